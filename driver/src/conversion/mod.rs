@@ -1,0 +1,13 @@
+//! The conversion driver: which patterns apply where, and what must be gone afterwards.
+
+mod attempt;
+mod casts;
+mod legality;
+mod schedule;
+mod session;
+mod set;
+mod worker;
+
+pub(crate) use attempt::Attempt;
+pub(crate) use session::Session;
+pub use set::PatternSet;

@@ -1,0 +1,97 @@
+//! Splits a conversion into the functions that can be converted apart, and gathers what they leave.
+
+use super::{PatternSet, worker::Worker};
+use crate::{
+    Diagnostic, Op, Severity,
+    ffi::edit::{self, Exclusive, Place},
+};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
+
+/// Below this many ops, loading every dialect for the threads costs more than the threads gain.
+const PARALLEL_OPS: usize = 20_000;
+
+/// What a worker leaves, in a form that can change threads.
+struct Harvest<'r> {
+    messages: Vec<Diagnostic>,
+    /// Each symbol table, and a new symbol for it.
+    symbols: Vec<(Exclusive<'r>, Exclusive<'r>)>,
+}
+
+impl<'r> Harvest<'r> {
+    fn of(worker: &mut Worker<'r>) -> Self {
+        let symbols = (worker.declared.drain())
+            .flat_map(|(table, symbols)| {
+                symbols.into_values().map(move |op| (Exclusive::new(table), Exclusive::new(op)))
+            })
+            .collect();
+        Self { messages: std::mem::take(&mut worker.messages), symbols }
+    }
+}
+
+/// Converts the inside of each anchor. Returns whether that succeeded, and the messages.
+pub(super) fn run<'r>(set: &'r PatternSet, module: Op<'r>, anchors: &[Op<'r>]) -> (bool, Vec<Diagnostic>) {
+    let mut worker = Worker::new(set, module);
+    let mut units = Vec::new();
+    for &anchor in anchors {
+        if anchor.is_symbol_table() {
+            worker.convert(anchor, true);
+            units.extend(anchor.children().filter(|op| op.is_isolated()));
+        } else {
+            units.push(anchor);
+        }
+    }
+
+    let mut harvests = vec![Harvest::of(&mut worker)];
+    if is_worth_threads(set, module, &units) {
+        module.context().load_all_dialects();
+        let mut units: Vec<_> = units.into_iter().map(Exclusive::new).collect();
+        let share = units.len().div_ceil(4 * rayon::current_num_threads());
+        harvests.par_extend(units.par_drain(..).chunks(share).map(|share| {
+            let share: Vec<_> = share.into_iter().map(Exclusive::get).collect();
+            let mut worker = Worker::new(set, share[0]);
+            share.into_iter().for_each(|unit| worker.convert(unit, false));
+            Harvest::of(&mut worker)
+        }));
+    } else {
+        units.into_iter().for_each(|unit| worker.convert(unit, false));
+        harvests.push(Harvest::of(&mut worker));
+    }
+
+    let (messages, symbols): (Vec<_>, Vec<_>) =
+        harvests.into_iter().map(|all| (all.messages, all.symbols)).unzip();
+    insert_symbols(symbols.into_iter().flatten());
+    let messages = messages.concat();
+    (messages.iter().all(|message| message.severity != Severity::Error), messages)
+}
+
+fn is_worth_threads(set: &PatternSet, module: Op, units: &[Op]) -> bool {
+    units.len() > 1
+        && module.context().is_threaded()
+        && !set.patterns.iter().any(|(rule, _)| rule.names_symbols)
+        && units.iter().all(|unit| unit.is_isolated())
+        && rayon::current_num_threads() > 1
+        && units.iter().flat_map(|unit| unit.children()).nth(PARALLEL_OPS).is_some()
+}
+
+/// Puts new symbols at the start of their tables in the order of their names, whichever thread made them.
+fn insert_symbols<'r>(symbols: impl Iterator<Item = (Exclusive<'r>, Exclusive<'r>)>) {
+    let name = |op: Op<'r>| op.attr("sym_name").as_str().unwrap_or_default();
+    let mut tables = rustc_hash::FxHashMap::<Op, (FxHashSet<&str>, BTreeMap<&str, Op>)>::default();
+    for (table, symbol) in symbols.map(|(table, symbol)| (table.get(), symbol.get())) {
+        let (taken, new) =
+            tables.entry(table).or_insert_with(|| (table.children().map(name).collect(), BTreeMap::new()));
+        if taken.insert(name(symbol)) {
+            new.insert(name(symbol), symbol);
+        } else {
+            edit::erase(symbol);
+        }
+    }
+    for (table, (_, new)) in tables {
+        let block =
+            table.regions().flat_map(|region| region.blocks()).next().expect("the table held the matched op");
+        let start = Place { block, before: block.ops().next() };
+        new.into_values().for_each(|symbol| start.insert(symbol));
+    }
+}

@@ -1,0 +1,108 @@
+//! What one thread remembers from one match to the next.
+
+use super::PatternSet;
+use crate::{
+    Attr, Ir, Mismatch, Op, Outcome, Type, ensure,
+    ffi::{Context, edit::Prototype},
+    ir::{Memo, address},
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use std::cell::RefCell;
+
+/// Type rules that still apply after this many steps undo each other.
+const MAX_TYPE_STEPS: usize = 16;
+
+pub(crate) struct Session<'r> {
+    pub(crate) ir: Ir<'r>,
+    set: &'r PatternSet,
+    converted: Memo<Type<'r>, Type<'r>>,
+    constant_attributes: Memo<usize, Option<&'static str>>,
+    prototypes: RefCell<FxHashMap<Box<[usize]>, Prototype<'r>>>,
+    symbols: RefCell<Option<Symbols>>,
+}
+
+struct Symbols {
+    taken: FxHashSet<String>,
+    next_suffix: FxHashMap<String, usize>,
+}
+
+fn unregistered(op: &str) -> Mismatch {
+    Mismatch::new(format!("{op} is not registered in the context"))
+}
+
+impl<'r> Session<'r> {
+    pub(super) fn new(context: Context<'r>, set: &'r PatternSet) -> Self {
+        let (converted, constant_attributes, prototypes, symbols) = Default::default();
+        Self { ir: Ir::new(context), set, converted, constant_attributes, prototypes, symbols }
+    }
+
+    pub(crate) fn convert(&self, ty: Type<'r>) -> Type<'r> {
+        self.converted.get(ty, || {
+            if let Some((inputs, results)) = ty.signature() {
+                let convert =
+                    |types: Vec<_>| types.into_iter().map(|ty| self.convert(ty)).collect::<Vec<_>>();
+                return self.ir.function_type(&convert(inputs), &convert(results));
+            }
+            let step = |&ty: &Type<'r>| {
+                self.set.type_rules.iter().find_map(|rule| rule(ty, &self.ir).ok()).filter(|&next| next != ty)
+            };
+            std::iter::successors(Some(ty), step).take(MAX_TYPE_STEPS).last().unwrap_or(ty)
+        })
+    }
+
+    /// The attribute in which a constant op holds its value.
+    pub(crate) fn constant_attribute(&self, op: &'static str) -> Outcome<&'static str> {
+        let find = || {
+            let name = self.ir.context.op_name(op)?.first_attribute()?;
+            ["value", "values"].into_iter().find(|&known| known == name)
+        };
+        self.constant_attributes.get(address(op), find).ok_or_else(|| unregistered(op))
+    }
+
+    pub(crate) fn with_prototype<T>(
+        &self,
+        op: &'static str,
+        attrs: &[(&'static str, Attr<'r>)],
+        segments: &[i32],
+        action: impl FnOnce(&Prototype<'r>) -> T,
+    ) -> Outcome<T> {
+        let mut key = SmallVec::<[usize; 16]>::new();
+        key.extend([address(op), attrs.len()]);
+        attrs.iter().for_each(|&(name, value)| key.extend([address(name), value.address()]));
+        key.extend(segments.iter().map(|&size| size as usize));
+        if let Some(prototype) = self.prototypes.borrow().get(&key[..]) {
+            return Ok(action(prototype));
+        }
+
+        let context = self.ir.context;
+        let name = context.op_name(op).ok_or_else(|| unregistered(op))?;
+        let sizes = (!segments.is_empty()).then(|| ("operandSegmentSizes", context.i32_array(segments)));
+        let attrs = context.dictionary(attrs.iter().copied().chain(sizes));
+        let prototype = Prototype::new(name, attrs)
+            .ok_or_else(|| Mismatch::new(format!("{op} does not take {attrs}")))?;
+        Ok(action(self.prototypes.borrow_mut().entry(key[..].into()).or_insert(prototype)))
+    }
+
+    pub(crate) fn fresh_symbol(&self, near: Op<'r>, base: &str) -> Outcome<String> {
+        ensure(
+            self.set.patterns.iter().any(|(rule, _)| rule.names_symbols),
+            "the rule must say that it names symbols",
+        )?;
+        let mut symbols = self.symbols.borrow_mut();
+        let Symbols { taken, next_suffix } = symbols.get_or_insert_with(|| {
+            let mut taken = FxHashSet::default();
+            let top = near.ancestors().last().unwrap_or(near);
+            top.walk(&mut |op| taken.extend(op.attr("sym_name").as_str().map(str::to_owned)));
+            Symbols { taken, next_suffix: FxHashMap::default() }
+        });
+        let suffix = next_suffix.entry(base.to_owned()).or_default();
+        loop {
+            let name = if *suffix == 0 { base.to_owned() } else { format!("{base}_{suffix}") };
+            *suffix += 1;
+            if taken.insert(name.clone()) {
+                return Ok(name);
+            }
+        }
+    }
+}

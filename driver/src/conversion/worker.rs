@@ -1,0 +1,342 @@
+//! The worklist. Users come before the ops that they use, so that a nested source sees its operands as written.
+
+use super::{PatternSet, Session, legality::Statements};
+use crate::{
+    Diagnostic, Mismatch, Op, Outcome, Pattern, Rewriter, Rule, Severity, Value,
+    ffi::{Name, edit},
+};
+use rustc_hash::FxHashMap;
+use std::{
+    collections::BTreeMap,
+    panic::{AssertUnwindSafe, catch_unwind},
+    rc::Rc,
+};
+
+/// An op may be rewritten into an op that is rewritten again, and so on, this often, plus once for each op
+/// that was there at the start: a rule may swallow a whole chain one op at a time.
+const SPARE_GENERATIONS: usize = 1000;
+/// How many of the latest rules are remembered, to name those of a cycle.
+const LINEAGE: usize = 64;
+
+/// What the set says about one kind of op.
+struct Kind<'r> {
+    patterns: Vec<(&'r Rule, &'r dyn Pattern)>,
+    legality: Statements<'r>,
+    may_be_legal: bool,
+    retyped: bool,
+}
+
+/// An op that waits for its turn, or that no pattern applied to.
+#[derive(Clone, Copy)]
+struct State {
+    waiting: bool,
+    generation: usize,
+}
+
+pub(super) struct Worker<'r> {
+    set: &'r PatternSet,
+    rw: Rewriter<'r>,
+    depth: usize,
+    /// `None` for a kind of op that the set has nothing to do with.
+    kinds: FxHashMap<Name<'r>, Option<Rc<Kind<'r>>>>,
+    stack: Vec<Op<'r>>,
+    states: FxHashMap<Op<'r>, State>,
+    /// Ops that were left as they are. Those that are no longer in `states` have been erased since.
+    left: Vec<Op<'r>>,
+    lineage: [Option<&'r Rule>; LINEAGE],
+    scratch: Vec<Op<'r>>,
+    pub(super) messages: Vec<Diagnostic>,
+    /// New symbols for each symbol table, by name.
+    pub(super) declared: FxHashMap<Op<'r>, BTreeMap<&'r str, Op<'r>>>,
+}
+
+impl<'r> Worker<'r> {
+    pub(super) fn new(set: &'r PatternSet, anywhere: Op<'r>) -> Self {
+        let (kinds, stack, states, left, scratch, messages, declared) = Default::default();
+        let rw = Rewriter::new(Session::new(anywhere.context(), set), anywhere);
+        let depth = set.patterns.iter().map(|(rule, _)| rule.depth).max().unwrap_or(0);
+        Self {
+            set,
+            rw,
+            depth,
+            kinds,
+            stack,
+            states,
+            left,
+            lineage: [None; LINEAGE],
+            scratch,
+            messages,
+            declared,
+        }
+    }
+
+    /// Converts what is inside `anchor`. With `shallow`, the contents of isolated ops are left for later.
+    pub(super) fn convert(&mut self, anchor: Op<'r>, shallow: bool) {
+        let mut limit = SPARE_GENERATIONS;
+        for child in anchor.children() {
+            if !(shallow && child.is_isolated()) {
+                child.walk(&mut |op| {
+                    limit += 1;
+                    self.push(op, 0);
+                });
+            }
+            limit += 1;
+            self.push(child, 0);
+        }
+        match self.drain(limit) {
+            Ok(()) => self.report_left(),
+            Err(fatal) => self.messages.push(fatal),
+        }
+        self.stack.clear();
+        self.states.clear();
+        self.left.clear();
+    }
+
+    fn kind(&mut self, op: Op<'r>) -> Option<&Rc<Kind<'r>>> {
+        let set = self.set;
+        let describe = || {
+            let name = op.name();
+            let all = set.patterns.iter().map(|(rule, pattern)| (rule, &**pattern));
+            let mut patterns: Vec<_> = all.filter(|(rule, _)| rule.root == name).collect();
+            patterns.sort_by_key(|(rule, _)| std::cmp::Reverse(rule.benefit));
+            let (legality, retyped) = (set.legality.about(name), set.retyped.contains(&name));
+            let explained = set.trace && set.disabled.iter().any(|(rule, _)| rule.root == name);
+            (!patterns.is_empty() || legality.any(false) || retyped || explained)
+                .then(|| Rc::new(Kind { patterns, may_be_legal: legality.any(true), legality, retyped }))
+        };
+        self.kinds.entry(op.interned_name()).or_insert_with(describe).as_ref()
+    }
+
+    fn push(&mut self, op: Op<'r>, generation: usize) {
+        if self.kind(op).is_some() {
+            self.states.insert(op, State { waiting: true, generation });
+            self.stack.push(op);
+        }
+    }
+
+    fn drain(&mut self, limit: usize) -> Result<(), Diagnostic> {
+        while let Some(op) = self.stack.pop() {
+            // An erased op has no state, so its handle is never followed.
+            let Some(state) = self.states.get_mut(&op).filter(|state| state.waiting) else { continue };
+            state.waiting = false;
+            let generation = state.generation;
+            if generation > limit {
+                return Err(self.endless(op, generation));
+            }
+            let Some(kind) = self.kind(op).cloned() else { continue };
+            let legal = kind.may_be_legal && kind.legality.is_legal(op, &self.rw) == Some(true);
+            if !legal && self.rewrite(op, &kind, generation)? {
+                continue;
+            }
+            self.left.push(op);
+            if kind.retyped {
+                self.convert_in_place(op, generation);
+            }
+        }
+        Ok(())
+    }
+
+    fn rewrite(&mut self, op: Op<'r>, kind: &Kind<'r>, generation: usize) -> Result<bool, Diagnostic> {
+        for &(rule, pattern) in &kind.patterns {
+            if self.attempt(op, rule, pattern)?.is_ok() {
+                if self.set.trace {
+                    self.messages.push(remark(op, format!("{}: rewritten by {rule}", op.name())));
+                }
+                self.lineage[generation % LINEAGE] = Some(rule);
+                self.commit(op, generation + 1);
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Tries the pattern with each order of commutative operands. A success is left for `commit` or `undo`.
+    fn attempt(&self, op: Op<'r>, rule: &Rule, pattern: &dyn Pattern) -> Result<Outcome<()>, Diagnostic> {
+        let (rw, mut first_reason) = (&self.rw, None);
+        loop {
+            rw.aim(op, rule.converts_types);
+            let outcome = catch_unwind(AssertUnwindSafe(|| pattern.rewrite(op, rw))).map_err(|panic| {
+                rw.attempt.borrow_mut().abandon();
+                let text = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref::<&str>().copied());
+                Diagnostic::at(
+                    op,
+                    format!("rule {rule} panicked on {}: {}", op.name(), text.unwrap_or("no message")),
+                )
+            })?;
+            let mut attempt = rw.attempt.borrow_mut();
+            let Err(reason) = outcome.and_then(|_| attempt.check(op)) else { return Ok(Ok(())) };
+            let reason: Mismatch = first_reason.take().unwrap_or(reason);
+            if !attempt.undo() {
+                return Ok(Err(reason));
+            }
+            first_reason = Some(reason);
+        }
+    }
+
+    fn commit(&mut self, root: Op<'r>, generation: usize) {
+        let mut doubtful = std::mem::take(&mut self.scratch);
+        let replacement = std::mem::take(&mut self.rw.attempt.borrow_mut().replacement);
+        self.note_operands(root, &mut doubtful);
+        for (old, new) in root.results().zip(replacement) {
+            if !self.left.is_empty() {
+                self.wake_users(old, self.depth);
+            }
+            if old.ty() == new.ty() {
+                edit::replace_uses(old, new);
+            } else {
+                doubtful.extend(self.rw.reroute(old, old.ty(), new));
+            }
+        }
+        let mut attempt = self.rw.attempt.take();
+        doubtful.extend(&attempt.matched);
+        self.keep_symbols(root, &mut attempt.declared);
+        self.adopt(&attempt.created, generation);
+        attempt.keep();
+        self.rw.attempt.replace(attempt);
+        self.erase(root, &mut doubtful);
+        self.sweep(doubtful);
+    }
+
+    fn convert_in_place(&mut self, op: Op<'r>, generation: usize) {
+        let (mut doubtful, rw) = (std::mem::take(&mut self.scratch), &self.rw);
+        rw.aim(op, true);
+        self.note_casts(op, &mut doubtful);
+        for (number, operand) in op.operands().enumerate() {
+            edit::set_operand(op, number, rw.built_operand(operand));
+        }
+        let arguments = op.regions().flat_map(|region| region.blocks()).flat_map(|block| block.arguments());
+        doubtful.extend(op.results().chain(arguments).flat_map(|value| rw.retype(value)));
+        for (name, attr) in op.attrs().entries().into_iter().flatten() {
+            if let Some(ty) = attr.as_type() {
+                edit::set_attr(op, name, rw.convert(ty).to_attr());
+            }
+        }
+        let mut attempt = rw.attempt.take();
+        self.adopt(&attempt.created, generation);
+        attempt.keep();
+        self.rw.attempt.replace(attempt);
+        self.sweep(doubtful);
+    }
+
+    /// Adds the casts that `op` uses.
+    fn note_casts(&self, op: Op<'r>, doubtful: &mut Vec<Op<'r>>) {
+        doubtful
+            .extend(op.operands().filter_map(Value::producer).filter(|&op| self.rw.as_cast(op).is_some()));
+    }
+
+    /// Adds the casts and constants that `op` uses: a match can look at them without naming them.
+    fn note_operands(&self, op: Op<'r>, doubtful: &mut Vec<Op<'r>>) {
+        let incidental = |&op: &Op<'r>| op.is_constant() || self.rw.as_cast(op).is_some();
+        doubtful.extend(op.operands().filter_map(Value::producer).filter(incidental));
+    }
+
+    fn adopt(&mut self, created: &[Op<'r>], generation: usize) {
+        for &op in created {
+            op.walk(&mut |nested| self.push(nested, generation));
+            self.push(op, generation);
+        }
+    }
+
+    fn keep_symbols(&mut self, root: Op<'r>, symbols: &mut Vec<Op<'r>>) {
+        for symbol in symbols.drain(..) {
+            let table = root.ancestors().find(|op| op.is_symbol_table()).expect("a module is a symbol table");
+            let name = symbol.attr("sym_name").as_str().unwrap_or_default();
+            if *self.declared.entry(table).or_default().entry(name).or_insert(symbol) != symbol {
+                edit::erase(symbol);
+            }
+        }
+    }
+
+    /// Gives another turn to the ops that were left, and whose match can see `value`.
+    fn wake_users(&mut self, value: Value<'r>, depth: usize) {
+        for (user, _) in value.uses() {
+            if let Some(state) = self.states.get_mut(&user).filter(|state| !state.waiting) {
+                state.waiting = true;
+                self.stack.push(user);
+            }
+            if depth > 1 {
+                user.results().for_each(|result| self.wake_users(result, depth - 1));
+            }
+        }
+    }
+
+    /// Erases those of the ops that are dead or die with the others, and the casts and constants that do.
+    fn sweep(&mut self, mut doubtful: Vec<Op<'r>>) {
+        while let Some(op) = doubtful.iter().rev().copied().find(|op| op.is_dead()) {
+            self.note_operands(op, &mut doubtful);
+            self.erase(op, &mut doubtful);
+        }
+        doubtful.clear();
+        self.scratch = doubtful;
+    }
+
+    fn erase(&mut self, op: Op<'r>, doubtful: &mut Vec<Op<'r>>) {
+        let mut forget = |gone: Op<'r>| {
+            self.states.remove(&gone);
+            doubtful.retain(|&other| other != gone);
+            if !self.declared.is_empty() {
+                self.declared.remove(&gone).into_iter().flat_map(BTreeMap::into_values).for_each(edit::erase);
+            }
+        };
+        op.walk(&mut forget);
+        forget(op);
+        edit::erase(op);
+    }
+
+    fn endless(&self, op: Op<'r>, generation: usize) -> Diagnostic {
+        let mut names: Vec<String> = Vec::new();
+        for rule in (0..LINEAGE).filter_map(|back| self.lineage[(generation + back) % LINEAGE]) {
+            if !names.contains(&rule.to_string()) {
+                names.push(rule.to_string());
+            }
+        }
+        Diagnostic::at(
+            op,
+            format!("rewriting {} does not end: these rules keep firing: {}", op.name(), names.join(", ")),
+        )
+    }
+
+    fn report_left(&mut self) {
+        let mut left = std::mem::take(&mut self.left);
+        left.retain(|op| self.states.remove(op).is_some());
+        for &op in left.iter().rev() {
+            let Some(kind) = self.kind(op).cloned() else { continue };
+            let message = match kind.legality.is_legal(op, &self.rw) {
+                Some(false) => Diagnostic::at(
+                    op,
+                    format!("failed to legalize operation '{}' of type {}", op.name(), op.signature()),
+                ),
+                None if self.set.trace && !kind.retyped => {
+                    remark(op, format!("{}: no rule applies", op.name()))
+                }
+                _ => continue,
+            };
+            let message = self.explain(op, &kind, message);
+            self.messages.push(message);
+        }
+    }
+
+    /// Adds the reason why each candidate fails, by trying it once more.
+    fn explain(&self, op: Op<'r>, kind: &Kind<'r>, mut message: Diagnostic) -> Diagnostic {
+        for &(rule, pattern) in &kind.patterns {
+            let reason = match self.attempt(op, rule, pattern) {
+                Ok(Err(reason)) => reason.to_string(),
+                Ok(Ok(())) => "it applies only now that other ops have changed".to_owned(),
+                Err(panic) => panic.message,
+            };
+            self.rw.attempt.borrow_mut().abandon();
+            message = message.note(format!("{rule}: {reason}"));
+        }
+        for (rule, reason) in self.set.disabled.iter().filter(|(rule, _)| rule.root == op.name()) {
+            message = message.note(format!("{rule}: {reason}"));
+        }
+        if message.notes.is_empty() { message.note("no rule has this op as its root") } else { message }
+    }
+}
+
+fn remark(op: Op, message: String) -> Diagnostic {
+    Diagnostic { severity: Severity::Remark, ..Diagnostic::at(op, message) }
+}

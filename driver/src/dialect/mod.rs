@@ -1,0 +1,162 @@
+//! Dialects declared in a rule file. The macros generate these tables, and MLIR then parses, prints and
+//! verifies the ops from them.
+
+mod fields;
+mod parse;
+mod print;
+mod verify;
+
+pub(crate) use parse::parse;
+pub(crate) use print::print;
+pub(crate) use verify::verify;
+
+use crate::{Ir, Op, Outcome};
+
+/// A declared dialect, which the macros generate as `DIALECT`.
+pub struct Dialect {
+    /// The prefix of its ops.
+    pub name: &'static str,
+    /// Its ops.
+    pub ops: &'static [OpDeclaration],
+}
+
+impl Dialect {
+    /// Makes the dialect known to a context, unless that has one of the same name.
+    pub fn register(&'static self, context: &melior::Context) {
+        crate::ffi::dialect::register(context, self);
+    }
+}
+
+/// One op of a declared dialect.
+pub struct OpDeclaration {
+    /// The full name.
+    pub name: &'static str,
+    /// How many operands it takes.
+    pub operands: Count,
+    /// How many results it has.
+    pub results: Count,
+    /// How many regions it has.
+    pub regions: Count,
+    /// Its inherent attributes.
+    pub attributes: &'static [Attribute],
+    /// What MLIR's passes may assume.
+    pub traits: &'static [Trait],
+    /// Its custom syntax; if empty, it has only the generic form.
+    pub syntax: &'static [Syntax],
+    /// Checks the types and the guard, once the counts and attributes are right.
+    pub verify: for<'r> fn(Op<'r>, &Ir<'r>) -> Outcome<()>,
+}
+
+/// How many operands, results or regions there are.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub enum Count {
+    Exactly(usize),
+    AtLeast(usize),
+}
+
+/// An inherent attribute.
+#[allow(missing_docs)]
+pub struct Attribute {
+    pub name: &'static str,
+    pub kind: AttrKind,
+    pub optional: bool,
+}
+
+/// What an attribute holds. The language reference gives each one's spelling.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum AttrKind {
+    Any,
+    Bool,
+    I32,
+    I64,
+    String,
+    Symbol,
+    Type,
+    Elements,
+    Dictionary,
+    Ints,
+    DenseInts,
+    Bools,
+    Pairs,
+    /// The mnemonic and the cases.
+    Enum(&'static str, &'static [&'static str]),
+    /// A list of cases.
+    Enums(&'static str, &'static [&'static str]),
+    /// The mnemonic and the fields.
+    Struct(&'static str, &'static [&'static str]),
+}
+
+/// A property of an op that MLIR's passes use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum Trait {
+    Pure,
+    Commutative,
+    Terminator,
+    Constant,
+}
+
+/// One piece of an op's custom syntax. The language reference gives each one's spelling.
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum Syntax {
+    Token(&'static str),
+    Optional(&'static [Syntax]),
+    Operands,
+    Attr(&'static str),
+    /// The attribute and its field.
+    Field(&'static str, &'static str),
+    Symbol(&'static str),
+    Bare(&'static str),
+    Attributes,
+    Signature,
+    ShortTypes,
+    SelectTypes,
+    ComplexTypes,
+    OperandTypes,
+    ResultTypes,
+    PairwiseTypes,
+    TupleType,
+    /// An attribute whose type is the result's.
+    Typed(&'static str),
+    /// The starts, limits and strides.
+    Slices(&'static str, &'static str, &'static str),
+    /// The bits of exponent and mantissa.
+    FloatFormat(&'static str, &'static str),
+    /// The reduced dimensions.
+    Reduction(&'static str),
+    Loop,
+}
+
+impl OpDeclaration {
+    fn dialect(&self) -> &'static str {
+        self.name.split('.').next().unwrap_or(self.name)
+    }
+
+    fn kind_of(&self, attribute: &str) -> AttrKind {
+        self.attributes
+            .iter()
+            .find(|declared| declared.name == attribute)
+            .map_or(AttrKind::Any, |found| found.kind)
+    }
+}
+
+impl Syntax {
+    /// Adds the attributes that this piece spells out.
+    fn attributes(&self, names: &mut Vec<&'static str>) {
+        use Syntax::*;
+        match *self {
+            Attr(name) | Field(name, _) | Symbol(name) | Bare(name) | Typed(name) | Reduction(name) => {
+                names.push(name)
+            }
+            Slices(starts, limits, strides) => names.extend([starts, limits, strides]),
+            FloatFormat(exponent, mantissa) => names.extend([exponent, mantissa]),
+            Optional(group) => group.iter().for_each(|piece| piece.attributes(names)),
+            _ => {}
+        }
+    }
+}

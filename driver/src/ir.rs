@@ -1,0 +1,149 @@
+//! Makes types and attributes, and remembers the ones that rules spell out.
+
+use crate::{
+    Attr, Literal, Mismatch, Outcome, Type,
+    enums::EnumCache,
+    ffi::{Context, Name},
+};
+use rustc_hash::FxHashMap;
+use std::{cell::RefCell, hash::Hash};
+
+/// Identifies a string literal by where it lies, so that finding what it stands for reads no text.
+pub(crate) fn address(text: &'static str) -> usize {
+    text.as_ptr() as usize ^ text.len().rotate_right(16)
+}
+
+/// The results of a function, each computed once.
+pub(crate) struct Memo<K, V>(RefCell<FxHashMap<K, V>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<K: Eq + Hash, V: Copy> Memo<K, V> {
+    pub(crate) fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        if let Some(&known) = self.0.borrow().get(&key) {
+            return known;
+        }
+        let value = compute();
+        self.0.borrow_mut().insert(key, value);
+        value
+    }
+}
+
+/// Makes types and attributes. A [`Rewriter`](crate::Rewriter) is one too.
+pub struct Ir<'r> {
+    pub(crate) context: Context<'r>,
+    pub(crate) enums: EnumCache<'r>,
+    pub(crate) literals: Memo<(Literal, Type<'r>), Option<Attr<'r>>>,
+    names: Memo<usize, Name<'r>>,
+    types: Memo<usize, Option<Type<'r>>>,
+    attrs: Memo<usize, Option<Attr<'r>>>,
+}
+
+impl<'r> Ir<'r> {
+    pub(crate) fn new(context: Context<'r>) -> Self {
+        let (enums, literals, names, types, attrs) = Default::default();
+        Self { context, enums, literals, names, types, attrs }
+    }
+
+    pub(crate) fn name(&self, name: &'static str) -> Name<'r> {
+        self.names.get(address(name), || self.context.name(name))
+    }
+
+    /// The type that MLIR spells this way. It is parsed once.
+    pub fn ty(&self, spelling: &'static str) -> Outcome<Type<'r>> {
+        (self.types.get(address(spelling), || self.context.parse_type(spelling)))
+            .ok_or_else(|| Mismatch::new(format!("`{spelling}` is no type")))
+    }
+
+    /// The attribute that MLIR spells this way. It is parsed once.
+    pub fn attr(&self, spelling: &'static str) -> Outcome<Attr<'r>> {
+        (self.attrs.get(address(spelling), || self.context.parse_attr(spelling)))
+            .ok_or_else(|| Mismatch::new(format!("`{spelling}` is no attribute")))
+    }
+
+    /// Parses a type on every call, for dialect types that have no constructor here.
+    pub fn parse_type(&self, spelling: &str) -> Outcome<Type<'r>> {
+        self.context.parse_type(spelling).ok_or_else(|| Mismatch::new(format!("`{spelling}` is no type")))
+    }
+
+    /// Parses an attribute on every call, for dialect attributes that have no constructor here.
+    pub fn parse_attr(&self, spelling: &str) -> Outcome<Attr<'r>> {
+        self.context
+            .parse_attr(spelling)
+            .ok_or_else(|| Mismatch::new(format!("`{spelling}` is no attribute")))
+    }
+
+    /// The signless integer type of this width.
+    pub fn int_type(&self, width: i64) -> Outcome<Type<'r>> {
+        (u32::try_from(width).ok().and_then(|width| self.context.integer_type(width)))
+            .ok_or(Mismatch::new("no integer type has that width"))
+    }
+
+    /// A function type.
+    pub fn function_type(&self, inputs: &[Type<'r>], results: &[Type<'r>]) -> Type<'r> {
+        self.context.function_type(inputs, results)
+    }
+
+    /// A string.
+    pub fn string(&self, text: &str) -> Attr<'r> {
+        self.context.string(text)
+    }
+
+    /// A reference to a symbol.
+    pub fn symbol(&self, name: &str) -> Attr<'r> {
+        self.context.symbol(name)
+    }
+
+    /// `true` or `false`.
+    pub fn bool(&self, value: bool) -> Attr<'r> {
+        self.context.bool(value)
+    }
+
+    /// The unit attribute, or an absent one.
+    pub fn unit(&self, present: bool) -> Attr<'r> {
+        if present { self.context.unit() } else { Attr::ABSENT }
+    }
+
+    /// `array<i64: …>`.
+    pub fn i64_array(&self, values: &[i64]) -> Attr<'r> {
+        self.context.i64_array(values)
+    }
+
+    /// `array<i32: …>`.
+    pub fn i32_array(&self, values: &[i64]) -> Outcome<Attr<'r>> {
+        let narrow: Result<Vec<_>, _> = values.iter().map(|&value| i32::try_from(value)).collect();
+        Ok(self.context.i32_array(&narrow.map_err(|_| Mismatch::new("a number does not fit i32"))?))
+    }
+
+    /// `dense<[…]> : tensor<Nxi64>`.
+    pub fn i64_tensor(&self, values: &[i64]) -> Attr<'r> {
+        self.context.i64_tensor(values)
+    }
+
+    /// `[…]` of i64 attributes.
+    pub fn i64_list(&self, values: &[i64]) -> Outcome<Attr<'r>> {
+        let ty = self.int_type(64)?;
+        Ok(self.array(&values.iter().map(|&value| self.literal(value, ty)).collect::<Outcome<Vec<_>>>()?))
+    }
+
+    /// `[…]`.
+    pub fn array(&self, items: &[Attr<'r>]) -> Attr<'r> {
+        self.context.array(items)
+    }
+
+    /// `{…}`. Absent entries are left out, and the last entry of a name counts.
+    pub fn dictionary<'n>(&self, entries: impl IntoIterator<Item = (&'n str, Attr<'r>)>) -> Attr<'r> {
+        self.context.dictionary(entries)
+    }
+
+    /// An affine map whose results are each one of the dimensions or, for `None`, the constant 0.
+    pub fn projection(&self, dimensions: usize, results: &[Option<usize>]) -> Outcome<Attr<'r>> {
+        let in_range = results.iter().flatten().all(|&dimension| dimension < dimensions);
+        crate::ensure(in_range, "a dimension of the map is out of range")?;
+        Ok(self.context.projection(dimensions, results))
+    }
+}

@@ -1,0 +1,41 @@
+//! The conversion driver of Downhaul, and the safe view of MLIR that patterns work through.
+//!
+//! A [`Pattern`] rewrites one kind of op through a [`Rewriter`]. A [`PatternSet`] holds patterns, type
+//! rules and legality, and [`PatternSet::apply`] runs them over a melior module.
+
+mod builder;
+mod constant;
+mod conversion;
+mod diagnostic;
+pub mod dialect;
+mod enums;
+mod ffi;
+mod ir;
+mod matching;
+mod pass;
+mod pattern;
+mod rewriter;
+mod target;
+pub mod tools;
+
+pub use builder::OpBuilder;
+pub use constant::Literal;
+pub use conversion::PatternSet;
+pub use diagnostic::{Diagnostic, Diagnostics, Position, Severity};
+pub use enums::Enum;
+pub use ffi::{Attr, Block, Op, Region, Type, Value};
+pub use ir::Ir;
+pub use matching::{around, at, ensure, exactly};
+pub use pass::{OptionError, OptionValue, Pass, Settings};
+pub use pattern::{Mismatch, Origin, Outcome, Pattern, Replaced, Rule};
+pub use rewriter::Rewriter;
+pub use target::{Feature, Target, TargetKind};
+
+/// Everything that generated code and Rust helpers refer to.
+pub mod prelude {
+    pub use crate::{
+        Attr, Enum, Feature, Ir, Mismatch, Op, OptionValue, Origin, Outcome, Pass, Pattern, PatternSet,
+        Region, Replaced, Rewriter, Rule, Target, TargetKind, Type, Value, around, at, dialect, ensure,
+        exactly,
+    };
+}

@@ -1,0 +1,177 @@
+//! The steps that a match is made of. Each fails with a reason.
+
+use crate::{Attr, Block, Ir, Literal, Mismatch, Op, Outcome, Region, Rewriter, Type, Value};
+
+const WRONG_COUNT: &str = "the number of operands, results, arguments or items differs";
+
+/// Fails with the reason unless the condition holds.
+#[inline]
+pub fn ensure(condition: bool, reason: &'static str) -> Outcome<()> {
+    if condition { Ok(()) } else { Err(Mismatch::new(reason)) }
+}
+
+/// Exactly `N` items.
+pub fn exactly<T: Copy, const N: usize>(items: impl IntoIterator<Item = T>) -> Outcome<[T; N]> {
+    let mut items = items.into_iter();
+    let taken: [Option<T>; N] = std::array::from_fn(|_| items.next());
+    ensure(taken.iter().all(Option::is_some) && items.next().is_none(), WRONG_COUNT)?;
+    Ok(taken.map(|item| item.expect("every item was found present")))
+}
+
+/// The first `A` items, the last `B`, and those between.
+pub fn around<T: Copy, const A: usize, const B: usize>(
+    items: impl IntoIterator<Item = T>,
+) -> Outcome<([T; A], Vec<T>, [T; B])> {
+    let mut middle: Vec<T> = items.into_iter().collect();
+    ensure(middle.len() >= A + B, WRONG_COUNT)?;
+    let last = exactly(middle.drain(middle.len() - B..))?;
+    Ok((exactly(middle.drain(..A))?, middle, last))
+}
+
+/// One item of a list.
+pub fn at<T: Clone>(list: &[T], index: i64) -> Outcome<T> {
+    (usize::try_from(index).ok().and_then(|index| list.get(index).cloned()))
+        .ok_or(Mismatch::new("the list is too short"))
+}
+
+impl<'r> Op<'r> {
+    /// One group of operands, where `variadic` says which of the op's groups can have any size. The sizes
+    /// are the op's `operandSegmentSizes`, or else all equal.
+    pub fn group(self, index: usize, variadic: &[bool]) -> Outcome<Vec<Value<'r>>> {
+        let sizes = self.attr("operandSegmentSizes").as_ints().unwrap_or_else(|| {
+            let open = variadic.iter().filter(|&&open| open).count();
+            let each = self.operands().len().saturating_sub(variadic.len() - open) / open.max(1);
+            variadic.iter().map(|&open| if open { each as i64 } else { 1 }).collect()
+        });
+        let size = at(&sizes, index as i64)?;
+        Ok(self.operands().skip(sizes[..index].iter().sum::<i64>() as usize).take(size as usize).collect())
+    }
+
+    /// Fails if an operand or result has a rare element type, such as an 8-bit float, that is not `named`.
+    pub fn usual_types(self, named: &[Type<'r>]) -> Outcome<()> {
+        let usual = |ty: Type| ty.is_usual() || named.contains(&ty.elem());
+        ensure(
+            self.operand_types().chain(self.result_types()).all(usual),
+            "the rule does not name this element type",
+        )
+    }
+
+    /// The type of one result.
+    pub fn result_type(self, index: usize) -> Outcome<Type<'r>> {
+        self.results().nth(index).map(Value::ty).ok_or(Mismatch::new(WRONG_COUNT))
+    }
+
+    /// The types of operands and results, for a message.
+    pub(crate) fn signature(self) -> Type<'r> {
+        self.context().function_type(
+            &self.operand_types().collect::<Vec<_>>(),
+            &self.result_types().collect::<Vec<_>>(),
+        )
+    }
+
+    /// Fails unless each of these attributes is absent or an empty list.
+    pub fn lacks(self, names: &[&'static str]) -> Outcome<()> {
+        let empty = |attr: Attr| {
+            !attr.is_present()
+                || attr.as_ints().is_some_and(|items| items.is_empty())
+                || attr.entries().is_some_and(|entries| entries.is_empty())
+        };
+        ensure(
+            names.iter().all(|name| empty(self.attr(name))),
+            "the op has an attribute that the rule would lose",
+        )
+    }
+}
+
+impl<'r> Region<'r> {
+    /// The only block, and the op that ends it.
+    pub fn body(self) -> Outcome<(Block<'r>, Op<'r>)> {
+        let [block] =
+            exactly(self.blocks()).map_err(|_| Mismatch::new("the region is not a single block"))?;
+        Ok((block, block.ops().last().ok_or(Mismatch::new("the region is empty"))?))
+    }
+
+    /// As [`Region::body`], for a match that replaces the block: no op but the last may have an effect.
+    pub fn pure_body(self) -> Outcome<(Block<'r>, Op<'r>)> {
+        let (block, last) = self.body()?;
+        ensure(block.ops().all(|op| op == last || op.is_pure()), "the region has side effects")?;
+        Ok((block, last))
+    }
+}
+
+impl Type<'_> {
+    /// The number of elements of a static shape; 1 for a scalar.
+    pub fn count(self) -> Outcome<i64> {
+        ensure(self.is_static(), "the shape is dynamic")?;
+        self.shape()?.into_iter().try_fold(1, i64::checked_mul).ok_or(Mismatch::new("the shape is too large"))
+    }
+}
+
+impl<'r> Attr<'r> {
+    /// As [`Attr::as_int`], or a mismatch.
+    pub fn int(self) -> Outcome<i64> {
+        self.as_int().ok_or(Mismatch::new("the attribute is no integer"))
+    }
+
+    /// As [`Attr::as_float`], or a mismatch.
+    pub fn float(self) -> Outcome<f64> {
+        self.as_float().ok_or(Mismatch::new("the attribute is no float"))
+    }
+
+    /// As [`Attr::as_ints`], or a mismatch.
+    pub fn ints(self) -> Outcome<Vec<i64>> {
+        self.as_ints().ok_or(Mismatch::new("the attribute is no list of integers"))
+    }
+
+    /// The text of a string or the name of a symbol, or a mismatch.
+    pub fn text(self) -> Outcome<&'r str> {
+        self.as_str().or_else(|| self.as_symbol()).ok_or(Mismatch::new("the attribute is no string"))
+    }
+
+    /// The type in a type attribute or of a number or elements, or a mismatch.
+    pub fn to_type(self) -> Outcome<Type<'r>> {
+        self.as_type().or_else(|| self.ty()).ok_or(Mismatch::new("the attribute has no type"))
+    }
+}
+
+impl<'r> Ir<'r> {
+    /// Whether the op has this name.
+    pub fn is(&self, op: Op<'r>, name: &'static str) -> bool {
+        op.interned_name() == self.name(name)
+    }
+
+    /// A dictionary of the op's attributes, without these.
+    pub fn attrs_except(&self, op: Op<'r>, except: &[&str]) -> Attr<'r> {
+        let wanted = |(name, _): &(&str, Attr)| *name != "operandSegmentSizes" && !except.contains(name);
+        self.dictionary(op.attrs().entries().into_iter().flatten().filter(wanted))
+    }
+}
+
+impl<'r> Rewriter<'r> {
+    /// The op of this name whose result number `result` is `value`. It is removed if the rewrite leaves it dead.
+    pub fn producer(&self, value: Value<'r>, name: &'static str, result: usize) -> Option<Op<'r>> {
+        let op =
+            value.producer().filter(|&op| self.is(op, name) && op.results().nth(result) == Some(value))?;
+        self.attempt.borrow_mut().matched.push(op);
+        Some(op)
+    }
+
+    /// Whether `value` is a scalar or splat constant equal to the literal. `0.0` and `-0.0` differ.
+    pub fn is_literal(&self, value: Value<'r>, literal: impl Into<Literal>) -> bool {
+        let Some(element) = value.constant().splat() else { return false };
+        self.element(literal.into(), element.ty().unwrap_or(value.ty().elem())) == Some(element)
+    }
+
+    /// The two operands of a commutative op, with a constant on the right.
+    pub fn constant_last(&self, op: Op<'r>) -> Outcome<[Value<'r>; 2]> {
+        let [left, right] = exactly(op.operands())?;
+        let constant = |value: Value| value.producer().is_some_and(Op::is_constant);
+        Ok(if constant(left) && !constant(right) { [right, left] } else { [left, right] })
+    }
+
+    /// As [`Rewriter::constant_last`]; if the match then fails, the driver repeats it with the other order.
+    pub fn either_order(&self, op: Op<'r>) -> Outcome<[Value<'r>; 2]> {
+        let [left, right] = self.constant_last(op)?;
+        Ok(if left != right && self.attempt.borrow_mut().choose() { [right, left] } else { [left, right] })
+    }
+}

@@ -1,0 +1,159 @@
+//! What a pattern builds with. Nothing that exists is changed or erased until the pattern has succeeded.
+
+use crate::{
+    Ir, Mismatch, Op, OpBuilder, Outcome, Region, Replaced, Type, Value,
+    conversion::{Attempt, Session},
+    ensure,
+    ffi::edit::{self, Mapping, Place},
+};
+use smallvec::SmallVec;
+use std::{
+    cell::{Cell, RefCell},
+    ops::Deref,
+};
+
+/// Builds ops in front of the matched one, at its location. In a rule that converts types, operands,
+/// results and block arguments are converted as they are given.
+pub struct Rewriter<'r> {
+    pub(crate) session: Session<'r>,
+    pub(crate) attempt: RefCell<Attempt<'r>>,
+    root: Cell<Op<'r>>,
+    converts_types: Cell<bool>,
+    /// The end of the region in the making, if there is one.
+    inside: Cell<Option<Place<'r>>>,
+}
+
+impl<'r> Deref for Rewriter<'r> {
+    type Target = Ir<'r>;
+
+    fn deref(&self) -> &Ir<'r> {
+        &self.session.ir
+    }
+}
+
+impl<'r> Rewriter<'r> {
+    pub(crate) fn new(session: Session<'r>, root: Op<'r>) -> Self {
+        let (attempt, converts_types, inside) = Default::default();
+        Self { session, attempt, root: Cell::new(root), converts_types, inside }
+    }
+
+    pub(crate) fn aim(&self, root: Op<'r>, converts_types: bool) {
+        self.root.set(root);
+        self.converts_types.set(converts_types);
+        self.inside.set(None);
+    }
+
+    /// The matched op.
+    pub fn root(&self) -> Op<'r> {
+        self.root.get()
+    }
+
+    /// Starts an op.
+    pub fn op<'b>(&'b self, name: &'static str) -> OpBuilder<'b, 'r> {
+        OpBuilder::new(self, name)
+    }
+
+    /// Builds a region of one block. `body` gets the block's arguments, and what it builds goes inside.
+    pub fn region(
+        &self,
+        arguments: impl AsRef<[Type<'r>]>,
+        body: impl FnOnce(Vec<Value<'r>>) -> Outcome<()>,
+    ) -> Outcome<Region<'r>> {
+        let types: SmallVec<[_; 4]> = arguments.as_ref().iter().map(|&ty| self.built_type(ty)).collect();
+        let region = self.empty_region();
+        let block = edit::append_block(region, &types, self.root().location());
+        let outer = self.inside.replace(Some(Place::end_of(block)));
+        let outcome = body(block.arguments().collect());
+        self.inside.set(outer);
+        outcome.map(|()| region)
+    }
+
+    /// A region without blocks.
+    pub fn empty_region(&self) -> Region<'r> {
+        let region = edit::loose_region();
+        self.attempt.borrow_mut().regions.push(region);
+        region
+    }
+
+    /// Copies the ops of a one-block region to here, with these values for its arguments. Returns the
+    /// operands of its terminator, which is left out.
+    pub fn inline(&self, region: Region<'r>, arguments: impl AsRef<[Value<'r>]>) -> Outcome<Vec<Value<'r>>> {
+        self.inline_with(region, arguments.as_ref(), &[])
+    }
+
+    /// As [`Rewriter::inline`], and puts the second of each pair where the region uses the first.
+    pub fn inline_with(
+        &self,
+        region: Region<'r>,
+        arguments: &[Value<'r>],
+        substitutes: &[(Value<'r>, Value<'r>)],
+    ) -> Outcome<Vec<Value<'r>>> {
+        let (block, terminator) = region.body()?;
+        ensure(block.arguments().len() == arguments.len(), "the region takes another number of arguments")?;
+        let mut mapping = Mapping::new();
+        for (old, new) in block.arguments().zip(arguments.iter().copied()).chain(substitutes.iter().copied())
+        {
+            ensure(
+                self.built_type(old.ty()) == self.built_type(new.ty()),
+                "the region takes arguments of other types",
+            )?;
+            mapping.set(old, self.cast(new, old.ty()));
+        }
+        for op in block.ops().take_while(|&op| op != terminator) {
+            self.insert(mapping.copy(op));
+        }
+        Ok(terminator.operands().map(|value| mapping.get(value)).collect())
+    }
+
+    /// Copies an op to here, with the operands that it has.
+    pub fn copy(&self, op: Op<'r>) -> Outcome<Vec<Value<'r>>> {
+        ensure(!op.has_successors(), "a branch cannot be copied")?;
+        let copy = Mapping::new().copy(op);
+        self.insert(copy);
+        Ok(copy.results().collect())
+    }
+
+    /// A symbol name that is not taken yet: `base`, or `base_1` and so on.
+    pub fn fresh_symbol(&self, base: &str) -> Outcome<&'r str> {
+        let name = self.session.fresh_symbol(self.root(), base)?;
+        self.string(&name).text()
+    }
+
+    /// The type as the set's type rules convert it.
+    pub fn convert(&self, ty: Type<'r>) -> Type<'r> {
+        self.session.convert(ty)
+    }
+
+    /// Ends a successful match: these values stand for the results of the matched op.
+    pub fn replace(&self, values: impl AsRef<[Value<'r>]>) -> Outcome<Replaced> {
+        let (root, values) = (self.root(), values.as_ref());
+        ensure(values.len() == root.results().len(), "the replacement has another number of results")?;
+        let mut replacement = SmallVec::new();
+        for (old, &new) in root.result_types().zip(values) {
+            let (wanted, new) = (self.built_type(old), self.built_operand(new));
+            replacement.push(match new.ty() {
+                ty if ty == wanted => new,
+                ty if ty.compatible(wanted) => self.op("tensor.cast").operands([new]).result(wanted)?,
+                ty => return Err(Mismatch::new(format!("the replacement has type {ty}, not {wanted}"))),
+            });
+        }
+        self.attempt.borrow_mut().replacement = replacement;
+        Ok(Replaced(()))
+    }
+
+    pub(crate) fn built_type(&self, ty: Type<'r>) -> Type<'r> {
+        if self.converts_types.get() { self.convert(ty) } else { ty }
+    }
+
+    pub(crate) fn built_operand(&self, value: Value<'r>) -> Value<'r> {
+        if self.converts_types.get() { self.cast(value, self.convert(value.ty())) } else { value }
+    }
+
+    pub(crate) fn insert(&self, op: Op<'r>) {
+        if let Some(place) = self.inside.get() {
+            return place.insert(op);
+        }
+        Place::before(self.root()).expect("a matched op is inside the module").insert(op);
+        self.attempt.borrow_mut().created.push(op);
+    }
+}

@@ -1,0 +1,117 @@
+//! What a compiler needs around its conversions: a context, text in and out, and MLIR's own passes.
+//! Steps that can fail return the warnings and remarks when they don't.
+
+use crate::{Diagnostic, Diagnostics, Op, Position, ffi::tools as ffi};
+use melior::{Context, dialect::DialectRegistry, ir::Module, utility};
+
+/// MLIR parses, verifies and prints by recursion, so brackets may nest only this deep.
+pub const MAX_NESTING: usize = 256;
+
+/// A context that knows all of MLIR's dialects and passes. Each dialect is loaded when it is first needed.
+pub fn context() -> Context {
+    let registry = DialectRegistry::new();
+    utility::register_all_dialects(&registry);
+    let context = Context::new_with_registry(&registry, true);
+    utility::register_all_llvm_translations(&context);
+    utility::register_all_passes();
+    ffi::make_quiet(&context);
+    context
+}
+
+/// Parses and verifies MLIR text. `file` is the name that locations get.
+pub fn parse<'c>(context: &'c Context, source: &str, file: &str) -> Result<Module<'c>, Diagnostics> {
+    let source = source.strip_prefix('\u{feff}').unwrap_or(source);
+    if let Some(offset) = too_deep(source) {
+        let before = &source[..offset];
+        let (line, column) =
+            (before.matches('\n').count() + 1, before.rsplit('\n').next().map_or(0, str::len) + 1);
+        let error = Diagnostic::error(format!("brackets nest more than {MAX_NESTING} deep"));
+        return Err(
+            Diagnostic { position: Some(Position { file: file.to_owned(), line, column }), ..error }.into()
+        );
+    }
+    let (module, messages) = ffi::capture(context.to_raw(), || ffi::parse(context, source, file));
+    module.ok_or(Diagnostics(messages))
+}
+
+/// The offset of the first bracket past the limit, outside strings and comments.
+fn too_deep(source: &str) -> Option<usize> {
+    let (mut depth, mut bytes) = (0_usize, source.bytes().enumerate().peekable());
+    while let Some((offset, byte)) = bytes.next() {
+        let mut next_is = |wanted| bytes.next_if(|&(_, next)| next == wanted).is_some();
+        match byte {
+            b'-' if next_is(b'>') => {}
+            b'<' | b'>' if next_is(b'=') => {}
+            b'/' if next_is(b'/') => while bytes.next_if(|&(_, next)| next != b'\n').is_some() {},
+            b'"' => {
+                while let Some((_, inner)) = bytes.next().filter(|&(_, inner)| inner != b'"') {
+                    bytes.next_if(|_| inner == b'\\');
+                }
+            }
+            b'(' | b'[' | b'{' | b'<' if depth == MAX_NESTING => return Some(offset),
+            b'(' | b'[' | b'{' | b'<' => depth += 1,
+            b')' | b']' | b'}' | b'>' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    None
+}
+
+pub(crate) fn outcome(
+    (succeeded, messages): (bool, Vec<Diagnostic>),
+) -> Result<Vec<Diagnostic>, Diagnostics> {
+    match succeeded {
+        true => Ok(messages),
+        false if messages.is_empty() => Err(Diagnostic::error("MLIR failed without a message").into()),
+        false => Err(Diagnostics(messages)),
+    }
+}
+
+/// Runs `action`, which calls MLIR and gives `None` if that fails, and collects MLIR's messages.
+pub fn reported<T>(module: &Module, action: impl FnOnce() -> Option<T>) -> Result<T, Diagnostics> {
+    match ffi::capture(ffi::context_of(Op::of(module)), action) {
+        (Some(value), _) => Ok(value),
+        (None, messages) => Err(outcome((false, messages)).expect_err("a failure is an error")),
+    }
+}
+
+/// Runs MLIR's verifier.
+pub fn verify(module: &Module) -> Result<(), Diagnostics> {
+    reported(module, || ffi::verify(Op::of(module)).then_some(()))
+}
+
+/// The module as text, in custom or generic form, with or without locations.
+pub fn print(module: &Module, generic: bool, locations: bool) -> String {
+    ffi::print(Op::of(module), generic, locations)
+}
+
+/// Runs MLIR's own passes, written as for `--pass-pipeline` without the outer `builtin.module(…)`.
+pub fn run_pipeline(module: &mut Module, pipeline: &str) -> Result<Vec<Diagnostic>, Diagnostics> {
+    let op = Op::of(module);
+    match ffi::capture(ffi::context_of(op), || ffi::run_pipeline(op, pipeline)) {
+        (Ok(succeeded), messages) => outcome((succeeded, messages)),
+        (Err(problem), _) => Err(Diagnostic::error(problem.trim()).into()),
+    }
+}
+
+/// Whether MLIR has a pass or pipeline of this name.
+pub fn is_mlir_pass(name: &str) -> bool {
+    utility::register_all_passes();
+    ffi::pass_exists(name)
+}
+
+/// The name and summary of each of MLIR's passes and pipelines, sorted.
+pub fn mlir_passes() -> Vec<(String, String)> {
+    utility::register_all_passes();
+    let mut passes = ffi::passes();
+    passes.sort();
+    passes.dedup();
+    passes
+}
+
+/// ``; did you mean `x`?`` if one of the known names is close, and else nothing.
+pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let closest = known.into_iter().map(|other| (strsim::damerau_levenshtein(name, other), other)).min();
+    let close = closest.filter(|&(distance, _)| distance <= name.len().div_ceil(3));
+    close.map_or_else(String::new, |(_, other)| format!("; did you mean `{other}`?"))
+}

@@ -1,0 +1,165 @@
+//! Rule text as it is written.
+
+use crate::Span;
+
+#[derive(Clone)]
+pub(crate) struct Ident {
+    pub text: String,
+    pub span: Span,
+}
+
+/// `A # B`: names joined into one, after `foreach` has filled them in.
+pub(crate) type Pasted = Vec<Ident>;
+
+pub(crate) struct Item {
+    pub kind: ItemKind,
+    pub span: Span,
+}
+
+pub(crate) enum ItemKind {
+    Include(Ident),
+    Function(Ident, Function),
+    Constant(Ident, Expr),
+    Helper(Ident, Vec<Field>, KindName),
+    Foreach(Foreach),
+    Pass(Pasted, Vec<Item>),
+    Dialect(Ident, Vec<Item>),
+    Option(Pasted, OptionType, Expr),
+    Preset(Ident, Vec<(Pasted, Expr)>),
+    Use(Ident, Vec<(Pasted, Expr)>),
+    Legality { legal: bool, subjects: Vec<Expr>, guard: Option<Expr> },
+    Convert(Vec<Expr>),
+    Rule(Rule),
+    TypeRule(Rule),
+    Op(Op),
+    Enum(Ident, Vec<Ident>),
+    Struct(Ident, Vec<Ident>),
+}
+
+pub(crate) struct Foreach {
+    pub names: Vec<Ident>,
+    /// Whether the names stand in brackets, so that each row is taken apart.
+    pub unpacks: bool,
+    pub rows: Expr,
+    pub items: Vec<Item>,
+}
+
+pub(crate) enum OptionType {
+    Named(Ident),
+    Choices(Vec<Ident>),
+}
+
+pub(crate) struct Field {
+    pub name: Ident,
+    pub kind: KindName,
+    pub optional: bool,
+}
+
+pub(crate) struct KindName {
+    pub name: Ident,
+    pub is_list: bool,
+}
+
+pub(crate) struct Rule {
+    pub name: Pasted,
+    pub source: Expr,
+    pub guard: Option<Expr>,
+    pub benefit: Option<Expr>,
+    pub result: Expr,
+}
+
+pub(crate) struct Op {
+    pub name: Pasted,
+    pub attributes: Vec<Field>,
+    pub inputs: Vec<Parameter>,
+    pub results: Option<Expr>,
+    pub traits: Vec<Ident>,
+    pub guard: Option<Expr>,
+    pub syntax: Vec<Piece>,
+}
+
+pub(crate) enum Piece {
+    Token(Ident),
+    Optional(Vec<Piece>, Span),
+    /// An attribute, or one field of it.
+    Attribute(Ident, Option<Ident>),
+    Directive(Ident, Vec<Ident>),
+}
+
+pub(crate) struct Function {
+    pub parameters: Vec<Parameter>,
+    pub body: Expr,
+}
+
+pub(crate) struct Parameter {
+    pub name: Ident,
+    pub ty: Option<Expr>,
+    pub spread: bool,
+}
+
+pub(crate) struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+pub(crate) enum ExprKind {
+    /// A bare or dotted name, a `$variable` with its sign, or `*`.
+    Name(String),
+    Int(i128),
+    Float(f64),
+    Str(String),
+    MlirType(String),
+    List(Vec<Expr>),
+    /// `(head<attributes> arguments)`, or `head(arguments)`.
+    Apply(Box<Apply>),
+    /// `$name @ pattern`
+    Named(Ident, Box<Expr>),
+    Typed(Box<Expr>, Box<Expr>),
+    Index(Box<Expr>, usize),
+    Spread(Box<Expr>),
+    Not(Box<Expr>),
+    Negate(Box<Expr>),
+    Binary(&'static str, Box<Expr>, Box<Expr>),
+    Closure(Box<Function>),
+    If(Box<Expr>, Box<Expr>, Option<Box<Expr>>),
+    Block(Vec<Statement>),
+}
+
+pub(crate) struct Apply {
+    pub head: Ident,
+    pub attributes: Vec<(Option<Ident>, Expr)>,
+    pub arguments: Vec<Expr>,
+}
+
+pub(crate) enum Statement {
+    Let(Parameter, Expr),
+    Unpack(Vec<Parameter>, Expr),
+    Declare(Expr),
+    Expr(Expr),
+}
+
+impl Expr {
+    /// The expression without its `:Type`, and that type.
+    pub(crate) fn without_type(&self) -> (&Expr, Option<&Expr>) {
+        match &self.kind {
+            ExprKind::Typed(inner, ty) => (inner, Some(ty)),
+            _ => (self, None),
+        }
+    }
+
+    /// The expression without its `...`, and whether it had one.
+    pub(crate) fn without_spread(&self) -> (&Expr, bool) {
+        match &self.kind {
+            ExprKind::Spread(inner) => (inner, true),
+            _ => (self, false),
+        }
+    }
+
+    /// The items of a list; anything else as the only item.
+    pub(crate) fn items(&self) -> &[Expr] {
+        match &self.kind {
+            ExprKind::List(items) => items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+}

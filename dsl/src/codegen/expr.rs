@@ -1,0 +1,371 @@
+//! Expressions as Rust.
+
+use super::steps::Writer;
+use crate::{
+    ops::{AttrKind, IntsEncoding},
+    typed::{Const, Expr, Function, Kind},
+};
+use heck::ToUpperCamelCase;
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote};
+
+/// How tightly an expression holds together, so that brackets stand only where they must.
+fn precedence(expr: &Expr) -> u8 {
+    match expr {
+        Expr::Call(Function::IfElse, _) => 0,
+        Expr::Call(Function::Operator("||"), _) => 1,
+        Expr::Call(Function::Operator("&&"), _) => 2,
+        Expr::Call(Function::Operator("+" | "-"), _) => 4,
+        Expr::Call(Function::Operator("*" | "/" | "%"), _) => 5,
+        Expr::Call(
+            Function::Operator(_) | Function::SameItems | Function::Decode(Kind::Bool) | Function::Length,
+            _,
+        ) => 3,
+        Expr::Call(Function::Not, _) => 6,
+        Expr::Const(Const::Int(..0)) => 6,
+        _ => 7,
+    }
+}
+
+pub(super) fn rust_type(kind: &Kind) -> TokenStream {
+    match kind {
+        Kind::Value => quote!(Value<'r>),
+        Kind::Type => quote!(Type<'r>),
+        Kind::Attr(_) => quote!(Attr<'r>),
+        Kind::Region => quote!(Region<'r>),
+        Kind::Op => quote!(Op<'r>),
+        Kind::Bool => quote!(bool),
+        Kind::Int => quote!(i64),
+        Kind::Float => quote!(f64),
+        Kind::Str => quote!(&'r str),
+        Kind::Target => quote!(TargetKind),
+        Kind::Choice(choice) => camel(&choice.0),
+        Kind::List(item) => {
+            let item = rust_type(item);
+            quote!(Vec<#item>)
+        }
+    }
+}
+
+/// The type at which a function takes it.
+pub(super) fn parameter_type(kind: &Kind) -> TokenStream {
+    match kind {
+        Kind::Str => quote!(&str),
+        Kind::List(item) => {
+            let item = parameter_type(item);
+            quote!(&[#item])
+        }
+        _ => rust_type(kind),
+    }
+}
+
+pub(super) fn camel(name: &str) -> TokenStream {
+    let name = format_ident!("{}", name.to_upper_camel_case());
+    quote!(#name)
+}
+
+pub(super) fn number(value: usize) -> Literal {
+    Literal::usize_unsuffixed(value)
+}
+
+fn float(value: f64) -> TokenStream {
+    let magnitude = match value.abs() {
+        nan if nan.is_nan() => return quote!(f64::NAN),
+        f64::INFINITY => quote!(f64::INFINITY),
+        finite => format!("{finite:?}").parse().expect("a float prints as a literal"),
+    };
+    if value.is_sign_negative() { quote!(-#magnitude) } else { magnitude }
+}
+
+fn integer(value: i128) -> TokenStream {
+    let suffix = match value {
+        _ if i32::try_from(value).is_ok() => "",
+        _ if i64::try_from(value).is_ok() => "_i64",
+        _ => "_i128",
+    };
+    format!("{value}{suffix}").parse().expect("an integer prints as a literal")
+}
+
+impl Writer<'_> {
+    /// The expression by value; a list is a `Vec`.
+    pub(super) fn expr(&mut self, expr: &Expr) -> TokenStream {
+        match expr {
+            Expr::Var(var) => {
+                let name = self.variable(*var);
+                match self.variables[var.0].kind {
+                    Kind::List(_) if self.slices.contains(var) => quote!(#name.to_vec()),
+                    Kind::List(_) => quote!(#name.clone()),
+                    _ => name,
+                }
+            }
+            Expr::Const(value) => self.constant(value),
+            Expr::Call(function, arguments) => self.call(function, arguments),
+        }
+    }
+
+    /// As an argument of this kind.
+    pub(super) fn argument(&mut self, expr: &Expr, kind: &Kind) -> TokenStream {
+        if matches!(kind, Kind::List(_)) { self.slice(expr) } else { self.expr(expr) }
+    }
+
+    fn operand(&mut self, expr: &Expr, at_least: u8) -> TokenStream {
+        let code = self.expr(expr);
+        if precedence(expr) < at_least { quote!((#code)) } else { code }
+    }
+
+    /// A list to call a method on.
+    pub(super) fn place(&mut self, list: &Expr) -> TokenStream {
+        match list {
+            Expr::Var(var) => self.variable(*var),
+            Expr::Call(Function::List, items) => {
+                let items = items.iter().map(|item| self.expr(item));
+                quote!([#(#items),*])
+            }
+            _ => self.operand(list, 7),
+        }
+    }
+
+    fn slice(&mut self, list: &Expr) -> TokenStream {
+        let place = self.place(list);
+        if matches!(list, Expr::Var(var) if self.slices.contains(var)) { place } else { quote!(&#place) }
+    }
+
+    /// A list for a parameter of type `impl AsRef<[T]>`.
+    pub(super) fn as_ref(&mut self, list: &Expr) -> TokenStream {
+        if matches!(list, Expr::Var(_)) { self.slice(list) } else { self.place(list) }
+    }
+
+    /// A list to iterate over, without a copy of it.
+    pub(super) fn iterator(&mut self, list: &Expr) -> TokenStream {
+        let Expr::Call(function, arguments) = list else {
+            let list = self.place(list);
+            return quote!(#list.iter().copied());
+        };
+        let mut first = || self.operand(&arguments[0], 4);
+        let (of, method) = match function {
+            Function::Operands => (first(), quote!(operands())),
+            Function::ResultTypes => (first(), quote!(result_types())),
+            Function::Regions => (first(), quote!(regions())),
+            Function::Arguments => (first(), quote!(body()?.0.arguments())),
+            Function::ArgumentTypes => (first(), quote!(body()?.0.arguments().map(Value::ty))),
+            Function::YieldedTypes => (first(), quote!(body()?.1.operand_types())),
+            Function::TypesOf => (self.place(&arguments[0]), quote!(iter().map(|value| value.ty()))),
+            Function::Range => {
+                let end = first();
+                return quote!(0..#end);
+            }
+            _ => return self.place(list),
+        };
+        quote!(#of.#method)
+    }
+
+    fn constant(&mut self, value: &Const) -> TokenStream {
+        match value {
+            Const::Bool(value) => quote!(#value),
+            Const::Int(value) => integer(*value),
+            Const::Float(value) => float(*value),
+            Const::Str(text) => quote!(#text),
+            Const::Type(text) => quote!(rw.ty(#text)?),
+            Const::Attr(text) => quote!(rw.attr(#text)?),
+            Const::Absent => quote!(Attr::ABSENT),
+            Const::Case(definition, names) => {
+                let definition = self.shared.enumeration(definition);
+                quote!(rw.case(&#definition, #names)?)
+            }
+            Const::Target(name) => {
+                let name = camel(name);
+                quote!(TargetKind::#name)
+            }
+            Const::Choice(option, case) => {
+                let (option, case) = (camel(option), camel(case));
+                quote!(#option::#case)
+            }
+        }
+    }
+
+    fn call(&mut self, function: &Function, arguments: &[Expr]) -> TokenStream {
+        use Function::*;
+        let whole = || Expr::Call(function.clone(), arguments.to_vec());
+        match function {
+            Option(name, kind) => {
+                let name = format_ident!("{name}");
+                if *kind == Kind::Str { quote!(options.#name.as_str()) } else { quote!(options.#name) }
+            }
+            Target => quote!(target.kind()),
+            Chip => quote!(target.chip()),
+            Feature(name) => {
+                let name = camel(name);
+                quote!(target.has(Feature::#name))
+            }
+            Operator(operator) => {
+                let level = precedence(&Expr::call(function.clone(), []));
+                let (left, right) = (
+                    self.operand(&arguments[0], level + u8::from(level == 3)),
+                    self.operand(&arguments[1], level + 1),
+                );
+                let operator: TokenStream = operator.parse().expect("the operators are Rust's");
+                quote!(#left #operator #right)
+            }
+            IfElse => {
+                let [condition, then, otherwise] = [0, 1, 2].map(|index| self.expr(&arguments[index]));
+                quote!(if #condition { #then } else { #otherwise })
+            }
+            Method(method) => {
+                let (name, skipped) = (format_ident!("{}", method.rust), usize::from(!method.of_rewriter));
+                let receiver = if method.of_rewriter { quote!(rw) } else { self.operand(&arguments[0], 7) };
+                let rest = arguments
+                    .iter()
+                    .zip(method.kinds())
+                    .skip(skipped)
+                    .map(|(argument, kind)| self.argument(argument, &kind));
+                let fails = method.fallible.then(|| quote!(?));
+                quote!(#receiver.#name(#(#rest),*) #fails)
+            }
+            Helper(helper) => {
+                let name = format_ident!("{}", helper.name);
+                let arguments = arguments
+                    .iter()
+                    .zip(&helper.parameters)
+                    .map(|(argument, kind)| self.argument(argument, kind));
+                quote!(super::#name(rw #(, #arguments)*)?)
+            }
+            Operands | ResultTypes | Regions | Arguments | ArgumentTypes | YieldedTypes | TypesOf | Range => {
+                let items = self.iterator(&whole());
+                if *function == Range {
+                    quote!((#items).collect::<Vec<i64>>())
+                } else {
+                    quote!(#items.collect::<Vec<_>>())
+                }
+            }
+            List | Concat | Contains | SameItems | Length | Repeat | At | All | Any | Array => {
+                self.list_call(function, arguments)
+            }
+            Encode(kind) => self.encode(kind, &arguments[0]),
+            EmptyRegion => quote!(rw.empty_region()),
+            _ => self.query(function, arguments),
+        }
+    }
+
+    fn list_call(&mut self, function: &Function, arguments: &[Expr]) -> TokenStream {
+        let mut each = |write: fn(&mut Self, &Expr) -> TokenStream| {
+            arguments.iter().map(|argument| write(self, argument)).collect::<Vec<_>>()
+        };
+        match function {
+            Function::List | Function::Repeat => {
+                let items = each(Self::expr);
+                match &items[..] {
+                    [item, count] if *function == Function::Repeat => {
+                        quote!(vec![#item; usize::try_from(#count).unwrap_or(0)])
+                    }
+                    _ => quote!(vec![#(#items),*]),
+                }
+            }
+            Function::Concat => {
+                let lists = each(Self::place);
+                quote!([#(&#lists[..]),*].concat())
+            }
+            Function::SameItems => {
+                let lists = each(Self::place);
+                quote!(#(#lists[..])==*)
+            }
+            Function::Contains => {
+                let (list, item) = (self.place(&arguments[0]), self.operand(&arguments[1], 6));
+                quote!(#list.contains(&#item))
+            }
+            Function::At => {
+                let (list, index) = (self.slice(&arguments[0]), self.expr(&arguments[1]));
+                quote!(at(#list, #index)?)
+            }
+            Function::Array => {
+                let list = self.slice(&arguments[0]);
+                quote!(rw.array(#list))
+            }
+            _ => {
+                let list = self.place(&arguments[0]);
+                match function {
+                    Function::Length => quote!(#list.len() as i64),
+                    Function::All => quote!(#list.iter().all(|&holds| holds)),
+                    _ => quote!(#list.contains(&true)),
+                }
+            }
+        }
+    }
+
+    /// A question about the first argument.
+    fn query(&mut self, function: &Function, arguments: &[Expr]) -> TokenStream {
+        use Function::*;
+        let it = self.operand(&arguments[0], if *function == Not { 6 } else { 7 });
+        match function {
+            Not => quote!(!#it),
+            TypeOf => quote!(#it.ty()),
+            ConstantLast => quote!(rw.constant_last(#it)?),
+            EitherOrder => quote!(rw.either_order(#it)?),
+            Group(index, variadic) => {
+                let index = number(*index);
+                quote!(#it.group(#index, &[#(#variadic),*])?)
+            }
+            ResultType(index) => {
+                let index = number(*index);
+                quote!(#it.result_type(#index)?)
+            }
+            Terminator => quote!(#it.pure_body()?.1),
+            Attribute { name, native: false } => quote!(#it.attr(#name)),
+            Attribute { name, native: true } => quote!(#it.property(#name)),
+            AttributesExcept(names) => quote!(rw.attrs_except(#it, &[#(#names),*])),
+            Is(name) => quote!(rw.is(#it, #name)),
+            IsConstant => quote!(#it.constant().is_present()),
+            Lacks(names) => quote!(#it.lacks(&[#(#names),*])?),
+            Has(definition, names) => {
+                let definition = self.shared.enumeration(definition);
+                quote!(rw.has(&#definition, #it, #names))
+            }
+            Translate(from, to) => {
+                let (from, to) = (self.shared.enumeration(from), self.shared.enumeration(to));
+                quote!(rw.translate(#it, &#from, &#to)?)
+            }
+            Decode(Kind::Bool) => quote!(#it.int()? != 0),
+            Decode(Kind::Int) => quote!(#it.int()?),
+            Decode(Kind::Float) => quote!(#it.float()?),
+            Decode(Kind::Str) => quote!(#it.text()?),
+            Decode(Kind::Type) => quote!(#it.to_type()?),
+            Decode(_) => quote!(#it.ints()?),
+            UsualTypes => {
+                let named = self.slice(&arguments[1]);
+                quote!(#it.usual_types(#named)?)
+            }
+            Inline => {
+                let values = self.as_ref(&arguments[1]);
+                quote!(rw.inline(#it, #values)?)
+            }
+            _ => {
+                let other = self.expr(&arguments[1]);
+                if *function == OrDefault {
+                    quote!(#it.or(#other))
+                } else {
+                    quote!(rw.is_literal(#it, #other))
+                }
+            }
+        }
+    }
+
+    fn encode(&mut self, kind: &AttrKind, content: &Expr) -> TokenStream {
+        let it = match kind {
+            AttrKind::Ints(_) => self.slice(content),
+            AttrKind::Type => self.operand(content, 7),
+            _ => self.expr(content),
+        };
+        match kind {
+            AttrKind::Unit => quote!(rw.unit(#it)),
+            AttrKind::Bool => quote!(rw.bool(#it)),
+            AttrKind::Int(ty) | AttrKind::Float(ty) => quote!(rw.literal(#it, rw.ty(#ty)?)?),
+            AttrKind::Str => quote!(rw.string(#it)),
+            AttrKind::Symbol => quote!(rw.symbol(#it)),
+            AttrKind::Type => quote!(#it.to_attr()),
+            AttrKind::Ints(IntsEncoding::I64Array) => quote!(rw.i64_array(#it)),
+            AttrKind::Ints(IntsEncoding::I32Array) => quote!(rw.i32_array(#it)?),
+            AttrKind::Ints(IntsEncoding::List) => quote!(rw.i64_list(#it)?),
+            AttrKind::Ints(IntsEncoding::Tensor) => quote!(rw.i64_tensor(#it)),
+            AttrKind::Other | AttrKind::Enum(_) | AttrKind::Enums(_) => it,
+        }
+    }
+}

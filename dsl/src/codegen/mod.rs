@@ -1,0 +1,65 @@
+//! The typed form to Rust.
+
+mod dialect;
+mod expr;
+mod names;
+mod options;
+mod outline;
+mod pass;
+mod prepare;
+mod steps;
+
+pub(crate) use names::is_reserved;
+
+use crate::{Sources, typed::Program};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+/// The Rust module of one pass or dialect.
+pub struct Module {
+    /// Its name.
+    pub name: String,
+    doc: TokenStream,
+    items: Vec<TokenStream>,
+}
+
+impl Module {
+    /// `pub mod name { … }`
+    pub fn tokens(&self) -> TokenStream {
+        let (Self { doc, items, .. }, name) = (self, format_ident!("{}", self.name));
+        quote!(#doc pub mod #name { #(#items)* })
+    }
+
+    /// The same code, formatted for review.
+    pub fn text(&self) -> String {
+        let (doc, name) = (&self.doc, format_ident!("{}", self.name));
+        let format = |items: TokenStream| {
+            prettyplease::unparse(&syn::parse2(items).expect("generated code is valid Rust"))
+        };
+        let header = format(quote!(#doc pub mod #name {}));
+        // Each item is formatted alone, because the formatter puts no blank lines between them.
+        let indent = |line: &str| if line.is_empty() { "\n".to_owned() } else { format!("    {line}\n") };
+        let items: Vec<String> =
+            self.items.iter().map(|item| format(item.clone()).lines().map(indent).collect()).collect();
+        format!("{}\n{}}}\n", header.trim_end().trim_end_matches('}'), items.join("\n"))
+    }
+}
+
+pub(crate) fn generate(program: &Program, sources: &Sources) -> Vec<Module> {
+    let dialects = program.dialects.iter().map(dialect::generate);
+    dialects.chain(program.passes.iter().map(|pass| pass::generate(pass, sources))).collect()
+}
+
+/// Doc attributes, from the author's lines or else from `fallback`.
+fn doc(lines: &[String], fallback: &str) -> TokenStream {
+    let own = lines.iter().map(String::as_str);
+    let lines = own.chain((lines.is_empty() && !fallback.is_empty()).then_some(fallback));
+    let lines =
+        lines.flat_map(|line| line.split(['\r', '\n'])).map(|line| format!(" {line}").trim_end().to_owned());
+    quote!(#(#[doc = #lines])*)
+}
+
+/// The first paragraph, on one line.
+fn summary(lines: &[String]) -> String {
+    lines.iter().map(|line| line.trim()).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+}

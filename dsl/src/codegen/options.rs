@@ -1,0 +1,150 @@
+//! A pass's options struct, its presets, and its description for the command line.
+
+use super::{
+    doc,
+    expr::{camel, rust_type},
+    outline::Shared,
+    steps::Writer,
+    summary,
+};
+use crate::typed::{Expr, Kind, Pass, PassOption};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+fn flag(name: &str) -> String {
+    name.replace('_', "-")
+}
+
+/// The type of a field that holds an option or a setting.
+pub(super) fn stored_type(kind: &Kind) -> TokenStream {
+    if *kind == Kind::Str { quote!(String) } else { rust_type(kind) }
+}
+
+/// An expression of options and the target, as such a field holds it.
+pub(super) fn stored_value(value: &Expr, kind: &Kind) -> TokenStream {
+    let value = Writer::new(&mut Shared::default(), &[], &TokenStream::new(), 0).expr(value);
+    if *kind == Kind::Str { quote!(String::from(#value)) } else { value }
+}
+
+/// `path { … }`, with the options that are not set at their defaults.
+pub(super) fn struct_literal(
+    path: TokenStream,
+    settings: &[(PassOption, Expr)],
+    sets_all: bool,
+) -> TokenStream {
+    let fields = settings.iter().map(|(option, value)| {
+        let (name, value) = (format_ident!("{}", option.name), stored_value(value, &option.kind));
+        quote!(#name: #value)
+    });
+    match (settings.is_empty(), sets_all) {
+        (true, _) => quote!(#path::default()),
+        (_, true) => quote!(#path { #(#fields),* }),
+        _ => quote!(#path { #(#fields,)* ..Default::default() }),
+    }
+}
+
+pub(super) fn items(pass: &Pass) -> Vec<TokenStream> {
+    let fields = pass.options.iter().map(|option| {
+        let (doc, name) = (
+            doc(&option.doc, &format!("`{}` on the command line.", flag(&option.name))),
+            format_ident!("{}", option.name),
+        );
+        let ty = stored_type(&option.kind);
+        quote!(#doc pub #name: #ty)
+    });
+    let is_derivable = |option: &PassOption| {
+        use crate::typed::Const::{Bool, Int};
+        matches!(option.default, Expr::Const(Bool(false) | Int(0)))
+    };
+    let derived = pass.options.iter().all(is_derivable).then(|| quote!(, Default));
+    let mut items = vec![quote! {
+        #[doc = " The options of this pass."]
+        #[derive(Clone, Debug, PartialEq #derived)]
+        pub struct Options { #(#fields),* }
+    }];
+    if derived.is_none() {
+        let defaults: Vec<_> =
+            pass.options.iter().map(|option| (option.clone(), option.default.clone())).collect();
+        let value = struct_literal(quote!(Self), &defaults, true);
+        items.push(quote!(impl Default for Options { fn default() -> Self { #value } }));
+    }
+    if !pass.presets.is_empty() {
+        let presets = pass.presets.iter().map(|preset| {
+            let (doc, name) = (
+                doc(&preset.doc, &format!("`preset={}` on the command line.", flag(&preset.name))),
+                format_ident!("{}", preset.name),
+            );
+            let value =
+                struct_literal(quote!(Self), &preset.settings, preset.settings.len() == pass.options.len());
+            quote!(#doc pub fn #name() -> Self { #value })
+        });
+        items.push(quote!(impl Options { #(#presets)* }));
+    }
+    items.extend(pass.options.iter().flat_map(choice));
+    items.push(description(pass));
+    items
+}
+
+/// The enum of an option that has cases.
+fn choice(option: &PassOption) -> Vec<TokenStream> {
+    let Kind::Choice(choice) = &option.kind else { return Vec::new() };
+    let (name, cases) = (camel(&choice.0), &choice.1);
+    let (variants, spellings): (Vec<_>, Vec<_>) = cases.iter().map(|case| (camel(case), flag(case))).unzip();
+    let docs = spellings.iter().map(|spelling| format!(" `{spelling}`"));
+    let (doc, expected) =
+        (format!(" The cases of `{}`.", option.name), format!("one of {}", spellings.join(", ")));
+    let definition = quote! {
+        #[doc = #doc]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum #name { #(#[doc = #docs] #variants),* }
+    };
+    let parser = quote! {
+        impl OptionValue for #name {
+            const EXPECTED: &'static str = #expected;
+            fn parse(text: Option<&str>) -> Option<Self> {
+                match text?.replace('_', "-").as_str() {
+                    #(#spellings => Some(Self::#variants),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+    vec![definition, parser]
+}
+
+fn description(pass: &Pass) -> TokenStream {
+    let (name, text) = (flag(&pass.name), summary(&pass.doc));
+    let (flags, summaries): (Vec<_>, Vec<_>) =
+        pass.options.iter().map(|option| (flag(&option.name), summary(&option.doc))).unzip();
+    let fields = pass.options.iter().map(|option| format_ident!("{}", option.name));
+    let (presets, constructors): (Vec<_>, Vec<_>) =
+        pass.presets.iter().map(|preset| (flag(&preset.name), format_ident!("{}", preset.name))).unzip();
+    let start = match presets.is_empty() {
+        true => quote!(Options::default()),
+        false => {
+            quote!(match given.preset() { #(Some(#presets) => Options::#constructors(),)* _ => Options::default() })
+        }
+    };
+    let populate = match flags.is_empty() {
+        true => quote!(|set, _, target| {
+            populate(set, &Options::default(), target);
+            Ok(())
+        }),
+        false => quote!(|set, given, target| {
+            let mut options = #start;
+            #(given.read(#flags, &mut options.#fields)?;)*
+            populate(set, &options, target);
+            Ok(())
+        }),
+    };
+    quote! {
+        #[doc = " This pass, for a command line."]
+        pub static PASS: Pass = Pass {
+            flag: #name,
+            summary: #text,
+            options: &[#((#flags, #summaries)),*],
+            presets: &[#(#presets),*],
+            populate: #populate,
+        };
+    }
+}

@@ -1,0 +1,224 @@
+//! The functions that the language comes with.
+
+use super::{Elaborator, call::wrong_count, draft::Purpose, eval::Argument, scope::Term};
+use crate::{
+    Error, Span,
+    error::Result,
+    ops::AttrKind,
+    typed::{Const, Expr, Function, Kind, Method},
+};
+
+const FEATURES: [&str; 3] = ["f16", "bf16", "fma"];
+
+macro_rules! methods {
+    ($($name:ident($signature:literal) = $receiver:ident . $rust:ident $fallible:tt)*) => {
+        &[$(Method {
+            name: stringify!($name),
+            rust: stringify!($rust),
+            of_rewriter: matches!(stringify!($receiver).as_bytes(), b"rw"),
+            fallible: matches!(stringify!($fallible).as_bytes(), b"?"),
+            signature: $signature,
+        }),*]
+    };
+}
+
+/// In a signature the last letter is the result: value, type, attribute, bool, integer or string, and in
+/// capitals a list of those.
+const METHODS: &[Method] = methods! {
+    is_float("tb") = it.is_float;
+    is_int("tb") = it.is_int;
+    is_unsigned("tb") = it.is_unsigned;
+    is_complex("tb") = it.is_complex;
+    is_scalar("tb") = it.is_scalar;
+    is_vector("tb") = it.is_vector;
+    is_tensor("tb") = it.is_tensor;
+    is_memref("tb") = it.is_memref;
+    is_ranked("tb") = it.is_ranked;
+    is_static("tb") = it.is_static;
+    is_contiguous("tb") = it.is_contiguous;
+    same_shape("ttb") = it.same_shape;
+    compatible("ttb") = it.compatible;
+    elem("tt") = it.elem;
+    with_elem("ttt") = it.with_elem?
+    with_shape("tIt") = it.with_shape?
+    tensor("tIt") = it.tensor?
+    real("tt") = it.real?
+    complex("tt") = it.complex?
+    width("ti") = it.width?
+    rank("ti") = it.rank?
+    count("ti") = it.count?
+    shape("tI") = it.shape?
+    int("it") = rw.int_type?
+    function_type("TTt") = rw.function_type;
+    convert("tt") = rw.convert;
+    present("ab") = it.is_present;
+    field("asI") = it.field?
+    entry("asa") = it.entry;
+    reinterpret("ata") = it.reinterpret?
+    constant_value("va") = it.constant;
+    has_one_use("vb") = it.has_one_use;
+    dim("viv") = rw.dim?
+    fresh_symbol("ss") = rw.fresh_symbol?
+};
+
+/// Those that are no method, each with its number of arguments if that is fixed.
+const SPECIAL: [(&str, Option<usize>); 17] = [
+    ("map", None),
+    ("fold", None),
+    ("all", None),
+    ("any", None),
+    ("type", Some(1)),
+    ("attr", Some(1)),
+    ("type_of", Some(1)),
+    ("is_constant", Some(1)),
+    ("len", Some(1)),
+    ("range", Some(1)),
+    ("argument_types", Some(1)),
+    ("yielded_types", Some(1)),
+    ("mnemonic", Some(1)),
+    ("target.has", Some(1)),
+    ("has", Some(2)),
+    ("repeat", Some(2)),
+    ("at", Some(2)),
+];
+
+pub(super) fn method(name: &str, arguments: impl Into<Vec<Expr>>) -> Expr {
+    let method = METHODS.iter().find(|method| method.name == name).expect("the name is in the table");
+    Expr::call(Function::Method(method), arguments)
+}
+
+impl Method {
+    /// The kinds of the parameters, and then that of the result.
+    pub(crate) fn kinds(&self) -> Vec<Kind> {
+        let kind = |letter: char| {
+            let item = match letter.to_ascii_lowercase() {
+                'v' => Kind::Value,
+                't' => Kind::Type,
+                'a' => Kind::ATTR,
+                'b' => Kind::Bool,
+                'i' => Kind::Int,
+                _ => Kind::Str,
+            };
+            if letter.is_uppercase() { item.list() } else { item }
+        };
+        self.signature.chars().map(kind).collect()
+    }
+}
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn builtin(
+        &mut self,
+        name: &str,
+        head: Span,
+        arguments: Vec<Argument<'a>>,
+        span: Span,
+    ) -> Result<Term<'a>> {
+        if let Some(method) = METHODS.iter().find(|method| method.name == name) {
+            if ["convert", "dim", "fresh_symbol"].contains(&name)
+                && ![Purpose::Match, Purpose::Build].contains(&self.draft.purpose)
+            {
+                return Err(Error::new(head, format!("`{name}` can be used only in a `def`")));
+            }
+            let mut kinds = method.kinds();
+            let result = kinds.pop().expect("a signature has a result");
+            let call = Expr::Call(Function::Method(method), self.coerce_all(name, &kinds, arguments, span)?);
+            // Each call gives another name, so it must happen exactly once.
+            let term = self.draft.computed(name, call, result);
+            return Ok(if name == "fresh_symbol" { self.draft.share("symbol", term) } else { term });
+        }
+        let Some(&(_, wanted)) = SPECIAL.iter().find(|(known, _)| *known == name) else {
+            let own = self.draft.scope.into_iter().flat_map(|scope| self.scopes.names(scope));
+            let built_in = METHODS.iter().map(|method| method.name).chain(SPECIAL.map(|(name, _)| name));
+            return Err(Error::unknown(head, "function", name, own.chain(built_in)));
+        };
+        let Some(wanted) = wanted else { return self.iteration(name, arguments, span) };
+        let found = arguments.len();
+        let arguments = self
+            .flatten(arguments, wanted)
+            .ok_or_else(|| wrong_count(span, name, wanted, "argument", found))?;
+        match <[_; 2]>::try_from(arguments) {
+            Ok([first, second]) => self.binary_builtin(name, first, second),
+            Err(mut only) => self.unary_builtin(name, only.remove(0)),
+        }
+    }
+
+    fn iteration(&mut self, name: &str, arguments: Vec<Argument<'a>>, span: Span) -> Result<Term<'a>> {
+        let function = match name {
+            "fold" => return self.fold(arguments, span),
+            "map" => return self.map(arguments, span),
+            "all" => Function::All,
+            _ => Function::Any,
+        };
+        let tests = self.map(arguments, span)?;
+        Ok(Term::Run(Expr::call(function, [self.coerce(tests, &Kind::Bool.list(), span)?]), Kind::Bool))
+    }
+
+    fn unary_builtin(&mut self, name: &str, Argument { term, span, .. }: Argument<'a>) -> Result<Term<'a>> {
+        let text = self.spelling(&term).ok_or_else(|| self.mismatch(&term, "a name or a string", span));
+        let (function, parameter, result) = match (name, &term) {
+            ("type", _) => return Ok(Term::constant(Const::Type(text?), Kind::Type)),
+            ("attr", _) => return Ok(Term::constant(Const::Attr(text?), Kind::ATTR)),
+            ("mnemonic", _) => {
+                return Ok(Term::Symbol(text?.rsplit('.').next().unwrap_or_default().to_owned()));
+            }
+            ("target.has", _) => {
+                let text = text?;
+                let feature = FEATURES
+                    .into_iter()
+                    .find(|&known| known == text)
+                    .ok_or_else(|| Error::unknown(span, "feature", &text, FEATURES))?;
+                return Ok(Term::Run(Expr::call(Function::Feature(feature), []), Kind::Bool));
+            }
+            ("type_of", Term::List(items)) => {
+                let types = items
+                    .iter()
+                    .map(|item| Ok(Term::Run(self.coerce(item.clone(), &Kind::Type, span)?, Kind::Type)));
+                return Ok(Term::List(types.collect::<Result<_>>()?));
+            }
+            ("type_of", _) => {
+                let kind = if term.is_list() { Kind::Type.list() } else { Kind::Type };
+                return Ok(Term::Run(self.coerce(term, &kind, span)?, kind));
+            }
+            ("len", Term::List(items)) => return Ok(Term::int(items.len() as i128)),
+            ("len", _) => {
+                return Ok(Term::Run(Expr::call(Function::Length, [self.any_list(term, span)?.0]), Kind::Int));
+            }
+            ("range", &Term::Run(Expr::Const(Const::Int(length)), _)) => {
+                return Ok(Term::List(
+                    (0..self.known_length(length, 1, span)?).map(|index| Term::int(index as i128)).collect(),
+                ));
+            }
+            ("range", _) => (Function::Range, Kind::Int, Kind::Int.list()),
+            ("is_constant", _) => (Function::IsConstant, Kind::Value, Kind::Bool),
+            ("argument_types", _) => (Function::ArgumentTypes, Kind::Region, Kind::Type.list()),
+            _ => (Function::YieldedTypes, Kind::Region, Kind::Type.list()),
+        };
+        Ok(Term::Run(Expr::call(function, [self.coerce(term, &parameter, span)?]), result))
+    }
+
+    fn binary_builtin(&mut self, name: &str, first: Argument<'a>, second: Argument<'a>) -> Result<Term<'a>> {
+        match (name, first.term) {
+            ("at", list) => self.item(list, second.term, first.span),
+            ("has", Term::Run(flags, Kind::Attr(AttrKind::Enum(definition)))) if definition.flags => {
+                let names = self.cases(&second.term, &definition, second.span)?;
+                Ok(Term::Run(Expr::call(Function::Has(definition, names), [flags]), Kind::Bool))
+            }
+            ("has", other) => Err(self.mismatch(&other, "flags that the source binds", first.span)),
+            (_, item) => match (self.draft.share("item", item), second.term.as_const()) {
+                (item, Some(&Const::Int(length))) => {
+                    Ok(Term::List(vec![item.clone(); self.known_length(length, item.size(), second.span)?]))
+                }
+                (Term::Run(item, kind), _) if !matches!(kind, Kind::List(_)) => {
+                    let length = self.coerce(second.term, &Kind::Int, second.span)?;
+                    Ok(Term::Run(Expr::call(Function::Repeat, [item, length]), kind.list()))
+                }
+                (other, _) => Err(self.mismatch(&other, "one item to repeat", first.span)),
+            },
+        }
+    }
+
+    fn known_length(&mut self, length: i128, item_size: usize, span: Span) -> Result<usize> {
+        let length = usize::try_from(length.max(0)).unwrap_or(usize::MAX);
+        self.spend(length.saturating_mul(item_size), span).map(|()| length)
+    }
+}

@@ -1,0 +1,227 @@
+//! Turns a term into what its place needs: a name into an enum case, a number into a constant, a list into
+//! an attribute, and back.
+
+use super::{Elaborator, builtins::method, draft::Purpose, scope::Term};
+use crate::{
+    Error, Span,
+    error::Result,
+    ops::{AttrKind, EnumDef},
+    typed::{Const, Expr, Function, Kind, Step, Var},
+};
+use std::rc::Rc;
+
+pub(super) const TARGETS: [&str; 3] = ["cpu", "nvvm", "rocm"];
+
+/// The kind of thing that an attribute holds, if the language has one for it.
+pub(super) fn content(kind: &AttrKind) -> Option<Kind> {
+    Some(match kind {
+        AttrKind::Unit | AttrKind::Bool => Kind::Bool,
+        AttrKind::Int(_) => Kind::Int,
+        AttrKind::Float(_) => Kind::Float,
+        AttrKind::Str | AttrKind::Symbol => Kind::Str,
+        AttrKind::Type => Kind::Type,
+        AttrKind::Ints(_) => Kind::Int.list(),
+        AttrKind::Other | AttrKind::Enum(_) | AttrKind::Enums(_) => return None,
+    })
+}
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn coerce(&mut self, term: Term<'a>, wanted: &Kind, span: Span) -> Result<Expr> {
+        Ok(match (term, wanted) {
+            (Term::Run(Expr::Const(Const::Int(value)), _), Kind::Int) if i64::try_from(value).is_err() => {
+                return Err(Error::new(span, "this number does not fit 64 bits"));
+            }
+            (Term::Run(expr, kind), _) if kind == *wanted => expr,
+            (term, Kind::Value) if term.is_number() => Expr::Var(self.value(term, span)?),
+            (term, Kind::Attr(kind)) => self.attribute(term, kind, span)?,
+            (Term::Run(Expr::Const(Const::Int(value)), _), Kind::Float) => {
+                Expr::Const(Const::Float(value as f64))
+            }
+            (Term::Run(value, Kind::Value), Kind::Type) => Expr::call(Function::TypeOf, [value]),
+            (Term::Run(values, kind), Kind::List(item))
+                if kind == Kind::Value.list() && **item == Kind::Type =>
+            {
+                Expr::call(Function::TypesOf, [values])
+            }
+            (Term::Run(attr, Kind::Attr(AttrKind::Unit)), Kind::Bool) => method("present", [attr]),
+            (Term::Run(attr, Kind::Attr(kind)), _)
+                if content(&kind).as_ref() == Some(wanted)
+                    || kind == AttrKind::Other
+                        && ([
+                            Kind::Bool,
+                            Kind::Int,
+                            Kind::Float,
+                            Kind::Str,
+                            Kind::Type,
+                            Kind::Int.list(),
+                        ]
+                        .contains(wanted)) =>
+            {
+                Expr::call(Function::Decode(wanted.clone()), [attr])
+            }
+            (Term::List(items), Kind::List(item)) => Expr::Call(
+                Function::List,
+                items.into_iter().map(|term| self.coerce(term, item, span)).collect::<Result<_>>()?,
+            ),
+            (Term::Symbol(name), Kind::Target) => {
+                let known = TARGETS.into_iter().find(|&known| known == name);
+                Expr::Const(Const::Target(
+                    known.ok_or_else(|| Error::unknown(span, "target", &name, TARGETS))?,
+                ))
+            }
+            (term, Kind::Choice(choice)) if self.spelling(&term).is_some() => {
+                let (case, (option, cases)) = (self.spelling(&term).unwrap_or_default(), &**choice);
+                if !cases.contains(&case) {
+                    return Err(Error::unknown(span, "case", &case, cases));
+                }
+                Expr::Const(Const::Choice(option.clone(), case))
+            }
+            (term, _) => return Err(self.mismatch(&term, &wanted.to_string(), span)),
+        })
+    }
+
+    pub(super) fn mismatch(&self, term: &Term, wanted: &str, span: Span) -> Error {
+        match term {
+            Term::Symbol(name) if self.ops.get(name).is_none() => {
+                let known = self.draft.scope.into_iter().flat_map(|scope| self.scopes.names(scope));
+                Error::unknown(span, "name", name, known.filter(|known| !known.starts_with('$')))
+            }
+            _ => Error::new(span, format!("expected {wanted}, found {}", term.describe())),
+        }
+    }
+
+    /// The variable of a value. A number becomes a constant, of a type that is inferred later.
+    pub(super) fn value(&mut self, term: Term<'a>, span: Span) -> Result<Var> {
+        match term {
+            Term::Run(Expr::Var(var), Kind::Value) => Ok(var),
+            Term::Run(literal, kind @ (Kind::Int | Kind::Float | Kind::Bool)) => {
+                self.check_may_build(span)?;
+                let result = self.draft.var("constant", Kind::Value);
+                if kind == Kind::Bool {
+                    self.draft.hints.add_fallback(result, Expr::Const(Const::Type("i1".to_owned())));
+                }
+                self.draft.steps.push(Step::Constant {
+                    result,
+                    op: String::new(),
+                    literal,
+                    ty: Expr::type_of(result),
+                    span,
+                });
+                Ok(result)
+            }
+            other => Err(self.mismatch(&other, "a value", span)),
+        }
+    }
+
+    pub(super) fn check_may_build(&self, span: Span) -> Result<()> {
+        if self.draft.purpose == Purpose::Build {
+            Ok(())
+        } else {
+            Err(Error::new(span, "ops can be built only after the `=>` of a `def`"))
+        }
+    }
+
+    /// A run-time list, and the kind of its items.
+    pub(super) fn any_list(&mut self, term: Term<'a>, span: Span) -> Result<(Expr, Kind)> {
+        let item = match &term {
+            Term::Run(_, Kind::List(item)) => (**item).clone(),
+            Term::Run(_, Kind::Attr(AttrKind::Ints(_) | AttrKind::Other)) => Kind::Int,
+            Term::List(items) => common_kind(items).unwrap_or(Kind::Int),
+            _ => return Err(self.mismatch(&term, "a list", span)),
+        };
+        Ok((self.coerce(term, &item.clone().list(), span)?, item))
+    }
+
+    fn attribute(&mut self, term: Term<'a>, wanted: &AttrKind, span: Span) -> Result<Expr> {
+        Ok(match (term, wanted) {
+            (Term::Run(attr, Kind::Attr(AttrKind::Enum(from))), AttrKind::Enum(to)) => {
+                let same = |a: &str, b: &str| a.trim_start_matches('_') == b.trim_start_matches('_');
+                if let Some((case, _)) =
+                    from.cases.iter().find(|(case, _)| !to.cases.iter().any(|(other, _)| same(case, other)))
+                {
+                    return Err(Error::new(
+                        span,
+                        format!("this can be `{case}`, which the attribute here has no case for"),
+                    ));
+                }
+                Expr::call(Function::Translate(from, to.clone()), [attr])
+            }
+            (Term::Run(attr, Kind::Attr(kind)), _)
+                if kind == AttrKind::Other || *wanted == AttrKind::Other =>
+            {
+                attr
+            }
+            (Term::Run(attr, Kind::Attr(kind)), _)
+                if content(&kind).is_some() && content(&kind) == content(wanted) =>
+            {
+                let held = self.coerce(
+                    Term::Run(attr.clone(), Kind::Attr(kind)),
+                    &content(wanted).unwrap_or(Kind::Bool),
+                    span,
+                )?;
+                let again = Expr::call(Function::Encode(wanted.clone()), [held]);
+                Expr::call(Function::IfElse, [method("present", [attr]), again, Expr::Const(Const::Absent)])
+            }
+            (term, AttrKind::Enum(definition)) => {
+                Expr::Const(Const::Case(definition.clone(), self.cases(&term, definition, span)?))
+            }
+            (Term::List(items), AttrKind::Enums(definition)) => {
+                let list = self.coerce(
+                    Term::List(items),
+                    &Kind::Attr(AttrKind::Enum(definition.clone())).list(),
+                    span,
+                )?;
+                Expr::call(Function::Array, [list])
+            }
+            (Term::Run(list, Kind::List(item)), AttrKind::Enums(_) | AttrKind::Other)
+                if matches!(*item, Kind::Attr(_)) =>
+            {
+                Expr::call(Function::Array, [list])
+            }
+            (Term::List(items), AttrKind::Other) => {
+                Expr::call(Function::Array, [self.coerce(Term::List(items), &Kind::ATTR.list(), span)?])
+            }
+            (term, _) => {
+                let kind = match (wanted, term.kind()) {
+                    (AttrKind::Other, Some(Kind::Bool)) => AttrKind::Bool,
+                    (AttrKind::Other, Some(Kind::Int)) => AttrKind::Int("i64".to_owned()),
+                    (AttrKind::Other, Some(Kind::Float)) => AttrKind::Float("f64".to_owned()),
+                    (AttrKind::Other, Some(Kind::Str)) => AttrKind::Str,
+                    (AttrKind::Other, Some(Kind::Type)) => AttrKind::Type,
+                    _ => wanted.clone(),
+                };
+                let held = content(&kind).ok_or_else(|| self.mismatch(&term, "an attribute", span))?;
+                Expr::call(Function::Encode(kind), [self.coerce(term, &held, span)?])
+            }
+        })
+    }
+
+    /// The case that a name stands for, or the flags that a list of names does, separated by commas.
+    pub(super) fn cases(&self, term: &Term, definition: &Rc<EnumDef>, span: Span) -> Result<String> {
+        if let Term::List(flags) = term
+            && definition.flags
+            && !flags.is_empty()
+        {
+            return Ok(flags
+                .iter()
+                .map(|flag| self.cases(flag, definition, span))
+                .collect::<Result<Vec<_>>>()?
+                .join(", "));
+        }
+        let name = self.spelling(term).ok_or_else(|| self.mismatch(term, "an enum case", span))?;
+        let known = || definition.cases.iter().map(|(case, _)| case.trim_start_matches('_'));
+        if known().any(|case| case == name) {
+            Ok(name)
+        } else {
+            Err(Error::unknown(span, "case", &name, known()))
+        }
+    }
+}
+
+/// The kind that all of the terms can be turned into, if the first step towards it is clear.
+pub(super) fn common_kind<'t, 'a: 't>(terms: impl IntoIterator<Item = &'t Term<'a>> + Clone) -> Option<Kind> {
+    let kinds = || terms.clone().into_iter().filter_map(Term::kind);
+    let preferred =
+        kinds().find(|&kind| *kind == Kind::Value).or_else(|| kinds().find(|&kind| *kind == Kind::Float));
+    preferred.or_else(|| kinds().next()).cloned()
+}

@@ -1,0 +1,178 @@
+//! `if`, `map` and `fold`: unrolled where the condition or list is known, and else steps with bodies.
+
+use super::{
+    Elaborator,
+    coerce::common_kind,
+    eval::Argument,
+    scope::{Scope, Term},
+};
+use crate::{
+    Error, Span, ast,
+    error::Result,
+    typed::{Body, Const, Expr, Function, Kind, Step, Var},
+};
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn conditional(
+        &mut self,
+        scope: Scope,
+        condition: &'a ast::Expr,
+        then: &'a ast::Expr,
+        otherwise: Option<&'a ast::Expr>,
+    ) -> Result<Term<'a>> {
+        let test = self.eval_as(scope, condition, &Kind::Bool)?;
+        let branch = |this: &mut Self, taken| match if taken { Some(then) } else { otherwise } {
+            Some(body) => this.eval(scope, body),
+            None => Ok(Term::NOTHING),
+        };
+        if let Expr::Const(Const::Bool(taken)) = test {
+            return branch(self, taken);
+        }
+        let branches = [self.nested(|this| branch(this, true))?, self.nested(|this| branch(this, false))?];
+        self.choose(test, branches, otherwise.unwrap_or(then).span)
+    }
+
+    /// One of two terms, each computed by its own steps.
+    pub(super) fn choose(
+        &mut self,
+        condition: Expr,
+        branches: [(Term<'a>, Vec<Step>); 2],
+        span: Span,
+    ) -> Result<Term<'a>> {
+        let [(first, first_steps), (second, second_steps)] = branches;
+        let (columns, several): (Vec<_>, _) = match (first, second) {
+            (Term::List(a), Term::List(b)) if a.len() == b.len() => {
+                (a.into_iter().zip(b).map(<[_; 2]>::from).collect(), true)
+            }
+            pair => (vec![pair.into()], false),
+        };
+        let differ = |[a, b]: &[Term; 2]| {
+            Error::new(span, format!("one branch gives {} and the other {}", a.describe(), b.describe()))
+        };
+        let kind = |pair: &[Term<'a>; 2]| {
+            let listed = pair.iter().find_map(|term| {
+                if let Term::List(items) = term { common_kind(items).map(Kind::list) } else { None }
+            });
+            common_kind(pair).or(listed).ok_or_else(|| differ(pair))
+        };
+        let kinds = columns.iter().map(kind).collect::<Result<Vec<_>>>()?;
+
+        let mut branches = [first_steps, second_steps].map(|steps| Body { steps, outputs: Vec::new() });
+        for (side, body) in branches.iter_mut().enumerate() {
+            let coerce = |this: &mut Self| {
+                columns
+                    .iter()
+                    .zip(&kinds)
+                    .map(|(pair, kind)| this.coerce(pair[side].clone(), kind, span))
+                    .collect()
+            };
+            let (outputs, constants) = self.nested(coerce)?;
+            body.outputs = outputs;
+            body.steps.extend(constants);
+        }
+
+        let plain = !several
+            && !matches!(kinds[0], Kind::Value | Kind::List(_))
+            && branches.iter().all(|body| body.steps.is_empty());
+        if plain {
+            let operands =
+                std::iter::once(condition).chain(branches.into_iter().flat_map(|body| body.outputs));
+            return Ok(Term::Run(Expr::Call(Function::IfElse, operands.collect()), kinds[0].clone()));
+        }
+        let results: Vec<_> = kinds.into_iter().map(|kind| self.draft.var("chosen", kind)).collect();
+        for (index, &result) in results.iter().enumerate() {
+            branches.iter().for_each(|body| self.flows_into(&body.outputs[index], result));
+        }
+        let mut terms: Vec<_> = results.iter().map(|&var| self.draft.term(var)).collect();
+        self.draft.steps.push(Step::If { results, condition, branches });
+        Ok(if several { Term::List(terms) } else { terms.remove(0) })
+    }
+
+    /// A branch takes its type from where the result goes. Branches may differ, so the reverse is a last resort.
+    fn flows_into(&mut self, output: &Expr, result: Var) {
+        if let (&Expr::Var(value), Kind::Value) = (output, &self.draft.variables[result.0].kind) {
+            self.draft.hints.add(value, Expr::type_of(result));
+            self.draft.hints.add_fallback(result, Expr::type_of(value));
+        }
+    }
+
+    /// `map(LIST…, |ITEM…| …)`
+    pub(super) fn map(&mut self, mut arguments: Vec<Argument<'a>>, span: Span) -> Result<Term<'a>> {
+        let function = arguments.pop().filter(|_| !arguments.is_empty());
+        let function =
+            function.ok_or_else(|| Error::new(span, "expected one or more lists and a function"))?;
+        let lists: Vec<_> = arguments.into_iter().map(|list| self.draft.share("items", list.term)).collect();
+        let apply_at = |this: &mut Self, index: Term<'a>| {
+            let items = lists
+                .iter()
+                .map(|list| this.item(list.clone(), index.clone(), span))
+                .collect::<Result<_>>()?;
+            this.invoke(&function, items)
+        };
+        if let Some(length) =
+            lists.iter().find_map(|list| if let Term::List(items) = list { Some(items.len()) } else { None })
+        {
+            if lists.iter().any(|list| matches!(list, Term::List(items) if items.len() != length)) {
+                return Err(Error::new(span, "the lists differ in length"));
+            }
+            return Ok(Term::List(
+                (0..length).map(|index| apply_at(self, Term::int(index as i128))).collect::<Result<_>>()?,
+            ));
+        }
+
+        let (mut list, mut kind) = self.any_list(lists[0].clone(), span)?;
+        if lists.len() > 1 {
+            (list, kind) = (Expr::call(Function::Range, [Expr::call(Function::Length, [list])]), Kind::Int);
+        }
+        let item = self.draft.var("index", kind);
+        let each = self.draft.term(item);
+        let (output, steps) = self.nested(|this| {
+            if lists.len() > 1 { apply_at(this, each) } else { this.invoke(&function, vec![each]) }
+        })?;
+        let (output, kind) = match output {
+            Term::Run(output, kind) if !matches!(kind, Kind::List(_)) => (output, kind),
+            other => return Err(self.mismatch(&other, "one item for each of the list", function.span)),
+        };
+        let result = self.draft.var("items", kind.list());
+        self.draft.steps.push(Step::Loop {
+            result,
+            item,
+            list,
+            carried: None,
+            body: Body { steps, outputs: vec![output] },
+        });
+        Ok(self.draft.term(result))
+    }
+
+    /// `fold(LIST, INITIAL, |SO_FAR, ITEM| …)`. Without INITIAL, the first item is taken.
+    pub(super) fn fold(&mut self, arguments: Vec<Argument<'a>>, span: Span) -> Result<Term<'a>> {
+        let (list, initial, function) = match &arguments[..] {
+            [list, initial, function] => (list.term.clone(), initial.term.clone(), function),
+            [Argument { term: Term::List(items), .. }, function] if !items.is_empty() => {
+                (Term::List(items[1..].to_vec()), items[0].clone(), function)
+            }
+            _ => return Err(Error::new(span, "expected a list, an initial value and a function")),
+        };
+        if let Term::List(items) = list {
+            return items
+                .into_iter()
+                .try_fold(initial, |so_far, item| self.invoke(function, vec![so_far, item]));
+        }
+
+        let (list, item_kind) = self.any_list(list, span)?;
+        let kind =
+            initial.kind().cloned().ok_or_else(|| self.mismatch(&initial, "one initial value", span))?;
+        let initial = self.coerce(initial, &kind, span)?;
+        let (item, so_far) = (self.draft.var("item", item_kind), self.draft.var("so_far", kind.clone()));
+        let (output, steps) = self.nested(|this| {
+            let output = this.invoke(function, vec![this.draft.term(so_far), this.draft.term(item)])?;
+            this.coerce(output, &kind, function.span)
+        })?;
+        let result = self.draft.var("folded", kind);
+        self.flows_into(&output, so_far);
+        self.flows_into(&initial, result);
+        let body = Body { steps, outputs: vec![output] };
+        self.draft.steps.push(Step::Loop { result, item, list, carried: Some((so_far, initial)), body });
+        Ok(self.draft.term(result))
+    }
+}

@@ -1,0 +1,386 @@
+//! A `dialect` declaration: its enums, structs and ops, with their signatures and custom syntax.
+
+use super::{
+    Elaborator, Placed,
+    draft::{Draft, Purpose},
+    misplaced,
+    scope::{Binding, Scope, Term},
+    source::{At, attribute_of},
+};
+use crate::{
+    Error,
+    ast::{self, ExprKind, ItemKind, Piece},
+    error::Result,
+    ops::{AttrDef, AttrKind, Derivation, EnumDef, IntsEncoding, OpDef, Port, Presence, Relation, Slot},
+    typed::{Const, DeclaredOp, Dialect, Expr, Function, Kind, Routine, Syntax},
+};
+use std::{collections::HashMap, rc::Rc};
+
+const TRAITS: [(&str, &str); 4] = [
+    ("pure", "Pure"),
+    ("commutative", "Commutative"),
+    ("terminator", "Terminator"),
+    ("constant", "Constant"),
+];
+
+/// Each directive, the driver's name for it, and how many attributes it takes.
+const DIRECTIVES: [(&str, &str, usize); 17] = [
+    ("operands", "Operands", 0),
+    ("attributes", "Attributes", 0),
+    ("signature", "Signature", 0),
+    ("short_types", "ShortTypes", 0),
+    ("select_types", "SelectTypes", 0),
+    ("complex_types", "ComplexTypes", 0),
+    ("operand_types", "OperandTypes", 0),
+    ("result_types", "ResultTypes", 0),
+    ("pairwise_types", "PairwiseTypes", 0),
+    ("tuple_type", "TupleType", 0),
+    ("loop", "Loop", 0),
+    ("symbol", "Symbol", 1),
+    ("bare", "Bare", 1),
+    ("typed", "Typed", 1),
+    ("reduction", "Reduction", 1),
+    ("float_format", "FloatFormat", 2),
+    ("slices", "Slices", 3),
+];
+
+const PUNCTUATION: [&str; 15] = [",", ":", "=", "->", "(", ")", "[", "]", "{", "}", "<", ">", "?", "*", "+"];
+
+/// Each kind of attribute: its name here, its name in the driver, and how rules see it.
+fn plain_kinds() -> [(&'static str, &'static str, AttrKind); 13] {
+    [
+        ("any", "Any", AttrKind::Other),
+        ("bool", "Bool", AttrKind::Bool),
+        ("i32", "I32", AttrKind::Int("i32".to_owned())),
+        ("i64", "I64", AttrKind::Int("i64".to_owned())),
+        ("string", "String", AttrKind::Str),
+        ("symbol", "Symbol", AttrKind::Symbol),
+        ("type", "Type", AttrKind::Type),
+        ("elements", "Elements", AttrKind::Other),
+        ("dictionary", "Dictionary", AttrKind::Other),
+        ("ints", "Ints", AttrKind::Ints(IntsEncoding::I64Array)),
+        ("dense_ints", "DenseInts", AttrKind::Ints(IntsEncoding::Tensor)),
+        ("bools", "Bools", AttrKind::Other),
+        ("pairs", "Pairs", AttrKind::Other),
+    ]
+}
+
+/// The enums and structs of all dialects, by dialect and name. An enum has a definition.
+type Named = HashMap<(String, String), (Vec<String>, Option<Rc<EnumDef>>)>;
+
+impl<'a> Elaborator<'a> {
+    /// Declares the ops, and returns the dialects that need code. Blocks of one name add up.
+    pub(super) fn dialects(&mut self, written: &[(Placed<'a>, bool)]) -> Vec<Dialect> {
+        let (mut dialects, mut named) = (Vec::<Dialect>::new(), Named::new());
+        for (placed, built_in) in written {
+            let ItemKind::Dialect(name, items) = &placed.item.kind else { continue };
+            let name = self.pasted(placed.scope, std::slice::from_ref(name), false);
+            let Some(name) = self.report(name) else { continue };
+            let scope = self.scopes.child(Some(placed.scope));
+            self.define(scope, items);
+            let items = self.expand(scope, items);
+            items.iter().for_each(|placed| add_named(&name, &placed.item.kind, &mut named));
+
+            let mut ops = Vec::new();
+            for placed in &items {
+                let op = match &placed.item.kind {
+                    ItemKind::Op(op) => self.declared_op(placed.scope, &name, op, &named),
+                    ItemKind::Enum(..) | ItemKind::Struct(..) => continue,
+                    _ => Err(misplaced(placed.item)),
+                };
+                ops.extend(self.report(op));
+            }
+            match dialects.iter_mut().find(|dialect| dialect.name == name) {
+                _ if *built_in => {}
+                Some(earlier) => earlier.ops.extend(ops),
+                None => dialects.push(Dialect { name, doc: self.sources.doc(placed.item.span), ops }),
+            }
+        }
+        dialects
+    }
+
+    fn declared_op(
+        &mut self,
+        outer: Scope,
+        dialect: &str,
+        op: &'a ast::Op,
+        named: &Named,
+    ) -> Result<DeclaredOp> {
+        let scope = self.scopes.child(Some(outer));
+        let name = format!("{dialect}.{}", self.joined_name(scope, &op.name, false));
+        if self.ops.get(&name).is_some() {
+            return Err(Error::new(op.name[0].span, format!("`{name}` is defined twice")));
+        }
+        let trait_name = |written: &ast::Ident| {
+            let found = TRAITS.iter().find(|(known, _)| *known == written.text).map(|&(_, name)| name);
+            found.ok_or_else(|| {
+                Error::unknown(written.span, "trait", &written.text, TRAITS.map(|(known, _)| known))
+            })
+        };
+        let traits: Vec<_> = op.traits.iter().map(trait_name).collect::<Result<_>>()?;
+
+        let is_region = |input: &&ast::Parameter| matches!(input.ty.as_ref().map(|ty| &ty.kind), Some(ExprKind::Name(ty)) if ty == "region");
+        let (regions, operands): (Vec<_>, Vec<_>) = op.inputs.iter().partition(is_region);
+        let results = op.results.as_ref().map_or(&[][..], ast::Expr::items);
+        let port = |input: &&ast::Parameter| Port {
+            name: input.name.text.trim_start_matches('$').to_owned(),
+            variadic: input.spread,
+        };
+        let mut def = OpDef {
+            name,
+            operands: operands.iter().map(port).collect(),
+            regions: regions.iter().map(port).collect(),
+            results: results
+                .iter()
+                .map(|result| Port { name: "result".to_owned(), variadic: result.without_spread().1 })
+                .collect(),
+            commutative: traits.contains(&"Commutative"),
+            constant: traits.contains(&"Constant"),
+            ..OpDef::default()
+        };
+        let mut attributes = Vec::new();
+        for field in &op.attributes {
+            let (kind, declared) = self.attribute_kind(scope, dialect, &field.kind, named)?;
+            let presence = if field.optional { Presence::Optional } else { Presence::Required };
+            def.attributes.push(AttrDef { name: field.name.text.clone(), kind, presence, native: false });
+            attributes.push(declared);
+        }
+        if def.constant && def.attributes.first().is_none_or(|first| first.name != "value") {
+            return Err(Error::new(
+                op.name[0].span,
+                "a constant op holds its value in a first attribute called `value`",
+            ));
+        }
+        let operand_types = operands
+            .iter()
+            .enumerate()
+            .filter_map(|(index, input)| Some((Slot::Operand(index), input.ty.as_ref()?)));
+        let result_types = results.iter().enumerate().map(|(index, result)| (Slot::Result(index), result));
+        self.add_relations(scope, &mut def, &operand_types.chain(result_types).collect::<Vec<_>>());
+
+        let syntax = op.syntax.iter().map(|piece| syntax(piece, &def, &attributes)).collect::<Result<_>>()?;
+        let verify = self.signature(scope, &def, op, &operands, &regions)?;
+        let name = def.name.clone();
+        self.ops.add(def);
+        Ok(DeclaredOp { def: self.op(&name, op.name[0].span)?, attributes, traits, syntax, verify })
+    }
+
+    fn attribute_kind(
+        &self,
+        scope: Scope,
+        dialect: &str,
+        written: &ast::KindName,
+        named: &Named,
+    ) -> Result<(AttrKind, DeclaredKind)> {
+        let name = self.joined_name(scope, std::slice::from_ref(&written.name), false);
+        let own = named.get(&(dialect.to_owned(), name.clone()));
+        let members = own.map(|(members, _)| (name.clone(), members.clone()));
+        match (own.map(|(_, definition)| definition.clone()), written.is_list) {
+            (Some(Some(definition)), false) => Ok((AttrKind::Enum(definition), ("Enum", members))),
+            (Some(Some(definition)), true) => Ok((AttrKind::Enums(definition), ("Enums", members))),
+            (_, true) => {
+                Err(Error::new(written.name.span, "only an enum of this dialect can stand in brackets"))
+            }
+            (Some(None), _) => Ok((AttrKind::Other, ("Struct", members))),
+            (None, _) => plain_kinds()
+                .into_iter()
+                .find(|kind| kind.0 == name)
+                .map(|(_, driver, kind)| (kind, (driver, None)))
+                .ok_or_else(|| {
+                    let own = named.keys().filter(|key| key.0 == dialect).map(|key| key.1.as_str());
+                    Error::unknown(
+                        written.name.span,
+                        "kind of attribute",
+                        &name,
+                        own.chain(plain_kinds().map(|kind| kind.0)),
+                    )
+                }),
+        }
+    }
+
+    /// Reads off the signature which types follow from which, for inference in rules that build the op.
+    fn add_relations(&mut self, scope: Scope, def: &mut OpDef, types: &[(Slot, &'a ast::Expr)]) {
+        let variable =
+            |expr: &'a ast::Expr| if let ExprKind::Name(name) = &expr.kind { Some(name) } else { None };
+        let slots_of =
+            |name| types.iter().filter(move |(_, ty)| variable(ty) == Some(name)).map(|&(slot, _)| slot);
+        for &(to, ty) in types {
+            let mut fixed = |expr| match self.constant(scope, expr) {
+                Ok(Term::Run(Expr::Const(Const::Type(name)), _)) => Some(name),
+                _ => None,
+            };
+            let (source, how, inverse) = match (&ty.kind, fixed(ty)) {
+                (_, Some(name)) => {
+                    def.relations.push(Relation { to, from: to, how: Derivation::Fixed(name) });
+                    continue;
+                }
+                (ExprKind::Name(_), _) => (ty, Derivation::Same, None),
+                (ExprKind::Apply(apply), _) => match (apply.head.text.as_str(), &apply.arguments[..]) {
+                    ("elem", [source]) => (source, Derivation::Element, None),
+                    ("real", [source]) => (source, Derivation::Real, None),
+                    ("complex", [source]) => (source, Derivation::Complex, Some(Derivation::Real)),
+                    ("with_elem", [source, element]) => match fixed(element) {
+                        Some(element) => (source, Derivation::WithElement(element), None),
+                        None => continue,
+                    },
+                    _ => continue,
+                },
+                _ => continue,
+            };
+            for from in variable(source)
+                .filter(|name| *name != "_")
+                .into_iter()
+                .flat_map(slots_of)
+                .filter(|&from| from != to)
+            {
+                def.relations.push(Relation { to, from, how: how.clone() });
+                def.relations.extend(inverse.clone().map(|how| Relation { to: from, from: to, how }));
+            }
+        }
+    }
+
+    /// The verifier: the signature matched like a source, and then the guard.
+    fn signature(
+        &mut self,
+        scope: Scope,
+        def: &OpDef,
+        op: &'a ast::Op,
+        operands: &[&'a ast::Parameter],
+        regions: &[&'a ast::Parameter],
+    ) -> Result<Routine> {
+        self.draft = Draft::new("op", Kind::Op, Purpose::Signature);
+        let (at, input) = (At { scope, depth: 0 }, Expr::Var(Routine::INPUT));
+        let part = |function| Expr::call(function, [input.clone()]);
+        for attribute in &def.attributes {
+            let term = Term::Run(attribute_of(&input, attribute), Kind::Attr(attribute.kind.clone()));
+            self.scopes.bind(scope, &format!("${}", attribute.name), Binding::Term(term));
+        }
+
+        let places = |inputs: &[&ast::Parameter]| {
+            inputs.iter().map(|input| (input.name.span, input.spread)).collect::<Vec<_>>()
+        };
+        let variadic: Vec<_> = operands.iter().map(|input| input.spread).collect();
+        let mut terms = Vec::new();
+        if variadic.iter().filter(|&&open| open).count() > 1 {
+            for (index, input) in operands.iter().enumerate() {
+                terms.extend(self.split_list(
+                    places(&[input]),
+                    part(Function::Group(index, variadic.clone())),
+                    &Kind::Value,
+                    None,
+                )?);
+            }
+        } else if !operands.is_empty() {
+            terms = self.split_list(places(operands), part(Function::Operands), &Kind::Value, None)?;
+        }
+        // A type such as `with_elem(T, i1)` may be written before the operand that binds `T`.
+        let is_derived = |(input, _): &(&ast::Parameter, _)| {
+            matches!(input.ty.as_ref().map(|ty| &ty.kind), Some(ExprKind::Apply(_)))
+        };
+        let (derived, binding): (Vec<_>, Vec<_>) = operands.iter().copied().zip(terms).partition(is_derived);
+        self.match_parameters(at, binding.into_iter().chain(derived))?;
+        if !regions.is_empty() {
+            for (input, term) in regions.iter().zip(self.split_list(
+                places(regions),
+                part(Function::Regions),
+                &Kind::Region,
+                None,
+            )?) {
+                self.match_name(at, &input.name.text, input.name.span, term)?;
+            }
+        }
+        if let Some(results) = &op.results {
+            self.match_list(at, results.items(), part(Function::ResultTypes), &Kind::Type, None)?;
+        }
+        if let Some(guard) = &op.guard {
+            self.guard(scope, guard)?;
+            let mut asks_target = false;
+            let is_target = |part: &Expr| {
+                matches!(part, Expr::Call(Function::Target | Function::Chip | Function::Feature(_), _))
+            };
+            crate::visit::each_expr(&self.draft.steps, &mut |expr| asks_target |= expr.any(is_target));
+            if asks_target {
+                return Err(Error::new(guard.span, "whether an op is valid cannot depend on the target"));
+            }
+        }
+        self.finish(Expr::Const(Const::Bool(true)))
+    }
+}
+
+type DeclaredKind = (&'static str, Option<(String, Vec<String>)>);
+
+fn add_named(dialect: &str, item: &ItemKind, named: &mut Named) {
+    let (ItemKind::Enum(name, members) | ItemKind::Struct(name, members)) = item else { return };
+    let members: Vec<_> = members.iter().map(|member| member.text.clone()).collect();
+    let definition = matches!(item, ItemKind::Enum(..)).then(|| EnumDef {
+        name: format!("{dialect}_{}", name.text),
+        spelling: format!("#{dialect}<{} {{name}}>", name.text),
+        flags: false,
+        cases: members.iter().cloned().zip(0..).collect(),
+    });
+    named.insert((dialect.to_owned(), name.text.clone()), (members, definition.map(Rc::new)));
+}
+
+fn syntax(piece: &Piece, op: &OpDef, kinds: &[DeclaredKind]) -> Result<Syntax> {
+    let position = |written: &ast::Ident| {
+        let names = || op.attributes.iter().map(|attribute| format!("${}", attribute.name));
+        names()
+            .position(|name| name == written.text)
+            .ok_or_else(|| Error::unknown(written.span, "attribute", &written.text, names()))
+    };
+    let attribute = |written: &ast::Ident| position(written).map(|index| op.attributes[index].name.clone());
+    Ok(match piece {
+        Piece::Token(token) if PUNCTUATION.contains(&token.text.as_str()) || is_word(&token.text) => {
+            Syntax::Piece("Token", vec![token.text.clone()])
+        }
+        Piece::Token(token) => {
+            return Err(Error::new(
+                token.span,
+                format!("a token is a keyword or one of {}", PUNCTUATION.join(" ")),
+            ));
+        }
+        Piece::Optional(pieces, _) if matches!(pieces[0], Piece::Token(_)) => {
+            Syntax::Optional(pieces.iter().map(|piece| syntax(piece, op, kinds)).collect::<Result<_>>()?)
+        }
+        Piece::Optional(_, span) => return Err(Error::new(*span, "an optional group starts with a token")),
+        Piece::Attribute(name, None) => Syntax::Piece("Attr", vec![attribute(name)?]),
+        Piece::Attribute(name, Some(field)) => match &kinds[position(name)?] {
+            ("Struct", Some((_, fields))) if fields.contains(&field.text) => {
+                Syntax::Piece("Field", vec![attribute(name)?, field.text.clone()])
+            }
+            ("Struct", Some((_, fields))) => {
+                return Err(Error::unknown(field.span, "field", &field.text, fields));
+            }
+            _ => return Err(Error::new(field.span, format!("`{}` is no struct", name.text))),
+        },
+        Piece::Directive(name, arguments) => {
+            match DIRECTIVES.iter().find(|directive| directive.0 == name.text) {
+                Some(&(_, driver, count)) if count == arguments.len() => {
+                    Syntax::Piece(driver, arguments.iter().map(attribute).collect::<Result<_>>()?)
+                }
+                Some(&(_, _, count)) => {
+                    return Err(super::call::wrong_count(
+                        name.span,
+                        &name.text,
+                        count,
+                        "attribute",
+                        arguments.len(),
+                    ));
+                }
+                None => {
+                    return Err(Error::unknown(
+                        name.span,
+                        "directive",
+                        &name.text,
+                        DIRECTIVES.map(|directive| directive.0),
+                    ));
+                }
+            }
+        }
+    })
+}
+
+fn is_word(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}

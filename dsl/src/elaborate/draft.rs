@@ -1,0 +1,143 @@
+//! A routine in the making.
+
+use super::{
+    Elaborator,
+    infer::Hints,
+    scope::{Scope, Term},
+};
+use crate::{
+    ast,
+    error::Result,
+    typed::{Binder, Expr, Function, Kind, Routine, Step, Var, Variable},
+};
+
+#[derive(Default)]
+pub(super) struct Draft<'a> {
+    pub variables: Vec<Variable>,
+    /// The steps of the innermost block.
+    pub steps: Vec<Step>,
+    pub enabled: Vec<(Expr, String)>,
+    pub hints: Hints,
+    pub purpose: Purpose,
+    /// The ops that the source matches, with how far below the root each is.
+    pub matched: Vec<(Var, usize)>,
+    pub frame: usize,
+    pub frames: usize,
+    pub open_calls: Vec<&'a ast::Function>,
+    pub nesting: usize,
+    pub work: usize,
+    /// Where the expression under evaluation stands, for suggestions.
+    pub scope: Option<Scope>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Purpose {
+    /// A type rule, a legality test or anything else that has no rewriter.
+    #[default]
+    Query,
+    /// The signature of a declared op, where the same type variable means compatible types.
+    Signature,
+    Match,
+    Build,
+}
+
+impl<'a> Draft<'a> {
+    /// A routine whose input has this name and kind.
+    pub(super) fn new(input: &str, kind: Kind, purpose: Purpose) -> Self {
+        let mut draft = Self { purpose, ..Self::default() };
+        draft.var(input, kind);
+        draft
+    }
+
+    pub(super) fn var(&mut self, name: &str, kind: Kind) -> Var {
+        self.variables.push(Variable { name: name.to_owned(), named: false, kind, text: None });
+        Var(self.variables.len() - 1)
+    }
+
+    pub(super) fn term(&self, var: Var) -> Term<'a> {
+        Term::Run(Expr::Var(var), self.variables[var.0].kind.clone())
+    }
+
+    /// Evaluates the expression here, once.
+    pub(super) fn store(&mut self, name: &str, expr: Expr, kind: Kind) -> Var {
+        let var = self.var(name, kind);
+        self.steps.push(Step::Let(var, expr));
+        var
+    }
+
+    /// The term of an expression. Values get a variable at once, which keeps ops in reading order.
+    pub(super) fn computed(&mut self, name: &str, expr: Expr, kind: Kind) -> Term<'a> {
+        let builds = matches!(kind, Kind::Value | Kind::Region) || kind == Kind::Value.list();
+        if builds && !matches!(expr, Expr::Var(_)) {
+            let var = self.store(name, expr, kind);
+            return self.term(var);
+        }
+        Term::Run(expr, kind)
+    }
+
+    /// The term, such that using it twice computes nothing twice.
+    pub(super) fn share(&mut self, name: &str, term: Term<'a>) -> Term<'a> {
+        match term {
+            Term::List(items) => Term::List(items.into_iter().map(|item| self.share(name, item)).collect()),
+            Term::Run(expr @ Expr::Call(..), kind) if !is_small_setting(&expr) => {
+                let var = self.store(name, expr, kind);
+                self.term(var)
+            }
+            other => other,
+        }
+    }
+
+    /// As `share`, and gives a new variable the author's name.
+    pub(super) fn named(&mut self, name: &str, term: Term<'a>) -> Term<'a> {
+        let term = self.share(name, term);
+        if let Term::Run(Expr::Var(var), _) = term
+            && var != Routine::INPUT
+            && !self.variables[var.0].named
+        {
+            let variable = &mut self.variables[var.0];
+            (variable.name, variable.named) = (name.to_owned(), true);
+        }
+        term
+    }
+
+    /// Takes a run-time list apart. The item at `spread` takes what the others leave.
+    pub(super) fn unpack(
+        &mut self,
+        list: Expr,
+        item: &Kind,
+        name: &str,
+        count: usize,
+        spread: Option<usize>,
+    ) -> Vec<Term<'a>> {
+        let kind = |index| if Some(index) == spread { item.clone().list() } else { item.clone() };
+        let vars: Vec<_> = (0..count).map(|index| self.var(name, kind(index))).collect();
+        let terms = vars.iter().map(|&var| self.term(var)).collect();
+        self.steps.push(Step::Unpack(Binder { vars, spread }, list));
+        terms
+    }
+}
+
+/// A setting stays an expression, so that it can be decided when the set is populated.
+fn is_small_setting(expr: &Expr) -> bool {
+    let mut size = 0;
+    expr.walk(&mut |_| size += 1);
+    size <= 64 && expr.is_setting() && !matches!(expr, Expr::Call(Function::List, _))
+}
+
+impl<'a> Elaborator<'a> {
+    /// Runs `action` with a block of its own, and returns that block's steps too.
+    pub(super) fn nested<T>(
+        &mut self,
+        action: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, Vec<Step>)> {
+        let outer = std::mem::take(&mut self.draft.steps);
+        let value = action(self)?;
+        Ok((value, std::mem::replace(&mut self.draft.steps, outer)))
+    }
+
+    pub(super) fn finish(&mut self, output: Expr) -> Result<Routine> {
+        let Draft { variables, mut steps, enabled, hints, .. } = std::mem::take(&mut self.draft);
+        hints.resolve(&mut steps, &variables, &self.ops)?;
+        Ok(Routine { variables, enabled, steps, output })
+    }
+}

@@ -1,0 +1,222 @@
+//! Syntax trees to the typed form. This is an interpreter: what is known at compile time is computed, and
+//! whatever needs the IR is written down as a step.
+
+mod build;
+mod builtins;
+mod call;
+mod coerce;
+mod control;
+mod dialect;
+mod draft;
+mod eval;
+mod infer;
+mod operators;
+mod pass;
+mod scope;
+mod source;
+
+use crate::{
+    Error, Sources, Span,
+    ast::{self, Item, ItemKind},
+    error::Result,
+    load::Parsed,
+    ops::Ops,
+    typed::{Helper, Kind, Program},
+};
+use draft::Draft;
+use scope::{Binding, Scope, Scopes, Term};
+use std::{collections::HashSet, rc::Rc};
+
+/// How many items `foreach` may expand to in all.
+const MAX_ITEMS: usize = 100_000;
+
+pub(crate) fn elaborate(
+    sources: &Sources,
+    ops: Ops,
+    files: &[Parsed],
+) -> std::result::Result<Program, Vec<Error>> {
+    let (scopes, errors, draft) = Default::default();
+    let mut this = Elaborator { sources, ops, scopes, errors, draft, items_left: MAX_ITEMS, work: 0 };
+    let global = this.scopes.child(None);
+    files.iter().for_each(|file| this.define(global, &file.items));
+
+    let (mut dialects, mut passes) = (Vec::new(), Vec::new());
+    for file in files {
+        for placed in this.expand(global, &file.items) {
+            match &placed.item.kind {
+                ItemKind::Dialect(..) => dialects.push((placed, file.built_in)),
+                ItemKind::Pass(..) => passes.push(placed),
+                ItemKind::Include(_) if placed.scope == global => {}
+                _ => this.errors.push(misplaced(placed.item)),
+            }
+        }
+    }
+    let program = Program { dialects: this.dialects(&dialects), passes: this.passes(&passes) };
+
+    // `foreach` repeats a mistake once for each row.
+    let mut seen = HashSet::new();
+    this.errors.retain(|error| seen.insert((error.span, error.message.clone())));
+    this.errors.sort_by_key(|error| (error.span.file, error.span.start));
+    if this.errors.is_empty() { Ok(program) } else { Err(this.errors) }
+}
+
+struct Elaborator<'a> {
+    sources: &'a Sources,
+    ops: Ops,
+    scopes: Scopes<'a>,
+    errors: Vec<Error>,
+    /// The routine in the making.
+    draft: Draft<'a>,
+    items_left: usize,
+    /// The expressions evaluated so far, in all routines.
+    work: usize,
+}
+
+/// An item, as one row of the `foreach` loops around it sees it.
+#[derive(Clone)]
+struct Placed<'a> {
+    item: &'a Item,
+    scope: Scope,
+    /// Each `foreach` name, and what it stands for.
+    instance: Vec<(String, String)>,
+}
+
+fn misplaced(item: &Item) -> Error {
+    let place = match item.kind {
+        ItemKind::Include(_) | ItemKind::Pass(..) | ItemKind::Dialect(..) => "at the top of a file",
+        ItemKind::Op(_) | ItemKind::Enum(..) | ItemKind::Struct(..) => "inside a `dialect`",
+        _ => "inside a `pass`",
+    };
+    Error::new(item.span, format!("this belongs {place}"))
+}
+
+impl<'a> Elaborator<'a> {
+    fn report<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.errors.push(error)).ok()
+    }
+
+    /// Binds the items' `fn`, `let` and `helper` names, which can be used before their definition.
+    fn define(&mut self, scope: Scope, items: &'a [Item]) {
+        for item in items {
+            let (name, binding) = match &item.kind {
+                ItemKind::Function(name, function) => (name, Ok(Binding::Function(function, item.span))),
+                ItemKind::Constant(name, value) => (name, Ok(Binding::Lazy(value, scope))),
+                ItemKind::Helper(name, parameters, result) => (name, helper(name, parameters, result)),
+                _ => continue,
+            };
+            if self.scopes.defines(scope, &name.text) {
+                self.errors.push(Error::new(name.span, format!("`{}` is defined twice", name.text)));
+            } else if let Some(binding) = self.report(binding) {
+                self.scopes.bind(scope, &name.text, binding);
+            }
+        }
+    }
+
+    /// The items other than definitions, with each `foreach` unrolled.
+    fn expand(&mut self, scope: Scope, items: &'a [Item]) -> Vec<Placed<'a>> {
+        let mut placed = Vec::new();
+        let outcome = self.expand_into(scope, items, &[], &mut placed);
+        if self.report(outcome).is_some() { placed } else { Vec::new() }
+    }
+
+    fn expand_into(
+        &mut self,
+        scope: Scope,
+        items: &'a [Item],
+        instance: &[(String, String)],
+        placed: &mut Vec<Placed<'a>>,
+    ) -> Result<()> {
+        for item in items {
+            self.count_item(item.span)?;
+            match &item.kind {
+                ItemKind::Function(..) | ItemKind::Constant(..) | ItemKind::Helper(..) => {}
+                ItemKind::Foreach(foreach) => {
+                    let rows = self.rows(scope, foreach);
+                    for row in self.report(rows).unwrap_or_default() {
+                        self.count_item(item.span)?;
+                        let (inner, mut instance) = (self.scopes.child(Some(scope)), instance.to_vec());
+                        for (name, term) in foreach.names.iter().zip(row) {
+                            instance.extend(self.spelling(&term).map(|text| (name.text.clone(), text)));
+                            self.scopes.bind(inner, &name.text, Binding::Term(term));
+                        }
+                        self.define(inner, &foreach.items);
+                        self.expand_into(inner, &foreach.items, &instance, placed)?;
+                    }
+                }
+                _ => placed.push(Placed { item, scope, instance: instance.to_vec() }),
+            }
+        }
+        Ok(())
+    }
+
+    fn count_item(&mut self, span: Span) -> Result<()> {
+        let left = self.items_left.checked_sub(1);
+        self.items_left =
+            left.ok_or_else(|| Error::new(span, format!("the rules expand to more than {MAX_ITEMS} items")))?;
+        Ok(())
+    }
+
+    fn rows(&mut self, scope: Scope, foreach: &'a ast::Foreach) -> Result<Vec<Vec<Term<'a>>>> {
+        let span = foreach.rows.span;
+        let Term::List(rows) = self.constant(scope, &foreach.rows)? else {
+            return Err(Error::new(span, "`foreach` needs a list that is known at compile time"));
+        };
+        let count = foreach.names.len();
+        let row = |(index, row): (usize, Term<'a>)| match row {
+            single if !foreach.unpacks || count == 1 => Ok(vec![single]),
+            Term::List(items) if items.len() == count => Ok(items),
+            _ => Err(Error::new(
+                foreach.rows.items().get(index).map_or(span, |row| row.span),
+                format!("each row needs {count} items"),
+            )),
+        };
+        rows.into_iter().enumerate().map(row).collect()
+    }
+
+    /// Evaluates an expression that stands outside any rule.
+    fn constant(&mut self, scope: Scope, expr: &'a ast::Expr) -> Result<Term<'a>> {
+        self.draft = Draft::default();
+        let term = self.eval(scope, expr)?;
+        if self.draft.steps.is_empty() {
+            Ok(term)
+        } else {
+            Err(Error::new(expr.span, "this is not known at compile time"))
+        }
+    }
+}
+
+fn helper<'a>(name: &ast::Ident, parameters: &[ast::Field], result: &ast::KindName) -> Result<Binding<'a>> {
+    const KINDS: [(&str, Kind); 9] = [
+        ("value", Kind::Value),
+        ("type", Kind::Type),
+        ("attr", Kind::ATTR),
+        ("region", Kind::Region),
+        ("op", Kind::Op),
+        ("bool", Kind::Bool),
+        ("int", Kind::Int),
+        ("float", Kind::Float),
+        ("string", Kind::Str),
+    ];
+    let kind = |written: &ast::KindName| {
+        let found = KINDS.into_iter().find(|(known, _)| *known == written.name.text);
+        let (_, kind) = found.ok_or_else(|| {
+            Error::unknown(written.name.span, "kind", &written.name.text, KINDS.map(|entry| entry.0))
+        })?;
+        Ok(if written.is_list { kind.list() } else { kind })
+    };
+    rust_name(&name.text, name.span)?;
+    let parameters = parameters.iter().map(|field| kind(&field.kind)).collect::<Result<_>>()?;
+    Ok(Binding::Term(Term::Helper(Rc::new(Helper {
+        name: name.text.clone(),
+        parameters,
+        result: kind(result)?,
+    }))))
+}
+
+/// Checks a name that generated code uses as it is.
+fn rust_name(name: &str, span: Span) -> Result<()> {
+    match syn::parse_str::<syn::Ident>(name) {
+        Ok(_) if name != "gen" => Ok(()),
+        _ => Err(Error::new(span, format!("`{name}` cannot be a name in Rust"))),
+    }
+}

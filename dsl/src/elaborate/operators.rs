@@ -1,0 +1,221 @@
+//! Binary operators. What is known at compile time is folded.
+
+use super::{
+    Elaborator,
+    coerce::{common_kind, content},
+    eval::not,
+    scope::{Scope, Term},
+};
+use crate::{
+    Error, Span, ast,
+    error::Result,
+    ops::AttrKind,
+    typed::{Const, Expr, Function, Kind},
+};
+
+/// A pasted name or string may be this long.
+const MAX_PASTED: usize = 4096;
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn binary(
+        &mut self,
+        scope: Scope,
+        operator: &'static str,
+        left: &'a ast::Expr,
+        right: &'a ast::Expr,
+    ) -> Result<Term<'a>> {
+        if matches!(operator, "&&" | "||") {
+            return self.logical(scope, operator, left, right);
+        }
+        let (a, b, span) = (self.eval(scope, left)?, self.eval(scope, right)?, left.span.to(right.span));
+        let condition = match operator {
+            "==" => self.equal((a, left.span), (b, right.span))?,
+            "!=" => not(self.equal((a, left.span), (b, right.span))?),
+            "in" => self.contains((a, left.span), b, right)?,
+            "#" => return self.paste(&a, &b, span),
+            _ => return self.arithmetic(operator, a, b, span),
+        };
+        Ok(Term::Run(condition, Kind::Bool))
+    }
+
+    fn logical(
+        &mut self,
+        scope: Scope,
+        operator: &'static str,
+        left: &'a ast::Expr,
+        right: &'a ast::Expr,
+    ) -> Result<Term<'a>> {
+        let first = self.eval_as(scope, left, &Kind::Bool)?;
+        let (second, steps) = self.nested(|this| this.eval_as(scope, right, &Kind::Bool))?;
+        let deciding = operator == "||";
+        if !steps.is_empty() {
+            let mut branches = [(Term::bool(deciding), Vec::new()), (Term::Run(second, Kind::Bool), steps)];
+            if !deciding {
+                branches.reverse();
+            }
+            return self.choose(first, branches, right.span);
+        }
+        Ok(Term::Run(
+            match (first, second) {
+                (Expr::Const(Const::Bool(value)), other) | (other, Expr::Const(Const::Bool(value))) => {
+                    if value == deciding {
+                        Expr::Const(Const::Bool(value))
+                    } else {
+                        other
+                    }
+                }
+                (first, second) => Expr::call(Function::Operator(operator), [first, second]),
+            },
+            Kind::Bool,
+        ))
+    }
+
+    pub(super) fn equal(&mut self, left: (Term<'a>, Span), right: (Term<'a>, Span)) -> Result<Expr> {
+        let ((a, a_span), (b, b_span)) = (left, right);
+        let is_symbol = |term: &Term| matches!(term, Term::Symbol(_));
+        match (a.kind(), b.kind()) {
+            _ if is_symbol(&a) && is_symbol(&b) => {
+                return Ok(Expr::Const(Const::Bool(self.spelling(&a) == self.spelling(&b))));
+            }
+            (Some(Kind::Value), _) if b.is_number() => return Ok(is_literal(a, b)),
+            (_, Some(Kind::Value)) if a.is_number() => return Ok(is_literal(b, a)),
+            _ => {}
+        }
+        let kind =
+            comparable_kind(&a, &b).ok_or_else(|| self.mismatch(&a, "something to compare", a_span))?;
+        Ok(match (self.coerce(a, &kind, a_span)?, self.coerce(b, &kind, b_span)?) {
+            (Expr::Const(a), Expr::Const(b)) if !matches!(a, Const::Attr(_) | Const::Case(..)) => {
+                Expr::Const(Const::Bool(a == b))
+            }
+            (condition, Expr::Const(Const::Bool(wanted))) => {
+                if wanted {
+                    condition
+                } else {
+                    not(condition)
+                }
+            }
+            (a, b) if matches!(kind, Kind::List(_)) => Expr::call(Function::SameItems, [a, b]),
+            (a, b) => Expr::call(Function::Operator("=="), [a, b]),
+        })
+    }
+
+    fn contains(
+        &mut self,
+        (item, span): (Term<'a>, Span),
+        list: Term<'a>,
+        written: &ast::Expr,
+    ) -> Result<Expr> {
+        let Term::List(candidates) = list else {
+            let (list, kind) = self.any_list(list, written.span)?;
+            return Ok(Expr::call(Function::Contains, [list, self.coerce(item, &kind, span)?]));
+        };
+        let (mut subject, mut others, mut tests) = (None, Vec::new(), Vec::new());
+        for (index, candidate) in candidates.into_iter().enumerate() {
+            let place = written.items().get(index).map_or(written.span, |item| item.span);
+            match self.equal((item.clone(), span), (candidate, place))? {
+                Expr::Const(Const::Bool(false)) => {}
+                found @ Expr::Const(_) => return Ok(found),
+                Expr::Call(Function::Operator("=="), sides)
+                    if *subject.get_or_insert_with(|| sides[0].clone()) == sides[0] =>
+                {
+                    others.push(sides[1].clone());
+                }
+                test => tests.push(test),
+            }
+        }
+        tests
+            .extend(subject.map(|subject| {
+                Expr::call(Function::Contains, [Expr::Call(Function::List, others), subject])
+            }));
+        Ok(match tests.len() {
+            0 => Expr::Const(Const::Bool(false)),
+            1 => tests.remove(0),
+            _ => Expr::call(Function::Any, [Expr::Call(Function::List, tests)]),
+        })
+    }
+
+    fn paste(&self, a: &Term, b: &Term, span: Span) -> Result<Term<'a>> {
+        let text = |term| {
+            self.spelling(term)
+                .ok_or_else(|| Error::new(span, "`#` joins names and strings that are known at compile time"))
+        };
+        let joined = text(a)? + &text(b)?;
+        if joined.len() > MAX_PASTED {
+            return Err(Error::new(span, format!("this text is longer than {MAX_PASTED} bytes")));
+        }
+        let is_string = [a, b].iter().any(|term| term.kind() == Some(&Kind::Str));
+        Ok(if is_string { Term::constant(Const::Str(joined), Kind::Str) } else { Term::Symbol(joined) })
+    }
+
+    /// Arithmetic, and the ordering of numbers.
+    pub(super) fn arithmetic(
+        &mut self,
+        operator: &'static str,
+        a: Term<'a>,
+        b: Term<'a>,
+        span: Span,
+    ) -> Result<Term<'a>> {
+        let is_float =
+            |term: &Term| matches!(term.kind(), Some(Kind::Float | Kind::Attr(AttrKind::Float(_))));
+        let kind = if is_float(&a) || is_float(&b) { Kind::Float } else { Kind::Int };
+        let compares = operator.starts_with(['<', '>']);
+        let order = |ordering: Option<std::cmp::Ordering>| {
+            Term::bool(
+                ordering.is_some_and(|found| operator.contains(["<", "=", ">"][(found as i8 + 1) as usize])),
+            )
+        };
+        if let (Some(&Const::Int(x)), Some(&Const::Int(y))) = (a.as_const(), b.as_const()) {
+            let value = match operator {
+                "+" => x.checked_add(y),
+                "-" => x.checked_sub(y),
+                "*" => x.checked_mul(y),
+                "/" => x.checked_div(y),
+                "%" => x.checked_rem(y),
+                _ => return Ok(order(x.partial_cmp(&y))),
+            };
+            return value.map(Term::int).ok_or_else(|| Error::new(span, "this overflows or divides by zero"));
+        }
+        Ok(match (self.coerce(a, &kind, span)?, self.coerce(b, &kind, span)?) {
+            (Expr::Const(Const::Float(x)), Expr::Const(Const::Float(y))) => {
+                let value = match operator {
+                    "+" => x + y,
+                    "-" => x - y,
+                    "*" => x * y,
+                    "/" => x / y,
+                    "%" => x % y,
+                    _ => return Ok(order(x.partial_cmp(&y))),
+                };
+                Term::constant(Const::Float(value), kind)
+            }
+            (x, y) => Term::Run(
+                Expr::call(Function::Operator(operator), [x, y]),
+                if compares { Kind::Bool } else { kind },
+            ),
+        })
+    }
+}
+
+fn is_literal(value: Term, number: Term) -> Expr {
+    let operands = [value, number]
+        .into_iter()
+        .filter_map(|term| if let Term::Run(expr, _) = term { Some(expr) } else { None });
+    Expr::Call(Function::IsLiteral, operands.collect())
+}
+
+/// The kind at which two terms are compared. An attribute is compared by what it holds, unless both are attributes.
+fn comparable_kind(a: &Term, b: &Term) -> Option<Kind> {
+    let listed =
+        |term: &Term| if let Term::List(items) = term { common_kind(items).map(Kind::list) } else { None };
+    match (a.kind(), b.kind()) {
+        (Some(kind @ Kind::Attr(_)), Some(Kind::Attr(_))) => Some(kind.clone()),
+        (Some(Kind::Attr(held)), other) | (other, Some(Kind::Attr(held))) => match held {
+            AttrKind::Other => {
+                other.cloned().or_else(|| listed(a).or_else(|| listed(b))).or(Some(Kind::Int.list()))
+            }
+            AttrKind::Float(_) => Some(Kind::Attr(held.clone())),
+            _ => content(held).or(Some(Kind::Attr(held.clone()))),
+        },
+        (Some(Kind::Value), Some(Kind::Type)) | (Some(Kind::Type), Some(Kind::Value)) => Some(Kind::Type),
+        _ => common_kind([a, b]).or_else(|| listed(a)).or_else(|| listed(b)),
+    }
+}

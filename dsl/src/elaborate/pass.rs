@@ -1,0 +1,390 @@
+//! A pass: its options, presets, rules, type rules and legality.
+
+use super::{
+    Elaborator, Placed,
+    call::count,
+    draft::{Draft, Purpose},
+    misplaced, rust_name,
+    scope::{Binding, Scope, Term},
+    source::At,
+};
+use crate::{
+    Error, Span,
+    ast::{self, ItemKind},
+    codegen::is_reserved,
+    error::Result,
+    typed::{Const, Definition, Expr, Function, Kind, Member, Pass, PassOption, Preset, Routine, Rule},
+};
+use heck::ToUpperCamelCase;
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn passes(&mut self, written: &[Placed<'a>]) -> Vec<Pass> {
+        // Every pass's options come first, because a pass may use a later one.
+        let (mut passes, mut bodies) = (Vec::<Pass>::new(), Vec::new());
+        for placed in written {
+            let ItemKind::Pass(name, items) = &placed.item.kind else { continue };
+            let (span, name) = (name[0].span, self.pasted(placed.scope, name, false));
+            let Some(name) = self.report(name) else { continue };
+            if passes.iter().any(|pass| pass.name == name) {
+                self.errors.push(Error::new(span, format!("pass `{name}` is defined twice")));
+                continue;
+            }
+            let scope = self.scopes.child(Some(placed.scope));
+            self.define(scope, items);
+            let mut items = self.expand(scope, items);
+            items.iter_mut().for_each(|item| drop(item.instance.splice(0..0, placed.instance.clone())));
+            let options = self.options(scope, &items);
+            let doc = self.sources.doc(placed.item.span);
+            passes.push(Pass {
+                name,
+                doc,
+                span,
+                options,
+                presets: Vec::new(),
+                members: Vec::new(),
+                converts_types: false,
+            });
+            bodies.push(items);
+        }
+
+        let mut uses = HashMap::new();
+        for (index, items) in bodies.iter().enumerate() {
+            let mut names = HashSet::new();
+            for placed in items {
+                let added = self.add_member(&mut passes, index, placed, &mut names);
+                if let (Some(()), ItemKind::Use(name, _), Some(Member::Use { pass, .. })) =
+                    (self.report(added), &placed.item.kind, passes[index].members.last())
+                {
+                    let used = passes.iter().position(|other| other.name == *pass);
+                    uses.entry(index).or_insert_with(Vec::new).extend(used.map(|used| (used, name.span)));
+                }
+            }
+        }
+        self.follow_uses(&mut passes, &uses);
+        passes
+    }
+
+    /// Finds the passes that convert types through another, and those that use themselves.
+    fn follow_uses(&mut self, passes: &mut [Pass], uses: &HashMap<usize, Vec<(usize, Span)>>) {
+        for start in 0..passes.len() {
+            let (mut reached, mut open) = (HashSet::from([start]), vec![start]);
+            while let Some(pass) = open.pop() {
+                for &(used, span) in uses.get(&pass).into_iter().flatten() {
+                    if used == start {
+                        self.errors
+                            .push(Error::new(span, format!("pass `{}` uses itself", passes[start].name)));
+                    }
+                    open.extend(reached.insert(used).then_some(used));
+                }
+            }
+            let has_type_rules = |&pass: &usize| {
+                passes[pass].members.iter().any(|member| matches!(member, Member::TypeRule(_)))
+            };
+            passes[start].converts_types = reached.iter().any(has_type_rules);
+        }
+    }
+
+    /// `A # B`, with the names that `foreach` binds filled in. An op stands for its mnemonic.
+    pub(super) fn pasted(&mut self, scope: Scope, parts: &[ast::Ident], camel_case: bool) -> Result<String> {
+        let name = self.joined_name(scope, parts, camel_case);
+        rust_name(&name, parts[0].span).map(|()| name)
+    }
+
+    pub(super) fn joined_name(&self, scope: Scope, parts: &[ast::Ident], camel_case: bool) -> String {
+        let part = |part: &ast::Ident| {
+            let Some((Binding::Term(term), _)) = self.scopes.find(scope, &part.text) else {
+                return part.text.clone();
+            };
+            let Some(text) = self.spelling(&term) else { return part.text.clone() };
+            let text = text.rsplit('.').next().unwrap_or_default();
+            let as_written =
+                !camel_case || text.starts_with(char::is_uppercase) && text.contains(char::is_lowercase);
+            if as_written { text.to_owned() } else { text.to_upper_camel_case() }
+        };
+        parts.iter().map(part).collect()
+    }
+
+    fn options(&mut self, scope: Scope, items: &[Placed<'a>]) -> Vec<PassOption> {
+        let mut options = Vec::new();
+        for placed in items {
+            let ItemKind::Option(name, ty, default) = &placed.item.kind else { continue };
+            let option = self.option(placed, name, ty, default);
+            let Some(option) = self.report(option) else { continue };
+            if self.scopes.defines(scope, &option.name)
+                || ["preset", "target"].contains(&option.name.as_str())
+            {
+                self.errors.push(Error::new(name[0].span, format!("the name `{}` is taken", option.name)));
+                continue;
+            }
+            let value = Expr::call(Function::Option(option.name.clone(), option.kind.clone()), []);
+            self.scopes.bind(scope, &option.name, Binding::Term(Term::Run(value, option.kind.clone())));
+            options.push(option);
+        }
+        options
+    }
+
+    fn option(
+        &mut self,
+        placed: &Placed<'a>,
+        name: &[ast::Ident],
+        ty: &ast::OptionType,
+        default: &'a ast::Expr,
+    ) -> Result<PassOption> {
+        let (span, name) = (name[0].span, self.pasted(placed.scope, name, false)?);
+        let kind = match ty {
+            ast::OptionType::Choices(cases) => {
+                let mut variants = HashSet::new();
+                for case in cases {
+                    rust_name(&case.text.to_upper_camel_case(), case.span)?;
+                    if !variants.insert(case.text.to_upper_camel_case()) {
+                        return Err(Error::new(case.span, format!("case `{}` is listed twice", case.text)));
+                    }
+                }
+                check_type_name(&name.to_upper_camel_case(), span)?;
+                Kind::Choice(Rc::new((name.clone(), cases.iter().map(|case| case.text.clone()).collect())))
+            }
+            ast::OptionType::Named(ty) => match ty.text.as_str() {
+                "bool" => Kind::Bool,
+                "int" | "integer" | "i64" => Kind::Int,
+                "string" => Kind::Str,
+                other => {
+                    return Err(Error::unknown(
+                        ty.span,
+                        "kind of option",
+                        other,
+                        ["bool", "int", "string", "enum"],
+                    ));
+                }
+            },
+        };
+        let default = self.setting(placed.scope, default, &kind, true)?;
+        Ok(PassOption { name, doc: self.sources.doc(placed.item.span), kind, default })
+    }
+
+    /// The value of an option: a literal, or else anything that the using pass's options and the target decide.
+    fn setting(&mut self, scope: Scope, expr: &'a ast::Expr, kind: &Kind, literal: bool) -> Result<Expr> {
+        let term = self.constant(scope, expr)?;
+        match self.coerce(term, kind, expr.span)? {
+            value @ Expr::Const(_) => Ok(value),
+            value if !literal && value.is_setting() => Ok(value),
+            _ => Err(Error::new(expr.span, "this is not known early enough to set an option")),
+        }
+    }
+
+    fn settings(
+        &mut self,
+        scope: Scope,
+        of: &Pass,
+        written: &'a [(ast::Pasted, ast::Expr)],
+        literal: bool,
+    ) -> Result<Vec<(PassOption, Expr)>> {
+        let mut settings = Vec::<(PassOption, Expr)>::new();
+        for (name, value) in written {
+            let (span, name) = (name[0].span, self.joined_name(scope, name, false));
+            let option = of.options.iter().find(|option| option.name == name);
+            let option = option.ok_or_else(|| {
+                Error::unknown(span, "option", &name, of.options.iter().map(|option| &option.name))
+            })?;
+            if settings.iter().any(|(earlier, _)| earlier.name == name) {
+                return Err(Error::new(span, format!("option `{name}` is set twice")));
+            }
+            settings.push((option.clone(), self.setting(scope, value, &option.kind, literal)?));
+        }
+        Ok(settings)
+    }
+
+    fn add_member(
+        &mut self,
+        passes: &mut [Pass],
+        index: usize,
+        placed: &Placed<'a>,
+        names: &mut HashSet<String>,
+    ) -> Result<()> {
+        let scope = self.scopes.child(Some(placed.scope));
+        let members = match &placed.item.kind {
+            ItemKind::Option(..) => return Ok(()),
+            ItemKind::Preset(name, settings) => {
+                let settings = self.settings(scope, &passes[index], settings, true)?;
+                return self.add_preset(&mut passes[index], name, settings, placed.item.span);
+            }
+            ItemKind::Use(name, settings) => {
+                let text = self.joined_name(scope, std::slice::from_ref(name), false);
+                let used = passes.iter().find(|pass| pass.name == text);
+                let used = used.ok_or_else(|| {
+                    Error::unknown(name.span, "pass", &text, passes.iter().map(|pass| &pass.name))
+                })?;
+                let settings = self.settings(scope, used, settings, false)?;
+                vec![Member::Use { pass: text, sets_all: settings.len() == used.options.len(), settings }]
+            }
+            ItemKind::Convert(ops) => {
+                let names =
+                    ops.iter().map(|op| self.op_names(scope, op, false)).collect::<Result<Vec<_>>>()?;
+                vec![Member::ConvertInPlace(names.concat())]
+            }
+            ItemKind::Legality { legal, subjects, guard } => subjects
+                .iter()
+                .map(|subject| self.legality(scope, *legal, subject, guard.as_ref()))
+                .collect::<Result<_>>()?,
+            ItemKind::Rule(rule) | ItemKind::TypeRule(rule) => {
+                let (span, name) = (rule.name[0].span, self.pasted(scope, &rule.name, true)?);
+                check_type_name(&name, span)?;
+                let is_option = |option: &PassOption| {
+                    matches!(option.kind, Kind::Choice(_)) && option.name.to_upper_camel_case() == name
+                };
+                if !names.insert(name.clone()) || passes[index].options.iter().any(is_option) {
+                    return Err(Error::new(span, format!("`{name}` is defined twice in this pass")));
+                }
+                let (span, instance) = (placed.item.span, placed.instance.clone());
+                let doc = self.sources.doc(span);
+                let definition = |routine| Definition { name, doc, span, instance, routine };
+                vec![match placed.item.kind {
+                    ItemKind::Rule(_) => Member::Rule(self.rule(scope, rule, definition)?),
+                    _ => Member::TypeRule(definition(self.type_rule(scope, rule)?)),
+                }]
+            }
+            _ => return Err(misplaced(placed.item)),
+        };
+        passes[index].members.extend(members);
+        Ok(())
+    }
+
+    /// Presets of one name add up, so that each row of a `foreach` can give its part.
+    fn add_preset(
+        &self,
+        pass: &mut Pass,
+        name: &ast::Ident,
+        settings: Vec<(PassOption, Expr)>,
+        span: Span,
+    ) -> Result<()> {
+        rust_name(&name.text, name.span)?;
+        if name.text == "default" {
+            return Err(Error::new(name.span, "the name `default` is taken"));
+        }
+        let Some(preset) = pass.presets.iter_mut().find(|preset| preset.name == name.text) else {
+            pass.presets.push(Preset { name: name.text.clone(), doc: self.sources.doc(span), settings });
+            return Ok(());
+        };
+        preset.settings.retain(|(old, _)| settings.iter().all(|(new, _)| new.name != old.name));
+        preset.settings.extend(settings);
+        Ok(())
+    }
+
+    /// The ops that a name or a list of names stands for; with `wide`, also dialects and `*`.
+    fn op_names(&mut self, scope: Scope, expr: &'a ast::Expr, wide: bool) -> Result<Vec<String>> {
+        let terms = match self.constant(scope, expr)? {
+            Term::List(items) => items,
+            single => vec![single],
+        };
+        let name = |term: Term| match term {
+            Term::Symbol(name)
+                if wide
+                    && (name == "*" || name == "builtin" || self.ops.of_dialect(&name).next().is_some()) =>
+            {
+                Ok(name)
+            }
+            Term::Symbol(name) if wide && !name.contains('.') => Err(Error::unknown(
+                expr.span,
+                "dialect",
+                &name,
+                self.ops.names().filter_map(|op| op.split('.').next()),
+            )),
+            Term::Symbol(name) => self.op(&name, expr.span).map(|_| name),
+            other => Err(self.mismatch(&other, "an op", expr.span)),
+        };
+        terms.into_iter().map(name).collect()
+    }
+
+    fn legality(
+        &mut self,
+        outer: Scope,
+        legal: bool,
+        subject: &'a ast::Expr,
+        guard: Option<&'a ast::Expr>,
+    ) -> Result<Member> {
+        let (scope, (ops, ty)) = (self.scopes.child(Some(outer)), subject.without_type());
+        let names = self.op_names(scope, ops, true)?;
+        self.draft = Draft::new("op", Kind::Op, Purpose::Query);
+        if let Some(ty) = ty {
+            let result = Expr::call(Function::ResultType(0), [Expr::Var(Routine::INPUT)]);
+            self.pattern(At { scope, depth: 0 }, ty, Term::Run(result, Kind::Type))?;
+        }
+        guard.into_iter().try_for_each(|guard| self.guard(scope, guard))?;
+        Ok(Member::Legality { legal, names, test: self.finish(Expr::Const(Const::Bool(true)))? })
+    }
+
+    fn type_rule(&mut self, scope: Scope, rule: &'a ast::Rule) -> Result<Routine> {
+        self.draft = Draft::new("ty", Kind::Type, Purpose::Query);
+        self.pattern(At { scope, depth: 0 }, &rule.source, self.draft.term(Routine::INPUT))?;
+        rule.guard.iter().try_for_each(|guard| self.guard(scope, guard))?;
+        let output = self.eval_as(scope, &rule.result, &Kind::Type)?;
+        self.finish(output)
+    }
+
+    fn rule(
+        &mut self,
+        scope: Scope,
+        rule: &'a ast::Rule,
+        definition: impl FnOnce(Routine) -> Definition,
+    ) -> Result<Rule> {
+        let benefit = match &rule.benefit {
+            Some(written) => match self.setting(scope, written, &Kind::Int, true) {
+                Ok(Expr::Const(Const::Int(benefit))) => benefit as i64,
+                _ => {
+                    return Err(Error::new(
+                        written.span,
+                        "a benefit is an integer that is known at compile time",
+                    ));
+                }
+            },
+            None => 1,
+        };
+        self.draft = Draft::new("op", Kind::Op, Purpose::Match);
+        let root = self.root(scope, &rule.source)?;
+        rule.guard.iter().try_for_each(|guard| self.guard(scope, guard))?;
+        self.close_match(&root);
+        let depth = 1 + self.draft.matched.iter().map(|&(_, depth)| depth).max().unwrap_or(0);
+
+        self.draft.purpose = Purpose::Build;
+        let (span, result) = (rule.result.span, self.eval(scope, &rule.result)?);
+        let result = if result.is_list() { result } else { Term::List(vec![result]) };
+        if let Term::List(items) = &result
+            && root.results.iter().all(|port| !port.variadic)
+            && items.len() != root.results.len()
+        {
+            let wanted = count(root.results.len(), "result");
+            return Err(Error::new(
+                span,
+                format!("`{}` has {wanted}, but the rule gives {}", root.name, items.len()),
+            ));
+        }
+        let output = self.coerce(result, &Kind::Value.list(), span)?;
+        if let Expr::Call(Function::List, values) = &output {
+            for (index, value) in values.iter().enumerate() {
+                let &Expr::Var(value) = value else { continue };
+                self.draft
+                    .hints
+                    .add(value, Expr::call(Function::ResultType(index), [Expr::Var(Routine::INPUT)]));
+                self.draft.hints.used_by(value, root.dialect());
+            }
+        }
+        Ok(Rule { definition: definition(self.finish(output)?), root, benefit, depth })
+    }
+}
+
+fn check_type_name(name: &str, span: Span) -> Result<()> {
+    if !name.starts_with(char::is_uppercase) {
+        return Err(Error::new(
+            span,
+            format!("`{name}` becomes a Rust type, so it must start with a capital"),
+        ));
+    }
+    if is_reserved(name) {
+        Err(Error::new(span, format!("generated code needs the name `{name}`; choose another")))
+    } else {
+        Ok(())
+    }
+}

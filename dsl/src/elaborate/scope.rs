@@ -1,0 +1,132 @@
+//! What names stand for while a rule is elaborated.
+
+use crate::{
+    Span, ast,
+    typed::{Const, Expr, Helper, Kind, Var},
+};
+use std::{collections::HashMap, rc::Rc};
+
+/// The value of an expression, as far as it is known at compile time.
+#[derive(Clone)]
+pub(super) enum Term<'a> {
+    /// Something that exists at run time. A value is always a variable.
+    Run(Expr, Kind),
+    /// A name that its place gives a meaning: an op, an enum case, a target, a rule's name.
+    Symbol(String),
+    /// A list of known length.
+    List(Vec<Term<'a>>),
+    Closure(Closure<'a>),
+    Helper(Rc<Helper>),
+}
+
+#[derive(Clone)]
+pub(super) struct Closure<'a> {
+    pub function: &'a ast::Function,
+    pub scope: Scope,
+    pub origin: Origin,
+}
+
+#[derive(Clone)]
+pub(super) enum Origin {
+    /// A `fn`, with its name and where it stands.
+    Named(String, Span),
+    /// Written as `|…| …` in this frame.
+    Frame(usize),
+}
+
+impl Term<'_> {
+    pub(super) const NOTHING: Self = Term::List(Vec::new());
+
+    pub(super) fn constant(value: Const, kind: Kind) -> Self {
+        Term::Run(Expr::Const(value), kind)
+    }
+
+    pub(super) fn bool(value: bool) -> Self {
+        Term::constant(Const::Bool(value), Kind::Bool)
+    }
+
+    pub(super) fn int(value: i128) -> Self {
+        Term::constant(Const::Int(value), Kind::Int)
+    }
+
+    pub(super) fn kind(&self) -> Option<&Kind> {
+        if let Term::Run(_, kind) = self { Some(kind) } else { None }
+    }
+
+    pub(super) fn as_const(&self) -> Option<&Const> {
+        if let Term::Run(Expr::Const(value), _) = self { Some(value) } else { None }
+    }
+
+    pub(super) fn is_number(&self) -> bool {
+        matches!(self.kind(), Some(Kind::Int | Kind::Float | Kind::Bool))
+    }
+
+    pub(super) fn is_list(&self) -> bool {
+        matches!(self, Term::List(_) | Term::Run(_, Kind::List(_)))
+    }
+
+    pub(super) fn vars(&self, visit: &mut impl FnMut(Var)) {
+        match self {
+            Term::Run(expr, _) => expr.vars(visit),
+            Term::List(items) => items.iter().for_each(|item| item.vars(visit)),
+            _ => {}
+        }
+    }
+
+    /// The number of terms in it, itself included.
+    pub(super) fn size(&self) -> usize {
+        1 + if let Term::List(items) = self { items.iter().map(Term::size).sum() } else { 0 }
+    }
+
+    pub(super) fn describe(&self) -> String {
+        match self {
+            Term::Run(_, kind) => kind.to_string(),
+            Term::Symbol(name) => format!("the name `{name}`"),
+            Term::List(items) if items.is_empty() => "nothing".to_owned(),
+            Term::List(items) => format!("a list of {}", items.len()),
+            Term::Closure(_) | Term::Helper(_) => "a function".to_owned(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Binding<'a> {
+    Term(Term<'a>),
+    Function(&'a ast::Function, Span),
+    /// Evaluated at each use: a `let` item, or the argument of a `fn` in a source.
+    Lazy(&'a ast::Expr, Scope),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Scope(usize);
+
+#[derive(Default)]
+pub(super) struct Scopes<'a>(Vec<(Option<Scope>, HashMap<String, Binding<'a>>)>);
+
+impl<'a> Scopes<'a> {
+    pub(super) fn child(&mut self, parent: Option<Scope>) -> Scope {
+        self.0.push((parent, HashMap::new()));
+        Scope(self.0.len() - 1)
+    }
+
+    pub(super) fn bind(&mut self, scope: Scope, name: &str, binding: Binding<'a>) {
+        self.0[scope.0].1.insert(name.to_owned(), binding);
+    }
+
+    pub(super) fn defines(&self, scope: Scope, name: &str) -> bool {
+        self.0[scope.0].1.contains_key(name)
+    }
+
+    fn chain(&self, scope: Scope) -> impl Iterator<Item = Scope> {
+        std::iter::successors(Some(scope), |scope| self.0[scope.0].0)
+    }
+
+    /// The binding, and the scope that holds it.
+    pub(super) fn find(&self, scope: Scope, name: &str) -> Option<(Binding<'a>, Scope)> {
+        self.chain(scope).find_map(|scope| Some((self.0[scope.0].1.get(name)?.clone(), scope)))
+    }
+
+    pub(super) fn names(&self, scope: Scope) -> impl Iterator<Item = &str> {
+        self.chain(scope).flat_map(|scope| self.0[scope.0].1.keys().map(String::as_str))
+    }
+}

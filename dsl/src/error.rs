@@ -1,0 +1,76 @@
+//! Mistakes in rules, and how they are shown.
+
+use crate::{Sources, Span};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use std::ops::Range;
+
+/// One mistake.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Error {
+    /// What is wrong.
+    pub message: String,
+    /// Where.
+    pub span: Span,
+    /// Other places that explain it.
+    pub notes: Vec<(Span, String)>,
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    pub(crate) fn new(span: Span, message: impl Into<String>) -> Self {
+        Self { message: message.into(), span, notes: Vec::new() }
+    }
+
+    pub(crate) fn note(mut self, span: Span, message: impl Into<String>) -> Self {
+        self.notes.push((span, message.into()));
+        self
+    }
+
+    /// A name that is not among the known ones.
+    pub(crate) fn unknown(
+        span: Span,
+        what: &str,
+        name: &str,
+        known: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let mut known: Vec<String> = known.into_iter().map(|name| name.as_ref().to_owned()).collect();
+        known.sort();
+        known.dedup();
+        let closest = known.iter().map(|other| (strsim::damerau_levenshtein(name, other), other)).min();
+        let hint = match closest {
+            Some((distance, other)) if distance <= name.len().div_ceil(4) => {
+                format!("; did you mean `{other}`?")
+            }
+            _ => String::new(),
+        };
+        let listed = (2..=16).contains(&known.len()) || known.len() == 1 && hint.is_empty();
+        let list = if listed { format!(" (known: {})", known.join(", ")) } else { String::new() };
+        Self::new(span, format!("unknown {what} `{name}`{hint}{list}"))
+    }
+
+    /// `file:line:column: error: message` and the source line, and the same for each note.
+    pub fn render(&self, sources: &Sources) -> String {
+        let show = |span: Span, level: &str, message: &str| {
+            let (file, (line, column)) = (&sources.files[span.file], sources.position(span));
+            format!(
+                "{}:{line}:{column}: {level}: {message}\n{}",
+                file.name,
+                excerpt(&file.text, span.start..span.end)
+            )
+        };
+        let notes = self.notes.iter().map(|(span, message)| show(*span, "note", message));
+        std::iter::once(show(self.span, "error", &self.message)).chain(notes).collect()
+    }
+}
+
+/// The line of `text` on which the range starts, with the range underlined.
+pub fn excerpt(text: &str, range: Range<usize>) -> String {
+    let line_start = text[..range.start].rfind('\n').map_or(0, |at| at + 1);
+    let line = text[line_start..].lines().next().unwrap_or_default();
+    let within = |offset: usize| (offset - line_start).min(line.len());
+    let snippet = Snippet::source(line)
+        .line_start(text[..line_start].matches('\n').count() + 1)
+        .annotation(AnnotationKind::Primary.span(within(range.start)..within(range.end)));
+    Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]) + "\n"
+}

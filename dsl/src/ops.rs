@@ -1,0 +1,151 @@
+//! What rules know about an op, whether it comes from ODS or from a `dialect` declaration.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+#[derive(Debug, Default)]
+pub(crate) struct OpDef {
+    pub name: String,
+    pub operands: Vec<Port>,
+    pub results: Vec<Port>,
+    pub regions: Vec<Port>,
+    pub attributes: Vec<AttrDef>,
+    pub relations: Vec<Relation>,
+    pub commutative: bool,
+    /// Whether it records the sizes of its operand groups.
+    pub segmented: bool,
+    /// Whether it is the op that its dialect's literals become.
+    pub constant: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Port {
+    pub name: String,
+    /// Whether it stands for any number of values, or for none or one.
+    pub variadic: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Slot {
+    Operand(usize),
+    Result(usize),
+}
+
+/// The type of one operand or result follows from that of another.
+#[derive(Debug)]
+pub(crate) struct Relation {
+    pub to: Slot,
+    pub from: Slot,
+    pub how: Derivation,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Derivation {
+    Same,
+    Element,
+    Real,
+    Complex,
+    WithElement(String),
+    /// Always this type; `from` does not matter.
+    Fixed(String),
+}
+
+#[derive(Debug)]
+pub(crate) struct AttrDef {
+    pub name: String,
+    pub kind: AttrKind,
+    pub presence: Presence,
+    /// Whether the op stores it as a C++ value rather than as an attribute.
+    pub native: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Presence {
+    Required,
+    Optional,
+    /// The default, as MLIR spells it.
+    Default(String),
+}
+
+/// How a value of the language is stored in an attribute.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum AttrKind {
+    Other,
+    Unit,
+    Bool,
+    /// With the name of its type.
+    Int(String),
+    Float(String),
+    Str,
+    Symbol,
+    Type,
+    Ints(IntsEncoding),
+    Enum(Rc<EnumDef>),
+    Enums(Rc<EnumDef>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum IntsEncoding {
+    I64Array,
+    I32Array,
+    List,
+    Tensor,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct EnumDef {
+    /// Unique among all dialects.
+    pub name: String,
+    /// The attribute's text, with `{name}` or `{value}` where the case goes.
+    pub spelling: String,
+    pub flags: bool,
+    pub cases: Vec<(String, u64)>,
+}
+
+impl OpDef {
+    pub(crate) fn dialect(&self) -> &str {
+        self.name.split('.').next().unwrap_or(&self.name)
+    }
+
+    pub(crate) fn mnemonic(&self) -> &str {
+        self.name.rsplit('.').next().unwrap_or(&self.name)
+    }
+
+    pub(crate) fn relate_all(&mut self, slots: &[Slot]) {
+        for &to in slots {
+            let others = slots.iter().filter(|&&from| from != to);
+            self.relations.extend(others.map(|&from| Relation { to, from, how: Derivation::Same }));
+        }
+    }
+}
+
+/// Every op in sight.
+#[derive(Default)]
+pub(crate) struct Ops(BTreeMap<String, Rc<OpDef>>);
+
+impl Ops {
+    pub(crate) fn add(&mut self, op: OpDef) {
+        self.0.entry(op.name.clone()).or_insert_with(|| Rc::new(op));
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Rc<OpDef>> {
+        self.0.get(name)
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub(crate) fn of_dialect(&self, dialect: &str) -> impl Iterator<Item = &Rc<OpDef>> {
+        // '/' follows '.' in ASCII.
+        self.0.range(format!("{dialect}.")..format!("{dialect}/")).map(|(_, op)| op)
+    }
+
+    /// The op that a literal becomes when an op of this dialect uses it.
+    pub(crate) fn constant_for(&self, dialect: &str) -> &str {
+        match dialect {
+            "llvm" | "nvvm" | "rocdl" => "llvm.mlir.constant",
+            "tosa" => "tosa.const",
+            _ => self.of_dialect(dialect).find(|op| op.constant).map_or("arith.constant", |op| &op.name),
+        }
+    }
+}

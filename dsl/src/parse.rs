@@ -1,0 +1,447 @@
+//! Text to syntax tree.
+
+use crate::{Error, Span, ast::*, error::Result};
+use grammar::{Grammar, Rule as R};
+use pest::{
+    Parser,
+    error::{ErrorVariant, InputLocation},
+    iterators::Pair,
+};
+use std::collections::VecDeque;
+
+mod grammar {
+    #[derive(pest_derive::Parser)]
+    #[grammar = "grammar.pest"]
+    pub(super) struct Grammar;
+}
+
+/// How deep brackets may nest, and how many operators, suffixes or branches one expression may chain.
+const MAX_NESTING: usize = 64;
+
+/// Binary operators, from the loosest to the tightest.
+const PRECEDENCE: [&[&str]; 5] =
+    [&["||"], &["&&"], &["==", "!=", "<", "<=", ">", ">=", "in"], &["+", "-", "#"], &["*", "/", "%"]];
+
+pub(crate) fn parse(file: usize, text: &str) -> Result<Vec<Item>> {
+    check_nesting(file, text)?;
+    let pairs = Grammar::parse(R::file, text).map_err(|error| syntax_error(file, text, &error))?;
+    pairs.filter(|pair| pair.as_rule() == R::item).map(|pair| Node { pair, file }.item()).collect()
+}
+
+fn check_nesting(file: usize, text: &str) -> Result<()> {
+    let (mut brackets, mut angles, mut at) = (0_usize, 0_usize, 0);
+    while let Some(next) = text[at..].chars().next() {
+        let rest = &text[at..];
+        let skip_to = |end: &str| rest[2..].find(end).map_or(rest.len(), |found| found + 2 + end.len());
+        let mut length = next.len_utf8();
+        match next {
+            '/' if rest.starts_with("//") => length = skip_to("\n"),
+            '/' if rest.starts_with("/*") => length = skip_to("*/"),
+            '"' => {
+                let mut escaped = true;
+                let closes = |c| {
+                    !std::mem::replace(&mut escaped, false)
+                        && (c == '"' || c == '\n' || {
+                            escaped = c == '\\';
+                            false
+                        })
+                };
+                length = rest.find(closes).map_or(rest.len(), |found| found + 1);
+            }
+            '(' | '[' | '{' => brackets += 1,
+            ')' | ']' | '}' => brackets = brackets.saturating_sub(1),
+            '<' => angles += 1,
+            '>' => angles = angles.saturating_sub(1),
+            '\n' => angles = 0,
+            _ => {}
+        }
+        if brackets.max(angles) > MAX_NESTING {
+            return Err(Error::new(
+                Span { file, start: at, end: at + 1 },
+                format!("brackets nest more than {MAX_NESTING} deep"),
+            ));
+        }
+        at += length;
+    }
+    Ok(())
+}
+
+fn syntax_error(file: usize, text: &str, error: &pest::error::Error<R>) -> Error {
+    let (InputLocation::Pos(start) | InputLocation::Span((start, _))) = error.location;
+    let mut expected = Vec::new();
+    if let ErrorVariant::ParsingError { positives, .. } = &error.variant {
+        for description in positives.iter().filter_map(|&rule| describe(rule)) {
+            if !expected.contains(&description) {
+                expected.push(description);
+            }
+        }
+    }
+    let rest = &text[start..];
+    let word = rest.find(|c: char| !(c.is_alphanumeric() || "_$".contains(c))).unwrap_or(rest.len());
+    let length = if word > 0 { word } else { rest.chars().next().map_or(0, char::len_utf8) };
+    let found = if length == 0 {
+        "the end of the text".to_owned()
+    } else {
+        format!("`{}`", rest[..length].escape_debug())
+    };
+    let message = match expected.split_last() {
+        None => format!("unexpected {found}"),
+        Some((only, [])) => format!("expected {only}, found {found}"),
+        Some((last, others)) => format!("expected {} or {last}, found {found}", others.join(", ")),
+    };
+    // At the end of the text, the last line that has any is the one to show.
+    let start = if length == 0 { text.trim_end().len() } else { start };
+    Error::new(Span { file, start, end: start + length }, message)
+}
+
+/// What a missing rule is called. Suffixes that could always follow are not worth listing.
+fn describe(rule: R) -> Option<&'static str> {
+    Some(match rule {
+        R::end => "`;`",
+        R::comma => "`,`",
+        R::colon => "`:`",
+        R::equals => "`=`",
+        R::arrow => "`->`",
+        R::fat_arrow => "`=>`",
+        R::open_paren => "`(`",
+        R::close_paren => "`)`",
+        R::open_brace | R::items | R::settings | R::block => "`{`",
+        R::close_brace => "`}`",
+        R::close_bracket => "`]`",
+        R::close_angle => "`>`",
+        R::kw_in => "`in`",
+        R::kw_if | R::guard => "`if`",
+        R::kw_benefit | R::benefit => "`benefit`",
+        R::item | R::keyword | R::verdict => "an item such as `pass`, `def` or `fn`",
+        R::ident | R::name | R::pasted | R::field | R::kind | R::parameter | R::var => "a name",
+        R::string => "a string",
+        R::number => "a number",
+        R::value | R::expr | R::sum | R::term | R::not | R::attribute | R::binding => "an expression",
+        _ => return None,
+    })
+}
+
+struct Node<'t> {
+    pair: Pair<'t, R>,
+    file: usize,
+}
+
+/// The children of a node, without its punctuation.
+struct Parts<'t>(VecDeque<Node<'t>>);
+
+impl<'t> Parts<'t> {
+    fn next(&mut self) -> Node<'t> {
+        self.0.pop_front().expect("the grammar has this part")
+    }
+
+    fn take(&mut self, rule: R) -> Option<Node<'t>> {
+        (self.0.front()?.rule() == rule).then(|| self.next())
+    }
+
+    /// The expression in an optional part such as a guard.
+    fn wrapped(&mut self, rule: R) -> Result<Option<Expr>> {
+        self.take(rule).map(|node| node.parts().next().expr()).transpose()
+    }
+
+    fn all<T>(self, read: impl Fn(Node<'t>) -> Result<T>) -> Result<Vec<T>> {
+        self.0.into_iter().map(read).collect()
+    }
+}
+
+impl<'t> Node<'t> {
+    fn rule(&self) -> R {
+        self.pair.as_rule()
+    }
+
+    fn span(&self) -> Span {
+        let start = self.pair.as_span().start();
+        Span { file: self.file, start, end: start + self.pair.as_str().trim_end().len() }
+    }
+
+    fn parts(self) -> Parts<'t> {
+        use R::*;
+        let punctuation = |rule| {
+            [end, comma, colon, equals, arrow, fat_arrow, open_paren, close_paren, open_brace, close_brace]
+                .contains(&rule)
+                || [close_bracket, close_angle, kw_if, kw_in, kw_is, kw_else, kw_benefit, kw_syntax]
+                    .contains(&rule)
+        };
+        let children = self.pair.into_inner().filter(|pair| !punctuation(pair.as_rule()));
+        Parts(children.map(|pair| Node { pair, file: self.file }).collect())
+    }
+
+    fn ident(self) -> Ident {
+        Ident { text: self.pair.as_str().to_owned(), span: self.span() }
+    }
+
+    fn idents(self) -> Vec<Ident> {
+        self.parts().0.into_iter().map(Node::ident).collect()
+    }
+
+    fn string(self) -> Result<Ident> {
+        let span = self.span();
+        let literal: syn::LitStr = syn::parse_str(self.pair.as_str())
+            .map_err(|_| Error::new(span, "unknown escape in this string"))?;
+        Ok(Ident { text: literal.value(), span })
+    }
+
+    fn item(self) -> Result<Item> {
+        let (span, node) = (self.span(), self.parts().next());
+        let (rule, mut parts) = (node.rule(), node.parts());
+        let items = |node: Node| node.parts().all(Node::item);
+        let kind = match rule {
+            R::include => ItemKind::Include(parts.next().string()?),
+            R::function => ItemKind::Function(parts.next().ident(), function(parts)?),
+            R::constant => ItemKind::Constant(parts.next().ident(), parts.next().expr()?),
+            R::helper => {
+                ItemKind::Helper(parts.next().ident(), parts.next().fields(), parts.next().kind_name())
+            }
+            R::foreach => {
+                let names = parts.next();
+                let unpacks = names.rule() == R::idents;
+                let names = if unpacks { names.idents() } else { vec![names.ident()] };
+                ItemKind::Foreach(Foreach {
+                    names,
+                    unpacks,
+                    rows: parts.next().expr()?,
+                    items: items(parts.next())?,
+                })
+            }
+            R::pass => ItemKind::Pass(parts.next().idents(), items(parts.next())?),
+            R::dialect => ItemKind::Dialect(parts.next().ident(), items(parts.next())?),
+            R::option => {
+                let name = parts.next().idents();
+                let ty = match parts.take(R::choices) {
+                    Some(choices) => OptionType::Choices(choices.parts().next().idents()),
+                    None => OptionType::Named(parts.next().ident()),
+                };
+                ItemKind::Option(name, ty, parts.next().expr()?)
+            }
+            R::preset => ItemKind::Preset(parts.next().ident(), parts.next().settings()?),
+            R::use_pass => ItemKind::Use(
+                parts.next().ident(),
+                parts.take(R::settings).map_or(Ok(vec![]), Node::settings)?,
+            ),
+            R::legality => {
+                let legal = parts.next().pair.as_str() == "legal";
+                let mut subjects = Vec::new();
+                while let Some(subject) = parts.take(R::term).or_else(|| parts.take(R::everything)) {
+                    subjects.push(subject.expr()?);
+                }
+                ItemKind::Legality { legal, subjects, guard: parts.wrapped(R::guard)? }
+            }
+            R::convert => ItemKind::Convert(parts.all(Node::expr)?),
+            R::definition => ItemKind::Rule(rewrite(parts)?),
+            R::type_rule => ItemKind::TypeRule(rewrite(parts)?),
+            R::op => ItemKind::Op(Op {
+                name: parts.next().idents(),
+                attributes: parts.take(R::fields).map(Node::fields).unwrap_or_default(),
+                inputs: parts.next().parts().all(Node::parameter)?,
+                results: parts.take(R::term).map(Node::expr).transpose()?,
+                traits: parts.take(R::traits).map(Node::idents).unwrap_or_default(),
+                guard: parts.wrapped(R::guard)?,
+                syntax: parts.take(R::syntax).map_or(Ok(vec![]), |node| node.parts().all(Node::piece))?,
+            }),
+            R::enumeration => ItemKind::Enum(parts.next().ident(), parts.next().idents()),
+            _ => ItemKind::Struct(parts.next().ident(), parts.next().idents()),
+        };
+        Ok(Item { kind, span })
+    }
+
+    fn settings(self) -> Result<Vec<(Pasted, Expr)>> {
+        let (mut parts, mut settings) = (self.parts(), Vec::new());
+        while let Some(name) = parts.take(R::pasted) {
+            settings.push((name.idents(), parts.next().expr()?));
+        }
+        Ok(settings)
+    }
+
+    fn fields(self) -> Vec<Field> {
+        let field = |mut parts: Parts| Field {
+            name: parts.next().ident(),
+            kind: parts.next().kind_name(),
+            optional: parts.take(R::optional).is_some(),
+        };
+        self.parts().0.into_iter().map(|node| field(node.parts())).collect()
+    }
+
+    fn kind_name(self) -> KindName {
+        let inner = self.parts().next();
+        let is_list = inner.rule() == R::list_kind;
+        KindName { name: if is_list { inner.parts().next() } else { inner }.ident(), is_list }
+    }
+
+    fn parameter(self) -> Result<Parameter> {
+        let mut parts = self.parts();
+        Ok(Parameter {
+            name: parts.next().ident(),
+            ty: parts.wrapped(R::annotation)?,
+            spread: parts.take(R::spread).is_some(),
+        })
+    }
+
+    fn piece(self) -> Result<Piece> {
+        let (rule, span) = (self.rule(), self.span());
+        if rule == R::string {
+            return self.string().map(Piece::Token);
+        }
+        let mut parts = self.parts();
+        Ok(match rule {
+            R::optional_pieces => Piece::Optional(parts.all(Node::piece)?, span),
+            R::attribute_piece => {
+                Piece::Attribute(parts.next().ident(), parts.take(R::ident).map(Node::ident))
+            }
+            _ => Piece::Directive(
+                parts.next().ident(),
+                parts.take(R::directive_arguments).map(Node::idents).unwrap_or_default(),
+            ),
+        })
+    }
+
+    fn statement(self) -> Result<Statement> {
+        Ok(match self.rule() {
+            R::declaration => Statement::Declare(self.parts().next().expr()?),
+            R::binding => {
+                let mut parts = self.parts();
+                match parts.take(R::parameters) {
+                    Some(names) => {
+                        Statement::Unpack(names.parts().all(Node::parameter)?, parts.next().expr()?)
+                    }
+                    None => Statement::Let(parts.next().parameter()?, parts.next().expr()?),
+                }
+            }
+            _ => Statement::Expr(self.expr()?),
+        })
+    }
+
+    fn expr(self) -> Result<Expr> {
+        let (rule, span, text) = (self.rule(), self.span(), self.pair.as_str());
+        let values = |node: Node| node.parts().all(Node::expr);
+        let kind = match rule {
+            R::name | R::var | R::everything => ExprKind::Name(text.to_owned()),
+            R::mlir_type => ExprKind::MlirType(text.split_whitespace().collect()),
+            R::string => ExprKind::Str(self.string()?.text),
+            R::number => number(text, span)?,
+            R::value => return self.parts().next().expr(),
+            R::expr | R::sum | R::term | R::conditional => {
+                let mut parts = self.parts();
+                if parts.0.len() > 2 * MAX_NESTING {
+                    return Err(Error::new(
+                        span,
+                        format!("an expression chains more than {MAX_NESTING} operations"),
+                    ));
+                }
+                return match rule {
+                    R::term => suffixed(parts),
+                    R::conditional => conditional(&mut parts, span),
+                    _ => binary(&mut parts, 0),
+                };
+            }
+            R::group => {
+                let mut parts = self.parts();
+                let first = parts.next().expr()?;
+                let Some(rest) = parts.take(R::values) else { return Ok(Expr { span, ..first }) };
+                ExprKind::List(std::iter::once(first).chain(values(rest)?).collect())
+            }
+            R::list => ExprKind::List(values(self.parts().next())?),
+            R::block => ExprKind::Block(self.parts().all(Node::statement)?),
+            R::closure => ExprKind::Closure(Box::new(function(self.parts())?)),
+            R::named => {
+                let mut parts = self.parts();
+                ExprKind::Named(parts.next().ident(), Box::new(parts.next().expr()?))
+            }
+            _ => {
+                let mut parts = self.parts();
+                let head = parts.next().ident();
+                let attribute = |node: Node| {
+                    let mut parts = node.parts();
+                    Ok((parts.take(R::ident).map(Node::ident), parts.next().expr()?))
+                };
+                let attributes =
+                    parts.take(R::attributes).map_or(Ok(vec![]), |node| node.parts().all(attribute))?;
+                let arguments =
+                    values(if rule == R::call { parts.next().parts().next() } else { parts.next() })?;
+                ExprKind::Apply(Box::new(Apply { head, attributes, arguments }))
+            }
+        };
+        Ok(Expr { kind, span })
+    }
+}
+
+fn function(mut parts: Parts) -> Result<Function> {
+    Ok(Function { parameters: parts.next().parts().all(Node::parameter)?, body: parts.next().expr()? })
+}
+
+fn rewrite(mut parts: Parts) -> Result<Rule> {
+    Ok(Rule {
+        name: parts.next().idents(),
+        source: parts.next().expr()?,
+        guard: parts.wrapped(R::guard)?,
+        benefit: parts.wrapped(R::benefit)?,
+        result: parts.next().expr()?,
+    })
+}
+
+fn number(text: &str, span: Span) -> Result<ExprKind> {
+    let digits = text.replace('_', "");
+    let parsed = if digits.contains("0x") {
+        i128::from_str_radix(&digits.replace("0x", ""), 16).ok().map(ExprKind::Int)
+    } else if digits.contains(['.', 'e', 'E']) {
+        digits.parse().ok().filter(|value: &f64| value.is_finite()).map(ExprKind::Float)
+    } else {
+        digits.parse().ok().map(ExprKind::Int)
+    };
+    parsed.ok_or_else(|| Error::new(span, "this number is too large"))
+}
+
+fn binary(parts: &mut Parts, level: usize) -> Result<Expr> {
+    let Some(operators) = PRECEDENCE.get(level) else {
+        let (node, boxed) = (parts.next(), |parts: &mut Parts| binary(parts, level).map(Box::new));
+        let (span, wrap): (_, fn(_) -> _) = match node.rule() {
+            R::not => (node.span(), ExprKind::Not),
+            R::minus => (node.span(), ExprKind::Negate),
+            _ => return node.expr(),
+        };
+        return boxed(parts).map(|operand| Expr { span: span.to(operand.span), kind: wrap(operand) });
+    };
+    let mut left = binary(parts, level + 1)?;
+    while let Some(operator) =
+        parts.0.front().and_then(|node| operators.iter().find(|&&known| known == node.pair.as_str()))
+    {
+        parts.next();
+        let right = binary(parts, level + 1)?;
+        left = Expr {
+            span: left.span.to(right.span),
+            kind: ExprKind::Binary(operator, Box::new(left), Box::new(right)),
+        };
+    }
+    Ok(left)
+}
+
+fn suffixed(mut parts: Parts) -> Result<Expr> {
+    let first = parts.next().expr()?;
+    parts.0.into_iter().try_fold(first, |inner, suffix| {
+        let (span, inner) = (inner.span.to(suffix.span()), Box::new(inner));
+        let kind = match suffix.rule() {
+            R::spread => ExprKind::Spread(inner),
+            R::annotation => ExprKind::Typed(inner, Box::new(suffix.parts().next().expr()?)),
+            _ => {
+                let index = suffix.parts().next().pair.as_str().parse();
+                ExprKind::Index(
+                    inner,
+                    index.map_err(|_| Error::new(span, "an index is a whole number from 0"))?,
+                )
+            }
+        };
+        Ok(Expr { kind, span })
+    })
+}
+
+fn conditional(parts: &mut Parts, span: Span) -> Result<Expr> {
+    let (condition, then) = (Box::new(parts.next().expr()?), Box::new(parts.next().expr()?));
+    let otherwise = match parts.take(R::block) {
+        Some(block) => Some(block.expr()?),
+        None => (!parts.0.is_empty()).then(|| conditional(parts, span)).transpose()?,
+    };
+    Ok(Expr { kind: ExprKind::If(condition, then, otherwise.map(Box::new)), span })
+}

@@ -1,0 +1,356 @@
+//! The one typed form of rules. Names are resolved, `foreach` and `fn` are expanded, and every op that is
+//! built has an expression for its types. Matching and building are both straight lists of steps.
+
+use crate::{
+    Span,
+    ops::{AttrKind, EnumDef, OpDef},
+};
+use std::{fmt, rc::Rc};
+
+#[derive(Default)]
+pub(crate) struct Program {
+    pub dialects: Vec<Dialect>,
+    pub passes: Vec<Pass>,
+}
+
+pub(crate) struct Pass {
+    pub name: String,
+    pub doc: Vec<String>,
+    pub span: Span,
+    pub options: Vec<PassOption>,
+    pub presets: Vec<Preset>,
+    /// In the order written, which breaks ties between rules.
+    pub members: Vec<Member>,
+    /// Whether it, or a pass that it uses, has type rules.
+    pub converts_types: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct PassOption {
+    pub name: String,
+    pub doc: Vec<String>,
+    pub kind: Kind,
+    pub default: Expr,
+}
+
+pub(crate) struct Preset {
+    pub name: String,
+    pub doc: Vec<String>,
+    pub settings: Vec<(PassOption, Expr)>,
+}
+
+pub(crate) enum Member {
+    Rule(Rule),
+    TypeRule(Definition),
+    Legality { legal: bool, names: Vec<String>, test: Routine },
+    ConvertInPlace(Vec<String>),
+    Use { pass: String, settings: Vec<(PassOption, Expr)>, sets_all: bool },
+}
+
+/// What rules and type rules share.
+pub(crate) struct Definition {
+    pub name: String,
+    pub doc: Vec<String>,
+    pub span: Span,
+    /// What the `foreach` names in its text stand for.
+    pub instance: Vec<(String, String)>,
+    pub routine: Routine,
+}
+
+pub(crate) struct Rule {
+    pub definition: Definition,
+    pub root: Rc<OpDef>,
+    pub benefit: i64,
+    pub depth: usize,
+}
+
+pub(crate) struct Dialect {
+    pub name: String,
+    pub doc: Vec<String>,
+    pub ops: Vec<DeclaredOp>,
+}
+
+pub(crate) struct DeclaredOp {
+    pub def: Rc<OpDef>,
+    /// For each of the op's attributes, the driver's name of its kind, and the mnemonic and members if it has any.
+    pub attributes: Vec<(&'static str, Option<(String, Vec<String>)>)>,
+    pub traits: Vec<&'static str>,
+    pub syntax: Vec<Syntax>,
+    pub verify: Routine,
+}
+
+pub(crate) enum Syntax {
+    /// The driver's name of the piece, and its arguments.
+    Piece(&'static str, Vec<String>),
+    Optional(Vec<Syntax>),
+}
+
+/// Steps from one input, [`Routine::INPUT`], to an output.
+#[derive(Clone)]
+pub(crate) struct Routine {
+    pub variables: Vec<Variable>,
+    /// The parts of the guard that depend only on options and the target, each with its text.
+    pub enabled: Vec<(Expr, String)>,
+    pub steps: Vec<Step>,
+    pub output: Expr,
+}
+
+impl Routine {
+    pub(crate) const INPUT: Var = Var(0);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Var(pub usize);
+
+#[derive(Clone)]
+pub(crate) struct Variable {
+    pub name: String,
+    /// Whether the rule's author chose the name.
+    pub named: bool,
+    pub kind: Kind,
+    /// For a string passed to a `fn`: the frame of the call, and the string. No step defines it.
+    pub text: Option<(usize, String)>,
+}
+
+/// The type of an expression of the language.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Kind {
+    Value,
+    Type,
+    Attr(AttrKind),
+    Region,
+    Op,
+    Bool,
+    Int,
+    Float,
+    Str,
+    Target,
+    /// An enum option: its name and cases.
+    Choice(Rc<(String, Vec<String>)>),
+    List(Box<Kind>),
+}
+
+impl Kind {
+    pub(crate) const ATTR: Kind = Kind::Attr(AttrKind::Other);
+
+    pub(crate) fn list(self) -> Kind {
+        Kind::List(Box::new(self))
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Kind::Value => "a value",
+            Kind::Type => "a type",
+            Kind::Attr(AttrKind::Enum(_)) => "an enum attribute",
+            Kind::Attr(_) => "an attribute",
+            Kind::Region => "a region",
+            Kind::Op => "an op",
+            Kind::Bool => "a bool",
+            Kind::Int => "an integer",
+            Kind::Float => "a float",
+            Kind::Str => "a string",
+            Kind::Target => "a target",
+            Kind::Choice(_) => "a case of an option",
+            Kind::List(item) => return write!(out, "a list, each item {item}"),
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Expr {
+    Var(Var),
+    Const(Const),
+    Call(Function, Vec<Expr>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Const {
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Str(String),
+    /// As MLIR spells it.
+    Type(String),
+    Attr(String),
+    Absent,
+    /// One case, or several flags separated by commas.
+    Case(Rc<EnumDef>, String),
+    Target(&'static str),
+    /// The option's name and the case.
+    Choice(String, String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Function {
+    /// What is known when the set is populated.
+    Option(String, Kind),
+    Target,
+    Chip,
+    Feature(&'static str),
+
+    Not,
+    Operator(&'static str),
+    IfElse,
+    List,
+    /// Joins lists.
+    Concat,
+    Contains,
+    SameItems,
+
+    /// A method of the first argument that the language offers under the same name.
+    Method(&'static Method),
+    Helper(Rc<Helper>),
+    TypeOf,
+    TypesOf,
+    Length,
+    Range,
+    Repeat,
+    At,
+    All,
+    Any,
+
+    /// The parts of a matched op or region.
+    Operands,
+    ConstantLast,
+    EitherOrder,
+    /// A group of operands, and which of the op's groups are variadic.
+    Group(usize, Vec<bool>),
+    ResultType(usize),
+    ResultTypes,
+    Regions,
+    Arguments,
+    ArgumentTypes,
+    YieldedTypes,
+    Terminator,
+    Attribute {
+        name: String,
+        native: bool,
+    },
+    AttributesExcept(Vec<String>),
+    OrDefault,
+
+    /// Tests of a match.
+    Is(String),
+    IsLiteral,
+    IsConstant,
+    Lacks(Vec<String>),
+    UsualTypes,
+    Has(Rc<EnumDef>, String),
+
+    Translate(Rc<EnumDef>, Rc<EnumDef>),
+    Encode(AttrKind),
+    Decode(Kind),
+    Array,
+    Inline,
+    EmptyRegion,
+}
+
+/// A built-in function that is a method in the driver.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Method {
+    pub name: &'static str,
+    pub rust: &'static str,
+    /// Whether it belongs to the rewriter rather than to its first argument.
+    pub of_rewriter: bool,
+    pub fallible: bool,
+    /// One letter for each parameter, and one for the result; see `elaborate::builtins`.
+    pub signature: &'static str,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Helper {
+    pub name: String,
+    pub parameters: Vec<Kind>,
+    pub result: Kind,
+}
+
+/// Variables for the items of a list. One of them may take all the items that the others leave.
+#[derive(Clone, Default)]
+pub(crate) struct Binder {
+    pub vars: Vec<Var>,
+    pub spread: Option<usize>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Step {
+    Let(Var, Expr),
+    Unpack(Binder, Expr),
+    /// The match fails with this reason unless the condition holds.
+    Require(Expr, String),
+    /// An expression that is evaluated only because it can fail.
+    Check(Expr),
+    /// Binds the op that gives `value` as its result number `result`, or fails.
+    Producer {
+        op: Var,
+        def: Rc<OpDef>,
+        value: Expr,
+        result: usize,
+        reason: String,
+    },
+    Build(Build),
+    Constant {
+        result: Var,
+        op: String,
+        literal: Expr,
+        ty: Expr,
+        span: Span,
+    },
+    Region {
+        region: Var,
+        arguments: Binder,
+        types: Expr,
+        steps: Vec<Step>,
+    },
+    If {
+        results: Vec<Var>,
+        condition: Expr,
+        branches: [Body; 2],
+    },
+    /// A fold if it carries a variable from an initial value, and else a map.
+    Loop {
+        result: Var,
+        item: Var,
+        list: Expr,
+        carried: Option<(Var, Expr)>,
+        body: Body,
+    },
+    /// The steps of one call of a `fn`.
+    Call(Group),
+    /// The steps of a closure that a `fn` was given and calls. Its frame is the one that it was written in.
+    Callback(Group),
+}
+
+#[derive(Clone)]
+pub(crate) struct Body {
+    pub steps: Vec<Step>,
+    pub outputs: Vec<Expr>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Group {
+    pub name: String,
+    /// Calls are numbered as they start, so a frame's inner frames have higher numbers.
+    pub frame: usize,
+    pub doc: Vec<String>,
+    /// What the `fn` or closure calls the variables that it was passed.
+    pub parameters: Vec<(Var, String)>,
+    pub steps: Vec<Step>,
+    pub outputs: Vec<Var>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Build {
+    pub def: Rc<OpDef>,
+    pub attributes: Vec<(String, Expr)>,
+    pub other_attributes: Option<Expr>,
+    /// One list, or for a segmented op one list a group.
+    pub operands: Vec<Expr>,
+    pub regions: Vec<Expr>,
+    /// A variable and a type for each result, or one of each for a list of unknown length.
+    pub results: Vec<(Var, Expr)>,
+    /// Whether it is a symbol for the enclosing module.
+    pub declares: bool,
+    pub span: Span,
+}
