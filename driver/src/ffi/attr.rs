@@ -184,7 +184,7 @@ impl<'a> Attr<'a> {
     }
 
     /// A tensor or vector of static shape, filled with an element of its element type.
-    pub(crate) fn filled(ty: Type<'a>, element: Self) -> Option<Self> {
+    pub fn filled(ty: Type<'a>, element: Self) -> Option<Self> {
         let part = element.items().and_then(|mut parts| parts.next()).unwrap_or(element);
         let fits = part.ty()? == ty.elem().real().ok()? && (part != element) == ty.is_complex();
         // SAFETY: the shape is static and the element has the element type.

@@ -175,6 +175,9 @@ impl<'a> Elaborator<'a> {
                     .map(|item| Ok(Term::Run(self.coerce(item.clone(), &Kind::Type, span)?, Kind::Type)));
                 return Ok(Term::List(types.collect::<Result<_>>()?));
             }
+            ("type_of", Term::Run(attr, Kind::Attr(_))) => {
+                return Ok(Term::Run(Expr::call(Function::Decode(Kind::Type), [attr.clone()]), Kind::Type));
+            }
             ("type_of", _) => {
                 let kind = if term.is_list() { Kind::Type.list() } else { Kind::Type };
                 return Ok(Term::Run(self.coerce(term, &kind, span)?, kind));

@@ -169,6 +169,8 @@ impl<'a> Elaborator<'a> {
             Origin::Frame(frame) => (called, *frame, Vec::new()),
         };
         let is_fn = matches!(closure.origin, Origin::Named(..));
+        // Numbers are written into the steps, so no other call could share a function made of them.
+        let is_shareable = !terms.iter().any(holds_number);
 
         let (scope, mut parameters) = (self.scopes.child(Some(closure.scope)), Vec::new());
         for (parameter, term) in function.parameters.iter().zip(terms) {
@@ -216,7 +218,7 @@ impl<'a> Elaborator<'a> {
         });
         let worth_a_function = steps.iter().filter(|step| !matches!(step, Step::Let(..))).count() > 1
             || steps.iter().any(|step| matches!(step, Step::If { .. } | Step::Loop { .. }));
-        let grouped = if is_fn { worth_a_function } else { frame != caller && !steps.is_empty() };
+        let grouped = if is_fn { is_shareable && worth_a_function } else { frame != caller && !steps.is_empty() };
         if !grouped {
             self.draft.steps.extend(steps);
             return Ok(result);
@@ -232,5 +234,12 @@ fn holds_closure_of(term: &Term, frame: usize) -> bool {
         Term::Closure(Closure { origin: Origin::Frame(written), .. }) => *written >= frame,
         Term::List(items) => items.iter().any(|item| holds_closure_of(item, frame)),
         _ => false,
+    }
+}
+
+fn holds_number(term: &Term) -> bool {
+    match term {
+        Term::List(items) => items.iter().any(holds_number),
+        other => matches!(other.as_const(), Some(Const::Int(_) | Const::Float(_))),
     }
 }

@@ -221,7 +221,7 @@ impl<'a> Elaborator<'a> {
 /// The kind that all of the terms can be turned into, if the first step towards it is clear.
 pub(super) fn common_kind<'t, 'a: 't>(terms: impl IntoIterator<Item = &'t Term<'a>> + Clone) -> Option<Kind> {
     let kinds = || terms.clone().into_iter().filter_map(Term::kind);
-    let preferred =
-        kinds().find(|&kind| *kind == Kind::Value).or_else(|| kinds().find(|&kind| *kind == Kind::Float));
-    preferred.or_else(|| kinds().next()).cloned()
+    // A value stands for its type, and a number for a value or a float.
+    let preferred = [Kind::Type, Kind::Value, Kind::Float].into_iter().find(|wanted| kinds().any(|kind| kind == wanted));
+    preferred.or_else(|| kinds().next().cloned())
 }

@@ -92,7 +92,10 @@ impl<'a> Elaborator<'a> {
             }
             match dialects.iter_mut().find(|dialect| dialect.name == name) {
                 _ if *built_in => {}
-                Some(earlier) => earlier.ops.extend(ops),
+                Some(earlier) => {
+                    earlier.ops.extend(ops);
+                    earlier.doc.extend(self.sources.doc(placed.item.span));
+                }
                 None => dialects.push(Dialect { name, doc: self.sources.doc(placed.item.span), ops }),
             }
         }

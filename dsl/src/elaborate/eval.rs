@@ -160,17 +160,17 @@ impl<'a> Elaborator<'a> {
                     self.scopes.names(scope).filter(|name| name.starts_with('$')),
                 ));
             }
-            // `Hlo.add`, where `foreach` has made `Hlo` a dialect.
-            _ => match name
-                .split_once('.')
-                .and_then(|(first, rest)| Some((self.scopes.find(scope, first)?.0, rest)))
-            {
-                Some((Binding::Term(Term::Symbol(dialect)), rest)) => {
-                    Term::Symbol(format!("{dialect}.{rest}"))
-                }
-                _ => Term::Symbol(name.to_owned()),
-            },
+            _ => Term::Symbol(name.split('.').map(|part| self.filled_in(scope, part)).collect::<Vec<_>>().join(".")),
         })
+    }
+
+    /// One part of `Hlo.add` or `mhlo.Name`, where `foreach` has given the capitalised name a meaning.
+    fn filled_in(&self, scope: Scope, part: &str) -> String {
+        match self.scopes.find(scope, part) {
+            Some((Binding::Term(term), _)) if part.starts_with(char::is_uppercase) => self.spelling(&term),
+            _ => None,
+        }
+        .unwrap_or_else(|| part.to_owned())
     }
 
     fn names_op(&mut self, scope: Scope, head: &ast::Ident) -> bool {

@@ -37,16 +37,18 @@ pub(crate) fn elaborate(
 ) -> std::result::Result<Program, Vec<Error>> {
     let (scopes, errors, draft) = Default::default();
     let mut this = Elaborator { sources, ops, scopes, errors, draft, items_left: MAX_ITEMS, work: 0 };
-    let global = this.scopes.child(None);
-    files.iter().for_each(|file| this.define(global, &file.items));
+    // A built-in file has its own names, so that a new one in a later release cannot clash with a user's.
+    let [global, built_in] = [(); 2].map(|()| this.scopes.child(None));
+    let scope_of = |file: &Parsed| if file.built_in { built_in } else { global };
+    files.iter().for_each(|file| this.define(scope_of(file), &file.items));
 
     let (mut dialects, mut passes) = (Vec::new(), Vec::new());
     for file in files {
-        for placed in this.expand(global, &file.items) {
+        for placed in this.expand(scope_of(file), &file.items) {
             match &placed.item.kind {
                 ItemKind::Dialect(..) => dialects.push((placed, file.built_in)),
                 ItemKind::Pass(..) => passes.push(placed),
-                ItemKind::Include(_) if placed.scope == global => {}
+                ItemKind::Include(_) if placed.scope == scope_of(file) => {}
                 _ => this.errors.push(misplaced(placed.item)),
             }
         }

@@ -32,7 +32,12 @@ impl<'a> Elaborator<'a> {
             "==" => self.equal((a, left.span), (b, right.span))?,
             "!=" => not(self.equal((a, left.span), (b, right.span))?),
             "in" => self.contains((a, left.span), b, right)?,
-            "#" => return self.paste(&a, &b, span),
+            "#" => {
+                return match self.paste(&a, &b, span)? {
+                    Term::Symbol(name) => self.lookup(scope, &name, span),
+                    string => Ok(string),
+                };
+            }
             _ => return self.arithmetic(operator, a, b, span),
         };
         Ok(Term::Run(condition, Kind::Bool))
