@@ -1,1 +1,48 @@
+//! A rule language, checker and conversion driver for MLIR lowerings.
+//!
+//! [`rules!`] and [`include_rules!`] turn rules into one module for each pass. A pass's `populate` function fills a
+//! [`PatternSet`], and [`PatternSet::apply`] rewrites a melior module.
+//!
+//! ```
+//! downhaul::rules! {
+//!     include "mlir/Dialect/Arith/IR/ArithOps.td";
+//!
+//!     pass simplify {
+//!         def DoubleNegation : (arith.negf (arith.negf $x)) => $x;
+//!     }
+//! }
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let context = downhaul::context();
+//! let text = "func.func @f(%x: f32) -> f32 {
+//!     %y = arith.negf %x : f32
+//!     %z = arith.negf %y : f32
+//!     return %z : f32
+//! }";
+//! let mut module = downhaul::parse(&context, text, "f.mlir")?;
+//! let mut set = downhaul::PatternSet::new();
+//! simplify::populate(&mut set, &simplify::Options::default(), &downhaul::Target::default());
+//! set.apply(&mut module)?;
+//! assert!(!module.as_operation().to_string().contains("negf"));
+//! # Ok(())
+//! # }
+//! ```
 
+mod cli;
+
+#[doc(hidden)]
+pub use cli::main;
+pub use downhaul_driver::{
+    Attr, Block, Diagnostic, Diagnostics, Feature, Ir, Literal, Mismatch, Op, OpBuilder, OptionError,
+    Outcome, Pass, Pattern, PatternSet, Position, Region, Replaced, Rewriter, Rule, Severity, Target,
+    TargetKind, Type, Value, dialect, prelude, tools::parse,
+};
+pub use downhaul_macros::{include_rules, rules};
+pub use downhaul_patterns as library;
+
+/// A context that knows MLIR's dialects and passes, and CHLO, MHLO and StableHLO.
+pub fn context() -> melior::Context {
+    let context = downhaul_driver::tools::context();
+    library::DIALECTS.iter().for_each(|dialect| dialect.register(&context));
+    context
+}

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `downhaul` command.
+
+fn main() -> std::process::ExitCode {
+    downhaul::main()
+}

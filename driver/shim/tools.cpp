@@ -10,6 +10,25 @@
 
 using namespace mlir;
 
+static const PassRegistryEntry *lookUp(StringRef name) {
+  const PassRegistryEntry *pass = PassInfo::lookup(name);
+  return pass ? pass : PassPipelineInfo::lookup(name);
+}
+
+// A single pass is nested under the ops that it wants, as a flag of mlir-opt is. A textual pipeline is not.
+static bool addPasses(PassManager &manager, MlirStringRef passes, MlirStringRef options, MlirStringCallback onBad,
+                      void *data) {
+  std::string problem;
+  llvm::raw_string_ostream stream(problem);
+  auto report = [&](const Twine &message) { return stream << message, failure(); };
+  const PassRegistryEntry *single = lookUp(unwrap(passes));
+  if (succeeded(single ? single->addToPipeline(manager, unwrap(options), report)
+                       : parsePassPipeline(unwrap(passes), manager, stream)))
+    return true;
+  onBad(wrap(StringRef(problem.empty() ? "its options are not valid" : problem.c_str())), data);
+  return false;
+}
+
 extern "C" {
 
 void dh_context_quiet(MlirContext context) { unwrap(context)->printOpOnDiagnostic(false); }
@@ -21,28 +40,27 @@ MlirModule dh_parse(MlirContext context, MlirStringRef text, MlirStringRef name)
   return wrap(parseSourceFile<ModuleOp>(sources, ParserConfig(unwrap(context))).release());
 }
 
-// Passes that want a function are nested under it, which the C API refuses to do.
-bool dh_run_pipeline(MlirOperation op, MlirStringRef pipeline, MlirStringCallback onBadPipeline, void *data) {
+void dh_check_pipeline(MlirContext context, MlirStringRef passes, MlirStringRef options, MlirStringCallback onBad,
+                       void *data) {
+  PassManager manager(unwrap(context), ModuleOp::getOperationName(), PassManager::Nesting::Implicit);
+  addPasses(manager, passes, options, onBad, data);
+}
+
+bool dh_run_pipeline(MlirOperation op, MlirStringRef passes, MlirStringRef options, MlirStringCallback onBad,
+                       void *data) {
   PassManager manager(unwrap(op)->getName(), PassManager::Nesting::Implicit);
   manager.enableVerifier(false);
-  std::string problem;
-  llvm::raw_string_ostream stream(problem);
-  if (failed(parsePassPipeline(unwrap(pipeline), manager, stream))) {
-    onBadPipeline(wrap(StringRef(problem)), data);
-    return false;
-  }
-  return succeeded(manager.run(unwrap(op)));
+  return addPasses(manager, passes, options, onBad, data) && succeeded(manager.run(unwrap(op)));
 }
 
 // The registry can be enumerated only through the command-line options that it creates.
 void dh_each_pass(void (*visit)(MlirStringRef name, MlirStringRef summary, void *), void *data) {
   static PassPipelineCLParser options("", "");
   for (auto &option : llvm::cl::getRegisteredOptions()) {
-    const PassRegistryEntry *entry = PassInfo::lookup(option.first);
-    if (entry || (entry = PassPipelineInfo::lookup(option.first)))
+    if (const PassRegistryEntry *entry = lookUp(option.first))
       visit(wrap(entry->getPassArgument()), wrap(entry->getPassDescription()), data);
   }
 }
 
-bool dh_pass_exists(MlirStringRef name) { return PassInfo::lookup(unwrap(name)) || PassPipelineInfo::lookup(unwrap(name)); }
+bool dh_pass_exists(MlirStringRef name) { return lookUp(unwrap(name)); }
 }

@@ -85,13 +85,23 @@ pub fn print(module: &Module, generic: bool, locations: bool) -> String {
     ffi::print(Op::of(module), generic, locations)
 }
 
-/// Runs MLIR's own passes, written as for `--pass-pipeline` without the outer `builtin.module(…)`.
-pub fn run_pipeline(module: &mut Module, pipeline: &str) -> Result<Vec<Diagnostic>, Diagnostics> {
+/// Runs one of MLIR's passes with these options, or several that are written as for `--pass-pipeline` without
+/// the outer `builtin.module(…)`.
+pub fn run_pipeline(
+    module: &mut Module,
+    passes: &str,
+    options: &str,
+) -> Result<Vec<Diagnostic>, Diagnostics> {
     let op = Op::of(module);
-    match ffi::capture(ffi::context_of(op), || ffi::run_pipeline(op, pipeline)) {
+    match ffi::capture(ffi::context_of(op), || ffi::run_pipeline(op, passes, options)) {
         (Ok(succeeded), messages) => outcome((succeeded, messages)),
         (Err(problem), _) => Err(Diagnostic::error(problem.trim()).into()),
     }
+}
+
+/// What is wrong with the text of a pipeline for [`run_pipeline`], such as an unknown option.
+pub fn check_pipeline(context: &Context, passes: &str, options: &str) -> Result<(), String> {
+    ffi::check_pipeline(context, passes, options).map_err(|problem| problem.trim().to_owned())
 }
 
 /// Whether MLIR has a pass or pipeline of this name.

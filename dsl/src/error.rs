@@ -53,24 +53,19 @@ impl Error {
     pub fn render(&self, sources: &Sources) -> String {
         let show = |span: Span, level: &str, message: &str| {
             let (file, (line, column)) = (&sources.files[span.file], sources.position(span));
-            format!(
-                "{}:{line}:{column}: {level}: {message}\n{}",
-                file.name,
-                excerpt(&file.text, span.start..span.end)
-            )
+            let start = file.text[..span.start].rfind('\n').map_or(0, |at| at + 1);
+            let text = file.text[start..].lines().next().unwrap_or_default();
+            let within = |offset: usize| (offset - start).min(text.len());
+            let excerpt = excerpt(text, line, within(span.start)..within(span.end));
+            format!("{}:{line}:{column}: {level}: {message}\n{excerpt}", file.name)
         };
         let notes = self.notes.iter().map(|(span, message)| show(*span, "note", message));
         std::iter::once(show(self.span, "error", &self.message)).chain(notes).collect()
     }
 }
 
-/// The line of `text` on which the range starts, with the range underlined.
-pub fn excerpt(text: &str, range: Range<usize>) -> String {
-    let line_start = text[..range.start].rfind('\n').map_or(0, |at| at + 1);
-    let line = text[line_start..].lines().next().unwrap_or_default();
-    let within = |offset: usize| (offset - line_start).min(line.len());
-    let snippet = Snippet::source(line)
-        .line_start(text[..line_start].matches('\n').count() + 1)
-        .annotation(AnnotationKind::Primary.span(within(range.start)..within(range.end)));
+/// A line and its number, with a range of it underlined.
+pub fn excerpt(line: &str, number: usize, range: Range<usize>) -> String {
+    let snippet = Snippet::source(line).line_start(number).annotation(AnnotationKind::Primary.span(range));
     Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]) + "\n"
 }

@@ -20,10 +20,17 @@ pub(crate) fn is_splat(_: &Ir, constant: Attr) -> Outcome<bool> {
 }
 
 pub(crate) fn resized_splat<'r>(_: &Ir<'r>, constant: Attr<'r>, to: Type<'r>) -> Outcome<Attr<'r>> {
-    constant.splat().and_then(|element| Attr::filled(to, element)).ok_or(Mismatch::new("the constant is no splat"))
+    constant
+        .splat()
+        .and_then(|element| Attr::filled(to, element))
+        .ok_or(Mismatch::new("the constant is no splat"))
 }
 
-pub(crate) fn llvm_function_type<'r>(ir: &Ir<'r>, result: Type<'r>, parameters: &[Type<'r>]) -> Outcome<Type<'r>> {
+pub(crate) fn llvm_function_type<'r>(
+    ir: &Ir<'r>,
+    result: Type<'r>,
+    parameters: &[Type<'r>],
+) -> Outcome<Type<'r>> {
     let parameters: Vec<_> = parameters.iter().map(Type::to_string).collect();
     ir.parse_type(&format!("!llvm.func<{result} ({})>", parameters.join(", ")))
 }

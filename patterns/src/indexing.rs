@@ -14,8 +14,14 @@ pub(crate) fn has_parallel_loop<'r>(ir: &Ir<'r>, iterators: Attr<'r>) -> Outcome
 }
 
 /// The map that reads each dimension of `operand` at one of the result's, or at 0 where it is repeated.
-fn operand_map<'r>(ir: &Ir<'r>, operand: Type, dimensions: impl Iterator<Item = i64>, result: &[i64]) -> Outcome<Attr<'r>> {
-    let position = |(size, dimension)| Ok((size != 1 || at(result, dimension)? == 1).then_some(dimension as usize));
+fn operand_map<'r>(
+    ir: &Ir<'r>,
+    operand: Type,
+    dimensions: impl Iterator<Item = i64>,
+    result: &[i64],
+) -> Outcome<Attr<'r>> {
+    let position =
+        |(size, dimension)| Ok((size != 1 || at(result, dimension)? == 1).then_some(dimension as usize));
     let positions: Outcome<Vec<_>> = operand.shape()?.into_iter().zip(dimensions).map(position).collect();
     ir.projection(result.len(), &positions?)
 }
@@ -24,13 +30,20 @@ fn operand_map<'r>(ir: &Ir<'r>, operand: Type, dimensions: impl Iterator<Item = 
 pub(crate) fn pointwise_maps<'r>(ir: &Ir<'r>, operands: &[Type<'r>], result: Type<'r>) -> Outcome<Attr<'r>> {
     let shape = result.shape()?;
     let identity = operand_map(ir, result, 0.., &shape)?;
-    let map = |&operand: &Type| if operand == result { Ok(identity) } else { operand_map(ir, operand, 0.., &shape) };
+    let map = |&operand: &Type| {
+        if operand == result { Ok(identity) } else { operand_map(ir, operand, 0.., &shape) }
+    };
     let maps: Outcome<Vec<_>> = operands.iter().map(map).chain([Ok(identity)]).collect();
     Ok(ir.array(&maps?))
 }
 
 /// As `pointwise_maps`, for one operand whose dimensions run along these of the result.
-pub(crate) fn broadcast_maps<'r>(ir: &Ir<'r>, operand: Type<'r>, dimensions: &[i64], result: Type<'r>) -> Outcome<Attr<'r>> {
+pub(crate) fn broadcast_maps<'r>(
+    ir: &Ir<'r>,
+    operand: Type<'r>,
+    dimensions: &[i64],
+    result: Type<'r>,
+) -> Outcome<Attr<'r>> {
     let shape = result.shape()?;
     let input = operand_map(ir, operand, dimensions.iter().copied(), &shape)?;
     Ok(ir.array(&[input, operand_map(ir, result, 0.., &shape)?]))
@@ -59,7 +72,8 @@ pub(crate) fn walks_in_order<'r>(ir: &Ir<'r>, generic: Op<'r>) -> Outcome<bool> 
     let iterators = generic.attr("iterator_types");
     let loops = iterators.items().map_or(0, |kinds| kinds.len());
     let identity = ir.projection(loops, &(0..loops).map(Some).collect::<Vec<_>>())?;
-    let in_order = |(buffer, map): (Type, Attr)| buffer.rank() == Ok(0) || buffer.is_contiguous() && map == identity;
+    let in_order =
+        |(buffer, map): (Type, Attr)| buffer.rank() == Ok(0) || buffer.is_contiguous() && map == identity;
     let maps = generic.attr("indexing_maps").items().into_iter().flatten();
     let mut asks_position = false;
     generic.walk(&mut |op| asks_position |= ir.is(op, "linalg.index"));

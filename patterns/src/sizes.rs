@@ -14,14 +14,24 @@ fn equal<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>
 }
 
 /// `otherwise`, or `if_one` where `size` is 1.
-fn unless_one<'r>(rw: &Rewriter<'r>, size: Value<'r>, if_one: Value<'r>, otherwise: Value<'r>) -> Outcome<Value<'r>> {
+fn unless_one<'r>(
+    rw: &Rewriter<'r>,
+    size: Value<'r>,
+    if_one: Value<'r>,
+    otherwise: Value<'r>,
+) -> Outcome<Value<'r>> {
     let is_one = equal(rw, size, index(rw, 1)?)?;
     rw.op("arith.select").operands([is_one, if_one, otherwise]).result(otherwise.ty())
 }
 
 /// A tensor for an elementwise result. Dynamic sizes come from the operands, and the program checks that those
 /// agree. With `stretches`, a size of 1 agrees with any other.
-pub(crate) fn empty_result<'r>(rw: &Rewriter<'r>, result: Type<'r>, operands: &[Value<'r>], stretches: bool) -> Outcome<Value<'r>> {
+pub(crate) fn empty_result<'r>(
+    rw: &Rewriter<'r>,
+    result: Type<'r>,
+    operands: &[Value<'r>],
+    stretches: bool,
+) -> Outcome<Value<'r>> {
     let mut dynamic_sizes = Vec::new();
     if !(result.is_static() && operands.iter().all(|operand| operand.ty().is_static())) {
         for (dimension, declared) in (0..).zip(result.shape()?) {
@@ -32,7 +42,13 @@ pub(crate) fn empty_result<'r>(rw: &Rewriter<'r>, result: Type<'r>, operands: &[
     rw.op("tensor.empty").operands(dynamic_sizes).result(result)
 }
 
-fn common_size<'r>(rw: &Rewriter<'r>, declared: i64, operands: &[Value<'r>], dimension: i64, stretches: bool) -> Outcome<Value<'r>> {
+fn common_size<'r>(
+    rw: &Rewriter<'r>,
+    declared: i64,
+    operands: &[Value<'r>],
+    dimension: i64,
+    stretches: bool,
+) -> Outcome<Value<'r>> {
     let mut sizes = Vec::new();
     for &operand in operands {
         if operand.ty().shape()?.get(dimension as usize).is_some_and(|&size| size != 1 || !stretches) {
@@ -64,7 +80,8 @@ pub(crate) fn may_stretch(_: &Ir, operands: &[Type], result: Type) -> Outcome<bo
     let shapes = operands.iter().map(|operand| operand.shape()).collect::<Outcome<Vec<_>>>()?;
     Ok(result.shape()?.into_iter().enumerate().any(|(dimension, declared)| {
         let sizes = || shapes.iter().filter_map(|shape| shape.get(dimension).copied());
-        sizes().any(|size| size == Type::DYNAMIC) && (declared > 1 || sizes().filter(|&size| size != 1).count() > 1)
+        sizes().any(|size| size == Type::DYNAMIC)
+            && (declared > 1 || sizes().filter(|&size| size != 1).count() > 1)
     }))
 }
 
@@ -72,7 +89,10 @@ pub(crate) fn may_stretch(_: &Ir, operands: &[Type], result: Type) -> Outcome<bo
 pub(crate) fn stretched_element<'r>(rw: &Rewriter<'r>, operand: Value<'r>) -> Outcome<Value<'r>> {
     let mut indices = Vec::new();
     for dimension in 0..operand.ty().rank()? {
-        let position = rw.op("linalg.index").attr("dim", rw.literal(dimension, rw.ty("i64")?)?).result(rw.ty("index")?)?;
+        let position = rw
+            .op("linalg.index")
+            .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
+            .result(rw.ty("index")?)?;
         indices.push(unless_one(rw, rw.dim(operand, dimension)?, index(rw, 0)?, position)?);
     }
     rw.op("tensor.extract").operands([operand]).operands(indices).result(operand.ty().elem())

@@ -60,9 +60,17 @@ unsafe extern "C" {
     pub fn dh_context_quiet(context: MlirContext);
     pub fn dh_context_is_threaded(context: MlirContext) -> bool;
     pub fn dh_parse(context: MlirContext, text: MlirStringRef, name: MlirStringRef) -> MlirModule;
+    pub fn dh_check_pipeline(
+        context: MlirContext,
+        passes: MlirStringRef,
+        options: MlirStringRef,
+        bad: MlirStringCallback,
+        data: Opaque,
+    );
     pub fn dh_run_pipeline(
         op: MlirOperation,
-        pipeline: MlirStringRef,
+        passes: MlirStringRef,
+        options: MlirStringRef,
         bad: MlirStringCallback,
         data: Opaque,
     ) -> bool;

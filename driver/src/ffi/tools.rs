@@ -85,11 +85,19 @@ pub(crate) fn print(op: Op, generic: bool, locations: bool) -> String {
 }
 
 /// Whether the passes succeeded, or else what is wrong with the text of the pipeline.
-pub(crate) fn run_pipeline(op: Op, pipeline: &str) -> Result<bool, String> {
+pub(crate) fn run_pipeline(op: Op, passes: &str, options: &str) -> Result<bool, String> {
     let mut succeeded = false;
-    let problem =
-        printed(|append, buffer| succeeded = live!(dh_run_pipeline(op.raw, text(pipeline), append, buffer)));
+    let problem = printed(|append, buffer| {
+        succeeded = live!(dh_run_pipeline(op.raw, text(passes), text(options), append, buffer))
+    });
     if problem.is_empty() { Ok(succeeded) } else { Err(problem) }
+}
+
+pub(crate) fn check_pipeline(context: &Context, passes: &str, options: &str) -> Result<(), String> {
+    let problem = printed(|append, buffer| {
+        live!(dh_check_pipeline(context.to_raw(), text(passes), text(options), append, buffer))
+    });
+    if problem.is_empty() { Ok(()) } else { Err(problem) }
 }
 
 pub(crate) fn pass_exists(name: &str) -> bool {

@@ -184,7 +184,10 @@ impl<'a> Elaborator<'a> {
             }
             ("len", Term::List(items)) => return Ok(Term::int(items.len() as i128)),
             ("len", _) => {
-                return Ok(Term::Run(Expr::call(Function::Length, [self.any_list(term, span)?.0]), Kind::Int));
+                return Ok(Term::Run(
+                    Expr::call(Function::Length, [self.any_list(term, span)?.0]),
+                    Kind::Int,
+                ));
             }
             ("range", &Term::Run(Expr::Const(Const::Int(length)), _)) => {
                 return Ok(Term::List(

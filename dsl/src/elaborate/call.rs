@@ -218,7 +218,8 @@ impl<'a> Elaborator<'a> {
         });
         let worth_a_function = steps.iter().filter(|step| !matches!(step, Step::Let(..))).count() > 1
             || steps.iter().any(|step| matches!(step, Step::If { .. } | Step::Loop { .. }));
-        let grouped = if is_fn { is_shareable && worth_a_function } else { frame != caller && !steps.is_empty() };
+        let grouped =
+            if is_fn { is_shareable && worth_a_function } else { frame != caller && !steps.is_empty() };
         if !grouped {
             self.draft.steps.extend(steps);
             return Ok(result);

@@ -222,6 +222,7 @@ impl<'a> Elaborator<'a> {
 pub(super) fn common_kind<'t, 'a: 't>(terms: impl IntoIterator<Item = &'t Term<'a>> + Clone) -> Option<Kind> {
     let kinds = || terms.clone().into_iter().filter_map(Term::kind);
     // A value stands for its type, and a number for a value or a float.
-    let preferred = [Kind::Type, Kind::Value, Kind::Float].into_iter().find(|wanted| kinds().any(|kind| kind == wanted));
+    let preferred =
+        [Kind::Type, Kind::Value, Kind::Float].into_iter().find(|wanted| kinds().any(|kind| kind == wanted));
     preferred.or_else(|| kinds().next().cloned())
 }

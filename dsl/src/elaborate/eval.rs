@@ -160,7 +160,9 @@ impl<'a> Elaborator<'a> {
                     self.scopes.names(scope).filter(|name| name.starts_with('$')),
                 ));
             }
-            _ => Term::Symbol(name.split('.').map(|part| self.filled_in(scope, part)).collect::<Vec<_>>().join(".")),
+            _ => Term::Symbol(
+                name.split('.').map(|part| self.filled_in(scope, part)).collect::<Vec<_>>().join("."),
+            ),
         })
     }
 

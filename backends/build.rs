@@ -1,0 +1,18 @@
+//! Compiles the C++ shim, which asks LLVM about chips.
+
+use std::{env, path::PathBuf, process::Command};
+
+fn main() {
+    println!("cargo:rerun-if-changed=shim");
+    println!("cargo:rerun-if-env-changed=LLVM_SYS_221_PREFIX");
+    let prefix = env::var_os("LLVM_SYS_221_PREFIX").map_or_else(installed_prefix, PathBuf::from);
+    println!("cargo:rustc-env=DOWNHAUL_LLVM_PREFIX={}", prefix.display());
+    let mut build = cc::Build::new();
+    build.cpp(true).std("c++17").warnings(false).define("NDEBUG", None).include(prefix.join("include"));
+    build.file("shim/chips.cpp").compile("downhaul_chips");
+}
+
+fn installed_prefix() -> PathBuf {
+    let output = Command::new("llvm-config").arg("--prefix").output();
+    String::from_utf8_lossy(&output.expect("LLVM 22 must be installed; see the README").stdout).trim().into()
+}

@@ -1,0 +1,148 @@
+//! Code for the CPU, and running it.
+
+mod glue;
+mod kernels;
+
+pub(crate) use kernels::outline_kernels;
+
+use crate::{
+    Array, Machine, Result, Signature, failure,
+    ffi::{self, Context, Generator, Jit},
+    pipeline,
+    signature::{functions, name_of},
+};
+use downhaul_driver::{Op, TargetKind};
+use melior::ir::Module;
+use std::{collections::HashSet, time::Duration};
+
+/// The function that is run takes this name, so that one called `exp` does not stand in for libm's.
+const PROGRAM: &str = "downhaul.program";
+
+/// One function, compiled and loaded into this process.
+pub struct Executable {
+    jit: Jit,
+    signature: Signature,
+}
+
+impl Executable {
+    /// Compiles the module's function of this name, with what it calls.
+    pub fn new(module: &mut Module, function: &str, machine: &Machine) -> Result<Self> {
+        let (kind, chip) = (machine.target().kind(), machine.target().chip());
+        if kind != TargetKind::Cpu {
+            return Err(failure(format!(
+                "code for {kind} can be compiled but not run; use `downhaul compile`"
+            )));
+        }
+        if let missing @ [_, ..] = machine.missing_on_host() {
+            return Err(failure(format!(
+                "code for {chip} cannot run on this CPU, which lacks {}",
+                missing.join(", ")
+            )));
+        }
+        let signature = Signature::of(module, function)?;
+        let name = keep_only(module, function)?;
+        pipeline::lower(module, machine)?;
+
+        let (llvm, generator) = (Context::new(), machine.generator()?);
+        let mut code = translate(&llvm, module, &generator)?;
+        let program = code.functions().find(|function| function.name() == name);
+        let entry = glue::entry(
+            program.ok_or_else(|| failure(format!("`{function}` is lost in compilation")))?,
+            signature.outputs.len(),
+        );
+        code.link(generator.adopt(llvm.parse("entry", entry.as_bytes())?))?;
+        code.functions()
+            .filter(|function| function.has_body() && function.name() != glue::ENTRY)
+            .for_each(ffi::Function::make_internal);
+        finish(&llvm, &mut code, module, &generator)?;
+        Ok(Self { jit: Jit::load(&generator.object(&code)?, glue::ENTRY)?, signature })
+    }
+
+    /// Calls it `runs` times. Returns the results, and the time of the fastest call.
+    ///
+    /// # Panics
+    /// If the inputs are not what [`Signature::of`] says.
+    pub fn run(&self, inputs: &[Array], runs: usize) -> (Vec<Array>, Duration) {
+        self.jit.call(&self.signature, inputs, runs)
+    }
+}
+
+/// Inlines into the function, drops the others, and returns its new name.
+fn keep_only<'n>(module: &mut Module, function: &'n str) -> Result<&'n str> {
+    let visibility = |name: &str| format!("{:?}", if name == function { "public" } else { "private" });
+    let edits = functions(module)
+        .map(name_of)
+        .map(|name| (name.to_owned(), vec![("sym_visibility", visibility(name))]))
+        .collect();
+    ffi::set_symbol_attributes(module, &edits);
+    pipeline::inline(module)?;
+
+    let mut is_referred_to = false;
+    Op::of(module).walk(&mut |op| {
+        is_referred_to |= ["callee", "value"].iter().any(|name| op.attr(name).as_symbol() == Some(function));
+    });
+    if is_referred_to {
+        return Ok(function);
+    }
+    ffi::set_symbol_attributes(
+        module,
+        &[(function.to_owned(), vec![("sym_name", format!("{PROGRAM:?}"))])].into(),
+    );
+    Ok(PROGRAM)
+}
+
+/// Optimised code that needs only libc and libm.
+pub(crate) fn standalone_code<'c>(
+    llvm: &'c Context,
+    module: &Module,
+    generator: &Generator,
+) -> Result<ffi::Module<'c>> {
+    let mut code = translate(llvm, module, generator)?;
+    if code.functions().any(|function| function.name() == "downhaul_parallel_for") {
+        code.link(generator.adopt(llvm.parse("serial.ll", include_bytes!("serial.ll"))?))?;
+    }
+    finish(llvm, &mut code, module, generator).map(|()| code)
+}
+
+/// LLVM IR in which each kernel's launch is defined.
+fn translate<'c>(llvm: &'c Context, module: &Module, generator: &Generator) -> Result<ffi::Module<'c>> {
+    let mut code = generator.adopt(ffi::translate(llvm, module, None)?.remove(0));
+    let is_ours = |function: &ffi::Function| function.name().starts_with(kernels::PREFIX);
+    let launches: Vec<_> =
+        code.functions().filter(is_ours).filter(|function| function.has_body()).map(glue::launch).collect();
+    if !launches.is_empty() {
+        let text = launches.concat() + glue::PARALLEL_FOR;
+        code.link(generator.adopt(llvm.parse("launches", text.as_bytes())?))?;
+    }
+    for function in code.functions().filter(is_ours) {
+        function.make_internal();
+        if kernels::has_separate_buffers(&function.name()) {
+            function.separate_pointers();
+        }
+    }
+    Ok(code)
+}
+
+fn finish<'c>(
+    llvm: &'c Context,
+    code: &mut ffi::Module<'c>,
+    module: &Module,
+    generator: &Generator,
+) -> Result<()> {
+    // By default LLVM holds back from 512-bit registers.
+    code.functions()
+        .filter(|function| function.has_body())
+        .for_each(|function| function.set_attribute("prefer-vector-width", "512"));
+    code.verify()?;
+    generator.optimise(code, "default<O3>")?;
+    if mentions_bf16(module) {
+        code.link(generator.adopt(llvm.parse("bf16.ll", include_bytes!("bf16.ll"))?))?;
+    }
+    Ok(())
+}
+
+fn mentions_bf16(module: &Module) -> bool {
+    let mut elements = HashSet::new();
+    Op::of(module).walk(&mut |op| elements.extend(op.result_types().map(|ty| ty.elem())));
+    elements.iter().any(|ty| ty.to_string() == "bf16")
+}

@@ -1,0 +1,119 @@
+//! LLVM's optimiser and code generator for one chip.
+
+use super::{Module, c_string, checked, message};
+use crate::{Result, failure};
+use llvm_sys::{core::*, target::*, target_machine::*, transforms::pass_builder::*};
+use std::{ffi::c_char, ptr::null_mut, sync::Once};
+
+unsafe extern "C" {
+    fn dh_chip_facts(triple: *const c_char, chip: *const c_char) -> *mut c_char;
+}
+
+fn register_targets() {
+    macro_rules! call {
+        ($($function:ident)*) => { live!({ $($function();)* }) };
+    }
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        #[cfg(target_arch = "x86_64")]
+        call!(LLVMInitializeX86TargetInfo LLVMInitializeX86Target LLVMInitializeX86TargetMC LLVMInitializeX86AsmPrinter);
+        #[cfg(target_arch = "aarch64")]
+        call!(LLVMInitializeAArch64TargetInfo LLVMInitializeAArch64Target LLVMInitializeAArch64TargetMC LLVMInitializeAArch64AsmPrinter);
+        call!(LLVMInitializeNVPTXTargetInfo LLVMInitializeNVPTXTarget LLVMInitializeNVPTXTargetMC LLVMInitializeNVPTXAsmPrinter);
+        call!(LLVMInitializeAMDGPUTargetInfo LLVMInitializeAMDGPUTarget LLVMInitializeAMDGPUTargetMC LLVMInitializeAMDGPUAsmPrinter);
+    });
+}
+
+pub(crate) struct Host {
+    pub triple: String,
+    pub chip: String,
+    /// `+present,-absent,…`
+    pub features: String,
+}
+
+pub(crate) fn host() -> Host {
+    Host {
+        triple: message(live!(LLVMGetDefaultTargetTriple())),
+        chip: message(live!(LLVMGetHostCPUName())),
+        features: message(live!(LLVMGetHostCPUFeatures())),
+    }
+}
+
+/// The features of a chip that LLVM knows or, for the chip `""`, all the chips.
+pub(crate) fn chip_facts(triple: &str, chip: &str) -> Vec<String> {
+    register_targets();
+    let words = message(live!(dh_chip_facts(c_string(triple).as_ptr(), c_string(chip).as_ptr())));
+    words.split_whitespace().map(str::to_owned).collect()
+}
+
+pub(crate) struct Generator(LLVMTargetMachineRef);
+
+impl Generator {
+    pub(crate) fn new(triple: &str, chip: &str, features: &str) -> Result<Self> {
+        register_targets();
+        let [triple, chip, features] = [triple, chip, features].map(c_string);
+        let (mut target, mut problem) = (null_mut(), null_mut());
+        if live!(LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut problem)) != 0 {
+            return Err(failure(message(problem)));
+        }
+        Ok(Self(live!(LLVMCreateTargetMachine(
+            target,
+            triple.as_ptr(),
+            chip.as_ptr(),
+            features.as_ptr(),
+            LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+            LLVMRelocMode::LLVMRelocPIC,
+            LLVMCodeModel::LLVMCodeModelDefault,
+        ))))
+    }
+
+    /// Gives the module this chip's triple and data layout.
+    pub(crate) fn adopt<'c>(&self, module: Module<'c>) -> Module<'c> {
+        let triple = c_string(&message(live!(LLVMGetTargetMachineTriple(self.0))));
+        let layout = live!(LLVMCreateTargetDataLayout(self.0));
+        live!(LLVMSetTarget(module.raw, triple.as_ptr()));
+        live!(LLVMSetModuleDataLayout(module.raw, layout));
+        live!(LLVMDisposeTargetData(layout));
+        module
+    }
+
+    /// Runs passes, written as for `opt -passes`.
+    pub(crate) fn optimise(&self, module: &mut Module, passes: &str) -> Result<()> {
+        let options = live!(LLVMCreatePassBuilderOptions());
+        live!(LLVMPassBuilderOptionsSetLoopVectorization(options, 1));
+        live!(LLVMPassBuilderOptionsSetSLPVectorization(options, 1));
+        let outcome = checked(live!(LLVMRunPasses(module.raw, c_string(passes).as_ptr(), self.0, options)));
+        live!(LLVMDisposePassBuilderOptions(options));
+        outcome.and_then(|()| module.context.check())
+    }
+
+    pub(crate) fn assembly(&self, module: &Module) -> Result<Vec<u8>> {
+        self.emit(module, LLVMCodeGenFileType::LLVMAssemblyFile)
+    }
+
+    pub(crate) fn object(&self, module: &Module) -> Result<Vec<u8>> {
+        self.emit(module, LLVMCodeGenFileType::LLVMObjectFile)
+    }
+
+    fn emit(&self, module: &Module, kind: LLVMCodeGenFileType) -> Result<Vec<u8>> {
+        let (mut buffer, mut problem) = (null_mut(), null_mut());
+        if live!(LLVMTargetMachineEmitToMemoryBuffer(self.0, module.raw, kind, &mut problem, &mut buffer))
+            != 0
+        {
+            return Err(failure(message(problem)));
+        }
+        // SAFETY: the buffer has this many bytes, and they are copied before it goes.
+        let bytes = unsafe {
+            std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer))
+        }
+        .to_vec();
+        live!(LLVMDisposeMemoryBuffer(buffer));
+        module.context.check().map(|()| bytes)
+    }
+}
+
+impl Drop for Generator {
+    fn drop(&mut self) {
+        live!(LLVMDisposeTargetMachine(self.0));
+    }
+}

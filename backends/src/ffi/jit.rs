@@ -1,0 +1,143 @@
+//! Loads an object file into this process, and calls its entry point.
+
+use super::{c_string, checked, runtime};
+use crate::{Array, Port, Result, Signature};
+use llvm_sys::{
+    core::LLVMCreateMemoryBufferWithMemoryRangeCopy,
+    orc2::{lljit::*, *},
+};
+use std::{
+    ptr::null_mut,
+    sync::{Mutex, PoisonError},
+    time::{Duration, Instant},
+};
+
+/// Takes a pointer to each LLVM argument, and one to the room for each result.
+type Entry = unsafe extern "C" fn(*const *mut u8, *const *mut u8);
+
+pub(crate) struct Jit {
+    raw: LLVMOrcLLJITRef,
+    entry: Option<Entry>,
+}
+
+/// Memory that starts on a cache line, so that vector loads do not straddle two.
+struct Aligned(Vec<u8>);
+
+impl Aligned {
+    const LINE: usize = 64;
+
+    fn of(bytes: &[u8]) -> Self {
+        let mut memory = Self(vec![0; bytes.len() + Self::LINE]);
+        memory.bytes()[..bytes.len()].copy_from_slice(bytes);
+        memory
+    }
+
+    fn bytes(&mut self) -> &mut [u8] {
+        let start = self.0.as_ptr().align_offset(Self::LINE);
+        &mut self.0[start..]
+    }
+}
+
+impl Jit {
+    /// `entry` must name a function of the type `Entry`.
+    pub(crate) fn load(object: &[u8], entry: &str) -> Result<Self> {
+        let mut raw = null_mut();
+        checked(live!(LLVMOrcCreateLLJIT(&mut raw, null_mut())))?;
+        let mut jit = Self { raw, entry: None };
+        let library = live!(LLVMOrcLLJITGetMainJITDylib(raw));
+        let mut symbols = runtime::symbols().map(|(name, address)| LLVMOrcCSymbolMapPair {
+            Name: live!(LLVMOrcLLJITMangleAndIntern(raw, name.as_ptr())),
+            Sym: LLVMJITEvaluatedSymbol {
+                Address: address as u64,
+                Flags: LLVMJITSymbolFlags { GenericFlags: 1, TargetFlags: 0 },
+            },
+        });
+        checked(live!(LLVMOrcJITDylibDefine(
+            library,
+            LLVMOrcAbsoluteSymbols(symbols.as_mut_ptr(), symbols.len())
+        )))?;
+        let buffer = live!(LLVMCreateMemoryBufferWithMemoryRangeCopy(
+            object.as_ptr().cast(),
+            object.len(),
+            c"program".as_ptr()
+        ));
+        checked(live!(LLVMOrcLLJITAddObjectFile(raw, library, buffer)))?;
+        let mut address = 0;
+        checked(live!(LLVMOrcLLJITLookup(raw, &mut address, c_string(entry).as_ptr())))?;
+        // SAFETY: the caller says that the function has this type.
+        jit.entry = unsafe { std::mem::transmute::<usize, Option<Entry>>(address as usize) };
+        Ok(jit)
+    }
+
+    /// Runs the function whose signature this is. Returns its results, and the time of the fastest of `runs` calls.
+    pub(crate) fn call(
+        &self,
+        signature: &Signature,
+        inputs: &[Array],
+        runs: usize,
+    ) -> (Vec<Array>, Duration) {
+        // The runtime keeps one list of allocations.
+        static RUNNING: Mutex<()> = Mutex::new(());
+        let _alone = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+        let fits = inputs.len() == signature.inputs.len()
+            && signature.inputs.iter().zip(inputs).all(|(port, input)| port.accepts(input));
+        assert!(fits, "the inputs were checked against the signature");
+
+        let mut data: Vec<_> = inputs.iter().map(|input| Aligned::of(&input.bytes)).collect();
+        let mut descriptors = Vec::new();
+        let mut arguments = Vec::new();
+        for ((port, input), data) in signature.inputs.iter().zip(inputs).zip(&mut data) {
+            let start = data.bytes().as_mut_ptr();
+            if port.is_buffer {
+                let mut words =
+                    [&[start as usize, start as usize, 0][..], &input.shape, &input.strides()].concat();
+                arguments.extend(words.iter_mut().map(|word| std::ptr::from_mut(word).cast::<u8>()));
+                descriptors.push(words);
+            } else {
+                arguments.push(start);
+            }
+        }
+        let mut rooms: Vec<_> = signature.outputs.iter().map(|port| vec![0_usize; room(port)]).collect();
+        let results: Vec<_> = rooms.iter_mut().map(|room| room.as_mut_ptr().cast()).collect();
+
+        let entry = self.entry.expect("`load` found the entry point");
+        let time = |_| {
+            runtime::free_all();
+            let start = Instant::now();
+            // SAFETY: the arguments have the function's types, and each result has room.
+            unsafe { entry(arguments.as_ptr(), results.as_ptr()) };
+            start.elapsed()
+        };
+        let fastest = (0..runs.max(1)).map(time).min().unwrap_or_default();
+        let outputs = signature.outputs.iter().zip(&rooms).map(|(port, room)| result(port, room)).collect();
+        runtime::free_all();
+        (outputs, fastest)
+    }
+}
+
+/// The words in a descriptor, or in a value.
+fn room(port: &Port) -> usize {
+    let bytes = || port.shape.iter().flatten().product::<usize>() * port.element.size();
+    if port.is_buffer { 3 + 2 * port.shape.len() } else { bytes().div_ceil(size_of::<usize>()) }
+}
+
+/// Copies a result out of what the entry point wrote. A descriptor is two pointers, an offset, sizes and strides.
+fn result(port: &Port, room: &[usize]) -> Array {
+    let (start, shape): (_, Vec<_>) = match port.is_buffer {
+        true => {
+            ((room[1] + room[2] * port.element.size()) as *const u8, room[3..][..port.shape.len()].to_vec())
+        }
+        false => (room.as_ptr().cast(), port.shape.iter().flatten().copied().collect()),
+    };
+    let length = shape.iter().fold(port.element.size(), |all, &size| all.saturating_mul(size));
+    // SAFETY: results are contiguous, and their memory is not freed yet.
+    let bytes = if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start, length) } };
+    Array { element: port.element, shape, bytes: bytes.to_vec() }
+}
+
+impl Drop for Jit {
+    fn drop(&mut self) {
+        // Nothing can be done about a failure to unload.
+        checked(live!(LLVMOrcDisposeLLJIT(self.raw))).ok();
+    }
+}

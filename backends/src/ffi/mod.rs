@@ -1,0 +1,56 @@
+//! The only module that calls LLVM and compiled code.
+#![allow(unsafe_code)]
+
+/// Calls an LLVM function whose only preconditions are that its handles are alive and its strings end in 0.
+macro_rules! live {
+    ($call:expr) => {{
+        // SAFETY: each handle belongs to a value that is borrowed here, and each string is a `CStr`.
+        unsafe { $call }
+    }};
+}
+
+mod generator;
+mod jit;
+mod mlir;
+mod module;
+mod runtime;
+
+pub(crate) use generator::{Generator, chip_facts, host};
+pub(crate) use jit::Jit;
+pub(crate) use mlir::{set_symbol_attributes, translate};
+pub(crate) use module::{Context, Function, Module};
+pub(crate) use runtime::PARALLEL_WORK;
+pub use runtime::on_fatal_error;
+
+use llvm_sys::{core::LLVMDisposeMessage, error::*};
+use std::ffi::{CStr, CString, c_char};
+
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "")).unwrap_or_default()
+}
+
+/// Takes over a string that LLVM allocated.
+fn message(raw: *mut c_char) -> String {
+    if raw.is_null() {
+        return String::new();
+    }
+    // SAFETY: the string ends in 0, comes from `malloc`, and is not used again.
+    unsafe {
+        let text = CStr::from_ptr(raw).to_string_lossy().into_owned();
+        LLVMDisposeMessage(raw);
+        text
+    }
+}
+
+fn checked(error: LLVMErrorRef) -> crate::Result<()> {
+    if error.is_null() {
+        return Ok(());
+    }
+    // SAFETY: the error is consumed once, and its text is copied before it is disposed of.
+    unsafe {
+        let raw = LLVMGetErrorMessage(error);
+        let text = CStr::from_ptr(raw).to_string_lossy().into_owned();
+        LLVMDisposeErrorMessage(raw);
+        Err(crate::failure(text))
+    }
+}

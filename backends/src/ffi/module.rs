@@ -1,0 +1,194 @@
+//! LLVM IR: contexts, modules and functions.
+
+use super::{c_string, message};
+use crate::{Result, failure};
+use llvm_sys::{
+    analysis::*, core::*, ir_reader::LLVMParseIRInContext2, linker::LLVMLinkModules2, prelude::*, *,
+};
+use std::{cell::RefCell, ffi::c_void, iter::successors, marker::PhantomData, ptr::null_mut};
+
+pub(crate) struct Context {
+    pub(super) raw: LLVMContextRef,
+    /// Without a handler that keeps them, LLVM exits on an error.
+    errors: Box<RefCell<Vec<String>>>,
+}
+
+pub(crate) struct Module<'c> {
+    pub(super) raw: LLVMModuleRef,
+    pub(super) context: &'c Context,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Function<'m> {
+    raw: LLVMValueRef,
+    module: PhantomData<&'m ()>,
+}
+
+impl Context {
+    pub(crate) fn new() -> Self {
+        extern "C" fn keep(diagnostic: LLVMDiagnosticInfoRef, errors: *mut c_void) {
+            if live!(LLVMGetDiagInfoSeverity(diagnostic)) == LLVMDiagnosticSeverity::LLVMDSError {
+                // SAFETY: `errors` is the context's list, which lives as long as the context.
+                let errors = unsafe { &*errors.cast::<RefCell<Vec<String>>>() };
+                errors.borrow_mut().push(message(live!(LLVMGetDiagInfoDescription(diagnostic))));
+            }
+        }
+        let context = Self { raw: live!(LLVMContextCreate()), errors: Box::default() };
+        live!(LLVMContextSetDiagnosticHandler(
+            context.raw,
+            Some(keep),
+            (&raw const *context.errors).cast_mut().cast()
+        ));
+        context
+    }
+
+    /// Fails with the errors that LLVM has reported since the last call.
+    pub(super) fn check(&self) -> Result<()> {
+        let errors = self.errors.take();
+        if errors.is_empty() { Ok(()) } else { Err(failure(errors.join("\n"))) }
+    }
+
+    /// Reads textual IR or bitcode.
+    pub(crate) fn parse(&self, name: &str, bytes: &[u8]) -> Result<Module<'_>> {
+        let (mut module, mut problem, name) = (null_mut(), null_mut(), c_string(name));
+        let buffer = live!(LLVMCreateMemoryBufferWithMemoryRangeCopy(
+            bytes.as_ptr().cast(),
+            bytes.len(),
+            name.as_ptr()
+        ));
+        live!(LLVMParseIRInContext2(self.raw, buffer, &mut module, &mut problem));
+        live!(LLVMDisposeMemoryBuffer(buffer));
+        Module::own(self, module).ok_or_else(|| failure(message(problem)))
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        live!(LLVMContextDispose(self.raw));
+    }
+}
+
+impl<'c> Module<'c> {
+    pub(super) fn own(context: &'c Context, raw: LLVMModuleRef) -> Option<Self> {
+        (!raw.is_null()).then(|| Self { raw, context })
+    }
+
+    pub(crate) fn link(&mut self, other: Module<'c>) -> Result<()> {
+        // The linker destroys the other module.
+        let other = std::mem::ManuallyDrop::new(other);
+        live!(LLVMLinkModules2(self.raw, other.raw));
+        self.context.check()
+    }
+
+    pub(crate) fn functions(&self) -> impl Iterator<Item = Function<'_>> {
+        let present = |raw: LLVMValueRef| (!raw.is_null()).then_some(Function { raw, module: PhantomData });
+        successors(present(live!(LLVMGetFirstFunction(self.raw))), move |last| {
+            present(live!(LLVMGetNextFunction(last.raw)))
+        })
+    }
+
+    pub(crate) fn verify(&self) -> Result<()> {
+        let mut problem = null_mut();
+        let broken = live!(LLVMVerifyModule(
+            self.raw,
+            LLVMVerifierFailureAction::LLVMReturnStatusAction,
+            &mut problem
+        ));
+        let problem = message(problem);
+        if broken == 0 {
+            Ok(())
+        } else {
+            Err(failure(format!("LLVM rejects the program: {}", problem.trim())))
+        }
+    }
+
+    pub(crate) fn text(&self) -> String {
+        message(live!(LLVMPrintModuleToString(self.raw)))
+    }
+}
+
+impl Drop for Module<'_> {
+    fn drop(&mut self) {
+        live!(LLVMDisposeModule(self.raw));
+    }
+}
+
+impl Function<'_> {
+    pub(crate) fn name(self) -> String {
+        let mut length = 0;
+        let start = live!(LLVMGetValueName2(self.raw, &mut length));
+        // SAFETY: the name has this many bytes, and LLVM gives a valid pointer even for none.
+        String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), length) }).into_owned()
+    }
+
+    pub(crate) fn rename(self, name: &str) {
+        live!(LLVMSetValueName2(self.raw, name.as_ptr().cast(), name.len()));
+    }
+
+    pub(crate) fn has_body(self) -> bool {
+        live!(LLVMIsDeclaration(self.raw)) == 0
+    }
+
+    pub(crate) fn is_gpu_kernel(self) -> bool {
+        let conventions = [LLVMCallConv::LLVMPTXKernelCallConv, LLVMCallConv::LLVMAMDGPUKERNELCallConv];
+        conventions.map(|convention| convention as u32).contains(&live!(LLVMGetFunctionCallConv(self.raw)))
+    }
+
+    pub(crate) fn make_internal(self) {
+        live!(LLVMSetLinkage(self.raw, LLVMLinkage::LLVMInternalLinkage));
+    }
+
+    /// As LLVM spells them.
+    pub(crate) fn parameter_types(self) -> Vec<String> {
+        let spell = |index| spelling(live!(LLVMTypeOf(LLVMGetParam(self.raw, index))));
+        (0..live!(LLVMCountParams(self.raw))).map(spell).collect()
+    }
+
+    pub(crate) fn result_type(self) -> String {
+        spelling(self.returned())
+    }
+
+    /// The types in the struct that it returns, if it returns one.
+    pub(crate) fn result_members(self) -> Vec<String> {
+        let ty = self.returned();
+        let is_struct = live!(LLVMGetTypeKind(ty)) == LLVMTypeKind::LLVMStructTypeKind;
+        let count = if is_struct { live!(LLVMCountStructElementTypes(ty)) } else { 0 };
+        (0..count).map(|index| spelling(live!(LLVMStructGetTypeAtIndex(ty, index)))).collect()
+    }
+
+    fn returned(self) -> LLVMTypeRef {
+        live!(LLVMGetReturnType(LLVMGlobalGetValueType(self.raw)))
+    }
+
+    fn context(self) -> LLVMContextRef {
+        live!(LLVMGetTypeContext(LLVMTypeOf(self.raw)))
+    }
+
+    pub(crate) fn set_attribute(self, key: &str, value: &str) {
+        let (key_length, length) = (key.len() as u32, value.len() as u32);
+        let attribute = live!(LLVMCreateStringAttribute(
+            self.context(),
+            key.as_ptr().cast(),
+            key_length,
+            value.as_ptr().cast(),
+            length
+        ));
+        live!(LLVMAddAttributeAtIndex(self.raw, LLVMAttributeFunctionIndex, attribute));
+    }
+
+    /// Promises that what the function writes through one pointer parameter, it reaches through no other.
+    pub(crate) fn separate_pointers(self) {
+        let noalias = live!(LLVMGetEnumAttributeKindForName(c"noalias".as_ptr(), "noalias".len()));
+        for (position, _) in (1..).zip(self.parameter_types()).filter(|(_, ty)| ty == "ptr") {
+            live!(LLVMAddAttributeAtIndex(
+                self.raw,
+                position,
+                LLVMCreateEnumAttribute(self.context(), noalias, 0)
+            ));
+        }
+    }
+}
+
+fn spelling(ty: LLVMTypeRef) -> String {
+    message(live!(LLVMPrintTypeToString(ty)))
+}

@@ -1,0 +1,165 @@
+//! The passes that a command line names, as flags or as a pipeline.
+
+use super::{Failure, Result};
+use downhaul_driver::{Diagnostic, Diagnostics, Pass, PatternSet, Target, tools};
+use melior::ir::Module;
+use std::ffi::OsString;
+
+/// A pass as it was asked for.
+pub(super) struct Request {
+    name: String,
+    options: String,
+    /// The ops that it is nested under, below the module.
+    anchors: Vec<String>,
+}
+
+/// A pass that is ready to run.
+pub(super) struct Stage<'r> {
+    request: &'r Request,
+    /// `None` for one of MLIR's.
+    rules: Option<PatternSet>,
+}
+
+/// Takes out each flag that `command` does not define, as the name of a pass. Like mlir-opt, accepts one dash for two.
+pub(super) fn take_flags(arguments: &mut Vec<OsString>, command: &clap::Command) -> Vec<Request> {
+    let mut requests = Vec::new();
+    let mut only_files = false;
+    arguments.retain_mut(|argument| {
+        only_files |= argument == "--";
+        let Some(flag) = argument.to_str().and_then(|text| text.strip_prefix('-')).filter(|_| !only_files)
+        else {
+            return true;
+        };
+        let flag = flag.strip_prefix('-').unwrap_or(flag);
+        let (name, options) = flag.split_once('=').unwrap_or((flag, ""));
+        if name == "help" || command.get_arguments().any(|known| known.get_long() == Some(name)) {
+            *argument = format!("--{flag}").into();
+        } else if name.len() > 1 {
+            requests.push(Request {
+                name: name.to_owned(),
+                options: options.to_owned(),
+                anchors: Vec::new(),
+            });
+            return false;
+        }
+        true
+    });
+    requests
+}
+
+/// Reads `builtin.module(a{x=1}, func.func(b, c))`.
+pub(super) fn parse_pipeline(text: &str) -> Result<Vec<Request>> {
+    let wrong = |problem: &str| Failure::usage(format!("--pass-pipeline: {problem}"));
+    let (mut requests, mut anchors, mut rest) = (Vec::new(), Vec::<String>::new(), text.trim());
+    while !rest.is_empty() {
+        let (name, after) = rest.split_at(rest.find(['(', ')', ',', '{']).unwrap_or(rest.len()));
+        let (options, after) = split_options(after).ok_or_else(|| wrong("a `{` is not closed"))?;
+        let (name, mut after) = (name.trim().to_owned(), after.trim_start().chars());
+        let delimiter = after.next();
+        match (delimiter, anchors.first().map(String::as_str)) {
+            (Some('('), _) if anchors.len() > tools::MAX_NESTING => return Err(wrong("it nests too deep")),
+            (Some('('), _) => anchors.push(name),
+            (None | Some(',' | ')'), Some("builtin.module" | "any")) if name.is_empty() => {}
+            (None | Some(',' | ')'), Some("builtin.module" | "any")) => {
+                requests.push(Request { name, options: options.to_owned(), anchors: anchors[1..].to_vec() });
+            }
+            (None | Some(',' | ')'), _) => {
+                return Err(wrong("the passes must stand inside `builtin.module(…)`"));
+            }
+            _ => return Err(wrong(&format!("expected `,` or `)` after `{name}`"))),
+        }
+        if delimiter == Some(')') {
+            anchors.pop();
+        }
+        rest = after.as_str().trim_start();
+    }
+    if anchors.is_empty() { Ok(requests) } else { Err(wrong("a `(` is not closed")) }
+}
+
+/// What stands between the braces that the text starts with, if it does, and what follows.
+fn split_options(text: &str) -> Option<(&str, &str)> {
+    let Some(inner) = text.strip_prefix('{') else { return Some(("", text)) };
+    let (mut depth, mut quote) = (1, None);
+    let end = inner.find(|next| {
+        match (quote, next) {
+            (None, '{') => depth += 1,
+            (None, '}') => depth -= 1,
+            (None, '"' | '\'') => quote = Some(next),
+            _ => quote = quote.filter(|&open| open != next),
+        }
+        depth == 0
+    })?;
+    Some((&inner[..end], &inner[end + 1..]))
+}
+
+impl Request {
+    /// Finds the pass and checks its options, so that a mistake shows before any input is read.
+    pub(super) fn prepare(
+        &self,
+        known: &[&Pass],
+        target: &Target,
+        trace: bool,
+        context: &melior::Context,
+    ) -> Result<Stage<'_>> {
+        let name = &self.name;
+        if let Some(pass) = known.iter().find(|pass| pass.flag == name) {
+            let mut rules = pass.patterns(&self.options, target).map_err(Failure::usage)?;
+            rules.trace(trace);
+            return Ok(Stage { request: self, rules: Some(rules) });
+        }
+        if !tools::is_mlir_pass(name) {
+            let theirs = tools::mlir_passes();
+            let names =
+                known.iter().map(|pass| pass.flag).chain(theirs.iter().map(|(name, _)| name.as_str()));
+            return Err(Failure::usage(format!(
+                "unknown pass or flag `--{name}`{}",
+                tools::did_you_mean(name, names)
+            )));
+        }
+        if split_options(&format!("{{{}}}", self.options)).is_none_or(|(_, after)| !after.is_empty()) {
+            return Err(Failure::usage(format!(
+                "--{name}: the braces or quotes in its options do not match"
+            )));
+        }
+        tools::check_pipeline(context, &self.pipeline(), &self.options)
+            .map_err(|problem| Failure::usage(format!("--{name}: {problem}")))?;
+        Ok(Stage { request: self, rules: None })
+    }
+
+    fn pipeline(&self) -> String {
+        let Self { name, options, anchors } = self;
+        if anchors.is_empty() {
+            return name.clone();
+        }
+        anchors.iter().rfold(format!("{name}{{{options}}}"), |inner, anchor| format!("{anchor}({inner})"))
+    }
+}
+
+impl Stage<'_> {
+    pub(super) fn name(&self) -> &str {
+        &self.request.name
+    }
+
+    pub(super) fn run(&self, module: &mut Module) -> std::result::Result<Vec<Diagnostic>, Diagnostics> {
+        match &self.rules {
+            Some(rules) => rules
+                .apply_under(module, &self.request.anchors.iter().map(String::as_str).collect::<Vec<_>>()),
+            None => tools::run_pipeline(module, &self.request.pipeline(), &self.request.options),
+        }
+    }
+}
+
+/// Downhaul's passes with their options, and then those of MLIR's that they do not hide.
+pub(super) fn list(known: &[&Pass]) -> String {
+    let mut text = "Downhaul's passes:\n".to_owned();
+    for pass in known {
+        text += &format!("  --{:<44} {}\n", pass.flag, pass.summary);
+        text.extend(pass.options.iter().map(|(name, summary)| format!("      {name:<42} {summary}\n")));
+        text.extend(pass.presets.iter().map(|name| format!("      preset={name}\n")));
+    }
+    let theirs =
+        tools::mlir_passes().into_iter().filter(|(name, _)| known.iter().all(|pass| pass.flag != name));
+    theirs.fold(text + "\nMLIR's passes:\n", |text, (name, summary)| {
+        text + &format!("  --{name:<44} {summary}\n")
+    })
+}

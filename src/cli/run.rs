@@ -1,0 +1,130 @@
+//! `downhaul run`.
+
+use super::{
+    Common, Failure, Result,
+    files::{self, Source},
+    npy,
+    timing::Timing,
+};
+use clap::Args;
+use downhaul_backends::{Array, Element, Executable, Port, Signature};
+use half::{bf16, f16};
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub(super) struct Run {
+    /// An MLIR file, or - for standard input.
+    file: PathBuf,
+    /// The function to call.
+    #[arg(long, value_name = "NAME", default_value = "main")]
+    function: String,
+    /// A .npy file for each argument, in order.
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    input: Vec<PathBuf>,
+    /// A .npy file for each result, in order. Without these, the results are printed.
+    #[arg(long, short, value_name = "FILE", num_args = 1..)]
+    output: Vec<PathBuf>,
+    /// How many times to call it; --timing gives the fastest call.
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: std::num::NonZero<usize>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+impl Run {
+    pub(super) fn execute(&self) -> Result<()> {
+        let (machine, source, mut timing) =
+            (self.common.machine()?, Source::read(&self.file)?, Timing::default());
+        let context = timing.measure("compile", || super::context(1));
+        let mut module = timing.measure("compile", || source.parse(&context))?;
+        let signature = Signature::of(&module, &self.function).map_err(|errors| source.failure(errors))?;
+        self.check_count("takes", &signature.inputs, "--input", &self.input)?;
+        if !self.output.is_empty() {
+            self.check_count("returns", &signature.outputs, "--output", &self.output)?;
+        }
+        let inputs = self.read_inputs(&signature.inputs)?;
+
+        let executable = timing.measure("compile", || Executable::new(&mut module, &self.function, &machine));
+        let (results, fastest) =
+            executable.map_err(|errors| source.failure(errors))?.run(&inputs, self.repeat.get());
+        timing.add("execute", fastest);
+        if self.output.is_empty() {
+            files::print(results.iter().map(show).collect::<String>().as_bytes())?;
+        }
+        let encoded: Vec<_> = self
+            .output
+            .iter()
+            .zip(results)
+            .map(|(path, array)| (path.as_path(), npy::encode(&array)))
+            .collect();
+        files::write_all(&encoded.iter().map(|(path, bytes)| (*path, &bytes[..])).collect::<Vec<_>>())?;
+        timing.report_if(self.common.timing);
+        Ok(())
+    }
+
+    fn check_count(&self, verb: &str, ports: &[Port], flag: &str, files: &[PathBuf]) -> Result<()> {
+        if ports.len() == files.len() {
+            return Ok(());
+        }
+        let types: Vec<_> = ports.iter().map(Port::to_string).collect();
+        let (function, wanted, given) = (&self.function, ports.len(), files.len());
+        Err(Failure::input(format!(
+            "`{function}` {verb} ({}), so it needs {wanted} {flag}, not {given}",
+            types.join(", ")
+        )))
+    }
+
+    fn read_inputs(&self, ports: &[Port]) -> Result<Vec<Array>> {
+        let read = |(index, (path, port)): (usize, (&PathBuf, &Port))| {
+            let failure = |problem| Failure::Input(format!("{}: error: {problem}\n", path.display()));
+            let array = npy::decode(files::read_bytes(path)?).map_err(failure)?;
+            if port.accepts(&array) {
+                return Ok(array);
+            }
+            Err(failure(format!(
+                "it holds {}, but argument {index} of `{}` is {port}",
+                array.type_name(),
+                self.function
+            )))
+        };
+        self.input.iter().zip(ports).enumerate().map(read).collect()
+    }
+}
+
+/// The type, and then the elements in nested brackets, one row a line.
+fn show(array: &Array) -> String {
+    let (mut text, rank) = (format!("{} = ", array.type_name()), array.shape.len());
+    let spans: Vec<_> =
+        array.strides().iter().zip(&array.shape).map(|(stride, size)| stride * size).collect();
+    let boundaries = |position: usize| spans.iter().filter(|&&span| position.is_multiple_of(span)).count();
+    for (position, bytes) in array.bytes.chunks(array.element.size()).enumerate() {
+        text += match boundaries(position) {
+            _ if position == 0 => "",
+            0 => ", ",
+            _ => ",\n  ",
+        };
+        text += &("[".repeat(boundaries(position))
+            + &element(array.element, bytes)
+            + &"]".repeat(boundaries(position + 1)));
+    }
+    text + if array.bytes.is_empty() && rank > 0 { "[]\n" } else { "\n" }
+}
+
+fn element(kind: Element, bytes: &[u8]) -> String {
+    let bits = bytes.iter().rev().fold(0_u128, |high, &byte| high << 8 | u128::from(byte));
+    let unused = 128 - 8 * bytes.len();
+    match kind {
+        Element::Bool => (bits != 0).to_string(),
+        Element::Int(_) => ((bits << unused) as i128 >> unused).to_string(),
+        Element::Unsigned(_) => bits.to_string(),
+        Element::BFloat => format!("{:?}", bf16::from_bits(bits as u16)),
+        Element::Float(2) => format!("{:?}", f16::from_bits(bits as u16)),
+        Element::Float(4) => format!("{:?}", f32::from_bits(bits as u32)),
+        Element::Float(_) => format!("{:?}", f64::from_bits(bits as u64)),
+        Element::Complex(size) => {
+            let [real, imaginary] =
+                [0, 1].map(|part| element(Element::Float(size / 2), &bytes[part * size / 2..][..size / 2]));
+            format!("({real}, {imaginary})")
+        }
+    }
+}
