@@ -29,6 +29,7 @@
 //! ```
 
 mod cli;
+mod review;
 
 #[doc(hidden)]
 pub use cli::main;
@@ -39,6 +40,7 @@ pub use downhaul_driver::{
 };
 pub use downhaul_macros::{include_rules, rules};
 pub use downhaul_patterns as library;
+pub use review::assert_expansion_is_current;
 
 /// A context that knows MLIR's dialects and passes, and CHLO, MHLO and StableHLO.
 pub fn context() -> melior::Context {

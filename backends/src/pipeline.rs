@@ -32,7 +32,7 @@ const TO_LINALG: &[Step] = &[
 const TO_BUFFERS: &[Step] =
     &[Own(bufferize), Rules(&copy_in_kernels::PASS, ""), Rules(&flatten_elementwise::PASS, "")];
 
-const CPU_ELEMENTS: &[Step] = &[
+const CPU_KERNELS: &[Step] = &[
     Rules(&expand_math::PASS, ""),
     Rules(&arith_expand::PASS, ""),
     Rules(&expand_bf16::PASS, "only-in-kernels"),
@@ -40,47 +40,40 @@ const CPU_ELEMENTS: &[Step] = &[
     Own(cpu::outline_kernels),
 ];
 
+const DEVICE_FUNCTIONS: &[Step] = &[Rules(&outline_device_functions::PASS, "")];
+
 const GPU_KERNELS: &[Step] = &[
     Rules(&wrap_serial_kernels::PASS, ""),
     Mlir("convert-linalg-to-parallel-loops"),
     Rules(&launch_parallel_loops::PASS, ""),
     Mlir("canonicalize,gpu-launch-sink-index-computations,gpu-kernel-outlining,cse"),
+    Rules(&convert_gpu_kernels::PASS, ""),
 ];
 
 const TO_BLOCKS: &[Step] =
     &[Mlir("convert-vector-to-scf,expand-strided-metadata,lower-affine,convert-scf-to-cf")];
 
-// arith comes after MLIR's conversions, because some of those build arith ops.
-const CPU_TO_LLVM: &[Step] = &[
-    Rules(&convert_math_to_llvm::PASS, ""),
+const CPU_MATH: &[Step] = &[Rules(&convert_math_to_llvm::PASS, "")];
+const NVVM_MATH: &[Step] = &[Rules(&convert_math_to_nvvm::PASS, "")];
+const ROCM_MATH: &[Step] = &[Rules(&convert_math_to_rocdl::PASS, "")];
+
+const TO_LLVM: &[Step] = &[
     Rules(&convert_arith_to_llvm::PASS, ""),
     Mlir("convert-vector-to-llvm,convert-complex-to-llvm,finalize-memref-to-llvm,convert-index-to-llvm"),
     Mlir("convert-func-to-llvm,convert-cf-to-llvm,convert-ub-to-llvm"),
+    // Some of MLIR's conversions build arith ops.
     Rules(&convert_arith_to_llvm::PASS, ""),
+    Mlir("reconcile-unrealized-casts"),
+    Rules(&store_booleans_as_bytes::PASS, ""),
 ];
-
-const NVVM_TO_LLVM: &[Step] = &[
-    Rules(&convert_math_to_nvvm::PASS, ""),
-    Rules(&convert_arith_to_llvm::PASS, ""),
-    Mlir("gpu.module(convert-vector-to-llvm,convert-gpu-to-nvvm)"),
-];
-
-const ROCM_TO_LLVM: &[Step] = &[
-    Rules(&convert_math_to_rocdl::PASS, ""),
-    Rules(&convert_arith_to_llvm::PASS, ""),
-    Mlir("gpu.module(convert-vector-to-llvm,convert-gpu-to-rocdl)"),
-];
-
-const FINISH: &[Step] = &[Mlir("reconcile-unrealized-casts"), Rules(&store_booleans_as_bytes::PASS, "")];
 
 fn steps(kind: TargetKind) -> Vec<&'static [Step]> {
-    let to_llvm = match kind {
-        TargetKind::Nvvm => NVVM_TO_LLVM,
-        TargetKind::Rocm => ROCM_TO_LLVM,
-        _ => return vec![TO_LINALG, TO_BUFFERS, CPU_ELEMENTS, TO_BLOCKS, CPU_TO_LLVM, FINISH],
+    let math = match kind {
+        TargetKind::Nvvm => NVVM_MATH,
+        TargetKind::Rocm => ROCM_MATH,
+        _ => return vec![TO_LINALG, TO_BUFFERS, CPU_KERNELS, TO_BLOCKS, CPU_MATH, TO_LLVM],
     };
-    const DEVICE_FUNCTIONS: &[Step] = &[Rules(&outline_device_functions::PASS, "")];
-    vec![GPU_PREPARATION, TO_LINALG, DEVICE_FUNCTIONS, TO_BUFFERS, GPU_KERNELS, TO_BLOCKS, to_llvm, FINISH]
+    vec![GPU_PREPARATION, TO_LINALG, DEVICE_FUNCTIONS, TO_BUFFERS, GPU_KERNELS, TO_BLOCKS, math, TO_LLVM]
 }
 
 /// Lets ops fuse across calls, and drops the private functions that are left unused.

@@ -27,6 +27,7 @@ pub static PASSES: &[&downhaul::Pass] = &[
     &chlo_legalize_to_stablehlo::PASS,
     &convert_arith_to_llvm::PASS,
     &convert_basic_math_to_llvm::PASS,
+    &convert_gpu_kernels::PASS,
     &convert_math_to_llvm::PASS,
     &convert_math_to_nvvm::PASS,
     &convert_math_to_rocdl::PASS,

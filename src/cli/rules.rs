@@ -4,9 +4,13 @@ use super::{
     Failure, Result,
     files::{self, Source},
 };
+use crate::review;
 use clap::Args;
 use downhaul_dsl::{Compiled, Module};
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 #[derive(Args)]
 pub(super) struct Expand {
@@ -16,15 +20,32 @@ pub(super) struct Expand {
     /// Where to write the Rust.
     #[arg(short, value_name = "FILE", default_value = "-")]
     output: PathBuf,
+    /// Writes one file for each pass and dialect into this folder, and removes those of earlier runs that are gone.
+    #[arg(long, value_name = "FOLDER", conflicts_with = "output")]
+    into: Option<PathBuf>,
 }
 
 impl Expand {
     pub(super) fn execute(&self) -> Result<()> {
         let mut modules = Vec::new();
         for path in &self.rules {
-            modules.extend(compile(path)?.iter().map(Module::text));
+            modules.extend(compile(path)?);
         }
-        files::write_all(&[(&self.output, modules.join("\n").as_bytes())])
+        let Some(folder) = &self.into else {
+            let text = modules.iter().map(Module::text).collect::<Vec<_>>().join("\n");
+            return files::write_all(&[(&self.output, text.as_bytes())]);
+        };
+        let failure = |error| Failure::input(format!("cannot write to {}: {error}", folder.display()));
+        fs::create_dir_all(folder).map_err(failure)?;
+        let changes = review::changes(&modules, folder);
+        let writes =
+            changes.iter().filter_map(|(path, text)| Some((path.as_path(), text.as_ref()?.as_bytes())));
+        files::write_all(&writes.collect::<Vec<_>>())?;
+        changes
+            .iter()
+            .filter(|(_, text)| text.is_none())
+            .try_for_each(|(path, _)| fs::remove_file(path))
+            .map_err(failure)
     }
 }
 
