@@ -5,6 +5,7 @@ mod array;
 mod cpu;
 mod ffi;
 mod gpu;
+pub mod hlo;
 mod machine;
 mod pipeline;
 mod signature;

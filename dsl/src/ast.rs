@@ -1,6 +1,6 @@
 //! Rule text as it is written.
 
-use crate::Span;
+use crate::{Span, typed::Verdict};
 
 #[derive(Clone)]
 pub(crate) struct Ident {
@@ -27,7 +27,7 @@ pub(crate) enum ItemKind {
     Option(Pasted, OptionType, Expr),
     Preset(Ident, Vec<(Pasted, Expr)>),
     Use(Ident, Vec<(Pasted, Expr)>),
-    Legality { legal: bool, subjects: Vec<Expr>, guard: Option<Expr> },
+    Legality { verdict: Verdict, subjects: Vec<Expr>, guard: Option<Expr> },
     Convert(Vec<Expr>),
     Rule(Rule),
     TypeRule(Rule),

@@ -5,6 +5,8 @@ mod ast;
 mod codegen;
 mod elaborate;
 mod error;
+pub mod format;
+pub mod ide;
 mod load;
 mod ods;
 mod ops;

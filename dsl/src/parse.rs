@@ -1,6 +1,6 @@
 //! Text to syntax tree.
 
-use crate::{Error, Span, ast::*, error::Result};
+use crate::{Error, Span, ast::*, error::Result, typed::Verdict};
 use grammar::{Grammar, Rule as R};
 use pest::{
     Parser,
@@ -223,12 +223,16 @@ impl<'t> Node<'t> {
                 parts.take(R::settings).map_or(Ok(vec![]), Node::settings)?,
             ),
             R::legality => {
-                let legal = parts.next().pair.as_str() == "legal";
+                let verdict = match parts.next().pair.as_str() {
+                    "legal" => Verdict::Legal,
+                    "illegal" => Verdict::Illegal,
+                    _ => Verdict::Unsupported,
+                };
                 let mut subjects = Vec::new();
                 while let Some(subject) = parts.take(R::term).or_else(|| parts.take(R::everything)) {
                     subjects.push(subject.expr()?);
                 }
-                ItemKind::Legality { legal, subjects, guard: parts.wrapped(R::guard)? }
+                ItemKind::Legality { verdict, subjects, guard: parts.wrapped(R::guard)? }
             }
             R::convert => ItemKind::Convert(parts.all(Node::expr)?),
             R::definition => ItemKind::Rule(rewrite(parts)?),

@@ -42,9 +42,18 @@ pub(crate) struct Preset {
 pub(crate) enum Member {
     Rule(Rule),
     TypeRule(Definition),
-    Legality { legal: bool, names: Vec<String>, test: Routine },
+    Legality { verdict: Verdict, names: Vec<String>, test: Routine, span: Span },
     ConvertInPlace(Vec<String>),
     Use { pass: String, settings: Vec<(PassOption, Expr)>, sets_all: bool },
+}
+
+/// In the order in which statements about one op count.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verdict {
+    Legal,
+    /// Illegal, with no promise of a rule.
+    Unsupported,
+    Illegal,
 }
 
 /// What rules and type rules share.

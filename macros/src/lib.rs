@@ -2,7 +2,7 @@
 
 mod inline;
 
-use downhaul_dsl::{Compiled, Error, Sources, compile};
+use downhaul_dsl::{Compiled, Error, Module, Sources, compile};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use std::{
@@ -17,7 +17,7 @@ use std::{
 pub fn rules(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     let text = inline::Text::of(input);
     let compiled = compile(&proc_macro::Span::call_site().file(), &text.text, None, &calling_folder());
-    expansion(compiled, |error, sources| match error.span.file {
+    expansion(compiled, false, |error, sources| match error.span.file {
         0 => syn::Error::new(text.span_at(error.span.start).into(), &error.message),
         _ => in_file(error, sources, Span::call_site()),
     })
@@ -26,21 +26,34 @@ pub fn rules(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 /// Compiles a rule file to one module for each `pass` and `dialect` in it and in the files that it includes.
 ///
 /// The path is relative to the Rust file, or else to the crate's `Cargo.toml`. Editing any of the files
-/// rebuilds the crate.
+/// rebuilds the crate. With `tables` after the path, the statics `PASSES` and `DIALECTS` list the modules' descriptions.
 #[proc_macro]
 pub fn include_rules(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    let literal = syn::parse_macro_input!(input as syn::LitStr);
+    let Inclusion { literal, tables } = syn::parse_macro_input!(input);
     let name = literal.value();
     let candidates = [calling_folder().join(&name), manifest_folder().join(&name)];
     let path = candidates.iter().find(|path| path.is_file()).unwrap_or(&candidates[0]);
     match fs::read_to_string(path) {
         Ok(text) => {
             let compiled = compile(&name, &text, Some(path), path.parent().unwrap_or(path));
-            expansion(compiled, |error, sources| in_file(error, sources, literal.span()))
+            expansion(compiled, tables, |error, sources| in_file(error, sources, literal.span()))
         }
         Err(error) => syn::Error::new(literal.span(), format!("cannot read `{name}`: {error}"))
             .into_compile_error()
             .into(),
+    }
+}
+
+struct Inclusion {
+    literal: syn::LitStr,
+    tables: bool,
+}
+
+impl syn::parse::Parse for Inclusion {
+    fn parse(input: syn::parse::ParseStream) -> syn::Result<Self> {
+        syn::custom_keyword!(tables);
+        let (literal, has_more) = (input.parse()?, input.parse::<Option<syn::Token![,]>>()?.is_some());
+        Ok(Self { literal, tables: has_more && input.parse::<Option<tables>>()?.is_some() })
     }
 }
 
@@ -60,10 +73,13 @@ fn in_file(error: &Error, sources: &Sources, span: Span) -> syn::Error {
 
 fn expansion(
     Compiled { sources, modules }: Compiled,
+    tables: bool,
     report: impl Fn(&Error, &Sources) -> syn::Error,
 ) -> proc_macro::TokenStream {
     let code: TokenStream = match modules {
-        Ok(modules) => modules.iter().map(downhaul_dsl::Module::tokens).collect(),
+        Ok(modules) => {
+            modules.iter().map(Module::tokens).chain(tables.then(|| Module::tables(&modules))).collect()
+        }
         Err(errors) => errors.iter().map(|error| report(error, &sources).into_compile_error()).collect(),
     };
     // Naming a file in `include_bytes!` is what makes cargo watch it.

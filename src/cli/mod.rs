@@ -1,5 +1,6 @@
 //! The command line.
 
+mod common;
 mod compile;
 mod expected;
 mod files;
@@ -9,15 +10,14 @@ mod passes;
 mod rules;
 mod run;
 mod timing;
+mod tooling;
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
-use downhaul_backends::Machine;
-use downhaul_driver::TargetKind;
-use std::{env, io::Write, num::NonZero, process::ExitCode};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use common::Common;
+use std::{env, io::Write, process::ExitCode};
 
 /// MLIR and LLVM recurse over nested and chained ops. Only the part that is used takes memory.
 const STACK_BYTES: usize = 512 << 20;
-const MAX_THREADS: u16 = 1024;
 
 /// Lowers CHLO, MHLO, StableHLO, TOSA, math and arith to CPU, NVVM and ROCm code, by rules.
 #[derive(Parser)]
@@ -37,6 +37,8 @@ enum Command {
     Run(run::Run),
     /// Prints the Rust that rule files become.
     Expand(rules::Expand),
+    #[command(flatten)]
+    Tooling(tooling::Command),
 }
 
 /// Why a command fails. Each holds the whole text for standard error.
@@ -54,45 +56,6 @@ impl Failure {
 
     fn usage(message: impl std::fmt::Display) -> Self {
         Self::Usage(format!("error: {message}\n"))
-    }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Family {
-    Cpu,
-    Nvvm,
-    Rocm,
-}
-
-/// The flags of every command that reads MLIR.
-#[derive(Args)]
-struct Common {
-    /// The kind of machine to compile for.
-    #[arg(long, default_value = "cpu")]
-    target: Family,
-    /// LLVM's name of the chip [default: the host's CPU, sm_80 or gfx942].
-    #[arg(long)]
-    chip: Option<String>,
-    /// How many threads to use [default: all cores].
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_THREADS)))]
-    threads: Option<u16>,
-    /// Prints the seconds that each stage takes, on standard error.
-    #[arg(long)]
-    timing: bool,
-}
-
-impl Common {
-    fn machine(&self) -> Result<Machine> {
-        let kind = match self.target {
-            Family::Cpu => TargetKind::Cpu,
-            Family::Nvvm => TargetKind::Nvvm,
-            Family::Rocm => TargetKind::Rocm,
-        };
-        Machine::new(kind, self.chip.as_deref()).map_err(Failure::usage)
-    }
-
-    fn threads(&self) -> usize {
-        self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), usize::from)
     }
 }
 
@@ -126,6 +89,7 @@ pub fn main() -> ExitCode {
         Command::Compile(compile) => on_threads(compile.common.threads(), || compile.execute()),
         Command::Run(run) => on_threads(run.common.threads(), || run.execute()),
         Command::Expand(expand) => on_threads(1, || expand.execute()),
+        Command::Tooling(command) => on_threads(1, || command.execute()),
     };
     let (text, code) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,

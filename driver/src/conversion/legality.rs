@@ -4,9 +4,16 @@ use crate::{Ir, Op, Outcome};
 
 type Test = Box<dyn for<'r> Fn(Op<'r>, &Ir<'r>) -> Outcome<bool> + Send + Sync>;
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Verdict {
+    Legal,
+    Unsupported,
+    Illegal,
+}
+
 pub(super) struct Statement {
     names: Vec<&'static str>,
-    legal: bool,
+    verdict: Verdict,
     test: Test,
 }
 
@@ -17,17 +24,17 @@ pub(super) struct Legality(Vec<Statement>);
 pub(super) struct Statements<'s>(Vec<&'s Statement>);
 
 impl Legality {
-    pub(super) fn add(&mut self, names: &[&'static str], legal: bool, test: Test) {
-        self.0.push(Statement { names: names.to_vec(), legal, test });
+    pub(super) fn add(&mut self, names: &[&'static str], verdict: Verdict, test: Test) {
+        self.0.push(Statement { names: names.to_vec(), verdict, test });
     }
 
     pub(super) fn about(&self, op: &str) -> Statements<'_> {
         let dialect = op.split('.').next().unwrap_or(op);
         let mut found = Vec::new();
         for scope in [op, dialect, "*"] {
-            for legal in [true, false] {
+            for verdict in [Verdict::Legal, Verdict::Unsupported, Verdict::Illegal] {
                 found.extend(
-                    self.0.iter().filter(|entry| entry.legal == legal && entry.names.contains(&scope)),
+                    self.0.iter().filter(|entry| entry.verdict == verdict && entry.names.contains(&scope)),
                 );
             }
         }
@@ -37,11 +44,14 @@ impl Legality {
 
 impl Statements<'_> {
     pub(super) fn any(&self, legal: bool) -> bool {
-        self.0.iter().any(|statement| statement.legal == legal)
+        self.0.iter().any(|statement| (statement.verdict == Verdict::Legal) == legal)
     }
 
     /// `None` if nothing is said about this op.
-    pub(super) fn is_legal<'r>(&self, op: Op<'r>, ir: &Ir<'r>) -> Option<bool> {
-        self.0.iter().find(|statement| (statement.test)(op, ir) == Ok(true)).map(|statement| statement.legal)
+    pub(super) fn verdict<'r>(&self, op: Op<'r>, ir: &Ir<'r>) -> Option<Verdict> {
+        self.0
+            .iter()
+            .find(|statement| (statement.test)(op, ir) == Ok(true))
+            .map(|statement| statement.verdict)
     }
 }

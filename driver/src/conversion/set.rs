@@ -1,6 +1,9 @@
 //! The patterns, type rules and legality of one conversion.
 
-use super::{legality::Legality, schedule};
+use super::{
+    legality::{Legality, Verdict},
+    schedule,
+};
 use crate::{Diagnostic, Diagnostics, Ir, Op, Outcome, Pattern, Rule, Type};
 use melior::ir::Module;
 
@@ -57,7 +60,21 @@ impl PatternSet {
         names: &[&'static str],
         test: impl for<'r> Fn(Op<'r>, &Ir<'r>) -> Outcome<bool> + Send + Sync + 'static,
     ) {
-        self.legality.add(names, false, Box::new(test));
+        self.legality.add(names, Verdict::Illegal, Box::new(test));
+    }
+
+    /// As [`PatternSet::illegal`], for ops that are known to have no lowering. The message says just that.
+    pub fn unsupported(&mut self, names: &[&'static str]) {
+        self.unsupported_if(names, |_, _| Ok(true));
+    }
+
+    /// As [`PatternSet::unsupported`], for the ops that pass the test.
+    pub fn unsupported_if(
+        &mut self,
+        names: &[&'static str],
+        test: impl for<'r> Fn(Op<'r>, &Ir<'r>) -> Outcome<bool> + Send + Sync + 'static,
+    ) {
+        self.legality.add(names, Verdict::Unsupported, Box::new(test));
     }
 
     /// Leaves such ops alone. An op's own entry counts before its dialect's, and that before `*`.
@@ -71,7 +88,7 @@ impl PatternSet {
         names: &[&'static str],
         test: impl for<'r> Fn(Op<'r>, &Ir<'r>) -> Outcome<bool> + Send + Sync + 'static,
     ) {
-        self.legality.add(names, true, Box::new(test));
+        self.legality.add(names, Verdict::Legal, Box::new(test));
     }
 
     /// Asks for a remark on each op that has rules: which one fired, or why none did.

@@ -1,6 +1,9 @@
 //! The worklist. Users come before the ops that they use, so that a nested source sees its operands as written.
 
-use super::{PatternSet, Session, legality::Statements};
+use super::{
+    PatternSet, Session,
+    legality::{Statements, Verdict},
+};
 use crate::{
     Diagnostic, Mismatch, Op, Outcome, Pattern, Rewriter, Rule, Severity, Value,
     ffi::{Name, edit},
@@ -124,7 +127,7 @@ impl<'r> Worker<'r> {
                 return Err(self.endless(op, generation));
             }
             let Some(kind) = self.kind(op).cloned() else { continue };
-            let legal = kind.may_be_legal && kind.legality.is_legal(op, &self.rw) == Some(true);
+            let legal = kind.may_be_legal && kind.legality.verdict(op, &self.rw) == Some(Verdict::Legal);
             if !legal && self.rewrite(op, &kind, generation)? {
                 continue;
             }
@@ -304,8 +307,14 @@ impl<'r> Worker<'r> {
         left.retain(|op| self.states.remove(op).is_some());
         for &op in left.iter().rev() {
             let Some(kind) = self.kind(op).cloned() else { continue };
-            let message = match kind.legality.is_legal(op, &self.rw) {
-                Some(false) => Diagnostic::at(
+            let message = match kind.legality.verdict(op, &self.rw) {
+                Some(Verdict::Unsupported) => {
+                    let message =
+                        format!("operation '{}' of type {} is not supported", op.name(), op.signature());
+                    self.messages.push(Diagnostic::at(op, message));
+                    continue;
+                }
+                Some(Verdict::Illegal) => Diagnostic::at(
                     op,
                     format!("failed to legalize operation '{}' of type {}", op.name(), op.signature()),
                 ),

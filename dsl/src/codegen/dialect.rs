@@ -24,7 +24,12 @@ pub(super) fn generate(dialect: &Dialect) -> Module {
         },
     ];
     items.extend(shared.items());
-    Module { name: name.clone(), doc: doc(&dialect.doc, &format!("The dialect `{name}`.")), items }
+    Module {
+        name: name.clone(),
+        is_dialect: true,
+        doc: doc(&dialect.doc, &format!("The dialect `{name}`.")),
+        items,
+    }
 }
 
 /// Ops of the same signature share the verifier of the first.

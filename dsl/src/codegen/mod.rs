@@ -19,6 +19,7 @@ use quote::{format_ident, quote};
 pub struct Module {
     /// Its name.
     pub name: String,
+    is_dialect: bool,
     doc: TokenStream,
     items: Vec<TokenStream>,
 }
@@ -28,6 +29,25 @@ impl Module {
     pub fn tokens(&self) -> TokenStream {
         let (Self { doc, items, .. }, name) = (self, format_ident!("{}", self.name));
         quote!(#doc pub mod #name { #(#items)* })
+    }
+
+    /// The statics that list these modules' passes and dialects, by name.
+    pub fn tables(modules: &[Self]) -> TokenStream {
+        let [passes, dialects] = [false, true].map(|is_dialect| {
+            let mut names: Vec<_> = modules
+                .iter()
+                .filter(|module| module.is_dialect == is_dialect)
+                .map(|module| format_ident!("{}", module.name))
+                .collect();
+            names.sort();
+            names
+        });
+        quote! {
+            #[doc = " Every pass of the rules."]
+            pub static PASSES: &[&::downhaul::Pass] = &[#(&#passes::PASS),*];
+            #[doc = " Every dialect of the rules."]
+            pub static DIALECTS: &[&::downhaul::dialect::Dialect] = &[#(&#dialects::DIALECT),*];
+        }
     }
 
     /// The same code, formatted for review.

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Sources,
-    typed::{Definition, Expr, Function, Kind, Member, Pass, Routine, Rule},
+    typed::{Definition, Expr, Function, Kind, Member, Pass, Routine, Rule, Verdict},
     visit::each_expr,
 };
 use proc_macro2::{Literal, TokenStream};
@@ -55,7 +55,12 @@ pub(super) fn generate(pass: &Pass, sources: &Sources) -> Module {
     items.push(mark_unused(populate, ["set", "options", "target"].map(str::to_owned)));
     let origin = generator.origin();
     items.extend(generator.structs.into_iter().chain(generator.shared.items()).chain(origin));
-    Module { name: pass.name.clone(), doc: doc(&pass.doc, &format!("The pass `{}`.", pass.name)), items }
+    Module {
+        name: pass.name.clone(),
+        is_dialect: false,
+        doc: doc(&pass.doc, &format!("The pass `{}`.", pass.name)),
+        items,
+    }
 }
 
 /// The conjunction of a routine's conditions on options and the target.
@@ -83,15 +88,15 @@ impl Generator<'_> {
                     let options = struct_literal(quote!(super::#pass::Options), settings, *sets_all);
                     quote!(super::#pass::populate(set, &#options, target);)
                 }
-                Member::Legality { legal, names, test } => {
+                Member::Legality { verdict, names, test, .. } => {
                     // Neighbours that say the same of other ops become one statement.
-                    let (mut names, said) = (names.clone(), self.legality(*legal, &[], test).to_string());
+                    let (mut names, said) = (names.clone(), self.legality(*verdict, &[], test).to_string());
                     while let Some(Member::Legality { names: more, .. }) = members.next_if(|next| {
-                        matches!(next, Member::Legality { legal, test, .. } if self.legality(*legal, &[], test).to_string() == said)
+                        matches!(next, Member::Legality { verdict, test, .. } if self.legality(*verdict, &[], test).to_string() == said)
                     }) {
                         names.extend_from_slice(more);
                     }
-                    self.legality(*legal, &names, test)
+                    self.legality(*verdict, &names, test)
                 }
             });
         }
@@ -189,8 +194,12 @@ impl Generator<'_> {
         only_if(enabled(&definition.routine), with_settings(&settings, quote!(set.add_type_rule(#rule);)))
     }
 
-    fn legality(&mut self, legal: bool, names: &[String], test: &Routine) -> TokenStream {
-        let verdict = if legal { "legal" } else { "illegal" };
+    fn legality(&mut self, verdict: Verdict, names: &[String], test: &Routine) -> TokenStream {
+        let verdict = match verdict {
+            Verdict::Legal => "legal",
+            Verdict::Unsupported => "unsupported",
+            Verdict::Illegal => "illegal",
+        };
         let (closure, settings) = self.routine(test, quote!(Ir), |op, settings, body| {
             let strings =
                 settings.iter().filter(|setting| setting.kind == Kind::Str).map(|setting| &setting.name);

@@ -13,7 +13,9 @@ use crate::{
     ast::{self, ItemKind},
     codegen::is_reserved,
     error::Result,
-    typed::{Const, Definition, Expr, Function, Kind, Member, Pass, PassOption, Preset, Routine, Rule},
+    typed::{
+        Const, Definition, Expr, Function, Kind, Member, Pass, PassOption, Preset, Routine, Rule, Verdict,
+    },
 };
 use heck::ToUpperCamelCase;
 use std::{
@@ -225,9 +227,9 @@ impl<'a> Elaborator<'a> {
                     ops.iter().map(|op| self.op_names(scope, op, false)).collect::<Result<Vec<_>>>()?;
                 vec![Member::ConvertInPlace(names.concat())]
             }
-            ItemKind::Legality { legal, subjects, guard } => subjects
+            ItemKind::Legality { verdict, subjects, guard } => subjects
                 .iter()
-                .map(|subject| self.legality(scope, *legal, subject, guard.as_ref()))
+                .map(|subject| self.legality(scope, *verdict, subject, guard.as_ref()))
                 .collect::<Result<_>>()?,
             ItemKind::Rule(rule) | ItemKind::TypeRule(rule) => {
                 let (span, name) = (rule.name[0].span, self.pasted(scope, &rule.name, true)?);
@@ -301,7 +303,7 @@ impl<'a> Elaborator<'a> {
     fn legality(
         &mut self,
         outer: Scope,
-        legal: bool,
+        verdict: Verdict,
         subject: &'a ast::Expr,
         guard: Option<&'a ast::Expr>,
     ) -> Result<Member> {
@@ -313,7 +315,12 @@ impl<'a> Elaborator<'a> {
             self.pattern(At { scope, depth: 0 }, ty, Term::Run(result, Kind::Type))?;
         }
         guard.into_iter().try_for_each(|guard| self.guard(scope, guard))?;
-        Ok(Member::Legality { legal, names, test: self.finish(Expr::Const(Const::Bool(true)))? })
+        Ok(Member::Legality {
+            verdict,
+            names,
+            span: subject.span,
+            test: self.finish(Expr::Const(Const::Bool(true)))?,
+        })
     }
 
     fn type_rule(&mut self, scope: Scope, rule: &'a ast::Rule) -> Result<Routine> {

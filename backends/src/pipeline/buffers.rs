@@ -1,0 +1,29 @@
+//! From tensors to buffers.
+
+use super::Step::{self, Mlir, Own, Rules};
+use crate::{Result, signature};
+use downhaul_driver::{Op, tools};
+use downhaul_patterns::*;
+use melior::ir::Module;
+
+/// Ends with one linalg.generic for each group of fused ops.
+pub(super) const FUSION: &[Step] = &[Mlir("linalg-fuse-elementwise-ops,cse")];
+
+pub(super) const TO_BUFFERS: &[Step] =
+    &[Own(bufferize), Rules(&copy_in_kernels::PASS, ""), Rules(&flatten_elementwise::PASS, "")];
+
+/// A program without tensors manages its own memory, and is left as it is.
+fn bufferize(module: &mut Module) -> Result<()> {
+    const PASSES: &str = "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map},\
+        buffer-deallocation-pipeline,convert-bufferization-to-memref";
+    let mut has_tensors = false;
+    Op::of(module).walk(&mut |op| {
+        let (inputs, results) = signature::types_of(op);
+        has_tensors |= op.result_types().chain(inputs).chain(results).any(|ty| ty.is_tensor());
+    });
+    if has_tensors {
+        signature::protect_arguments(module);
+        tools::run_pipeline(module, PASSES, "")?;
+    }
+    Ok(())
+}

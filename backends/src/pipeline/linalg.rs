@@ -1,0 +1,27 @@
+//! From the input dialects to linalg on tensors.
+
+use super::Step::{self, Mlir, Own, Rules};
+use crate::Result;
+use downhaul_driver::{Op, PatternSet};
+use downhaul_patterns::*;
+use melior::ir::Module;
+
+pub(super) const TO_LINALG: &[Step] = &[
+    Rules(&stablehlo_legalize_to_linalg::PASS, ""),
+    Rules(&tosa_to_linalg::PASS, ""),
+    Own(reject_unlowered),
+    Rules(&expose_index_truncation::PASS, ""),
+    Mlir("convert-elementwise-to-linalg"),
+    Rules(&expand_complex::PASS, ""),
+    Rules(&expand_atomics::PASS, ""),
+];
+
+/// Names what cannot be compiled while it still looks as the user wrote it.
+fn reject_unlowered(module: &mut Module) -> Result<()> {
+    let mut set = PatternSet::new();
+    set.illegal(&["tosa", "shape", "sparse_tensor", "quant"]);
+    set.illegal_if(&["*"], |op: Op, _| {
+        Ok(op.result_types().chain(op.operand_types()).any(|ty| ty.is_tensor() && !ty.is_ranked()))
+    });
+    set.apply(module).map(drop)
+}

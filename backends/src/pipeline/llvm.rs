@@ -1,0 +1,17 @@
+//! From loops to the LLVM dialect.
+
+use super::Step::{self, Mlir, Rules};
+use downhaul_patterns::*;
+
+pub(super) const TO_BLOCKS: &[Step] =
+    &[Mlir("convert-vector-to-scf,expand-strided-metadata,lower-affine,convert-scf-to-cf")];
+
+pub(super) const TO_LLVM: &[Step] = &[
+    Rules(&convert_arith_to_llvm::PASS, ""),
+    Mlir("convert-vector-to-llvm,convert-complex-to-llvm,finalize-memref-to-llvm,convert-index-to-llvm"),
+    Mlir("convert-func-to-llvm,convert-cf-to-llvm,convert-ub-to-llvm"),
+    // Some of MLIR's conversions build arith ops.
+    Rules(&convert_arith_to_llvm::PASS, ""),
+    Mlir("reconcile-unrealized-casts"),
+    Rules(&store_booleans_as_bytes::PASS, ""),
+];

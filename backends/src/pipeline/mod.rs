@@ -1,0 +1,44 @@
+//! The passes that take a program from tensors to the LLVM dialect.
+
+mod buffers;
+mod cpu;
+mod gpu;
+mod inline;
+mod linalg;
+mod llvm;
+
+pub(crate) use inline::inline;
+
+use crate::{Machine, Result, failure};
+use downhaul_driver::{Pass, TargetKind, tools};
+use melior::ir::Module;
+
+enum Step {
+    /// A pass of the rule library, with its options.
+    Rules(&'static Pass, &'static str),
+    /// MLIR's own passes.
+    Mlir(&'static str),
+    /// A structural step that MLIR has no pass for.
+    Own(fn(&mut Module) -> Result<()>),
+}
+
+use Step::{Mlir, Own, Rules};
+
+fn steps(kind: TargetKind) -> Vec<&'static [Step]> {
+    if kind == TargetKind::Cpu { cpu::steps() } else { gpu::steps(kind) }
+}
+
+pub(crate) fn lower(module: &mut Module, machine: &Machine) -> Result<()> {
+    for step in steps(machine.target().kind()).into_iter().flatten() {
+        match step {
+            Rules(pass, options) => {
+                let set =
+                    pass.patterns(options, machine.target()).map_err(|error| failure(error.to_string()))?;
+                set.apply(module)?;
+            }
+            Mlir(passes) => drop(tools::run_pipeline(module, passes, "")?),
+            Own(step) => step(module)?,
+        }
+    }
+    tools::verify(module)
+}

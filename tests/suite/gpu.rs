@@ -1,0 +1,1 @@
+//! GPU code, its launch plan and its simulation.

@@ -1,0 +1,1 @@
+//! The rule library gives the right numbers.

@@ -1,0 +1,1 @@
+//! XLA's high-level op passes.
