@@ -85,6 +85,10 @@ MlirAttribute dh_op_property(MlirOperation op, MlirStringRef name) {
   return wrap(properties ? properties.get(unwrap(name)) : Attribute());
 }
 
+MlirOperation dh_op_previous(MlirOperation op) {
+  return wrap(unwrap(op)->getBlock() ? unwrap(op)->getPrevNode() : nullptr);
+}
+
 bool dh_op_is_dead(MlirOperation op) { return isOpTriviallyDead(unwrap(op)); }
 bool dh_op_is_pure(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }
 bool dh_op_is_constant(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::ConstantLike>(); }

@@ -83,6 +83,14 @@ impl<'r> Op<'r> {
     }
 }
 
+impl<'r> Value<'r> {
+    /// The one element of a scalar or splat constant, and its type.
+    pub(crate) fn splat(self) -> Option<(Attr<'r>, Type<'r>)> {
+        let element = self.constant().splat()?;
+        Some((element, element.ty().unwrap_or_else(|| self.ty().elem())))
+    }
+}
+
 impl<'r> Region<'r> {
     /// The only block, and the op that ends it.
     pub fn body(self) -> Outcome<(Block<'r>, Op<'r>)> {
@@ -158,8 +166,7 @@ impl<'r> Rewriter<'r> {
 
     /// Whether `value` is a scalar or splat constant equal to the literal. `0.0` and `-0.0` differ.
     pub fn is_literal(&self, value: Value<'r>, literal: impl Into<Literal>) -> bool {
-        let Some(element) = value.constant().splat() else { return false };
-        self.element(literal.into(), element.ty().unwrap_or(value.ty().elem())) == Some(element)
+        value.splat().is_some_and(|(element, ty)| self.element(literal.into(), ty) == Some(element))
     }
 
     /// The two operands of a commutative op, with a constant on the right.

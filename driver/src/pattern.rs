@@ -1,6 +1,9 @@
 //! The trait that every rule implements.
 
-use crate::{Op, Rewriter};
+use crate::{
+    Enum, Literal, Op, Rewriter,
+    conversion::{Need, Wanted},
+};
 use std::{borrow::Cow, fmt};
 
 /// A rewrite of one kind of op. The macros generate these; one can also be written by hand.
@@ -24,7 +27,11 @@ pub struct Mismatch(Cow<'static, str>);
 pub struct Replaced(pub(crate) ());
 
 /// The name, root and rank of a pattern.
-#[derive(Clone, Copy, Debug)]
+///
+/// The `needs_` methods repeat simple tests of the match, which the driver makes once for all rules of the
+/// root. It tries a rule only if these hold. A `path` lists operand numbers from the root to a value; the empty
+/// one stands for the root and its first result.
+#[derive(Clone)]
 pub struct Rule {
     pub(crate) name: &'static str,
     pub(crate) root: &'static str,
@@ -32,6 +39,7 @@ pub struct Rule {
     pub(crate) depth: usize,
     pub(crate) converts_types: bool,
     pub(crate) names_symbols: bool,
+    pub(crate) needs: Vec<Need>,
     origin: Option<&'static Origin>,
 }
 
@@ -45,33 +53,91 @@ pub struct Origin {
 }
 
 impl Rule {
+    /// In a path, either operand of a commutative op.
+    pub const EITHER: usize = usize::MAX;
+
     /// A rule of benefit 1 for the ops called `root`.
-    pub const fn new(name: &'static str, root: &'static str) -> Self {
-        Self { name, root, benefit: 1, depth: 1, converts_types: false, names_symbols: false, origin: None }
+    pub fn new(name: &'static str, root: &'static str) -> Self {
+        Self {
+            name,
+            root,
+            benefit: 1,
+            depth: 1,
+            converts_types: false,
+            names_symbols: false,
+            needs: Vec::new(),
+            origin: None,
+        }
     }
 
     /// The highest benefit is tried first.
-    pub const fn benefit(self, benefit: i64) -> Self {
+    pub fn benefit(self, benefit: i64) -> Self {
         Self { benefit, ..self }
     }
 
     /// How many levels of operands the match looks at, so that it is tried again when one of them changes.
-    pub const fn depth(self, depth: usize) -> Self {
+    pub fn depth(self, depth: usize) -> Self {
         Self { depth, ..self }
     }
 
     /// Whatever the rule builds is built at the types that the set's type rules give.
-    pub const fn converts_types(self) -> Self {
+    pub fn converts_types(self) -> Self {
         Self { converts_types: true, ..self }
     }
 
     /// The rule calls [`Rewriter::fresh_symbol`], so functions must be converted one after another.
-    pub const fn names_symbols(self) -> Self {
+    pub fn names_symbols(self) -> Self {
         Self { names_symbols: true, ..self }
     }
 
+    /// The value comes from an op of this name.
+    pub fn needs_producer(self, path: &'static [usize], name: &'static str) -> Self {
+        self.needs(path, Wanted::Producer(name))
+    }
+
+    /// The value is a constant for which [`Rewriter::is_literal`] holds.
+    pub fn needs_literal(self, path: &'static [usize], literal: impl Into<Literal>) -> Self {
+        self.needs(path, Wanted::Literal(literal.into()))
+    }
+
+    /// The value has the type that MLIR spells this way.
+    pub fn needs_type(self, path: &'static [usize], spelling: &'static str) -> Self {
+        self.needs(path, Wanted::Type(spelling))
+    }
+
+    /// The value has this element type.
+    pub fn needs_element(self, path: &'static [usize], spelling: &'static str) -> Self {
+        self.needs(path, Wanted::Element(spelling))
+    }
+
+    /// An attribute of the value's producer is this case of an enum.
+    pub fn needs_case(
+        self,
+        path: &'static [usize],
+        attribute: &'static str,
+        of: &'static Enum,
+        case: &'static str,
+    ) -> Self {
+        self.needs(path, Wanted::Case(attribute, of, case))
+    }
+
+    /// An attribute of the value's producer is this integer.
+    pub fn needs_int(self, path: &'static [usize], attribute: &'static str, value: i64) -> Self {
+        self.needs(path, Wanted::Int(attribute, value))
+    }
+
+    /// An attribute of the value's producer is this string or symbol.
+    pub fn needs_text(self, path: &'static [usize], attribute: &'static str, text: &'static str) -> Self {
+        self.needs(path, Wanted::Text(attribute, text))
+    }
+
+    fn needs(mut self, path: &'static [usize], wanted: Wanted) -> Self {
+        self.needs.push(Need { path, wanted });
+        self
+    }
+
     /// Gives messages the rule's file and line.
-    pub const fn origin(self, origin: &'static Origin) -> Self {
+    pub fn origin(self, origin: &'static Origin) -> Self {
         Self { origin: Some(origin), ..self }
     }
 }

@@ -81,7 +81,8 @@ impl<'r> Rewriter<'r> {
         self.inline_with(region, arguments.as_ref(), &[])
     }
 
-    /// As [`Rewriter::inline`], and puts the second of each pair where the region uses the first.
+    /// As [`Rewriter::inline`], and puts the second of each pair where the region uses the first. An op
+    /// directly in the region whose result is substituted is left out.
     pub fn inline_with(
         &self,
         region: Region<'r>,
@@ -99,7 +100,9 @@ impl<'r> Rewriter<'r> {
             )?;
             mapping.set(old, self.cast(new, old.ty()));
         }
-        for op in block.ops().take_while(|&op| op != terminator) {
+        let is_kept =
+            |op: &Op<'r>| op.results().all(|result| substitutes.iter().all(|&(old, _)| old != result));
+        for op in block.ops().take_while(|&op| op != terminator).filter(is_kept) {
             self.insert(mapping.copy(op));
         }
         Ok(terminator.operands().map(|value| mapping.get(value)).collect())
@@ -111,6 +114,17 @@ impl<'r> Rewriter<'r> {
         let copy = Mapping::new().copy(op);
         self.insert(copy);
         Ok(copy.results().collect())
+    }
+
+    /// Has another op of the matched op's block erased with it, because the replacement does the work of both.
+    pub fn absorb(&self, op: Op<'r>) -> Outcome<()> {
+        let mut attempt = self.attempt.borrow_mut();
+        ensure(op.results().len() == 0, "an absorbed op has results")?;
+        ensure(op.block() == self.root().block() && op != self.root(), "an absorbed op is no neighbour")?;
+        if !attempt.absorbed.contains(&op) {
+            attempt.absorbed.push(op);
+        }
+        Ok(())
     }
 
     /// A symbol name that is not taken yet: `base`, or `base_1` and so on.

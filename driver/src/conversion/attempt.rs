@@ -7,6 +7,8 @@ use smallvec::SmallVec;
 pub(crate) struct Attempt<'r> {
     /// The ops below the root that the source matched.
     pub matched: Vec<Op<'r>>,
+    /// The ops without results that go together with the root.
+    pub absorbed: Vec<Op<'r>>,
     /// The new ops in blocks that existed before.
     pub created: Vec<Op<'r>>,
     /// New symbols, in no block yet.
@@ -38,6 +40,7 @@ impl<'r> Attempt<'r> {
             self.regions.clear();
         }
         self.matched.clear();
+        self.absorbed.clear();
         self.swaps.truncate(std::mem::take(&mut self.choices_made));
         while self.swaps.pop_if(|swapped| *swapped).is_some() {}
         self.swaps.last_mut().map(|last| *last = true).is_some()
@@ -65,11 +68,12 @@ impl<'r> Attempt<'r> {
         ensure(!unused, "the rule built a region and gave it to no op")?;
         let of_root = |value: &Value| value.producer() == Some(root);
         ensure(!self.replacement.iter().any(of_root), "the rule replaces the op with itself")?;
-        if root.regions().len() == 0 {
+        if root.regions().len() == 0 && self.absorbed.is_empty() {
             return Ok(());
         }
-        let within = |op: Op| op == root || op.ancestors().any(|outer| outer == root);
-        let inner = |value: Value| value.block().and_then(|block| block.parent()).is_some_and(within);
+        let goes = |op: Op<'r>| op == root || self.absorbed.contains(&op);
+        let within = |op: Op<'r>| goes(op) || op.ancestors().any(goes);
+        let inner = |value: Value<'r>| value.block().and_then(|block| block.parent()).is_some_and(within);
         let mut escapes = self.replacement.iter().copied().any(inner);
         for &op in self.created.iter().chain(&self.declared) {
             escapes |= op.operands().any(inner);

@@ -2,12 +2,15 @@
 
 mod attempt;
 mod casts;
+mod index;
 mod legality;
 mod schedule;
 mod session;
 mod set;
 mod worker;
+mod worklist;
 
 pub(crate) use attempt::Attempt;
+pub(crate) use index::{Need, Wanted};
 pub(crate) use session::Session;
 pub use set::PatternSet;

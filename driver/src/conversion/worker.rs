@@ -1,8 +1,10 @@
-//! The worklist. Users come before the ops that they use, so that a nested source sees its operands as written.
+//! Applies patterns to the ops of a worklist, and reports the illegal ops that remain.
 
 use super::{
     PatternSet, Session,
+    index::Index,
     legality::{Statements, Verdict},
+    worklist::Worklist,
 };
 use crate::{
     Diagnostic, Mismatch, Op, Outcome, Pattern, Rewriter, Rule, Severity, Value,
@@ -10,6 +12,7 @@ use crate::{
 };
 use rustc_hash::FxHashMap;
 use std::{
+    cell::RefCell,
     collections::BTreeMap,
     panic::{AssertUnwindSafe, catch_unwind},
     rc::Rc,
@@ -24,16 +27,10 @@ const LINEAGE: usize = 64;
 /// What the set says about one kind of op.
 struct Kind<'r> {
     patterns: Vec<(&'r Rule, &'r dyn Pattern)>,
+    index: RefCell<Index<'r>>,
     legality: Statements<'r>,
     may_be_legal: bool,
     retyped: bool,
-}
-
-/// An op that waits for its turn, or that no pattern applied to.
-#[derive(Clone, Copy)]
-struct State {
-    waiting: bool,
-    generation: usize,
 }
 
 pub(super) struct Worker<'r> {
@@ -42,10 +39,7 @@ pub(super) struct Worker<'r> {
     depth: usize,
     /// `None` for a kind of op that the set has nothing to do with.
     kinds: FxHashMap<Name<'r>, Option<Rc<Kind<'r>>>>,
-    stack: Vec<Op<'r>>,
-    states: FxHashMap<Op<'r>, State>,
-    /// Ops that were left as they are. Those that are no longer in `states` have been erased since.
-    left: Vec<Op<'r>>,
+    worklist: Worklist<'r>,
     lineage: [Option<&'r Rule>; LINEAGE],
     scratch: Vec<Op<'r>>,
     pub(super) messages: Vec<Diagnostic>,
@@ -55,74 +49,59 @@ pub(super) struct Worker<'r> {
 
 impl<'r> Worker<'r> {
     pub(super) fn new(set: &'r PatternSet, anywhere: Op<'r>) -> Self {
-        let (kinds, stack, states, left, scratch, messages, declared) = Default::default();
+        let (kinds, worklist, scratch, messages, declared) = Default::default();
         let rw = Rewriter::new(Session::new(anywhere.context(), set), anywhere);
         let depth = set.patterns.iter().map(|(rule, _)| rule.depth).max().unwrap_or(0);
-        Self {
-            set,
-            rw,
-            depth,
-            kinds,
-            stack,
-            states,
-            left,
-            lineage: [None; LINEAGE],
-            scratch,
-            messages,
-            declared,
-        }
+        Self { set, rw, depth, kinds, worklist, lineage: [None; LINEAGE], scratch, messages, declared }
     }
 
     /// Converts what is inside `anchor`. With `shallow`, the contents of isolated ops are left for later.
     pub(super) fn convert(&mut self, anchor: Op<'r>, shallow: bool) {
         let mut limit = SPARE_GENERATIONS;
+        let mut enlist = |op| {
+            limit += 1;
+            if self.kind(op).is_some() {
+                self.worklist.push_original(op);
+            }
+        };
         for child in anchor.children() {
             if !(shallow && child.is_isolated()) {
-                child.walk(&mut |op| {
-                    limit += 1;
-                    self.push(op, 0);
-                });
+                child.walk(&mut enlist);
             }
-            limit += 1;
-            self.push(child, 0);
+            enlist(child);
         }
         match self.drain(limit) {
             Ok(()) => self.report_left(),
             Err(fatal) => self.messages.push(fatal),
         }
-        self.stack.clear();
-        self.states.clear();
-        self.left.clear();
+        self.worklist.clear();
     }
 
     fn kind(&mut self, op: Op<'r>) -> Option<&Rc<Kind<'r>>> {
-        let set = self.set;
+        let (set, ir) = (self.set, &self.rw);
         let describe = || {
             let name = op.name();
             let all = set.patterns.iter().map(|(rule, pattern)| (rule, &**pattern));
             let mut patterns: Vec<_> = all.filter(|(rule, _)| rule.root == name).collect();
             patterns.sort_by_key(|(rule, _)| std::cmp::Reverse(rule.benefit));
+            let index = RefCell::new(Index::new(patterns.iter().map(|&(rule, _)| rule), ir));
             let (legality, retyped) = (set.legality.about(name), set.retyped.contains(&name));
             let explained = set.trace && set.disabled.iter().any(|(rule, _)| rule.root == name);
-            (!patterns.is_empty() || legality.any(false) || retyped || explained)
-                .then(|| Rc::new(Kind { patterns, may_be_legal: legality.any(true), legality, retyped }))
+            (!patterns.is_empty() || legality.any(false) || retyped || explained).then(|| {
+                Rc::new(Kind { patterns, index, may_be_legal: legality.any(true), legality, retyped })
+            })
         };
         self.kinds.entry(op.interned_name()).or_insert_with(describe).as_ref()
     }
 
     fn push(&mut self, op: Op<'r>, generation: usize) {
         if self.kind(op).is_some() {
-            self.states.insert(op, State { waiting: true, generation });
-            self.stack.push(op);
+            self.worklist.push_new(op, generation);
         }
     }
 
     fn drain(&mut self, limit: usize) -> Result<(), Diagnostic> {
-        while let Some(op) = self.stack.pop() {
-            // An erased op has no state, so its handle is never followed.
-            let Some(state) = self.states.get_mut(&op).filter(|state| state.waiting) else { continue };
-            state.waiting = false;
-            let generation = state.generation;
+        while let Some((op, generation)) = self.worklist.pop() {
             if generation > limit {
                 return Err(self.endless(op, generation));
             }
@@ -131,7 +110,7 @@ impl<'r> Worker<'r> {
             if !legal && self.rewrite(op, &kind, generation)? {
                 continue;
             }
-            self.left.push(op);
+            self.worklist.leave(op, generation);
             if kind.retyped {
                 self.convert_in_place(op, generation);
             }
@@ -140,7 +119,9 @@ impl<'r> Worker<'r> {
     }
 
     fn rewrite(&mut self, op: Op<'r>, kind: &Kind<'r>, generation: usize) -> Result<bool, Diagnostic> {
-        for &(rule, pattern) in &kind.patterns {
+        let mut candidates = kind.index.borrow_mut().candidates(op, &self.rw);
+        while let Some(position) = candidates.pop_first() {
+            let (rule, pattern) = kind.patterns[position];
             if self.attempt(op, rule, pattern)?.is_ok() {
                 if self.set.trace {
                     self.messages.push(remark(op, format!("{}: rewritten by {rule}", op.name())));
@@ -184,21 +165,20 @@ impl<'r> Worker<'r> {
         let replacement = std::mem::take(&mut self.rw.attempt.borrow_mut().replacement);
         self.note_operands(root, &mut doubtful);
         for (old, new) in root.results().zip(replacement) {
-            if !self.left.is_empty() {
-                self.wake_users(old, self.depth);
-            }
+            self.worklist.wake_users(old, self.depth);
             if old.ty() == new.ty() {
                 edit::replace_uses(old, new);
             } else {
                 doubtful.extend(self.rw.reroute(old, old.ty(), new));
             }
         }
-        let mut attempt = self.rw.attempt.take();
-        doubtful.extend(&attempt.matched);
-        self.keep_symbols(root, &mut attempt.declared);
-        self.adopt(&attempt.created, generation);
-        attempt.keep();
-        self.rw.attempt.replace(attempt);
+        doubtful.extend(&self.rw.attempt.get_mut().matched);
+        self.keep_symbols(root);
+        while let Some(absorbed) = self.rw.attempt.get_mut().absorbed.pop() {
+            self.note_operands(absorbed, &mut doubtful);
+            self.erase(absorbed, &mut doubtful);
+        }
+        self.adopt(generation);
         self.erase(root, &mut doubtful);
         self.sweep(doubtful);
     }
@@ -217,10 +197,7 @@ impl<'r> Worker<'r> {
                 edit::set_attr(op, name, rw.convert(ty).to_attr());
             }
         }
-        let mut attempt = rw.attempt.take();
-        self.adopt(&attempt.created, generation);
-        attempt.keep();
-        self.rw.attempt.replace(attempt);
+        self.adopt(generation);
         self.sweep(doubtful);
     }
 
@@ -236,32 +213,22 @@ impl<'r> Worker<'r> {
         doubtful.extend(op.operands().filter_map(Value::producer).filter(incidental));
     }
 
-    fn adopt(&mut self, created: &[Op<'r>], generation: usize) {
-        for &op in created {
+    /// Keeps what the attempt built, and gives it a turn.
+    fn adopt(&mut self, generation: usize) {
+        for position in 0..self.rw.attempt.get_mut().created.len() {
+            let op = self.rw.attempt.get_mut().created[position];
             op.walk(&mut |nested| self.push(nested, generation));
             self.push(op, generation);
         }
+        self.rw.attempt.get_mut().keep();
     }
 
-    fn keep_symbols(&mut self, root: Op<'r>, symbols: &mut Vec<Op<'r>>) {
-        for symbol in symbols.drain(..) {
+    fn keep_symbols(&mut self, root: Op<'r>) {
+        for symbol in self.rw.attempt.get_mut().declared.drain(..) {
             let table = root.ancestors().find(|op| op.is_symbol_table()).expect("a module is a symbol table");
             let name = symbol.attr("sym_name").as_str().unwrap_or_default();
             if *self.declared.entry(table).or_default().entry(name).or_insert(symbol) != symbol {
                 edit::erase(symbol);
-            }
-        }
-    }
-
-    /// Gives another turn to the ops that were left, and whose match can see `value`.
-    fn wake_users(&mut self, value: Value<'r>, depth: usize) {
-        for (user, _) in value.uses() {
-            if let Some(state) = self.states.get_mut(&user).filter(|state| !state.waiting) {
-                state.waiting = true;
-                self.stack.push(user);
-            }
-            if depth > 1 {
-                user.results().for_each(|result| self.wake_users(result, depth - 1));
             }
         }
     }
@@ -278,7 +245,9 @@ impl<'r> Worker<'r> {
 
     fn erase(&mut self, op: Op<'r>, doubtful: &mut Vec<Op<'r>>) {
         let mut forget = |gone: Op<'r>| {
-            self.states.remove(&gone);
+            if self.kinds.get(&gone.interned_name()).is_some_and(Option::is_some) {
+                self.worklist.forget(gone);
+            }
             doubtful.retain(|&other| other != gone);
             if !self.declared.is_empty() {
                 self.declared.remove(&gone).into_iter().flat_map(BTreeMap::into_values).for_each(edit::erase);
@@ -303,9 +272,7 @@ impl<'r> Worker<'r> {
     }
 
     fn report_left(&mut self) {
-        let mut left = std::mem::take(&mut self.left);
-        left.retain(|op| self.states.remove(op).is_some());
-        for &op in left.iter().rev() {
+        for op in self.worklist.take_left() {
             let Some(kind) = self.kind(op).cloned() else { continue };
             let message = match kind.legality.verdict(op, &self.rw) {
                 Some(Verdict::Unsupported) => {

@@ -80,9 +80,11 @@ impl<'a> Op<'a> {
 
     /// Visits the ops inside this one at any depth, each after those inside it.
     pub fn walk(self, visit: &mut impl FnMut(Op<'a>)) {
-        for child in self.children() {
-            child.walk(visit);
-            visit(child);
+        for block in self.regions().flat_map(Region::blocks) {
+            for child in block.ops() {
+                child.walk(visit);
+                visit(child);
+            }
         }
     }
 
@@ -117,6 +119,11 @@ impl<'a> Op<'a> {
 
     pub(crate) fn next(self) -> Option<Self> {
         Self::non_null(live!(mlirOperationGetNextInBlock(self.raw)))
+    }
+
+    /// The op before this one in its block.
+    pub fn previous(self) -> Option<Self> {
+        Self::non_null(live!(dh_op_previous(self.raw)))
     }
 
     /// Whether the op neither reads nor writes memory.
@@ -181,6 +188,11 @@ impl<'a> Value<'a> {
                 live!(mlirOpOperandGetOperandNumber(link)) as usize,
             )
         })
+    }
+
+    /// The ops that use this value, once for each use.
+    pub fn users(self) -> impl Iterator<Item = Op<'a>> {
+        self.uses().map(|(user, _)| user)
     }
 
     /// Whether exactly one operand refers to this value.

@@ -23,6 +23,7 @@ unsafe extern "C" {
     pub fn dh_op_add_attributes(op: MlirOperation, attributes: MlirAttribute);
     pub fn dh_op_attributes(op: MlirOperation) -> MlirAttribute;
     pub fn dh_op_property(op: MlirOperation, name: MlirStringRef) -> MlirAttribute;
+    pub fn dh_op_previous(op: MlirOperation) -> MlirOperation;
     pub fn dh_op_is_dead(op: MlirOperation) -> bool;
     pub fn dh_op_is_pure(op: MlirOperation) -> bool;
     pub fn dh_op_is_constant(op: MlirOperation) -> bool;

@@ -1,5 +1,7 @@
 //! The module of a pass: one struct a rule, and `populate`.
 
+mod needs;
+
 use super::{
     Module, doc,
     expr::parameter_type,
@@ -14,6 +16,7 @@ use crate::{
     typed::{Definition, Expr, Function, Kind, Member, Pass, Routine, Rule, Verdict},
     visit::each_expr,
 };
+use needs::needs;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 use std::path::Path;
@@ -150,6 +153,9 @@ impl Generator<'_> {
         ];
         let properties = properties.into_iter().filter(|(applies, _)| *applies).map(|(_, call)| call);
 
+        let needs =
+            needs(routine, &mut Writer::new(&mut self.shared, &routine.variables, &quote!(Rewriter), 0));
+
         let (doc, ty) = (self.quotation(&rule.definition), format_ident!("{name}"));
         let (fields, values): (Vec<_>, Vec<_>) = (settings.iter())
             .map(|Setting { name, kind, value }| (name, stored_type(kind), value))
@@ -164,7 +170,7 @@ impl Generator<'_> {
             #doc
             pub struct #ty #fields
             impl Pattern for #ty {
-                fn rule(&self) -> Rule { Rule::new(#name, #root) #(#properties)* .origin(&ORIGIN) }
+                fn rule(&self) -> Rule { Rule::new(#name, #root) #(#properties)* #needs .origin(&ORIGIN) }
                 #rewrite
             }
         });
