@@ -140,6 +140,22 @@ impl<'r> Ir<'r> {
         self.context.dictionary(entries)
     }
 
+    /// The dictionary with this entry set, or removed if `value` is absent. An absent dictionary is empty.
+    pub fn with_entry(&self, dictionary: Attr<'r>, name: &str, value: Attr<'r>) -> Attr<'r> {
+        let others = dictionary.entries().into_iter().flatten().filter(|entry| entry.0 != name);
+        self.dictionary(others.chain([(name, value)]))
+    }
+
+    /// The dictionary without this entry.
+    pub fn without(&self, dictionary: Attr<'r>, name: &str) -> Attr<'r> {
+        self.with_entry(dictionary, name, Attr::ABSENT)
+    }
+
+    /// The entries of both dictionaries. Where both have a name, the second counts.
+    pub fn merged(&self, first: Attr<'r>, second: Attr<'r>) -> Attr<'r> {
+        self.dictionary([first, second].into_iter().filter_map(Attr::entries).flatten())
+    }
+
     /// An affine map whose results are each one of the dimensions or, for `None`, the constant 0.
     pub fn projection(&self, dimensions: usize, results: &[Option<usize>]) -> Outcome<Attr<'r>> {
         let in_range = results.iter().flatten().all(|&dimension| dimension < dimensions);

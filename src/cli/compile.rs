@@ -33,6 +33,8 @@ enum Format {
     Asm,
     /// An object file, cubin or hsaco
     Obj,
+    /// XLA's HLO text, for elementwise programs
+    Hlo,
 }
 
 impl Compile {
@@ -40,14 +42,18 @@ impl Compile {
         let (machine, source, mut timing) =
             (self.common.machine()?, Source::read(&self.file)?, Timing::default());
         let emit = match self.emit {
-            Format::Mlir => Emit::Mlir,
-            Format::Llvm => Emit::Llvm,
-            Format::Asm => Emit::Asm,
-            Format::Obj => Emit::Obj,
+            Format::Mlir => Some(Emit::Mlir),
+            Format::Llvm => Some(Emit::Llvm),
+            Format::Asm => Some(Emit::Asm),
+            Format::Obj => Some(Emit::Obj),
+            Format::Hlo => None,
         };
         let context = super::context(1);
         let mut module = timing.measure("parse", || source.parse(&context))?;
-        let code = timing.measure("compile", || backends::compile(&mut module, &machine, emit));
+        let code = timing.measure("compile", || match emit {
+            Some(emit) => backends::compile(&mut module, &machine, emit),
+            None => backends::hlo::export(&mut module).map(String::into_bytes),
+        });
         files::write_all(&[(&self.output, &code.map_err(|errors| source.failure(errors))?)])?;
         timing.report_if(self.common.timing);
         Ok(())
