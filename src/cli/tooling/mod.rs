@@ -1,13 +1,42 @@
 //! The commands around rule files and the installation.
 
-use super::Result;
-use clap::Subcommand;
+mod doctor;
+mod fmt;
+
+use super::{Cli, Result, files};
+use clap::{CommandFactory, Subcommand};
+use clap_complete::Shell;
 
 #[derive(Subcommand)]
-pub(super) enum Command {}
+pub(super) enum Command {
+    /// Formats rule files.
+    Fmt(fmt::Fmt),
+    /// Reports what is installed, and how to get the rest.
+    Doctor,
+    /// Prints a shell's completion script.
+    Completions {
+        /// The shell.
+        shell: Shell,
+    },
+}
 
 impl Command {
     pub(super) fn execute(&self) -> Result<()> {
-        match *self {}
+        match self {
+            Self::Fmt(fmt) => fmt.execute(),
+            Self::Doctor => doctor::execute(),
+            Self::Completions { shell } => files::print(&completions(*shell)),
+        }
     }
+}
+
+/// `opt` takes each pass as a flag that clap does not know, so the library's are added here.
+fn completions(shell: Shell) -> Vec<u8> {
+    let flags = downhaul_patterns::PASSES.iter().map(|pass| {
+        clap::Arg::new(pass.flag).long(pass.flag).help(pass.summary).action(clap::ArgAction::SetTrue)
+    });
+    let mut script = Vec::new();
+    let mut command = Cli::command().mut_subcommand("opt", |opt| opt.args(flags));
+    clap_complete::generate(shell, &mut command, "downhaul", &mut script);
+    script
 }
