@@ -22,6 +22,14 @@ InFlightDiagnostic silent() { return {}; }
 
 bool isUsualFloat(Type type) { return isa<Float32Type, Float64Type, Float16Type, BFloat16Type>(type); }
 
+// Spares the commonest types the search for an interface.
+Type elementOf(Type type) {
+  if (isUsualFloat(type) || isa<IntegerType, IndexType>(type))
+    return type;
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor ? tensor.getElementType() : getElementTypeOrSelf(type);
+}
+
 Attribute floatLiteral(FloatType type, APFloat value, bool mustBeExact) {
   bool inexact;
   auto status = value.convert(type.getFloatSemantics(), APFloat::rmNearestTiesToEven, &inexact);
@@ -92,6 +100,7 @@ MlirOperation dh_op_previous(MlirOperation op) {
 bool dh_op_is_dead(MlirOperation op) { return isOpTriviallyDead(unwrap(op)); }
 bool dh_op_is_pure(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }
 bool dh_op_is_constant(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::ConstantLike>(); }
+bool dh_op_is_terminator(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsTerminator>(); }
 bool dh_op_is_isolated(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsIsolatedFromAbove>(); }
 bool dh_op_is_symbol_table(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::SymbolTable>(); }
 void dh_op_drop_references(MlirOperation op) { unwrap(op)->dropAllReferences(); }
@@ -118,12 +127,12 @@ void dh_region_clone(MlirRegion from, MlirRegion into) {
   unwrap(from)->cloneInto(unwrap(into), mapping);
 }
 
-MlirType dh_type_element(MlirType type) { return wrap(getElementTypeOrSelf(unwrap(type))); }
+MlirType dh_type_element(MlirType type) { return wrap(elementOf(unwrap(type))); }
 
 // False for a number type that rules fire on only when they name it.
 bool dh_type_is_usual(MlirType whole) {
   Type type = unwrap(whole);
-  if (isUsualFloat(type) || isUsualFloat(type = getElementTypeOrSelf(type)))
+  if (isUsualFloat(type) || isUsualFloat(type = elementOf(type)))
     return true;
   if (auto integer = dyn_cast<IntegerType>(type)) {
     unsigned width = integer.getWidth();
@@ -137,9 +146,9 @@ bool dh_type_is_usual(MlirType whole) {
 
 MlirType dh_type_with_element(MlirType whole, MlirType element) {
   Type type = unwrap(whole), scalar = unwrap(element);
-  auto shaped = dyn_cast<ShapedType>(type);
-  if (!shaped)
+  if (elementOf(type) == type)
     return element;
+  auto shaped = cast<ShapedType>(type);
   bool valid = isa<VectorType>(type)   ? VectorType::isValidElementType(scalar)
                : isa<TensorType>(type) ? TensorType::isValidElementType(scalar)
                                        : BaseMemRefType::isValidElementType(scalar);

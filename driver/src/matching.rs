@@ -172,7 +172,7 @@ impl<'r> Rewriter<'r> {
     /// The two operands of a commutative op, with a constant on the right.
     pub fn constant_last(&self, op: Op<'r>) -> Outcome<[Value<'r>; 2]> {
         let [left, right] = exactly(op.operands())?;
-        let constant = |value: Value| value.producer().is_some_and(Op::is_constant);
+        let constant = |value: Value<'r>| value.producer().is_some_and(|op| self.session.is_constant(op));
         Ok(if constant(left) && !constant(right) { [right, left] } else { [left, right] })
     }
 

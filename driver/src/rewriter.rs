@@ -2,6 +2,7 @@
 
 use crate::{
     Ir, Mismatch, Op, OpBuilder, Outcome, Region, Replaced, Type, Value,
+    builder::Parts,
     conversion::{Attempt, Session},
     ensure,
     ffi::edit::{self, Mapping, Place},
@@ -17,6 +18,8 @@ use std::{
 pub struct Rewriter<'r> {
     pub(crate) session: Session<'r>,
     pub(crate) attempt: RefCell<Attempt<'r>>,
+    #[allow(clippy::vec_box, reason = "builders pass the box around")]
+    pub(crate) spare_parts: RefCell<Vec<Box<Parts<'r>>>>,
     root: Cell<Op<'r>>,
     converts_types: Cell<bool>,
     /// The end of the region in the making, if there is one.
@@ -33,8 +36,8 @@ impl<'r> Deref for Rewriter<'r> {
 
 impl<'r> Rewriter<'r> {
     pub(crate) fn new(session: Session<'r>, root: Op<'r>) -> Self {
-        let (attempt, converts_types, inside) = Default::default();
-        Self { session, attempt, root: Cell::new(root), converts_types, inside }
+        let (attempt, spare_parts, converts_types, inside) = Default::default();
+        Self { session, attempt, spare_parts, root: Cell::new(root), converts_types, inside }
     }
 
     pub(crate) fn aim(&self, root: Op<'r>, converts_types: bool) {
@@ -127,7 +130,7 @@ impl<'r> Rewriter<'r> {
         Ok(())
     }
 
-    /// A symbol name that is not taken yet: `base`, or `base_1` and so on.
+    /// A symbol name that is not taken yet: `base`, or `base_0` and so on.
     pub fn fresh_symbol(&self, base: &str) -> Outcome<&'r str> {
         let name = self.session.fresh_symbol(self.root(), base)?;
         self.string(&name).text()
@@ -140,25 +143,31 @@ impl<'r> Rewriter<'r> {
 
     /// Ends a successful match: these values stand for the results of the matched op.
     pub fn replace(&self, values: impl AsRef<[Value<'r>]>) -> Outcome<Replaced> {
-        let (root, values) = (self.root(), values.as_ref());
+        self.replace_with(values.as_ref())
+    }
+
+    fn replace_with(&self, values: &[Value<'r>]) -> Outcome<Replaced> {
+        let root = self.root();
         ensure(values.len() == root.results().len(), "the replacement has another number of results")?;
-        let mut replacement = SmallVec::new();
+        self.attempt.borrow_mut().replacement.clear();
         for (old, &new) in root.result_types().zip(values) {
             let (wanted, new) = (self.built_type(old), self.built_operand(new));
-            replacement.push(match new.ty() {
+            let new = match new.ty() {
                 ty if ty == wanted => new,
                 ty if ty.compatible(wanted) => self.op("tensor.cast").operands([new]).result(wanted)?,
                 ty => return Err(Mismatch::new(format!("the replacement has type {ty}, not {wanted}"))),
-            });
+            };
+            self.attempt.borrow_mut().replacement.push(new);
         }
-        self.attempt.borrow_mut().replacement = replacement;
         Ok(Replaced(()))
     }
 
+    #[inline]
     pub(crate) fn built_type(&self, ty: Type<'r>) -> Type<'r> {
         if self.converts_types.get() { self.convert(ty) } else { ty }
     }
 
+    #[inline]
     pub(crate) fn built_operand(&self, value: Value<'r>) -> Value<'r> {
         if self.converts_types.get() { self.cast(value, self.convert(value.ty())) } else { value }
     }

@@ -36,10 +36,7 @@ impl<'r> Rewriter<'r> {
 
     fn new_cast(&self, value: Value<'r>, ty: Type<'r>, place: Place<'r>) -> Value<'r> {
         let location = value.producer().unwrap_or(self.root()).location();
-        let cast = (self
-            .session
-            .with_prototype(CAST, &[], &[], |cast| cast.instantiate(location, &[ty], &[value], 0)))
-        .expect("the builtin dialect is always loaded");
+        let cast = self.op(CAST).bare(location, ty, value).expect("the builtin dialect is always loaded");
         place.insert(cast);
         self.attempt.borrow_mut().created.push(cast);
         cast.results().next().expect("the cast was given a result")

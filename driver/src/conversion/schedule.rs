@@ -75,7 +75,8 @@ fn is_worth_threads(set: &PatternSet, module: Op, units: &[Op]) -> bool {
         && units.iter().flat_map(|unit| unit.children()).nth(PARALLEL_OPS).is_some()
 }
 
-/// Puts new symbols at the start of their tables in the order of their names, whichever thread made them.
+/// Puts new declarations at the start of their tables and new definitions at the end, in the order of their
+/// names, whichever thread made them.
 fn insert_symbols<'r>(symbols: impl Iterator<Item = (Exclusive<'r>, Exclusive<'r>)>) {
     let name = |op: Op<'r>| op.attr("sym_name").as_str().unwrap_or_default();
     let mut tables = rustc_hash::FxHashMap::<Op, (FxHashSet<&str>, BTreeMap<&str, Op>)>::default();
@@ -92,6 +93,9 @@ fn insert_symbols<'r>(symbols: impl Iterator<Item = (Exclusive<'r>, Exclusive<'r
         let block =
             table.regions().flat_map(|region| region.blocks()).next().expect("the table held the matched op");
         let start = Place { block, before: block.ops().next() };
-        new.into_values().for_each(|symbol| start.insert(symbol));
+        let end = Place { block, before: block.ops().last().filter(|op| op.is_terminator()) };
+        for symbol in new.into_values() {
+            if symbol.children().next().is_some() { end } else { start }.insert(symbol);
+        }
     }
 }

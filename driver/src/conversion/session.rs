@@ -2,12 +2,12 @@
 
 use super::PatternSet;
 use crate::{
-    Attr, Ir, Mismatch, Op, Outcome, Type, ensure,
-    ffi::{Context, edit::Prototype},
+    Ir, Mismatch, Op, Outcome, Type, ensure,
+    builder::Parts,
+    ffi::{Context, Name, edit::Prototype},
     ir::{Memo, address},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 use std::cell::RefCell;
 
 /// Type rules that still apply after this many steps undo each other.
@@ -18,6 +18,7 @@ pub(crate) struct Session<'r> {
     set: &'r PatternSet,
     converted: Memo<Type<'r>, Type<'r>>,
     constant_attributes: Memo<usize, Option<&'static str>>,
+    constants: Memo<Name<'r>, bool>,
     prototypes: RefCell<FxHashMap<Box<[usize]>, Prototype<'r>>>,
     symbols: RefCell<Option<Symbols>>,
 }
@@ -33,8 +34,8 @@ fn unregistered(op: &str) -> Mismatch {
 
 impl<'r> Session<'r> {
     pub(super) fn new(context: Context<'r>, set: &'r PatternSet) -> Self {
-        let (converted, constant_attributes, prototypes, symbols) = Default::default();
-        Self { ir: Ir::new(context), set, converted, constant_attributes, prototypes, symbols }
+        let (converted, constant_attributes, constants, prototypes, symbols) = Default::default();
+        Self { ir: Ir::new(context), set, converted, constant_attributes, constants, prototypes, symbols }
     }
 
     pub(crate) fn convert(&self, ty: Type<'r>) -> Type<'r> {
@@ -51,6 +52,10 @@ impl<'r> Session<'r> {
         })
     }
 
+    pub(crate) fn is_constant(&self, op: Op<'r>) -> bool {
+        self.constants.get(op.interned_name(), || op.is_constant())
+    }
+
     /// The attribute in which a constant op holds its value.
     pub(crate) fn constant_attribute(&self, op: &'static str) -> Outcome<&'static str> {
         let find = || {
@@ -62,15 +67,10 @@ impl<'r> Session<'r> {
 
     pub(crate) fn with_prototype<T>(
         &self,
-        op: &'static str,
-        attrs: &[(&'static str, Attr<'r>)],
-        segments: &[i32],
+        parts: &Parts<'r>,
         action: impl FnOnce(&Prototype<'r>) -> T,
     ) -> Outcome<T> {
-        let mut key = SmallVec::<[usize; 16]>::new();
-        key.extend([address(op), attrs.len()]);
-        attrs.iter().for_each(|&(name, value)| key.extend([address(name), value.address()]));
-        key.extend(segments.iter().map(|&size| size as usize));
+        let Parts { name: op, attrs, segments, key, .. } = parts;
         if let Some(prototype) = self.prototypes.borrow().get(&key[..]) {
             return Ok(action(prototype));
         }
@@ -98,7 +98,7 @@ impl<'r> Session<'r> {
         });
         let suffix = next_suffix.entry(base.to_owned()).or_default();
         loop {
-            let name = if *suffix == 0 { base.to_owned() } else { format!("{base}_{suffix}") };
+            let name = if *suffix == 0 { base.to_owned() } else { format!("{base}_{}", *suffix - 1) };
             *suffix += 1;
             if taken.insert(name.clone()) {
                 return Ok(name);

@@ -209,7 +209,7 @@ impl<'r> Worker<'r> {
 
     /// Adds the casts and constants that `op` uses: a match can look at them without naming them.
     fn note_operands(&self, op: Op<'r>, doubtful: &mut Vec<Op<'r>>) {
-        let incidental = |&op: &Op<'r>| op.is_constant() || self.rw.as_cast(op).is_some();
+        let incidental = |&op: &Op<'r>| self.rw.session.is_constant(op) || self.rw.as_cast(op).is_some();
         doubtful.extend(op.operands().filter_map(Value::producer).filter(incidental));
     }
 

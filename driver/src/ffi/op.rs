@@ -139,6 +139,10 @@ impl<'a> Op<'a> {
         live!(dh_op_is_constant(self.raw))
     }
 
+    pub(crate) fn is_terminator(self) -> bool {
+        live!(dh_op_is_terminator(self.raw))
+    }
+
     pub(crate) fn is_isolated(self) -> bool {
         live!(dh_op_is_isolated(self.raw))
     }

@@ -27,6 +27,7 @@ unsafe extern "C" {
     pub fn dh_op_is_dead(op: MlirOperation) -> bool;
     pub fn dh_op_is_pure(op: MlirOperation) -> bool;
     pub fn dh_op_is_constant(op: MlirOperation) -> bool;
+    pub fn dh_op_is_terminator(op: MlirOperation) -> bool;
     pub fn dh_op_is_isolated(op: MlirOperation) -> bool;
     pub fn dh_op_is_symbol_table(op: MlirOperation) -> bool;
     pub fn dh_op_drop_references(op: MlirOperation);
