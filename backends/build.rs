@@ -1,4 +1,4 @@
-//! Compiles the C++ shim, which asks LLVM about chips.
+//! Compiles the C++ shim, which asks LLVM about chips and steers MLIR's fusion.
 
 use std::{env, path::PathBuf, process::Command};
 
@@ -9,7 +9,11 @@ fn main() {
     println!("cargo:rustc-env=DOWNHAUL_LLVM_PREFIX={}", prefix.display());
     let mut build = cc::Build::new();
     build.cpp(true).std("c++17").warnings(false).define("NDEBUG", None).include(prefix.join("include"));
-    build.file("shim/chips.cpp").compile("downhaul_chips");
+    build
+        .opt_level(1)
+        .debug(false)
+        .files(["shim/chips.cpp", "shim/fusion.cpp"])
+        .compile("downhaul_backends_shim");
 }
 
 fn installed_prefix() -> PathBuf {

@@ -5,6 +5,8 @@ use downhaul_driver::{Feature, Target, TargetKind, tools::did_you_mean};
 
 /// These convert to bf16 with subnormals flushed to zero.
 const FLUSHING_FEATURES: &str = "-avx512bf16,-avxneconvert";
+/// The CPUs that code can be compiled for on any host.
+const CPU_TRIPLES: [&str; 2] = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"];
 const OLDEST_SM: u32 = 70;
 
 /// What to compile for.
@@ -13,6 +15,8 @@ pub struct Machine {
     triple: String,
     /// What LLVM is to assume beyond the chip's name.
     features: String,
+    /// How many vector registers a CPU has, and the bytes in each.
+    vector_registers: (i64, i64),
     /// The chip's features that the host lacks.
     missing_on_host: Vec<String>,
 }
@@ -24,7 +28,7 @@ impl Machine {
         let (triple, default) = match kind {
             TargetKind::Nvvm => ("nvptx64-nvidia-cuda", "sm_80"),
             TargetKind::Rocm => ("amdgcn-amd-amdhsa", "gfx942"),
-            _ => (host.triple.as_str(), host.chip.as_str()),
+            _ => (cpu_triple(&host.triple, chip), host.chip.as_str()),
         };
         let is_host = kind == TargetKind::Cpu && matches!(chip, None | Some("native"));
         let chip = chip.filter(|_| !is_host).unwrap_or(default);
@@ -46,11 +50,21 @@ impl Machine {
         let features = [(is_host, host.features.as_str()), (triple.starts_with("x86"), FLUSHING_FEATURES)];
         let features: Vec<_> =
             features.into_iter().filter_map(|(applies, list)| applies.then_some(list)).collect();
+        let mut missing_on_host: Vec<_> =
+            on_host('-').filter(|&feature| has(&[feature])).map(str::to_owned).collect();
+        if triple != host.triple {
+            missing_on_host = vec![format!("the {} instruction set", architecture(triple))];
+        }
+        let registers = [("avx512f", (32, 64)), ("avx", (16, 32)), ("neon", (32, 16))];
         Ok(Self {
             target: Target::new(kind, chip, &abilities),
             triple: triple.to_owned(),
             features: features.join(","),
-            missing_on_host: on_host('-').filter(|&feature| has(&[feature])).map(str::to_owned).collect(),
+            vector_registers: registers
+                .into_iter()
+                .find(|(name, _)| has(&[name]))
+                .map_or((16, 16), |found| found.1),
+            missing_on_host,
         })
     }
 
@@ -63,9 +77,24 @@ impl Machine {
         &self.missing_on_host
     }
 
+    pub(crate) fn vector_registers(&self) -> (i64, i64) {
+        self.vector_registers
+    }
+
     pub(crate) fn generator(&self) -> Result<ffi::Generator> {
         ffi::Generator::new(&self.triple, self.target.chip(), &self.features)
     }
+}
+
+fn architecture(triple: &str) -> &str {
+    triple.split('-').next().unwrap_or(triple)
+}
+
+/// The host's triple, unless only another architecture has a chip of this name.
+fn cpu_triple<'t>(host: &'t str, chip: Option<&str>) -> &'t str {
+    let knows =
+        |triple: &&str| chip.is_none_or(|chip| ffi::chip_facts(triple, "").iter().any(|name| name == chip));
+    std::iter::once(host).chain(CPU_TRIPLES).find(knows).unwrap_or(host)
 }
 
 fn sm_number(chip: &str) -> Option<u32> {

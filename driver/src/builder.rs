@@ -1,6 +1,10 @@
 //! Puts one new op together.
 
-use crate::{Attr, Mismatch, Op, Outcome, Region, Rewriter, Type, Value, ensure, exactly, ffi::{Location, edit}, ir::address};
+use crate::{
+    Attr, Mismatch, Op, Outcome, Region, Rewriter, Type, Value, ensure, exactly,
+    ffi::{Location, edit},
+    ir::address,
+};
 
 /// An op in the making, from [`Rewriter::op`]. Giving the result types builds it.
 #[must_use]
@@ -119,7 +123,9 @@ impl<'b, 'r> OpBuilder<'b, 'r> {
 
     /// An op of one operand and result, whose types are not converted, in no block.
     pub(crate) fn bare(mut self, at: Location<'r>, ty: Type<'r>, operand: Value<'r>) -> Outcome<Op<'r>> {
-        self.rw.session.with_prototype(self.parts(), |prototype| prototype.instantiate(at, &[ty], &[operand], 0))
+        self.rw
+            .session
+            .with_prototype(self.parts(), |prototype| prototype.instantiate(at, &[ty], &[operand], 0))
     }
 
     fn insert(mut self, types: &[Type<'r>]) -> Outcome<Op<'r>> {

@@ -1,1 +1,20 @@
 //! Helpers for the CPU's kernels.
+
+use downhaul::prelude::*;
+
+/// Whether all that a reducing linalg.generic does with one of its outputs is to combine it with a term, by this op.
+pub(crate) fn accumulates<'r>(ir: &Ir<'r>, op: Op<'r>) -> Outcome<bool> {
+    let Some(generic) = op.parent().filter(|&parent| ir.is(parent, "linalg.generic")) else {
+        return Ok(false);
+    };
+    let reduction = ir.attr("#linalg.iterator_type<reduction>")?;
+    let reduces =
+        generic.attr("iterator_types").items().is_some_and(|mut kinds| kinds.any(|kind| kind == reduction));
+    let ([body], [result]) = (exactly(generic.regions())?, exactly(op.results())?);
+    let (block, last) = body.body()?;
+    let so_far = block.arguments().skip(block.arguments().len() - last.operands().len());
+    let is_step = |(old, new): (Value<'r>, Value<'r>)| {
+        new == result && new.has_one_use() && old.has_one_use() && op.operands().any(|operand| operand == old)
+    };
+    Ok(reduces && so_far.zip(last.operands()).any(is_step))
+}

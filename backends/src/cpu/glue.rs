@@ -28,8 +28,9 @@ fn lines(types: &[String], line: impl Fn(usize, &str) -> String) -> String {
 }
 
 /// Defines `KERNEL.launch(count, cost, captures…)`, which has the runtime call `KERNEL(begin, end, captures…)`.
-pub(super) fn launch(kernel: Function) -> String {
-    let (name, types) = (kernel.name(), kernel.parameter_types().split_off(2));
+pub(super) fn launch(declaration: Function) -> String {
+    let (name, types) = (declaration.name(), declaration.parameter_types().split_off(2));
+    let name = name.strip_suffix(LAUNCH_SUFFIX).unwrap_or(&name);
     let [kernel, launch, piece] =
         ["", LAUNCH_SUFFIX, ".piece"].map(|suffix| global(&format!("{name}{suffix}")));
     let (captures, arguments) = (format!("{{ {} }}", types.join(", ")), arguments(&types));

@@ -1,9 +1,7 @@
 //! Code for the CPU, and running it.
 
 mod glue;
-mod kernels;
-
-pub(crate) use kernels::outline_kernels;
+pub(crate) mod kernels;
 
 use crate::{
     Array, Machine, Result, Signature, failure,
@@ -109,7 +107,7 @@ fn translate<'c>(llvm: &'c Context, module: &Module, generator: &Generator) -> R
     let mut code = generator.adopt(ffi::translate(llvm, module, None)?.remove(0));
     let is_ours = |function: &ffi::Function| function.name().starts_with(kernels::PREFIX);
     let launches: Vec<_> =
-        code.functions().filter(is_ours).filter(|function| function.has_body()).map(glue::launch).collect();
+        code.functions().filter(is_ours).filter(|function| !function.has_body()).map(glue::launch).collect();
     if !launches.is_empty() {
         let text = launches.concat() + glue::PARALLEL_FOR;
         code.link(generator.adopt(llvm.parse("launches", text.as_bytes())?))?;

@@ -1,6 +1,6 @@
 //! Loads an object file into this process, and calls its entry point.
 
-use super::{c_string, checked, runtime};
+use super::{c_string, checked, memory::Block, runtime};
 use crate::{Array, Port, Result, Signature};
 use llvm_sys::{
     core::LLVMCreateMemoryBufferWithMemoryRangeCopy,
@@ -18,24 +18,6 @@ type Entry = unsafe extern "C" fn(*const *mut u8, *const *mut u8);
 pub(crate) struct Jit {
     raw: LLVMOrcLLJITRef,
     entry: Option<Entry>,
-}
-
-/// Memory that starts on a cache line, so that vector loads do not straddle two.
-struct Aligned(Vec<u8>);
-
-impl Aligned {
-    const LINE: usize = 64;
-
-    fn of(bytes: &[u8]) -> Self {
-        let mut memory = Self(vec![0; bytes.len() + Self::LINE]);
-        memory.bytes()[..bytes.len()].copy_from_slice(bytes);
-        memory
-    }
-
-    fn bytes(&mut self) -> &mut [u8] {
-        let start = self.0.as_ptr().align_offset(Self::LINE);
-        &mut self.0[start..]
-    }
 }
 
 impl Jit {
@@ -83,11 +65,11 @@ impl Jit {
             && signature.inputs.iter().zip(inputs).all(|(port, input)| port.accepts(input));
         assert!(fits, "the inputs were checked against the signature");
 
-        let mut data: Vec<_> = inputs.iter().map(|input| Aligned::of(&input.bytes)).collect();
+        let data: Vec<Block> = inputs.iter().map(|input| runtime::copy_of(&input.bytes)).collect();
         let mut descriptors = Vec::new();
         let mut arguments = Vec::new();
-        for ((port, input), data) in signature.inputs.iter().zip(inputs).zip(&mut data) {
-            let start = data.bytes().as_mut_ptr();
+        for ((port, input), data) in signature.inputs.iter().zip(inputs).zip(&data) {
+            let start = data.address() as *mut u8;
             if port.is_buffer {
                 let mut words =
                     [&[start as usize, start as usize, 0][..], &input.shape, &input.strides()].concat();
@@ -102,7 +84,7 @@ impl Jit {
 
         let entry = self.entry.expect("`load` found the entry point");
         let time = |_| {
-            runtime::free_all();
+            runtime::recycle_memory();
             let start = Instant::now();
             // SAFETY: the arguments have the function's types, and each result has room.
             unsafe { entry(arguments.as_ptr(), results.as_ptr()) };
@@ -110,7 +92,7 @@ impl Jit {
         };
         let fastest = (0..runs.max(1)).map(time).min().unwrap_or_default();
         let outputs = signature.outputs.iter().zip(&rooms).map(|(port, room)| result(port, room)).collect();
-        runtime::free_all();
+        runtime::free_memory();
         (outputs, fastest)
     }
 }

@@ -9,12 +9,15 @@ macro_rules! live {
     }};
 }
 
+mod fusion;
 mod generator;
 mod jit;
+mod memory;
 mod mlir;
 mod module;
 mod runtime;
 
+pub(crate) use fusion::{fuse_elementwise, unshare_inits};
 pub(crate) use generator::{Generator, chip_facts, host};
 pub(crate) use jit::Jit;
 pub(crate) use mlir::{set_symbol_attributes, translate};

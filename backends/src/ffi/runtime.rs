@@ -1,22 +1,19 @@
 //! What compiled code calls when it runs in this process: threads, memory, and a way to stop.
 
-use rayon::prelude::*;
+use super::memory::{Block, Pool};
 use std::{
-    alloc::{self, Layout},
-    collections::BTreeMap,
     ffi::{CStr, c_char, c_int},
-    sync::{Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{
+        Mutex, MutexGuard, OnceLock, PoisonError,
+        atomic::{AtomicI64, Ordering::Relaxed},
+    },
 };
 
 /// Below this many scalar ops, waking the other threads costs more than it gains.
-pub(crate) const PARALLEL_WORK: u64 = 1 << 20;
-/// More pieces than threads even out the load when another process takes a core.
-const PIECES_PER_THREAD: u64 = 4;
-/// A piece of a long loop starts on a cache line, and fills whole vectors.
-const PIECE_ALIGNMENT: u64 = 64;
+pub(crate) const PARALLEL_WORK: i64 = 1 << 20;
 
 static HANDLER: OnceLock<fn(&str) -> !> = OnceLock::new();
-static ALLOCATIONS: Mutex<BTreeMap<usize, Layout>> = Mutex::new(BTreeMap::new());
+static MEMORY: Mutex<Pool> = Mutex::new(Pool::new());
 static LAST_LINE: Mutex<String> = Mutex::new(String::new());
 
 /// Says what to do when there is no way back: a running program fails a check or runs out of memory, or LLVM gives up.
@@ -53,51 +50,66 @@ pub(super) fn symbols() -> [(&'static CStr, *const ()); 6] {
     ]
 }
 
-/// Frees what the last run left: its results, and whatever it leaked.
-pub(super) fn free_all() {
-    let left: Vec<_> = locked(&ALLOCATIONS).keys().copied().collect();
-    left.into_iter().for_each(|address| free(address));
-}
-
 /// Runs `body(captures, begin, end)` on pieces of `0..count`. `cost` is the number of scalar ops in one step.
-extern "C" fn parallel_for(body: extern "C" fn(usize, u64, u64), captures: usize, count: u64, cost: u64) {
-    let threads = rayon::current_num_threads() as u64;
-    if threads == 1 || count.saturating_mul(cost) < PARALLEL_WORK {
+extern "C" fn parallel_for(body: extern "C" fn(usize, i64, i64), captures: usize, count: i64, cost: i64) {
+    let threads = rayon::current_num_threads() as i64;
+    let helpers = (count.saturating_mul(cost) / PARALLEL_WORK).min(threads - 1).min(count - 1);
+    if helpers <= 0 {
         return body(captures, 0, count);
     }
-    let size = count.div_ceil(threads * PIECES_PER_THREAD);
-    let size = if size > 16 * PIECE_ALIGNMENT { size.next_multiple_of(PIECE_ALIGNMENT) } else { size };
-    (0..count.div_ceil(size))
-        .into_par_iter()
-        .for_each(|piece| body(captures, piece * size, count.min((piece + 1) * size)));
-}
-
-fn allocate(size: usize, allocator: unsafe fn(Layout) -> *mut u8) -> usize {
-    let out_of_memory =
-        || fail(&format!("the program needs {size} bytes of memory at once, which this machine cannot give"));
-    let layout = Layout::from_size_align(size.max(1), 16).unwrap_or_else(|_| out_of_memory());
-    // SAFETY: the layout is not empty.
-    let address = unsafe { allocator(layout) } as usize;
-    if address == 0 {
-        out_of_memory();
-    }
-    locked(&ALLOCATIONS).insert(address, layout);
-    address
+    // Pieces shrink towards the end, so that all threads finish together even if one starts late.
+    let next = AtomicI64::new(0);
+    let end_of = |begin: i64| begin + ((count - begin) / (2 * (helpers + 1))).max(1);
+    let work = || {
+        while let Ok(begin) =
+            next.fetch_update(Relaxed, Relaxed, |begin| (begin < count).then(|| end_of(begin)))
+        {
+            body(captures, begin, end_of(begin));
+        }
+    };
+    rayon::in_place_scope(|scope| {
+        (0..helpers).for_each(|_| scope.spawn(|_| work()));
+        work();
+    });
 }
 
 extern "C" fn malloc(size: usize) -> usize {
-    allocate(size, alloc::alloc)
+    let block = locked(&MEMORY).allocate(size);
+    block.unwrap_or_else(|| out_of_memory(size))
+}
+
+fn out_of_memory(size: usize) -> ! {
+    fail(&format!("the program needs {size} bytes of memory at once, which this machine cannot give"))
+}
+
+/// An input, aligned as the program's own buffers are.
+pub(super) fn copy_of(bytes: &[u8]) -> Block {
+    let block = Block::new(bytes.len()).unwrap_or_else(|| out_of_memory(bytes.len()));
+    // SAFETY: the block is new, and has room for the bytes.
+    unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), block.address() as *mut u8, bytes.len()) };
+    block
 }
 
 extern "C" fn calloc(count: usize, size: usize) -> usize {
-    allocate(count.saturating_mul(size), alloc::alloc_zeroed)
+    let bytes = count.saturating_mul(size);
+    let address = malloc(bytes);
+    // SAFETY: the block has this many bytes.
+    unsafe { std::ptr::write_bytes(address as *mut u8, 0, bytes) };
+    address
 }
 
 extern "C" fn free(address: usize) {
-    if let Some(layout) = locked(&ALLOCATIONS).remove(&address) {
-        // SAFETY: `allocate` made this block with this layout, and it has just left the list.
-        unsafe { alloc::dealloc(address as *mut u8, layout) }
-    }
+    locked(&MEMORY).release(address);
+}
+
+/// Makes what the last call left, its results and whatever it leaked, available to the next.
+pub(super) fn recycle_memory() {
+    locked(&MEMORY).release_all();
+}
+
+/// Gives all memory back.
+pub(super) fn free_memory() {
+    *locked(&MEMORY) = Pool::new();
 }
 
 extern "C" fn puts(line: *const c_char) -> c_int {

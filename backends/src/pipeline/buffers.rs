@@ -1,19 +1,26 @@
 //! From tensors to buffers.
 
-use super::Step::{self, Mlir, Own, Rules};
-use crate::{Result, signature};
+use super::Step::{self, Own, Rules};
+use crate::{Result, ffi, signature};
 use downhaul_driver::{Op, tools};
 use downhaul_patterns::*;
 use melior::ir::Module;
 
 /// Ends with one linalg.generic for each group of fused ops.
-pub(super) const FUSION: &[Step] = &[Mlir("linalg-fuse-elementwise-ops,cse")];
+pub(super) const FUSION: &[Step] = &[Own(fuse)];
 
 pub(super) const TO_BUFFERS: &[Step] =
     &[Own(bufferize), Rules(&copy_in_kernels::PASS, ""), Rules(&flatten_elementwise::PASS, "")];
 
+fn fuse(module: &mut Module) -> Result<()> {
+    ffi::fuse_elementwise(module);
+    tools::run_pipeline(module, "cse", "")?;
+    ffi::unshare_inits(module);
+    Ok(())
+}
+
 /// A program without tensors manages its own memory, and is left as it is.
-fn bufferize(module: &mut Module) -> Result<()> {
+pub(super) fn bufferize(module: &mut Module) -> Result<()> {
     const PASSES: &str = "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map},\
         buffer-deallocation-pipeline,convert-bufferization-to-memref";
     let mut has_tensors = false;

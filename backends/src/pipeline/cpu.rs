@@ -1,24 +1,44 @@
 //! The CPU's pipeline.
 
 use super::{
-    Step::{self, Mlir, Own, Rules},
-    buffers::{FUSION, TO_BUFFERS},
+    Step::{self, ForMachine, Mlir, Own, Rules},
+    buffers::{FUSION, bufferize},
     linalg::TO_LINALG,
     llvm::{TO_BLOCKS, TO_LLVM},
 };
-use crate::cpu;
+use crate::{Machine, Result, cpu::kernels};
+use downhaul_driver::PatternSet;
 use downhaul_patterns::*;
+use melior::ir::Module;
+
+const GENERICS: &[Step] = &[Mlir("linalg-generalize-named-ops")];
+
+const BUFFERS: &[Step] = &[Own(bufferize), Rules(&copy_in_kernels::PASS, "")];
 
 const CPU_KERNELS: &[Step] = &[
+    ForMachine(kernels::tile_products),
     Rules(&expand_math::PASS, ""),
-    Rules(&arith_expand::PASS, ""),
+    ForMachine(expand_arith),
     Rules(&expand_bf16::PASS, "only-in-kernels"),
+    Rules(&reassociate_reductions::PASS, ""),
+    Own(kernels::fuse_rows),
+    Rules(&flatten_elementwise::PASS, ""),
+    Own(kernels::outline_generics),
     Mlir("convert-linalg-to-parallel-loops,cse"),
-    Own(cpu::outline_kernels),
+    Own(kernels::outline_parallel_loops),
+    Mlir("func.func(optimize-allocation-liveness)"),
 ];
 
 const CPU_MATH: &[Step] = &[Rules(&convert_math_to_llvm::PASS, "")];
 
 pub(super) fn steps() -> Vec<&'static [Step]> {
-    vec![TO_LINALG, FUSION, TO_BUFFERS, CPU_KERNELS, TO_BLOCKS, CPU_MATH, TO_LLVM]
+    vec![TO_LINALG, GENERICS, FUSION, BUFFERS, CPU_KERNELS, TO_BLOCKS, CPU_MATH, TO_LLVM]
+}
+
+/// Leaves the wider minima and maxima to LLVM, which vectorises a reduction only if it recognises the op.
+fn expand_arith(module: &mut Module, machine: &Machine) -> Result<()> {
+    let mut set = PatternSet::new();
+    arith_expand::populate(&mut set, &arith_expand::Options::default(), machine.target());
+    set.legal_if(&["arith.maximumf", "arith.minimumf"], |op, _| Ok(op.result_type(0)?.width()? >= 32));
+    set.apply(module).map(drop)
 }

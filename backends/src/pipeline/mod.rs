@@ -20,9 +20,11 @@ enum Step {
     Mlir(&'static str),
     /// A structural step that MLIR has no pass for.
     Own(fn(&mut Module) -> Result<()>),
+    /// One that depends on the chip.
+    ForMachine(fn(&mut Module, &Machine) -> Result<()>),
 }
 
-use Step::{Mlir, Own, Rules};
+use Step::{ForMachine, Mlir, Own, Rules};
 
 fn steps(kind: TargetKind) -> Vec<&'static [Step]> {
     if kind == TargetKind::Cpu { cpu::steps() } else { gpu::steps(kind) }
@@ -38,6 +40,7 @@ pub(crate) fn lower(module: &mut Module, machine: &Machine) -> Result<()> {
             }
             Mlir(passes) => drop(tools::run_pipeline(module, passes, "")?),
             Own(step) => step(module)?,
+            ForMachine(step) => step(module, machine)?,
         }
     }
     tools::verify(module)

@@ -2,8 +2,9 @@
 
 use super::PatternSet;
 use crate::{
-    Ir, Mismatch, Op, Outcome, Type, ensure,
+    Ir, Mismatch, Op, Outcome, Type,
     builder::Parts,
+    ensure,
     ffi::{Context, Name, edit::Prototype},
     ir::{Memo, address},
 };

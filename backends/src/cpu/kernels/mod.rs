@@ -1,0 +1,44 @@
+//! Turns loop nests over buffers into kernels: functions over a range of steps, which the runtime can hand to
+//! threads. Their innermost loops are scalar and in a form that LLVM vectorises, except in matrix products.
+//! MLIR outlines only for OpenMP's runtime and for GPUs.
+
+mod buffers;
+mod emit;
+mod launch;
+mod nest;
+mod parallel;
+mod product;
+mod rows;
+mod single;
+
+pub(super) use launch::{LAUNCH_SUFFIX, PREFIX, has_separate_buffers};
+
+use crate::{Machine, Result};
+use downhaul_driver::{Pattern, PatternSet};
+use melior::ir::Module;
+
+fn apply(pattern: impl Pattern + 'static, module: &mut Module) -> Result<()> {
+    let mut set = PatternSet::new();
+    set.add(pattern);
+    set.apply(module).map(drop)
+}
+
+/// Makes a register-tiled kernel of each matrix product.
+pub(crate) fn tile_products(module: &mut Module, machine: &Machine) -> Result<()> {
+    apply(product::TileProduct::new(machine), module)
+}
+
+/// Makes one kernel of neighbouring linalg.generic ops that work row by row.
+pub(crate) fn fuse_rows(module: &mut Module) -> Result<()> {
+    apply(rows::FuseRows, module)
+}
+
+/// Makes a kernel of each linalg.generic whose maps only pick loops.
+pub(crate) fn outline_generics(module: &mut Module) -> Result<()> {
+    apply(single::OutlineGeneric, module)
+}
+
+/// Makes a kernel of each large scf.parallel.
+pub(crate) fn outline_parallel_loops(module: &mut Module) -> Result<()> {
+    apply(parallel::OutlineParallel, module)
+}

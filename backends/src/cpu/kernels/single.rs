@@ -1,0 +1,60 @@
+//! A kernel for one linalg.generic.
+
+use super::{
+    emit::Emitter,
+    launch::Kernel,
+    nest::{Loop, Nest},
+};
+use downhaul_driver::prelude::*;
+
+/// A long innermost loop is cut into strips of this many steps, for threads to share out.
+const STRIP: i64 = 1024;
+/// Where a strip is the only thing to share out and each one is a reduction over many rows, narrower ones do.
+const NARROW_STRIP: i64 = 256;
+
+pub(super) struct OutlineGeneric;
+
+impl Pattern for OutlineGeneric {
+    fn rule(&self) -> Rule {
+        Rule::new("OutlineGeneric", "linalg.generic").names_symbols()
+    }
+
+    fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+        let nest = Nest::of(op, rw)?;
+        let order = nest.order();
+        let stripped = order.last().copied().filter(|&last| !nest.reduces[last]);
+        let (outer, reductions): (Vec<_>, Vec<_>) = order
+            .into_iter()
+            .filter(|&number| Some(number) != stripped)
+            .partition(|&number| !nest.reduces[number]);
+        let widest = if outer.is_empty() && !reductions.is_empty() { NARROW_STRIP } else { STRIP };
+        let strip = stripped.map_or(1, |number| strip_size(nest.sizes[number], widest));
+        let shared = |emit: Emitter<'_, 'r>| {
+            let strips = stripped.map(|number| emit.blocks(nest.size(emit, number)?, strip)).transpose()?;
+            Ok([nest.sizes_of(emit, &outer)?, strips.into_iter().collect()].concat())
+        };
+
+        let emit = Emitter::outside(rw);
+        let cost = [nest.sizes_of(emit, &reductions)?, vec![emit.number(nest.cost().saturating_mul(strip))?]]
+            .concat();
+        Kernel { ops: &[op], local: &[], shared: &shared(emit)?, cost: &cost }.launch(rw, |emit, range| {
+            let sizes = shared(emit)?;
+            emit.between(range, |step| {
+                let (indices, mut loops) = (emit.split(step, &sizes)?, nest.whole(emit, &reductions)?);
+                if let Some(number) = stripped {
+                    let [start, count] = emit.block(indices[outer.len()], nest.size(emit, number)?, strip)?;
+                    loops.push(Loop { number, start: Some(start), count });
+                }
+                nest.build(emit, &loops, &mut nest.point(emit, &outer, &indices)?, &[])
+            })
+        })
+    }
+}
+
+/// Prefers strips that are all the same, since their loop then needs no code for a remainder.
+fn strip_size(length: i64, widest: i64) -> i64 {
+    if (1..2 * widest).contains(&length) {
+        return length;
+    }
+    [widest, widest / 2, widest / 4].into_iter().find(|strip| length % strip == 0).unwrap_or(widest)
+}
