@@ -51,6 +51,11 @@ impl Jit {
         Ok(jit)
     }
 
+    /// Where the entry point is.
+    pub(super) fn address(&self) -> *const () {
+        self.entry.map_or(std::ptr::null(), |entry| entry as _)
+    }
+
     /// Runs the function whose signature this is. Returns its results, and the time of the fastest of `runs` calls.
     pub(crate) fn call(
         &self,
