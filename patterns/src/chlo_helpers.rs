@@ -1,1 +1,195 @@
-//! Helpers for CHLO.
+//! Helpers that compute the attributes and shapes of CHLO, MHLO and StableHLO ops.
+
+use super::{mhlo, stablehlo};
+use downhaul::{dialect::AttrKind, prelude::*};
+
+const PRECISIONS: &str = "precision_config";
+const RAGGED_DIMENSIONS: &str = "ragged_dot_dimension_numbers";
+/// The fields of `#chlo.ragged_dot<…>`, in the order in which they are encoded.
+const RAGGED_FIELDS: [&str; 6] = [
+    "lhs_batching_dimensions",
+    "rhs_batching_dimensions",
+    "lhs_contracting_dimensions",
+    "rhs_contracting_dimensions",
+    "lhs_ragged_dimensions",
+    "rhs_group_dimensions",
+];
+
+/// The attributes of an op of one HLO dialect, as this op of MHLO or StableHLO spells them.
+pub(crate) fn attributes_for<'r>(ir: &Ir<'r>, op: &str, attributes: Attr<'r>) -> Outcome<Attr<'r>> {
+    let dialect = if op.starts_with("mhlo.") { &mhlo::DIALECT } else { &stablehlo::DIALECT };
+    let declaration = dialect.ops.iter().find(|declared| declared.name == op);
+    let declared = declaration.ok_or(Mismatch::new("the op is not declared"))?.attributes;
+    declared.iter().try_fold(attributes, |all, declared| {
+        let value = all.entry(declared.name);
+        let respelt = match declared.kind {
+            _ if !value.is_present() => return Ok(all),
+            _ if declared.name == RAGGED_DIMENSIONS => nested_ragged_dimensions(ir, value)?,
+            AttrKind::Ints => ir.i64_array(&value.ints()?),
+            AttrKind::DenseInts => ir.i64_tensor(&value.ints()?),
+            AttrKind::Bools => booleans(ir, dialect.name, &value.ints()?)?,
+            AttrKind::Any | AttrKind::Enum(..) | AttrKind::Enums(..) | AttrKind::Struct(..) => {
+                in_dialect(ir, dialect.name, value)?
+            }
+            _ => value,
+        };
+        Ok(ir.with_entry(all, declared.name, respelt))
+    })
+}
+
+fn booleans<'r>(ir: &Ir<'r>, dialect: &str, values: &[i64]) -> Outcome<Attr<'r>> {
+    let items = values.iter().map(|&value| (value != 0).to_string()).collect::<Vec<_>>().join(", ");
+    ir.parse_attr(&match dialect {
+        "mhlo" => format!("dense<[{items}]> : tensor<{}xi1>", values.len()),
+        _ if values.is_empty() => "array<i1>".to_owned(),
+        _ => format!("array<i1: {items}>"),
+    })
+}
+
+/// An enum or struct attribute, or a list of them, as the one of the same name in another HLO dialect.
+fn in_dialect<'r>(ir: &Ir<'r>, dialect: &str, value: Attr<'r>) -> Outcome<Attr<'r>> {
+    let text = value.to_string();
+    if !text.trim_start_matches('[').starts_with('#') {
+        return Ok(value);
+    }
+    let own = format!("#{dialect}");
+    ir.parse_attr(
+        &["#chlo", "#mhlo", "#stablehlo"].iter().fold(text, |text, other| text.replace(other, &own)),
+    )
+}
+
+/// Applies `change` to one entry of a dictionary, if it is there.
+fn updated<'r>(
+    ir: &Ir<'r>,
+    dictionary: Attr<'r>,
+    name: &str,
+    change: impl FnOnce(Attr<'r>) -> Outcome<Attr<'r>>,
+) -> Outcome<Attr<'r>> {
+    let value = dictionary.entry(name);
+    Ok(if value.is_present() { ir.with_entry(dictionary, name, change(value)?) } else { dictionary })
+}
+
+fn each_item<'r>(list: Attr<'r>, change: impl Fn(Attr<'r>) -> Outcome<Attr<'r>>) -> Outcome<Vec<Attr<'r>>> {
+    let items = list.items().filter(|_| list.ty().is_none());
+    items.ok_or(Mismatch::new("the attribute is no list"))?.map(change).collect()
+}
+
+/// Precisions become strings, and the dimension numbers a list of tensors.
+pub(crate) fn encode_ragged_dot<'r>(ir: &Ir<'r>, attributes: Attr<'r>) -> Outcome<Attr<'r>> {
+    let case = |precision: Attr| {
+        let text = precision.to_string();
+        Ok(ir.string(text.trim_end_matches('>').rsplit(' ').next().unwrap_or_default()))
+    };
+    let attributes = updated(ir, attributes, PRECISIONS, |list| Ok(ir.array(&each_item(list, case)?)))?;
+    updated(ir, attributes, RAGGED_DIMENSIONS, |numbers| {
+        Ok(ir.array(&ragged_lists(ir, numbers)?.iter().map(|list| ir.i64_tensor(list)).collect::<Vec<_>>()))
+    })
+}
+
+/// Each of [`RAGGED_FIELDS`], from CHLO's attribute or MHLO's.
+fn ragged_lists(ir: &Ir, numbers: Attr) -> Outcome<Vec<Vec<i64>>> {
+    let text = numbers.to_string();
+    let list = |name: &&str| {
+        let Some((_, after)) = text.split_once(name) else { return Ok(Vec::new()) };
+        let list = after.split_once('=').and_then(|(_, value)| value.split_inclusive(']').next());
+        ir.parse_attr(list.unwrap_or_default().trim())?.ints()
+    };
+    RAGGED_FIELDS.iter().map(list).collect()
+}
+
+/// MHLO's form, which keeps the four fields of an ordinary dot in an attribute of their own.
+fn nested_ragged_dimensions<'r>(ir: &Ir<'r>, numbers: Attr) -> Outcome<Attr<'r>> {
+    let lists = ragged_lists(ir, numbers)?;
+    let dot =
+        format!("dot_dimension_numbers = #mhlo.dot<{}>", fields(&RAGGED_FIELDS[..4], &lists).join(", "));
+    let all = [vec![dot], fields(&RAGGED_FIELDS[4..], &lists[4..])].concat();
+    ir.parse_attr(&format!("#mhlo.ragged_dot<{}>", all.join(", ")))
+}
+
+/// Undoes [`encode_ragged_dot`].
+pub(crate) fn decode_ragged_dot<'r>(ir: &Ir<'r>, attributes: Attr<'r>) -> Outcome<Attr<'r>> {
+    let case = |name: Attr| {
+        let name = name.text()?;
+        ensure(["DEFAULT", "HIGH", "HIGHEST"].contains(&name), "a precision is unknown")?;
+        ir.parse_attr(&format!("#chlo<precision {name}>"))
+    };
+    ensure(attributes.entry(RAGGED_DIMENSIONS).is_present(), "the dimension numbers are missing")?;
+    let attributes = updated(ir, attributes, PRECISIONS, |list| Ok(ir.array(&each_item(list, case)?)))?;
+    updated(ir, attributes, RAGGED_DIMENSIONS, |list| {
+        let tensors: [_; RAGGED_FIELDS.len()] = exactly(each_item(list, Ok)?)?;
+        let lists = tensors.into_iter().map(Attr::ints).collect::<Outcome<Vec<_>>>()?;
+        ir.parse_attr(&format!("#chlo.ragged_dot<{}>", fields(&RAGGED_FIELDS, &lists).join(", ")))
+    })
+}
+
+/// `name = [0, 1]`, for each list that is not empty.
+fn fields(names: &[&str], lists: &[Vec<i64>]) -> Vec<String> {
+    let filled = names.iter().zip(lists).filter(|(_, list)| !list.is_empty());
+    filled.map(|(name, list)| format!("{name} = {list:?}")).collect()
+}
+
+/// Whether the op stands in the function that a composite of its name decomposes into.
+pub(crate) fn is_in_own_decomposition(_: &Ir, op: Op) -> Outcome<bool> {
+    let function = op.parent().and_then(|parent| parent.attr("sym_name").as_str());
+    Ok(function.is_some_and(|name| name.starts_with(&format!("{}.impl", op.name()))))
+}
+
+/// A tensor filled with a number, which may be a `#complex.number<:f32 1.0, 2.0>`.
+pub(crate) fn splat_of<'r>(ir: &Ir<'r>, element: Attr<'r>, to: Type<'r>) -> Outcome<Attr<'r>> {
+    let text = element.to_string();
+    let parts =
+        text.strip_prefix("#complex.number<:").and_then(|rest| rest.split_once('>')?.0.split_once(' '));
+    match parts {
+        Some((_, parts)) => ir.parse_attr(&format!("dense<({parts})> : {to}")),
+        None => Attr::filled(to, element).ok_or(Mismatch::new("the value is no element of the result")),
+    }
+}
+
+/// For each dimension of an operand of a broadcasting op, the dimension of the result that it becomes.
+pub(crate) fn broadcast_placement(_: &Ir, operand: Type, dimensions: Attr, rank: i64) -> Outcome<Vec<i64>> {
+    let own = operand.rank()?;
+    match dimensions.as_ints().filter(|given| !given.is_empty() && (1..rank).contains(&own)) {
+        None => Ok((rank - own..rank).collect()),
+        Some(given) => {
+            let fits = given.iter().all(|dimension| (0..rank).contains(dimension));
+            let is_valid = fits && given.len() as i64 == own && given.is_sorted_by(|a, b| a < b);
+            ensure(is_valid, "broadcast_dimensions does not fit the operand of lower rank").map(|()| given)
+        }
+    }
+}
+
+/// What is known of the shape that the operands broadcast to.
+pub(crate) fn broadcast_shape(ir: &Ir, operands: &[Type], dimensions: Attr) -> Outcome<Vec<i64>> {
+    let rank = operands.iter().try_fold(0, |highest, operand| Ok(operand.rank()?.max(highest)))?;
+    let mut shape = vec![1; rank as usize];
+    for &operand in operands {
+        for (size, dimension) in
+            operand.shape()?.into_iter().zip(broadcast_placement(ir, operand, dimensions, rank)?)
+        {
+            let common = &mut shape[dimension as usize];
+            match (*common, size) {
+                (_, 1) => {}
+                (1 | Type::DYNAMIC, _) => *common = size,
+                (known, _) => ensure(size == known || size == Type::DYNAMIC, "the shapes do not broadcast")?,
+            }
+        }
+    }
+    Ok(shape)
+}
+
+pub(crate) fn with_entry<'r>(
+    ir: &Ir<'r>,
+    dictionary: Attr<'r>,
+    name: &str,
+    value: Attr<'r>,
+) -> Outcome<Attr<'r>> {
+    Ok(ir.with_entry(dictionary, name, value))
+}
+
+pub(crate) fn without<'r>(ir: &Ir<'r>, dictionary: Attr<'r>, name: &str) -> Outcome<Attr<'r>> {
+    Ok(ir.without(dictionary, name))
+}
+
+pub(crate) fn merged<'r>(ir: &Ir<'r>, first: Attr<'r>, second: Attr<'r>) -> Outcome<Attr<'r>> {
+    Ok(ir.merged(first, second))
+}

@@ -5,30 +5,32 @@ mod literal;
 mod opcode;
 
 use crate::{
-    Result, failure, pipeline,
+    Result, failure,
+    pipeline::inline,
     signature::{functions, name_of},
 };
 use computation::Computation;
-use downhaul_driver::{Diagnostic, Diagnostics, Op};
+use downhaul_driver::{Diagnostic, Diagnostics, Op, Pass, Target};
 use downhaul_patterns::{chlo_legalize_to_high_level_mhlo, chlo_legalize_to_stablehlo};
 use melior::ir::Module;
 
 /// The text of the function `main`, or of the only function. CHLO ops that HLO has no instruction for are
 /// decomposed.
 pub fn export(module: &mut Module) -> Result<String> {
-    pipeline::inline(module)?;
+    inline(module)?;
     // Before any rewriting, so that the messages name the ops that the user wrote.
     let refusals: Vec<_> = entry(module)?.children().filter_map(refusal).collect();
     if !refusals.is_empty() {
         return Err(Diagnostics(refusals));
     }
-    apply(module, &chlo_legalize_to_high_level_mhlo::PASS, "preset=gpu")?;
-    apply(module, &chlo_legalize_to_stablehlo::PASS, "")?;
+    apply_everywhere(module, &chlo_legalize_to_high_level_mhlo::PASS, "preset=gpu")?;
+    apply_everywhere(module, &chlo_legalize_to_stablehlo::PASS, "")?;
     Ok(Computation::text_of(entry(module)?)?)
 }
 
-fn apply(module: &mut Module, pass: &downhaul_driver::Pass, options: &str) -> Result<()> {
-    let set = pass.patterns(options, &Default::default()).map_err(|error| failure(error.to_string()))?;
+/// Runs a pass that does the same for every target.
+pub(crate) fn apply_everywhere(module: &mut Module, pass: &Pass, options: &str) -> Result<()> {
+    let set = pass.patterns(options, &Target::default()).map_err(|error| failure(error.to_string()))?;
     set.apply(module).map(drop)
 }
 

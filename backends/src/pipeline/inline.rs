@@ -1,11 +1,26 @@
-//! Calls between functions.
+//! Calls between functions, and the ops that stand for others.
 
-use crate::Result;
-use downhaul_driver::tools;
+use crate::{Result, hlo::apply_everywhere};
+use downhaul_driver::{Op, tools};
+use downhaul_patterns::{stablehlo_ext_chlo_recompose_ops, stablehlo_legalize_composite_to_call};
 use melior::ir::Module;
 
-/// Lets ops fuse across calls, and drops the private functions that are left unused.
+/// Lets ops fuse across calls, and drops the private functions that are left unused. A composite becomes the CHLO
+/// op that it stands for, or else its decomposition.
 pub(crate) fn inline(module: &mut Module) -> Result<()> {
+    if has_encoded_ops(module) {
+        apply_everywhere(module, &stablehlo_ext_chlo_recompose_ops::PASS, "")?;
+        apply_everywhere(module, &stablehlo_legalize_composite_to_call::PASS, "")?;
+        // An encoding says nothing of types, so the op that it gave can be invalid.
+        tools::verify(module)?;
+    }
     // By default the inliner also canonicalizes, which must wait for `expose_index_truncation`.
     tools::run_pipeline(module, "inline{default-pipeline=},symbol-dce", "").map(drop)
+}
+
+fn has_encoded_ops(module: &Module) -> bool {
+    let mut found = false;
+    Op::of(module)
+        .walk(&mut |op| found |= op.name().ends_with(".composite") || op.name().ends_with(".custom_call"));
+    found
 }
