@@ -13,6 +13,7 @@ mod signature;
 pub use array::{Array, Element};
 pub use cpu::Executable;
 pub use ffi::on_fatal_error;
+pub use gpu::{GpuExecutable, Requirement, Toolkits, gpu_requirements};
 pub use machine::Machine;
 pub use signature::{Port, Signature};
 
@@ -38,22 +39,29 @@ fn failure(message: impl Into<String>) -> Diagnostics {
     Diagnostic::error(message).into()
 }
 
-/// Runs the target's whole pipeline. For a GPU, the output is the device code.
-pub fn compile(module: &mut Module, machine: &Machine, emit: Emit) -> Result<Vec<u8>> {
+/// What compiling gives.
+pub struct Compiled {
+    /// For a GPU, this is the device code.
+    pub code: Vec<u8>,
+    /// What a host program needs to call the code, or why there is no such thing: a GPU's launch plan in JSON.
+    pub interface: Result<String>,
+}
+
+/// Runs the target's whole pipeline.
+pub fn compile(module: &mut Module, machine: &Machine, toolkits: &Toolkits, emit: Emit) -> Result<Compiled> {
     pipeline::inline(module)?;
+    if machine.target().kind() != TargetKind::Cpu {
+        return gpu::compile(module, machine, toolkits, emit);
+    }
+    let interface = Err(failure("only code for a GPU has an interface"));
     pipeline::lower(module, machine)?;
-    if emit == Emit::Mlir {
-        return Ok(tools::print(module, false, false).into_bytes());
-    }
     let (llvm, generator) = (ffi::Context::new(), machine.generator()?);
-    let code = match machine.target().kind() {
-        TargetKind::Cpu => cpu::standalone_code(&llvm, module, &generator)?,
-        _ => gpu::device_code(&llvm, module, machine, &generator)?,
+    let standalone = || cpu::standalone_code(&llvm, module, &generator);
+    let code = match emit {
+        Emit::Mlir => tools::print(module, false, false).into_bytes(),
+        Emit::Llvm => standalone()?.text().into_bytes(),
+        Emit::Asm => generator.assembly(&standalone()?)?,
+        Emit::Obj => generator.object(&standalone()?)?,
     };
-    match (emit, machine.target().kind()) {
-        (Emit::Obj, TargetKind::Cpu) => generator.object(&code),
-        (Emit::Obj, _) => gpu::binary(&code, machine, &generator),
-        (Emit::Asm, _) => generator.assembly(&code),
-        _ => Ok(code.text().into_bytes()),
-    }
+    Ok(Compiled { code, interface })
 }

@@ -102,6 +102,14 @@ impl fmt::Display for Port {
     }
 }
 
+/// Makes every other function private, so that inlining drops those that this one does not need.
+pub(crate) fn publish_only(module: &mut Module, function: &str) {
+    let visibility = |name: &str| format!("{:?}", if name == function { "public" } else { "private" });
+    let edit = |name: &str| (name.to_owned(), vec![("sym_visibility", visibility(name))]);
+    let edits = functions(module).map(name_of).map(edit).collect();
+    ffi::set_symbol_attributes(module, &edits);
+}
+
 /// Keeps bufferization from writing into a tensor argument, and drops what frameworks attach to arguments and results.
 pub(crate) fn protect_arguments(module: &mut Module) {
     let edit = |function| {

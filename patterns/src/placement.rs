@@ -2,20 +2,53 @@
 
 use downhaul::prelude::*;
 
+/// Ends the name of the host's function that calls a device function.
+const HOST_SUFFIX: &str = ".host";
+
 pub(crate) fn is_inside(_: &Ir, op: Op, ancestor: &str) -> Outcome<bool> {
     Ok(op.ancestors().any(|outer| outer.name() == ancestor))
 }
 
-/// Whether a function of the host computes only on scalars, vectors and memory that it is given.
+/// Whether a public function of the host, with all that it calls, computes only on scalars, vectors and memory
+/// that it is given.
 pub(crate) fn needs_no_host(_: &Ir, function: Op) -> Outcome<bool> {
-    const OF_HOST: [&str; 7] =
-        ["func.call", "linalg.", "gpu.", "scf.parallel", "memref.alloc", "memref.copy", "memref.get_global"];
-    let mut needs_host = function.children().next().is_none();
-    function.walk(&mut |op| {
-        needs_host |= OF_HOST.iter().any(|prefix| op.name().starts_with(prefix))
-            || op.operand_types().chain(op.result_types()).any(Type::is_tensor);
-    });
-    Ok(!needs_host && function.parent().is_some_and(|module| module.name() == "builtin.module"))
+    const OF_HOST: [&str; 5] = ["linalg.", "gpu.", "scf.parallel", "memref.copy", "memref.get_global"];
+    let Some(module) = function.parent().filter(|module| module.name() == "builtin.module") else {
+        return Ok(false);
+    };
+    let is_public = function.attr("sym_visibility").as_str().is_none_or(|visibility| visibility == "public");
+    let mut needs_host = !is_public || function.attr("sym_name").text()?.ends_with(HOST_SUFFIX);
+    let (mut reached, mut visited) = (vec![function], 0);
+    while let Some(&caller) = reached.get(visited).filter(|_| !needs_host) {
+        visited += 1;
+        caller.walk(&mut |op| {
+            needs_host |= op.name() == "memref.alloc"
+                || OF_HOST.iter().any(|prefix| op.name().starts_with(prefix))
+                || op.operand_types().chain(op.result_types()).any(Type::is_tensor);
+            let named = |name| module.children().find(|other| other.attr("sym_name").as_str() == Some(name));
+            let callee = op.attr("callee").as_symbol().and_then(named);
+            reached.extend(callee.filter(|callee| !reached.contains(callee)));
+        });
+    }
+    let takes_tensors =
+        argument_types(function.attr("function_type").to_type()?).into_iter().any(Type::is_tensor);
+    Ok(!needs_host && !takes_tensors)
+}
+
+pub(crate) fn host_name<'r>(ir: &Ir<'r>, function: &str) -> Outcome<Attr<'r>> {
+    Ok(ir.string(&format!("{function}{HOST_SUFFIX}")))
+}
+
+fn argument_types(function: Type) -> Vec<Type> {
+    function.signature().unwrap_or_default().0
+}
+
+pub(crate) fn argument_types_of<'r>(_: &Ir<'r>, function: Type<'r>) -> Outcome<Vec<Type<'r>>> {
+    Ok(argument_types(function))
+}
+
+pub(crate) fn result_types_of<'r>(_: &Ir<'r>, function: Type<'r>) -> Outcome<Vec<Type<'r>>> {
+    Ok(function.signature().unwrap_or_default().1)
 }
 
 pub(crate) fn copy<'r>(rw: &Rewriter<'r>, op: Op<'r>) -> Outcome<Vec<Value<'r>>> {

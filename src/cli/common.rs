@@ -2,9 +2,9 @@
 
 use super::{Failure, Result};
 use clap::{Args, ValueEnum};
-use downhaul_backends::Machine;
+use downhaul_backends::{Machine, Toolkits};
 use downhaul_driver::TargetKind;
-use std::num::NonZero;
+use std::{num::NonZero, path::PathBuf};
 
 const MAX_THREADS: u16 = 1024;
 
@@ -44,5 +44,22 @@ impl Common {
 
     pub(super) fn threads(&self) -> usize {
         self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), usize::from)
+    }
+}
+
+/// The flags of the commands that make code for a GPU.
+#[derive(Args)]
+pub(super) struct Vendors {
+    /// The CUDA toolkit that has libdevice and ptxas [default: $CUDA_HOME, $CUDA_PATH or a usual place].
+    #[arg(long, value_name = "FOLDER")]
+    cuda_path: Option<PathBuf>,
+    /// The ROCm installation that has OCML and HIP [default: $ROCM_PATH or a usual place].
+    #[arg(long, value_name = "FOLDER")]
+    rocm_path: Option<PathBuf>,
+}
+
+impl Vendors {
+    pub(super) fn toolkits(&self) -> Toolkits {
+        Toolkits { cuda: self.cuda_path.clone(), rocm: self.rocm_path.clone() }
     }
 }

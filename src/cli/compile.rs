@@ -1,7 +1,8 @@
 //! `downhaul compile`.
 
 use super::{
-    Common, Result,
+    Common, Failure, Result,
+    common::Vendors,
     files::{self, Source},
     timing::Timing,
 };
@@ -19,8 +20,13 @@ pub(super) struct Compile {
     /// Where to write it.
     #[arg(short, value_name = "FILE", default_value = "-")]
     output: PathBuf,
+    /// Also writes what a host program needs to call the code: for a GPU, the launch plan in JSON.
+    #[arg(long, value_name = "FILE")]
+    interface: Option<PathBuf>,
     #[command(flatten)]
     pub common: Common,
+    #[command(flatten)]
+    vendors: Vendors,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -48,13 +54,24 @@ impl Compile {
             Format::Obj => Some(Emit::Obj),
             Format::Hlo => None,
         };
+        if self.interface.as_ref().is_some_and(|interface| emit.is_none() || *interface == self.output) {
+            return Err(Failure::usage(
+                "--interface needs a file of its own, and does not go with --emit hlo",
+            ));
+        }
         let context = super::context(1);
         let mut module = timing.measure("parse", || source.parse(&context))?;
-        let code = timing.measure("compile", || match emit {
-            Some(emit) => backends::compile(&mut module, &machine, emit),
-            None => backends::hlo::export(&mut module).map(String::into_bytes),
+        let compiled = timing.measure("compile", || match emit {
+            Some(emit) => {
+                let compiled = backends::compile(&mut module, &machine, &self.vendors.toolkits(), emit)?;
+                Ok((compiled.code, self.interface.as_ref().map(|_| compiled.interface).transpose()?))
+            }
+            None => backends::hlo::export(&mut module).map(|text| (text.into_bytes(), None)),
         });
-        files::write_all(&[(&self.output, &code.map_err(|errors| source.failure(errors))?)])?;
+        let (code, interface) = compiled.map_err(|errors| source.failure(errors))?;
+        let mut outputs = vec![(self.output.as_path(), &code[..])];
+        outputs.extend(self.interface.as_deref().zip(interface.as_deref().map(str::as_bytes)));
+        files::write_all(&outputs)?;
         timing.report_if(self.common.timing);
         Ok(())
     }

@@ -2,12 +2,14 @@
 
 use super::{
     Common, Failure, Result,
+    common::Vendors,
     files::{self, Source},
     npy,
     timing::Timing,
 };
 use clap::Args;
-use downhaul_backends::{Array, Element, Executable, Port, Signature};
+use downhaul_backends::{Array, Element, Executable, GpuExecutable, Port, Signature};
+use downhaul_driver::TargetKind;
 use half::{bf16, f16};
 use std::path::PathBuf;
 
@@ -27,14 +29,23 @@ pub(super) struct Run {
     /// How many times to call it; --timing gives the fastest call.
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: std::num::NonZero<usize>,
+    /// Runs a GPU's kernels on the host, and checks their accesses.
+    #[arg(long)]
+    simulate: bool,
     #[command(flatten)]
     pub common: Common,
+    #[command(flatten)]
+    vendors: Vendors,
 }
 
 impl Run {
     pub(super) fn execute(&self) -> Result<()> {
-        let (machine, source, mut timing) =
-            (self.common.machine()?, Source::read(&self.file)?, Timing::default());
+        let machine = self.common.machine()?;
+        let on_cpu = machine.target().kind() == TargetKind::Cpu;
+        if self.simulate && on_cpu {
+            return Err(Failure::usage("--simulate needs --target nvvm or --target rocm"));
+        }
+        let (source, mut timing) = (Source::read(&self.file)?, Timing::default());
         let context = timing.measure("compile", || super::context(1));
         let mut module = timing.measure("compile", || source.parse(&context))?;
         let signature = Signature::of(&module, &self.function).map_err(|errors| source.failure(errors))?;
@@ -44,9 +55,16 @@ impl Run {
         }
         let inputs = self.read_inputs(&signature.inputs)?;
 
-        let executable = timing.measure("compile", || Executable::new(&mut module, &self.function, &machine));
-        let (results, fastest) =
-            executable.map_err(|errors| source.failure(errors))?.run(&inputs, self.repeat.get());
+        let (function, runs) = (&self.function, self.repeat.get());
+        let outcome = if on_cpu {
+            let executable = timing.measure("compile", || Executable::new(&mut module, function, &machine));
+            executable.map(|executable| executable.run(&inputs, runs))
+        } else {
+            let toolkits = self.vendors.toolkits();
+            let compile = || GpuExecutable::new(&mut module, function, &machine, &toolkits, self.simulate);
+            timing.measure("compile", compile).and_then(|mut executable| executable.run(&inputs, runs))
+        };
+        let (results, fastest) = outcome.map_err(|errors| source.failure(errors))?;
         timing.add("execute", fastest);
         if self.output.is_empty() {
             files::print(results.iter().map(show).collect::<String>().as_bytes())?;

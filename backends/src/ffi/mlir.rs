@@ -1,11 +1,11 @@
-//! The two things that the back ends need from MLIR beyond the driver.
+//! What the back ends need from MLIR beyond the driver.
 
 use super::{Context, Module};
-use crate::Result;
-use downhaul_driver::tools;
+use crate::{Result, signature::name_of};
+use downhaul_driver::{Op, tools};
 use melior::ir;
 use mlir_sys::*;
-use std::{collections::HashMap, iter::successors};
+use std::{collections::HashMap, iter};
 
 fn text(string: &str) -> MlirStringRef {
     MlirStringRef { data: string.as_ptr().cast(), length: string.len() }
@@ -14,12 +14,64 @@ fn text(string: &str) -> MlirStringRef {
 fn children(module: &ir::Module) -> impl Iterator<Item = MlirOperation> {
     let present = |op: MlirOperation| (!op.ptr.is_null()).then_some(op);
     let first = live!(mlirBlockGetFirstOperation(mlirModuleGetBody(module.to_raw())));
-    successors(present(first), move |&op| present(live!(mlirOperationGetNextInBlock(op))))
+    iter::successors(present(first), move |&op| present(live!(mlirOperationGetNextInBlock(op))))
+}
+
+fn symbol(module: &ir::Module, name: &str) -> Option<MlirOperation> {
+    children(module).nth(Op::of(module).children().position(|op| name_of(op) == name)?)
+}
+
+/// How MLIR writes a reference to the symbol of this name.
+pub(crate) fn symbol_reference(module: &ir::Module, name: &str) -> String {
+    let context = module.context();
+    // SAFETY: the context outlives the module, and the reference ends with this line.
+    ir::attribute::FlatSymbolRefAttribute::new(unsafe { context.to_ref() }, name).to_string()
+}
+
+/// Erases the ops directly in the module that have another name. None of them may have a result that is still used.
+pub(crate) fn retain(module: &mut ir::Module, name: &str) {
+    let ops = children(module).zip(Op::of(module).children());
+    let unwanted: Vec<_> = ops.filter(|(_, op)| op.name() != name).map(|(raw, _)| raw).collect();
+    // Users come after the ops that they use.
+    unwanted.into_iter().rev().for_each(|op| live!(mlirOperationDestroy(op)));
+}
+
+/// For each block of the function of this name, the numbers of the blocks that it can branch to.
+pub(crate) fn successors(module: &ir::Module, function: &str) -> Vec<Vec<usize>> {
+    let present = |block: MlirBlock| (!block.ptr.is_null()).then_some(block);
+    let first = symbol(module, function)
+        .and_then(|op| present(live!(mlirRegionGetFirstBlock(mlirOperationGetFirstRegion(op)))));
+    let blocks: Vec<_> =
+        iter::successors(first, |&block| present(live!(mlirBlockGetNextInRegion(block)))).collect();
+    let numbers: HashMap<_, _> =
+        blocks.iter().enumerate().map(|(number, block)| (block.ptr, number)).collect();
+    let of_block = |&block: &MlirBlock| {
+        let successor = |number| numbers[&live!(mlirBlockGetSuccessor(block, number)).ptr];
+        (0..live!(mlirBlockGetNumSuccessors(block))).map(successor).collect()
+    };
+    blocks.iter().map(of_block).collect()
+}
+
+/// The elements of the memref.global of this name, each in as few bytes as hold it, and only one of a splat.
+/// `None` unless they are dense numbers of more than one bit.
+pub(crate) fn global_bytes(module: &ir::Module, name: &str) -> Option<Vec<u8>> {
+    let value = Op::of(module).children().find(|&op| name_of(op) == name)?.attr("initial_value");
+    let count = if value.splat().is_some() { 1 } else { value.items()?.len() };
+    let width = usize::try_from(value.ty()?.width().ok()?).ok().filter(|&width| width > 1)?;
+    if count == 0 {
+        return Some(Vec::new());
+    }
+    let raw = live!(mlirOperationGetAttributeByName(symbol(module, name)?, text("initial_value")));
+    // SAFETY: the attribute has items and a width, so it is dense numbers, and this is how MLIR stores those.
+    let bytes = unsafe {
+        std::slice::from_raw_parts(mlirDenseElementsAttrGetRawData(raw).cast(), count * width.div_ceil(8))
+    };
+    Some(bytes.to_vec())
 }
 
 /// Sets attributes, given as text, on the module's symbols of these names.
 pub(crate) fn set_symbol_attributes(module: &mut ir::Module, edits: &HashMap<String, Vec<(&str, String)>>) {
-    let names: Vec<_> = downhaul_driver::Op::of(module).children().map(crate::signature::name_of).collect();
+    let names: Vec<_> = Op::of(module).children().map(name_of).collect();
     for (op, name) in children(module).zip(names) {
         for (attribute, value) in edits.get(name).into_iter().flatten() {
             let value = live!(mlirAttributeParseGet(

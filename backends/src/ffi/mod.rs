@@ -1,4 +1,4 @@
-//! The only module that calls LLVM and compiled code.
+//! The only module that calls LLVM, the GPU drivers and compiled code.
 #![allow(unsafe_code)]
 
 /// Calls an LLVM function whose only preconditions are that its handles are alive and its strings end in 0.
@@ -11,6 +11,7 @@ macro_rules! live {
 
 mod fusion;
 mod generator;
+mod gpu;
 mod jit;
 mod memory;
 mod mlir;
@@ -19,8 +20,9 @@ mod runtime;
 
 pub(crate) use fusion::{fuse_elementwise, unshare_inits};
 pub(crate) use generator::{Generator, chip_facts, host};
+pub(crate) use gpu::{Access, Cuda, ForeignCall, Hardware, Heap, Hip, Object, Program, Thread};
 pub(crate) use jit::Jit;
-pub(crate) use mlir::{set_symbol_attributes, translate};
+pub(crate) use mlir::{global_bytes, retain, set_symbol_attributes, successors, symbol_reference, translate};
 pub(crate) use module::{Context, Function, Module};
 pub(crate) use runtime::PARALLEL_WORK;
 pub use runtime::on_fatal_error;

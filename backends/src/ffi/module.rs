@@ -20,7 +20,7 @@ pub(crate) struct Module<'c> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Function<'m> {
-    raw: LLVMValueRef,
+    pub(super) raw: LLVMValueRef,
     module: PhantomData<&'m ()>,
 }
 
@@ -138,6 +138,17 @@ impl Function<'_> {
         live!(LLVMSetLinkage(self.raw, LLVMLinkage::LLVMInternalLinkage));
     }
 
+    /// Makes a kernel an ordinary function that is inlined into its callers.
+    pub(crate) fn make_inlined(self) {
+        live!(LLVMSetFunctionCallConv(self.raw, LLVMCallConv::LLVMCCallConv as u32));
+        live!(LLVMAddAttributeAtIndex(self.raw, LLVMAttributeFunctionIndex, self.flag("alwaysinline")));
+    }
+
+    fn flag(self, name: &str) -> LLVMAttributeRef {
+        let kind = live!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+        live!(LLVMCreateEnumAttribute(self.context(), kind, 0))
+    }
+
     /// As LLVM spells them.
     pub(crate) fn parameter_types(self) -> Vec<String> {
         let spell = |index| spelling(live!(LLVMTypeOf(LLVMGetParam(self.raw, index))));
@@ -178,13 +189,8 @@ impl Function<'_> {
 
     /// Promises that what the function writes through one pointer parameter, it reaches through no other.
     pub(crate) fn separate_pointers(self) {
-        let noalias = live!(LLVMGetEnumAttributeKindForName(c"noalias".as_ptr(), "noalias".len()));
         for (position, _) in (1..).zip(self.parameter_types()).filter(|(_, ty)| ty == "ptr") {
-            live!(LLVMAddAttributeAtIndex(
-                self.raw,
-                position,
-                LLVMCreateEnumAttribute(self.context(), noalias, 0)
-            ));
+            live!(LLVMAddAttributeAtIndex(self.raw, position, self.flag("noalias")));
         }
     }
 }

@@ -1,70 +1,175 @@
-//! Where the vendors' libraries and tools are.
+//! Where the vendors' libraries and tools are, and how to get them.
 
-use crate::{Result, failure};
+use crate::ffi::{Cuda, Hip};
 use downhaul_driver::TargetKind;
 use std::{env, path::PathBuf};
 
-pub(super) struct Library {
-    /// How the names of its functions start.
+/// Installations that the user has named. The vendor's own files are then taken from nowhere else.
+#[derive(Clone, Debug, Default)]
+pub struct Toolkits {
+    /// The folder of a CUDA toolkit.
+    pub cuda: Option<PathBuf>,
+    /// The folder of ROCm.
+    pub rocm: Option<PathBuf>,
+}
+
+/// Something that compiling for a GPU, or running on one, needs.
+pub struct Requirement {
+    /// What it is called.
+    pub name: &'static str,
+    /// What it is needed for.
+    pub purpose: &'static str,
+    /// Its path or, for a driver, the name of the device. An error says how to get it.
+    pub found: Result<String, String>,
+}
+
+pub(super) struct Vendor {
+    /// How the names of the library's functions start.
     pub prefix: &'static str,
-    pub bitcode: File,
+    pub library: File,
     /// The program that makes a loadable binary.
     pub tool: File,
 }
 
-/// A file that lies at `path` in a vendor's installation.
-pub(super) struct File {
-    path: &'static str,
-    /// The variable that names the installation.
-    variable: &'static str,
+struct Installation {
+    flag: &'static str,
+    named: fn(&Toolkits) -> &Option<PathBuf>,
+    variables: &'static [&'static str],
     /// Its folder among those that `scripts/setup` fills.
     own_folder: &'static str,
-    system_folders: &'static [&'static str],
+    usual_folders: &'static [&'static str],
 }
 
-impl Library {
+pub(super) struct File {
+    installation: &'static Installation,
+    /// Where it can lie below the installation. All end in its name.
+    paths: &'static [&'static str],
+    /// Whether it is part of LLVM too, so that any copy will do.
+    is_llvms: bool,
+    source: &'static str,
+}
+
+const CUDA: Installation = Installation {
+    flag: "--cuda-path",
+    named: |toolkits| &toolkits.cuda,
+    variables: &["CUDA_HOME", "CUDA_PATH"],
+    own_folder: "cuda",
+    usual_folders: &["/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda", "/usr/lib/nvidia-cuda-toolkit"],
+};
+
+const ROCM: Installation = Installation {
+    flag: "--rocm-path",
+    named: |toolkits| &toolkits.rocm,
+    variables: &["ROCM_PATH"],
+    own_folder: "rocm",
+    usual_folders: &["/opt/rocm", "/usr/lib/x86_64-linux-gnu"],
+};
+
+const CUDA_SOURCE: &str = "the CUDA 12 toolkit, or the Python package nvidia-cuda-nvcc-cu12";
+
+const NVIDIA: Vendor = Vendor {
+    prefix: "__nv_",
+    library: File {
+        installation: &CUDA,
+        paths: &["nvvm/libdevice/libdevice.10.bc", "libdevice/libdevice.10.bc"],
+        is_llvms: false,
+        source: CUDA_SOURCE,
+    },
+    tool: File { installation: &CUDA, paths: &["bin/ptxas"], is_llvms: false, source: CUDA_SOURCE },
+};
+
+const AMD: Vendor = Vendor {
+    prefix: "__ocml_",
+    library: File {
+        installation: &ROCM,
+        paths: &["amdgcn/bitcode/ocml.bc", "lib/amdgcn/bitcode/ocml.bc"],
+        is_llvms: false,
+        source: "ROCm 6, or the package rocm-device-libs",
+    },
+    tool: File {
+        installation: &ROCM,
+        paths: &["bin/ld.lld", "llvm/bin/ld.lld"],
+        is_llvms: true,
+        source: "the package lld-22",
+    },
+};
+
+impl Vendor {
     pub(super) fn of(kind: TargetKind) -> Self {
-        let cuda = |path| File {
-            path,
-            variable: "CUDA_HOME",
-            own_folder: "cuda",
-            system_folders: &["/usr/local/cuda"],
-        };
-        let rocm =
-            |path, system_folders| File { path, variable: "ROCM_PATH", own_folder: "rocm", system_folders };
-        match kind {
-            TargetKind::Nvvm => Self {
-                prefix: "__nv_",
-                bitcode: cuda("nvvm/libdevice/libdevice.10.bc"),
-                tool: cuda("bin/ptxas"),
-            },
-            _ => Self {
-                prefix: "__ocml_",
-                bitcode: rocm("amdgcn/bitcode/ocml.bc", &["/opt/rocm", "/usr/lib/x86_64-linux-gnu"]),
-                tool: rocm("bin/ld.lld", &[env!("DOWNHAUL_LLVM_PREFIX"), "/opt/rocm/llvm", "/usr"]),
-            },
+        if kind == TargetKind::Nvvm { NVIDIA } else { AMD }
+    }
+}
+
+impl Installation {
+    fn folders(&self, toolkits: &Toolkits) -> Vec<PathBuf> {
+        if let Some(named) = (self.named)(toolkits) {
+            return vec![named.clone()];
         }
+        let folder_in =
+            |variable| env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let data = folder_in("XDG_DATA_HOME").or_else(|| Some(env::home_dir()?.join(".local/share")));
+        let own = data.map(|data| data.join("downhaul").join(self.own_folder));
+        let named = self.variables.iter().filter_map(|&variable| folder_in(variable));
+        named.chain(own).chain(self.usual_folders.iter().map(PathBuf::from)).collect()
     }
 }
 
 impl File {
-    pub(super) fn find(&self) -> Result<PathBuf> {
-        let data = env::var_os("XDG_DATA_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let own = data
-            .or_else(|| Some(env::home_dir()?.join(".local/share")))
-            .map(|data| data.join("downhaul").join(self.own_folder));
-        let named = env::var_os(self.variable).map(PathBuf::from);
-        let folders: Vec<_> =
-            named.into_iter().chain(own).chain(self.system_folders.iter().map(PathBuf::from)).collect();
-        let found = folders.iter().map(|folder| folder.join(self.path)).find(|path| path.is_file());
+    pub(super) fn find(&self, toolkits: &Toolkits) -> Result<PathBuf, String> {
+        let Installation { flag, named, variables, .. } = self.installation;
+        let mut folders = self.installation.folders(toolkits);
+        if self.is_llvms {
+            folders.insert(0, env!("DOWNHAUL_LLVM_PREFIX").into());
+        }
+        let mut candidates: Vec<_> =
+            folders.iter().flat_map(|folder| self.paths.iter().map(|path| folder.join(path))).collect();
+        if let Some(program) =
+            self.paths[0].strip_prefix("bin/").filter(|_| self.is_llvms || named(toolkits).is_none())
+        {
+            let path = env::var_os("PATH").unwrap_or_default();
+            candidates.extend(
+                env::split_paths(&path)
+                    .filter(|folder| folder.is_absolute())
+                    .map(|folder| folder.join(program)),
+            );
+        }
+        let found = candidates.into_iter().find(|path| path.is_file());
         found.and_then(|path| std::path::absolute(path).ok()).ok_or_else(|| {
             let folders: Vec<_> = folders.iter().map(|folder| folder.display().to_string()).collect();
-            failure(format!(
-                "cannot find {} in {}; run scripts/setup, or set {}",
-                self.path,
+            format!(
+                "cannot find {} in {}; run scripts/setup, or install {} and name its folder with {flag} or {}",
+                self.paths[0],
                 folders.join(", "),
-                self.variable
-            ))
+                self.source,
+                variables[0]
+            )
         })
     }
+}
+
+/// The folders in which ROCm's shared libraries can be, if the system's loader does not know them.
+pub(super) fn rocm_library_folders(toolkits: &Toolkits) -> Vec<PathBuf> {
+    ROCM.folders(toolkits).into_iter().map(|folder| folder.join("lib")).collect()
+}
+
+/// Looks for the vendors' libraries, tools and drivers.
+pub fn gpu_requirements(toolkits: &Toolkits) -> Vec<Requirement> {
+    let path = |file: File| file.find(toolkits).map(|path| path.display().to_string());
+    let requirements = [
+        ("libdevice", "math functions for --target nvvm", path(NVIDIA.library)),
+        ("ptxas", "--emit obj for --target nvvm", path(NVIDIA.tool)),
+        (
+            "NVIDIA GPU",
+            "run --target nvvm without --simulate",
+            Cuda::open().map(|cuda| cuda.name().to_owned()),
+        ),
+        ("OCML", "math functions for --target rocm", path(AMD.library)),
+        ("ld.lld", "--emit obj for --target rocm", path(AMD.tool)),
+        (
+            "AMD GPU",
+            "run --target rocm without --simulate",
+            Hip::open(&rocm_library_folders(toolkits)).map(|hip| hip.name().to_owned()),
+        ),
+    ];
+    requirements.into_iter().map(|(name, purpose, found)| Requirement { name, purpose, found }).collect()
 }

@@ -1,40 +1,56 @@
 //! The GPUs' pipelines.
 
 use super::{
-    Step::{self, Mlir, Rules},
-    buffers::{FUSION, TO_BUFFERS},
+    Step::{self, Mlir, Own, Rules},
+    buffers::FUSION,
     linalg::TO_LINALG,
     llvm::{TO_BLOCKS, TO_LLVM},
 };
+use crate::{Result, gpu, signature};
 use downhaul_driver::TargetKind;
 use downhaul_patterns::*;
+use melior::ir::Module;
 
-const GPU_PREPARATION: &[Step] = &[Rules(&chlo_legalize_to_high_level_mhlo::PASS, "preset=gpu")];
+const GENERICS: &[Step] = &[Mlir("linalg-generalize-named-ops")];
 
-const DEVICE_FUNCTIONS: &[Step] = &[Rules(&outline_device_functions::PASS, "")];
+const PREPARATION: &[Step] = &[Rules(&chlo_legalize_to_high_level_mhlo::PASS, "preset=gpu")];
 
-const GPU_KERNELS: &[Step] = &[
-    Rules(&wrap_serial_kernels::PASS, ""),
-    Mlir("convert-linalg-to-parallel-loops"),
-    Rules(&launch_parallel_loops::PASS, ""),
-    Mlir("canonicalize,gpu-launch-sink-index-computations,gpu-kernel-outlining,cse"),
-    Rules(&convert_gpu_kernels::PASS, ""),
+/// Nothing is deallocated here: the launch plan frees a buffer after its last use.
+const TO_BUFFERS: &[Step] = &[
+    Rules(&outline_device_functions::PASS, ""),
+    Own(protect_arguments),
+    Mlir(
+        "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map}",
+    ),
+    Mlir("linalg-generalize-named-ops,memref-expand,scf-forall-to-parallel"),
+    Rules(&copy_in_kernels::PASS, ""),
 ];
 
+const TO_LAUNCHES: &[Step] = &[
+    Rules(&launch_linalg::PASS, ""),
+    Mlir("convert-linalg-to-parallel-loops"),
+    Rules(&launch_parallel_loops::PASS, ""),
+    Mlir(
+        "expand-strided-metadata,lower-affine,canonicalize,gpu-launch-sink-index-computations,gpu-kernel-outlining,cse",
+    ),
+    Own(gpu::launch_serial_ops),
+    Mlir("gpu-kernel-outlining,convert-scf-to-cf,gpu.module(cse)"),
+];
+
+const KERNELS: &[Step] = &[Rules(&convert_gpu_kernels::PASS, ""), Rules(&widen_for_chip::PASS, "")];
 const NVVM_MATH: &[Step] = &[Rules(&convert_math_to_nvvm::PASS, "")];
 const ROCM_MATH: &[Step] = &[Rules(&convert_math_to_rocdl::PASS, "")];
+const STACKS: &[Step] = &[Rules(&allocate_in_private_memory::PASS, "")];
 
-pub(super) fn steps(kind: TargetKind) -> Vec<&'static [Step]> {
-    let math = if kind == TargetKind::Nvvm { NVVM_MATH } else { ROCM_MATH };
-    vec![
-        GPU_PREPARATION,
-        TO_LINALG,
-        FUSION,
-        DEVICE_FUNCTIONS,
-        TO_BUFFERS,
-        GPU_KERNELS,
-        TO_BLOCKS,
-        math,
-        TO_LLVM,
-    ]
+pub(super) fn to_kernels() -> Vec<&'static [Step]> {
+    vec![PREPARATION, TO_LINALG, GENERICS, FUSION, TO_BUFFERS, TO_LAUNCHES]
+}
+
+pub(super) fn to_llvm(kind: TargetKind) -> Vec<&'static [Step]> {
+    vec![KERNELS, TO_BLOCKS, if kind == TargetKind::Nvvm { NVVM_MATH } else { ROCM_MATH }, TO_LLVM, STACKS]
+}
+
+fn protect_arguments(module: &mut Module) -> Result<()> {
+    signature::protect_arguments(module);
+    Ok(())
 }

@@ -26,12 +26,19 @@ enum Step {
 
 use Step::{ForMachine, Mlir, Own, Rules};
 
-fn steps(kind: TargetKind) -> Vec<&'static [Step]> {
-    if kind == TargetKind::Cpu { cpu::steps() } else { gpu::steps(kind) }
+/// Splits a program for a GPU into kernels, and functions of the host that only launch them.
+pub(crate) fn to_kernels(module: &mut Module, machine: &Machine) -> Result<()> {
+    run(gpu::to_kernels(), module, machine)
 }
 
+/// To the LLVM dialect: a program for the CPU, or the kernels of one for a GPU.
 pub(crate) fn lower(module: &mut Module, machine: &Machine) -> Result<()> {
-    for step in steps(machine.target().kind()).into_iter().flatten() {
+    let kind = machine.target().kind();
+    run(if kind == TargetKind::Cpu { cpu::steps() } else { gpu::to_llvm(kind) }, module, machine)
+}
+
+fn run(steps: Vec<&[Step]>, module: &mut Module, machine: &Machine) -> Result<()> {
+    for step in steps.into_iter().flatten() {
         match step {
             Rules(pass, options) => {
                 let set =

@@ -1,0 +1,49 @@
+//! The simulated device's memory.
+
+use std::{
+    alloc::{self, Layout},
+    collections::HashMap,
+};
+
+/// What a launch plan asks of a host, and no more.
+const ALIGNMENT: usize = 16;
+/// Fresh memory holds this, so that a result which no kernel writes is not 0 by luck.
+const UNWRITTEN: u8 = 0xcd;
+
+/// The length of each buffer, by its address.
+#[derive(Default)]
+pub(crate) struct Heap(HashMap<u64, usize>);
+
+fn layout(length: usize) -> Option<Layout> {
+    Layout::from_size_align(length.max(1), ALIGNMENT).ok()
+}
+
+impl Heap {
+    pub(crate) fn allocate(&mut self, length: usize) -> Option<u64> {
+        // SAFETY: the layout is not empty.
+        let start = std::ptr::NonNull::new(unsafe { alloc::alloc(layout(length)?) })?;
+        // SAFETY: the new block has this many bytes.
+        unsafe { start.write_bytes(UNWRITTEN, length) };
+        self.0.insert(start.as_ptr() as u64, length);
+        Some(start.as_ptr() as u64)
+    }
+
+    pub(crate) fn free(&mut self, start: u64) {
+        if let Some(layout) = self.0.remove(&start).and_then(layout) {
+            // SAFETY: `allocate` made this block with this layout, and it has just left the list.
+            unsafe { alloc::dealloc(start as *mut u8, layout) }
+        }
+    }
+
+    /// The buffer that starts here, if one does.
+    pub(crate) fn bytes(&mut self, start: u64) -> Option<&mut [u8]> {
+        // SAFETY: the block is in the list, so it is alive and initialised, and the heap is borrowed exclusively.
+        self.0.get(&start).map(|&length| unsafe { std::slice::from_raw_parts_mut(start as *mut u8, length) })
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        Vec::from_iter(self.0.keys().copied()).into_iter().for_each(|start| self.free(start));
+    }
+}

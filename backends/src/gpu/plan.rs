@@ -1,0 +1,174 @@
+//! The launch plan: all that a host does to run a program's kernels. It is written as JSON, and `run` follows it.
+
+use serde::Serialize;
+
+/// Changes whenever a host that follows the last version could misread a plan.
+pub(super) const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+pub(crate) struct Plan {
+    pub version: u32,
+    pub target: String,
+    pub chip: String,
+    pub functions: Vec<Function>,
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Function {
+    pub name: String,
+    pub inputs: Vec<Input>,
+    /// The types of its results, as the program spells them.
+    pub outputs: Vec<String>,
+    pub constants: Vec<Constant>,
+    pub steps: Vec<Step>,
+}
+
+/// A number, or the name of a variable. A variable holds 64 bits: an integer or the address of a buffer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Operand {
+    Number(i64),
+    Variable(String),
+}
+
+/// An argument. The host sets the buffer's variable, and those in the shape.
+#[derive(Serialize)]
+pub(crate) struct Input {
+    #[serde(rename = "type")]
+    pub ty: String,
+    pub buffer: String,
+    pub shape: Vec<Operand>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Output {
+    pub buffer: Operand,
+    pub shape: Vec<Operand>,
+}
+
+/// A buffer that holds `repeat` copies of these bytes from the start.
+#[derive(Serialize)]
+pub(crate) struct Constant {
+    pub buffer: String,
+    #[serde(rename = "hex", serialize_with = "as_hex")]
+    pub bytes: Vec<u8>,
+    pub repeat: usize,
+}
+
+fn as_hex<S: serde::Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    out.serialize_str(&digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect::<String>())
+}
+
+#[derive(Serialize)]
+#[serde(tag = "step", rename_all = "lowercase")]
+pub(crate) enum Step {
+    Allocate { buffer: String, element_bytes: usize, shape: Vec<Operand> },
+    Free { buffer: String },
+    Launch { kernel: String, grid: [Operand; 3], block: [Operand; 3], arguments: Vec<Operand> },
+    Compute { result: String, operator: Operator, bits: u32, operands: Vec<Operand> },
+    Read { result: String, buffer: Operand, bytes: usize },
+    Write { value: Operand, buffer: Operand, bytes: usize },
+    Check { condition: Operand, message: String },
+    Jump { condition: Operand, to: usize },
+    Return { results: Vec<Output> },
+}
+
+impl Step {
+    /// What the step reads.
+    pub(super) fn operands(&self) -> Vec<&Operand> {
+        match self {
+            Self::Allocate { shape: operands, .. } | Self::Compute { operands, .. } => {
+                operands.iter().collect()
+            }
+            Self::Free { .. } => Vec::new(),
+            Self::Launch { grid, block, arguments, .. } => {
+                grid.iter().chain(block).chain(arguments).collect()
+            }
+            Self::Read { buffer, .. } => vec![buffer],
+            Self::Write { value, buffer, .. } => vec![value, buffer],
+            Self::Check { condition, .. } | Self::Jump { condition, .. } => vec![condition],
+            Self::Return { results } => {
+                results.iter().flat_map(|result| result.shape.iter().chain([&result.buffer])).collect()
+            }
+        }
+    }
+}
+
+macro_rules! operators {
+    ($($variant:ident $name:literal)*) => {
+        /// What a host computes. Most have the name and meaning of an op of arith, or of a predicate of arith.cmpi.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+        pub(crate) enum Operator {
+            $(#[serde(rename = $name)] $variant),*
+        }
+
+        impl Operator {
+            pub(super) fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+operators! {
+    Copy "copy" Extsi "extsi" Select "select"
+    Addi "addi" Subi "subi" Muli "muli" Divsi "divsi" Divui "divui" Ceildivui "ceildivui" Remsi "remsi" Remui "remui"
+    Maxsi "maxsi" Maxui "maxui" Minsi "minsi" Minui "minui" Andi "andi" Ori "ori" Xori "xori"
+    Eq "eq" Ne "ne" Slt "slt" Sle "sle" Ult "ult" Ule "ule"
+}
+
+impl Operator {
+    /// Only the low `bits` of each operand count. `None` for a division by zero.
+    pub(super) fn apply(self, bits: u32, operands: &[i64]) -> Option<i64> {
+        let unused = i64::BITS - bits;
+        let shifted = |number: usize| operands.get(number).map_or(0, |operand| operand << unused);
+        let [a, b] = [0, 1].map(|number| shifted(number) >> unused);
+        let [x, y, z] = [0, 1, 2].map(|number| shifted(number) as u64 >> unused);
+        let divides = matches!(self, Self::Divsi | Self::Divui | Self::Ceildivui | Self::Remsi | Self::Remui);
+        (!divides || y != 0).then(|| match self {
+            Self::Copy => x as i64,
+            Self::Extsi => a,
+            Self::Select => (if x & 1 == 1 { y } else { z }) as i64,
+            Self::Addi => a.wrapping_add(b),
+            Self::Subi => a.wrapping_sub(b),
+            Self::Muli => a.wrapping_mul(b),
+            Self::Divsi => a.wrapping_div(b),
+            Self::Divui => (x / y) as i64,
+            Self::Ceildivui => x.div_ceil(y) as i64,
+            Self::Remsi => a.wrapping_rem(b),
+            Self::Remui => (x % y) as i64,
+            Self::Maxsi => a.max(b),
+            Self::Maxui => x.max(y) as i64,
+            Self::Minsi => a.min(b),
+            Self::Minui => x.min(y) as i64,
+            Self::Andi => a & b,
+            Self::Ori => a | b,
+            Self::Xori => a ^ b,
+            Self::Eq => (a == b).into(),
+            Self::Ne => (a != b).into(),
+            Self::Slt => (a < b).into(),
+            Self::Sle => (a <= b).into(),
+            Self::Ult => (x < y).into(),
+            Self::Ule => (x <= y).into(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Operator::*;
+
+    #[test]
+    fn operators_see_only_their_bits() {
+        assert_eq!(Slt.apply(8, &[0x1ff, 0]), Some(1));
+        assert_eq!(Ult.apply(8, &[-1, 0x100]), Some(0));
+        assert_eq!(Copy.apply(8, &[-1]), Some(255));
+        assert_eq!(Extsi.apply(1, &[1]), Some(-1));
+        assert_eq!(Divsi.apply(64, &[i64::MIN, -1]), Some(i64::MIN));
+        assert_eq!(Ceildivui.apply(32, &[7, 1 << 32]), None);
+    }
+}

@@ -1,0 +1,186 @@
+//! The host's ops on buffers. A view of a buffer costs no step but those that compute its sizes.
+
+use super::{Place, Planner, cannot_plan};
+use crate::{
+    Result, ffi,
+    gpu::plan::{Constant, Operand, Operator, Step},
+    signature::name_of,
+};
+use downhaul_driver::{Attr, Op, Type, Value};
+
+/// A memref's descriptor. The offset and strides count elements.
+#[derive(Clone)]
+pub(super) struct View {
+    pub start: Operand,
+    pub offset: Operand,
+    pub sizes: Vec<Operand>,
+    pub strides: Vec<Operand>,
+}
+
+impl View {
+    pub(super) fn operands(&self) -> Vec<Operand> {
+        [&[self.start.clone(), self.offset.clone()][..], &self.sizes, &self.strides].concat()
+    }
+
+    pub(super) fn operand_count(op: Op, ty: Type) -> Result<usize> {
+        Ok(2 + 2 * ty.rank().map_err(|_| cannot_plan(op, "a buffer is unranked"))? as usize)
+    }
+
+    pub(super) fn from_operands(operands: Vec<Operand>) -> Self {
+        let (sizes, strides) = operands[2..].split_at(operands.len() / 2 - 1);
+        Self {
+            start: operands[0].clone(),
+            offset: operands[1].clone(),
+            sizes: sizes.to_vec(),
+            strides: strides.to_vec(),
+        }
+    }
+}
+
+/// The bytes from one scalar or vector to the next. LLVM rounds a number, and a vector's rows, up to a power of two.
+pub(super) fn size_in_memory(op: Op, ty: Type) -> Result<usize> {
+    let size = || {
+        let shape = ty.shape().ok().filter(|_| ty.is_static() && !ty.is_memref())?;
+        let (row, rows) = shape.split_last().unwrap_or((&1, &[]));
+        let row = usize::try_from(row.checked_mul(ty.width().ok()?)?)
+            .ok()?
+            .div_ceil(8)
+            .checked_next_power_of_two()?;
+        rows.iter().try_fold(row, |all, &count| all.checked_mul(count as usize))
+    };
+    size().ok_or_else(|| cannot_plan(op, &format!("the size of {ty} is not known")))
+}
+
+impl<'m> Planner<'m, '_> {
+    pub(super) fn buffer_op(&mut self, op: Op<'m>) -> Result<Vec<Place>> {
+        let (operands, result) = (op.operands().collect::<Vec<_>>(), op.result_types().next());
+        let view = match (op.name(), &operands[..], result) {
+            // A buffer is freed after its last use anyway.
+            ("memref.dealloc", ..) => return Ok(Vec::new()),
+            ("memref.alloc" | "memref.alloca", dynamic, Some(ty)) if ty.is_contiguous() => {
+                let shape = self.mixed(op, ty.shape().unwrap_or_default(), &mut dynamic.iter().copied())?;
+                let start = self.allocate(size_in_memory(op, ty.elem())?, shape.clone());
+                self.row_major(start, shape)
+            }
+            ("memref.get_global", _, Some(ty)) => {
+                let start = self.global(op, ty)?;
+                self.row_major(
+                    start,
+                    ty.shape().unwrap_or_default().into_iter().map(Operand::Number).collect(),
+                )
+            }
+            (
+                "memref.cast" | "memref.assume_alignment" | "builtin.unrealized_conversion_cast",
+                &[source],
+                Some(ty),
+            ) if ty.is_ranked() => self.view(op, source)?,
+            ("memref.reinterpret_cast", &[source, ref dynamic @ ..], _) => {
+                let (start, mut dynamic) = (self.view(op, source)?.start, dynamic.iter().copied());
+                let mut list =
+                    |name| self.mixed(op, op.attr(name).as_ints().unwrap_or_default(), &mut dynamic);
+                View {
+                    start,
+                    offset: list("static_offsets")?.remove(0),
+                    sizes: list("static_sizes")?,
+                    strides: list("static_strides")?,
+                }
+            }
+            ("memref.extract_strided_metadata", &[source], _) => {
+                let view = self.view(op, source)?;
+                let integers = view.operands().into_iter().skip(1).map(Place::Integer);
+                return Ok([Place::Buffer(self.row_major(view.start, Vec::new()))]
+                    .into_iter()
+                    .chain(integers)
+                    .collect());
+            }
+            ("memref.dim", &[source, dimension], _) => {
+                let (dimension, mut size) = (self.integer(op, dimension)?, Operand::Number(0));
+                for (number, candidate) in (0..).zip(self.view(op, source)?.sizes) {
+                    size = match self.compute(
+                        Operator::Eq,
+                        64,
+                        vec![dimension.clone(), Operand::Number(number)],
+                    ) {
+                        Operand::Number(0) => size,
+                        Operand::Number(_) => candidate,
+                        is_it => self.compute(Operator::Select, 64, vec![is_it, candidate, size]),
+                    };
+                }
+                return Ok(vec![Place::Integer(size)]);
+            }
+            _ => return Err(cannot_plan(op, "a launch plan has no step for it")),
+        };
+        Ok(vec![Place::Buffer(view)])
+    }
+
+    pub(super) fn view(&self, user: Op, value: Value<'m>) -> Result<View> {
+        match self.place(user, value)? {
+            Place::Buffer(view) => Ok(view),
+            _ => Err(cannot_plan(user, "a launch plan has no step for it")),
+        }
+    }
+
+    pub(super) fn allocate(&mut self, element_bytes: usize, shape: Vec<Operand>) -> Operand {
+        let buffer = self.own_buffer("buffer");
+        self.step(Step::Allocate { buffer: buffer.clone(), element_bytes, shape });
+        Operand::Variable(buffer)
+    }
+
+    pub(super) fn row_major(&mut self, start: Operand, sizes: Vec<Operand>) -> View {
+        let mut strides = vec![Operand::Number(1); sizes.len()];
+        for inner in (1..sizes.len()).rev() {
+            strides[inner - 1] =
+                self.compute(Operator::Muli, 64, vec![strides[inner].clone(), sizes[inner].clone()]);
+        }
+        View { start, offset: Operand::Number(0), sizes, strides }
+    }
+
+    /// The numbers, with the next of the values for each that is dynamic.
+    fn mixed(
+        &mut self,
+        op: Op,
+        numbers: Vec<i64>,
+        dynamic: &mut impl Iterator<Item = Value<'m>>,
+    ) -> Result<Vec<Operand>> {
+        let operand = |number| match (number == Type::DYNAMIC).then(|| dynamic.next()).flatten() {
+            Some(value) => self.integer(op, value),
+            None => Ok(Operand::Number(number)),
+        };
+        numbers.into_iter().map(operand).collect()
+    }
+
+    fn global(&mut self, op: Op<'m>, ty: Type) -> Result<Operand> {
+        let name = op.attr("name").as_symbol().unwrap_or_default();
+        if let Some(known) = self.globals.get(name) {
+            return Ok(known.clone());
+        }
+        let global = Op::of(self.module).children().find(|&global| name_of(global) == name);
+        let value = global.map_or(Attr::ABSENT, |global| global.attr("initial_value"));
+        let (size, count) = (size_in_memory(op, ty.elem())?, ty.count().unwrap_or_default() as usize);
+        let (stored, repeat) = if value.splat().is_some() { (1, count) } else { (count, 1) };
+        let (bytes, repeat) = match value.items() {
+            None if value.is_present() && value.ty().is_none() => (vec![0; size], count),
+            // MLIR packs booleans into bits.
+            Some(items) if ty.width() == Ok(1) => {
+                (items.take(stored).map(|item| u8::from(item.as_int() != Some(0))).collect(), repeat)
+            }
+            _ => {
+                let width = (ty.width().unwrap_or_default() as usize).div_ceil(8).max(1);
+                let packed = ffi::global_bytes(self.module, name);
+                let packed = packed
+                    .ok_or_else(|| cannot_plan(op, "its elements are not written out in the program"))?;
+                (
+                    packed
+                        .chunks(width)
+                        .flat_map(|element| element.iter().copied().chain([0].into_iter().cycle()).take(size))
+                        .collect(),
+                    repeat,
+                )
+            }
+        };
+        let buffer = self.own_buffer("constant");
+        self.function.constants.push(Constant { buffer: buffer.clone(), bytes, repeat });
+        self.globals.insert(name, Operand::Variable(buffer.clone()));
+        Ok(Operand::Variable(buffer))
+    }
+}

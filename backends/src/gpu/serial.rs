@@ -1,0 +1,119 @@
+//! Decides what a host does itself, and gives every other op between the launches a kernel of one thread.
+
+use super::plan::Operator;
+use crate::Result;
+use downhaul_driver::prelude::*;
+use melior::ir::Module;
+use std::{
+    collections::BTreeSet,
+    sync::{Mutex, PoisonError},
+};
+
+/// Marks the load of what a kernel of one thread has left in a buffer of its own. That buffer never changes.
+pub(super) const RESULT_MARK: &str = "downhaul.result";
+
+/// The ops that a launch plan has steps for, beside those on integers and those that give a buffer.
+const PLANNED: [&str; 5] = ["gpu.launch_func", "cf.assert", "memref.dim", "memref.dealloc", "arith.select"];
+/// A loop or branch with one of these inside it is the host's.
+const ONLY_ON_HOST: [&str; 4] = ["gpu.launch_func", "memref.alloc", "memref.dealloc", "memref.get_global"];
+
+pub(super) fn is_host_integer(ty: Type) -> bool {
+    ty.is_scalar() && ty.is_int() && ty.width().is_ok_and(|width| (1..=64).contains(&width))
+}
+
+/// The functions that get a launch plan.
+pub(super) fn is_entry(op: Op) -> bool {
+    op.name() == "func.func"
+        && op.attr("sym_visibility").as_str().is_none_or(|visibility| visibility == "public")
+        && op.parent().is_some_and(|module| module.parent().is_none())
+}
+
+/// How a host computes the op, and whether the operands then change places.
+pub(super) fn operator_of(op: Op) -> Option<(Operator, bool)> {
+    const PREDICATES: [&str; 10] = ["eq", "ne", "slt", "sle", "slt", "sle", "ult", "ule", "ult", "ule"];
+    let (name, swaps) = match op.name().strip_prefix("arith.")? {
+        "cmpi" => {
+            let predicate = usize::try_from(op.attr("predicate").as_int()?).ok()?;
+            (*PREDICATES.get(predicate)?, matches!(predicate, 4 | 5 | 8 | 9))
+        }
+        "index_cast" => ("extsi", false),
+        "index_castui" | "extui" | "trunci" => ("copy", false),
+        name => (name, false),
+    };
+    let is_on_integers = op.operand_types().chain(op.result_types()).all(is_host_integer);
+    Operator::named(name).filter(|_| is_on_integers).map(|operator| (operator, swaps))
+}
+
+fn runs_on_host(op: Op) -> bool {
+    let mut holds_host_op = false;
+    op.walk(&mut |inner| holds_host_op |= ONLY_ON_HOST.contains(&inner.name()));
+    let is_last = || {
+        let blocks = op.parent().into_iter().flat_map(Op::regions).flat_map(Region::blocks);
+        op.results().len() == 0 && blocks.filter_map(|block| block.ops().last()).any(|last| last == op)
+    };
+    holds_host_op
+        || PLANNED.contains(&op.name()) && !op.operand_types().next().is_some_and(Type::is_vector)
+        || operator_of(op).is_some()
+        || op.result_types().any(Type::is_memref)
+        || op.results().any(|result| is_host_integer(result.ty()) && result.constant().as_int().is_some())
+        || op.attr(RESULT_MARK).is_present()
+        || is_last()
+}
+
+fn needs_kernel(op: Op) -> bool {
+    let mut outer = op
+        .ancestors()
+        .skip_while(|&outer| !is_entry(outer) && outer.name() != "gpu.launch" && runs_on_host(outer));
+    op.name() != "gpu.launch" && outer.next().is_some_and(is_entry) && !runs_on_host(op)
+}
+
+/// Wraps those ops in launches. Their results stay on the device, each in a buffer of one element.
+pub(crate) fn launch_serial_ops(module: &mut Module) -> Result<()> {
+    let mut names = BTreeSet::new();
+    for function in Op::of(module).children().filter(|&op| is_entry(op)) {
+        function.walk(&mut |op| names.extend(needs_kernel(op).then(|| lasting(op.name()))));
+    }
+    let mut set = PatternSet::new();
+    names.into_iter().for_each(|name| set.add(LaunchAlone(name)));
+    set.apply(module).map(drop)
+}
+
+/// A pattern's root must outlive the context. Each name is kept once.
+fn lasting(name: &str) -> &'static str {
+    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    let kept = names.get(name).copied().unwrap_or_else(|| name.to_owned().leak());
+    names.insert(kept);
+    kept
+}
+
+struct LaunchAlone(&'static str);
+
+impl Pattern for LaunchAlone {
+    fn rule(&self) -> Rule {
+        Rule::new("LaunchAlone", self.0)
+    }
+
+    fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+        ensure(needs_kernel(op), "the op is the host's, or in a kernel")?;
+        let allocate = |ty| {
+            rw.op("memref.alloc").segment([]).segment([]).result(rw.parse_type(&format!("memref<{ty}>"))?)
+        };
+        let cells = op.result_types().map(allocate).collect::<Outcome<Vec<_>>>()?;
+        let index = rw.ty("index")?;
+        // The block's arguments are the numbers and counts of blocks and threads, in three dimensions.
+        let body = rw.region([index; 12], |_| {
+            for (result, &cell) in rw.copy(op)?.into_iter().zip(&cells) {
+                rw.op("memref.store").operands([result, cell]).finish()?;
+            }
+            rw.op("gpu.terminator").finish()
+        })?;
+        let one = rw.constant("arith.constant", 1, index)?;
+        let launch = (0..6).fold(rw.op("gpu.launch").segment([]), |launch, _| launch.segment([one]));
+        (0..4).fold(launch, |launch, _| launch.segment([])).region(body).finish()?;
+
+        let mark = rw.dictionary([(RESULT_MARK, rw.unit(true))]);
+        let load = |(&cell, ty)| rw.op("memref.load").attrs(mark).operands([cell]).result(ty);
+        rw.replace(cells.iter().zip(op.result_types()).map(load).collect::<Outcome<Vec<_>>>()?)
+    }
+}
