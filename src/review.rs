@@ -1,6 +1,6 @@
 //! The copy of generated code that a project checks in, so that changes to it show in reviews.
 
-use downhaul_dsl::{Compiled, Module};
+use downhaul_dsl::Module;
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -34,11 +34,8 @@ pub fn assert_expansion_is_current(rules: impl AsRef<Path>, folder: impl AsRef<P
     let (path, folder) = (rules.as_ref(), folder.as_ref());
     let name = path.display().to_string();
     let text = fs::read_to_string(path).unwrap_or_else(|error| panic!("cannot read {name}: {error}"));
-    let Compiled { sources, modules, .. } =
-        downhaul_dsl::compile(&name, &text, Some(path), &path.with_file_name("."));
-    let modules = modules.unwrap_or_else(|errors| {
-        panic!("{}", errors.iter().map(|error| error.render(&sources)).collect::<String>())
-    });
+    let compiled = downhaul_dsl::compile(&name, &text, Some(path), &path.with_file_name("."));
+    let modules = compiled.modules().unwrap_or_else(|| panic!("{}", compiled.render()));
     let stale: Vec<_> = changes(&modules, folder).into_iter().map(|(path, _)| path).collect();
     assert!(
         stale.is_empty(),

@@ -1,6 +1,9 @@
 //! Rule text as it is written.
 
-use crate::{Span, typed::Verdict};
+use crate::{
+    Span,
+    typed::{Claims, Verdict},
+};
 
 #[derive(Clone)]
 pub(crate) struct Ident {
@@ -24,13 +27,21 @@ pub(crate) enum ItemKind {
     Foreach(Foreach),
     Pass(Pasted, Vec<Item>),
     Dialect(Ident, Vec<Item>),
-    Option(Pasted, OptionType, Expr),
+    /// With its default, and the flags that it assumes when it is on.
+    Option(Pasted, OptionType, Expr, Vec<Ident>),
     Preset(Ident, Vec<(Pasted, Expr)>),
     Use(Ident, Vec<(Pasted, Expr)>),
-    Legality { verdict: Verdict, subjects: Vec<Expr>, guard: Option<Expr> },
+    Legality {
+        verdict: Verdict,
+        subjects: Vec<Expr>,
+        guard: Option<Expr>,
+    },
     Convert(Vec<Expr>),
     Rule(Rule),
     TypeRule(Rule),
+    Meaning(Rule),
+    Trusted(String),
+    Proved,
     Op(Op),
     Enum(Ident, Vec<Ident>),
     Struct(Ident, Vec<Ident>),
@@ -65,6 +76,7 @@ pub(crate) struct Rule {
     pub source: Expr,
     pub guard: Option<Expr>,
     pub benefit: Option<Expr>,
+    pub claims: Claims,
     pub result: Expr,
 }
 

@@ -4,7 +4,7 @@ use crate::{Sources, Span};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use std::ops::Range;
 
-/// One mistake.
+/// One mistake, or a warning.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Error {
     /// What is wrong.
@@ -13,16 +13,25 @@ pub struct Error {
     pub span: Span,
     /// Other places that explain it.
     pub notes: Vec<(Span, String)>,
+    /// Whether the rules compile all the same.
+    pub is_warning: bool,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
-    pub(crate) fn new(span: Span, message: impl Into<String>) -> Self {
-        Self { message: message.into(), span, notes: Vec::new() }
+    /// An error at a place.
+    pub fn new(span: Span, message: impl Into<String>) -> Self {
+        Self { message: message.into(), span, notes: Vec::new(), is_warning: false }
     }
 
-    pub(crate) fn note(mut self, span: Span, message: impl Into<String>) -> Self {
+    /// A warning at a place.
+    pub fn warning(span: Span, message: impl Into<String>) -> Self {
+        Self { is_warning: true, ..Self::new(span, message) }
+    }
+
+    /// Adds a place that explains it.
+    pub fn note(mut self, span: Span, message: impl Into<String>) -> Self {
         self.notes.push((span, message.into()));
         self
     }
@@ -60,7 +69,9 @@ impl Error {
             format!("{}:{line}:{column}: {level}: {message}\n{excerpt}", file.name)
         };
         let notes = self.notes.iter().map(|(span, message)| show(*span, "note", message));
-        std::iter::once(show(self.span, "error", &self.message)).chain(notes).collect()
+        std::iter::once(show(self.span, if self.is_warning { "warning" } else { "error" }, &self.message))
+            .chain(notes)
+            .collect()
     }
 }
 

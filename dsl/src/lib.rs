@@ -2,15 +2,19 @@
 //! command line; this interface is for those two.
 
 mod ast;
+mod check;
 mod codegen;
 mod elaborate;
 mod error;
 pub mod format;
 pub mod ide;
 mod load;
+mod model;
 mod ods;
 mod ops;
 mod parse;
+mod recover;
+mod sets;
 mod source;
 mod typed;
 mod visit;
@@ -19,22 +23,62 @@ pub use codegen::Module;
 pub use error::{Error, excerpt};
 pub use source::{File, Sources, Span};
 
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
 /// The outcome of [`compile`].
 pub struct Compiled {
     /// Every file that was read.
     pub sources: Sources,
-    /// One module for each dialect and pass, or all the mistakes found.
-    pub modules: Result<Vec<Module>, Vec<Error>>,
+    /// The errors and warnings, in the order of their places.
+    pub messages: Vec<Error>,
+    /// Whatever has no mistake of form.
+    program: typed::Program,
 }
 
-/// Compiles rule text and what it includes. Messages call it `name`, and its includes are looked for in
+impl Compiled {
+    /// Whether the messages are at most warnings.
+    pub fn is_valid(&self) -> bool {
+        self.messages.iter().all(|message| message.is_warning)
+    }
+
+    /// One module for each dialect and pass, if the rules are valid.
+    pub fn modules(&self) -> Option<Vec<Module>> {
+        self.is_valid().then(|| codegen::generate(&self.program, &self.sources))
+    }
+
+    /// All messages, with their source lines.
+    pub fn render(&self) -> String {
+        self.messages.iter().map(|message| message.render(&self.sources)).collect()
+    }
+
+    /// The name of each Rust helper, and where it is declared.
+    pub fn helpers(&self) -> &[(String, Span)] {
+        &self.program.helpers
+    }
+}
+
+/// Compiles and checks rule text and what it includes. Messages call it `name`, and its includes are looked for in
 /// `folder` first. `path` is the file that it came from, if any.
 pub fn compile(name: &str, text: &str, path: Option<&Path>, folder: &Path) -> Compiled {
-    let mut loader = load::Loader::default();
-    loader.add(File::new(name.to_owned(), path.map(Path::to_owned), text), folder, false);
-    let load::Loader { sources, ops, parsed, errors, .. } = loader;
-    let program = if errors.is_empty() { elaborate::elaborate(&sources, ops, &parsed) } else { Err(errors) };
-    Compiled { modules: program.map(|program| codegen::generate(&program, &sources)), sources }
+    compile_with(load::Loader::default(), File::new(name.to_owned(), path.map(Path::to_owned), text), folder)
+}
+
+fn compile_with(mut loader: load::Loader, file: File, folder: &Path) -> Compiled {
+    loader.add(file, folder, load::Origin::User);
+    let load::Loader { sources, ops, parsed, errors: mut messages, lacks_definitions, .. } = loader;
+    let (program, mut found) =
+        if lacks_definitions { Default::default() } else { elaborate::elaborate(&sources, ops, &parsed) };
+    // What a syntax error hides may well use what seems unused.
+    found.retain(|message| !message.is_warning || messages.is_empty());
+    messages.extend(found);
+    if std::env::var_os("CARGO_PKG_NAME").is_none_or(|name| name != "downhaul-patterns") {
+        messages.extend(check::check(&program, messages.iter().all(|message| message.is_warning)));
+    } else {
+        messages.retain(|message| !message.is_warning);
+    }
+    // `foreach` repeats a mistake once for each row.
+    let mut seen = HashSet::new();
+    messages.retain(|message| seen.insert((message.span, message.message.clone())));
+    messages.sort_by_key(|message| (message.span.file, message.span.start));
+    Compiled { sources, messages, program }
 }

@@ -5,14 +5,16 @@ use crate::{
     ast::{Ident, Item, ItemKind},
     error::Result,
     ods,
-    ops::Ops,
-    parse::parse,
+    ops::{OpDef, Ops},
+    recover::parse_all,
     source::File,
 };
 use std::{
-    collections::HashSet,
+    cell::RefCell,
+    collections::{HashMap, HashSet},
     env, fs,
     path::{Path, PathBuf},
+    rc::Rc,
 };
 
 const MAX_INCLUDE_DEPTH: usize = 32;
@@ -23,7 +25,15 @@ const BUILT_IN: [(&str, &str); 1] = [("hlo.haul", include_str!("../library/hlo.h
 /// The items of one file.
 pub(crate) struct Parsed {
     pub items: Vec<Item>,
-    pub built_in: bool,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    User,
+    BuiltIn,
+    /// Written by `ods::mirror`, for ops that are defined already.
+    Mirror,
 }
 
 #[derive(Default)]
@@ -33,6 +43,12 @@ pub(crate) struct Loader {
     /// Each file after those that it includes.
     pub parsed: Vec<Parsed>,
     pub errors: Vec<Error>,
+    /// Whether the errors leave names undefined, so that going on would only report those.
+    pub lacks_definitions: bool,
+    /// An editor's text of a file, by its canonical path.
+    pub unsaved: HashMap<PathBuf, String>,
+    /// The ops of each TableGen file, which an editor keeps from one run to the next.
+    pub ods: Rc<RefCell<HashMap<PathBuf, Vec<Rc<OpDef>>>>>,
     open: Vec<PathBuf>,
     seen: HashSet<PathBuf>,
 }
@@ -48,24 +64,22 @@ fn search_path() -> Vec<PathBuf> {
 }
 
 impl Loader {
-    pub(crate) fn add(&mut self, file: File, folder: &Path, built_in: bool) {
-        let parsed = parse(self.sources.files.len(), &file.text);
+    pub(crate) fn add(&mut self, file: File, folder: &Path, origin: Origin) {
+        let (items, stands_alone) = parse_all(self.sources.files.len(), &file.text, &mut self.errors);
+        self.lacks_definitions |= !stands_alone;
         let identity = file.path.as_ref().and_then(|path| path.canonicalize().ok()).unwrap_or_default();
         self.sources.files.push(file);
-        let items = match parsed {
-            Ok(items) => items,
-            Err(error) => return self.errors.push(error),
-        };
         self.open.push(identity);
         for item in &items {
             if let ItemKind::Include(name) = &item.kind
                 && let Err(error) = self.include(name, folder)
             {
                 self.errors.push(error);
+                self.lacks_definitions = true;
             }
         }
         self.open.pop();
-        self.parsed.push(Parsed { items, built_in });
+        self.parsed.push(Parsed { items, origin });
     }
 
     fn include(&mut self, name: &Ident, folder: &Path) -> Result<()> {
@@ -80,7 +94,7 @@ impl Loader {
                 ))
             })?;
             if self.seen.insert(PathBuf::from(&name.text)) {
-                self.add(File::new(name.text.clone(), None, text), folder, true);
+                self.add(File::new(name.text.clone(), None, text), folder, Origin::BuiltIn);
             }
             return Ok(());
         };
@@ -98,14 +112,39 @@ impl Loader {
         }
         if path.extension().is_some_and(|extension| extension == "td") {
             ods::files_of(&identity, &folders, &mut self.sources.tablegen);
-            let ops = ods::read(&identity, &folders)
+            let known = self.ods.borrow().get(&identity).cloned();
+            let read = || ods::read(&identity, &folders).map(|ops| ops.into_iter().map(Rc::new).collect());
+            let ops: Vec<_> = known
+                .map_or_else(read, Ok)
                 .map_err(|problem| fail(format!("`{}` is not valid ODS: {problem}", name.text)))?;
+            self.ods.borrow_mut().insert(identity.clone(), ops.clone());
+            let is_of_mlir = folders
+                .last()
+                .and_then(|mlir| mlir.canonicalize().ok())
+                .is_some_and(|mlir| identity.starts_with(mlir));
+            let is_own = |op: &&OpDef| {
+                !is_of_mlir && self.ops.get(&op.name).is_none() && op.name.matches('.').count() == 1
+            };
+            let mirror: String =
+                ops.iter().map(Rc::as_ref).filter(is_own).map(ods::mirror::declaration).collect();
             ops.into_iter().for_each(|op| self.ops.add(op));
+            if !mirror.is_empty() {
+                self.add(
+                    File::new(format!("<the dialect of {}>", name.text), None, &mirror),
+                    folder,
+                    Origin::Mirror,
+                );
+            }
         } else {
-            let text = fs::read_to_string(&path).map_err(unreadable)?;
+            let text = self
+                .unsaved
+                .get(&identity)
+                .cloned()
+                .map_or_else(|| fs::read_to_string(&path), Ok)
+                .map_err(unreadable)?;
             let shown = Path::new(&self.sources.files[name.span.file].name).with_file_name(&name.text);
             let folder = path.parent().unwrap_or(folder).to_owned();
-            self.add(File::new(shown.display().to_string(), Some(path), &text), &folder, false);
+            self.add(File::new(shown.display().to_string(), Some(path), &text), &folder, Origin::User);
         }
         Ok(())
     }

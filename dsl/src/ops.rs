@@ -1,15 +1,28 @@
 //! What rules know about an op, whether it comes from ODS or from a `dialect` declaration.
 
+use crate::ods::Constraint;
 use std::{collections::BTreeMap, rc::Rc};
 
 #[derive(Debug, Default)]
 pub(crate) struct OpDef {
     pub name: String,
+    /// What it does, in a line.
+    pub summary: String,
+    /// The name of its record in ODS, or else where it is declared.
+    pub record: String,
+    pub declared: Option<crate::Span>,
+    /// Its `assemblyFormat` in ODS.
+    pub format: String,
     pub operands: Vec<Port>,
     pub results: Vec<Port>,
     pub regions: Vec<Port>,
     pub attributes: Vec<AttrDef>,
     pub relations: Vec<Relation>,
+    pub laws: Vec<Law>,
+    /// Whether checks and proofs range over unsigned integers for it.
+    pub takes_unsigned: bool,
+    pub pure: bool,
+    pub terminator: bool,
     pub commutative: bool,
     /// Whether it records the sizes of its operand groups.
     pub segmented: bool,
@@ -22,6 +35,27 @@ pub(crate) struct Port {
     pub name: String,
     /// Whether it stands for any number of values, or for none or one.
     pub variadic: bool,
+    pub constraint: Option<Rc<Constraint>>,
+}
+
+/// What must hold among the types of an op, besides its relations.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Law {
+    SameShape,
+
+    SameElement,
+    SameOperandElement,
+    /// These operands have the result's element type.
+    ElementOf(&'static [usize]),
+    /// Each operand is a scalar or has the result's shape, and one has.
+    Elementwise,
+    /// Operands of one shape give a result of that shape.
+    Broadcasts,
+    /// How the width of the result compares with that of the operand.
+    Width(&'static str),
+    /// Either the operand or the result is of index.
+    OneIndex,
+    ComplexInTensor,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -123,8 +157,8 @@ impl OpDef {
 pub(crate) struct Ops(BTreeMap<String, Rc<OpDef>>);
 
 impl Ops {
-    pub(crate) fn add(&mut self, op: OpDef) {
-        self.0.entry(op.name.clone()).or_insert_with(|| Rc::new(op));
+    pub(crate) fn add(&mut self, op: Rc<OpDef>) {
+        self.0.entry(op.name.clone()).or_insert(op);
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Rc<OpDef>> {

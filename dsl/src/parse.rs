@@ -1,6 +1,11 @@
 //! Text to syntax tree.
 
-use crate::{Error, Span, ast::*, error::Result, typed::Verdict};
+use crate::{
+    Error, Span,
+    ast::*,
+    error::Result,
+    typed::{Claims, Verdict},
+};
 use grammar::{Grammar, Rule as R};
 use pest::{
     Parser,
@@ -9,10 +14,10 @@ use pest::{
 };
 use std::collections::VecDeque;
 
-mod grammar {
+pub(crate) mod grammar {
     #[derive(pest_derive::Parser)]
     #[grammar = "grammar.pest"]
-    pub(super) struct Grammar;
+    pub(crate) struct Grammar;
 }
 
 /// How deep brackets may nest, and how many operators, suffixes or branches one expression may chain.
@@ -110,6 +115,7 @@ fn describe(rule: R) -> Option<&'static str> {
         R::close_bracket => "`]`",
         R::close_angle => "`>`",
         R::kw_in => "`in`",
+        R::kw_ulp => "`ulp`",
         R::kw_if | R::guard => "`if`",
         R::kw_benefit | R::benefit => "`benefit`",
         R::item | R::keyword | R::verdict => "an item such as `pass`, `def` or `fn`",
@@ -185,6 +191,15 @@ impl<'t> Node<'t> {
         Ok(Ident { text: literal.value(), span })
     }
 
+    fn reason(self) -> Result<String> {
+        let Ident { text, span } = self.string()?;
+        if text.trim().is_empty() {
+            Err(Error::new(span, "an escape must state its reason"))
+        } else {
+            Ok(text)
+        }
+    }
+
     fn item(self) -> Result<Item> {
         let (span, node) = (self.span(), self.parts().next());
         let (rule, mut parts) = (node.rule(), node.parts());
@@ -215,7 +230,13 @@ impl<'t> Node<'t> {
                     Some(choices) => OptionType::Choices(choices.parts().next().idents()),
                     None => OptionType::Named(parts.next().ident()),
                 };
-                ItemKind::Option(name, ty, parts.next().expr()?)
+                let default = parts.next().expr()?;
+                ItemKind::Option(
+                    name,
+                    ty,
+                    default,
+                    parts.take(R::assumptions).map(|node| node.parts().next().idents()).unwrap_or_default(),
+                )
             }
             R::preset => ItemKind::Preset(parts.next().ident(), parts.next().settings()?),
             R::use_pass => ItemKind::Use(
@@ -237,6 +258,9 @@ impl<'t> Node<'t> {
             R::convert => ItemKind::Convert(parts.all(Node::expr)?),
             R::definition => ItemKind::Rule(rewrite(parts)?),
             R::type_rule => ItemKind::TypeRule(rewrite(parts)?),
+            R::meaning => ItemKind::Meaning(rewrite(parts)?),
+            R::trust => ItemKind::Trusted(parts.next().reason()?),
+            R::proved => ItemKind::Proved,
             R::op => ItemKind::Op(Op {
                 name: parts.next().idents(),
                 attributes: parts.take(R::fields).map(Node::fields).unwrap_or_default(),
@@ -378,12 +402,45 @@ fn function(mut parts: Parts) -> Result<Function> {
 
 fn rewrite(mut parts: Parts) -> Result<Rule> {
     Ok(Rule {
-        name: parts.next().idents(),
+        name: parts.take(R::pasted).map(Node::idents).unwrap_or_default(),
         source: parts.next().expr()?,
         guard: parts.wrapped(R::guard)?,
         benefit: parts.wrapped(R::benefit)?,
+        claims: claims(&mut parts)?,
         result: parts.next().expr()?,
     })
+}
+
+fn claims(parts: &mut Parts) -> Result<Claims> {
+    let mut claims = Claims::default();
+    while let Some(claim) =
+        [R::terminates, R::trusted, R::within].into_iter().find_map(|rule| parts.take(rule))
+    {
+        let (rule, span, content) = (claim.rule(), claim.span(), claim.parts().next());
+        let repeated =
+            match rule {
+                R::terminates => claims.terminates.replace(content.reason()?).is_some(),
+                R::trusted => claims.trusted.replace(content.reason()?).is_some(),
+                _ => {
+                    let bound = content
+                        .pair
+                        .as_str()
+                        .parse()
+                        .ok()
+                        .filter(|bound: &f64| *bound >= 0.5 && bound.is_finite());
+                    claims
+                        .within
+                        .replace(bound.ok_or_else(|| {
+                            Error::new(span, "a bound is a decimal number of at least 0.5 ulp")
+                        })?)
+                        .is_some()
+                }
+            };
+        if repeated {
+            return Err(Error::new(span, "the rule says this twice"));
+        }
+    }
+    Ok(claims)
 }
 
 fn number(text: &str, span: Span) -> Result<ExprKind> {

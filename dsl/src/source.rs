@@ -17,6 +17,10 @@ impl Span {
     pub(crate) fn to(self, last: Span) -> Span {
         Span { end: last.end, ..self }
     }
+
+    pub(crate) fn contains(self, inner: Span) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+    }
 }
 
 /// One rule file, or the text of an inline macro call.

@@ -3,14 +3,23 @@
 
 use crate::{
     Span,
-    ops::{AttrKind, EnumDef, OpDef},
+    ops::{AttrKind, EnumDef, OpDef, Ops},
 };
-use std::{fmt, rc::Rc};
+use std::{collections::HashMap, fmt, rc::Rc};
+
+pub(crate) const TARGETS: [&str; 3] = ["cpu", "nvvm", "rocm"];
 
 #[derive(Default)]
 pub(crate) struct Program {
     pub dialects: Vec<Dialect>,
     pub passes: Vec<Pass>,
+    pub ops: Ops,
+    /// The verifier of each op that a `dialect` declares.
+    pub signatures: HashMap<String, Routine>,
+    /// What users' ops compute, in terms of other ops.
+    pub meanings: Vec<Rule>,
+    /// Each Rust helper, and where it is declared.
+    pub helpers: Vec<(String, Span)>,
 }
 
 pub(crate) struct Pass {
@@ -23,6 +32,10 @@ pub(crate) struct Pass {
     pub members: Vec<Member>,
     /// Whether it, or a pass that it uses, has type rules.
     pub converts_types: bool,
+    /// Why its rules need no proof.
+    pub trusted: Option<String>,
+    /// Whether each of its rules must be proved.
+    pub must_be_proved: bool,
 }
 
 #[derive(Clone)]
@@ -31,6 +44,8 @@ pub(crate) struct PassOption {
     pub doc: Vec<String>,
     pub kind: Kind,
     pub default: Expr,
+    /// The fast-math flags that a proof may take for granted when it is on.
+    pub assumes: Vec<String>,
 }
 
 pub(crate) struct Preset {
@@ -61,6 +76,8 @@ pub(crate) struct Definition {
     pub name: String,
     pub doc: Vec<String>,
     pub span: Span,
+    /// Where its name ends.
+    pub name_end: usize,
     /// What the `foreach` names in its text stand for.
     pub instance: Vec<(String, String)>,
     pub routine: Routine,
@@ -71,6 +88,22 @@ pub(crate) struct Rule {
     pub root: Rc<OpDef>,
     pub benefit: i64,
     pub depth: usize,
+    /// How many of the steps match; the others build.
+    pub matching: usize,
+    pub claims: Claims,
+    /// The text after `=>`.
+    pub result: Span,
+}
+
+/// What the author of a rule says about it.
+#[derive(Clone, Debug, Default)]
+pub struct Claims {
+    /// Why it cannot fire for ever.
+    pub terminates: Option<String>,
+    /// Why it needs no proof.
+    pub trusted: Option<String>,
+    /// Its greatest error, in units in the last place.
+    pub within: Option<f64>,
 }
 
 pub(crate) struct Dialect {
@@ -116,6 +149,8 @@ pub(crate) struct Variable {
     pub name: String,
     /// Whether the rule's author chose the name.
     pub named: bool,
+    /// Where the author did.
+    pub span: Option<Span>,
     pub kind: Kind,
     /// For a string passed to a `fn`: the frame of the call, and the string. No step defines it.
     pub text: Option<(usize, String)>,

@@ -2,9 +2,9 @@
 
 mod inline;
 
-use downhaul_dsl::{Compiled, Error, Module, Sources, compile};
-use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use downhaul_dsl::{Compiled, Module, compile};
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{quote, quote_spanned};
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -17,9 +17,8 @@ use std::{
 pub fn rules(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     let text = inline::Text::of(input);
     let compiled = compile(&proc_macro::Span::call_site().file(), &text.text, None, &calling_folder());
-    expansion(compiled, false, |error, sources| match error.span.file {
-        0 => syn::Error::new(text.span_at(error.span.start).into(), &error.message),
-        _ => in_file(error, sources, Span::call_site()),
+    expansion(&compiled, false, Span::call_site(), |span| {
+        (span.file == 0).then(|| text.span_at(span.start).into())
     })
 }
 
@@ -36,7 +35,7 @@ pub fn include_rules(input: proc_macro::TokenStream) -> proc_macro::TokenStream 
     match fs::read_to_string(path) {
         Ok(text) => {
             let compiled = compile(&name, &text, Some(path), path.parent().unwrap_or(path));
-            expansion(compiled, tables, |error, sources| in_file(error, sources, literal.span()))
+            expansion(&compiled, tables, literal.span(), |_| None)
         }
         Err(error) => syn::Error::new(literal.span(), format!("cannot read `{name}`: {error}"))
             .into_compile_error()
@@ -66,24 +65,81 @@ fn calling_folder() -> PathBuf {
     file.as_deref().and_then(Path::parent).map_or_else(manifest_folder, Path::to_owned)
 }
 
-/// rustc cannot point into another kind of file, so the message carries the place and the line.
-fn in_file(error: &Error, sources: &Sources, span: Span) -> syn::Error {
-    syn::Error::new(span, error.render(sources).replacen(" error:", "", 1).trim_end())
-}
-
+/// `token_at` gives the token at a place, if that is in the macro's own text. Messages about other places go to `call`.
 fn expansion(
-    Compiled { sources, modules }: Compiled,
+    compiled: &Compiled,
     tables: bool,
-    report: impl Fn(&Error, &Sources) -> syn::Error,
+    call: Span,
+    token_at: impl Fn(downhaul_dsl::Span) -> Option<Span>,
 ) -> proc_macro::TokenStream {
-    let code: TokenStream = match modules {
-        Ok(modules) => {
-            modules.iter().map(Module::tokens).chain(tables.then(|| Module::tables(&modules))).collect()
-        }
-        Err(errors) => errors.iter().map(|error| report(error, &sources).into_compile_error()).collect(),
-    };
+    let Compiled { sources, messages, .. } = compiled;
+    let mut code = TokenStream::new();
+    for message in messages {
+        let (span, text) = match token_at(message.span) {
+            Some(token) => {
+                let notes = message.notes.iter().map(|(span, note)| match sources.position(*span) {
+                    (line, _) if span.file == 0 => format!("\nline {line}: {note}"),
+                    (line, _) => format!("\n{}:{line}: {note}", sources.files[span.file].name),
+                });
+                (token, notes.fold(message.message.clone(), |text, note| text + &note))
+            }
+            // rustc cannot point into another kind of file, so the message carries the place and the line.
+            None => (
+                call,
+                message.render(sources).replacen(
+                    if message.is_warning { " warning:" } else { " error:" },
+                    "",
+                    1,
+                ),
+            ),
+        };
+        code.extend(if message.is_warning {
+            warning(span, text.trim_end())
+        } else {
+            syn::Error::new(span, text.trim_end()).into_compile_error()
+        });
+    }
+    if let Some(modules) = compiled.modules() {
+        let declared = |name: &str| {
+            compiled.helpers().iter().find(|(known, _)| known == name).and_then(|&(_, span)| token_at(span))
+        };
+        code.extend(modules.iter().map(|module| at_declarations(module.tokens(), &declared)));
+        code.extend(tables.then(|| Module::tables(&modules)));
+    }
     // Naming a file in `include_bytes!` is what makes cargo watch it.
     let paths = sources.files.iter().filter_map(|file| file.path.as_ref()).chain(&sources.tablegen);
     let paths = paths.filter_map(|path| path.canonicalize().ok()?.into_os_string().into_string().ok());
     quote!(#(const _: &[u8] = include_bytes!(#paths);)* #code).into()
+}
+
+/// A stable macro can warn only by using something deprecated.
+fn warning(span: Span, text: &str) -> TokenStream {
+    let usage = quote_spanned!(span=> rule);
+    quote!(const _: () = { #[deprecated(note = #text)] const fn rule() {} #usage() };)
+}
+
+/// Moves each call of a Rust helper to the helper's declaration, so that rustc's complaints about it show that.
+fn at_declarations(code: TokenStream, declared: &impl Fn(&str) -> Option<Span>) -> TokenStream {
+    let mut tokens: Vec<_> = code.into_iter().collect();
+    for index in 0..tokens.len() {
+        match &tokens[index..] {
+            [TokenTree::Ident(path), _, _, TokenTree::Ident(name), TokenTree::Group(_), _, ..]
+                if path == "super" =>
+            {
+                if let Some(place) = declared(&name.to_string()) {
+                    tokens[index..index + 6]
+                        .iter_mut()
+                        .for_each(|token| token.set_span(Span::call_site().located_at(place)));
+                }
+            }
+            [TokenTree::Group(group), ..] => {
+                let mut inner =
+                    proc_macro2::Group::new(group.delimiter(), at_declarations(group.stream(), declared));
+                inner.set_span(group.span());
+                tokens[index] = inner.into();
+            }
+            _ => {}
+        }
+    }
+    tokens.into_iter().collect()
 }

@@ -35,6 +35,8 @@ enum Command {
     Compile(compile::Compile),
     /// Compiles a function and runs it on .npy files.
     Run(run::Run),
+    /// Runs the checks that the macros run on rule files.
+    Check(rules::Check),
     /// Prints the Rust that rule files become.
     Expand(rules::Expand),
     #[command(flatten)]
@@ -88,6 +90,7 @@ pub fn main() -> ExitCode {
         Command::Opt(opt) => on_threads(opt.common.threads(), || opt.execute(&pass_flags)),
         Command::Compile(compile) => on_threads(compile.common.threads(), || compile.execute()),
         Command::Run(run) => on_threads(run.common.threads(), || run.execute()),
+        Command::Check(check) => on_threads(1, || check.execute()),
         Command::Expand(expand) => on_threads(1, || expand.execute()),
         Command::Tooling(command) => on_threads(1, || command.execute()),
     };

@@ -13,6 +13,19 @@ use std::{
 };
 
 #[derive(Args)]
+pub(super) struct Check {
+    /// Rule files, or - for standard input.
+    #[arg(required = true)]
+    rules: Vec<PathBuf>,
+}
+
+impl Check {
+    pub(super) fn execute(&self) -> Result<()> {
+        each_file(&self.rules, |_| Ok(()))
+    }
+}
+
+#[derive(Args)]
 pub(super) struct Expand {
     /// Rule files, or - for standard input.
     #[arg(required = true)]
@@ -29,7 +42,7 @@ impl Expand {
     pub(super) fn execute(&self) -> Result<()> {
         let mut modules = Vec::new();
         for path in &self.rules {
-            modules.extend(compile(path)?);
+            modules.extend(compile(path)?.modules().into_iter().flatten());
         }
         let Some(folder) = &self.into else {
             let text = modules.iter().map(Module::text).collect::<Vec<_>>().join("\n");
@@ -49,10 +62,25 @@ impl Expand {
     }
 }
 
-fn compile(path: &Path) -> Result<Vec<Module>> {
+/// The valid rules of a file. Warnings are shown at once.
+pub(super) fn compile(path: &Path) -> Result<Compiled> {
     let source = Source::read(path)?;
-    let file = (path != "-").then_some(path);
-    let Compiled { sources, modules } =
-        downhaul_dsl::compile(&source.name, &source.text, file, &path.with_file_name("."));
-    modules.map_err(|errors| Failure::Input(errors.iter().map(|error| error.render(&sources)).collect()))
+    let compiled = downhaul_dsl::compile(
+        &source.name,
+        &source.text,
+        (path != "-").then_some(path),
+        &path.with_file_name("."),
+    );
+    if !compiled.is_valid() {
+        return Err(Failure::Input(compiled.render()));
+    }
+    super::tell(&compiled.render());
+    Ok(compiled)
+}
+
+/// Goes on after a file with mistakes, so that one run shows them all.
+pub(super) fn each_file(paths: &[PathBuf], mut action: impl FnMut(Compiled) -> Result<()>) -> Result<()> {
+    let failures = paths.iter().filter_map(|path| compile(path).and_then(&mut action).err());
+    let texts: Vec<_> = failures.map(|(Failure::Input(text) | Failure::Usage(text))| text).collect();
+    if texts.is_empty() { Ok(()) } else { Err(Failure::Input(texts.concat())) }
 }

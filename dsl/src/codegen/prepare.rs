@@ -72,7 +72,7 @@ fn hoist(expr: &mut Expr, variables: &mut Vec<Variable>, settings: &mut Vec<(Var
             Expr::Call(Function::Feature(feature), _) => format!("has_{feature}"),
             _ => "setting".to_owned(),
         };
-        variables.push(Variable { name, named: true, kind: setting_kind(expr), text: None });
+        variables.push(Variable { name, named: true, span: None, kind: setting_kind(expr), text: None });
         settings.push((Var(variables.len() - 1), expr.clone()));
         Var(variables.len() - 1)
     });

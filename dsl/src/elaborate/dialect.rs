@@ -11,6 +11,7 @@ use crate::{
     Error,
     ast::{self, ExprKind, ItemKind, Piece},
     error::Result,
+    load::Origin,
     ops::{AttrDef, AttrKind, Derivation, EnumDef, IntsEncoding, OpDef, Port, Presence, Relation, Slot},
     typed::{Const, DeclaredOp, Dialect, Expr, Function, Kind, Routine, Syntax},
 };
@@ -70,9 +71,9 @@ type Named = HashMap<(String, String), (Vec<String>, Option<Rc<EnumDef>>)>;
 
 impl<'a> Elaborator<'a> {
     /// Declares the ops, and returns the dialects that need code. Blocks of one name add up.
-    pub(super) fn dialects(&mut self, written: &[(Placed<'a>, bool)]) -> Vec<Dialect> {
+    pub(super) fn dialects(&mut self, written: &[(Placed<'a>, Origin)]) -> Vec<Dialect> {
         let (mut dialects, mut named) = (Vec::<Dialect>::new(), Named::new());
-        for (placed, built_in) in written {
+        for (placed, origin) in written {
             let ItemKind::Dialect(name, items) = &placed.item.kind else { continue };
             let name = self.pasted(placed.scope, std::slice::from_ref(name), false);
             let Some(name) = self.report(name) else { continue };
@@ -84,14 +85,14 @@ impl<'a> Elaborator<'a> {
             let mut ops = Vec::new();
             for placed in &items {
                 let op = match &placed.item.kind {
-                    ItemKind::Op(op) => self.declared_op(placed.scope, &name, op, &named),
+                    ItemKind::Op(op) => self.declared_op(placed, &name, op, &named, *origin),
                     ItemKind::Enum(..) | ItemKind::Struct(..) => continue,
                     _ => Err(misplaced(placed.item)),
                 };
                 ops.extend(self.report(op));
             }
             match dialects.iter_mut().find(|dialect| dialect.name == name) {
-                _ if *built_in => {}
+                _ if *origin == Origin::BuiltIn => {}
                 Some(earlier) => {
                     earlier.ops.extend(ops);
                     earlier.doc.extend(self.sources.doc(placed.item.span));
@@ -104,14 +105,15 @@ impl<'a> Elaborator<'a> {
 
     fn declared_op(
         &mut self,
-        outer: Scope,
+        placed: &Placed<'a>,
         dialect: &str,
         op: &'a ast::Op,
         named: &Named,
+        origin: Origin,
     ) -> Result<DeclaredOp> {
-        let scope = self.scopes.child(Some(outer));
+        let scope = self.scopes.child(Some(placed.scope));
         let name = format!("{dialect}.{}", self.joined_name(scope, &op.name, false));
-        if self.ops.get(&name).is_some() {
+        if origin != Origin::Mirror && self.ops.get(&name).is_some() {
             return Err(Error::new(op.name[0].span, format!("`{name}` is defined twice")));
         }
         let trait_name = |written: &ast::Ident| {
@@ -128,6 +130,7 @@ impl<'a> Elaborator<'a> {
         let port = |input: &&ast::Parameter| Port {
             name: input.name.text.trim_start_matches('$').to_owned(),
             variadic: input.spread,
+            constraint: None,
         };
         let mut def = OpDef {
             name,
@@ -135,8 +138,17 @@ impl<'a> Elaborator<'a> {
             regions: regions.iter().map(port).collect(),
             results: results
                 .iter()
-                .map(|result| Port { name: "result".to_owned(), variadic: result.without_spread().1 })
+                .map(|result| Port {
+                    name: "result".to_owned(),
+                    variadic: result.without_spread().1,
+                    constraint: None,
+                })
                 .collect(),
+            summary: self.sources.doc(placed.item.span).join(" "),
+            declared: Some(placed.item.span),
+            takes_unsigned: true,
+            pure: traits.contains(&"Pure"),
+            terminator: traits.contains(&"Terminator"),
             commutative: traits.contains(&"Commutative"),
             constant: traits.contains(&"Constant"),
             ..OpDef::default()
@@ -164,7 +176,10 @@ impl<'a> Elaborator<'a> {
         let syntax = op.syntax.iter().map(|piece| syntax(piece, &def, &attributes)).collect::<Result<_>>()?;
         let verify = self.signature(scope, &def, op, &operands, &regions)?;
         let name = def.name.clone();
-        self.ops.add(def);
+        self.ops.add(Rc::new(def));
+        if origin != Origin::Mirror {
+            self.signatures.insert(name.clone(), verify.clone());
+        }
         Ok(DeclaredOp { def: self.op(&name, op.name[0].span)?, attributes, traits, syntax, verify })
     }
 

@@ -3,10 +3,10 @@
 use super::{
     Elaborator,
     infer::Hints,
-    scope::{Scope, Term},
+    scope::{Binding, Scope, Term},
 };
 use crate::{
-    ast,
+    Span, ast,
     error::Result,
     typed::{Binder, Expr, Function, Kind, Routine, Step, Var, Variable},
 };
@@ -50,7 +50,7 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn var(&mut self, name: &str, kind: Kind) -> Var {
-        self.variables.push(Variable { name: name.to_owned(), named: false, kind, text: None });
+        self.variables.push(Variable { name: name.to_owned(), named: false, span: None, kind, text: None });
         Var(self.variables.len() - 1)
     }
 
@@ -125,6 +125,18 @@ fn is_small_setting(expr: &Expr) -> bool {
 }
 
 impl<'a> Elaborator<'a> {
+    /// Binds a name that the author gave to a term.
+    pub(super) fn bind_local(&mut self, scope: Scope, name: &str, span: Span, term: Term<'a>) {
+        let term = self.draft.named(name, term);
+        if let Term::Run(Expr::Var(var), _) = term {
+            self.draft.variables[var.0].span.get_or_insert(span);
+        }
+        self.scopes.bind(scope, name, Binding::Term(term));
+        if self.draft.purpose != Purpose::Signature {
+            self.scopes.watch(scope, "the binding", name, span);
+        }
+    }
+
     /// Runs `action` with a block of its own, and returns that block's steps too.
     pub(super) fn nested<T>(
         &mut self,

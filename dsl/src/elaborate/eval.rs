@@ -322,8 +322,7 @@ impl<'a> Elaborator<'a> {
                 if self.scopes.find(scope, &name.name.text).is_some() {
                     scope = self.scopes.child(Some(scope));
                 }
-                let term = self.draft.named(&name.name.text, term);
-                self.scopes.bind(scope, &name.name.text, Binding::Term(term));
+                self.bind_local(scope, &name.name.text, name.name.span, term);
             }
         }
         Ok(last)

@@ -12,6 +12,7 @@ mod eval;
 mod infer;
 mod operators;
 mod pass;
+mod rule;
 mod scope;
 mod source;
 
@@ -19,47 +20,55 @@ use crate::{
     Error, Sources, Span,
     ast::{self, Item, ItemKind},
     error::Result,
-    load::Parsed,
+    load::{Origin, Parsed},
     ops::Ops,
-    typed::{Helper, Kind, Program},
+    typed::{Helper, Kind, Program, Routine},
 };
 use draft::Draft;
 use scope::{Binding, Scope, Scopes, Term};
-use std::{collections::HashSet, rc::Rc};
+use std::{collections::HashMap, rc::Rc};
 
 /// How many items `foreach` may expand to in all.
 const MAX_ITEMS: usize = 100_000;
 
-pub(crate) fn elaborate(
-    sources: &Sources,
-    ops: Ops,
-    files: &[Parsed],
-) -> std::result::Result<Program, Vec<Error>> {
-    let (scopes, errors, draft) = Default::default();
-    let mut this = Elaborator { sources, ops, scopes, errors, draft, items_left: MAX_ITEMS, work: 0 };
+/// Whatever has no mistake, and the messages.
+pub(crate) fn elaborate(sources: &Sources, ops: Ops, files: &[Parsed]) -> (Program, Vec<Error>) {
+    let (scopes, errors, draft, signatures, helpers) = Default::default();
+    let mut this = Elaborator {
+        sources,
+        ops,
+        scopes,
+        errors,
+        draft,
+        signatures,
+        helpers,
+        items_left: MAX_ITEMS,
+        work: 0,
+    };
     // A built-in file has its own names, so that a new one in a later release cannot clash with a user's.
     let [global, built_in] = [(); 2].map(|()| this.scopes.child(None));
-    let scope_of = |file: &Parsed| if file.built_in { built_in } else { global };
+    let scope_of = |file: &Parsed| if file.origin == Origin::User { global } else { built_in };
     files.iter().for_each(|file| this.define(scope_of(file), &file.items));
-
-    let (mut dialects, mut passes) = (Vec::new(), Vec::new());
+    let (mut dialects, mut passes, mut meanings) = (Vec::new(), Vec::new(), Vec::new());
     for file in files {
         for placed in this.expand(scope_of(file), &file.items) {
             match &placed.item.kind {
-                ItemKind::Dialect(..) => dialects.push((placed, file.built_in)),
+                ItemKind::Dialect(..) => dialects.push((placed, file.origin)),
                 ItemKind::Pass(..) => passes.push(placed),
+                ItemKind::Meaning(_) => meanings.push(placed),
                 ItemKind::Include(_) if placed.scope == scope_of(file) => {}
                 _ => this.errors.push(misplaced(placed.item)),
             }
         }
     }
-    let program = Program { dialects: this.dialects(&dialects), passes: this.passes(&passes) };
-
-    // `foreach` repeats a mistake once for each row.
-    let mut seen = HashSet::new();
-    this.errors.retain(|error| seen.insert((error.span, error.message.clone())));
-    this.errors.sort_by_key(|error| (error.span.file, error.span.start));
-    if this.errors.is_empty() { Ok(program) } else { Err(this.errors) }
+    let (dialects, passes) = (this.dialects(&dialects), this.passes(&passes));
+    let meanings = meanings.iter().filter_map(|placed| this.meaning(placed)).collect();
+    // A rule with a mistake is not read to its end, and a file without a pass is there to be included.
+    if this.errors.is_empty() && !passes.is_empty() {
+        this.errors.extend(this.scopes.unused());
+    }
+    let Elaborator { ops, signatures, helpers, errors, .. } = this;
+    (Program { dialects, passes, ops, signatures, meanings, helpers }, errors)
 }
 
 struct Elaborator<'a> {
@@ -69,6 +78,8 @@ struct Elaborator<'a> {
     errors: Vec<Error>,
     /// The routine in the making.
     draft: Draft<'a>,
+    signatures: HashMap<String, Routine>,
+    helpers: Vec<(String, Span)>,
     items_left: usize,
     /// The expressions evaluated so far, in all routines.
     work: usize,
@@ -85,7 +96,9 @@ struct Placed<'a> {
 
 fn misplaced(item: &Item) -> Error {
     let place = match item.kind {
-        ItemKind::Include(_) | ItemKind::Pass(..) | ItemKind::Dialect(..) => "at the top of a file",
+        ItemKind::Include(_) | ItemKind::Pass(..) | ItemKind::Dialect(..) | ItemKind::Meaning(_) => {
+            "at the top of a file"
+        }
         ItemKind::Op(_) | ItemKind::Enum(..) | ItemKind::Struct(..) => "inside a `dialect`",
         _ => "inside a `pass`",
     };
@@ -110,6 +123,18 @@ impl<'a> Elaborator<'a> {
                 self.errors.push(Error::new(name.span, format!("`{}` is defined twice", name.text)));
             } else if let Some(binding) = self.report(binding) {
                 self.scopes.bind(scope, &name.text, binding);
+                // An included file may offer more than this one needs.
+                if item.span.file == 0 {
+                    let what = if matches!(item.kind, ItemKind::Constant(..)) {
+                        "the constant"
+                    } else {
+                        "the helper"
+                    };
+                    self.scopes.watch(scope, what, &name.text, name.span);
+                }
+                if matches!(item.kind, ItemKind::Helper(..)) {
+                    self.helpers.push((name.text.clone(), name.span));
+                }
             }
         }
     }

@@ -1,8 +1,7 @@
-//! A pass: its options, presets, rules, type rules and legality.
+//! A pass: its options, presets, members and legality.
 
 use super::{
     Elaborator, Placed,
-    call::count,
     draft::{Draft, Purpose},
     misplaced, rust_name,
     scope::{Binding, Scope, Term},
@@ -13,15 +12,16 @@ use crate::{
     ast::{self, ItemKind},
     codegen::is_reserved,
     error::Result,
-    typed::{
-        Const, Definition, Expr, Function, Kind, Member, Pass, PassOption, Preset, Routine, Rule, Verdict,
-    },
+    typed::{Const, Definition, Expr, Function, Kind, Member, Pass, PassOption, Preset, Routine, Verdict},
 };
 use heck::ToUpperCamelCase;
 use std::{
     collections::{HashMap, HashSet},
     rc::Rc,
 };
+
+/// What an option can let proofs take for granted.
+const ASSUMPTIONS: [&str; 3] = ["nsz", "nnan", "ninf"];
 
 impl<'a> Elaborator<'a> {
     pub(super) fn passes(&mut self, written: &[Placed<'a>]) -> Vec<Pass> {
@@ -49,6 +49,8 @@ impl<'a> Elaborator<'a> {
                 presets: Vec::new(),
                 members: Vec::new(),
                 converts_types: false,
+                trusted: None,
+                must_be_proved: false,
             });
             bodies.push(items);
         }
@@ -113,8 +115,8 @@ impl<'a> Elaborator<'a> {
     fn options(&mut self, scope: Scope, items: &[Placed<'a>]) -> Vec<PassOption> {
         let mut options = Vec::new();
         for placed in items {
-            let ItemKind::Option(name, ty, default) = &placed.item.kind else { continue };
-            let option = self.option(placed, name, ty, default);
+            let ItemKind::Option(name, ty, default, assumes) = &placed.item.kind else { continue };
+            let option = self.option(placed, name, ty, default, assumes);
             let Some(option) = self.report(option) else { continue };
             if self.scopes.defines(scope, &option.name)
                 || ["preset", "target"].contains(&option.name.as_str())
@@ -124,6 +126,7 @@ impl<'a> Elaborator<'a> {
             }
             let value = Expr::call(Function::Option(option.name.clone(), option.kind.clone()), []);
             self.scopes.bind(scope, &option.name, Binding::Term(Term::Run(value, option.kind.clone())));
+            self.scopes.watch(scope, "the option", &option.name, name[0].span);
             options.push(option);
         }
         options
@@ -135,6 +138,7 @@ impl<'a> Elaborator<'a> {
         name: &[ast::Ident],
         ty: &ast::OptionType,
         default: &'a ast::Expr,
+        assumes: &[ast::Ident],
     ) -> Result<PassOption> {
         let (span, name) = (name[0].span, self.pasted(placed.scope, name, false)?);
         let kind = match ty {
@@ -164,11 +168,23 @@ impl<'a> Elaborator<'a> {
             },
         };
         let default = self.setting(placed.scope, default, &kind, true)?;
-        Ok(PassOption { name, doc: self.sources.doc(placed.item.span), kind, default })
+        let assumption = |flag: &ast::Ident| match &kind {
+            Kind::Bool if ASSUMPTIONS.contains(&flag.text.as_str()) => Ok(flag.text.clone()),
+            Kind::Bool => Err(Error::unknown(flag.span, "assumption", &flag.text, ASSUMPTIONS)),
+            _ => Err(Error::new(flag.span, "only a bool option can assume something")),
+        };
+        let assumes = assumes.iter().map(assumption).collect::<Result<_>>()?;
+        Ok(PassOption { name, doc: self.sources.doc(placed.item.span), kind, default, assumes })
     }
 
     /// The value of an option: a literal, or else anything that the using pass's options and the target decide.
-    fn setting(&mut self, scope: Scope, expr: &'a ast::Expr, kind: &Kind, literal: bool) -> Result<Expr> {
+    pub(super) fn setting(
+        &mut self,
+        scope: Scope,
+        expr: &'a ast::Expr,
+        kind: &Kind,
+        literal: bool,
+    ) -> Result<Expr> {
         let term = self.constant(scope, expr)?;
         match self.coerce(term, kind, expr.span)? {
             value @ Expr::Const(_) => Ok(value),
@@ -209,6 +225,14 @@ impl<'a> Elaborator<'a> {
         let scope = self.scopes.child(Some(placed.scope));
         let members = match &placed.item.kind {
             ItemKind::Option(..) => return Ok(()),
+            ItemKind::Trusted(reason) => {
+                passes[index].trusted = Some(reason.clone());
+                Vec::new()
+            }
+            ItemKind::Proved => {
+                passes[index].must_be_proved = true;
+                Vec::new()
+            }
             ItemKind::Preset(name, settings) => {
                 let settings = self.settings(scope, &passes[index], settings, true)?;
                 return self.add_preset(&mut passes[index], name, settings, placed.item.span);
@@ -241,8 +265,9 @@ impl<'a> Elaborator<'a> {
                     return Err(Error::new(span, format!("`{name}` is defined twice in this pass")));
                 }
                 let (span, instance) = (placed.item.span, placed.instance.clone());
+                let name_end = rule.name[rule.name.len() - 1].span.end;
                 let doc = self.sources.doc(span);
-                let definition = |routine| Definition { name, doc, span, instance, routine };
+                let definition = |routine| Definition { name, doc, span, name_end, instance, routine };
                 vec![match placed.item.kind {
                     ItemKind::Rule(_) => Member::Rule(self.rule(scope, rule, definition)?),
                     _ => Member::TypeRule(definition(self.type_rule(scope, rule)?)),
@@ -321,64 +346,6 @@ impl<'a> Elaborator<'a> {
             span: subject.span,
             test: self.finish(Expr::Const(Const::Bool(true)))?,
         })
-    }
-
-    fn type_rule(&mut self, scope: Scope, rule: &'a ast::Rule) -> Result<Routine> {
-        self.draft = Draft::new("ty", Kind::Type, Purpose::Query);
-        self.pattern(At { scope, depth: 0 }, &rule.source, self.draft.term(Routine::INPUT))?;
-        rule.guard.iter().try_for_each(|guard| self.guard(scope, guard))?;
-        let output = self.eval_as(scope, &rule.result, &Kind::Type)?;
-        self.finish(output)
-    }
-
-    fn rule(
-        &mut self,
-        scope: Scope,
-        rule: &'a ast::Rule,
-        definition: impl FnOnce(Routine) -> Definition,
-    ) -> Result<Rule> {
-        let benefit = match &rule.benefit {
-            Some(written) => match self.setting(scope, written, &Kind::Int, true) {
-                Ok(Expr::Const(Const::Int(benefit))) => benefit as i64,
-                _ => {
-                    return Err(Error::new(
-                        written.span,
-                        "a benefit is an integer that is known at compile time",
-                    ));
-                }
-            },
-            None => 1,
-        };
-        self.draft = Draft::new("op", Kind::Op, Purpose::Match);
-        let root = self.root(scope, &rule.source)?;
-        rule.guard.iter().try_for_each(|guard| self.guard(scope, guard))?;
-        self.close_match(&root);
-        let depth = 1 + self.draft.matched.iter().map(|&(_, depth)| depth).max().unwrap_or(0);
-
-        self.draft.purpose = Purpose::Build;
-        let (span, result) = (rule.result.span, self.eval(scope, &rule.result)?);
-        let result = if result.is_list() { result } else { Term::List(vec![result]) };
-        if let Term::List(items) = &result
-            && root.results.iter().all(|port| !port.variadic)
-            && items.len() != root.results.len()
-        {
-            let wanted = count(root.results.len(), "result");
-            return Err(Error::new(
-                span,
-                format!("`{}` has {wanted}, but the rule gives {}", root.name, items.len()),
-            ));
-        }
-        let output = self.coerce(result, &Kind::Value.list(), span)?;
-        if let Expr::Call(Function::List, values) = &output {
-            for (index, value) in values.iter().enumerate() {
-                let &Expr::Var(value) = value else { continue };
-                self.draft
-                    .hints
-                    .add(value, Expr::call(Function::ResultType(index), [Expr::Var(Routine::INPUT)]));
-                self.draft.hints.used_by(value, root.dialect());
-            }
-        }
-        Ok(Rule { definition: definition(self.finish(output)?), root, benefit, depth })
     }
 }
 

@@ -1,10 +1,14 @@
 //! What names stand for while a rule is elaborated.
 
 use crate::{
-    Span, ast,
+    Error, Span, ast,
     typed::{Const, Expr, Helper, Kind, Var},
 };
-use std::{collections::HashMap, rc::Rc};
+use std::{
+    cell::RefCell,
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
 
 /// The value of an expression, as far as it is known at compile time.
 #[derive(Clone)]
@@ -100,33 +104,59 @@ pub(super) enum Binding<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Scope(usize);
 
+/// A binding, and where it is defined if leaving it unused deserves a warning.
+type Entry<'a> = (Binding<'a>, Option<Span>);
+
 #[derive(Default)]
-pub(super) struct Scopes<'a>(Vec<(Option<Scope>, HashMap<String, Binding<'a>>)>);
+pub(super) struct Scopes<'a> {
+    all: Vec<(Option<Scope>, HashMap<String, Entry<'a>>)>,
+    /// What each watched definition is called. One that `foreach` repeats counts as used if any row uses it.
+    watched: HashMap<Span, String>,
+    used: RefCell<HashSet<Span>>,
+}
 
 impl<'a> Scopes<'a> {
     pub(super) fn child(&mut self, parent: Option<Scope>) -> Scope {
-        self.0.push((parent, HashMap::new()));
-        Scope(self.0.len() - 1)
+        self.all.push((parent, HashMap::new()));
+        Scope(self.all.len() - 1)
     }
 
     pub(super) fn bind(&mut self, scope: Scope, name: &str, binding: Binding<'a>) {
-        self.0[scope.0].1.insert(name.to_owned(), binding);
+        self.all[scope.0].1.insert(name.to_owned(), (binding, None));
+    }
+
+    /// Asks for a warning if a name that has just been bound is never looked up.
+    pub(super) fn watch(&mut self, scope: Scope, what: &str, name: &str, span: Span) {
+        if let Some(entry) =
+            self.all[scope.0].1.get_mut(name).filter(|_| !name.trim_start_matches('$').starts_with('_'))
+        {
+            entry.1 = Some(span);
+            self.watched.entry(span).or_insert_with(|| format!("{what} `{name}`"));
+        }
+    }
+
+    pub(super) fn unused(&self) -> impl Iterator<Item = Error> {
+        let unused = self.watched.iter().filter(|(span, _)| !self.used.borrow().contains(span));
+        unused.map(|(&span, what)| Error::warning(span, format!("{what} is never used")))
     }
 
     pub(super) fn defines(&self, scope: Scope, name: &str) -> bool {
-        self.0[scope.0].1.contains_key(name)
+        self.all[scope.0].1.contains_key(name)
     }
 
     fn chain(&self, scope: Scope) -> impl Iterator<Item = Scope> {
-        std::iter::successors(Some(scope), |scope| self.0[scope.0].0)
+        std::iter::successors(Some(scope), |scope| self.all[scope.0].0)
     }
 
     /// The binding, and the scope that holds it.
     pub(super) fn find(&self, scope: Scope, name: &str) -> Option<(Binding<'a>, Scope)> {
-        self.chain(scope).find_map(|scope| Some((self.0[scope.0].1.get(name)?.clone(), scope)))
+        let ((binding, watched), owner) =
+            self.chain(scope).find_map(|scope| Some((self.all[scope.0].1.get(name)?, scope)))?;
+        self.used.borrow_mut().extend(watched);
+        Some((binding.clone(), owner))
     }
 
     pub(super) fn names(&self, scope: Scope) -> impl Iterator<Item = &str> {
-        self.chain(scope).flat_map(|scope| self.0[scope.0].1.keys().map(String::as_str))
+        self.chain(scope).flat_map(|scope| self.all[scope.0].1.keys().map(String::as_str))
     }
 }

@@ -13,14 +13,11 @@ use crate::{
     ast::{self, ExprKind},
     error::Result,
     ops::{AttrDef, AttrKind, Derivation, OpDef, Presence, Slot},
+    sets,
     typed::{Const, Expr, Function, Kind, Routine, Step, Var},
     visit::each_expr,
 };
 use std::{collections::HashSet, rc::Rc};
-
-/// The element types that a rule fires on without naming them.
-const USUAL_ELEMENTS: [&str; 14] =
-    ["i1", "i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "index", "f16", "bf16", "f32", "f64"];
 
 /// A DAG in a source, with any `fn` that stands for it looked through.
 struct OpPattern<'a> {
@@ -291,8 +288,7 @@ impl<'a> Elaborator<'a> {
         match self.scopes.find(at.scope, name) {
             None if name == "_" => {}
             None if name.starts_with('$') || is_type && name.starts_with(char::is_uppercase) => {
-                let term = self.draft.named(name, subject);
-                self.scopes.bind(at.scope, name, Binding::Term(term));
+                self.bind_local(at.scope, name, span, subject);
             }
             Some((Binding::Lazy(argument, scope), _)) => {
                 self.pattern(At { scope, ..at }, argument, subject)?
@@ -312,6 +308,16 @@ impl<'a> Elaborator<'a> {
             Some(Kind::Attr(_) | Kind::Int) => "an attribute",
             _ => "a type",
         };
+        if let (Term::Run(value, Kind::Value), Some(Kind::Bool)) = (&subject, wanted.kind()) {
+            let types = [
+                method("elem", [Expr::call(Function::TypeOf, [value.clone()])]),
+                Expr::Const(Const::Type("i1".to_owned())),
+            ];
+            self.draft.steps.push(Step::Require(
+                Expr::call(Function::Operator("=="), types),
+                "an operand is not of i1".to_owned(),
+            ));
+        }
         let condition = match (subject, self.draft.purpose) {
             (Term::Run(found, Kind::Type), Purpose::Signature) => {
                 method("compatible", [found, self.coerce(wanted, &Kind::Type, span)?])
@@ -450,10 +456,7 @@ fn is_flags(attribute: &AttrDef) -> bool {
 }
 
 fn is_usual(ty: &str) -> bool {
-    let element = ty.trim_end_matches('>').rsplit(['<', 'x']).next().unwrap_or(ty);
-    ty.starts_with('!')
-        || ty.trim_end_matches('>').ends_with("index")
-        || USUAL_ELEMENTS.contains(&element) && !(ty.contains("complex") && element.ends_with("16"))
+    sets::classify(ty).2 & (sets::USUAL | sets::NO_NUMBER) != 0
 }
 
 /// The attribute of a matched op, or its default.

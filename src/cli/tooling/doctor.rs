@@ -30,7 +30,7 @@ pub(super) fn execute() -> Result<()> {
 fn tablegen_files() -> Finding {
     const PROBE: &str = "mlir/IR/OpBase.td";
     let compiled = downhaul_dsl::compile("doctor", &format!("include \"{PROBE}\";"), None, Path::new("/"));
-    let file = compiled.sources.tablegen.first().filter(|_| compiled.modules.is_ok());
+    let file = compiled.sources.tablegen.first().filter(|_| compiled.is_valid());
     file.map(|file| file.display().to_string().trim_end_matches(PROBE).to_owned()).ok_or_else(|| {
         format!("install libmlir-22-dev, or set DOWNHAUL_MLIR_INCLUDE to the folder that holds {PROBE}")
     })

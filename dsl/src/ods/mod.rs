@@ -1,13 +1,20 @@
 //! Reads op definitions from TableGen.
 
-use crate::ops::{
-    AttrDef, AttrKind, Derivation, EnumDef, IntsEncoding, OpDef, Port, Presence, Relation, Slot,
+mod attribute;
+mod constraint;
+pub(crate) mod mirror;
+
+pub(crate) use constraint::Constraint;
+
+use crate::{
+    ops::{Derivation, Law, OpDef, Port, Relation, Slot},
+    sets::{Class, USUAL, of_class},
 };
-use heck::ToSnakeCase;
+use attribute::attribute;
+use constraint::Constraints;
 use std::{
     fs,
     path::{Path, PathBuf},
-    rc::Rc,
 };
 use tblgen::{TableGenParser, record::Record};
 
@@ -19,7 +26,11 @@ pub(crate) fn read(path: &Path, folders: &[PathBuf]) -> Result<Vec<OpDef>, Strin
     });
     let records = (parser.add_source(text.trim_start_matches('\u{feff}')).and_then(TableGenParser::parse))
         .map_err(|_| "TableGen's own message is above".to_owned())?;
-    Ok(records.all_derived_definitions_if_defined("Op").filter_map(op).collect())
+    let mut constraints = Constraints::default();
+    Ok(records
+        .all_derived_definitions_if_defined("Op")
+        .filter_map(|record| op(record, &mut constraints))
+        .collect())
 }
 
 /// Adds the file and those of the user's own that it includes, so that editing one triggers a rebuild.
@@ -65,24 +76,37 @@ fn flatten_traits<'a>(holder: Record<'a>, traits: &mut Vec<Record<'a>>) {
     }
 }
 
-fn op(record: Record) -> Option<OpDef> {
+fn op(record: Record, constraints: &mut Constraints) -> Option<OpDef> {
     let name = format!("{}.{}", text(record.def_value("opDialect").ok()?, "name"), text(record, "opName"));
     let (operands, attributes): (Vec<_>, Vec<_>) = entries(record, "arguments")
         .into_iter()
         .partition(|(_, constraint)| constraint.subclass_of("TypeConstraint"));
     let results = entries(record, "results");
-    let ports = |entries: &[(String, Record)]| {
+    let mut ports = |entries: &[(String, Record)]| {
         let variadic = |record: &Record| {
             ["Variadic", "Optional", "VariadicRegion"].iter().any(|class| record.subclass_of(class))
         };
-        entries.iter().map(|(name, record)| Port { name: name.clone(), variadic: variadic(record) }).collect()
+        entries
+            .iter()
+            .map(|(name, record)| Port {
+                name: name.clone(),
+                variadic: variadic(record),
+                constraint: constraints.of(*record),
+            })
+            .collect()
     };
     let mut traits = Vec::new();
     flatten_traits(record, &mut traits);
-    let has = |name| traits.iter().any(|item| item.name() == Ok(name));
+    let has = |name: &str| traits.iter().any(|item| item.name() == Ok(name));
 
     let mut op = OpDef {
+        laws: laws(&name, has),
         name,
+        record: record.name().unwrap_or_default().to_owned(),
+        summary: text(record, "summary").to_owned(),
+        format: text(record, "assemblyFormat").to_owned(),
+        pure: has("NoMemoryEffect"),
+        terminator: has("Terminator"),
         operands: ports(&operands),
         results: ports(&results),
         regions: ports(&entries(record, "regions")),
@@ -91,6 +115,11 @@ fn op(record: Record) -> Option<OpDef> {
         segmented: has("AttrSizedOperandSegments"),
         ..OpDef::default()
     };
+    // A constraint that admits any type says nothing for unsigned integers.
+    let mut constraints = op.operands.iter().chain(&op.results).filter_map(|port| port.constraint.as_ref());
+    op.takes_unsigned = constraints.any(|constraint| {
+        constraint.admits.iter().any(|set| set & of_class(Class::Unsigned) != 0 && set & USUAL != USUAL)
+    });
     let operand_slots = operands.iter().enumerate().map(|(index, entry)| (Slot::Operand(index), entry));
     let slots: Vec<_> = operand_slots
         .chain(results.iter().enumerate().map(|(index, entry)| (Slot::Result(index), entry)))
@@ -137,6 +166,38 @@ fn op(record: Record) -> Option<OpDef> {
     Some(op)
 }
 
+/// What the op's traits say, and what the C++ verifiers of the scalar ops add to that.
+fn laws(op: &str, has: impl Fn(&str) -> bool) -> Vec<Law> {
+    const TRAITS: [(&str, Law); 5] = [
+        ("SameOperandsAndResultShape", Law::SameShape),
+        ("SameOperandsAndResultElementType", Law::SameElement),
+        ("SameOperandsElementType", Law::SameOperandElement),
+        ("Elementwise", Law::Elementwise),
+        ("ResultsBroadcastableShape", Law::Broadcasts),
+    ];
+    let verified: &[Law] = match op {
+        "arith.extf" | "arith.extsi" | "arith.extui" | "llvm.fpext" | "llvm.sext" | "llvm.zext" => {
+            &[Law::SameShape, Law::Width(">")]
+        }
+        "arith.truncf" | "arith.trunci" | "llvm.fptrunc" | "llvm.trunc" => &[Law::SameShape, Law::Width("<")],
+        "llvm.sitofp" | "llvm.uitofp" | "llvm.fptosi" | "llvm.fptoui" => &[Law::SameShape],
+        "arith.bitcast" => &[Law::Width("==")],
+        "arith.index_cast" | "arith.index_castui" => &[Law::OneIndex],
+        "arith.constant" => &[Law::ComplexInTensor],
+        "llvm.select" => &[Law::Elementwise],
+        "llvm.intr.abs" | "llvm.intr.ctlz" | "llvm.intr.cttz" | "tosa.clamp" | "tosa.sigmoid"
+        | "tosa.tanh" | "tosa.erf" => &[Law::SameShape, Law::SameElement],
+        "tosa.select" => &[Law::ElementOf(&[1, 2])],
+        "tosa.negate" => &[Law::ElementOf(&[0, 1, 2])],
+        _ => &[],
+    };
+    TRAITS
+        .into_iter()
+        .filter_map(|(name, law)| has(name).then_some(law))
+        .chain(verified.iter().copied())
+        .collect()
+}
+
 /// What the C++ of a `TypesMatchWith` does, and what undoes it, for the forms that MLIR's dialects use.
 fn transformer(code: &str) -> (Option<Derivation>, Option<Derivation>) {
     let gets_element =
@@ -170,95 +231,4 @@ fn fixed_type(constraint: Record) -> Option<String> {
         return Some(format!("!{dialect}.{}", constraint.str_value("mnemonic").ok()?));
     }
     ["Index", "BF16"].into_iter().find(|&name| constraint.name() == Ok(name)).map(str::to_lowercase)
-}
-
-fn attribute(name: String, record: Record) -> AttrDef {
-    let native = record.subclass_of("Property");
-    let mut base = record;
-    while let Ok(inner) = base.def_value("baseAttr")
-        && !base.subclass_of("EnumAttr")
-        && !base.subclass_of("EnumInfo")
-        && !base.subclass_of("TypedArrayAttrBase")
-    {
-        base = inner;
-    }
-    let kind = attr_kind(base);
-    let default = text(record, "defaultValue");
-    let presence = match spell_default(&kind, default) {
-        Some(spelling) => Presence::Default(spelling),
-        None if native || !default.is_empty() || record.bit_value("isOptional") == Ok(true) => {
-            Presence::Optional
-        }
-        None => Presence::Required,
-    };
-    AttrDef { name, kind, presence, native }
-}
-
-fn attr_kind(record: Record) -> AttrKind {
-    if let Some(definition) = enumeration(record) {
-        return AttrKind::Enum(definition);
-    }
-    let number = || fixed_type(record.def_value("valueType").ok()?);
-    match text(record, "storageType").trim_start_matches("::").trim_start_matches("mlir::") {
-        "UnitAttr" => AttrKind::Unit,
-        "BoolAttr" => AttrKind::Bool,
-        "IntegerAttr" => {
-            number().map_or(AttrKind::Other, |ty| if ty == "i1" { AttrKind::Bool } else { AttrKind::Int(ty) })
-        }
-        "FloatAttr" => number().map_or(AttrKind::Other, AttrKind::Float),
-        "StringAttr" => AttrKind::Str,
-        "FlatSymbolRefAttr" | "SymbolRefAttr" => AttrKind::Symbol,
-        "TypeAttr" => AttrKind::Type,
-        "DenseI64ArrayAttr" => AttrKind::Ints(IntsEncoding::I64Array),
-        "DenseI32ArrayAttr" => AttrKind::Ints(IntsEncoding::I32Array),
-        "DenseIntElementsAttr" if record.name() == Ok("I64ElementsAttr") => {
-            AttrKind::Ints(IntsEncoding::Tensor)
-        }
-        "ArrayAttr" => match record.def_value("elementAttr").map(attr_kind) {
-            Ok(AttrKind::Int(ty)) if ty == "i64" => AttrKind::Ints(IntsEncoding::List),
-            Ok(AttrKind::Enum(definition)) => AttrKind::Enums(definition),
-            _ => AttrKind::Other,
-        },
-        _ => AttrKind::Other,
-    }
-}
-
-fn enumeration(record: Record) -> Option<Rc<EnumDef>> {
-    let info = if record.subclass_of("EnumInfo") { record } else { record.def_value("enum").ok()? };
-    let spelling = if record.subclass_of("EnumAttr") {
-        let (dialect, mnemonic) = (text(record.def_value("dialect").ok()?, "name"), text(record, "mnemonic"));
-        let case = if text(record, "assemblyFormat").starts_with("`<`") { "<{name}>" } else { " {name}" };
-        format!("#{dialect}<{mnemonic}{case}>")
-    } else {
-        format!("{{value}} : i{}", info.int_value("bitwidth").ok()?)
-    };
-    let case = |case: Record| Some((text(case, "str").to_owned(), case.int_value("value").ok()? as u64));
-    let namespace = text(info, "cppNamespace").rsplit("::").next().unwrap_or_default();
-    Some(Rc::new(EnumDef {
-        name: format!("{namespace}_{}", text(info, "className")).to_snake_case(),
-        spelling,
-        flags: info.subclass_of("BitEnumBase"),
-        cases: info.list_of_defs_value("enumerants").ok()?.into_iter().map(case).collect::<Option<_>>()?,
-    }))
-}
-
-/// A default, which ODS gives as C++, as MLIR spells it.
-fn spell_default(kind: &AttrKind, code: &str) -> Option<String> {
-    match kind {
-        AttrKind::Bool if ["true", "false"].contains(&code) => Some(code.to_owned()),
-        AttrKind::Int(ty) => code.parse::<i64>().ok().map(|value| format!("{value} : {ty}")),
-        AttrKind::Float(ty) => {
-            code.trim_end_matches('f').parse::<f64>().ok().map(|value| format!("{value:?} : {ty}"))
-        }
-        AttrKind::Str if code.starts_with('"') => Some(code.to_owned()),
-        AttrKind::Enum(definition) => {
-            let symbol = code.rsplit("::").next()?.replace('_', "");
-            let (name, value) = definition
-                .cases
-                .iter()
-                .find(|(name, _)| name.replace('_', "").eq_ignore_ascii_case(&symbol))?;
-            Some(definition.spelling.replace("{name}", name).replace("{value}", &value.to_string()))
-        }
-        _ => None,
-    }
 }

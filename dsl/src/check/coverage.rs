@@ -1,0 +1,52 @@
+//! Some rule takes each op that is `illegal`, on every target and with every option setting.
+
+use super::warn_if_cut_short;
+use crate::{
+    Error,
+    model::{Plan, Universe, World},
+    ops::OpDef,
+};
+use std::rc::Rc;
+
+/// How many ops of one statement, and how many cases of one op, a message names.
+const MAX_OPS: usize = 8;
+const MAX_CASES: usize = 4;
+
+pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
+    let ops = &plan.program.ops;
+    for statement in plan
+        .statements
+        .iter()
+        .filter(|found| found.verdict == crate::typed::Verdict::Illegal && found.test.context == 0)
+    {
+        let named =
+            statement.names.iter().flat_map(|name| ops.get(name).into_iter().chain(ops.of_dialect(name)));
+        let gaps = |def: &Rc<OpDef>| {
+            let run = |world: &mut World<'p>| {
+                world.graph.assumes_defaults = true;
+                let op = world.any_op(def)?;
+                let is_left = std::ptr::eq(world.verdict(op)?, statement) && world.winner(op).is_none();
+                (is_left && !world.doubtful).then(|| world.describe(op))
+            };
+            let mut worlds = plan.worlds(Universe::of(&statement.test.it.steps), run);
+            let mut cases: Vec<_> = worlds.by_ref().take(MAX_CASES).collect();
+            cases.dedup();
+            if cases.is_empty() {
+                warn_if_cut_short(&worlds, statement.span, "that rules cover it", messages);
+                return None;
+            }
+            let cases =
+                if plan.rules_on(&def.name).is_empty() && cases.len() > 1 { &cases[..1] } else { &cases[..] };
+            Some((def.name.clone(), cases.join("; nor")))
+        };
+        let gaps: Vec<_> =
+            named.filter(|def| !plan.retyped.contains(&def.name.as_str())).filter_map(gaps).collect();
+        let (shown, others) = gaps.split_at(gaps.len().min(MAX_OPS));
+        let errors =
+            shown.iter().map(|(op, cases)| format!("`{op}` is illegal, but no rule handles it{cases}"));
+        let others = others.iter().map(|(op, _)| op.clone()).reduce(|a, b| format!("{a}, {b}"));
+        let others =
+            others.map(|ops| format!("no rule handles every case of these illegal ops either: {ops}"));
+        messages.extend(errors.chain(others).map(|message| Error::new(statement.span, message)));
+    }
+}

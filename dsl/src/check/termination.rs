@@ -1,0 +1,142 @@
+//! Rewriting ends. Where rules could feed each other, the driver is played through on whatever they match: a
+//! rule that keeps firing on its own output, without using up more of the input, is part of a cycle.
+
+use super::warn_if_cut_short;
+use crate::{
+    Error,
+    model::{NodeId, Placed, Plan, Universe, Val, World},
+    typed::{Rule, Step, Verdict},
+    visit::each_step,
+};
+use petgraph::{algo::tarjan_scc, graph::DiGraph};
+use std::collections::{HashMap, HashSet};
+
+/// A rule that fires this often in one line of descent is taken not to stop. A chain of ever wider types is shorter.
+const MAX_REPEATS: usize = 12;
+/// How many ops of the input, beyond those of the first match, a run may use up.
+const MORE_INPUT: usize = 2;
+
+fn address(rule: &Rule) -> *const Rule {
+    rule
+}
+
+pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
+    for group in suspects(plan) {
+        let members: HashSet<_> = group.iter().map(|rule| address(rule.it)).collect();
+        let (mut shown, contexts) =
+            (HashSet::new(), group.iter().map(|rule| rule.context).collect::<HashSet<_>>());
+        // A group from one other pass is that pass's to report.
+        for &start in group.iter().filter(|_| contexts.len() > 1 || contexts.contains(&0)) {
+            if shown.contains(&address(start.it)) {
+                continue;
+            }
+            let universe = Universe::of(&start.it.definition.routine.steps[..start.it.matching]);
+            let mut worlds = plan.worlds(universe, |world| play(world, start, &members));
+            let Some((cycle, example)) = worlds.next() else {
+                warn_if_cut_short(&worlds, start.it.definition.head(), "that rewriting ends", messages);
+                continue;
+            };
+            if cycle.iter().filter(|&&rule| shown.insert(address(rule))).count() > 0 {
+                messages.push(report(&cycle, &example));
+            }
+        }
+    }
+}
+
+/// The groups of rules in which each can build an op that the next one's source names.
+fn suspects<'p>(plan: &Plan<'p>) -> Vec<Vec<Placed<'p, Rule>>> {
+    let (mut graph, mut ops) = (DiGraph::<Option<Placed<Rule>>, ()>::new(), HashMap::new());
+    for &rule in plan.rules.iter().filter(|rule| rule.it.claims.terminates.is_none()) {
+        let node = graph.add_node(Some(rule));
+        let mut link = |name: &'p str, builds: bool| {
+            let op = *ops.entry(name).or_insert_with(|| graph.add_node(None));
+            if builds {
+                graph.add_edge(node, op, ())
+            } else {
+                graph.add_edge(op, node, ())
+            };
+        };
+        link(&rule.it.root.name, false);
+        each_step(&rule.it.definition.routine.steps, &mut |step| match step {
+            Step::Producer { def, .. } => link(&def.name, false),
+            Step::Require(crate::typed::Expr::Call(crate::typed::Function::IsLiteral, _), _) => {
+                link("a literal", false)
+            }
+            Step::Build(build) => link(&build.def.name, true),
+            Step::Constant { op, .. } => [op, "a literal"].into_iter().for_each(|name| link(name, true)),
+            _ => {}
+        });
+    }
+    let groups = tarjan_scc(&graph).into_iter().filter(|group| group.len() > 1);
+    groups
+        .map(|mut group| {
+            group.sort();
+            group.into_iter().filter_map(|node| graph[node]).collect()
+        })
+        .collect()
+}
+
+/// The rules of a cycle that `start` leads into, and the op that it starts from.
+fn play<'p>(
+    world: &mut World<'p>,
+    start: Placed<'p, Rule>,
+    group: &HashSet<*const Rule>,
+) -> Option<(Vec<&'p Rule>, String)> {
+    let root = world.any_op(&start.it.root)?;
+    world.matches(start, root, false)?;
+    world.graph.producers_left = Some(MORE_INPUT);
+    let (mut waiting, mut left) = (vec![(root, Vec::<&Rule>::new())], Vec::<NodeId>::new());
+    while let Some((node, mut lineage)) = waiting.pop() {
+        let is_legal = world.verdict(node).is_some_and(|statement| statement.verdict == Verdict::Legal);
+        let winner = if is_legal { None } else { world.winner(node) };
+        let Some((rule, mut frame)) = winner else {
+            left.push(node);
+            continue;
+        };
+        if node == root && address(rule.it) != address(start.it) {
+            return None;
+        } else if !group.contains(&address(rule.it)) {
+            continue;
+        }
+        let repeats: Vec<_> =
+            (0..lineage.len()).filter(|&index| address(lineage[index]) == address(rule.it)).collect();
+        if let Some(&last) = repeats.get(MAX_REPEATS) {
+            return Some((lineage.split_off(last), world.describe(root)));
+        }
+        lineage.push(rule.it);
+        let replacement = world.rewrite(rule.it, &mut frame).ok()?;
+        let results = world.graph.node(node).results.clone();
+        for (old, new) in results.items().into_iter().flatten().zip(replacement.items().into_iter().flatten())
+        {
+            let (old, new) = (world.as_value(old), world.as_value(new));
+            world.graph.values[old.0].forward = Some(new).filter(|&new| new != old);
+        }
+        // An op that was left gets another turn when one of its operands changes.
+        let uses_result = |user: &mut NodeId| {
+            let operands: &[Val] = world.graph.node(*user).operands.items().unwrap_or_default();
+            operands.iter().any(|operand| {
+                replacement.items().into_iter().flatten().any(|new| world.known(new) == world.known(operand))
+            })
+        };
+        let woken: Vec<_> = left.extract_if(.., uses_result).collect();
+        waiting.extend(world.built.iter().copied().chain(woken).map(|next| (next, lineage.clone())));
+    }
+    None
+}
+
+fn report(cycle: &[&Rule], example: &str) -> Error {
+    let names: Vec<_> =
+        cycle.iter().chain(&cycle[..1]).map(|rule| format!("`{}`", rule.definition.name)).collect();
+    let message = format!(
+        "rewriting does not end, because of the cycle {}; it starts from an op{example}. If something that cannot be seen here ends it, write `terminates \"why\"` before `=>`",
+        names.join(" -> "),
+    );
+    let steps = cycle.iter().zip(cycle.iter().cycle().skip(1)).filter(|_| cycle.len() > 1);
+    steps.fold(Error::new(cycle[0].definition.head(), message), |error, (rule, next)| {
+        let (name, next) = (&rule.definition.name, &next.definition.name);
+        error.note(
+            rule.definition.head(),
+            format!("`{name}` rewrites `{}` into what `{next}` matches", rule.root.name),
+        )
+    })
+}

@@ -1,0 +1,99 @@
+//! A rule, a type rule or a meaning.
+
+use super::{
+    Elaborator, Placed,
+    call::count,
+    draft::{Draft, Purpose},
+    scope::{Scope, Term},
+    source::At,
+};
+use crate::{
+    Error,
+    ast::{self, ItemKind},
+    error::Result,
+    typed::{Const, Definition, Expr, Function, Kind, Routine, Rule},
+};
+
+impl<'a> Elaborator<'a> {
+    pub(super) fn type_rule(&mut self, scope: Scope, rule: &'a ast::Rule) -> Result<Routine> {
+        self.draft = Draft::new("ty", Kind::Type, Purpose::Query);
+        self.pattern(At { scope, depth: 0 }, &rule.source, self.draft.term(Routine::INPUT))?;
+        rule.guard.iter().try_for_each(|guard| self.guard(scope, guard))?;
+        let output = self.eval_as(scope, &rule.result, &Kind::Type)?;
+        self.finish(output)
+    }
+
+    pub(super) fn meaning(&mut self, placed: &Placed<'a>) -> Option<Rule> {
+        let ItemKind::Meaning(rule) = &placed.item.kind else { return None };
+        let (span, instance, scope) =
+            (placed.item.span, placed.instance.clone(), self.scopes.child(Some(placed.scope)));
+        let rule = self.rule(scope, rule, |routine| Definition {
+            name: "meaning".to_owned(),
+            doc: Vec::new(),
+            span,
+            name_end: rule.source.span.end,
+            instance,
+            routine,
+        });
+        self.report(rule)
+    }
+
+    pub(super) fn rule(
+        &mut self,
+        scope: Scope,
+        rule: &'a ast::Rule,
+        definition: impl FnOnce(Routine) -> Definition,
+    ) -> Result<Rule> {
+        let benefit = match &rule.benefit {
+            Some(written) => match self.setting(scope, written, &Kind::Int, true) {
+                Ok(Expr::Const(Const::Int(benefit))) => benefit as i64,
+                _ => {
+                    return Err(Error::new(
+                        written.span,
+                        "a benefit is an integer that is known at compile time",
+                    ));
+                }
+            },
+            None => 1,
+        };
+        self.draft = Draft::new("op", Kind::Op, Purpose::Match);
+        let root = self.root(scope, &rule.source)?;
+        rule.guard.iter().try_for_each(|guard| self.guard(scope, guard))?;
+        self.close_match(&root);
+        let depth = 1 + self.draft.matched.iter().map(|&(_, depth)| depth).max().unwrap_or(0);
+
+        let matching = self.draft.steps.len();
+        self.draft.purpose = Purpose::Build;
+        let (span, result) = (rule.result.span, self.eval(scope, &rule.result)?);
+        let result = if result.is_list() { result } else { Term::List(vec![result]) };
+        if let Term::List(items) = &result
+            && root.results.iter().all(|port| !port.variadic)
+            && items.len() != root.results.len()
+        {
+            let wanted = count(root.results.len(), "result");
+            return Err(Error::new(
+                span,
+                format!("`{}` has {wanted}, but the rule gives {}", root.name, items.len()),
+            ));
+        }
+        let output = self.coerce(result, &Kind::Value.list(), span)?;
+        if let Expr::Call(Function::List, values) = &output {
+            for (index, value) in values.iter().enumerate() {
+                let &Expr::Var(value) = value else { continue };
+                self.draft
+                    .hints
+                    .add(value, Expr::call(Function::ResultType(index), [Expr::Var(Routine::INPUT)]));
+                self.draft.hints.used_by(value, root.dialect());
+            }
+        }
+        Ok(Rule {
+            definition: definition(self.finish(output)?),
+            root,
+            benefit,
+            depth,
+            matching,
+            claims: rule.claims.clone(),
+            result: span,
+        })
+    }
+}

@@ -1,0 +1,395 @@
+//! Expressions. What is not modelled gives a symbol, the same one for the same question.
+
+use super::{Flow, Frame, Source, Stop, Val, World};
+use crate::{
+    ops::{AttrKind, EnumDef},
+    sets::{NO_NUMBER, USUAL},
+    typed::{Const, Expr, Function, Kind},
+};
+use std::rc::Rc;
+
+/// `range` and `repeat` give lists of known length up to this one.
+const MAX_UNROLLED: i128 = 256;
+
+fn enumeration(cases: impl IntoIterator<Item = impl Into<String>>) -> Rc<EnumDef> {
+    let cases = cases.into_iter().map(Into::into).zip(0..).collect();
+    Rc::new(EnumDef { name: String::new(), spelling: String::new(), flags: false, cases })
+}
+
+impl<'p> World<'p> {
+    pub(super) fn holds(&mut self, frame: &mut Frame<'p>, condition: &'p Expr) -> Flow<'p, bool> {
+        let val = self.eval(frame, condition)?;
+        Ok(self.truth(&val))
+    }
+
+    pub(super) fn eval(&mut self, frame: &mut Frame<'p>, expr: &'p Expr) -> Flow<'p, Val> {
+        let (function, arguments) = match expr {
+            Expr::Var(var) => return Ok(frame.get(*var)),
+            Expr::Const(constant) => return Ok(self.constant(constant)),
+            Expr::Call(function, arguments) => (function, arguments),
+        };
+        self.step()?;
+        match (function, &arguments[..]) {
+            (Function::Operator("&&"), [a, b]) => {
+                Ok(Val::Bool(self.holds(frame, a)? && self.holds(frame, b)?))
+            }
+            (Function::Operator("||"), [a, b]) => {
+                Ok(Val::Bool(self.holds(frame, a)? || self.holds(frame, b)?))
+            }
+            (Function::IfElse, [condition, then, otherwise]) => {
+                let taken = if self.holds(frame, condition)? { then } else { otherwise };
+                self.eval(frame, taken)
+            }
+            (Function::Operator("=="), [Expr::Call(Function::OrDefault, of), default])
+                if of[1] == *default && self.graph.assumes_defaults =>
+            {
+                Ok(Val::Bool(true))
+            }
+            (Function::OrDefault, [Expr::Call(Function::Attribute { name, .. }, of), _]) => {
+                let op = self.eval(frame, &of[0])?;
+                Ok(if let Val::Op(node) = op {
+                    self.attribute_or_default(node, name)
+                } else {
+                    self.opaque(name, &[op])
+                })
+            }
+            (Function::Operator("=="), [found @ Expr::Call(Function::OrDefault, of), default])
+                if of[1] == *default =>
+            {
+                let (Expr::Call(Function::Attribute { name, .. }, op), found) =
+                    (&of[0], self.eval(frame, found)?)
+                else {
+                    return Ok(Val::Bool(true));
+                };
+                let Val::Op(node) = self.eval(frame, &op[0])? else {
+                    return Ok(Val::Bool(self.guess("default", &[found])));
+                };
+                let default = self.default_of(node, name);
+                Ok(Val::Bool(self.equal(&found, &default)))
+            }
+            (Function::Option(name, kind), _) => self.option(frame.context, name, kind),
+            _ => {
+                let arguments =
+                    arguments.iter().map(|argument| self.eval(frame, argument)).collect::<Flow<Vec<_>>>()?;
+                self.call(frame, function, &arguments)
+            }
+        }
+    }
+
+    fn constant(&mut self, constant: &Const) -> Val {
+        match constant {
+            Const::Bool(bit) => Val::Bool(*bit),
+            Const::Int(number) => Val::Int(*number),
+            Const::Float(number) => Val::Float(number.to_bits()),
+            Const::Case(definition, names) if definition.flags => self.flags(definition, Some(names)),
+            Const::Str(text) | Const::Case(_, text) | Const::Choice(_, text) => {
+                Val::Text(text.as_str().into())
+            }
+            Const::Target(name) => Val::Text((*name).into()),
+            Const::Type(text) => Val::Type(self.spelt_type(text)),
+            Const::Attr(text) => Val::Spelt(text.as_str().into()),
+            Const::Absent => Val::Absent,
+        }
+    }
+
+    /// An option or a fact about the target, which is open until it is asked about.
+    fn setting(&mut self, name: &str, kind: &Kind) -> Val {
+        if let Some((_, known)) = self.settings.iter().find(|(known, _)| known == name) {
+            return known.clone();
+        }
+        let open = match kind {
+            Kind::Target => self.any_case(&enumeration(crate::typed::TARGETS), false),
+            Kind::Choice(choice) => self.any_case(&enumeration(&choice.1), false),
+            _ => self.symbol(false, false),
+        };
+        self.settings.push((name.to_owned(), open.clone()));
+        open
+    }
+
+    pub(crate) fn option(&mut self, context: usize, name: &str, kind: &Kind) -> Flow<'p, Val> {
+        if context == 0 {
+            return Ok(self.setting(name, kind));
+        }
+        let used = &self.plan.contexts[context];
+        let set = used.settings.iter().map(|(option, value)| (option, value));
+        let defaults = used.pass.options.iter().map(|option| (option, &option.default));
+        let (_, value) = set
+            .chain(defaults)
+            .find(|(option, _)| option.name == name)
+            .ok_or(Stop::Mismatch("the option has a mistake"))?;
+        self.eval(&mut Frame::without_variables(used.user), value)
+    }
+
+    /// Gives the pass's own options these values, and the others their defaults.
+    pub(crate) fn set_options(&mut self, given: &[(crate::typed::PassOption, Expr)]) {
+        for option in &self.plan.pass().options {
+            let value = given
+                .iter()
+                .find(|(set, _)| set.name == option.name)
+                .map_or(&option.default, |(_, value)| value);
+            if let Expr::Const(constant) = value {
+                let value = self.constant(constant);
+                self.settings.push((option.name.clone(), value));
+            }
+        }
+    }
+
+    fn call(&mut self, frame: &mut Frame<'p>, function: &'p Function, arguments: &[Val]) -> Flow<'p, Val> {
+        use Function::*;
+        Ok(match (function, arguments) {
+            (Target, _) => self.setting("target", &Kind::Target),
+            (Chip, _) => self.setting("target.chip", &Kind::Str),
+            (Feature(name), _) => self.setting(&format!("target.has({name})"), &Kind::Bool),
+            (Not, [inner]) => Val::Bool(!self.truth(inner)),
+            (Operator("==") | SameItems, [a, b]) => Val::Bool(self.equal(a, b)),
+            (Operator("!="), [a, b]) => Val::Bool(!self.equal(a, b)),
+            (Operator(operator @ ("<" | "<=" | ">" | ">=")), [a, b]) => {
+                Val::Bool(self.compare(operator, a, b))
+            }
+            (Operator(operator), [a, b]) => self.arithmetic(operator, a, b),
+            (List, items) => Val::list(items.iter().cloned()),
+            (Concat, [only]) | (Array, [only]) => only.clone(),
+            (Concat, lists) if lists.iter().all(|list| list.items().is_some()) => {
+                Val::list(lists.iter().filter_map(Val::items).flatten().cloned())
+            }
+            (Contains, [Val::List(items), item]) => {
+                Val::Bool(items.iter().any(|other| self.equal(item, other)))
+            }
+            (All, [Val::List(items)]) => Val::Bool(items.iter().all(|item| self.truth(item))),
+            (Any, [Val::List(items)]) => Val::Bool(items.iter().any(|item| self.truth(item))),
+            (Length, [Val::List(items)]) => Val::Int(items.len() as i128),
+            (Range | Repeat, [.., length]) => match self.settled(length) {
+                Val::Int(length @ ..=MAX_UNROLLED) => Val::list(
+                    (0..length)
+                        .map(|index| if *function == Range { Val::Int(index) } else { arguments[0].clone() }),
+                ),
+                _ => self.opaque("range", arguments),
+            },
+            (At, [list, index]) => match (list, self.settled(index)) {
+                (Val::List(items), Val::Int(index)) => usize::try_from(index)
+                    .ok()
+                    .and_then(|index| items.get(index))
+                    .ok_or(Stop::Mismatch("the list is too short"))?
+                    .clone(),
+                (_, index) => self.opaque("at", &[list.clone(), index]),
+            },
+            (TypeOf, [value]) => Val::Type(self.as_type(value)),
+            (TypesOf, [values]) => self.types_of(values),
+            (Has(_, names), [flags]) => Val::Bool(self.has(flags, names)),
+            (Encode(AttrKind::Unit), [present]) => {
+                if self.truth(present) {
+                    Val::Bool(true)
+                } else {
+                    Val::Absent
+                }
+            }
+            (Decode(Kind::Type), [Val::Symbol(_)]) => Val::Type(self.as_type(&arguments[0])),
+            (Decode(_), [Val::Spelt(_)]) | (Decode(Kind::Type), [Val::Int(_) | Val::Float(_)]) => {
+                self.opaque("content", arguments)
+            }
+            (Decode(_), [attribute]) if *attribute == Val::Absent => {
+                return Err(Stop::Mismatch("the attribute is absent"));
+            }
+            (Encode(_) | Decode(_) | Translate(..), [same]) => same.clone(),
+            (IsLiteral, [value, literal]) => {
+                let value = self.as_value(value);
+                Val::Bool(self.is_literal(value, literal))
+            }
+            (IsConstant, [value]) => {
+                let constant = self.method("constant_value", std::slice::from_ref(value))?;
+                self.method("present", &[constant])?
+            }
+            (Method(method), _) => self.method(method.name, arguments)?,
+            (Helper(helper), _) if helper.result == Kind::Value => {
+                let ty = self.opaque(&helper.name, arguments);
+                let ty = self.as_type(&ty);
+                Val::Value(
+                    self.graph
+                        .add_value(ty, Source::Opaque(format!("the Rust helper `{}`", helper.name).into())),
+                )
+            }
+            (Helper(helper), _) => {
+                let result = self.opaque(&helper.name, arguments);
+                self.helped.push((&helper.name, arguments.to_vec(), result.clone()));
+                result
+            }
+            (Inline | EmptyRegion, _) => self.symbol(true, false),
+            (ArgumentTypes, &[Val::Region(region)]) => {
+                self.types_of(&self.graph.regions[region].arguments.clone())
+            }
+            (YieldedTypes, &[Val::Region(region)]) if !self.graph.regions[region].nodes.is_empty() => {
+                let nodes = &self.graph.regions[region].nodes;
+                self.types_of(&self.graph.node(nodes[nodes.len() - 1]).operands.clone())
+            }
+            (_, &[Val::Op(node), ..]) => self.part(frame, function, node, arguments)?,
+            _ => self.opaque(&format!("{function:?}"), arguments),
+        })
+    }
+
+    fn types_of(&mut self, values: &Val) -> Val {
+        match values.items() {
+            Some(values) => Val::list(values.iter().map(|value| Val::Type(self.as_type(value)))),
+            None => self.opaque("types", std::slice::from_ref(values)),
+        }
+    }
+
+    fn arithmetic(&mut self, operator: &str, a: &Val, b: &Val) -> Val {
+        let found = match (self.settled(a), self.settled(b)) {
+            (Val::Int(a), Val::Int(b)) => {
+                let all = [
+                    ("+", a.checked_add(b)),
+                    ("-", a.checked_sub(b)),
+                    ("*", a.checked_mul(b)),
+                    ("/", a.checked_div(b)),
+                    ("%", a.checked_rem(b)),
+                ];
+                all.into_iter().find_map(|(known, result)| result.filter(|_| known == operator).map(Val::Int))
+            }
+            (Val::Float(a), Val::Float(b)) => {
+                let (a, b) = (f64::from_bits(a), f64::from_bits(b));
+                let all = [("+", a + b), ("-", a - b), ("*", a * b), ("/", a / b), ("%", a % b)];
+                all.into_iter()
+                    .find_map(|(known, result)| (known == operator).then_some(Val::Float(result.to_bits())))
+            }
+            _ => None,
+        };
+        found.unwrap_or_else(|| self.opaque(operator, &[a.clone(), b.clone()]))
+    }
+
+    fn method(&mut self, name: &str, arguments: &[Val]) -> Flow<'p, Val> {
+        if let Some(found) = self.type_method(name, arguments)? {
+            return Ok(found);
+        }
+        Ok(match (name, arguments) {
+            ("present", [attribute]) => Val::Bool(!self.equal(attribute, &Val::Absent)),
+            ("reinterpret", [constant, _]) => constant.clone(),
+            ("constant_value", [value]) => {
+                let value = self.as_value(value);
+                self.constant_of(value)
+            }
+            ("power_of_two", [exponent]) => match self.settled(exponent) {
+                Val::Int(exponent) => Val::Float((exponent as f64).exp2().to_bits()),
+                _ => self.opaque(name, arguments),
+            },
+            ("count" | "shape", [ty]) => {
+                let shape = self.as_type(ty).shape;
+                self.opaque(name, &[Val::Rank(self.root(shape))])
+            }
+            ("has_one_use", _) => self.memo(name, arguments, |world| world.symbol(false, false)),
+            ("dim", _) => {
+                let index = self.spelt_type("index");
+                Val::Value(self.graph.add_value(index, Source::Opaque("the size of a dimension".into())))
+            }
+            _ => self.opaque(name, arguments),
+        })
+    }
+
+    /// A question about an op.
+    fn part(
+        &mut self,
+        frame: &mut Frame<'p>,
+        function: &Function,
+        id: super::NodeId,
+        arguments: &[Val],
+    ) -> Flow<'p, Val> {
+        let node = self.graph.node(id);
+        let (operands, results) = (node.operands.clone(), node.results.clone());
+        Ok(match (function, operands.items()) {
+            (Function::ConstantLast | Function::EitherOrder, Some([left, right])) => {
+                let is_constant = |value: &Val| matches!(*value, Val::Value(value) if self.graph.value(value).constant.as_ref().is_some_and(|constant| matches!(self.known(constant), Val::Int(_) | Val::Float(_))));
+                let swapped = (is_constant(left) && !is_constant(right))
+                    != (*function == Function::EitherOrder && frame.swaps());
+                if swapped { Val::list([right.clone(), left.clone()]) } else { operands }
+            }
+            (Function::Operands | Function::ConstantLast | Function::EitherOrder, _) => operands,
+            (Function::Group(index, _), _) if *index < node.groups.len() => node.groups[*index].clone(),
+            (Function::Group(index, variadic), Some(all)) => {
+                let open = variadic.iter().filter(|&&open| open).count();
+                let size = |open_group: &bool| {
+                    if *open_group { (all.len() + open).saturating_sub(variadic.len()) / open } else { 1 }
+                };
+                Val::list(
+                    all.iter()
+                        .skip(variadic[..*index].iter().map(size).sum())
+                        .take(size(&variadic[*index]))
+                        .cloned(),
+                )
+            }
+            (Function::Regions, _) => node.regions.clone(),
+            (Function::ResultTypes, _) => self.types_of(&results),
+            (Function::ResultType(index), _) => {
+                let types = self.types_of(&results);
+                self.call(frame, &Function::At, &[types, Val::Int(*index as i128)])?
+            }
+            (Function::Attribute { name, .. }, _) => self.attribute(id, name),
+            // The op stands for the dictionary of its attributes.
+            (Function::AttributesExcept(names), _) if names.is_empty() => Val::Op(id),
+            (Function::Is(name), _) => Val::Bool(node.def.name == *name),
+            (Function::Lacks(names), _) => {
+                let lacks = |name: &String| {
+                    let found = self.attribute(id, name);
+                    found.items().is_some_and(<[Val]>::is_empty)
+                        || self.graph.assumes_defaults
+                        || self.equal(&found, &Val::Absent)
+                };
+                if names.iter().all(lacks) {
+                    Val::Absent
+                } else {
+                    return Err(Stop::Mismatch("the op has an attribute that the rule would lose"));
+                }
+            }
+            (Function::UsualTypes, _) => {
+                let named =
+                    arguments[1].items().into_iter().flatten().map(|ty| self.as_type(ty)).collect::<Vec<_>>();
+                let usual =
+                    named.into_iter().fold(USUAL | NO_NUMBER, |all, ty| all | self.domain(ty.element));
+                for value in operands.items().into_iter().chain(results.items()).flatten() {
+                    let element = self.as_type(value).element;
+                    if !self.is_vague(element) && !self.is_in(element, usual) {
+                        return Err(Stop::Mismatch("the rule does not name this element type"));
+                    }
+                }
+                Val::Absent
+            }
+            _ => self.opaque(&format!("{function:?}"), arguments),
+        })
+    }
+
+    pub(crate) fn attribute_or_default(&mut self, node: super::NodeId, name: &str) -> Val {
+        match self.attribute(node, name) {
+            Val::Absent => self.default_of(node, name),
+            found => found,
+        }
+    }
+
+    /// What the attribute's default holds.
+    fn default_of(&self, node: super::NodeId, name: &str) -> Val {
+        let declared = self.graph.node(node).def.attributes.iter().find(|attribute| attribute.name == name);
+        let Some((kind, crate::ops::Presence::Default(text))) =
+            declared.map(|found| (&found.kind, &found.presence))
+        else {
+            return Val::Absent;
+        };
+        let number = text.split(' ').next().unwrap_or_default();
+        let held = match kind {
+            AttrKind::Bool => Some(Val::Bool(text == "true")),
+            AttrKind::Int(_) => number.parse().ok().map(Val::Int),
+            AttrKind::Float(_) => number.parse().ok().map(|number: f64| Val::Float(number.to_bits())),
+            AttrKind::Str => Some(Val::Text(text.trim_matches('"').into())),
+            AttrKind::Enum(definition) if definition.flags => Some(Val::Absent),
+            AttrKind::Enum(definition) => {
+                let spells = |(case, value): &&(String, u64)| {
+                    definition.spelling.replace("{name}", case).replace("{value}", &value.to_string())
+                        == *text
+                };
+                definition
+                    .cases
+                    .iter()
+                    .find(spells)
+                    .map(|(case, _)| Val::Text(case.trim_start_matches('_').into()))
+            }
+            _ => None,
+        };
+        held.unwrap_or_else(|| Val::Spelt(text.as_str().into()))
+    }
+}

@@ -1,0 +1,401 @@
+//! Steps: matching and building, as generated code and the driver do them.
+
+use super::{
+    Fault, Flow, NodeId, Placed, Source, Stop, Ty, Val, World,
+    graph::{Node, Region, fitting, is_constant, number},
+    plan::Statement,
+};
+use crate::{
+    Span,
+    sets::{Class, Container, SCALAR, in_container, of_class},
+    typed::{Binder, Body, Build, Expr, Routine, Rule, Step, Var, Variable},
+    visit::each_step,
+};
+
+/// The variables of one run of a routine.
+#[derive(Default)]
+pub(crate) struct Frame<'p> {
+    variables: &'p [Variable],
+    values: Vec<Option<Val>>,
+    pub(super) context: usize,
+    converts: bool,
+    /// For each commutative op in the order met, whether its operands are swapped.
+    swapped: Vec<bool>,
+    met: usize,
+}
+
+impl<'p> Frame<'p> {
+    pub(super) fn without_variables(context: usize) -> Self {
+        Self { context, ..Self::default() }
+    }
+
+    fn new(routine: &'p Routine, context: usize, input: Val) -> Self {
+        Self { variables: &routine.variables, values: vec![Some(input)], ..Self::without_variables(context) }
+    }
+
+    pub(crate) fn get(&self, var: Var) -> Val {
+        let text = || self.variables[var.0].text.as_ref().map(|(_, text)| Val::Text(text.as_str().into()));
+        self.values.get(var.0).cloned().flatten().or_else(text).unwrap_or(Val::Absent)
+    }
+
+    fn set(&mut self, var: Var, val: Val) {
+        if self.values.len() <= var.0 {
+            self.values.resize(var.0 + 1, None);
+        }
+        self.values[var.0] = Some(val);
+    }
+
+    pub(super) fn swaps(&mut self) -> bool {
+        self.met += 1;
+        self.swapped.resize(self.swapped.len().max(self.met), false);
+        self.swapped[self.met - 1]
+    }
+
+    /// Moves on to the next order of operands. False if all have been tried.
+    fn next_order(&mut self) -> bool {
+        self.swapped.truncate(std::mem::take(&mut self.met));
+        while self.swapped.pop_if(|swapped| *swapped).is_some() {}
+        self.swapped.last_mut().map(|last| *last = true).is_some()
+    }
+}
+
+impl<'p> World<'p> {
+    fn enter(&mut self, routine: &'p Routine, context: usize, input: Val) -> Flow<'p, Frame<'p>> {
+        let mut frame = Frame::new(routine, context, input);
+        for (condition, text) in &routine.enabled {
+            if !self.holds(&mut frame, condition)? {
+                return Err(Stop::Mismatch(text));
+            }
+        }
+        Ok(frame)
+    }
+
+    /// The output of a routine that builds nothing.
+    pub(super) fn query(&mut self, routine: &'p Routine, context: usize, input: Val) -> Flow<'p, Val> {
+        let mut frame = self.enter(routine, context, input)?;
+        self.run(&mut frame, &routine.steps)?;
+        self.eval(&mut frame, &routine.output)
+    }
+
+    /// The statement that decides whether the op may remain.
+    pub(crate) fn verdict(&mut self, node: NodeId) -> Option<&'p Statement<'p>> {
+        let def = self.graph.node(node).def.clone();
+        self.plan
+            .statements_on(&def.name)
+            .find(|statement| self.query(statement.test.it, statement.test.context, Val::Op(node)).is_ok())
+    }
+
+    /// Matches the rule with commutative operands as they stand or, with `any_order`, as the driver does.
+    pub(crate) fn matches(
+        &mut self,
+        rule: Placed<'p, Rule>,
+        node: NodeId,
+        any_order: bool,
+    ) -> Option<Frame<'p>> {
+        let routine = &rule.it.definition.routine;
+        let mut frame = self.enter(routine, rule.context, Val::Op(node)).ok()?;
+        while self.run(&mut frame, &routine.steps[..rule.it.matching]).is_err() {
+            if !(any_order && frame.next_order() && self.step().is_ok()) {
+                return None;
+            }
+        }
+        frame.converts = self.plan.contexts[rule.context].pass.converts_types;
+        Some(frame)
+    }
+
+    /// The rule that the driver applies to the op.
+    pub(crate) fn winner(&mut self, node: NodeId) -> Option<(Placed<'p, Rule>, Frame<'p>)> {
+        let def = self.graph.node(node).def.clone();
+        self.plan.rules_on(&def.name).iter().find_map(|&rule| Some((rule, self.matches(rule, node, true)?)))
+    }
+
+    /// Builds what a matched rule gives, and returns the replacement.
+    pub(crate) fn rewrite(&mut self, rule: &'p Rule, frame: &mut Frame<'p>) -> Flow<'p, Val> {
+        let routine = &rule.definition.routine;
+        self.built.clear();
+        self.run(frame, &routine.steps[rule.matching..])?;
+        self.eval(frame, &routine.output)
+    }
+
+    /// The type that a new op of this frame's rule has or sees.
+    pub(crate) fn built_type(&mut self, frame: &Frame, ty: Ty) -> Ty {
+        if frame.converts { self.convert(ty) } else { ty }
+    }
+
+    fn run(&mut self, frame: &mut Frame<'p>, steps: &'p [Step]) -> Flow<'p, ()> {
+        steps.iter().try_for_each(|step| self.step().and_then(|()| self.execute(frame, step)))
+    }
+
+    fn execute(&mut self, frame: &mut Frame<'p>, step: &'p Step) -> Flow<'p, ()> {
+        let (var, val) = match step {
+            Step::Let(var, expr) => (var, self.eval(frame, expr)?),
+            Step::Check(expr) => return self.eval(frame, expr).map(drop),
+            Step::Require(condition, reason) => {
+                return if self.holds(frame, condition)? { Ok(()) } else { Err(Stop::Mismatch(reason)) };
+            }
+            Step::Unpack(binder, list) => {
+                return self.eval(frame, list).and_then(|list| self.unpack(frame, binder, &list));
+            }
+            Step::Producer { op, def, value, result, .. } => {
+                let value = self.eval(frame, value)?;
+                let value = self.as_value(&value);
+                (op, self.producer(value, def, *result)?)
+            }
+            Step::Build(build) => return self.build(frame, build),
+            Step::Constant { result, op, literal, ty, span } => {
+                (result, self.literal(frame, op, literal, ty, *span)?)
+            }
+            Step::Region { region, arguments, types, steps } => {
+                let types = self.eval(frame, types)?;
+                let values = self.values_of(frame, &types, &Source::Argument);
+                self.unpack(frame, arguments, &values)?;
+                let before = self.built.len();
+                self.run(frame, steps)?;
+                self.graph.regions.push(Region { arguments: values, nodes: self.built[before..].to_vec() });
+                (region, Val::Region(self.graph.regions.len() - 1))
+            }
+            Step::If { results, condition, branches } => {
+                let body = &branches[usize::from(!self.holds(frame, condition)?)];
+                let outputs = self.body(frame, body)?;
+                results.iter().zip(outputs).for_each(|(&var, val)| frame.set(var, val));
+                return Ok(());
+            }
+            Step::Loop { result, item, list, carried, body } => {
+                (result, self.r#loop(frame, *item, list, carried.as_ref(), body)?)
+            }
+            Step::Call(group) | Step::Callback(group) => return self.run(frame, &group.steps),
+        };
+        frame.set(*var, val);
+        Ok(())
+    }
+
+    fn body(&mut self, frame: &mut Frame<'p>, body: &'p Body) -> Flow<'p, Vec<Val>> {
+        self.run(frame, &body.steps)?;
+        body.outputs.iter().map(|output| self.eval(frame, output)).collect()
+    }
+
+    /// A loop over a list of unknown length is run once, for what it builds.
+    fn r#loop(
+        &mut self,
+        frame: &mut Frame<'p>,
+        item: Var,
+        list: &'p Expr,
+        carried: Option<&'p (Var, Expr)>,
+        body: &'p Body,
+    ) -> Flow<'p, Val> {
+        let list = self.eval(frame, list)?;
+        let mut builds = false;
+        each_step(&body.steps, &mut |step| builds |= matches!(step, Step::Build(_) | Step::Constant { .. }));
+        let items = match list.items() {
+            Some(items) => items.to_vec(),
+            None if builds => {
+                (self.abridged, self.doubtful) = (true, true);
+                vec![self.opaque("some item", std::slice::from_ref(&list))]
+            }
+            None => return Ok(self.symbol(true, false)),
+        };
+        let mut outputs =
+            carried.map(|(_, initial)| self.eval(frame, initial)).into_iter().collect::<Flow<Vec<_>>>()?;
+        for each in items {
+            frame.set(item, each);
+            carried
+                .zip(outputs.last())
+                .into_iter()
+                .for_each(|(&(var, _), so_far)| frame.set(var, so_far.clone()));
+            outputs.extend(self.body(frame, body)?);
+        }
+        Ok(match carried.and_then(|_| outputs.pop()) {
+            Some(last @ Val::Value(_)) => last,
+            _ if list.items().is_none() => self.symbol(true, false),
+            last => last.unwrap_or_else(|| Val::list(outputs)),
+        })
+    }
+
+    fn unpack(
+        &mut self,
+        frame: &mut Frame<'p>,
+        Binder { vars, spread }: &Binder,
+        list: &Val,
+    ) -> Flow<'p, ()> {
+        let (count, wrong) = (vars.len(), Stop::Mismatch("the number of operands, results or items differs"));
+        let Some(items) = list.items() else {
+            let length = self.opaque("Length", std::slice::from_ref(list));
+            let fits = match spread {
+                None => self.equal(&length, &Val::Int(count as i128)),
+                Some(_) => count == 1 || self.compare(">=", &length, &Val::Int(count as i128 - 1)),
+            };
+            for (index, &var) in vars.iter().enumerate() {
+                let (question, position) = match *spread {
+                    Some(at) if index >= at => (
+                        "from the end",
+                        Val::list([at, count - index].map(|number| Val::Int(number as i128))),
+                    ),
+                    _ => ("at", Val::Int(index as i128)),
+                };
+                frame.set(
+                    var,
+                    if count == 1 && spread.is_some() {
+                        list.clone()
+                    } else {
+                        self.opaque(question, &[list.clone(), position])
+                    },
+                );
+            }
+            return if fits { Ok(()) } else { Err(wrong) };
+        };
+        let mut items = items.to_vec();
+        if let Some(at) = *spread {
+            let end = (items.len() + at + 1)
+                .checked_sub(count)
+                .filter(|&end| end >= at)
+                .ok_or(Stop::Mismatch("the list is too short"))?;
+            let middle = Val::list(items.drain(at..end));
+            items.insert(at, middle);
+        }
+        vars.iter().zip(&items).for_each(|(&var, item)| frame.set(var, item.clone()));
+        if items.len() == count { Ok(()) } else { Err(wrong) }
+    }
+
+    /// A new value for each of a list of types.
+    fn values_of(&mut self, frame: &Frame, types: &Val, source: &Source) -> Val {
+        let Some(types) = types.items() else { return self.symbol(true, false) };
+        let value = |ty: &Val| {
+            let ty = self.as_type(ty);
+            let ty = self.built_type(frame, ty);
+            Val::Value(self.graph.add_value(ty, source.clone()))
+        };
+        Val::list(types.iter().map(value))
+    }
+
+    /// The operands as a new op sees them: each behind a cast, where its type is converted.
+    fn cast_all(&mut self, frame: &Frame, values: Val) -> Val {
+        let Some(items) = values.items().filter(|_| frame.converts) else { return values };
+        let cast = |item: &Val| {
+            let value = self.as_value(item);
+            let ty = self.graph.value(value).ty;
+            match self.convert(ty) {
+                converted if self.canonical(converted) == self.canonical(ty) => Val::Value(value),
+                converted => Val::Value(self.graph.add_value(converted, Source::Cast(value))),
+            }
+        };
+        Val::list(items.iter().map(cast))
+    }
+
+    /// Runs a test of validity. Passing it is no guess, whatever it had to assume about types that helpers gave.
+    fn verified(&mut self, span: Span, test: impl FnOnce(&mut Self) -> Result<(), String>) -> Flow<'p, ()> {
+        let doubtful = self.doubtful;
+        test(self).map_err(|message| Stop::Fault(Fault { span, message }))?;
+        self.doubtful = doubtful;
+        self.passed.push(span);
+        Ok(())
+    }
+
+    fn build(&mut self, frame: &mut Frame<'p>, build: &'p Build) -> Flow<'p, ()> {
+        let mut attributes = Vec::new();
+        for (name, value) in &build.attributes {
+            attributes.push((name.clone(), self.eval(frame, value)?));
+        }
+        let others =
+            build.other_attributes.as_ref().map_or(Ok(Val::Absent), |others| self.eval(frame, others))?;
+        let mut all = |world: &mut Self, exprs: &mut dyn Iterator<Item = &'p Expr>| {
+            exprs.map(|expr| world.eval(frame, expr)).collect::<Flow<Vec<_>>>()
+        };
+        let (groups, regions) =
+            (all(self, &mut build.operands.iter())?, all(self, &mut build.regions.iter())?);
+        let types = all(self, &mut build.results.iter().map(|(_, ty)| ty))?;
+        let groups: Vec<_> = groups.into_iter().map(|group| self.cast_all(frame, group)).collect();
+        let operands = match groups.iter().map(Val::items).collect::<Option<Vec<_>>>() {
+            Some(groups) => Val::list(groups.concat()),
+            None => self.symbol(true, false),
+        };
+        let is_list = matches!(build.results[..], [(var, _)] if frame.variables[var.0].kind != crate::typed::Kind::Value);
+        let results = self.values_of(
+            frame,
+            &if is_list { types[0].clone() } else { Val::list(types) },
+            &Source::Unknown,
+        );
+        let each = results.items().filter(|_| !is_list).unwrap_or(std::slice::from_ref(&results));
+        build.results.iter().zip(each).for_each(|(&(var, _), value)| frame.set(var, value.clone()));
+        if let (true, Some((_, held)), Some([Val::Value(value)])) =
+            (is_constant(&build.def), attributes.first(), results.items())
+        {
+            self.graph.values[value.0].constant = Some(held.clone());
+        }
+        let (def, groups) = (build.def.clone(), if build.def.segmented { groups } else { Vec::new() });
+        let regions = if def.regions.iter().any(|port| port.variadic) {
+            self.symbol(true, false)
+        } else {
+            Val::list(regions)
+        };
+        let node = self.graph.add_node(Node {
+            def,
+            operands,
+            results,
+            regions,
+            groups,
+            attributes,
+            others: Some(others),
+        });
+        self.built.push(node);
+        self.verified(build.span, |world| {
+            world
+                .validate(node)
+                .map_err(|problem| format!("this `{}` can be invalid: {problem}", build.def.name))
+        })
+    }
+
+    fn literal(
+        &mut self,
+        frame: &mut Frame<'p>,
+        op: &str,
+        literal: &'p Expr,
+        ty: &'p Expr,
+        span: Span,
+    ) -> Flow<'p, Val> {
+        let (literal, ty) = (self.eval(frame, literal)?, self.eval(frame, ty)?);
+        let (literal, ty) = (self.settled(&literal), self.as_type(&ty));
+        let (literal, ty) = (
+            if let Val::Bool(bit) = literal { Val::Int(bit.into()) } else { literal },
+            self.built_type(frame, ty),
+        );
+        self.verified(span, |world| {
+            let problem = if !world.is_in(ty.element, fitting(&literal)) {
+                "does not fit"
+            } else if world.is_in(ty.element, of_class(Class::Complex)) && world.is_in(ty.shape, SCALAR) {
+                "must be built from its parts to be of"
+            } else if !world.is_vague(ty.shape) && world.is_in(ty.shape, in_container(Container::Memref)) {
+                "cannot be a constant of"
+            } else {
+                return Ok(());
+            };
+            Err(format!(
+                "the literal {} {problem} {}, a type that it can have here",
+                world.show(&literal),
+                world.examples([ty])[0]
+            ))
+        })?;
+        let (value, constant) = (self.graph.add_value(ty, Source::Literal), number(literal));
+        self.graph.values[value.0].constant = Some(constant.clone());
+        if let Some((def, attribute)) = self
+            .plan
+            .program
+            .ops
+            .get(op)
+            .and_then(|def| Some((def.clone(), def.attributes.first()?.name.clone())))
+        {
+            let (operands, results, regions) = (Val::list([]), Val::list([Val::Value(value)]), Val::list([]));
+            let node = Node {
+                def,
+                operands,
+                results,
+                regions,
+                groups: Vec::new(),
+                attributes: vec![(attribute, constant)],
+                others: Some(Val::Absent),
+            };
+            let node = self.graph.add_node(node);
+            self.built.push(node);
+        }
+        Ok(Val::Value(value))
+    }
+}

@@ -1,0 +1,345 @@
+//! What expressions evaluate to, and what a world knows about those that are not known outright.
+
+use super::{NodeId, Ty, ValueId, World, world::Unknown};
+use crate::{
+    ops::EnumDef,
+    sets::{ELEMENTS, MAX_RANK, SHAPES, Set, elements, members, select, shapes},
+};
+use std::{collections::HashMap, rc::Rc};
+
+/// An attribute is what it holds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Val {
+    Absent,
+    Bool(bool),
+    Int(i128),
+    /// By its bits.
+    Float(u64),
+    /// A string or a case.
+    Text(Rc<str>),
+    /// An attribute as MLIR spells it.
+    Spelt(Rc<str>),
+    Type(Ty),
+    Value(ValueId),
+    Op(NodeId),
+    Region(usize),
+    List(Rc<[Val]>),
+    Width(Unknown),
+    Rank(Unknown),
+    /// These are indices into the tables of `Facts`.
+    Case(usize),
+    Flags(usize),
+    Symbol(usize),
+}
+
+impl Val {
+    pub(super) fn list(items: impl IntoIterator<Item = Val>) -> Self {
+        Self::List(items.into_iter().collect())
+    }
+
+    pub(crate) fn items(&self) -> Option<&[Val]> {
+        if let Self::List(items) = self { Some(items) } else { None }
+    }
+
+    fn is_plain(&self) -> bool {
+        matches!(
+            self,
+            Self::Absent | Self::Bool(_) | Self::Int(_) | Self::Float(_) | Self::Text(_) | Self::Spelt(_)
+        )
+    }
+}
+
+struct Symbol {
+    vague: bool,
+    known: Option<Val>,
+    excluded: Vec<Val>,
+    range: (i128, i128),
+}
+
+/// Each bit is decided when it is first asked for.
+pub(crate) struct Flags {
+    pub definition: Rc<EnumDef>,
+    pub decided: u64,
+    pub set: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Facts {
+    symbols: Vec<Symbol>,
+    /// The alternative after the enum's cases is its absence.
+    cases: Vec<(Unknown, Rc<EnumDef>)>,
+    flags: Vec<Flags>,
+    /// So that the same question gets the same answer.
+    memo: HashMap<(String, Vec<Val>), Val>,
+}
+
+impl EnumDef {
+    /// The bits of flags that are separated by commas.
+    fn bits(&self, names: &str) -> u64 {
+        let named = self.cases.iter().filter(|(case, _)| names.split(',').any(|name| name.trim() == case));
+        named.fold(0, |all, (_, bits)| all | bits)
+    }
+}
+
+/// Whether two numbers that stand in this order satisfy the operator.
+pub(super) fn satisfies(operator: &str, order: std::cmp::Ordering) -> bool {
+    operator.contains(["<", "=", ">"][(order as i8 + 1) as usize])
+}
+
+impl World<'_> {
+    /// Something of which nothing is known. Unless it is `vague`, it can truly be anything.
+    pub(super) fn symbol(&mut self, vague: bool, may_be_absent: bool) -> Val {
+        let excluded = if may_be_absent { Vec::new() } else { vec![Val::Absent] };
+        self.facts.symbols.push(Symbol {
+            vague,
+            known: None,
+            excluded,
+            range: (i64::MIN.into(), i64::MAX.into()),
+        });
+        Val::Symbol(self.facts.symbols.len() - 1)
+    }
+
+    pub(super) fn any_case(&mut self, definition: &Rc<EnumDef>, may_be_absent: bool) -> Val {
+        let count = definition.cases.len() + usize::from(may_be_absent);
+        if definition.flags {
+            return self.flags(definition, None);
+        } else if !(1..Set::BITS as usize - 1).contains(&count) {
+            return self.symbol(true, may_be_absent);
+        }
+        let unknown = self.unknown((1 << count) - 1, Set::MAX, false);
+        self.facts.cases.push((unknown, definition.clone()));
+        Val::Case(self.facts.cases.len() - 1)
+    }
+
+    pub(super) fn flags(&mut self, definition: &Rc<EnumDef>, names: Option<&str>) -> Val {
+        let (decided, set) = names.map_or((0, 0), |names| (u64::MAX, definition.bits(names)));
+        self.facts.flags.push(Flags { definition: definition.clone(), decided, set });
+        Val::Flags(self.facts.flags.len() - 1)
+    }
+
+    pub(crate) fn flags_at(&self, index: usize) -> &Flags {
+        &self.facts.flags[index]
+    }
+
+    /// The cases that it can still be; `None` is its absence.
+    pub(crate) fn cases_at(&self, index: usize) -> Vec<Option<&str>> {
+        let (unknown, definition) = &self.facts.cases[index];
+        members(self.domain(*unknown))
+            .map(|case| definition.cases.get(case).map(|(name, _)| name.trim_start_matches('_')))
+            .collect()
+    }
+
+    pub(super) fn memo(
+        &mut self,
+        question: &str,
+        about: &[Val],
+        answer: impl FnOnce(&mut Self) -> Val,
+    ) -> Val {
+        let key = (question.to_owned(), about.iter().map(|val| self.known(val)).collect());
+        if let Some(known) = self.facts.memo.get(&key) {
+            return known.clone();
+        }
+        let found = answer(self);
+        self.facts.memo.insert(key, found.clone());
+        found
+    }
+
+    /// The answer to a question that is not modelled.
+    pub(super) fn opaque(&mut self, question: &str, about: &[Val]) -> Val {
+        self.memo(question, about, |world| world.symbol(true, true))
+    }
+
+    /// The plainest form of it that is known without a new question.
+    pub(crate) fn known(&self, val: &Val) -> Val {
+        match *val {
+            Val::Symbol(index) => self.facts.symbols[index].known.clone().unwrap_or(Val::Symbol(index)),
+            Val::Type(ty) => Val::Type(self.canonical(ty)),
+            Val::Value(value) => Val::Value(self.graph.resolve(value)),
+            Val::Case(index) => match self.cases_at(index)[..] {
+                [only] => only.map_or(Val::Absent, |name| Val::Text(name.into())),
+                _ => Val::Case(index),
+            },
+            ref other => other.clone(),
+        }
+    }
+
+    /// As `known`, with a width or a case decided.
+    pub(crate) fn settled(&mut self, val: &Val) -> Val {
+        match *val {
+            Val::Width(element) => {
+                let like = |first: usize| elements(|other| other.width == ELEMENTS[first].width);
+                Val::Int(ELEMENTS[self.settle(element, like)].width.into())
+            }
+            Val::Case(index) => {
+                self.settle(self.facts.cases[index].0, |_| 0);
+                self.known(val)
+            }
+            _ => self.known(val),
+        }
+    }
+
+    pub(crate) fn truth(&mut self, val: &Val) -> bool {
+        let holds = self.equal(val, &Val::Bool(true));
+        if let Val::Symbol(index) = *val {
+            self.facts.symbols[index].known.get_or_insert(Val::Bool(holds));
+        }
+        holds
+    }
+
+    pub(super) fn has(&mut self, flags: &Val, names: &str) -> bool {
+        match *flags {
+            Val::Absent => names == "none",
+            Val::Flags(index) => members(self.facts.flags[index].definition.bits(names))
+                .all(|bit| self.has_bit(index, 1 << bit)),
+            _ => self.guess("has", &[flags.clone(), Val::Text(names.into())]),
+        }
+    }
+
+    fn has_bit(&mut self, index: usize, bit: u64) -> bool {
+        if self.facts.flags[index].decided & bit == 0 {
+            let set = if self.choose() { bit } else { 0 };
+            let flags = &mut self.facts.flags[index];
+            (flags.decided, flags.set) = (flags.decided | bit, flags.set | set);
+        }
+        self.facts.flags[index].set & bit != 0
+    }
+
+    /// Either answer to a question that is not modelled.
+    pub(super) fn guess(&mut self, question: &str, about: &[Val]) -> bool {
+        let answer = self.opaque(question, about);
+        self.truth(&answer)
+    }
+
+    pub(crate) fn equal(&mut self, a: &Val, b: &Val) -> bool {
+        for val in [a, b] {
+            self.doubtful |= matches!(*val, Val::Symbol(index) if self.facts.symbols[index].vague) && a != b;
+        }
+        match (self.known(a), self.known(b)) {
+            (a, b) if a == b => true,
+            (Val::Value(a), b) | (b, Val::Value(a)) if !b.is_plain() => {
+                let b = self.as_value(&b);
+                self.same_value(a, b)
+            }
+            (Val::Type(a), b) | (b, Val::Type(a)) if !b.is_plain() => {
+                let b = self.as_type(&b);
+                self.same_type(a, b)
+            }
+            (a @ (Val::Width(_) | Val::Rank(_)), b) | (b, a @ (Val::Width(_) | Val::Rank(_))) => {
+                self.compare("==", &a, &b)
+            }
+            (Val::List(a), Val::List(b)) => {
+                a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| self.equal(a, b))
+            }
+            (Val::Flags(a), Val::Flags(b)) => {
+                let all = self.facts.flags[a].definition.cases.iter().fold(0, |all, (_, bits)| all | bits);
+                members(all).all(|bit| self.has_bit(a, 1 << bit) == self.has_bit(b, 1 << bit))
+            }
+            (Val::Case(index), other) | (other, Val::Case(index)) if !matches!(other, Val::Symbol(_)) => {
+                self.is_case(index, &other)
+            }
+            (Val::Symbol(index), plain) | (plain, Val::Symbol(index)) if plain.is_plain() => {
+                self.symbol_is(index, plain)
+            }
+            (Val::Absent, _) | (_, Val::Absent) => false,
+            (a, b)
+                if a.is_plain()
+                    && b.is_plain()
+                    && matches!(a, Val::Spelt(_)) == matches!(b, Val::Spelt(_)) =>
+            {
+                false
+            }
+            (a, b) => self.guess("==", &[a, b]),
+        }
+    }
+
+    fn is_case(&mut self, index: usize, other: &Val) -> bool {
+        let (unknown, definition) = self.facts.cases[index].clone();
+        let set = match self.settled(other) {
+            Val::Text(name) => select(&definition.cases, |(case, _)| case.trim_start_matches('_') == &*name),
+            Val::Absent => 1 << definition.cases.len(),
+            other => return self.guess("==", &[Val::Case(index), other]),
+        };
+        self.is_in(unknown, set)
+    }
+
+    fn symbol_is(&mut self, index: usize, plain: Val) -> bool {
+        let Symbol { excluded, range: (low, high), .. } = &self.facts.symbols[index];
+        let (possible, certain) = match plain {
+            Val::Int(number) => {
+                ((*low..=*high).contains(&number), *high - *low == self.excluded_within(index, *low, *high))
+            }
+            _ => (true, false),
+        };
+        if !possible || excluded.contains(&plain) {
+            return false;
+        }
+        let is = certain || self.choose();
+        let symbol = &mut self.facts.symbols[index];
+        if is {
+            symbol.known = Some(plain)
+        } else {
+            symbol.excluded.push(plain)
+        }
+        is
+    }
+
+    fn excluded_within(&self, index: usize, low: i128, high: i128) -> i128 {
+        let excluded = self.facts.symbols[index].excluded.iter();
+        excluded.filter(|val| matches!(val, Val::Int(number) if (low..=high).contains(number))).count()
+            as i128
+    }
+
+    /// `==`, `<`, `<=`, `>` or `>=` on numbers.
+    pub(super) fn compare(&mut self, operator: &str, a: &Val, b: &Val) -> bool {
+        let holds = |found: u32, limit: i128| satisfies(operator, i128::from(found).cmp(&limit));
+        match (self.known(a), self.known(b)) {
+            (Val::Int(a), Val::Int(b)) => satisfies(operator, a.cmp(&b)),
+            (Val::Float(a), Val::Float(b)) => f64::from_bits(a)
+                .partial_cmp(&f64::from_bits(b))
+                .is_some_and(|order| satisfies(operator, order)),
+            (Val::Width(a), Val::Width(b)) | (Val::Rank(a), Val::Rank(b)) if self.root(a) == self.root(b) => {
+                operator.contains('=')
+            }
+            (Val::Width(element), Val::Int(limit)) => {
+                self.is_in(element, elements(|found| holds(found.width, limit)))
+            }
+            (Val::Rank(shape), Val::Int(limit)) if limit < MAX_RANK.into() => {
+                self.is_in(shape, shapes(|found| found.rank.is_some_and(|rank| holds(rank, limit))))
+            }
+            (Val::Symbol(index), Val::Int(limit)) if operator != "==" => {
+                self.symbol_compares(index, operator, limit)
+            }
+            (a @ Val::Int(_), b) if !matches!(b, Val::Symbol(_)) || operator != "==" => {
+                let mirrored = operator.replace('<', "!").replace('>', "<").replace('!', ">");
+                matches!(b, Val::Width(_) | Val::Rank(_) | Val::Symbol(_)) && self.compare(&mirrored, &b, &a)
+            }
+            (a, b @ Val::Width(_)) => {
+                let b = self.settled(&b);
+                self.compare(operator, &a, &b)
+            }
+            (Val::Rank(a), Val::Rank(b)) => {
+                let rank = self.settle(b, |first| shapes(|other| other.rank == SHAPES[first].rank));
+                self.is_in(a, shapes(|found| satisfies(operator, found.rank.cmp(&SHAPES[rank].rank))))
+            }
+            (a, b) => self.guess(operator, &[a, b]),
+        }
+    }
+
+    fn symbol_compares(&mut self, index: usize, operator: &str, limit: i128) -> bool {
+        let Symbol { range: (low, high), vague, .. } = self.facts.symbols[index];
+        self.doubtful |= vague;
+        // The greatest number on the lower side.
+        let cut = if matches!(operator, "<" | ">=") { limit - 1 } else { limit };
+        let sides = [(low, high.min(cut)), (low.max(cut + 1), high)];
+        let [has_lower, has_upper] =
+            sides.map(|(low, high)| high - low >= self.excluded_within(index, low, high));
+        let is_upper = has_upper && (!has_lower || self.choose());
+        self.facts.symbols[index].range = sides[usize::from(is_upper)];
+        is_upper == operator.starts_with('>')
+    }
+
+    /// What is known of a number or string, for a message.
+    pub(super) fn bounds(&self, index: usize) -> ((i128, i128), &[Val]) {
+        (self.facts.symbols[index].range, &self.facts.symbols[index].excluded)
+    }
+}

@@ -1,0 +1,342 @@
+//! The IR of one world: the matched ops as far as they have been looked at, and the ops that were built.
+
+use super::{Flow, Stop, Ty, Val, World};
+use crate::{
+    ops::{AttrKind, OpDef, Port, Presence},
+    sets::{Class, ELEMENTS, Element, Set, elements},
+};
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ValueId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct NodeId(pub usize);
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Source {
+    /// From the input, by an op that nobody has asked about yet.
+    Unknown,
+    Result(NodeId, usize),
+    /// A literal of a rule.
+    Literal,
+    /// Another value at its converted type.
+    Cast(ValueId),
+    /// An argument of a region that was built.
+    Argument,
+    /// From code that is not modelled, with what that is.
+    Opaque(Rc<str>),
+}
+
+pub(crate) struct Value {
+    pub ty: Ty,
+    pub source: Source,
+    /// The number in all its elements, or absent.
+    pub constant: Option<Val>,
+    /// What has taken its place, or has turned out to be the same.
+    pub forward: Option<ValueId>,
+    not_from: Vec<(*const OpDef, usize)>,
+    not_same: Vec<ValueId>,
+}
+
+pub(crate) struct Node {
+    pub def: Rc<OpDef>,
+    /// Lists, or symbols where their length is not known.
+    pub operands: Val,
+    pub results: Val,
+    pub regions: Val,
+    /// For a segmented op that was built.
+    pub groups: Vec<Val>,
+    pub attributes: Vec<(String, Val)>,
+    /// What the attributes that are not listed are: open for a matched op, absent, or what a rule passed on.
+    pub others: Option<Val>,
+}
+
+pub(crate) struct Region {
+    pub arguments: Val,
+    pub nodes: Vec<NodeId>,
+}
+
+#[derive(Default)]
+pub(crate) struct Graph {
+    pub values: Vec<Value>,
+    pub nodes: Vec<Node>,
+    pub regions: Vec<Region>,
+    /// How many more ops of the input a match may still uncover, if that is limited.
+    pub producers_left: Option<usize>,
+    /// Whether the attributes that a rule does not mention are as it needs them.
+    pub assumes_defaults: bool,
+}
+
+impl Graph {
+    pub(crate) fn resolve(&self, mut value: ValueId) -> ValueId {
+        while let Some(next) = self.values[value.0].forward {
+            value = next;
+        }
+        value
+    }
+
+    pub(crate) fn value(&self, value: ValueId) -> &Value {
+        &self.values[self.resolve(value).0]
+    }
+
+    pub(crate) fn node(&self, node: NodeId) -> &Node {
+        &self.nodes[node.0]
+    }
+
+    pub(crate) fn add_value(&mut self, ty: Ty, source: Source) -> ValueId {
+        let constant = matches!(source, Source::Argument | Source::Cast(_)).then_some(Val::Absent);
+        self.values.push(Value {
+            ty,
+            source,
+            constant,
+            forward: None,
+            not_from: Vec::new(),
+            not_same: Vec::new(),
+        });
+        ValueId(self.values.len() - 1)
+    }
+
+    /// Adds the op, and makes it the source of its results.
+    pub(crate) fn add_node(&mut self, node: Node) -> NodeId {
+        let id = NodeId(self.nodes.len());
+        for (index, result) in node.results.items().into_iter().flatten().enumerate() {
+            if let Val::Value(value) = *result {
+                let value = self.resolve(value).0;
+                self.values[value].source = Source::Result(id, index);
+                if !is_constant(&node.def) {
+                    self.values[value].constant = Some(Val::Absent);
+                }
+            }
+        }
+        self.nodes.push(node);
+        id
+    }
+}
+
+pub(crate) fn is_constant(def: &OpDef) -> bool {
+    def.constant
+        || ["arith.constant", "llvm.mlir.constant", "tosa.const", "index.constant", "complex.constant"]
+            .contains(&def.name.as_str())
+}
+
+/// The elements that can hold a literal.
+pub(super) fn fitting(literal: &Val) -> Set {
+    elements(|whole| {
+        let element = Element::named(whole.part()).unwrap_or(*whole);
+        let overflows = |size: f64, (exponent, precision): (u32, u32)| {
+            size.is_finite()
+                && size / 2_f64.powi((1 << (exponent - 1)) - 1) >= 2.0 - 0.5_f64.powi(precision as i32)
+        };
+        match (literal, element.float_format()) {
+            (Val::Int(number), _) if element.is_int() => {
+                element.width >= 127 || (-(1 << (element.width - 1))..1 << element.width).contains(number)
+            }
+            (Val::Int(number), Some(format)) => {
+                let size = number.unsigned_abs();
+                size == 0 || size >> size.trailing_zeros() >> format.1 == 0 && !overflows(size as f64, format)
+            }
+            (Val::Float(bits), Some(format)) => !overflows(f64::from_bits(*bits).abs(), format),
+            (Val::Float(_), _) => element.class == Class::Float,
+            _ => element.class != Class::Other,
+        }
+    })
+}
+
+/// One form for `true`, `1` and `1.0`.
+pub(super) fn number(literal: Val) -> Val {
+    match literal {
+        Val::Bool(bit) => Val::Int(bit.into()),
+        Val::Float(bits) if (f64::from_bits(bits) as i64 as f64).to_bits() == bits => {
+            Val::Int((f64::from_bits(bits) as i64).into())
+        }
+        other => other,
+    }
+}
+
+impl<'p> World<'p> {
+    pub(crate) fn as_value(&mut self, val: &Val) -> ValueId {
+        let make = |world: &mut Self| {
+            let ty = world.as_type(val);
+            Val::Value(world.graph.add_value(ty, Source::Opaque("a list or region that is not known".into())))
+        };
+        match *val {
+            Val::Value(value) => self.graph.resolve(value),
+            _ => {
+                let value = self.memo("value", std::slice::from_ref(val), make);
+                self.as_value(&value)
+            }
+        }
+    }
+
+    /// Any valid op of this kind, unless this world has made it invalid.
+    pub(crate) fn any_op(&mut self, def: &Rc<OpDef>) -> Option<NodeId> {
+        self.op_with(def, |_, _| None)
+    }
+
+    /// As `any_op`, with the operands and results that `given` has for their positions, which count on through both.
+    pub(crate) fn op_with(
+        &mut self,
+        def: &Rc<OpDef>,
+        mut given: impl FnMut(&mut Self, usize) -> Option<ValueId>,
+    ) -> Option<NodeId> {
+        let mut values = |world: &mut Self, ports: &[Port], start: usize| {
+            if ports.iter().any(|port| port.variadic) {
+                return world.symbol(true, false);
+            }
+            let value = |(port, position): (&Port, usize)| {
+                Val::Value(given(world, position).unwrap_or_else(|| {
+                    let ty = world.port_type(def, port.constraint.as_deref());
+                    world.graph.add_value(ty, Source::Unknown)
+                }))
+            };
+            Val::list(ports.iter().zip(start..).map(value))
+        };
+        let (operands, results) =
+            (values(self, &def.operands, 0), values(self, &def.results, def.operands.len()));
+        let regions = match def.regions.iter().any(|port| port.variadic) {
+            true => self.symbol(true, false),
+            false => Val::list(def.regions.iter().map(|_| self.symbol(true, false))),
+        };
+        let node = Node {
+            def: def.clone(),
+            operands,
+            results,
+            regions,
+            groups: Vec::new(),
+            attributes: Vec::new(),
+            others: None,
+        };
+        let (node, doubtful) = (self.graph.add_node(node), self.doubtful);
+        let valid = self.validate(node).is_ok();
+        // Whatever validity needed is a fact about the input, not a guess.
+        self.doubtful = doubtful;
+        valid.then_some(node)
+    }
+
+    pub(super) fn producer(&mut self, value: ValueId, def: &Rc<OpDef>, result: usize) -> Flow<'p, Val> {
+        let (mismatch, key) =
+            (Err(Stop::Mismatch("an operand comes from another op")), (Rc::as_ptr(def), result));
+        match self.graph.value(value).source {
+            Source::Result(node, index) if index == result && Rc::ptr_eq(&self.graph.node(node).def, def) => {
+                return Ok(Val::Op(node));
+            }
+            Source::Unknown
+                if self.graph.producers_left != Some(0)
+                    && !self.graph.value(value).not_from.contains(&key) => {}
+            Source::Opaque(_) if self.graph.producers_left.is_none() => self.doubtful = true,
+            _ => return mismatch,
+        }
+        let constant = self.constant_of(value);
+        if !self.choose() || self.equal(&constant, &Val::Absent) == is_constant(def) {
+            self.graph.values[value.0].not_from.push(key);
+            return mismatch;
+        }
+        self.graph.producers_left = self.graph.producers_left.map(|left| left - 1);
+        let node =
+            self.op_with(def, |_, position| (position == def.operands.len() + result).then_some(value));
+        let Some(node) = node else {
+            self.rule_out();
+            return mismatch;
+        };
+        self.graph.values[value.0].source = Source::Result(node, result);
+        if let Some(attribute) = def.attributes.first().filter(|_| is_constant(def)) {
+            self.graph.nodes[node.0].attributes.push((attribute.name.clone(), constant));
+        }
+        Ok(Val::Op(node))
+    }
+
+    pub(crate) fn constant_of(&mut self, value: ValueId) -> Val {
+        let value = self.graph.resolve(value).0;
+        if self.graph.values[value].constant.is_none() {
+            let vague = !matches!(self.graph.values[value].source, Source::Unknown);
+            self.graph.values[value].constant = Some(self.symbol(vague, true));
+        }
+        self.graph.values[value].constant.clone().unwrap_or(Val::Absent)
+    }
+
+    pub(super) fn is_literal(&mut self, value: ValueId, literal: &Val) -> bool {
+        let (constant, literal, element) =
+            (self.constant_of(value), self.settled(literal), self.graph.value(value).ty.element);
+        let raw = if let Val::Bool(bit) = literal { Val::Int(bit.into()) } else { literal };
+        match (self.known(&constant), number(raw.clone())) {
+            (Val::Absent, _) => false,
+            _ if !self.is_in(element, fitting(&raw)) => false,
+            // -1 is 255 in eight bits.
+            (Val::Int(a), Val::Int(b)) if a != b => self.is_in(
+                element,
+                crate::sets::select(ELEMENTS, |found| {
+                    found.is_int() && a.wrapping_sub(b).trailing_zeros() >= found.width
+                }),
+            ),
+            (_, literal) => self.equal(&constant, &literal),
+        }
+    }
+
+    pub(super) fn same_value(&mut self, a: ValueId, b: ValueId) -> bool {
+        let (a, b) = (self.graph.resolve(a), self.graph.resolve(b));
+        let (a, b) = if self.graph.value(b).source == Source::Unknown { (a, b) } else { (b, a) };
+        let (first, second) = (self.graph.value(a), self.graph.value(b));
+        let is_apart =
+            |from: &Value, other| from.not_same.iter().any(|&value| self.graph.resolve(value) == other);
+        let may_be = match (&first.source, &second.source) {
+            _ if a == b => return true,
+            _ if is_apart(first, b) || is_apart(second, a) => false,
+            (Source::Opaque(_), _) | (_, Source::Opaque(_)) => {
+                return self.guess("==", &[Val::Value(a), Val::Value(b)]);
+            }
+            (&Source::Result(node, index), Source::Unknown) => {
+                let node = self.graph.node(node);
+                node.others.is_none()
+                    && !second.not_from.contains(&(Rc::as_ptr(&node.def), index))
+                    && !self.depends_on(a, b)
+            }
+            (source, other) => *source == Source::Unknown && *other == Source::Unknown,
+        };
+        let (types, constants) = ((first.ty, second.ty), (first.constant.clone(), second.constant.clone()));
+        let same = may_be
+            && self.same_type(types.0, types.1)
+            && self.choose()
+            && constants.0.as_ref().zip(constants.1.as_ref()).is_none_or(|(a, b)| self.equal(a, b));
+        if same {
+            let not_from = std::mem::take(&mut self.graph.values[b.0].not_from);
+            self.graph.values[a.0].not_from.extend(not_from);
+            self.graph.values[a.0].constant = constants.0.or(constants.1);
+            self.graph.values[b.0].forward = Some(a);
+        } else {
+            self.graph.values[a.0].not_same.push(b);
+        }
+        same
+    }
+
+    fn depends_on(&self, value: ValueId, other: ValueId) -> bool {
+        let Source::Result(node, _) = self.graph.value(value).source else {
+            return self.graph.resolve(value) == other;
+        };
+        let mut operands = self.graph.node(node).operands.items().into_iter().flatten();
+        operands.any(|operand| matches!(*operand, Val::Value(operand) if self.depends_on(operand, other)))
+    }
+
+    pub(crate) fn attribute(&mut self, node: NodeId, name: &str) -> Val {
+        let Node { def, attributes, others, .. } = self.graph.node(node);
+        if let Some((_, found)) = attributes.iter().find(|(known, _)| known == name) {
+            return found.clone();
+        }
+        let (def, others) = (def.clone(), others.clone());
+        let declared = def.attributes.iter().find(|attribute| attribute.name == name);
+        let optional = declared.is_none_or(|attribute| attribute.presence == Presence::Optional);
+        let found = match (others, declared.map(|attribute| &attribute.kind)) {
+            (Some(Val::Absent), _) => Val::Absent,
+            (Some(Val::Op(from)), _) => self.attribute(from, name),
+            (Some(_), _) => self.symbol(true, optional),
+            (None, Some(AttrKind::Enum(definition))) => self.any_case(definition, optional),
+            // An op's verifier may restrict a list in ways that are not followed.
+            (None, kind) => self.symbol(
+                matches!(kind, Some(AttrKind::Other | AttrKind::Ints(_) | AttrKind::Enums(_))),
+                optional,
+            ),
+        };
+        self.graph.nodes[node.0].attributes.push((name.to_owned(), found.clone()));
+        found
+    }
+}

@@ -1,0 +1,53 @@
+//! The types that a variable can have, for an editor.
+
+use super::{Plan, Universe, Val, describe::either};
+use crate::{
+    Span, check,
+    sets::{Container, ELEMENTS, in_container, members},
+    typed::{Program, Var},
+};
+
+/// Enough to see the types of any usual rule, at the speed of typing.
+const MAX_WORLDS: usize = 2000;
+
+/// `f16 or f32 in a scalar or vector`, for the value or type that is bound at this place.
+pub(crate) fn possible_types(program: &Program, binding: Span) -> Option<String> {
+    let (budget, mut elements, mut shapes) = (check::budget(), 0, 0);
+    for pass in &program.passes {
+        let plan = Plan::new(program, pass, &budget);
+        for rule in plan.own_rules() {
+            let routine = &rule.it.definition.routine;
+            let Some(var) = routine.variables.iter().position(|variable| variable.span == Some(binding))
+            else {
+                continue;
+            };
+            let worlds = plan.worlds(Universe::of(&routine.steps[..rule.it.matching]), |world| {
+                let root = world.any_op(&rule.it.root)?;
+                let mut frame = world.matches(rule, root, false)?;
+                world.rewrite(rule.it, &mut frame).ok()?;
+                let val @ (Val::Value(_) | Val::Type(_)) = frame.get(Var(var)) else { return None };
+                let ty = world.as_type(&val);
+                (!world.is_vague(ty.element)).then(|| (world.domain(ty.element), world.domain(ty.shape)))
+            });
+            (elements, shapes) =
+                worlds.take(MAX_WORLDS).fold((elements, shapes), |all, one| (all.0 | one.0, all.1 | one.1));
+        }
+    }
+    let containers = [
+        (Container::Scalar, "scalar"),
+        (Container::Vector, "vector"),
+        (Container::Tensor, "tensor"),
+        (Container::Memref, "memref"),
+    ];
+    let containers = containers
+        .into_iter()
+        .filter(|&(container, _)| in_container(container) & shapes != 0)
+        .map(|(_, name)| name);
+    (elements != 0).then(|| {
+        format!(
+            "{} in a {}",
+            either(members(elements).map(|element| ELEMENTS[element].name)),
+            either(containers)
+        )
+    })
+}

@@ -1,0 +1,47 @@
+//! Goes on after a syntax error, so that one run reports all of a file's mistakes.
+
+use crate::{Error, ast::Item, parse::parse};
+use std::ops::Range;
+
+const MAX_SYNTAX_ERRORS: usize = 20;
+/// The items that end in `;` and never stand inside an expression.
+const SIMPLE_ITEMS: [&str; 10] =
+    ["def", "illegal", "legal", "unsupported", "meaning", "fn", "helper", "option", "type", "op"];
+const OTHER_ITEMS: [&str; 10] =
+    ["pass", "dialect", "foreach", "preset", "use", "convert", "include", "enum", "trusted", "proved;"];
+
+/// The items that parse, if any do, and whether what is left out defines nothing that they could refer to.
+pub(crate) fn parse_all(file: usize, text: &str, errors: &mut Vec<Error>) -> (Vec<Item>, bool) {
+    let (mut text, mut stands_alone) = (text.to_owned(), true);
+    for _ in 0..MAX_SYNTAX_ERRORS {
+        let error = match parse(file, &text) {
+            Ok(items) => return (items, stands_alone),
+            Err(error) => error,
+        };
+        let item = item_around(&text, error.span.start);
+        errors.push(error);
+        let Some(item) = item else { break };
+        stands_alone &=
+            SIMPLE_ITEMS[..5].iter().any(|word| text[item.clone()].trim_start().starts_with(word));
+        text.replace_range(item.clone(), &" ".repeat(item.len()));
+    }
+    (Vec::new(), false)
+}
+
+/// The lines of the item in which a mistake was noticed, as far as keywords and indentation tell.
+fn item_around(text: &str, mistake: usize) -> Option<Range<usize>> {
+    let starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
+    let mut lines = starts.zip(text.split('\n')).filter_map(|(start, line)| {
+        Some((start, line.len() - line.trim_start().len(), line.split_whitespace().next()?))
+    });
+    let starts_item = |word: &str| SIMPLE_ITEMS.contains(&word) || OTHER_ITEMS.contains(&word);
+    // A missing `;` is noticed at the first word of the next item.
+    let before = lines.clone().take_while(|&(start, indent, _)| start + indent < mistake);
+    let (start, indent, word) = before.filter(|&(_, _, word)| starts_item(word)).last()?;
+    let ends = |&(at, depth, word): &(usize, usize, &str)| {
+        at > start && (depth < indent || depth == indent && (starts_item(word) || word == "let"))
+    };
+    let end = lines.find(ends).map_or(text.len(), |(at, ..)| at);
+    (SIMPLE_ITEMS.contains(&word) && !text[end.min(mistake)..mistake].contains(|c: char| !c.is_whitespace()))
+        .then_some(start..end)
+}
