@@ -2,6 +2,7 @@
 //! command line; this interface is for those two.
 
 mod ast;
+pub mod cases;
 mod check;
 mod codegen;
 mod elaborate;

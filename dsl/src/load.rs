@@ -54,7 +54,7 @@ pub(crate) struct Loader {
 }
 
 /// Where includes are looked for, after the including file's own folder.
-fn search_path() -> Vec<PathBuf> {
+pub(crate) fn search_path() -> Vec<PathBuf> {
     let mut folders: Vec<_> =
         env::var_os("DOWNHAUL_INCLUDE_PATH").iter().flat_map(env::split_paths).collect();
     folders.push(
@@ -111,7 +111,7 @@ impl Loader {
             return Ok(());
         }
         if path.extension().is_some_and(|extension| extension == "td") {
-            ods::files_of(&identity, &folders, &mut self.sources.tablegen);
+            ods::files_of(&identity, &folders, &[], &mut self.sources.tablegen).map_err(fail)?;
             let known = self.ods.borrow().get(&identity).cloned();
             let read = || ods::read(&identity, &folders).map(|ops| ops.into_iter().map(Rc::new).collect());
             let ops: Vec<_> = known

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 pub(crate) type Set = u64;
 
 /// A kind of element type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Class {
     Signless,
@@ -19,7 +19,7 @@ pub enum Class {
 }
 
 /// An element type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Element {
     /// As MLIR spells it.
     pub name: &'static str,

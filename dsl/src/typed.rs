@@ -38,6 +38,14 @@ pub(crate) struct Pass {
     pub must_be_proved: bool,
 }
 
+impl Pass {
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.members
+            .iter()
+            .filter_map(|member| if let Member::Rule(rule) = member { Some(rule) } else { None })
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct PassOption {
     pub name: String,

@@ -7,6 +7,7 @@ mod files;
 mod npy;
 mod opt;
 mod passes;
+mod prove;
 mod rules;
 mod run;
 mod timing;
@@ -37,6 +38,8 @@ enum Command {
     Run(run::Run),
     /// Runs the checks that the macros run on rule files.
     Check(rules::Check),
+    /// Proves that rules keep the result, or finds inputs on which they do not.
+    Prove(prove::Prove),
     /// Prints the Rust that rule files become.
     Expand(rules::Expand),
     #[command(flatten)]
@@ -91,6 +94,7 @@ pub fn main() -> ExitCode {
         Command::Compile(compile) => on_threads(compile.common.threads(), || compile.execute()),
         Command::Run(run) => on_threads(run.common.threads(), || run.execute()),
         Command::Check(check) => on_threads(1, || check.execute()),
+        Command::Prove(prove) => on_threads(1, || prove.execute()),
         Command::Expand(expand) => on_threads(1, || expand.execute()),
         Command::Tooling(command) => on_threads(1, || command.execute()),
     };

@@ -208,11 +208,7 @@ impl<'p> World<'p> {
                         .add_value(ty, Source::Opaque(format!("the Rust helper `{}`", helper.name).into())),
                 )
             }
-            (Helper(helper), _) => {
-                let result = self.opaque(&helper.name, arguments);
-                self.helped.push((&helper.name, arguments.to_vec(), result.clone()));
-                result
-            }
+            (Helper(helper), _) => self.opaque(&helper.name, arguments),
             (Inline | EmptyRegion, _) => self.symbol(true, false),
             (ArgumentTypes, &[Val::Region(region)]) => {
                 self.types_of(&self.graph.regions[region].arguments.clone())
@@ -275,7 +271,9 @@ impl<'p> World<'p> {
                 let shape = self.as_type(ty).shape;
                 self.opaque(name, &[Val::Rank(self.root(shape))])
             }
-            ("has_one_use", _) => self.memo(name, arguments, |world| world.symbol(false, false)),
+            ("has_one_use" | "has_no_zero", _) => {
+                self.memo(name, arguments, |world| world.symbol(false, false))
+            }
             ("dim", _) => {
                 let index = self.spelt_type("index");
                 Val::Value(self.graph.add_value(index, Source::Opaque("the size of a dimension".into())))

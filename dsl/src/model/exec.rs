@@ -117,6 +117,13 @@ impl<'p> World<'p> {
         self.eval(frame, &routine.output)
     }
 
+    /// The values that an op stands for, if this `meaning` is about it.
+    pub(crate) fn expand(&mut self, meaning: &'p Rule, node: NodeId) -> Option<Val> {
+        let mut frame = self.matches(Placed { it: meaning, context: 0 }, node, true)?;
+        frame.converts = false;
+        self.rewrite(meaning, &mut frame).ok()
+    }
+
     /// The type that a new op of this frame's rule has or sees.
     pub(crate) fn built_type(&mut self, frame: &Frame, ty: Ty) -> Ty {
         if frame.converts { self.convert(ty) } else { ty }

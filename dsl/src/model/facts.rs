@@ -51,6 +51,8 @@ impl Val {
 
 struct Symbol {
     vague: bool,
+    /// Whether it is the answer to a question, rather than a part of the input.
+    computed: bool,
     known: Option<Val>,
     excluded: Vec<Val>,
     range: (i128, i128),
@@ -92,6 +94,7 @@ impl World<'_> {
         let excluded = if may_be_absent { Vec::new() } else { vec![Val::Absent] };
         self.facts.symbols.push(Symbol {
             vague,
+            computed: false,
             known: None,
             excluded,
             range: (i64::MIN.into(), i64::MAX.into()),
@@ -146,7 +149,25 @@ impl World<'_> {
 
     /// The answer to a question that is not modelled.
     pub(super) fn opaque(&mut self, question: &str, about: &[Val]) -> Val {
-        self.memo(question, about, |world| world.symbol(true, true))
+        self.memo(question, about, |world| {
+            let symbol = world.symbol(true, true);
+            world.facts.symbols.last_mut().into_iter().for_each(|new| new.computed = true);
+            symbol
+        })
+    }
+
+    pub(crate) fn is_computed(&self, val: &Val) -> bool {
+        matches!(*val, Val::Symbol(index) if self.facts.symbols[index].computed)
+    }
+
+    /// Whether a guard has said that this constant is not some number.
+    pub(crate) fn excludes_numbers(&self, constant: &Val) -> bool {
+        matches!(*constant, Val::Symbol(index) if matches!(self.facts.symbols[index].excluded[..], [_, _, ..]) && self.facts.symbols[index].excluded.contains(&Val::Absent))
+    }
+
+    pub(crate) fn is_known_nonzero(&self, value: ValueId) -> bool {
+        let answer = self.facts.memo.get(&("has_no_zero".to_owned(), vec![Val::Value(value)]));
+        answer.is_some_and(|answer| self.known(answer) == Val::Bool(true))
     }
 
     /// The plainest form of it that is known without a new question.

@@ -14,7 +14,7 @@ mod world;
 
 pub(crate) use exec::Frame;
 pub(crate) use facts::Val;
-pub(crate) use graph::{NodeId, Source, ValueId};
+pub(crate) use graph::{NodeId, Source, ValueId, is_constant};
 pub(crate) use plan::{Placed, Plan};
 pub(crate) use types::{Ty, Universe};
 pub(crate) use world::{Fault, Flow, Stop, World, Worlds};

@@ -51,8 +51,6 @@ pub(crate) struct World<'p> {
     pub built: Vec<NodeId>,
     /// Whether something was built in a loop of unknown length, of which the graph has just one round.
     pub abridged: bool,
-    /// Each call of a Rust helper that gives no value: its name, its arguments and its result.
-    pub helped: Vec<(&'p str, Vec<Val>, Val)>,
     pub(super) facts: Facts,
     pub(super) converted: HashMap<Ty, Ty>,
     /// Options and facts about the target, by name, in the order asked for.
@@ -210,8 +208,7 @@ impl<'p, T, F: FnMut(&mut World<'p>) -> Option<T>> Iterator for Worlds<'p, F> {
     fn next(&mut self) -> Option<T> {
         let Self { plan, universe, .. } = *self;
         while self.steps <= MAX_STEPS && plan.budget.get() > 0 {
-            let (graph, passed, built, helped, facts, converted, settings, classes, distinct) =
-                Default::default();
+            let (graph, passed, built, facts, converted, settings, classes, distinct) = Default::default();
             let (answers, steps) = (self.next.take()?, self.steps + 20);
             let (doubtful, abridged, asked, ruled_out) = Default::default();
             let mut world = World {
@@ -222,7 +219,6 @@ impl<'p, T, F: FnMut(&mut World<'p>) -> Option<T>> Iterator for Worlds<'p, F> {
                 passed,
                 built,
                 abridged,
-                helped,
                 facts,
                 converted,
                 settings,

@@ -33,22 +33,28 @@ pub(crate) fn read(path: &Path, folders: &[PathBuf]) -> Result<Vec<OpDef>, Strin
         .collect())
 }
 
-/// Adds the file and those of the user's own that it includes, so that editing one triggers a rebuild.
-pub(crate) fn files_of(path: &Path, folders: &[PathBuf], files: &mut Vec<PathBuf>) {
-    if files.iter().any(|known| known == path) {
-        return;
+/// Adds the file and those of the user's own that it includes, so that editing one triggers a rebuild. `unguarded`
+/// are the files on the way here since the last `#ifndef`: TableGen would read a cycle among them for ever.
+pub(crate) fn files_of(
+    path: &Path,
+    folders: &[PathBuf],
+    unguarded: &[&Path],
+    files: &mut Vec<PathBuf>,
+) -> Result<(), String> {
+    if unguarded.contains(&path) {
+        return Err(format!("{} includes itself", path.display()));
+    } else if files.iter().any(|known| known == path) {
+        return Ok(());
     }
     files.push(path.to_owned());
+    let text = fs::read_to_string(path).unwrap_or_default();
+    let unguarded = if text.contains("#if") { Vec::new() } else { [unguarded, &[path]].concat() };
     let own_folders =
         || path.parent().into_iter().chain(folders[..folders.len() - 1].iter().map(PathBuf::as_path));
-    for line in fs::read_to_string(path).unwrap_or_default().lines() {
-        let included = line.trim_start().strip_prefix("include").and_then(|rest| rest.split('"').nth(1));
-        if let Some(found) =
-            included.and_then(|name| own_folders().find_map(|folder| folder.join(name).canonicalize().ok()))
-        {
-            files_of(&found, folders, files);
-        }
-    }
+    let names = text.lines().filter_map(|line| line.trim_start().strip_prefix("include")?.split('"').nth(1));
+    let mut found =
+        names.filter_map(|name| own_folders().find_map(|folder| folder.join(name).canonicalize().ok()));
+    found.try_for_each(|file| files_of(&file, folders, &unguarded, files))
 }
 
 fn text<'a>(record: Record<'a>, field: &str) -> &'a str {

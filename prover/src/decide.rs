@@ -1,0 +1,239 @@
+//! Decides one case. A counterexample counts only once it has been evaluated, with the true values of the
+//! functions that the solver leaves uninterpreted.
+
+use crate::{
+    meaning::functions,
+    number::{edge_values, float_bits, float_value, mask, show},
+    refinement::{Refinement, Side},
+    script::{Model, all, bit},
+    solver::{Answer, Solver},
+};
+use downhaul_dsl::cases::{Case, Element, Lane, TermKind};
+use std::{collections::HashSet, time::Duration};
+
+/// How many combinations of edge values are tried where a function is uninterpreted.
+const MAX_CANDIDATES: usize = 256;
+/// Results this many floats apart may differ only because the functions are not computed exactly.
+const TOLERANCE: u128 = 4;
+
+/// Inputs on which a replacement gives what its source cannot.
+#[derive(Clone)]
+pub struct Counterexample {
+    /// The computation.
+    pub lane: Lane,
+    /// The bits of each input, in the order of the terms.
+    pub inputs: Vec<u128>,
+    /// The flags that are set although the rule did not ask, by the number of their attribute and their name.
+    pub flags: HashSet<(usize, String)>,
+    /// The type, the target, the inputs and both results, in words.
+    pub text: String,
+}
+
+pub(crate) enum Outcome {
+    Proved,
+    TimedOut,
+    Open(String),
+    Refuted(Box<Counterexample>),
+}
+
+/// What a side gives for one model: whether it is undefined, and for each result its bits unless it is poison.
+pub(crate) type Results = (bool, Vec<Option<u128>>);
+
+pub(crate) struct Evaluation {
+    pub model: Model,
+    pub holds: bool,
+    pub sides: [Results; 2],
+}
+
+pub(crate) fn decide(
+    case: &Case,
+    refinement: &mut Refinement,
+    solver: &Solver,
+    limit: Duration,
+) -> Result<Outcome, String> {
+    let (quick, mut goal) = (refinement.quick_goal(), None);
+    let mut answer = solver.search(&refinement.script.search(&quick), limit)?;
+    if let Answer::Found(_) = answer {
+        let exact = goal.insert(refinement.exact_goal()?);
+        if *exact != quick {
+            answer = solver.search(&refinement.script.search(exact), limit)?;
+        }
+    }
+    let (mut model, goal) = match (answer, goal) {
+        (Answer::Impossible, _) => return Ok(Outcome::Proved),
+        (Answer::Found(model), Some(goal)) => (Some(model), goal),
+        (_, goal) => (None, goal.map_or_else(|| refinement.exact_goal(), Ok)?),
+    };
+    // Poison and flags make a counterexample harder to read, so one without them is better.
+    let extras: Vec<_> = refinement
+        .inputs
+        .iter()
+        .filter_map(|input| input.poison)
+        .chain(refinement.flags.values().copied())
+        .collect();
+    if model.as_ref().is_some_and(|model| extras.iter().any(|&variable| model.get(variable) == Some(&1))) {
+        let plain = all(extras.iter().map(|variable| format!("(= v{variable} #b0)")).chain([goal.clone()]));
+        if let Answer::Found(plainer) = solver.search(&refinement.script.search(&plain), limit)? {
+            model = Some(plainer);
+        }
+    }
+    let timed_out = model.is_none();
+    let evaluations =
+        evaluate(refinement, solver, candidates(refinement).into_iter().chain(model).collect(), &goal)?;
+    let is_loose = !refinement.loose_flags(0).is_empty();
+    let found = evaluations
+        .iter()
+        .find(|evaluation| evaluation.holds && is_convincing(refinement, evaluation, is_loose));
+    Ok(match found {
+        Some(_) if refinement.lane.is_doubtful => {
+            Outcome::Open("it is wrong unless its guard, which is opaque, prevents that".to_owned())
+        }
+        Some(evaluation) => Outcome::Refuted(Box::new(counterexample(case, refinement, evaluation))),
+        None if timed_out => Outcome::TimedOut,
+        None if is_loose => {
+            Outcome::Open("it rounds differently, as a flag such as `reassoc` may allow".to_owned())
+        }
+        None => Outcome::Open(match refinement.script.applications.first() {
+            Some(application) => {
+                format!("it depends on properties of `{}`, which is uninterpreted", application.function)
+            }
+            None => "the solver's counterexample does not hold when it is evaluated".to_owned(),
+        }),
+    })
+}
+
+/// Models with plain inputs, and all else 0.
+fn candidates(refinement: &Refinement) -> Vec<Model> {
+    let each = (MAX_CANDIDATES as f64).powf(1.0 / refinement.inputs.len().max(1) as f64) as usize;
+    refinement.inputs.iter().fold(vec![vec![0; refinement.script.widths.len()]], |models, input| {
+        let values = edge_values(refinement.lane.terms[input.term].element);
+        let with = |model: &Model, value| {
+            [&model[..input.variable], &[value], &model[input.variable + 1..]].concat()
+        };
+        models
+            .iter()
+            .flat_map(|model| values.iter().take(each.max(1)).map(move |&value| with(model, value)))
+            .collect()
+    })
+}
+
+/// Evaluates the goal and both sides under each model.
+pub(crate) fn evaluate(
+    refinement: &Refinement,
+    solver: &Solver,
+    mut models: Vec<Model>,
+    goal: &str,
+) -> Result<Vec<Evaluation>, String> {
+    let script = &refinement.script;
+    models.iter_mut().for_each(|model| model.resize(script.widths.len(), 0));
+    let ask = |models: &[Model], wanted: &[String]| {
+        solver.evaluate(
+            &models.iter().map(|model| script.evaluation(model, wanted)).collect::<String>(),
+            models.len() * wanted.len(),
+        )
+    };
+    for application in &script.applications {
+        let wanted: Vec<_> = application.arguments.iter().map(|argument| argument.bits.clone()).collect();
+        for (found, model) in ask(&models, &wanted)?.chunks(wanted.len()).zip(&mut models) {
+            let arguments: Vec<_> = found
+                .iter()
+                .zip(&application.arguments)
+                .map(|(&bits, argument)| as_f64(bits, argument.element))
+                .collect();
+            let value = functions::value(&application.function, &arguments);
+            let value = value.ok_or_else(|| {
+                format!("it depends on the values of `{}`, which is uninterpreted", application.function)
+            })?;
+            model[application.variable] = float_bits(value, application.result.element);
+        }
+    }
+    let of_side = |side: &Side| {
+        let results = side.results.iter().flat_map(|result| [bit(&result.poison), result.bits.clone()]);
+        [bit(&side.undefined)].into_iter().chain(results).collect::<Vec<_>>()
+    };
+    let wanted = [
+        vec![bit(&all(script.facts.iter().map(String::as_str).chain([goal])))],
+        of_side(&refinement.source),
+        of_side(&refinement.replacement),
+    ]
+    .concat();
+    let read = |side: &[u128]| {
+        (side[0] == 1, side[1..].chunks(2).map(|result| (result[0] == 0).then_some(result[1])).collect())
+    };
+    let values = ask(&models, &wanted)?;
+    let evaluation = |(values, model): (&[u128], Model)| {
+        let (source, replacement) = values[1..].split_at(values.len() / 2);
+        Evaluation { model, holds: values[0] == 1, sides: [read(source), read(replacement)] }
+    };
+    Ok(values.chunks(wanted.len()).zip(models).map(evaluation).collect())
+}
+
+fn as_f64(bits: u128, element: Element) -> f64 {
+    let unused = 128 - element.width;
+    if element.is_int() { ((bits << unused) as i128 >> unused) as f64 } else { float_value(bits, element) }
+}
+
+/// Whether the difference is more than inexact functions, or a flag that allows other roundings, could explain.
+fn is_convincing(
+    refinement: &Refinement,
+    Evaluation { sides: [old, new], .. }: &Evaluation,
+    is_loose: bool,
+) -> bool {
+    let differs =
+        |((old, new), number): ((&Option<u128>, &Option<u128>), &crate::script::Number)| match (*old, *new) {
+            (Some(old), Some(new)) if number.is_float() => {
+                let [a, b] = [old, new].map(|bits| float_value(bits, number.element));
+                let only_the_sign = (old | new) & mask(number.element.width - 1) == 0 && old != new;
+                only_the_sign
+                    || !is_loose && (a.is_nan() != b.is_nan() || !a.is_nan() && old.abs_diff(new) > TOLERANCE)
+            }
+            (Some(old), new) => new.is_none_or(|new| new != old && !is_loose),
+            (None, _) => false,
+        };
+    let is_exact = refinement.script.applications.is_empty() && !is_loose;
+    is_exact || new.0 || old.1.iter().zip(&new.1).zip(&refinement.source.results).any(differs)
+}
+
+fn counterexample(
+    case: &Case,
+    refinement: &Refinement,
+    Evaluation { model, sides, .. }: &Evaluation,
+) -> Counterexample {
+    let lane = refinement.lane;
+    let mut facts = Vec::new();
+    for input in &refinement.inputs {
+        let term = &lane.terms[input.term];
+        let TermKind::Input { name, .. } = &term.kind else { continue };
+        let is_poison = input.poison.is_some_and(|poison| model[poison] == 1);
+        facts.push(format!(
+            "{name} = {}",
+            if is_poison { "poison".to_owned() } else { show(model[input.variable], term.element) }
+        ));
+    }
+    let flags: HashSet<_> = refinement
+        .flags
+        .iter()
+        .filter(|&(_, &variable)| model[variable] == 1)
+        .map(|(&(number, name), _)| (number, name.to_owned()))
+        .collect();
+    let mut set: Vec<_> = flags.iter().map(|(_, name)| format!("the flag {name} is set")).collect();
+    set.sort();
+    let [old, new] = sides.each_ref().map(|(undefined, results)| {
+        let shown = results
+            .iter()
+            .zip(&refinement.source.results)
+            .map(|(bits, number)| bits.map_or("poison".to_owned(), |bits| show(bits, number.element)));
+        if *undefined { "undefined behaviour".to_owned() } else { shown.collect::<Vec<_>>().join(" and ") }
+    });
+    let facts = [facts, set, lane.settings.clone()].concat().join(", ");
+    let place = format!("{} on {}", case.types, lane.targets.join(", "));
+    Counterexample {
+        lane: lane.clone(),
+        inputs: refinement.inputs.iter().map(|input| model[input.variable]).collect(),
+        flags,
+        text: format!(
+            "for {place}{}{facts}: the source gives {old}, but the replacement gives {new}",
+            if facts.is_empty() { "" } else { ", where " }
+        ),
+    }
+}

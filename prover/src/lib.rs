@@ -1,0 +1,206 @@
+//! What ops mean, and whether a rule keeps that meaning. Users reach this through the `downhaul` crate's macros and
+//! command line; this interface is for those two.
+
+mod decide;
+mod meaning;
+pub mod number;
+mod program;
+mod refinement;
+mod rule;
+mod script;
+mod solver;
+mod store;
+
+pub use decide::Counterexample;
+pub use meaning::has_meaning;
+pub use program::program;
+pub use solver::Solver;
+pub use store::verdict_file;
+
+use downhaul_dsl::{
+    Compiled, Error, Span,
+    cases::{Case, Claims, Lane},
+};
+use std::{
+    fmt,
+    num::NonZero,
+    path::Path,
+    sync::{Mutex, OnceLock},
+    thread,
+    time::Duration,
+};
+use store::Store;
+
+/// What is known about a rule.
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub enum Verdict {
+    /// `rest` has the other types, and why they are not proved.
+    Proved {
+        types: String,
+        rest: Option<String>,
+    },
+    NotProved(String),
+    /// No solver has answered, for this reason.
+    Untried(String),
+    Refuted(Box<Counterexample>),
+    /// It claims to be an approximation within this many ulp.
+    Bounded(f64),
+    Trusted(String),
+}
+
+/// The verdict on one rule.
+pub struct Report {
+    /// The name of its pass.
+    pub pass: String,
+    /// Its own name.
+    pub name: String,
+    /// Where that stands.
+    pub span: Span,
+    /// What the prover found, or what the rule claims instead.
+    pub verdict: Verdict,
+    /// Why the rules of its pass need no proof.
+    trusted_pass: Option<String>,
+    must_be_proved: bool,
+    /// Set if the verdict takes a solver.
+    hash: Option<String>,
+}
+
+/// How to prove.
+pub struct Config<'c> {
+    /// A file of verdicts to start from.
+    pub saved: Option<&'c Path>,
+    /// The time that the solver has for one case.
+    pub limit: Duration,
+    /// Whether to ignore all earlier verdicts.
+    pub afresh: bool,
+    /// Whether to ask the solver where there is no earlier verdict.
+    pub may_solve: bool,
+}
+
+impl Default for Config<'_> {
+    fn default() -> Self {
+        Self { saved: None, limit: Duration::from_secs(20), afresh: false, may_solve: true }
+    }
+}
+
+/// The verdict on each rule. A rule is proved once, and then found in the saved verdicts or in the user's cache.
+pub fn prove(rules: &Compiled, config: &Config) -> Vec<Report> {
+    let mut work = rules.map_rules(|rule| {
+        let (verdict, cases) = match rule.claims {
+            Claims { within: Some(bound), .. } => (Verdict::Bounded(*bound), Vec::new()),
+            Claims { trusted: Some(reason), .. } => (Verdict::Trusted(reason.clone()), Vec::new()),
+            _ => rule.cases(has_meaning).map_or_else(
+                |gap| (Verdict::NotProved(gap), Vec::new()),
+                |cases| (Verdict::NotProved(String::new()), cases),
+            ),
+        };
+        let (pass, name, trusted_pass) =
+            (rule.pass.to_owned(), rule.name.to_owned(), rule.trusted_pass.map(str::to_owned));
+        (
+            Report {
+                pass,
+                name,
+                span: rule.span,
+                verdict,
+                trusted_pass,
+                must_be_proved: rule.must_be_proved,
+                hash: None,
+            },
+            cases,
+        )
+    });
+    let (store, solver) = (Store::open(config.saved), OnceLock::new());
+    let settle = |report: &mut Report, cases: &[Case]| {
+        let (hash, needs_solver) = rule::hash(cases);
+        let earlier = store.get(&hash).filter(|_| needs_solver && !config.afresh);
+        report.verdict = earlier.unwrap_or_else(|| {
+            let solver = (needs_solver && config.may_solve)
+                .then(|| solver.get_or_init(Solver::find).as_ref())
+                .flatten();
+            let verdict = rule::verdict(cases, solver, config.limit).unwrap_or_else(Verdict::Untried);
+            solver.into_iter().for_each(|_| store.put(&hash, &verdict));
+            verdict
+        });
+        report.hash = needs_solver.then_some(hash);
+    };
+    let queue = Mutex::new(work.iter_mut().filter(|(_, cases)| !cases.is_empty()));
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, NonZero::get) {
+            scope.spawn(|| {
+                std::iter::from_fn(|| queue.lock().ok()?.next())
+                    .for_each(|(report, cases)| settle(report, cases))
+            });
+        }
+    });
+    work.into_iter().map(|(report, _)| report).collect()
+}
+
+/// The errors that stop a build: refuted rules, and unproved ones in a pass that says `proved;`.
+pub fn errors(reports: &[Report]) -> Vec<Error> {
+    let message = |Report { name, pass, verdict, must_be_proved, .. }: &Report| match verdict {
+        Verdict::Refuted(counterexample) => {
+            Some(format!("the rule `{name}` changes the result; counterexample {}", counterexample.text))
+        }
+        Verdict::Proved { rest: Some(_), .. } | Verdict::NotProved(_) | Verdict::Untried(_)
+            if *must_be_proved =>
+        {
+            Some(format!("the pass `{pass}` says `proved`, but the rule `{name}` is {verdict}"))
+        }
+        _ => None,
+    };
+    reports.iter().filter_map(|report| Some(Error::new(report.span, message(report)?))).collect()
+}
+
+/// The text of a verdict file for these reports.
+pub fn saved_text(reports: &[Report]) -> String {
+    store::file_text(reports.iter().filter_map(|report| {
+        Some((report.hash.as_deref()?, format!("{}::{}", report.pass, report.name), &report.verdict))
+    }))
+}
+
+/// For each row of input bits, the bits of each of the source's results: none where that is poison or undefined.
+pub fn source_results(
+    lane: &Lane,
+    rows: &[Vec<u128>],
+    solver: &Solver,
+) -> Result<Vec<Vec<Option<u128>>>, String> {
+    let refinement = refinement::Refinement::of(lane)?;
+    let model = |row: &Vec<u128>| {
+        let mut model = vec![0; refinement.script.widths.len()];
+        refinement.inputs.iter().zip(row).for_each(|(input, &bits)| model[input.variable] = bits);
+        model
+    };
+    let evaluations = decide::evaluate(&refinement, solver, rows.iter().map(model).collect(), "true")?;
+    let results = |decide::Evaluation { sides: [(undefined, results), _], .. }| {
+        results.into_iter().map(|bits| bits.filter(|_| !undefined)).collect()
+    };
+    Ok(evaluations.into_iter().map(results).collect())
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Proved { types, rest: None } => write!(out, "proved for {types}"),
+            Self::Proved { types, rest: Some(rest) } => write!(out, "proved for {types}, but not for {rest}"),
+            Self::NotProved(reason) | Self::Untried(reason) => write!(out, "not proved: {reason}"),
+            Self::Refuted(_) => write!(out, "refuted"),
+            Self::Bounded(bound) => write!(out, "not proved, but bounded: within {bound} ulp"),
+            Self::Trusted(reason) => {
+                write!(out, "not proved, but trusted: {}", reason.replace(['\n', '\r'], " "))
+            }
+        }
+    }
+}
+
+/// `NAME: verdict`
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match (&self.verdict, &self.trusted_pass) {
+            (Verdict::NotProved(_), Some(reason)) => {
+                write!(out, "{}: {}", self.name, Verdict::Trusted(reason.clone()))
+            }
+            (verdict, _) => write!(out, "{}: {verdict}", self.name),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! The elementwise ops of StableHLO, MHLO and CHLO. Where the specification leaves a result open, it is XLA's.
+
+use super::{Meaning, Meant, floats, functions, integers};
+use crate::script::{Number, bits};
+use downhaul_dsl::cases::{Attribute, Class, Element};
+
+/// Each op, and its counterparts in arith or math on floats, signed integers, unsigned integers and booleans.
+const COUNTERPARTS: [(&str, [&str; 4]); 25] = [
+    ("add", ["addf", "addi", "addi", "ori"]),
+    ("subtract", ["subf", "subi", "subi", ""]),
+    ("multiply", ["mulf", "muli", "muli", "andi"]),
+    ("divide", ["divf", "", "", ""]),
+    ("remainder", ["remf", "", "", ""]),
+    ("power", ["powf", "", "", ""]),
+    ("maximum", ["maximumf", "maxsi", "maxui", "ori"]),
+    ("minimum", ["minimumf", "minsi", "minui", "andi"]),
+    ("and", ["", "andi", "andi", "andi"]),
+    ("or", ["", "ori", "ori", "ori"]),
+    ("xor", ["", "xori", "xori", "xori"]),
+    ("abs", ["absf", "absi", "", ""]),
+    ("negate", ["negf", "", "", ""]),
+    ("popcnt", ["", "ctpop", "ctpop", ""]),
+    ("count_leading_zeros", ["", "ctlz", "ctlz", ""]),
+    ("bitcast_convert", ["bitcast"; 4]),
+    ("round_nearest_afz", ["round", "", "", ""]),
+    ("round_nearest_even", ["roundeven", "", "", ""]),
+    ("is_finite", ["isfinite", "", "", ""]),
+    ("is_inf", ["isinf", "", "", ""]),
+    ("exponential", ["exp", "", "", ""]),
+    ("exponential_minus_one", ["expm1", "", "", ""]),
+    ("log_plus_one", ["log1p", "", "", ""]),
+    ("sine", ["sin", "", "", ""]),
+    ("cosine", ["cos", "", "", ""]),
+];
+const SAME_NAME: [&str; 5] = ["ceil", "floor", "sqrt", "rsqrt", "select"];
+const OTHERS: &str = "not sign real imag conj copy square clamp compare convert shift_left shift_right_logical \
+    shift_right_arithmetic is_pos_inf is_neg_inf next_after constant_like mulhi";
+
+/// CHLO's broadcasting ops do to each element what the plain ones do.
+fn plain(name: &str) -> &str {
+    name.strip_prefix("broadcast_").unwrap_or(name)
+}
+
+pub(super) fn has_meaning(name: &str) -> bool {
+    let name = plain(name);
+    let counterparts = COUNTERPARTS.iter().map(|(known, _)| *known);
+    functions::is_uninterpreted(name)
+        || counterparts.chain(SAME_NAME).chain(OTHERS.split_whitespace()).any(|known| known == name)
+}
+
+fn is_signed(element: Element) -> bool {
+    element.class != Class::Unsigned && element.width > 1
+}
+
+impl Meaning<'_> {
+    pub(super) fn hlo(&mut self, name: &str, operands: &[Number]) -> Meant {
+        let (name, x, to) = (plain(name), operands.first()?, self.element);
+        let kind = if x.is_float() {
+            0
+        } else if is_signed(x.element) {
+            1
+        } else {
+            2 + usize::from(x.element.width == 1)
+        };
+        let counterpart = COUNTERPARTS
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, all)| all[kind])
+            .filter(|found| !found.is_empty());
+        if let Some(name) =
+            counterpart.or((SAME_NAME.contains(&name) || functions::is_uninterpreted(name)).then_some(name))
+        {
+            return self.scalar(name, operands, to);
+        }
+        let (a, width, sign) = (&x.bits, x.element.width, if is_signed(x.element) { 's' } else { 'u' });
+        let value = match (name, &operands[1..]) {
+            ("real" | "conj" | "copy", []) => return Some(x.clone()),
+            ("imag", []) => bits(0, width),
+            ("square", []) => return self.hlo("multiply", &[x.clone(), x.clone()]),
+            ("constant_like", []) => {
+                return if let &Attribute::Term(term) = self.op.attribute("value")? {
+                    Some(self.terms[term].clone())
+                } else {
+                    None
+                };
+            }
+            ("not" | "negate", []) => format!("(bv{} {a})", &name[..3]),
+            ("sign", []) if x.is_float() => {
+                let one = self.script.real(to, 1.0);
+                let unit = self.scalar("copysign", &[one, x.clone()], to)?;
+                return Some(self.script.select(
+                    &format!("(or (fp.isNaN {0}) (fp.isZero {0}))", x.float),
+                    x,
+                    &unit,
+                ));
+            }
+            ("sign", []) => format!(
+                "(ite (bvslt {a} {0}) {1} (ite (= {a} {0}) {0} {2}))",
+                bits(0, width),
+                bits(-1, width),
+                bits(1, width)
+            ),
+            ("is_pos_inf" | "is_neg_inf", []) => {
+                let infinity = self
+                    .script
+                    .real(x.element, if name == "is_pos_inf" { f64::INFINITY } else { f64::NEG_INFINITY });
+                return self.truth(&format!("(= {a} {})", infinity.bits));
+            }
+            ("convert", []) => return self.convert(x, to),
+            ("clamp", [middle, high]) => {
+                let raised = self.hlo("maximum", &[middle.clone(), x.clone()])?;
+                return self.hlo("minimum", &[raised, high.clone()]);
+            }
+            ("compare", [y]) => return self.compare(x, y),
+            ("next_after", [y]) => return self.next_after(x, y),
+            ("power", [y]) => return Some(self.power(x, y, sign == 's')),
+            ("divide", [y]) => format!("(ite {} {} (bv{sign}div {a} {}))", y.is(0), bits(-1, width), y.bits),
+            ("remainder", [y]) => format!("(ite {} {a} (bv{sign}rem {a} {}))", y.is(0), y.bits),
+            ("mulhi", [y]) => {
+                let [a, b] = [x, y].map(|factor| integers::resized(factor, 2 * width, sign == 's'));
+                format!("((_ extract {} {width}) (bvmul {a} {b}))", 2 * width - 1)
+            }
+            // SMT's shifts, too, shift every bit out.
+            ("shift_left", [y]) => format!("(bvshl {a} {})", y.bits),
+            ("shift_right_logical", [y]) => format!("(bvlshr {a} {})", y.bits),
+            ("shift_right_arithmetic", [y]) => format!("(bvashr {a} {})", y.bits),
+            _ => return None,
+        };
+        Some(self.script.of_bits(to, value))
+    }
+
+    pub(super) fn convert(&mut self, x: &Number, to: Element) -> Meant {
+        Some(match (x.is_float(), to.is_int()) {
+            (true, _) if to.width == 1 => self.truth(&format!("(not (fp.isZero {}))", x.float))?,
+            (false, _) if to.width == 1 => self.truth(&format!("(not {})", x.is(0)))?,
+            (true, true) => self.saturated(x, to, is_signed(to)),
+            (true, false) => self.converted(x, to),
+            (false, true) => self.script.of_bits(to, integers::resized(x, to.width, is_signed(x.element))),
+            (false, false) => self.scalar(
+                if is_signed(x.element) { "sitofp" } else { "uitofp" },
+                std::slice::from_ref(x),
+                to,
+            )?,
+        })
+    }
+
+    fn compare(&mut self, x: &Number, y: &Number) -> Meant {
+        let (relation, width) = (self.text("comparison_direction")?.to_lowercase(), x.element.width);
+        let on_integers = |sign| {
+            if matches!(&relation[..], "eq" | "ne") { relation.clone() } else { format!("{sign}{relation}") }
+        };
+        // In the total order, negative floats rank as their bits do with all but the sign flipped.
+        let rank = |x: &Number| {
+            format!(
+                "(ite (bvslt {0} {1}) (bvxor {0} {2}) {0})",
+                x.bits,
+                bits(0, width),
+                bits((1 << (width - 1)) - 1, width)
+            )
+        };
+        let truth = match (x.is_float(), self.text("compare_type")) {
+            (true, Some("TOTALORDER")) => integers::comparison(&on_integers('s'), &rank(x), &rank(y)),
+            (true, _) => floats::comparison(
+                &format!("{}{relation}", if relation == "ne" { 'u' } else { 'o' }),
+                &x.float,
+                &y.float,
+            )?,
+            (false, _) => integers::comparison(
+                &on_integers(if is_signed(x.element) { 's' } else { 'u' }),
+                &x.bits,
+                &y.bits,
+            ),
+        };
+        self.truth(&truth)
+    }
+
+    fn next_after(&mut self, x: &Number, y: &Number) -> Meant {
+        let (a, b, width) = (&x.float, &y.float, x.element.width);
+        let from_zero =
+            format!("(bvor (bvand {} {}) {})", y.bits, bits(1 << (width - 1), width), bits(1, width));
+        let step = format!(
+            "(bvadd {} (ite (= (fp.lt {a} {b}) (fp.isPositive {a})) {} {}))",
+            x.bits,
+            bits(1, width),
+            bits(-1, width)
+        );
+        let moved = format!("(ite (fp.isZero {a}) {from_zero} {step})");
+        Some(self.script.of_bits(
+            x.element,
+            format!(
+                "(ite (fp.isNaN {a}) {} (ite (or (fp.isNaN {b}) (fp.eq {a} {b})) {} {moved}))",
+                x.bits, y.bits
+            ),
+        ))
+    }
+}

@@ -1,0 +1,77 @@
+//! The LLVM dialect, and calls of libm, libdevice and OCML.
+
+use super::{Meaning, Meant, functions};
+use crate::script::{Number, any};
+use downhaul_dsl::cases::Attribute;
+
+/// Each op and its counterpart in arith or math, where the names differ.
+const RENAMED: &str = "add:addi sub:subi mul:muli sdiv:divsi udiv:divui srem:remsi urem:remui and:andi or:ori xor:xori \
+    shl:shli ashr:shrsi lshr:shrui icmp:cmpi fcmp:cmpf sext:extsi zext:extui trunc:trunci fpext:extf fptrunc:truncf \
+    fadd:addf fsub:subf fmul:mulf fdiv:divf frem:remf fneg:negf intr.smax:maxsi intr.smin:minsi intr.umax:maxui \
+    intr.umin:minui intr.maximum:maximumf intr.minimum:minimumf intr.maxnum:maxnumf intr.minnum:minnumf intr.fabs:absf \
+    intr.abs:absi intr.pow:powf intr.is.fpclass:classes";
+const SAME: [&str; 6] = ["select", "bitcast", "sitofp", "uitofp", "fptosi", "fptoui"];
+
+pub(super) fn counterpart(name: &str) -> Option<&str> {
+    let renamed = RENAMED.split_whitespace().find_map(|pair| pair.strip_prefix(name)?.strip_prefix(':'));
+    let intrinsic = name.strip_prefix("intr.").filter(|name| super::has_meaning(&format!("math.{name}")));
+    renamed.or(intrinsic).or(SAME.contains(&name).then_some(name))
+}
+
+/// The op of math or arith that a library's function computes on floats of this width.
+pub(crate) fn library_function(callee: &str, width: u32) -> Option<&str> {
+    let name = match callee.strip_prefix("__ocml_") {
+        Some(name) => name.strip_suffix(&format!("_f{width}"))?,
+        None if width == 32 => callee.trim_start_matches("__nv_").strip_suffix('f')?,
+        None => Some(callee.trim_start_matches("__nv_")).filter(|_| width == 64)?,
+    };
+    match name {
+        "pow" => Some("powf"),
+        "fmod" => Some("remf"),
+        _ => functions::is_uninterpreted(name).then_some(name),
+    }
+}
+
+impl Meaning<'_> {
+    pub(super) fn llvm(&mut self, name: &str, operands: &[Number]) -> Meant {
+        let (op, x) = (self.op, operands.first()?);
+        let name = match op.attribute("callee") {
+            Some(Attribute::Text(callee)) if x.element == self.element && x.element.name != "bf16" => {
+                library_function(callee, x.element.width)?
+            }
+            _ => counterpart(name)?,
+        };
+        let poisons = [("is_int_min_poison", 1 << (x.element.width - 1)), ("is_zero_poison", 0)];
+        let poisons: Vec<_> = poisons
+            .into_iter()
+            .filter(|(attribute, _)| self.is_set(attribute))
+            .map(|(_, value)| x.is(value))
+            .collect();
+        self.poison.extend(poisons);
+        if self.is_set("nonNeg") {
+            self.poison.push(format!("(bvslt {} {})", x.bits, crate::script::bits(0, x.element.width)));
+        } else if self.is_set("isDisjoint") {
+            self.poison.push(format!(
+                "(distinct (bvand {} {}) {})",
+                x.bits,
+                operands.get(1)?.bits,
+                crate::script::bits(0, x.element.width)
+            ));
+        }
+        if name == "classes" { self.classes(x) } else { self.scalar(name, operands, self.element) }
+    }
+
+    /// `llvm.is.fpclass`, for masks that take both kinds of NaN or neither.
+    fn classes(&mut self, x: &Number) -> Meant {
+        let &Attribute::Int(mask) = self.op.attribute("bit")? else { return None };
+        let signed = ["Infinite", "Normal", "Subnormal", "Zero"]
+            .into_iter()
+            .zip(2..)
+            .flat_map(|(class, bit)| [(class, "Negative", bit), (class, "Positive", 11 - bit)]);
+        let tests = signed
+            .filter(|(.., bit)| mask >> bit & 1 == 1)
+            .map(|(class, sign, _)| format!("(and (fp.is{class} {0}) (fp.is{sign} {0}))", x.float));
+        let nan = (mask & 3 == 3).then(|| format!("(fp.isNaN {})", x.float));
+        if matches!(mask & 3, 1 | 2) { None } else { self.truth(&any(tests.chain(nan))) }
+    }
+}

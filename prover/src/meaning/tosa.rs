@@ -1,0 +1,171 @@
+//! TOSA's elementwise ops. Where an operand breaks a `REQUIRE` of the specification, the result is poison, except
+//! that integer sums and products wrap around.
+
+use super::{
+    Meaning, Meant, floats,
+    integers::{self, resized},
+};
+use crate::script::{Number, bits};
+use downhaul_dsl::cases::{Attribute, Class, Element};
+
+/// Each op, and its counterparts in arith or math on floats and on integers.
+const COUNTERPARTS: [(&str, [&str; 2]); 25] = [
+    ("add", ["addf", "addi"]),
+    ("sub", ["subf", "subi"]),
+    ("intdiv", ["", "divsi"]),
+    ("abs", ["absf", "absi"]),
+    ("bitwise_and", ["", "andi"]),
+    ("bitwise_or", ["", "ori"]),
+    ("bitwise_xor", ["", "xori"]),
+    ("logical_and", ["", "andi"]),
+    ("logical_or", ["", "ori"]),
+    ("logical_xor", ["", "xori"]),
+    ("logical_left_shift", ["", "shli"]),
+    ("logical_right_shift", ["", "shrui"]),
+    ("clz", ["", "ctlz"]),
+    ("select", ["select"; 2]),
+    ("pow", ["powf", ""]),
+    ("sigmoid", ["logistic", ""]),
+    ("ceil", ["ceil", ""]),
+    ("floor", ["floor", ""]),
+    ("rsqrt", ["rsqrt", ""]),
+    ("exp", ["exp", ""]),
+    ("log", ["log", ""]),
+    ("sin", ["sin", ""]),
+    ("cos", ["cos", ""]),
+    ("tanh", ["tanh", ""]),
+    ("erf", ["erf", ""]),
+];
+const OTHERS: &str = "identity bitwise_not logical_not reciprocal equal greater greater_equal maximum minimum clamp cast \
+    arithmetic_right_shift mul negate";
+/// Wide enough for any sum or product of TOSA's integers.
+const WIDE: u32 = 128;
+
+pub(super) fn has_meaning(name: &str) -> bool {
+    COUNTERPARTS.iter().map(|(known, _)| *known).chain(OTHERS.split_whitespace()).any(|known| known == name)
+}
+
+impl Meaning<'_> {
+    pub(super) fn tosa(&mut self, name: &str, operands: &[Number]) -> Meant {
+        let (x, to) = (operands.first()?, self.element);
+        // The specification's integers are signed.
+        if operands.iter().any(|operand| operand.element.class == Class::Unsigned) && name != "cast" {
+            return None;
+        } else if let Some((_, counterparts)) = COUNTERPARTS.iter().find(|(known, _)| *known == name) {
+            return self.scalar(counterparts[usize::from(!x.is_float())], operands, to);
+        }
+        let (a, width) = (&x.bits, x.element.width);
+        let value = match (name, &operands[1..]) {
+            ("identity", []) => return Some(x.clone()),
+            ("bitwise_not" | "logical_not", []) => format!("(bvnot {a})"),
+            ("reciprocal", []) if x.is_float() => {
+                let one = self.script.real(to, 1.0);
+                return self.scalar("divf", &[one, x.clone()], to);
+            }
+            ("equal" | "greater" | "greater_equal", [y]) => {
+                let [on_floats, on_integers] = match name {
+                    "equal" => ["oeq", "eq"],
+                    "greater" => ["ogt", "sgt"],
+                    _ => ["oge", "sge"],
+                };
+                return self.truth(&if x.is_float() {
+                    floats::comparison(on_floats, &x.float, &y.float)?
+                } else {
+                    integers::comparison(on_integers, a, &y.bits)
+                });
+            }
+            ("maximum" | "minimum", [y]) => return self.bounded(name == "maximum", x, y),
+            ("clamp", []) => return self.clamp(x),
+            ("cast", []) if x.is_float() && to.is_int() && to.width > 1 => {
+                self.poison.push(format!("(fp.isNaN {})", x.float));
+                let rounded = self.scalar("roundeven", operands, x.element)?;
+                return Some(self.saturated(&rounded, to, to.class != Class::Unsigned));
+            }
+            ("cast", []) => return self.convert(x, to),
+            ("arithmetic_right_shift", [y]) => {
+                let shifted = self.scalar("shrsi", operands, to)?;
+                let last_out = format!("(bvand (bvashr {a} (bvsub {} {1})) {1})", y.bits, bits(1, width));
+                format!(
+                    "(ite (and {} (not {})) (bvadd {2} {last_out}) {2})",
+                    self.is_set("round"),
+                    y.is(0),
+                    shifted.bits
+                )
+            }
+            ("mul", [y, shift]) => return self.product(x, y, shift, to),
+            ("negate", [from, onto]) if x.is_float() => {
+                self.poison
+                    .extend([from, onto].map(|zero_point| format!("(not (fp.isZero {}))", zero_point.float)));
+                return self.scalar("negf", &operands[..1], to);
+            }
+            ("negate", [from, onto]) => {
+                self.poison.extend(
+                    [from, onto]
+                        .into_iter()
+                        .filter(|_| width != 8)
+                        .map(|zero_point| format!("(not {})", zero_point.is(0))),
+                );
+                let [a, from, onto] = [x, from, onto].map(|number| resized(number, WIDE, true));
+                let (sum, limit) = (format!("(bvadd (bvsub {from} {a}) {onto})"), 1 << (width - 1));
+                // The sum is taken in 32 bits, where it must fit.
+                self.poison.extend((width >= 32).then(|| x.is(limit)));
+                let [low, high] = [-limit, limit - 1].map(|bound| bits(bound, WIDE));
+                format!(
+                    "((_ extract {} 0) (ite (bvslt {sum} {low}) {low} (ite (bvsgt {sum} {high}) {high} {sum})))",
+                    width - 1
+                )
+            }
+            _ => return None,
+        };
+        Some(self.script.of_bits(to, value))
+    }
+
+    fn bounded(&mut self, is_max: bool, x: &Number, y: &Number) -> Meant {
+        match x.is_float() {
+            true => Some(self.extreme(is_max, self.text("nan_mode") == Some("IGNORE"), true, x, y)),
+            false => self.scalar(if is_max { "maxsi" } else { "minsi" }, &[x.clone(), y.clone()], x.element),
+        }
+    }
+
+    fn clamp(&mut self, x: &Number) -> Meant {
+        let bound = |name| {
+            if let Some(&Attribute::Term(term)) = self.op.attribute(name) {
+                Some(self.terms[term].clone())
+            } else {
+                None
+            }
+        };
+        let (low, high) = (bound("min_val")?, bound("max_val")?);
+        self.poison.push(if x.is_float() {
+            format!("(not (fp.leq {} {}))", low.float, high.float)
+        } else {
+            format!("(bvsgt {} {})", low.bits, high.bits)
+        });
+        let raised = self.bounded(true, x, &low)?;
+        self.bounded(false, &raised, &high)
+    }
+
+    /// Only a product of i32 is shifted, and rounded with that.
+    fn product(&mut self, x: &Number, y: &Number, shift: &Number, to: Element) -> Meant {
+        let most = if x.element.name == "i32" { 63 } else { 0 };
+        self.poison.push(format!("(bvugt {} {})", shift.bits, bits(most, shift.element.width)));
+        if x.element != y.element
+            || x.is_float() != (to.class == Class::Float)
+            || to.width < x.element.width
+            || x.is_float() && to != x.element
+        {
+            return None;
+        } else if x.is_float() {
+            return self.scalar("mulf", &[x.clone(), y.clone()], to);
+        } else if most == 0 {
+            let widened = [x, y].map(|factor| self.script.of_bits(to, resized(factor, to.width, true)));
+            return self.scalar("muli", &widened, to);
+        }
+        let [a, b, count] = [x, y, shift].map(|number| resized(number, 64, true));
+        let half = format!("(bvlshr (bvshl {0} {count}) {0})", bits(1, 64));
+        Some(self.script.of_bits(
+            to,
+            format!("((_ extract {} 0) (bvashr (bvadd (bvmul {a} {b}) {half}) {count}))", to.width - 1),
+        ))
+    }
+}

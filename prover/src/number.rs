@@ -1,0 +1,130 @@
+//! The bits of numbers.
+
+use downhaul_dsl::cases::Element;
+
+pub(crate) fn mask(width: u32) -> u128 {
+    u128::MAX >> (128 - width)
+}
+
+/// The float nearest to the value, ties to even.
+pub fn float_bits(value: f64, element: Element) -> u128 {
+    let (exponent_bits, precision) = element.float_format().unwrap_or((11, 53));
+    let (fraction_bits, bias) = (precision as i32 - 1, (1 << (exponent_bits - 1)) - 1);
+    let infinity = mask(exponent_bits) << fraction_bits;
+    let size = match value.abs() {
+        nan if nan.is_nan() => return infinity | 1 << (fraction_bits - 1),
+        f64::INFINITY => infinity,
+        0.0 => 0,
+        size => {
+            let exponent = libm::ilogb(size).max(1 - bias);
+            let steps = libm::scalbn(size, fraction_bits - exponent).round_ties_even() as u128;
+            // The leading bit carries into the exponent.
+            infinity.min((((exponent + bias - 1) as u128) << fraction_bits) + steps)
+        }
+    };
+    size | u128::from(value.is_sign_negative()) << (element.width - 1)
+}
+
+/// The float that has these bits.
+pub fn float_value(bits: u128, element: Element) -> f64 {
+    let (exponent_bits, precision) = element.float_format().unwrap_or((11, 53));
+    let (fraction_bits, bias) = (precision as i32 - 1, (1 << (exponent_bits - 1)) - 1);
+    let (exponent, fraction) = (bits >> fraction_bits & mask(exponent_bits), bits & mask(precision - 1));
+    let size = match exponent {
+        0 => libm::scalbn(fraction as f64, 1 - bias - fraction_bits),
+        _ if exponent < mask(exponent_bits) => {
+            libm::scalbn((fraction | 1 << fraction_bits) as f64, exponent as i32 - bias - fraction_bits)
+        }
+        _ if fraction == 0 => f64::INFINITY,
+        _ => f64::NAN,
+    };
+    if bits >> (element.width - 1) & 1 == 1 { -size } else { size }
+}
+
+/// The shortest text that gives the number.
+pub fn show(bits: u128, element: Element) -> String {
+    let unused = 128 - element.width;
+    match element.float_format() {
+        Some(_) => {
+            let value = float_value(bits, element);
+            let shortened = (0..17).filter_map(|digits| format!("{value:.digits$e}").parse().ok());
+            format!(
+                "{:?}",
+                shortened.into_iter().find(|&short| float_bits(short, element) == bits).unwrap_or(value)
+            )
+        }
+        None if element.width == 1 => (bits == 1).to_string(),
+        None if element.name.starts_with('u') => bits.to_string(),
+        None => ((bits << unused) as i128 >> unused).to_string(),
+    }
+}
+
+/// Values at which ops tend to go wrong, the plainest first.
+pub fn edge_values(element: Element) -> Vec<u128> {
+    let (all, top) = (mask(element.width), 1 << (element.width - 1));
+    let mut values: Vec<_> = match element.float_format() {
+        Some(_) => {
+            let plain = [
+                1.0,
+                -1.0,
+                0.0,
+                -0.0,
+                0.5,
+                3.0,
+                1e-10,
+                100.0,
+                -100.0,
+                f64::INFINITY,
+                f64::NEG_INFINITY,
+                f64::NAN,
+                -2.5,
+                0.1,
+            ];
+            plain
+                .map(|value| float_bits(value, element))
+                .into_iter()
+                .chain([1, float_bits(f64::INFINITY, element) - 1])
+                .collect()
+        }
+        None => {
+            [1, all, 0, 2, top, top - 1, 3, all - 1, element.width.into(), u128::from(element.width) - 1, 100]
+                .map(|value| value & all)
+                .to_vec()
+        }
+    };
+    let mut seen = std::collections::HashSet::new();
+    values.retain(|&value| seen.insert(value));
+    values
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn named(name: &str) -> Element {
+        Element::named(name).unwrap()
+    }
+
+    #[test]
+    fn every_16_bit_float_survives_a_round_trip() {
+        for element in ["f16", "bf16"].map(named) {
+            let numbers = (0..1 << 16).filter(|&bits| !float_value(bits, element).is_nan());
+            numbers.for_each(|bits| assert_eq!(float_bits(float_value(bits, element), element), bits));
+        }
+    }
+
+    #[test]
+    fn rounding_is_that_of_rust() {
+        for value in [0.1, -1e-45, 7e-46, 3.4028235677973366e38, 1e300, 1.0 + 2_f64.powi(-24), 1e-320] {
+            assert_eq!(float_bits(value, named("f32")), (value as f32).to_bits().into());
+            assert_eq!(float_bits(value, named("f64")), value.to_bits().into());
+        }
+    }
+
+    #[test]
+    fn numbers_are_shown_briefly() {
+        let shown = [(0x2e66, "f16"), (0x8000_0000, "f32"), (0xff, "i8"), (0xff, "ui8"), (1, "i1")]
+            .map(|(bits, name)| show(bits, named(name)));
+        assert_eq!(shown, ["0.1", "-0.0", "-1", "255", "true"]);
+    }
+}

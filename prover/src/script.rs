@@ -1,0 +1,215 @@
+//! SMT-LIB text in the making. Equal expressions get one name, so that equal computations are seen to be equal.
+
+use crate::number::{float_bits, mask};
+use downhaul_dsl::cases::Element;
+use std::collections::HashMap;
+
+/// The value of each variable, by its number.
+pub(crate) type Model = Vec<u128>;
+
+/// One element of a value.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Number {
+    pub element: Element,
+    pub bits: String,
+    /// The same as a float, if it is one.
+    pub float: String,
+    pub poison: String,
+}
+
+/// A use of a function of which the solver knows only that equal arguments give equal results.
+pub(crate) struct Application {
+    pub function: String,
+    pub arguments: Vec<Number>,
+    pub result: Number,
+    pub variable: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Script {
+    /// The width of each variable. All are bit vectors.
+    pub widths: Vec<u32>,
+    pub applications: Vec<Application>,
+    /// What holds of the variables.
+    pub facts: Vec<String>,
+    variables: HashMap<String, usize>,
+    names: HashMap<String, String>,
+    definitions: String,
+}
+
+pub(crate) fn bits(value: i128, width: u32) -> String {
+    format!("(_ bv{} {width})", value as u128 & mask(width))
+}
+
+/// The indices of a float's sort.
+pub(crate) fn format_of(element: Element) -> String {
+    element.float_format().map_or_else(String::new, |(exponent, precision)| format!("{exponent} {precision}"))
+}
+
+fn joined(operator: &str, neutral: &str, items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut items: Vec<_> =
+        items.into_iter().map(|item| item.as_ref().to_owned()).filter(|item| item != neutral).collect();
+    items.sort();
+    items.dedup();
+    match &items[..] {
+        [] => neutral.to_owned(),
+        [only] => only.clone(),
+        _ => format!("({operator} {})", items.join(" ")),
+    }
+}
+
+pub(crate) fn any(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    joined("or", "false", items)
+}
+
+pub(crate) fn all(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    joined("and", "true", items)
+}
+
+/// A truth as one bit.
+pub(crate) fn bit(truth: &str) -> String {
+    format!("(ite {truth} #b1 #b0)")
+}
+
+impl Number {
+    pub(crate) fn is_float(&self) -> bool {
+        !self.float.is_empty()
+    }
+
+    /// Whether an integer is this one.
+    pub(crate) fn is(&self, value: i128) -> String {
+        format!("(= {} {})", self.bits, bits(value, self.element.width))
+    }
+}
+
+impl Script {
+    /// The number of the variable that stands for `what`.
+    pub(crate) fn variable(&mut self, what: &str, width: u32) -> usize {
+        let next = self.widths.len();
+        let number = *self.variables.entry(what.to_owned()).or_insert(next);
+        self.widths.extend((number == next).then_some(width));
+        number
+    }
+
+    fn define(&mut self, sort: &str, expression: String) -> String {
+        if !expression.starts_with('(') {
+            return expression;
+        }
+        let name = format!("t{}", self.names.len());
+        let define = |expression: &String| {
+            self.definitions += &format!("(define-fun {name} () {sort} {expression})\n");
+            name
+        };
+        self.names.entry(expression).or_insert_with_key(define).clone()
+    }
+
+    pub(crate) fn truth(&mut self, expression: String) -> String {
+        self.define("Bool", expression)
+    }
+
+    pub(crate) fn of_bits(&mut self, element: Element, bits: String) -> Number {
+        let (bits, format) =
+            (self.define(&format!("(_ BitVec {})", element.width), bits), format_of(element));
+        let float = if format.is_empty() {
+            format
+        } else {
+            self.define(&format!("(_ FloatingPoint {format})"), format!("((_ to_fp {format}) {bits})"))
+        };
+        Number { element, bits, float, poison: "false".to_owned() }
+    }
+
+    /// A NaN that is computed has the usual bits.
+    pub(crate) fn of_float(&mut self, element: Element, float: String) -> Number {
+        let float = self.define(&format!("(_ FloatingPoint {})", format_of(element)), float);
+        let nan = bits(float_bits(f64::NAN, element) as i128, element.width);
+        let bits = self.define(
+            &format!("(_ BitVec {})", element.width),
+            format!("(ite (fp.isNaN {float}) {nan} (fp.to_ieee_bv {float}))"),
+        );
+        Number { element, bits, float, poison: "false".to_owned() }
+    }
+
+    pub(crate) fn integer(&mut self, element: Element, value: i128) -> Number {
+        self.of_bits(element, bits(value, element.width))
+    }
+
+    pub(crate) fn real(&mut self, element: Element, value: f64) -> Number {
+        self.integer(element, float_bits(value, element) as i128)
+    }
+
+    pub(crate) fn select(&mut self, condition: &str, a: &Number, b: &Number) -> Number {
+        let (element, pick) =
+            (
+                a.element,
+                |a: &String, b: &String| {
+                    if a == b { a.clone() } else { format!("(ite {condition} {a} {b})") }
+                },
+            );
+        Number {
+            element,
+            bits: self.define(&format!("(_ BitVec {})", element.width), pick(&a.bits, &b.bits)),
+            float: self
+                .define(&format!("(_ FloatingPoint {})", format_of(element)), pick(&a.float, &b.float)),
+            poison: self.truth(pick(&a.poison, &b.poison)),
+        }
+    }
+
+    pub(crate) fn apply(&mut self, function: &str, arguments: &[Number], element: Element) -> Number {
+        let names: Vec<_> = arguments
+            .iter()
+            .map(|argument| if argument.is_float() { &argument.float[..] } else { &argument.bits })
+            .collect();
+        let variable = self.variable(&format!("{function}{names:?}"), element.width);
+        let result = self.of_bits(element, format!("v{variable}"));
+        if self.applications.iter().all(|earlier| earlier.variable != variable) {
+            let elements =
+                |arguments: &[Number]| arguments.iter().map(|argument| argument.element).collect::<Vec<_>>();
+            for earlier in self.applications.iter().filter(|earlier| {
+                earlier.function == function && elements(&earlier.arguments) == elements(arguments)
+            }) {
+                let same = earlier
+                    .arguments
+                    .iter()
+                    .zip(&names)
+                    .map(|(a, b)| format!("(= {} {b})", if a.is_float() { &a.float } else { &a.bits }));
+                self.facts.push(format!("(=> {} (= {} {}))", all(same), earlier.result.bits, result.bits));
+            }
+            self.applications.push(Application {
+                function: function.to_owned(),
+                arguments: arguments.to_vec(),
+                result: result.clone(),
+                variable,
+            });
+        }
+        result
+    }
+
+    /// Asks for values of the variables that satisfy the goal.
+    pub(crate) fn search(&self, goal: &str) -> String {
+        let (mut declarations, mut names) = (String::new(), String::new());
+        for (number, width) in self.widths.iter().enumerate() {
+            declarations += &format!("(declare-const v{number} (_ BitVec {width}))\n");
+            names += &format!(" v{number}");
+        }
+        format!(
+            "{declarations}{}(assert {})\n(assert {goal})\n(check-sat)\n(get-value (#b0{names}))\n",
+            self.definitions,
+            all(&self.facts)
+        )
+    }
+
+    /// Asks for the values of bit vectors, given those of the variables.
+    pub(crate) fn evaluation(&self, model: &Model, wanted: &[String]) -> String {
+        let variables = self.widths.iter().zip(model).enumerate();
+        let define = |(number, (width, value))| {
+            format!("(define-fun v{number} () (_ BitVec {width}) (_ bv{value} {width}))\n")
+        };
+        let questions = wanted.iter().map(|bits| format!("(simplify {bits})\n"));
+        format!(
+            "(push)\n{}{}{}(pop)\n",
+            variables.map(define).collect::<String>(),
+            self.definitions,
+            questions.collect::<String>()
+        )
+    }
+}

@@ -1,0 +1,100 @@
+//! z3, as a subprocess.
+
+use crate::script::Model;
+use std::{
+    env,
+    ffi::OsString,
+    io::Write,
+    process::{Command, Stdio},
+    thread,
+    time::Duration,
+};
+
+const MAX_MEGABYTES: u32 = 2048;
+/// Evaluation takes no search, so this limit only guards against a solver that hangs.
+const EVALUATION_LIMIT: Duration = Duration::from_secs(60);
+
+/// The program that decides formulas.
+pub struct Solver(OsString);
+
+pub(crate) enum Answer {
+    Impossible,
+    Found(Model),
+    TimedOut,
+}
+
+impl Solver {
+    /// `$DOWNHAUL_SOLVER`, or else `z3`, if that runs.
+    pub fn find() -> Option<Self> {
+        let solver = Self(env::var_os("DOWNHAUL_SOLVER").unwrap_or_else(|| "z3".into()));
+        solver
+            .run("(check-sat)", EVALUATION_LIMIT)
+            .is_ok_and(|answer| answer.trim() == "sat")
+            .then_some(solver)
+    }
+
+    fn run(&self, script: &str, limit: Duration) -> Result<String, String> {
+        let mut command = Command::new(&self.0);
+        command.args([
+            "-in",
+            "-smt2",
+            &format!("-T:{}", limit.as_secs().max(1)),
+            &format!("-memory:{MAX_MEGABYTES}"),
+        ]);
+        let failure = |error| format!("the solver did not run: {error}");
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(failure)?;
+        let input = child.stdin.take();
+        // It answers while it reads, and stops reading when its time is up.
+        let done = thread::scope(|scope| {
+            scope.spawn(move || input.map(|mut input| input.write_all(script.as_bytes())));
+            child.wait_with_output()
+        });
+        done.map(|done| String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned())
+            .map_err(failure)
+    }
+
+    pub(crate) fn search(&self, script: &str, limit: Duration) -> Result<Answer, String> {
+        let answer = self.run(script, limit)?;
+        match answer.lines().next().unwrap_or_default() {
+            "unsat" => Ok(Answer::Impossible),
+            // The list starts with a constant, and its value, so that it is never empty.
+            "sat" if !answer.contains("timeout") => {
+                Ok(Answer::Found(numbers(&answer).into_iter().skip(2).collect()))
+            }
+            "sat" | "timeout" | "unknown" => Ok(Answer::TimedOut),
+            other if other.contains("memory") => Ok(Answer::TimedOut),
+            other => Err(format!("the solver failed: {other}")),
+        }
+    }
+
+    /// The values that scripts of `Script::evaluation` ask for. What SMT-LIB leaves open, and only poison uses, is 0.
+    pub(crate) fn evaluate(&self, scripts: &str, count: usize) -> Result<Vec<u128>, String> {
+        let answer = self.run(scripts, EVALUATION_LIMIT)?;
+        let starts =
+            answer.lines().filter(|line| line.starts_with(['#', '(']) && !line.starts_with("(error"));
+        let values: Vec<_> =
+            starts.map(|line| numbers(line).pop().filter(|_| line.starts_with('#')).unwrap_or(0)).collect();
+        if values.len() == count {
+            Ok(values)
+        } else {
+            Err(format!(
+                "the solver failed: {}",
+                answer.lines().rfind(|line| !line.starts_with('#')).unwrap_or("no answer")
+            ))
+        }
+    }
+}
+
+fn numbers(text: &str) -> Vec<u128> {
+    let number = |word: &str| match word.split_at_checked(2)? {
+        ("#x", digits) => u128::from_str_radix(digits, 16).ok(),
+        ("#b", digits) => u128::from_str_radix(digits, 2).ok(),
+        _ => None,
+    };
+    text.split(|c: char| c.is_whitespace() || "()".contains(c)).filter_map(number).collect()
+}
