@@ -40,6 +40,11 @@ impl<'r> Ir<'r> {
         })
     }
 
+    /// 2 to this power.
+    pub fn power_of_two(&self, exponent: i64) -> f64 {
+        (exponent as f64).exp2()
+    }
+
     /// The literal as an attribute of this type: a number, or a splat of static shape.
     pub fn literal(&self, literal: impl Into<Literal>, ty: Type<'r>) -> Outcome<Attr<'r>> {
         let literal = literal.into();
@@ -50,6 +55,17 @@ impl<'r> Ir<'r> {
         }
         (self.literals.get((literal, ty), || Attr::filled(ty, element)))
             .ok_or(Mismatch::new("the type has no splat constants"))
+    }
+}
+
+impl Value<'_> {
+    /// Whether this is a float constant, and none of its elements is a zero.
+    pub fn has_no_zero(self) -> bool {
+        let nonzero = |element: Attr| element.as_float().is_some_and(|value| value != 0.0);
+        match self.constant().splat() {
+            Some(element) => nonzero(element),
+            None => self.constant().items().is_some_and(|mut elements| elements.all(nonzero)),
+        }
     }
 }
 

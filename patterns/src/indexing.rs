@@ -3,14 +3,20 @@
 use downhaul::prelude::*;
 
 const PARALLEL: &str = "#linalg.iterator_type<parallel>";
+const REDUCTION: &str = "#linalg.iterator_type<reduction>";
 
 pub(crate) fn parallel_iterators<'r>(ir: &Ir<'r>, count: i64) -> Outcome<Attr<'r>> {
     Ok(ir.array(&vec![ir.attr(PARALLEL)?; count as usize]))
 }
 
-pub(crate) fn has_parallel_loop<'r>(ir: &Ir<'r>, iterators: Attr<'r>) -> Outcome<bool> {
-    let parallel = ir.attr(PARALLEL)?;
-    Ok(iterators.items().is_some_and(|mut kinds| kinds.any(|kind| kind == parallel)))
+pub(crate) fn reducing_iterators<'r>(ir: &Ir<'r>, count: i64, reduced: &[i64]) -> Outcome<Attr<'r>> {
+    let kind = |dimension| ir.attr(if reduced.contains(&dimension) { REDUCTION } else { PARALLEL });
+    Ok(ir.array(&(0..count).map(kind).collect::<Outcome<Vec<_>>>()?))
+}
+
+/// The map from `count` loops to these among them.
+pub(crate) fn projection<'r>(ir: &Ir<'r>, count: i64, loops: &[i64]) -> Outcome<Attr<'r>> {
+    ir.projection(count as usize, &loops.iter().map(|&position| Some(position as usize)).collect::<Vec<_>>())
 }
 
 /// The map that reads each dimension of `operand` at one of the result's, or at 0 where it is repeated.

@@ -9,7 +9,6 @@ mod cpu_helpers;
 mod gpu_helpers;
 mod indexing;
 mod placement;
-mod sizes;
 
 use chlo_helpers::*;
 use constants::*;
@@ -17,6 +16,5 @@ use cpu_helpers::*;
 use gpu_helpers::*;
 use indexing::*;
 use placement::*;
-use sizes::*;
 
 downhaul_macros::include_rules!("../rules/library.haul", tables);

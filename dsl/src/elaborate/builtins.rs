@@ -22,8 +22,8 @@ macro_rules! methods {
     };
 }
 
-/// In a signature the last letter is the result: value, type, attribute, bool, integer or string, and in
-/// capitals a list of those.
+/// In a signature the last letter is the result: value, type, attribute, bool, integer, float or string, and
+/// in capitals a list of those.
 const METHODS: &[Method] = methods! {
     is_float("tb") = it.is_float;
     is_int("tb") = it.is_int;
@@ -49,6 +49,10 @@ const METHODS: &[Method] = methods! {
     count("ti") = it.count?
     shape("tI") = it.shape?
     int("it") = rw.int_type?
+    power_of_two("if") = rw.power_of_two;
+    with_entry("asaa") = rw.with_entry;
+    without("asa") = rw.without;
+    merged("aaa") = rw.merged;
     function_type("TTt") = rw.function_type;
     convert("tt") = rw.convert;
     present("ab") = it.is_present;
@@ -56,13 +60,15 @@ const METHODS: &[Method] = methods! {
     entry("asa") = it.entry;
     reinterpret("ata") = it.reinterpret?
     constant_value("va") = it.constant;
+    has_no_zero("vb") = it.has_no_zero;
     has_one_use("vb") = it.has_one_use;
     dim("viv") = rw.dim?
     fresh_symbol("ss") = rw.fresh_symbol?
 };
 
 /// Those that are no method, each with its number of arguments if that is fixed.
-const SPECIAL: [(&str, Option<usize>); 17] = [
+const SPECIAL: [(&str, Option<usize>); 18] = [
+    ("filter", None),
     ("map", None),
     ("fold", None),
     ("all", None),
@@ -97,6 +103,7 @@ impl Method {
                 'a' => Kind::ATTR,
                 'b' => Kind::Bool,
                 'i' => Kind::Int,
+                'f' => Kind::Float,
                 _ => Kind::Str,
             };
             if letter.is_uppercase() { item.list() } else { item }
@@ -121,7 +128,11 @@ impl<'a> Elaborator<'a> {
             }
             let mut kinds = method.kinds();
             let result = kinds.pop().expect("a signature has a result");
-            let call = Expr::Call(Function::Method(method), self.coerce_all(name, &kinds, arguments, span)?);
+            let arguments = self.coerce_all(name, &kinds, arguments, span)?;
+            if let ("power_of_two", &[Expr::Const(Const::Int(exponent))]) = (name, &arguments[..]) {
+                return Ok(Term::constant(Const::Float((exponent as f64).exp2()), Kind::Float));
+            }
+            let call = Expr::Call(Function::Method(method), arguments);
             // Each call gives another name, so it must happen exactly once.
             let term = self.draft.computed(name, call, result);
             return Ok(if name == "fresh_symbol" { self.draft.share("symbol", term) } else { term });
@@ -145,6 +156,7 @@ impl<'a> Elaborator<'a> {
     fn iteration(&mut self, name: &str, arguments: Vec<Argument<'a>>, span: Span) -> Result<Term<'a>> {
         let function = match name {
             "fold" => return self.fold(arguments, span),
+            "filter" => return self.filter(arguments, span),
             "map" => return self.map(arguments, span),
             "all" => Function::All,
             _ => Function::Any,

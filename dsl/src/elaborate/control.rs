@@ -1,4 +1,4 @@
-//! `if`, `map` and `fold`: unrolled where the condition or list is known, and else steps with bodies.
+//! `if`, `map`, `filter` and `fold`: unrolled where the condition or list is known, and else steps with bodies.
 
 use super::{
     Elaborator,
@@ -144,6 +144,28 @@ impl<'a> Elaborator<'a> {
         Ok(self.draft.term(result))
     }
 
+    /// `filter(LIST, |ITEM| …)`, as a fold that appends the items that pass.
+    pub(super) fn filter(&mut self, arguments: Vec<Argument<'a>>, span: Span) -> Result<Term<'a>> {
+        let [list, test] = &arguments[..] else {
+            return Err(Error::new(span, "expected a list and a function"));
+        };
+        let (list, kind) = self.any_list(list.term.clone(), span)?;
+        let (item, so_far) =
+            (self.draft.var("item", kind.clone()), self.draft.var("so_far", kind.clone().list()));
+        let (passes, steps) = self.nested(|this| {
+            let passes = this.invoke(test, vec![this.draft.term(item)])?;
+            this.coerce(passes, &Kind::Bool, test.span)
+        })?;
+        let longer =
+            Expr::call(Function::Concat, [Expr::Var(so_far), Expr::call(Function::List, [Expr::Var(item)])]);
+        let body =
+            Body { steps, outputs: vec![Expr::call(Function::IfElse, [passes, longer, Expr::Var(so_far)])] };
+        let (result, carried) =
+            (self.draft.var("kept", kind.list()), (so_far, Expr::call(Function::List, [])));
+        self.draft.steps.push(Step::Loop { result, item, list, carried: Some(carried), body });
+        Ok(self.draft.term(result))
+    }
+
     /// `fold(LIST, INITIAL, |SO_FAR, ITEM| …)`. Without INITIAL, the first item is taken.
     pub(super) fn fold(&mut self, arguments: Vec<Argument<'a>>, span: Span) -> Result<Term<'a>> {
         let (list, initial, function) = match &arguments[..] {
@@ -160,8 +182,11 @@ impl<'a> Elaborator<'a> {
         }
 
         let (list, item_kind) = self.any_list(list, span)?;
-        let kind =
-            initial.kind().cloned().ok_or_else(|| self.mismatch(&initial, "one initial value", span))?;
+        let kind = match &initial {
+            Term::List(items) => common_kind(items).map(Kind::list),
+            other => other.kind().cloned(),
+        };
+        let kind = kind.ok_or_else(|| self.mismatch(&initial, "an initial value", span))?;
         let initial = self.coerce(initial, &kind, span)?;
         let (item, so_far) = (self.draft.var("item", item_kind), self.draft.var("so_far", kind.clone()));
         let (output, steps) = self.nested(|this| {
