@@ -110,7 +110,8 @@ impl<'a> Writer<'a> {
         let all = |types: &[Type], wanted: Type| types.iter().all(|&ty| ty == wanted);
         match (piece, &operands[..], &results[..]) {
             (Syntax::OperandTypes | Syntax::PairwiseTypes, ..) => Some(operands),
-            (Syntax::ResultTypes | Syntax::TupleType, ..) => Some(results),
+            (Syntax::ResultTypes, ..) => Some(results),
+            (Syntax::TupleType, _, &[ty]) if ty.members().as_ref() == Some(&operands) => Some(results),
             (Syntax::ShortTypes, _, &[ty]) if all(&operands, ty) => Some(results),
             (Syntax::ComplexTypes, _, &[ty]) if all(&operands, ty.real().ok()?) => Some(results),
             (Syntax::SelectTypes, &[condition, a, b], &[ty]) if all(&[a, b], ty) => Some(vec![condition, ty]),

@@ -1,6 +1,6 @@
 //! Checks an op against its declaration.
 
-use super::{AttrKind, Count, OpDeclaration};
+use super::{AttrKind, Count, OpDeclaration, Syntax};
 use crate::{Attr, Ir, Mismatch, Op, Outcome, ensure};
 
 pub(crate) fn verify(declaration: &OpDeclaration, op: Op) -> Outcome<()> {
@@ -19,8 +19,30 @@ pub(crate) fn verify(declaration: &OpDeclaration, op: Op) -> Outcome<()> {
             return Err(Mismatch::new(format!("attribute '{name}' must be {expected}, not {value}")));
         }
     }
+    for piece in declaration.syntax {
+        if let Syntax::Bare(name) = *piece
+            && !op.attr(name).struct_body().is_none_or(is_layout)
+        {
+            return Err(Mismatch::new(format!(
+                "attribute '{name}' must have the form [a, b]x[c, d]->[e, f]"
+            )));
+        }
+    }
     (declaration.verify)(op, &Ir::new(op.context()))
         .map_err(|reason| Mismatch::new(format!("of type {} is invalid: {reason}", op.signature())))
+}
+
+/// Lists of names and numbers, joined by `x` or `->`: what can be read without brackets around it.
+fn is_layout(text: &str) -> bool {
+    let is_item = |word: &str| {
+        let starts_well = word.starts_with(char::is_alphabetic) || word.parse::<i64>().is_ok();
+        word == "?" || starts_well && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
+    text.split_inclusive(']').all(|list| {
+        list.strip_suffix(']').and_then(|list| list.split_once('[')).is_some_and(|(joint, items)| {
+            matches!(joint.trim(), "" | "x" | "->") && items.split(',').map(str::trim).all(is_item)
+        })
+    })
 }
 
 fn check_count(count: Count, found: usize, what: &str) -> Outcome<()> {
@@ -63,7 +85,8 @@ fn holds(kind: AttrKind, dialect: &str, value: Attr) -> bool {
         AttrKind::Struct(mnemonic, fields) => {
             let named =
                 |(owner, text): (&str, &str)| owner == dialect && text.split('<').next() == Some(mnemonic);
-            let known = fields.is_empty() || value.fields().iter().all(|(name, _)| fields.contains(name));
+            let known = fields.is_empty()
+                || value.fields().iter().all(|(name, _)| fields.contains(name) && value.field(name).is_ok());
             value.as_opaque().is_some_and(named) && known
         }
     }
