@@ -93,6 +93,14 @@ pub(super) fn method(name: &str, arguments: impl Into<Vec<Expr>>) -> Expr {
     Expr::call(Function::Method(method), arguments)
 }
 
+/// Each built-in function, with the kinds of its parameters and result if those are fixed.
+pub(crate) fn built_in_functions() -> impl Iterator<Item = (&'static str, Option<Vec<Kind>>)> {
+    METHODS
+        .iter()
+        .map(|method| (method.name, Some(method.kinds())))
+        .chain(SPECIAL.map(|(name, _)| (name, None)))
+}
+
 impl Method {
     /// The kinds of the parameters, and then that of the result.
     pub(crate) fn kinds(&self) -> Vec<Kind> {
@@ -139,7 +147,7 @@ impl<'a> Elaborator<'a> {
         }
         let Some(&(_, wanted)) = SPECIAL.iter().find(|(known, _)| *known == name) else {
             let own = self.draft.scope.into_iter().flat_map(|scope| self.scopes.names(scope));
-            let built_in = METHODS.iter().map(|method| method.name).chain(SPECIAL.map(|(name, _)| name));
+            let built_in = built_in_functions().map(|(name, _)| name);
             return Err(Error::unknown(head, "function", name, own.chain(built_in)));
         };
         let Some(wanted) = wanted else { return self.iteration(name, arguments, span) };

@@ -16,6 +16,8 @@ mod rule;
 mod scope;
 mod source;
 
+pub(crate) use builtins::built_in_functions;
+
 use crate::{
     Error, Sources, Span,
     ast::{self, Item, ItemKind},

@@ -1,15 +1,9 @@
 //! A file as a row of tokens, each with its comments and its place in the grammar.
 
 use super::lexer::{Class, lex};
-use grammar::Grammar;
-pub(super) use grammar::Rule as R;
+use crate::parse::grammar::Grammar;
+pub(super) use crate::parse::grammar::Rule as R;
 use pest::{Parser, iterators::Pair};
-
-mod grammar {
-    #[derive(pest_derive::Parser)]
-    #[grammar = "grammar.pest"]
-    pub(super) struct Grammar;
-}
 
 /// Rules whose parts count as parts of the rule around them.
 const TRANSPARENT: [R; 6] =

@@ -1,6 +1,7 @@
 //! `downhaul doctor`.
 
 use crate::cli::{Failure, Result, files};
+use downhaul_backends::{Requirement, Toolkits, gpu_requirements};
 use std::{
     env,
     path::Path,
@@ -18,11 +19,15 @@ pub(super) fn execute() -> Result<()> {
         ("MLIR's ODS", tablegen),
         ("solver", solver()),
     ];
+    let for_gpus =
+        gpu_requirements(&Toolkits::default()).into_iter().map(|Requirement { name, purpose, found }| {
+            (name, found.map_err(|remedy| format!("needed for {purpose}: {remedy}")))
+        });
     let line = |(what, finding): (&str, Finding)| match finding {
         Ok(found) => format!("found    {what:<12} {found}\n"),
         Err(remedy) => format!("missing  {what:<12} {remedy}\n"),
     };
-    files::print(findings.into_iter().map(line).collect::<String>().as_bytes())?;
+    files::print(findings.into_iter().chain(for_gpus).map(line).collect::<String>().as_bytes())?;
     if is_usable { Ok(()) } else { Err(Failure::input("rules cannot include MLIR's dialects")) }
 }
 
@@ -43,6 +48,6 @@ fn solver() -> Finding {
     let version =
         answer.and_then(|answer| Some(String::from_utf8(answer.stdout).ok()?.lines().next()?.to_owned()));
     version.map(|version| format!("{}: {version}", program.display())).ok_or_else(|| {
-        format!("cannot run `{}`, which proofs need; install z3, or set DOWNHAUL_SOLVER", program.display())
+        format!("needed for proofs: cannot run `{}`; install z3, or set DOWNHAUL_SOLVER", program.display())
     })
 }

@@ -2,6 +2,7 @@
 
 mod doctor;
 mod fmt;
+mod lsp;
 
 use super::{Cli, Result, files};
 use clap::{CommandFactory, Subcommand};
@@ -11,6 +12,8 @@ use clap_complete::Shell;
 pub(super) enum Command {
     /// Formats rule files.
     Fmt(fmt::Fmt),
+    /// Serves an editor, on standard input and output.
+    Lsp,
     /// Reports what is installed, and how to get the rest.
     Doctor,
     /// Prints a shell's completion script.
@@ -24,6 +27,7 @@ impl Command {
     pub(super) fn execute(&self) -> Result<()> {
         match self {
             Self::Fmt(fmt) => fmt.execute(),
+            Self::Lsp => lsp::execute(),
             Self::Doctor => doctor::execute(),
             Self::Completions { shell } => files::print(&completions(*shell)),
         }

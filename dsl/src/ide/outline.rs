@@ -1,0 +1,338 @@
+//! The items of a file and the names that they bind, from its words alone, so that it need not parse.
+
+use crate::{
+    format::lexer::{Class, Lexeme, lex},
+    parse::parse,
+};
+use std::ops::Range;
+
+pub(super) const FILE_KEYWORDS: [&str; 8] =
+    ["include", "pass", "dialect", "meaning", "fn", "let", "helper", "foreach"];
+pub(super) const PASS_KEYWORDS: [&str; 15] = [
+    "def",
+    "option",
+    "preset",
+    "use",
+    "illegal",
+    "legal",
+    "unsupported",
+    "type",
+    "convert",
+    "trusted",
+    "proved",
+    "fn",
+    "let",
+    "helper",
+    "foreach",
+];
+pub(super) const DIALECT_KEYWORDS: [&str; 6] = ["op", "enum", "struct", "fn", "let", "foreach"];
+
+const MAX_HEADING_WORDS: usize = 24;
+
+pub(super) struct Outline<'t> {
+    text: &'t str,
+    /// Without the comments.
+    pub words: Vec<Lexeme<'t>>,
+    /// In the order in which they start.
+    pub items: Vec<Item<'t>>,
+}
+
+pub(super) struct Item<'t> {
+    pub keyword: &'t str,
+    /// Its own words: for a `pass`, `dialect` or `foreach`, those up to the `{`.
+    pub words: Range<usize>,
+    /// Its bytes, with those of the items in it. One that is not finished runs up to what follows.
+    pub bytes: Range<usize>,
+    pub parent: Option<usize>,
+}
+
+/// A name, as the index of the word that defines it, and the bytes in which it can be used.
+pub(super) struct Binding {
+    pub word: usize,
+    pub reach: Range<usize>,
+    /// The item that it names, unless it is a variable.
+    pub item: Option<usize>,
+}
+
+fn nesting(word: &str) -> isize {
+    isize::from(matches!(word, "(" | "[" | "{")) - isize::from(matches!(word, ")" | "]" | "}"))
+}
+
+impl<'t> Outline<'t> {
+    pub(super) fn of(text: &'t str) -> Self {
+        let words = lex(text).filter(|word| word.class != Class::Comment).collect();
+        let (mut this, mut parent, mut at) = (Self { text, words, items: Vec::new() }, None::<usize>, 0);
+        while let Some(&first) = this.words.get(at) {
+            if first.text == "}" {
+                if let Some(closed) = parent {
+                    this.items[closed].bytes.end = first.start;
+                    parent = this.items[closed].parent;
+                }
+                at += 1;
+                continue;
+            }
+            let end = this.end_of_item(at);
+            let last = this.words[end - 1];
+            let holds_items = last.text == "{" && matches!(first.text, "pass" | "dialect" | "foreach");
+            let end_byte = match last.text {
+                _ if holds_items => text.len(),
+                ";" => last.start,
+                "}" if first.text != "def" && first.text != "fn" => last.start,
+                _ => this.start_of(end),
+            };
+            this.items.push(Item {
+                keyword: first.text,
+                words: at..end,
+                bytes: first.start..end_byte,
+                parent,
+            });
+            parent = if holds_items { Some(this.items.len() - 1) } else { parent };
+            at = end;
+        }
+        this
+    }
+
+    fn end_of_item(&self, start: usize) -> usize {
+        let (keyword, indent, mut braces) = (self.words[start].text, self.indent(start).unwrap_or(0), 0);
+        for (at, word) in self.words.iter().enumerate().skip(start) {
+            let is_outdented = || at > start && self.indent(at).is_some_and(|found| found <= indent);
+            let starts_item = || {
+                [&FILE_KEYWORDS[..], &PASS_KEYWORDS, &DIALECT_KEYWORDS]
+                    .iter()
+                    .any(|all| all.contains(&word.text))
+            };
+            match word.text {
+                "{" if matches!(keyword, "pass" | "dialect" | "foreach") => return at + 1,
+                "{" => braces += 1,
+                "}" if braces == 0 => return at,
+                "}" if braces == 1 && matches!(keyword, "preset" | "use" | "enum" | "struct") => {
+                    return at + 1;
+                }
+                "}" => braces -= 1,
+                ";" if braces == 0 => return at + 1,
+                "let" if braces > 0 => {}
+                _ if starts_item() && is_outdented() => return at,
+                _ => {}
+            }
+        }
+        self.words.len()
+    }
+
+    /// The indentation of a word that starts its line.
+    fn indent(&self, word: usize) -> Option<usize> {
+        let before = &self.text[..self.words[word].start];
+        let trimmed = before.trim_end_matches([' ', '\t']);
+        (trimmed.is_empty() || trimmed.ends_with('\n')).then_some(before.len() - trimmed.len())
+    }
+
+    pub(super) fn start_of(&self, word: usize) -> usize {
+        self.words.get(word).map_or(self.text.len(), |word| word.start)
+    }
+
+    /// The word's text, or nothing outside the file.
+    pub(super) fn text(&self, word: usize) -> &'t str {
+        self.words.get(word).map_or("", |word| word.text)
+    }
+
+    /// The item on one line, without the body of a `fn` or `pass`, or a long value.
+    pub(super) fn heading(&self, item: &Item) -> String {
+        let is_long = item.keyword == "fn" || item.words.len() > MAX_HEADING_WORDS;
+        let ends = |&word: &usize| {
+            self.text(word) == ";"
+                || self.text(word) == "=" && is_long
+                || self.text(word) == "{" && word + 1 == item.words.end
+        };
+        let end = self.words[item.words.clone().skip(1).find(ends).unwrap_or(item.words.end) - 1].end();
+        self.text[item.bytes.start..end].split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// The name or string that the cursor is in or touches.
+    pub(super) fn word_at(&self, offset: usize) -> Option<usize> {
+        let after = self.words.partition_point(|word| word.start <= offset);
+        (after.saturating_sub(2)..after).rfind(|&at| {
+            matches!(self.words[at].class, Class::Word | Class::Str) && offset <= self.words[at].end()
+        })
+    }
+
+    /// The items around this place, the innermost first.
+    pub(super) fn around(&self, offset: usize) -> impl Iterator<Item = &Item<'t>> {
+        self.items.iter().rev().filter(move |item| (item.bytes.start..=item.bytes.end).contains(&offset))
+    }
+
+    /// The first word from `start` on that is one of these and in no further bracket, or closes a bracket around it.
+    fn find(&self, start: usize, limit: usize, wanted: &[&str]) -> usize {
+        let mut depth = 0;
+        let stops = |&at: &usize| {
+            let found = depth == 0 && wanted.contains(&self.text(at));
+            depth += nesting(self.text(at));
+            found || depth < 0
+        };
+        (start..limit).find(stops).unwrap_or(limit)
+    }
+
+    /// The first word of each part of a list.
+    pub(super) fn parts(&self, list: Range<usize>) -> impl Iterator<Item = usize> {
+        let next = move |&at: &usize| {
+            Some(self.find(at, list.end, &[","]) + 1).filter(|&at| self.text(at - 1) == ",")
+        };
+        std::iter::successors(Some(list.start), next).take_while(move |&at| at < list.end)
+    }
+
+    fn names(&self, list: Range<usize>) -> impl Iterator<Item = usize> {
+        self.parts(list).filter(|&at| self.words[at].class == Class::Word)
+    }
+
+    /// The innermost bracket that is open before this word of the item. An op's `<` counts as one.
+    pub(super) fn opener(&self, item: &Item, word: usize) -> Option<usize> {
+        let mut open = Vec::new();
+        for at in item.words.start..word.min(item.words.end) {
+            let in_angles = |open: &[usize]| open.last().is_some_and(|&last| self.text(last) == "<");
+            match self.text(at) {
+                "<" if at >= 2
+                    && (self.text(at - 2) == "(" || in_angles(&open))
+                    && self.words[at - 1].end() == self.start_of(at) =>
+                {
+                    open.push(at)
+                }
+                ">" if in_angles(&open) => drop(open.pop()),
+                "(" | "[" | "{" => open.push(at),
+                ")" | "]" | "}" => drop(open.pop()),
+                _ => {}
+            }
+        }
+        open.pop()
+    }
+
+    /// The text with each item that does not parse blanked out, and with every `{` closed.
+    pub(super) fn repaired(&self) -> String {
+        let mut text: String = self.text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+        let is_line_comment = |word: &Lexeme| word.class == Class::Comment && word.text.starts_with("//");
+        lex(self.text)
+            .filter(is_line_comment)
+            .for_each(|word| text.replace_range(word.start..word.end(), word.text));
+        let (mut kept, mut closers) = (Vec::<bool>::new(), String::new());
+        for item in &self.items {
+            let own = item.bytes.start..self.words[item.words.end - 1].end();
+            let (written, holds_items) = (&self.text[own.clone()], self.text(item.words.end - 1) == "{");
+            let keeps = item.parent.is_none_or(|parent| kept[parent])
+                && parse(0, &format!("{written}{}", if holds_items { "}" } else { "" })).is_ok();
+            kept.push(keeps);
+            if keeps {
+                text.replace_range(own, written);
+            }
+            match (keeps && holds_items, item.bytes.end) {
+                (true, end) if end == text.len() => closers.push_str("\n}"),
+                (true, end) => text.replace_range(end..=end, "}"),
+                _ => {}
+            }
+        }
+        text + &closers
+    }
+
+    /// The words after this opening bracket, up to the one that closes it.
+    pub(super) fn inside(&self, opener: usize, limit: usize) -> Range<usize> {
+        opener + 1..self.find(opener + 1, limit, &[])
+    }
+
+    /// What the file's items define, and the variables of the item at this place, if one is given.
+    pub(super) fn bindings(&self, offset: Option<usize>) -> Vec<Binding> {
+        let mut found = Vec::new();
+        for (index, item) in self.items.iter().enumerate() {
+            let (name, limit) = (item.words.start + 1, item.words.end);
+            let mut parents = std::iter::successors(item.parent, |&parent| self.items[parent].parent);
+            let scope = match item.keyword {
+                "fn" | "let" | "helper" => item.parent,
+                "option" => parents.find(|&parent| self.items[parent].keyword == "pass"),
+                "pass" | "dialect" => None,
+                "foreach" => {
+                    let list = if self.text(name) == "(" {
+                        self.inside(name, limit)
+                    } else {
+                        name..limit.min(name + 1)
+                    };
+                    found.extend(self.names(list).map(|word| Binding {
+                        word,
+                        reach: item.bytes.clone(),
+                        item: None,
+                    }));
+                    continue;
+                }
+                _ => continue,
+            };
+            let reach = scope.map_or(0..usize::MAX, |scope| self.items[scope].bytes.clone());
+            found.extend(self.names(name..limit.min(name + 1)).map(|word| Binding {
+                word,
+                reach: reach.clone(),
+                item: Some(index),
+            }));
+        }
+        if let Some(item) = offset.and_then(|offset| self.around(offset).next()) {
+            self.add_variables(item, &mut found);
+        }
+        found
+    }
+
+    fn add_variables(&self, item: &Item, found: &mut Vec<Binding>) {
+        let (limit, mut closing_bar) = (item.words.end, None);
+        let byte = |word: usize| if word < limit { self.start_of(word) } else { item.bytes.end };
+        let mut in_source =
+            matches!(item.keyword, "def" | "type" | "meaning" | "op" | "illegal" | "legal" | "unsupported");
+        for at in item.words.start + 1..limit {
+            let text = self.text(at);
+            let (names, reach) = match text {
+                "(" if item.keyword == "fn" && at == item.words.start + 2 => {
+                    (self.inside(at, limit), at..limit)
+                }
+                "let" => {
+                    let names = if self.text(at + 1) == "[" {
+                        self.inside(at + 1, limit)
+                    } else {
+                        at + 1..limit.min(at + 2)
+                    };
+                    (names, self.find(at, limit, &[";"])..self.find(at, limit, &[]))
+                }
+                "|" if closing_bar != Some(at) => {
+                    let end = *closing_bar.insert(self.find(at + 1, limit, &["|"]));
+                    (at + 1..end, end..self.find(end, limit, &[",", ";"]))
+                }
+                "if" | "=>" if at > item.words.start + 1 => {
+                    in_source = false;
+                    continue;
+                }
+                _ if in_source && self.binds_in_source(at, item, found) => (at..at + 1, at..limit),
+                _ => continue,
+            };
+            let reach = byte(reach.start)..byte(reach.end);
+            found.extend(self.names(names).map(|word| Binding { word, reach: reach.clone(), item: None }));
+        }
+    }
+
+    /// Whether this is the first use of a `$variable`, or of a capitalised name in a type's place.
+    fn binds_in_source(&self, at: usize, item: &Item, found: &[Binding]) -> bool {
+        let text = self.text(at);
+        let is_type =
+            text.starts_with(char::is_uppercase) && !text.contains('.') && at > item.words.start + 1;
+        (text.starts_with('$') || is_type && matches!(self.text(at - 1), ":" | "->" | "[" | ","))
+            && self.resolve(found, text, self.start_of(at)).is_none()
+    }
+
+    /// The innermost binding of the name at this place.
+    pub(super) fn resolve<'b>(
+        &self,
+        bindings: &'b [Binding],
+        name: &str,
+        offset: usize,
+    ) -> Option<&'b Binding> {
+        let named = || bindings.iter().filter(|binding| self.text(binding.word) == name);
+        let in_reach = named().filter(|binding| binding.reaches(offset));
+        named()
+            .find(|binding| self.start_of(binding.word) == offset)
+            .or_else(|| in_reach.max_by_key(|binding| binding.reach.start))
+    }
+}
+
+impl Binding {
+    pub(super) fn reaches(&self, offset: usize) -> bool {
+        (self.reach.start..=self.reach.end).contains(&offset)
+    }
+}
