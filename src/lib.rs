@@ -28,11 +28,11 @@
 //! # }
 //! ```
 
+mod accuracy;
 mod cli;
 mod review;
+mod tool;
 
-#[doc(hidden)]
-pub use cli::main;
 pub use downhaul_driver::{
     Attr, Block, Diagnostic, Diagnostics, Feature, Ir, Literal, Mismatch, Op, OpBuilder, OptionError,
     Outcome, Pass, Pattern, PatternSet, Position, Region, Replaced, Rewriter, Rule, Severity, Target,
@@ -41,6 +41,7 @@ pub use downhaul_driver::{
 pub use downhaul_macros::{include_rules, rules};
 pub use downhaul_patterns as library;
 pub use review::assert_expansion_is_current;
+pub use tool::Tool;
 
 /// A context that knows MLIR's dialects and passes, and CHLO, MHLO and StableHLO.
 pub fn context() -> melior::Context {

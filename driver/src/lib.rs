@@ -26,7 +26,7 @@ pub use enums::Enum;
 pub use ffi::{Attr, Block, Op, Region, Type, Value};
 pub use ir::Ir;
 pub use matching::{around, at, ensure, exactly};
-pub use pass::{OptionError, OptionValue, Pass, Settings};
+pub use pass::{Claim, OptionError, OptionValue, Pass, Settings};
 pub use pattern::{Mismatch, Origin, Outcome, Pattern, Replaced, Rule};
 pub use rewriter::Rewriter;
 pub use target::{Feature, Target, TargetKind};
@@ -34,8 +34,8 @@ pub use target::{Feature, Target, TargetKind};
 /// Everything that generated code and Rust helpers refer to.
 pub mod prelude {
     pub use crate::{
-        Attr, Enum, Feature, Ir, Mismatch, Op, OptionValue, Origin, Outcome, Pass, Pattern, PatternSet,
-        Region, Replaced, Rewriter, Rule, Target, TargetKind, Type, Value, around, at, dialect, ensure,
-        exactly,
+        Attr, Claim, Enum, Feature, Ir, Mismatch, Op, OptionValue, Origin, Outcome, Pass, Pattern,
+        PatternSet, Region, Replaced, Rewriter, Rule, Target, TargetKind, Type, Value, around, at, dialect,
+        ensure, exactly,
     };
 }

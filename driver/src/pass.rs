@@ -14,6 +14,26 @@ pub struct Pass {
     pub presets: &'static [&'static str],
     /// Adds the pass's rules under the given options.
     pub populate: fn(&mut PatternSet, &Settings, &Target) -> Result<(), OptionError>,
+    /// The bounds that its rules state.
+    pub claims: &'static [Claim],
+}
+
+/// What a rule that says `within` claims, and how to make it fire for the CPU. The macros write these.
+pub struct Claim {
+    /// The name of the rule.
+    pub rule: &'static str,
+    /// The op that it approximates.
+    pub op: &'static str,
+    /// The op that says what the exact result is.
+    pub function: &'static str,
+    /// The op's element types, as in `(f32, f32) -> f32`. There are none if the rule's source is more than one op.
+    pub types: &'static [&'static str],
+    /// Whether the op takes scalars, and not only tensors.
+    pub takes_scalars: bool,
+    /// The options of the pass.
+    pub options: &'static str,
+    /// The greatest error, in units in the last place.
+    pub ulp: f64,
 }
 
 /// An unknown option, or a value that it cannot take.

@@ -132,11 +132,13 @@ pub(crate) fn elements(test: impl Fn(&Element) -> bool) -> Set {
 }
 
 pub(crate) fn of_class(class: Class) -> Set {
-    elements(|element| element.class == class)
+    static SETS: LazyLock<[Set; 7]> =
+        LazyLock::new(|| std::array::from_fn(|class| elements(|element| element.class as usize == class)));
+    SETS[class as usize]
 }
 
 pub(crate) fn element(name: &str) -> Set {
-    elements(|element| element.name == name)
+    ELEMENTS.iter().position(|element| element.name == name).map_or(0, |index| 1 << index)
 }
 
 pub(crate) fn shapes(test: impl Fn(&Shape) -> bool) -> Set {
@@ -144,7 +146,10 @@ pub(crate) fn shapes(test: impl Fn(&Shape) -> bool) -> Set {
 }
 
 pub(crate) fn in_container(container: Container) -> Set {
-    shapes(|shape| shape.container == container)
+    static SETS: LazyLock<[Set; 4]> = LazyLock::new(|| {
+        std::array::from_fn(|container| shapes(|shape| shape.container as usize == container))
+    });
+    SETS[container as usize]
 }
 
 pub(crate) fn first(set: Set) -> usize {

@@ -18,6 +18,8 @@ const SHARE_AFTER_TIME_OUT: u32 = 10;
 /// After this many time-outs, the other cases count as timed out too.
 const MAX_TIME_OUTS: usize = 12;
 
+const MAX_REASONS: usize = 3;
+
 fn formulas(case: &Case) -> Result<Refinement<'_>, String> {
     let refinement = Refinement::of(case.lane.as_ref()?)?;
     match refinement.loose_flags(1).difference(&refinement.loose_flags(0)).min() {
@@ -107,6 +109,7 @@ fn summary(cases: &[Case], gaps: &[(&Case, String)]) -> Verdict {
     let mut reasons: Vec<_> = gaps.iter().map(|(_, gap)| gap.as_str()).collect();
     reasons.sort_unstable();
     reasons.dedup();
+    reasons.truncate(MAX_REASONS);
     let reasons = reasons.join("; ").replace(['\t', '\n', '\r'], " ");
     let list =
         |types: &[&str], before: &str| (!types.is_empty()).then(|| format!("{before}{}", types.join(", ")));

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod accuracy;
 mod common;
 mod compile;
 mod expected;
@@ -13,12 +14,16 @@ mod run;
 mod timing;
 mod tooling;
 
+use crate::Tool;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use common::Common;
-use std::{env, io::Write, process::ExitCode};
+use std::{ffi::OsString, io::Write, process::ExitCode};
 
 /// MLIR and LLVM recurse over nested and chained ops. Only the part that is used takes memory.
 const STACK_BYTES: usize = 512 << 20;
+
+/// As a number of threads, for rayon.
+const ALL_CORES: usize = 0;
 
 /// Lowers CHLO, MHLO, StableHLO, TOSA, math and arith to CPU, NVVM and ROCm code, by rules.
 #[derive(Parser)]
@@ -40,6 +45,8 @@ enum Command {
     Check(rules::Check),
     /// Proves that rules keep the result, or finds inputs on which they do not.
     Prove(prove::Prove),
+    /// Measures the error of the rules that state a bound, on the compiled code.
+    Accuracy(accuracy::Accuracy),
     /// Prints the Rust that rule files become.
     Expand(rules::Expand),
     #[command(flatten)]
@@ -74,13 +81,13 @@ fn tell(text: &str) {
     std::io::stderr().write_all(text.as_bytes()).ok();
 }
 
-/// Runs the `downhaul` command on this process's arguments.
-pub fn main() -> ExitCode {
+pub(crate) fn run(tool: &Tool, arguments: impl Iterator<Item = OsString>) -> ExitCode {
     downhaul_backends::on_fatal_error(|reason| {
         tell(&format!("error: {reason}\n"));
         std::process::exit(1)
     });
-    let (command, mut arguments) = (Cli::command(), env::args_os().collect::<Vec<_>>());
+    let (command, mut arguments) =
+        (Cli::command(), std::env::args_os().take(1).chain(arguments).collect::<Vec<_>>());
     let pass_flags = match command.find_subcommand("opt") {
         Some(opt) if arguments.get(1).is_some_and(|name| name == "opt") => {
             passes::take_flags(&mut arguments, opt)
@@ -90,11 +97,12 @@ pub fn main() -> ExitCode {
     let cli =
         Cli::from_arg_matches(&command.get_matches_from(arguments)).unwrap_or_else(|error| error.exit());
     let outcome = match &cli.command {
-        Command::Opt(opt) => on_threads(opt.common.threads(), || opt.execute(&pass_flags)),
+        Command::Opt(opt) => on_threads(opt.common.threads(), || opt.execute(tool, &pass_flags)),
         Command::Compile(compile) => on_threads(compile.common.threads(), || compile.execute()),
         Command::Run(run) => on_threads(run.common.threads(), || run.execute()),
         Command::Check(check) => on_threads(1, || check.execute()),
         Command::Prove(prove) => on_threads(1, || prove.execute()),
+        Command::Accuracy(accuracy) => on_threads(ALL_CORES, || accuracy.execute(tool)),
         Command::Expand(expand) => on_threads(1, || expand.execute()),
         Command::Tooling(command) => on_threads(1, || command.execute()),
     };

@@ -7,9 +7,10 @@ use super::{
     tell,
     timing::Timing,
 };
+use crate::Tool;
 use clap::Args;
 use downhaul_driver::{Diagnostic, Diagnostics, tools};
-use downhaul_patterns::PASSES;
+
 use melior::Context;
 use std::path::PathBuf;
 
@@ -56,19 +57,21 @@ pub(super) struct Opt {
 }
 
 impl Opt {
-    pub(super) fn execute(&self, flags: &[Request]) -> Result<()> {
+    pub(super) fn execute(&self, tool: &Tool, flags: &[Request]) -> Result<()> {
+        let known = tool.all_passes();
         if self.list_passes {
-            return files::print(passes::list(PASSES).as_bytes());
+            return files::print(passes::list(&known).as_bytes());
         }
         let pipeline = self.pass_pipeline.as_deref().map(passes::parse_pipeline).transpose()?;
         if pipeline.is_some() && !flags.is_empty() {
             return Err(Failure::usage("passes are given either as flags or with --pass-pipeline"));
         }
-        let (machine, context) = (self.common.machine()?, super::context(self.common.threads()));
+        let (machine, context) = (self.common.machine()?, tool.context());
+        context.enable_multi_threading(self.common.threads() > 1);
         context.set_allow_unregistered_dialects(self.allow_unregistered_dialect);
         let requests = pipeline.as_deref().unwrap_or(flags).iter();
         let stages: Vec<_> = requests
-            .map(|pass| pass.prepare(PASSES, machine.target(), self.trace, &context))
+            .map(|pass| pass.prepare(&known, machine.target(), self.trace, &context))
             .collect::<Result<_>>()?;
 
         let (source, mut timing) = (Source::read(&self.file)?, Timing::default());
@@ -89,7 +92,10 @@ impl Opt {
         }
         tell(&source.render(&messages));
         timing.measure("print", || {
-            files::write_all(&[(&self.output, outputs.join(&format!("{SEPARATOR}\n")).as_bytes())])
+            // Appending to the first part saves a copy of it.
+            let text =
+                outputs.into_iter().reduce(|text, part| text + SEPARATOR + "\n" + &part).unwrap_or_default();
+            files::write_all(&[(&self.output, text.as_bytes())])
         })?;
         timing.report_if(self.common.timing);
         Ok(())

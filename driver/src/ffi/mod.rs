@@ -52,6 +52,7 @@ mod attr;
 mod context;
 pub(crate) mod dialect;
 pub(crate) mod edit;
+mod manager;
 mod op;
 mod shim;
 pub(crate) mod syntax;

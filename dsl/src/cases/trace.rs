@@ -13,7 +13,8 @@ const MAX_CASES: usize = 20_000;
 /// How long a chain of ops may be, which bounds the stack.
 const MAX_DEPTH: usize = 1000;
 /// Ops that hand each element on as it is. Which elements they pair up is not part of a proof.
-const MOVES: [&str; 9] = [
+const MOVES: [&str; 10] = [
+    "llvm.extractelement",
     "vector.shape_cast",
     "tensor.cast",
     "tensor.extract",
@@ -49,7 +50,7 @@ pub(super) fn cases<'p>(
     let mut seen = HashSet::new();
     let cases: Vec<_> = worlds.by_ref().filter(|case| seen.insert(case.clone())).take(MAX_CASES).collect();
     match cases.is_empty() {
-        _ if worlds.was_cut_short() => Err("it has too many cases".to_owned()),
+        _ if !worlds.is_complete() => Err("it has too many cases".to_owned()),
         true => Err("it takes no integers or real floats".to_owned()),
         false => Ok(cases),
     }
@@ -123,11 +124,7 @@ impl Tracer<'_, '_> {
             let new = self.cast(new, self.lane.terms[old].element)?;
             self.lane.results.push([old, new]);
         }
-        if self.world.abridged {
-            Err("it builds in a loop whose length is not known".to_owned())
-        } else {
-            Ok(())
-        }
+        Ok(())
     }
 
     fn finish(self) -> Lane {
@@ -177,7 +174,7 @@ impl Tracer<'_, '_> {
         match self.lane.terms[term].element {
             same if same == element => Ok(term),
             other if other.width == element.width => Ok(self.add(element, TermKind::Cast(term))),
-            other => Err(format!("a type rule turns {} into {}", element.name, other.name)),
+            _ => Err("it changes the width of a type".to_owned()),
         }
     }
 
@@ -261,6 +258,13 @@ impl Tracer<'_, '_> {
             return self.term(meant.items().and_then(|values| values.get(index)).unwrap_or(&meant));
         } else if def.name == "linalg.generic" && is_built {
             return self.yielded(id, index);
+        } else if let ("llvm.insertelement", Some([_, lane, _])) = (def.name.as_str(), operands.items())
+            && self.is_abridged(&results)
+        {
+            // A loop that fills a vector lane by lane.
+            return self.term(lane);
+        } else if self.is_abridged(&results) {
+            return Err("it builds in a loop whose length is not known".to_owned());
         }
         let operands = match operands.items() {
             Some([first, ..]) if is_built && MOVES.contains(&def.name.as_str()) => return self.term(first),
@@ -289,6 +293,10 @@ impl Tracer<'_, '_> {
                 result_types,
             }),
         ))
+    }
+
+    fn is_abridged(&self, results: &Val) -> bool {
+        results.items().into_iter().flatten().any(|result| self.world.abridged.contains(result))
     }
 
     /// What the body of a linalg.generic yields for the elements of its inputs.

@@ -96,7 +96,7 @@ fn never_fires<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>, rivals: &[Placed<
                 notes.push(note);
             }
         }
-        if worlds.was_cut_short() {
+        if !worlds.is_complete() {
             return None;
         } else if !notes.is_empty() {
             // Other rules leave it at most types that it does not speak of.

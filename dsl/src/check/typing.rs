@@ -56,7 +56,7 @@ fn fault<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>, messages: &mut Vec<Erro
         }
     }
     warn_if_cut_short(&worlds, rule.it.definition.head(), "the types", messages);
-    suspects.into_iter().find(|fault| !passed.contains(&fault.span) && !worlds.was_cut_short())
+    suspects.into_iter().find(|fault| !passed.contains(&fault.span) && worlds.is_complete())
 }
 
 fn replace<'p>(world: &mut World<'p>, rule: &'p Rule, root: NodeId, frame: &mut Frame<'p>) -> Flow<'p, ()> {

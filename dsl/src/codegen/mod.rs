@@ -1,5 +1,6 @@
 //! The typed form to Rust.
 
+mod claims;
 mod dialect;
 mod expr;
 mod names;
@@ -67,7 +68,12 @@ impl Module {
 
 pub(crate) fn generate(program: &Program, sources: &Sources) -> Vec<Module> {
     let dialects = program.dialects.iter().map(dialect::generate);
-    dialects.chain(program.passes.iter().map(|pass| pass::generate(pass, sources))).collect()
+    let passes = program.passes.iter().map(|pass| {
+        let mut module = pass::generate(pass, sources);
+        module.items.push(options::description(pass, &claims::claims(program, pass)));
+        module
+    });
+    dialects.chain(passes).collect()
 }
 
 /// Doc attributes, from the author's lines or else from `fallback`.

@@ -81,7 +81,7 @@ pub(super) fn items(pass: &Pass) -> Vec<TokenStream> {
         items.push(quote!(impl Options { #(#presets)* }));
     }
     items.extend(pass.options.iter().flat_map(choice));
-    items.push(description(pass));
+
     items
 }
 
@@ -112,7 +112,7 @@ fn choice(option: &PassOption) -> Vec<TokenStream> {
     vec![definition, parser]
 }
 
-fn description(pass: &Pass) -> TokenStream {
+pub(super) fn description(pass: &Pass, claims: &[TokenStream]) -> TokenStream {
     let (name, text) = (flag(&pass.name), summary(&pass.doc));
     let (flags, summaries): (Vec<_>, Vec<_>) =
         pass.options.iter().map(|option| (flag(&option.name), summary(&option.doc))).unzip();
@@ -144,7 +144,7 @@ fn description(pass: &Pass) -> TokenStream {
             summary: #text,
             options: &[#((#flags, #summaries)),*],
             presets: &[#(#presets),*],
-            populate: #populate,
+            populate: #populate, claims: &[#(#claims),*],
         };
     }
 }

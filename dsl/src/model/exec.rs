@@ -2,7 +2,7 @@
 
 use super::{
     Fault, Flow, NodeId, Placed, Source, Stop, Ty, Val, World,
-    graph::{Node, Region, fitting, is_constant, number},
+    graph::{Node, Region, is_constant, number},
     plan::Statement,
 };
 use crate::{
@@ -138,7 +138,9 @@ impl<'p> World<'p> {
             Step::Let(var, expr) => (var, self.eval(frame, expr)?),
             Step::Check(expr) => return self.eval(frame, expr).map(drop),
             Step::Require(condition, reason) => {
-                return if self.holds(frame, condition)? { Ok(()) } else { Err(Stop::Mismatch(reason)) };
+                let holds =
+                    self.holds(frame, condition)? | (self.lenient && std::mem::take(&mut self.doubtful));
+                return if holds { Ok(()) } else { Err(Stop::Mismatch(reason)) };
             }
             Step::Unpack(binder, list) => {
                 return self.eval(frame, list).and_then(|list| self.unpack(frame, binder, &list));
@@ -196,7 +198,7 @@ impl<'p> World<'p> {
         let items = match list.items() {
             Some(items) => items.to_vec(),
             None if builds => {
-                (self.abridged, self.doubtful) = (true, true);
+                self.doubtful = true;
                 vec![self.opaque("some item", std::slice::from_ref(&list))]
             }
             None => return Ok(self.symbol(true, false)),
@@ -212,7 +214,10 @@ impl<'p> World<'p> {
             outputs.extend(self.body(frame, body)?);
         }
         Ok(match carried.and_then(|_| outputs.pop()) {
-            Some(last @ Val::Value(_)) => last,
+            Some(last @ Val::Value(_)) => {
+                self.abridged.extend(list.items().is_none().then(|| last.clone()));
+                last
+            }
             _ if list.items().is_none() => self.symbol(true, false),
             last => last.unwrap_or_else(|| Val::list(outputs)),
         })
@@ -288,11 +293,8 @@ impl<'p> World<'p> {
         Val::list(items.iter().map(cast))
     }
 
-    /// Runs a test of validity. Passing it is no guess, whatever it had to assume about types that helpers gave.
     fn verified(&mut self, span: Span, test: impl FnOnce(&mut Self) -> Result<(), String>) -> Flow<'p, ()> {
-        let doubtful = self.doubtful;
-        test(self).map_err(|message| Stop::Fault(Fault { span, message }))?;
-        self.doubtful = doubtful;
+        self.leniently(test).map_err(|message| Stop::Fault(Fault { span, message }))?;
         self.passed.push(span);
         Ok(())
     }
@@ -366,7 +368,7 @@ impl<'p> World<'p> {
             self.built_type(frame, ty),
         );
         self.verified(span, |world| {
-            let problem = if !world.is_in(ty.element, fitting(&literal)) {
+            let problem = if !world.is_in(ty.element, world.fitting(&literal)) {
                 "does not fit"
             } else if world.is_in(ty.element, of_class(Class::Complex)) && world.is_in(ty.shape, SCALAR) {
                 "must be built from its parts to be of"

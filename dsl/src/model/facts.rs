@@ -201,7 +201,7 @@ impl World<'_> {
 
     pub(crate) fn truth(&mut self, val: &Val) -> bool {
         let holds = self.equal(val, &Val::Bool(true));
-        if let Val::Symbol(index) = *val {
+        if let (Val::Symbol(index), false) = (val.clone(), self.lenient && self.doubtful) {
             self.facts.symbols[index].known.get_or_insert(Val::Bool(holds));
         }
         holds
@@ -232,8 +232,9 @@ impl World<'_> {
     }
 
     pub(crate) fn equal(&mut self, a: &Val, b: &Val) -> bool {
-        for val in [a, b] {
-            self.doubtful |= matches!(*val, Val::Symbol(index) if self.facts.symbols[index].vague) && a != b;
+        let is_vague = |val: &Val| matches!(*val, Val::Symbol(index) if self.facts.symbols[index].vague);
+        if self.shrugs(a != b && (is_vague(a) || is_vague(b))) {
+            return true;
         }
         match (self.known(a), self.known(b)) {
             (a, b) if a == b => true,
@@ -348,7 +349,9 @@ impl World<'_> {
 
     fn symbol_compares(&mut self, index: usize, operator: &str, limit: i128) -> bool {
         let Symbol { range: (low, high), vague, .. } = self.facts.symbols[index];
-        self.doubtful |= vague;
+        if self.shrugs(vague) {
+            return true;
+        }
         // The greatest number on the lower side.
         let cut = if matches!(operator, "<" | ">=") { limit - 1 } else { limit };
         let sides = [(low, high.min(cut)), (low.max(cut + 1), high)];

@@ -121,7 +121,7 @@ pub(crate) fn is_constant(def: &OpDef) -> bool {
 }
 
 /// The elements that can hold a literal.
-pub(super) fn fitting(literal: &Val) -> Set {
+fn fitting(literal: &Val) -> Set {
     elements(|whole| {
         let element = Element::named(whole.part()).unwrap_or(*whole);
         let overflows = |size: f64, (exponent, precision): (u32, u32)| {
@@ -155,6 +155,11 @@ pub(super) fn number(literal: Val) -> Val {
 }
 
 impl<'p> World<'p> {
+    pub(super) fn fitting(&self, literal: &Val) -> Set {
+        let key = if matches!(literal, Val::Int(_) | Val::Float(_)) { literal.clone() } else { Val::Absent };
+        *self.plan.fitting.borrow_mut().entry(key).or_insert_with_key(fitting)
+    }
+
     pub(crate) fn as_value(&mut self, val: &Val) -> ValueId {
         let make = |world: &mut Self| {
             let ty = world.as_type(val);
@@ -198,7 +203,7 @@ impl<'p> World<'p> {
             true => self.symbol(true, false),
             false => Val::list(def.regions.iter().map(|_| self.symbol(true, false))),
         };
-        let node = Node {
+        let mut node = Node {
             def: def.clone(),
             operands,
             results,
@@ -207,11 +212,14 @@ impl<'p> World<'p> {
             attributes: Vec::new(),
             others: None,
         };
-        let (node, doubtful) = (self.graph.add_node(node), self.doubtful);
-        let valid = self.validate(node).is_ok();
-        // Whatever validity needed is a fact about the input, not a guess.
-        self.doubtful = doubtful;
-        valid.then_some(node)
+        let result = node.results.items().and_then(<[Val]>::first).filter(|_| is_constant(def)).cloned();
+        if let Some((Val::Value(result), attribute)) = result.zip(def.attributes.first()) {
+            let constant = self.constant_of(result);
+            (!self.equal(&constant, &Val::Absent)).then_some(())?;
+            node.attributes.push((attribute.name.clone(), constant));
+        }
+        let node = self.graph.add_node(node);
+        self.leniently(|world| world.validate(node)).is_ok().then_some(node)
     }
 
     pub(super) fn producer(&mut self, value: ValueId, def: &Rc<OpDef>, result: usize) -> Flow<'p, Val> {
@@ -240,9 +248,6 @@ impl<'p> World<'p> {
             return mismatch;
         };
         self.graph.values[value.0].source = Source::Result(node, result);
-        if let Some(attribute) = def.attributes.first().filter(|_| is_constant(def)) {
-            self.graph.nodes[node.0].attributes.push((attribute.name.clone(), constant));
-        }
         Ok(Val::Op(node))
     }
 
@@ -261,7 +266,7 @@ impl<'p> World<'p> {
         let raw = if let Val::Bool(bit) = literal { Val::Int(bit.into()) } else { literal };
         match (self.known(&constant), number(raw.clone())) {
             (Val::Absent, _) => false,
-            _ if !self.is_in(element, fitting(&raw)) => false,
+            _ if !self.is_in(element, self.fitting(&raw)) => false,
             // -1 is 255 in eight bits.
             (Val::Int(a), Val::Int(b)) if a != b => self.is_in(
                 element,

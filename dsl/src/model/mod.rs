@@ -1,6 +1,7 @@
 //! Runs rules on IR of which nothing is known at first. Whenever a rule asks a question that is still open, the
 //! run splits into one world for each answer. The checks and the prover look at what happens in each world.
 
+pub(crate) mod claim;
 mod describe;
 mod eval;
 mod exec;

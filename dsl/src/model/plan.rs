@@ -1,10 +1,15 @@
 //! What `populate` would put into a set: a pass's members, with those of the passes that it uses.
 
+use super::Val;
 use crate::{
     Span,
+    sets::Set,
     typed::{Definition, Expr, Member, Pass, PassOption, Program, Routine, Rule, Verdict},
 };
-use std::{cell::Cell, collections::HashMap};
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+};
 
 /// Passes that use others twice over can multiply without end.
 const MAX_USES: usize = 1000;
@@ -47,15 +52,28 @@ pub(crate) struct Plan<'p> {
     pub(super) contexts: Vec<Context<'p>>,
     /// The steps that runs may still take, shared by all the plans of one compilation.
     pub(super) budget: &'p Cell<usize>,
+    /// The elements that each literal fits.
+    pub(super) fitting: RefCell<HashMap<Val, Set>>,
     by_root: HashMap<&'p str, Vec<Placed<'p, Rule>>>,
     by_name: HashMap<&'p str, Vec<usize>>,
 }
 
 impl<'p> Plan<'p> {
     pub(crate) fn new(program: &'p Program, pass: &'p Pass, budget: &'p Cell<usize>) -> Self {
-        let (rules, statements, retyped, type_rules, contexts, by_root, by_name) = Default::default();
-        let mut plan =
-            Self { program, rules, statements, retyped, type_rules, contexts, budget, by_root, by_name };
+        let (rules, statements, retyped, type_rules, contexts, fitting, by_root, by_name) =
+            Default::default();
+        let mut plan = Self {
+            program,
+            rules,
+            statements,
+            retyped,
+            type_rules,
+            contexts,
+            budget,
+            fitting,
+            by_root,
+            by_name,
+        };
         plan.add(Context { pass, user: 0, settings: &[] });
         plan.rules.sort_by_key(|rule| std::cmp::Reverse(rule.it.benefit));
         plan.statements.sort_by_key(|statement| statement.verdict);

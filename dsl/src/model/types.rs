@@ -10,6 +10,7 @@ use crate::{
     typed::{Const, Expr, Function, Routine, Step},
     visit::each_expr,
 };
+use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Ty {
@@ -49,13 +50,14 @@ impl Universe {
 }
 
 fn all_shapes() -> Set {
-    shapes(|_| true)
+    (1 << sets::SHAPES.len()) - 1
 }
 
 impl<'p> World<'p> {
     pub(crate) fn new_type(&mut self, shape: Set, element: Set, vague: bool) -> Ty {
-        let unique = shapes(|shape| shape.rank.is_none_or(|rank| rank == 0));
-        Ty { shape: self.unknown(shape, unique, vague), element: self.unknown(element, !NO_NUMBER, vague) }
+        static UNIQUE: LazyLock<Set> =
+            LazyLock::new(|| shapes(|shape| shape.rank.is_none_or(|rank| rank == 0)));
+        Ty { shape: self.unknown(shape, *UNIQUE, vague), element: self.unknown(element, !NO_NUMBER, vague) }
     }
 
     pub(super) fn canonical(&self, ty: Ty) -> Ty {

@@ -24,6 +24,17 @@ impl World<'_> {
         Some(list.items()?.iter().map(|item| self.as_type(item)).collect())
     }
 
+    /// Runs a test that passes wherever only a guess could fail it. Passing is no guess.
+    pub(super) fn leniently(
+        &mut self,
+        test: impl FnOnce(&mut Self) -> Result<(), String>,
+    ) -> Result<(), String> {
+        let outer = (std::mem::take(&mut self.doubtful), std::mem::replace(&mut self.lenient, true));
+        let outcome = test(self).or_else(|problem| if self.doubtful { Ok(()) } else { Err(problem) });
+        (self.doubtful, self.lenient) = outer;
+        outcome
+    }
+
     /// Says what is wrong, if anything is.
     pub(super) fn validate(&mut self, id: NodeId) -> Result<(), String> {
         let node = self.graph.node(id);

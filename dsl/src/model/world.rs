@@ -11,6 +11,9 @@ use std::collections::HashMap;
 /// The steps that all the worlds of one question may take together.
 const MAX_STEPS: usize = 5_000_000;
 
+/// Guesses multiply, and little follows from a world that rests on them, so only so many are varied.
+const MAX_GUESSES: usize = 48;
+
 /// Why a routine ends early.
 pub(crate) enum Stop<'p> {
     /// As at run time, with the reason.
@@ -49,15 +52,18 @@ pub(crate) struct World<'p> {
     pub passed: Vec<Span>,
     /// The ops that the rule which ran last has built.
     pub built: Vec<NodeId>,
-    /// Whether something was built in a loop of unknown length, of which the graph has just one round.
-    pub abridged: bool,
+    /// The results of loops of unknown length, of which the graph has just one round.
+    pub abridged: Vec<Val>,
+    /// Set while an op is verified. A question that only a guess could answer then gets a yes that is not recorded.
+    pub(super) lenient: bool,
     pub(super) facts: Facts,
     pub(super) converted: HashMap<Ty, Ty>,
     /// Options and facts about the target, by name, in the order asked for.
     pub settings: Vec<(String, Val)>,
     classes: Vec<Class>,
     distinct: Vec<(Unknown, Unknown)>,
-    answers: Vec<bool>,
+    /// Each answer, and whether it is a guess.
+    answers: Vec<(bool, bool)>,
     asked: usize,
     steps: usize,
     ruled_out: bool,
@@ -72,10 +78,10 @@ impl<'p> World<'p> {
     /// Answers an open question: first with no, and in a later world with yes.
     pub(crate) fn choose(&mut self) -> bool {
         if self.asked == self.answers.len() {
-            self.answers.push(false);
+            self.answers.push((false, self.doubtful));
         }
         self.asked += 1;
-        self.answers[self.asked - 1]
+        self.answers[self.asked - 1].0
     }
 
     pub(super) fn step(&mut self) -> Flow<'p, ()> {
@@ -108,11 +114,19 @@ impl<'p> World<'p> {
         self.classes[self.root(unknown).0].vague
     }
 
+    /// Notes a question about something `vague`, and says whether to leave it unasked.
+    pub(super) fn shrugs(&mut self, vague: bool) -> bool {
+        self.doubtful |= vague;
+        vague && self.lenient
+    }
+
     /// Whether it is one of these alternatives.
     pub(crate) fn is_in(&mut self, unknown: Unknown, set: Set) -> bool {
         let root = self.root(unknown).0;
         let Class { domain, vague, .. } = self.classes[root];
-        self.doubtful |= vague;
+        if self.shrugs(vague) {
+            return true;
+        }
         let inside = domain & set != 0 && (domain & !set == 0 || self.choose());
         self.classes[root].domain &= if inside { set } else { !set };
         inside
@@ -123,7 +137,7 @@ impl<'p> World<'p> {
         loop {
             let first = crate::sets::first(self.domain(unknown));
             // Asking for the others makes the plainest alternative the first to be tried.
-            if !self.is_in(unknown, !(like(first) | 1 << first)) {
+            if self.shrugs(self.is_vague(unknown)) || !self.is_in(unknown, !(like(first) | 1 << first)) {
                 return first;
             }
         }
@@ -136,8 +150,12 @@ impl<'p> World<'p> {
         }
         let (first, second) = (&self.classes[a.0], &self.classes[b.0]);
         let (common, vague) = (first.domain & second.domain, first.vague && second.vague);
-        self.doubtful |= first.vague || second.vague;
+        // A guess must not narrow what is known.
+        let known = if first.vague { second.domain } else { first.domain };
+        let shrugs = self.shrugs(first.vague || second.vague);
         let same = match (self.only(a), self.only(b)) {
+            _ if shrugs && common == 0 => return true,
+            _ if shrugs => true,
             (Some(only), _) => self.is_in(b, only),
             (_, Some(only)) => self.is_in(a, only),
             _ if common == 0
@@ -156,7 +174,8 @@ impl<'p> World<'p> {
         };
         if same {
             self.classes[b.0].parent = a;
-            (self.classes[a.0].domain, self.classes[a.0].vague) = (common, vague);
+            (self.classes[a.0].domain, self.classes[a.0].vague) =
+                (if shrugs { known } else { common }, vague);
         }
         same
     }
@@ -181,8 +200,11 @@ pub(crate) struct Worlds<'p, F> {
     universe: Universe,
     run: F,
     /// The answers that the next world starts with, unless all have been seen.
-    next: Option<Vec<bool>>,
+    next: Option<Vec<(bool, bool)>>,
     steps: usize,
+    /// How many more guesses may be taken back, to try the other answer.
+    guesses: usize,
+    is_sample: bool,
 }
 
 impl<'p> Plan<'p> {
@@ -191,11 +213,29 @@ impl<'p> Plan<'p> {
         universe: Universe,
         run: F,
     ) -> Worlds<'p, F> {
-        Worlds { plan: self, universe, run, next: Some(Vec::new()), steps: 0 }
+        Worlds {
+            plan: self,
+            universe,
+            run,
+            next: Some(Vec::new()),
+            steps: 0,
+            guesses: MAX_GUESSES,
+            is_sample: false,
+        }
     }
 }
 
 impl<F> Worlds<'_, F> {
+    /// Leaves each guess at its first answer.
+    pub(crate) fn without_guesses(self) -> Self {
+        Self { guesses: 0, ..self }
+    }
+
+    /// After the last item: whether every world has been seen, also those that rest on guesses.
+    pub(crate) fn is_complete(&self) -> bool {
+        !(self.was_cut_short() || self.is_sample)
+    }
+
     /// After the last item: whether there were too many worlds to see them all.
     pub(crate) fn was_cut_short(&self) -> bool {
         self.next.is_some() || self.steps > MAX_STEPS
@@ -210,7 +250,7 @@ impl<'p, T, F: FnMut(&mut World<'p>) -> Option<T>> Iterator for Worlds<'p, F> {
         while self.steps <= MAX_STEPS && plan.budget.get() > 0 {
             let (graph, passed, built, facts, converted, settings, classes, distinct) = Default::default();
             let (answers, steps) = (self.next.take()?, self.steps + 20);
-            let (doubtful, abridged, asked, ruled_out) = Default::default();
+            let (doubtful, abridged, lenient, asked, ruled_out) = Default::default();
             let mut world = World {
                 plan,
                 universe,
@@ -219,6 +259,7 @@ impl<'p, T, F: FnMut(&mut World<'p>) -> Option<T>> Iterator for Worlds<'p, F> {
                 passed,
                 built,
                 abridged,
+                lenient,
                 facts,
                 converted,
                 settings,
@@ -232,8 +273,16 @@ impl<'p, T, F: FnMut(&mut World<'p>) -> Option<T>> Iterator for Worlds<'p, F> {
             let found = (self.run)(&mut world).filter(|_| world.is_consistent() && world.steps <= MAX_STEPS);
             plan.budget.set(plan.budget.get().saturating_sub(world.steps - self.steps));
             self.steps = world.steps;
-            while world.answers.pop_if(|answer| *answer).is_some() {}
-            self.next = world.answers.pop().map(|_| [world.answers, vec![true]].concat());
+            while let Some((answer, is_guess)) = world.answers.pop() {
+                let is_skipped = is_guess && self.guesses == 0;
+                self.is_sample |= is_skipped && !answer;
+                if !(answer || is_skipped) {
+                    self.guesses -= usize::from(is_guess);
+                    world.answers.push((true, is_guess));
+                    self.next = Some(world.answers);
+                    break;
+                }
+            }
             if found.is_some() {
                 return found;
             }

@@ -1,0 +1,13 @@
+//! Compiles the reference functions against which accuracy is measured.
+
+fn main() {
+    const SOURCE: &str = "src/accuracy/reference.cpp";
+    println!("cargo:rerun-if-changed={SOURCE}");
+    cc::Build::new()
+        .cpp(true)
+        .std("c++17")
+        .opt_level(2)
+        .debug(false)
+        .file(SOURCE)
+        .compile("downhaul_reference");
+}
