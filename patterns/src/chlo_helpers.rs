@@ -176,20 +176,3 @@ pub(crate) fn broadcast_shape(ir: &Ir, operands: &[Type], dimensions: Attr) -> O
     }
     Ok(shape)
 }
-
-pub(crate) fn with_entry<'r>(
-    ir: &Ir<'r>,
-    dictionary: Attr<'r>,
-    name: &str,
-    value: Attr<'r>,
-) -> Outcome<Attr<'r>> {
-    Ok(ir.with_entry(dictionary, name, value))
-}
-
-pub(crate) fn without<'r>(ir: &Ir<'r>, dictionary: Attr<'r>, name: &str) -> Outcome<Attr<'r>> {
-    Ok(ir.without(dictionary, name))
-}
-
-pub(crate) fn merged<'r>(ir: &Ir<'r>, first: Attr<'r>, second: Attr<'r>) -> Outcome<Attr<'r>> {
-    Ok(ir.merged(first, second))
-}

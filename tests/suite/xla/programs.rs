@@ -1,6 +1,6 @@
 //! Whole programs with encodings, MHLO or implicit broadcasts, and what the export to HLO refuses.
 
-use crate::support::{downhaul, f32_npy, run, to_f32};
+use crate::support::{downhaul, f32_npy, run, to_f32, try_run};
 
 /// A function `main` from a `!t` called `%x` to a `!t` called `%y`.
 fn program(ty: &str, body: &str) -> String {
@@ -51,6 +51,37 @@ fn a_faulty_encoding_is_an_error() {
     ] {
         downhaul(&["compile", "-"], &program("tensor<2xi32>", body)).fails(1, &["<stdin>:3:", message]);
     }
+}
+
+#[test]
+fn mhlo_runs_as_stablehlo_does() {
+    let body = "%zero = stablehlo.constant dense<0.0> : tensor<f32>
+        %0 = stablehlo.slice %x [0:1, 0:2] : (!t) -> tensor<1x2xf32>
+        %1 = stablehlo.pad %0, %zero, low = [1, 0], high = [0, 0], interior = [0, 0] : (tensor<1x2xf32>, tensor<f32>) -> !t
+        %2 = stablehlo.reverse %1, dims = [1] : !t
+        %3 = stablehlo.dot_general %2, %x, contracting_dims = [1] x [0] : (!t, !t) -> !t
+        %4 = stablehlo.reduce(%3 init: %zero) applies stablehlo.add across dimensions = [1] : (!t, tensor<f32>) -> tensor<2xf32>
+        %5 = stablehlo.broadcast_in_dim %4, dims = [1] : (tensor<2xf32>) -> tensor<1x2xf32>
+        %y = stablehlo.concatenate %5, %0, dim = 0 : (tensor<1x2xf32>, tensor<1x2xf32>) -> !t";
+    let mhlo =
+        downhaul(&["opt", "-", "--stablehlo-legalize-to-hlo"], &program("tensor<2x2xf32>", body)).output();
+    assert_eq!(values(&mhlo, &[2, 2], &[1.0, 2.0, 3.0, 4.0]), [0.0, 13.0, 1.0, 2.0]);
+}
+
+#[test]
+fn dynamic_sizes_broadcast_at_run_time() {
+    let program = "!m = tensor<?x?xf32>
+        func.func @main(%a: !m, %b: tensor<?xf32>) -> !m {
+          %0 = chlo.broadcast_add %a, %b : (!m, tensor<?xf32>) -> !m
+          %1 = \"chlo.constant_like\"(%0) {value = 2.0 : f32} : (!m) -> !m
+          %2 = stablehlo.multiply %0, %1 : !m
+          return %2 : !m
+        }";
+    let row = f32_npy(&[3], &[10.0, 20.0, 30.0]);
+    let sums = run(program, &[], &[f32_npy(&[2, 1], &[1.0, 2.0]), row.clone()], 1);
+    assert_eq!(to_f32(&sums[0]), [22.0, 42.0, 62.0, 24.0, 44.0, 64.0]);
+    let clash = try_run(program, &[], &[f32_npy(&[1, 2], &[1.0, 2.0]), row], 1);
+    assert_eq!(clash.err().map(|done| done.code), Some(1));
 }
 
 #[test]
