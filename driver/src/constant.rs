@@ -40,6 +40,11 @@ impl<'r> Ir<'r> {
         })
     }
 
+    /// The result of checked arithmetic, or a mismatch.
+    pub fn fits(&self, number: Option<i64>) -> Outcome<i64> {
+        number.ok_or(Mismatch::new("a number overflows or is divided by zero"))
+    }
+
     /// 2 to this power.
     pub fn power_of_two(&self, exponent: i64) -> f64 {
         (exponent as f64).exp2()

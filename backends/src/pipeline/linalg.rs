@@ -19,7 +19,7 @@ pub(super) const TO_LINALG: &[Step] = &[
 /// Names what cannot be compiled while it still looks as the user wrote it.
 fn reject_unlowered(module: &mut Module) -> Result<()> {
     let mut set = PatternSet::new();
-    set.illegal(&["tosa", "shape", "sparse_tensor", "quant"]);
+    set.unsupported(&["tosa", "shape", "sparse_tensor", "quant"]);
     set.illegal_if(&["*"], |op: Op, _| {
         Ok(op.result_types().chain(op.operand_types()).any(|ty| ty.is_tensor() && !ty.is_ranked()))
     });

@@ -9,6 +9,14 @@ use heck::ToUpperCamelCase;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
+const CHECKED: [(&str, &str); 5] = [
+    ("+", "checked_add"),
+    ("-", "checked_sub"),
+    ("*", "checked_mul"),
+    ("/", "checked_div"),
+    ("%", "checked_rem"),
+];
+
 /// How tightly an expression holds together, so that brackets stand only where they must.
 fn precedence(expr: &Expr) -> u8 {
     match expr {
@@ -110,7 +118,29 @@ impl Writer<'_> {
 
     fn operand(&mut self, expr: &Expr, at_least: u8) -> TokenStream {
         let code = self.expr(expr);
-        if precedence(expr) < at_least { quote!((#code)) } else { code }
+        if precedence(expr) < at_least && !self.can_overflow(expr) { quote!((#code)) } else { code }
+    }
+
+    /// Whether this is arithmetic on integers that the IR supplies, which may be of any size.
+    fn can_overflow(&self, expr: &Expr) -> bool {
+        matches!(expr, Expr::Call(Function::Operator(operator), operands)
+            if CHECKED.iter().any(|(known, _)| known == operator)
+                && !expr.is_setting()
+                && !operands.iter().any(|operand| self.is_float(operand)))
+    }
+
+    fn is_float(&self, expr: &Expr) -> bool {
+        let holds_float = |kind: &Kind| *kind == Kind::Float || *kind == Kind::Float.list();
+        match expr {
+            Expr::Const(value) => matches!(value, Const::Float(_)),
+            Expr::Var(var) => holds_float(&self.variables[var.0].kind),
+            Expr::Call(Function::Decode(kind) | Function::Option(_, kind), _) => holds_float(kind),
+            Expr::Call(Function::Helper(helper), _) => holds_float(&helper.result),
+            Expr::Call(Function::Method(method), _) => method.kinds().last().is_some_and(holds_float),
+            Expr::Call(Function::IfElse, operands) => self.is_float(&operands[1]),
+            Expr::Call(Function::Length, _) => false,
+            Expr::Call(_, operands) => operands.first().is_some_and(|first| self.is_float(first)),
+        }
     }
 
     /// A list to call a method on.
@@ -196,6 +226,13 @@ impl Writer<'_> {
             Feature(name) => {
                 let name = camel(name);
                 quote!(target.has(Feature::#name))
+            }
+            Operator(operator) if self.can_overflow(&whole()) => {
+                let (_, checked) =
+                    CHECKED.iter().find(|(known, _)| known == operator).expect("it can overflow");
+                let (checked, [left, right]) =
+                    (format_ident!("{checked}"), [0, 1].map(|at| self.expr(&arguments[at])));
+                quote!(rw.fits(i64::#checked(#left, #right))?)
             }
             Operator(operator) => {
                 let level = precedence(&Expr::call(function.clone(), []));
