@@ -26,6 +26,10 @@ const PASSES: &str = "globaldce,always-inline,\
 const LIBDEVICE_CONTROLS: &str =
     "!llvm.module.flags = !{!0}\n!0 = !{i32 4, !\"nvvm-reflect-prec-sqrt\", i32 1}\n";
 
+/// LLVM's default format of binaries is too new for the first releases of ROCm 6.
+const AMD_CONTROLS: &str =
+    "!llvm.module.flags = !{!0}\n!0 = !{i32 4, !\"amdhsa_code_object_version\", i32 500}\n";
+
 /// The kernels and device functions of a module that holds only gpu.module ops, optimised.
 pub(super) fn device_code<'c>(
     llvm: &'c Context,
@@ -36,7 +40,7 @@ pub(super) fn device_code<'c>(
 ) -> Result<ffi::Module<'c>> {
     let (kind, generator) = (machine.target().kind(), machine.generator()?);
     let parse = |name: &str, bytes: &[u8]| llvm.parse(name, bytes).map(|part| generator.adopt(part));
-    let mut code = parse("device", b"")?;
+    let mut code = parse("device", if kind == TargetKind::Rocm { AMD_CONTROLS } else { "" }.as_bytes())?;
     let mut taken: HashSet<_> = kernels.iter().map(|kernel| kernel.name.clone()).collect();
     let (mut exported, mut wishes, mut entries) = (taken.clone(), HashSet::new(), String::new());
     let mut callers = HashMap::<_, Vec<_>>::new();

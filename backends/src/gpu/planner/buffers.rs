@@ -2,11 +2,10 @@
 
 use super::{Place, Planner, cannot_plan};
 use crate::{
-    Result, ffi,
-    gpu::plan::{Constant, Operand, Operator, Step},
-    signature::name_of,
+    Result,
+    gpu::plan::{Operand, Operator, Step},
 };
-use downhaul_driver::{Attr, Op, Type, Value};
+use downhaul_driver::{Op, Type, Value};
 
 /// A memref's descriptor. The offset and strides count elements.
 #[derive(Clone)]
@@ -147,40 +146,5 @@ impl<'m> Planner<'m, '_> {
             None => Ok(Operand::Number(number)),
         };
         numbers.into_iter().map(operand).collect()
-    }
-
-    fn global(&mut self, op: Op<'m>, ty: Type) -> Result<Operand> {
-        let name = op.attr("name").as_symbol().unwrap_or_default();
-        if let Some(known) = self.globals.get(name) {
-            return Ok(known.clone());
-        }
-        let global = Op::of(self.module).children().find(|&global| name_of(global) == name);
-        let value = global.map_or(Attr::ABSENT, |global| global.attr("initial_value"));
-        let (size, count) = (size_in_memory(op, ty.elem())?, ty.count().unwrap_or_default() as usize);
-        let (stored, repeat) = if value.splat().is_some() { (1, count) } else { (count, 1) };
-        let (bytes, repeat) = match value.items() {
-            None if value.is_present() && value.ty().is_none() => (vec![0; size], count),
-            // MLIR packs booleans into bits.
-            Some(items) if ty.width() == Ok(1) => {
-                (items.take(stored).map(|item| u8::from(item.as_int() != Some(0))).collect(), repeat)
-            }
-            _ => {
-                let width = (ty.width().unwrap_or_default() as usize).div_ceil(8).max(1);
-                let packed = ffi::global_bytes(self.module, name);
-                let packed = packed
-                    .ok_or_else(|| cannot_plan(op, "its elements are not written out in the program"))?;
-                (
-                    packed
-                        .chunks(width)
-                        .flat_map(|element| element.iter().copied().chain([0].into_iter().cycle()).take(size))
-                        .collect(),
-                    repeat,
-                )
-            }
-        };
-        let buffer = self.own_buffer("constant");
-        self.function.constants.push(Constant { buffer: buffer.clone(), bytes, repeat });
-        self.globals.insert(name, Operand::Variable(buffer.clone()));
-        Ok(Operand::Variable(buffer))
     }
 }

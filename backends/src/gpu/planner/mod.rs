@@ -1,6 +1,7 @@
 //! Reads a launch plan off the functions that are left to the host.
 
 mod buffers;
+mod constants;
 mod launches;
 mod lifetimes;
 
@@ -70,6 +71,8 @@ struct Planner<'m, 'k> {
     /// The variables that are the only name of their buffer.
     own_buffers: HashSet<String>,
     globals: HashMap<&'m str, Operand>,
+    /// The module as text, once it has been needed.
+    text: Option<String>,
     /// The steps of each block so far. A jump leads to one of these, until they are joined.
     runs: Vec<Vec<Step>>,
 }
@@ -81,7 +84,7 @@ pub(super) fn plan(module: &Module, spellings: &Spellings) -> Result<(Vec<Functi
         let name = Some(name_of(function)).filter(|&name| spellings.0.contains_key(name));
         let name = name.or(name_of(function).strip_suffix(HOST_SUFFIX)).unwrap_or_default();
         let [inputs, outputs] = spellings.0.get(name).cloned().unwrap_or_default();
-        let (places, variables, own_buffers, globals, runs) = Default::default();
+        let (places, variables, own_buffers, globals, text, runs) = Default::default();
         let planner = Planner {
             module,
             function: Function { name: name.to_owned(), outputs, ..Function::default() },
@@ -91,6 +94,7 @@ pub(super) fn plan(module: &Module, spellings: &Spellings) -> Result<(Vec<Functi
             variables,
             own_buffers,
             globals,
+            text,
             runs,
         };
         plans.push(planner.function(function, inputs)?);

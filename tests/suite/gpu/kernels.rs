@@ -1,0 +1,241 @@
+//! Each kind of kernel, at the sizes where its threads' work does not come out even.
+
+use super::{SIMULATED, agrees_with_cpu, compile, tensor, unary, whole_numbers};
+use crate::support::{npy, run};
+use rayon::prelude::*;
+
+#[test]
+fn elementwise_kernels_cover_their_tails() {
+    let cases: [(&str, &str, &[usize]); 7] = [
+        ("arith.mulf", "f32", &[]),
+        ("arith.mulf", "f32", &[3, 0]),
+        ("arith.mulf", "f32", &[7, 149]),
+        ("arith.addf", "bf16", &[2055]),
+        ("arith.muli", "i8", &[4111]),
+        ("arith.xori", "i1", &[300]),
+        ("stablehlo.add", "complex<f32>", &[515]),
+    ];
+    cases.par_iter().for_each(|&(op, element, shape)| {
+        for is_dynamic in [false, true] {
+            let ty = tensor(shape, element, is_dynamic);
+            let program = format!("func.func @main(%a: {ty}, %b: {ty}) -> {ty} {{\n%c = {op} %a, %b : {ty}\nreturn %c : {ty}\n}}");
+            agrees_with_cpu(&program, &[1, 2].map(|seed| whole_numbers(element, shape, seed)), 1);
+        }
+    });
+}
+
+#[test]
+fn a_rolled_loop_keeps_its_lanes_in_order() {
+    let program = "func.func @main(%a: tensor<1031xf32>) -> (tensor<1031xf32>, tensor<1031xf32>) {
+        %n = stablehlo.iota dim = 0 : tensor<1031xf32>
+        %c = stablehlo.constant dense<7.0> : tensor<1031xf32>
+        %r = stablehlo.remainder %n, %c : tensor<1031xf32>
+        %s = stablehlo.add %r, %a : tensor<1031xf32>
+        return %r, %s : tensor<1031xf32>, tensor<1031xf32>
+    }";
+    agrees_with_cpu(program, &[whole_numbers("f32", &[1031], 3)], 2);
+}
+
+#[test]
+fn layout_ops_fuse_into_kernels() {
+    [36, 37].par_iter().for_each(|&width| {
+        let (matrix, turned) = (format!("tensor<21x{width}xf32>"), format!("tensor<{width}x21xf32>"));
+        let program = format!(
+            "func.func @main(%a: {turned}, %row: tensor<{width}xf32>) -> (tensor<43x{width}xf32>, tensor<10x9xf32>) {{
+                %t = stablehlo.transpose %a, dims = [1, 0] : ({turned}) -> {matrix}
+                %b = stablehlo.broadcast_in_dim %row, dims = [1] : (tensor<{width}xf32>) -> {matrix}
+                %s = stablehlo.add %t, %b : {matrix}
+                %r = stablehlo.reverse %s, dims = [1] : {matrix}
+                %top = stablehlo.reshape %row : (tensor<{width}xf32>) -> tensor<1x{width}xf32>
+                %c = stablehlo.concatenate %top, %s, %r, dim = 0 : (tensor<1x{width}xf32>, {matrix}, {matrix}) -> tensor<43x{width}xf32>
+                %p = stablehlo.slice %r [1:20:2, 3:12] : ({matrix}) -> tensor<10x9xf32>
+                return %c, %p : tensor<43x{width}xf32>, tensor<10x9xf32>
+            }}"
+        );
+        agrees_with_cpu(&program, &[whole_numbers("f32", &[width, 21], 4), whole_numbers("f32", &[width], 5)], 2);
+    });
+}
+
+fn reduction(op: &str, element: &str, shape: &[usize], axes: &[usize], is_dynamic: bool) -> String {
+    let kept: Vec<_> = (0..shape.len()).filter(|axis| !axes.contains(axis)).map(|axis| shape[axis]).collect();
+    let (input, output, scalar) =
+        (tensor(shape, element, is_dynamic), tensor(&kept, element, is_dynamic), tensor(&[], element, false));
+    format!(
+        "func.func @main(%a: {input}, %start: {scalar}) -> {output} {{
+            %r = stablehlo.reduce(%a init: %start) applies stablehlo.{op} across dimensions = {axes:?} : ({input}, {scalar}) -> {output}
+            return %r : {output}
+        }}"
+    )
+}
+
+#[test]
+fn reductions_count_each_element_and_the_start_once() {
+    // The op, element, shape and axes; then the launches after the one that fills in the start, and what they use.
+    let cases: [(_, _, &[usize], &[usize], _, _); 8] = [
+        ("add", "f32", &[5, 7], &[1], 1, ""),
+        ("add", "f32", &[3, 0], &[1], 0, ""),
+        ("add", "f32", &[13, 301], &[1], 1, "shfl"),
+        ("add", "i64", &[3, 5, 40], &[0, 2], 1, "shfl"),
+        ("maximum", "f16", &[70, 3], &[0], 1, "shfl"),
+        ("xor", "i1", &[9, 65], &[1], 1, "shfl"),
+        ("add", "f64", &[3, 2050], &[1], 1, "shfl bar.sync"),
+        ("add", "i32", &[2, 50_004], &[1], 2, "shfl bar.sync"),
+    ];
+    cases.par_iter().for_each(|&(op, element, shape, axes, launches, instructions)| {
+        let inputs = [whole_numbers(element, shape, 6), whole_numbers(element, &[], 7)];
+        for is_dynamic in [false, true] {
+            agrees_with_cpu(&reduction(op, element, shape, axes, is_dynamic), &inputs, 1);
+        }
+        let (ptx, _) = compile(&reduction(op, element, shape, axes, false), &["--target=nvvm"]);
+        let used: Vec<_> = ["shfl", "bar.sync"].into_iter().filter(|name| ptx.contains(name)).collect();
+        assert_eq!(
+            (ptx.matches(".entry").count(), used.join(" ").as_str()),
+            (1 + launches, instructions),
+            "{shape:?}"
+        );
+    });
+}
+
+#[test]
+fn a_reduction_that_depends_on_its_order_keeps_it() {
+    let program = r#"func.func @main(%a: tensor<4x100xi32>, %start: tensor<4xi32>) -> tensor<4xi32> {
+        %r = linalg.reduce ins(%a : tensor<4x100xi32>) outs(%start : tensor<4xi32>) dimensions = [1] (%x: i32, %hash: i32) {
+            %prime = arith.constant 31 : i32
+            %scaled = arith.muli %hash, %prime : i32
+            %next = arith.addi %scaled, %x : i32
+            linalg.yield %next : i32
+        }
+        return %r : tensor<4xi32>
+    }"#;
+    agrees_with_cpu(program, &[whole_numbers("i32", &[4, 100], 8), whole_numbers("i32", &[4], 9)], 1);
+}
+
+#[test]
+fn products_are_tiled_whichever_way_their_operands_lie() {
+    let cases: [(_, [&[usize]; 3], _, _); 5] = [
+        ("f32", [&[70, 37], &[37, 130], &[70, 130]], "contracting_dims = [1] x [0]", false),
+        ("f32", [&[70, 37], &[37, 130], &[70, 130]], "contracting_dims = [1] x [0]", true),
+        ("i32", [&[16, 65], &[17, 16], &[65, 17]], "contracting_dims = [0] x [1]", false),
+        (
+            "bf16",
+            [&[2, 19, 5], &[2, 33, 5], &[2, 19, 33]],
+            "batching_dims = [0] x [0], contracting_dims = [2] x [2]",
+            false,
+        ),
+        ("f64", [&[3, 6, 4, 5], &[5, 20, 4], &[3, 6, 20]], "contracting_dims = [2, 3] x [2, 0]", false),
+    ];
+    cases.par_iter().for_each(|&(element, shapes, dimensions, is_dynamic)| {
+        let [left, right, result] = shapes.map(|shape| tensor(shape, element, is_dynamic));
+        let program = format!(
+            "func.func @main(%a: {left}, %b: {right}) -> {result} {{
+                %c = stablehlo.dot_general %a, %b, {dimensions} : ({left}, {right}) -> {result}
+                return %c : {result}
+            }}"
+        );
+        agrees_with_cpu(
+            &program,
+            &[whole_numbers(element, shapes[0], 10), whole_numbers(element, shapes[1], 11)],
+            1,
+        );
+        assert!(compile(&program, &["--target=nvvm"]).0.contains("ld.shared"), "{program}");
+    });
+}
+
+#[test]
+fn indices_go_past_32_bits() {
+    // Only the far end of the iota is computed and kept, so the test needs no memory.
+    let program = "func.func @main() -> tensor<3xi64> {
+        %far = arith.constant 5000000000 : index
+        %end = arith.constant 5000000003 : index
+        %one = arith.constant 1 : index
+        %out = memref.alloc() : memref<3xi64>
+        scf.parallel (%i) = (%far) to (%end) step (%one) {
+            %place = arith.subi %i, %far : index
+            %value = arith.index_cast %i : index to i64
+            memref.store %value, %out[%place] : memref<3xi64>
+        }
+        %result = bufferization.to_tensor %out restrict : memref<3xi64> to tensor<3xi64>
+        return %result : tensor<3xi64>
+    }";
+    let wanted = [0, 1, 2].map(|number| (5_000_000_000_i64 + number).to_le_bytes()).concat();
+    SIMULATED.iter().for_each(|flags| assert_eq!(run(program, flags, &[], 1)[0], wanted));
+
+    // More elements than the largest grid has lanes: the threads loop, and count in 64 bits.
+    let (ptx, plan) = compile(&unary("arith.negf %x", "tensor<3x2147483649xf32>"), &["--target=nvvm"]);
+    assert_eq!(plan["steps"][1]["grid"][0], 1 << 20);
+    assert!(ptx.contains("nounroll") && ptx.contains(&(3 * 2_147_483_649_u64 / 4 * 16).to_string()), "{ptx}");
+}
+
+type Reference = (&'static str, fn(f64) -> f64);
+
+const FUNCTIONS: [Reference; 20] = [
+    ("acos", f64::acos),
+    ("acosh", f64::acosh),
+    ("asin", f64::asin),
+    ("asinh", f64::asinh),
+    ("atan", f64::atan),
+    ("cbrt", f64::cbrt),
+    ("cos", f64::cos),
+    ("cosh", f64::cosh),
+    ("exp", f64::exp),
+    ("exp2", f64::exp2),
+    ("expm1", f64::exp_m1),
+    ("log", f64::ln),
+    ("log10", f64::log10),
+    ("log1p", f64::ln_1p),
+    ("log2", f64::log2),
+    ("sin", f64::sin),
+    ("sinh", f64::sinh),
+    ("sqrt", f64::sqrt),
+    ("tan", f64::tan),
+    ("tanh", f64::tanh),
+];
+
+#[test]
+fn the_vendors_functions_run_over_the_whole_range() {
+    // NVIDIA promises 4 ulp for the worst of these in f32.
+    const ULPS: f64 = 4.0;
+    let check = |flags: &[&str], is_double: bool| {
+        let (element, descr, digits, epsilon) = if is_double {
+            ("f64", "<f8", 300.0, f64::EPSILON)
+        } else {
+            ("f32", "<f4", 37.0, f32::EPSILON.into())
+        };
+        let rounded = |value: f64| if is_double { value } else { f64::from(value as f32) };
+        let mut random = fastrand::Rng::with_seed(12);
+        let mut sample = |span: f64| {
+            rounded(10_f64.powf(span * (2.0 * random.f64() - 1.0)) * if random.bool() { 1.0 } else { -1.0 })
+        };
+        let values: Vec<_> = (0..200).map(|number| sample(if number < 100 { 1.5 } else { digits })).collect();
+        let encode = |&value: &f64| {
+            if is_double { value.to_le_bytes().to_vec() } else { (value as f32).to_le_bytes().to_vec() }
+        };
+
+        let ty = tensor(&[values.len()], element, false);
+        let ops = FUNCTIONS.map(|(name, _)| format!("%{name} = math.{name} %x : {ty}\n")).concat();
+        let (names, types) = (
+            FUNCTIONS.map(|(name, _)| format!("%{name}")).join(", "),
+            FUNCTIONS.map(|_| ty.as_str()).join(", "),
+        );
+        let program = format!("func.func @main(%x: {ty}) -> ({types}) {{\n{ops}return {names} : {types}\n}}");
+        let input = npy(descr, &[values.len()], &values.iter().flat_map(encode).collect::<Vec<_>>());
+        for (data, (name, reference)) in run(&program, flags, &[input], FUNCTIONS.len()).iter().zip(FUNCTIONS)
+        {
+            for (bytes, &value) in data.chunks(data.len() / values.len()).zip(&values) {
+                let found = bytes.try_into().map_or_else(
+                    |_| f32::from_le_bytes(bytes.try_into().unwrap()).into(),
+                    f64::from_le_bytes,
+                );
+                let wanted = rounded(reference(value));
+                let is_close = found == wanted || (found - wanted).abs() <= ULPS * epsilon * wanted.abs();
+                assert!(
+                    is_close || found.is_nan() && wanted.is_nan(),
+                    "{flags:?}: {name}({value:e}) is {wanted:e}, not {found:e}"
+                );
+            }
+        }
+    };
+    SIMULATED
+        .par_iter()
+        .for_each(|flags| [false, true].into_iter().for_each(|is_double| check(flags, is_double)));
+}
