@@ -15,6 +15,7 @@ pub use cpu::Executable;
 pub use ffi::on_fatal_error;
 pub use gpu::{GpuExecutable, Requirement, Toolkits, gpu_requirements};
 pub use machine::Machine;
+pub use pipeline::rule_passes;
 pub use signature::{Port, Signature};
 
 use downhaul_driver::{Diagnostic, Diagnostics, TargetKind, tools};

@@ -152,6 +152,21 @@ pub(crate) fn is_walked_in_order<'r>(ir: &Ir<'r>, generic: Op<'r>, operand: i64)
     Ok(loops > 1 && ty.is_contiguous() && map.into_iter().eq((0..loops).map(Some)))
 }
 
+/// As `subscripts`, where a buffer that is walked in order has been given one dimension.
+pub(crate) fn subscripts_in_view<'r>(
+    rw: &Rewriter<'r>,
+    generic: Op<'r>,
+    operand: i64,
+    flat: Value<'r>,
+    indices: &[Value<'r>],
+) -> Outcome<Vec<Value<'r>>> {
+    if is_walked_in_order(rw, generic, operand)? {
+        Ok(vec![flat])
+    } else {
+        subscripts(rw, generic, operand, indices)
+    }
+}
+
 /// Whether neighbours in the operand's memory go into the same result.
 pub(crate) fn reduces_along_rows<'r>(ir: &Ir<'r>, generic: Op<'r>, operand: i64) -> Outcome<bool> {
     let (last, reductions) =
@@ -171,9 +186,20 @@ fn count_uses(generic: Op, value: Value) -> usize {
     uses
 }
 
-pub(crate) fn is_read(_: &Ir, generic: Op, operand: i64) -> Outcome<bool> {
+/// The element that the body gets: a scalar operand itself, and poison for one that it never looks at.
+pub(crate) fn read_operand<'r>(
+    rw: &Rewriter<'r>,
+    generic: Op<'r>,
+    operand: i64,
+    source: Value<'r>,
+    subscripts: &[Value<'r>],
+) -> Outcome<Value<'r>> {
     let argument = at(&body(generic)?.0.arguments().collect::<Vec<_>>(), operand)?;
-    Ok(count_uses(generic, argument) > 0)
+    match (source.ty().is_memref(), count_uses(generic, argument)) {
+        (false, _) => Ok(source),
+        (true, 0) => rw.op("ub.poison").result(argument.ty()),
+        (true, _) => rw.op("memref.load").operands([source]).operands(subscripts).result(argument.ty()),
+    }
 }
 
 /// Copies the body to here, with these indices for linalg.index. Returns what it yields.
@@ -192,9 +218,9 @@ pub(crate) fn apply_body<'r>(
     rw.inline_with(region, elements, &positions)
 }
 
-pub(crate) fn contains_op(_: &Ir, op: Op, name: &str) -> Outcome<bool> {
+pub(crate) fn contains_any(_: &Ir, op: Op, names: &[&str]) -> Outcome<bool> {
     let mut found = false;
-    op.walk(&mut |nested| found |= nested.name() == name);
+    op.walk(&mut |nested| found |= names.contains(&nested.name()));
     Ok(found)
 }
 
@@ -213,7 +239,7 @@ fn combiners(generic: Op) -> Outcome<Vec<(&'static str, Neutral, Type)>> {
         let &(name, neutral) = COMBINERS.iter().find(|(name, _)| *name == op.name())?;
         let is_alone = [total, new].map(|value| count_uses(generic, value)) == [1, 1];
         let can_be_shuffled =
-            ty.is_scalar() && ty.width().ok()? <= 64 && (!ty.is_float() || ty.width().ok()? >= 16);
+            ty.is_scalar() && matches!((ty.width().ok()?, ty.is_float()), (16 | 32 | 64, _) | (1 | 8, false));
         (is_alone
             && op.operands().any(|operand| operand == total)
             && can_be_shuffled

@@ -37,6 +37,14 @@ pub(crate) fn lower(module: &mut Module, machine: &Machine) -> Result<()> {
     run(if kind == TargetKind::Cpu { cpu::steps() } else { gpu::to_llvm(kind) }, module, machine)
 }
 
+/// The library's passes in a target's pipeline, in order, each with its options.
+pub fn rule_passes(kind: TargetKind) -> Vec<(&'static Pass, &'static str)> {
+    let steps =
+        if kind == TargetKind::Cpu { cpu::steps() } else { [gpu::to_kernels(), gpu::to_llvm(kind)].concat() };
+    let rules = |step: &Step| if let &Rules(pass, options) = step { Some((pass, options)) } else { None };
+    steps.into_iter().flatten().filter_map(rules).collect()
+}
+
 fn run(steps: Vec<&[Step]>, module: &mut Module, machine: &Machine) -> Result<()> {
     for step in steps.into_iter().flatten() {
         match step {
