@@ -11,7 +11,8 @@ use downhaul_driver::TargetKind;
 use downhaul_patterns::*;
 use melior::ir::Module;
 
-const GENERICS: &[Step] = &[Mlir("linalg-generalize-named-ops")];
+/// An op whose result is asked for its size would have a second use, and not fuse.
+const GENERICS: &[Step] = &[Mlir("linalg-generalize-named-ops,resolve-ranked-shaped-type-result-dims,cse")];
 
 const PREPARATION: &[Step] = &[Rules(&chlo_legalize_to_high_level_mhlo::PASS, "preset=gpu")];
 

@@ -52,7 +52,8 @@ fn binaries_define_each_kernel_of_the_plan_and_need_nothing() {
             kernels.len() > 2 && kernels.iter().all(|kernel| symbols.contains(&format!(" T {kernel}\n"))),
             "{symbols}"
         );
-        assert!(!symbols.contains(" U "), "{chip:?}: {symbols}");
+        // The first entry of a table of symbols is undefined, and has no name.
+        assert!(!symbols.replace(" U \n", "").contains(" U "), "{chip:?}: {symbols}");
     });
 }
 
@@ -78,7 +79,7 @@ fn neighbours_are_loaded_and_stored_128_bits_at_a_time() {
 #[test]
 fn only_cheap_bodies_are_unrolled() {
     CHIPS.par_iter().for_each(|chip| {
-        let mark = if is_nvidia(chip) { "ex2.approx" } else { "v_exp_f32" };
+        let mark = if is_nvidia(chip) { "ex2.approx" } else { "v_rndne_f32" };
         for (op, copies) in [("math.tanh %x", 4), ("math.sinh %x", 1), ("math.cosh %x", 1)] {
             // A kernel for one element holds the body once.
             let [once, kernel] = [1, 4096].map(|size| {
@@ -153,7 +154,7 @@ fn a_variable_names_the_installation() {
     assert!(
         compile_with("define float @__nv_expf(float %x) { ret float 0x4045000000000000 }")
             .output()
-            .contains("0f42280000")
+            .contains(&42_f32.to_bits().to_string())
     );
     compile_with("").fails(1, &["has no function `__nv_expf`"]);
 }

@@ -50,9 +50,7 @@ fn sizes_are_checked_before_a_launch() {
         return %c : tensor<?xf32>
     }";
     let inputs = [3, 4].map(|size| whole_numbers("f32", &[size], 2));
-    try_run(program, &SIMULATED[0], &inputs, 1)
-        .unwrap_err()
-        .fails(1, &["the program stopped", "stablehlo.add"]);
+    try_run(program, &SIMULATED[0], &inputs, 1).unwrap_err().fails(1, &["the program stopped", "differ"]);
 }
 
 #[test]

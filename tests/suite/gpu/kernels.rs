@@ -37,6 +37,18 @@ fn a_rolled_loop_keeps_its_lanes_in_order() {
 }
 
 #[test]
+fn ops_on_dynamic_shapes_fuse() {
+    let program = "func.func @main(%x: tensor<?x8xf32>, %y: tensor<?x8xf32>) -> tensor<?x8xf32> {
+        %sum = stablehlo.add %x, %y : tensor<?x8xf32>
+        %size = stablehlo.abs %sum : tensor<?x8xf32>
+        %product = stablehlo.multiply %size, %x : tensor<?x8xf32>
+        return %product : tensor<?x8xf32>
+    }";
+    agrees_with_cpu(program, &[13, 14].map(|seed| whole_numbers("f32", &[41, 8], seed)), 1);
+    assert_eq!(compile(program, &["--target=nvvm"]).0.matches(".entry").count(), 1);
+}
+
+#[test]
 fn layout_ops_fuse_into_kernels() {
     [36, 37].par_iter().for_each(|&width| {
         let (matrix, turned) = (format!("tensor<21x{width}xf32>"), format!("tensor<{width}x21xf32>"));
@@ -143,22 +155,15 @@ fn products_are_tiled_whichever_way_their_operands_lie() {
 
 #[test]
 fn indices_go_past_32_bits() {
-    // Only the far end of the iota is computed and kept, so the test needs no memory.
-    let program = "func.func @main() -> tensor<3xi64> {
-        %far = arith.constant 5000000000 : index
-        %end = arith.constant 5000000003 : index
-        %one = arith.constant 1 : index
-        %out = memref.alloc() : memref<3xi64>
-        scf.parallel (%i) = (%far) to (%end) step (%one) {
-            %place = arith.subi %i, %far : index
-            %value = arith.index_cast %i : index to i64
-            memref.store %value, %out[%place] : memref<3xi64>
-        }
-        %result = bufferization.to_tensor %out restrict : memref<3xi64> to tensor<3xi64>
-        return %result : tensor<3xi64>
+    // The iota fuses into the reduction, so the test needs no memory.
+    let program = "func.func @main() -> tensor<i64> {
+        %positions = stablehlo.iota dim = 0 : tensor<5000000001xi64>
+        %zero = stablehlo.constant dense<0> : tensor<i64>
+        %sum = stablehlo.reduce(%positions init: %zero) applies stablehlo.add across dimensions = [0]
+            : (tensor<5000000001xi64>, tensor<i64>) -> tensor<i64>
+        return %sum : tensor<i64>
     }";
-    let wanted = [0, 1, 2].map(|number| (5_000_000_000_i64 + number).to_le_bytes()).concat();
-    SIMULATED.iter().for_each(|flags| assert_eq!(run(program, flags, &[], 1)[0], wanted));
+    assert_eq!(run(program, &SIMULATED[0], &[], 1)[0], (2_500_000_000 * 5_000_000_001_u64).to_le_bytes());
 
     // More elements than the largest grid has lanes: the threads loop, and count in 64 bits.
     let (ptx, plan) = compile(&unary("arith.negf %x", "tensor<3x2147483649xf32>"), &["--target=nvvm"]);

@@ -306,8 +306,8 @@ impl<'m> Planner<'m, '_> {
         if let Some(known) = numbers.and_then(|numbers| operator.apply(bits, &numbers)) {
             return Operand::Number(known);
         }
-        if let (Operator::Muli, [Operand::Number(1), same] | [same, Operand::Number(1)]) =
-            (operator, &operands[..])
+        if let (Operator::Muli, _, [Operand::Number(1), same] | [same, Operand::Number(1)])
+        | (Operator::Extsi, 64, [same]) = (operator, bits, &operands[..])
         {
             return same.clone();
         }
