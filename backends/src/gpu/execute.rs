@@ -41,7 +41,8 @@ pub(super) fn execute(
     let (variables, used, spare) = Default::default();
     let mut session = Session { device, variables, used, spare };
     for (input, array) in function.inputs.iter().zip(inputs) {
-        session.upload(&input.buffer, &array.bytes)?;
+        let buffer = session.allocate(&input.buffer, array.bytes.len())?;
+        session.upload(buffer, &array.bytes)?;
         for (size, &value) in input.shape.iter().zip(&array.shape) {
             if let Operand::Variable(name) = size {
                 session.variables.insert(name, value as i64);
@@ -49,9 +50,11 @@ pub(super) fn execute(
         }
     }
     for constant in &function.constants {
-        let mut bytes = zeros(constant.bytes.len().saturating_mul(constant.repeat))?;
+        // The device refuses a splat that is too large before the host has written it out.
+        let length = constant.bytes.len().saturating_mul(constant.repeat);
+        let (buffer, mut bytes) = (session.allocate(&constant.buffer, length)?, zeros(length)?);
         bytes.chunks_mut(constant.bytes.len().max(1)).for_each(|copy| copy.copy_from_slice(&constant.bytes));
-        session.upload(&constant.buffer, &bytes)?;
+        session.upload(buffer, &bytes)?;
     }
 
     let (lasting, mut fastest, mut results) = (session.used.clone(), Duration::MAX, &[][..]);
@@ -166,8 +169,7 @@ impl<'p> Session<'p> {
         Ok(buffer)
     }
 
-    fn upload(&mut self, name: &'p str, bytes: &[u8]) -> Result<()> {
-        let buffer = self.allocate(name, bytes.len())?;
+    fn upload(&mut self, buffer: u64, bytes: &[u8]) -> Result<()> {
         if bytes.is_empty() { Ok(()) } else { self.device.upload(buffer, bytes) }
     }
 

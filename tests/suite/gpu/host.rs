@@ -65,6 +65,15 @@ fn a_size_can_come_from_the_device() {
 }
 
 #[test]
+fn a_buffer_that_no_machine_can_hold_is_an_error() {
+    let ty = "tensor<10000000000000xf32>";
+    for op in ["stablehlo.iota dim = 0", "stablehlo.constant dense<1.0>"] {
+        let program = format!("func.func @main() -> {ty} {{\n%x = {op} : {ty}\nreturn %x : {ty}\n}}");
+        try_run(&program, &SIMULATED[0], &[], 1).unwrap_err().fails(1, &["needs 40000000000000 bytes"]);
+    }
+}
+
+#[test]
 fn constants_and_arguments_can_be_results() {
     let types =
         "tensor<2xi8>, tensor<2xcomplex<f32>>, tensor<5x2xf16>, tensor<3xi1>, tensor<0xf32>, tensor<2xi32>";
