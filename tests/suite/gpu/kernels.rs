@@ -155,15 +155,23 @@ fn products_are_tiled_whichever_way_their_operands_lie() {
 
 #[test]
 fn indices_go_past_32_bits() {
-    // The iota fuses into the reduction, so the test needs no memory.
-    let program = "func.func @main() -> tensor<i64> {
-        %positions = stablehlo.iota dim = 0 : tensor<5000000001xi64>
-        %zero = stablehlo.constant dense<0> : tensor<i64>
-        %sum = stablehlo.reduce(%positions init: %zero) applies stablehlo.add across dimensions = [0]
-            : (tensor<5000000001xi64>, tensor<i64>) -> tensor<i64>
+    // The inputs only give the loops their sizes, so 4.6 billion steps need no memory.
+    let program = r#"func.func @main(%rows: tensor<70001xi8>, %columns: tensor<65536xi8>, %start: tensor<i64>) -> tensor<i64> {
+        %sum = linalg.generic {
+            indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (j)>, affine_map<(i, j) -> ()>],
+            iterator_types = ["reduction", "reduction"]
+        } ins(%rows, %columns : tensor<70001xi8>, tensor<65536xi8>) outs(%start : tensor<i64>) {
+        ^bb0(%a: i8, %b: i8, %so_far: i64):
+            %row = linalg.index 0 : index
+            %term = arith.index_cast %row : index to i64
+            %next = arith.addi %so_far, %term : i64
+            linalg.yield %next : i64
+        } -> tensor<i64>
         return %sum : tensor<i64>
-    }";
-    assert_eq!(run(program, &SIMULATED[0], &[], 1)[0], (2_500_000_000 * 5_000_000_001_u64).to_le_bytes());
+    }"#;
+    let inputs =
+        [whole_numbers("i8", &[70_001], 0), whole_numbers("i8", &[65_536], 0), npy("<i8", &[], &[0; 8])];
+    assert_eq!(run(program, &SIMULATED[0], &inputs, 1)[0], (65_536 * 35_000 * 70_001_u64).to_le_bytes());
 
     // More elements than the largest grid has lanes: the threads loop, and count in 64 bits.
     let (ptx, plan) = compile(&unary("arith.negf %x", "tensor<3x2147483649xf32>"), &["--target=nvvm"]);
