@@ -18,7 +18,7 @@ pub use machine::Machine;
 pub use pipeline::rule_passes;
 pub use signature::{Port, Signature};
 
-use downhaul_driver::{Diagnostic, Diagnostics, TargetKind, tools};
+use downhaul_driver::{Diagnostic, Diagnostics, TargetKind};
 use melior::ir::Module;
 
 /// How far to compile.
@@ -44,25 +44,16 @@ fn failure(message: impl Into<String>) -> Diagnostics {
 pub struct Compiled {
     /// For a GPU, this is the device code.
     pub code: Vec<u8>,
-    /// What a host program needs to call the code, or why there is no such thing: a GPU's launch plan in JSON.
+    /// What a host program needs to call the code, or why there is no such thing: a C header for the
+    /// CPU, and a launch plan in JSON for a GPU.
     pub interface: Result<String>,
 }
 
 /// Runs the target's whole pipeline.
 pub fn compile(module: &mut Module, machine: &Machine, toolkits: &Toolkits, emit: Emit) -> Result<Compiled> {
     pipeline::inline(module)?;
-    if machine.target().kind() != TargetKind::Cpu {
-        return gpu::compile(module, machine, toolkits, emit);
+    match machine.target().kind() {
+        TargetKind::Cpu => cpu::compile(module, machine, emit),
+        _ => gpu::compile(module, machine, toolkits, emit),
     }
-    let interface = Err(failure("only code for a GPU has an interface"));
-    pipeline::lower(module, machine)?;
-    let (llvm, generator) = (ffi::Context::new(), machine.generator()?);
-    let standalone = || cpu::standalone_code(&llvm, module, &generator);
-    let code = match emit {
-        Emit::Mlir => tools::print(module, false, false).into_bytes(),
-        Emit::Llvm => standalone()?.text().into_bytes(),
-        Emit::Asm => generator.assembly(&standalone()?)?,
-        Emit::Obj => generator.object(&standalone()?)?,
-    };
-    Ok(Compiled { code, interface })
 }

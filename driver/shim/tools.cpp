@@ -35,8 +35,13 @@ void dh_context_quiet(MlirContext context) { unwrap(context)->printOpOnDiagnosti
 bool dh_context_is_threaded(MlirContext context) { return unwrap(context)->isMultithreadingEnabled(); }
 
 MlirModule dh_parse(MlirContext context, MlirStringRef text, MlirStringRef name) {
+  // Text must end in 0, and the blobs in bytecode must be as aligned in memory as in the file.
+  auto copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(text.length, unwrap(name), llvm::Align(4096));
+  if (!copy)
+    return {};
+  llvm::copy(unwrap(text), copy->getBufferStart());
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(unwrap(text), unwrap(name)), {});
+  sources.AddNewSourceBuffer(std::move(copy), {});
   return wrap(parseSourceFile<ModuleOp>(sources, ParserConfig(unwrap(context))).release());
 }
 

@@ -21,22 +21,26 @@ pub(crate) struct Parts<'r> {
     pub attrs: Vec<(&'static str, Attr<'r>)>,
     pub segments: Vec<i32>,
     /// Identifies the three fields above by addresses.
-    pub key: Vec<usize>,
+    pub key: Vec<Word>,
     other_attrs: Option<Attr<'r>>,
     operands: Vec<Value<'r>>,
     types: Vec<Type<'r>>,
     regions: Vec<Region<'r>>,
 }
 
+/// Unlike a bare number, a short list of these is hashed and compared in line.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Word(usize);
+
 impl Drop for OpBuilder<'_, '_> {
-    #[inline]
+    #[inline(never)]
     fn drop(&mut self) {
         self.rw.spare_parts.borrow_mut().extend(self.parts.take());
     }
 }
 
 impl<'b, 'r> OpBuilder<'b, 'r> {
-    #[inline]
+    #[inline(never)]
     pub(crate) fn new(rw: &'b Rewriter<'r>, name: &'static str) -> Self {
         let mut parts = rw.spare_parts.borrow_mut().pop().unwrap_or_default();
         parts.reset(name);
@@ -52,7 +56,7 @@ impl<'b, 'r> OpBuilder<'b, 'r> {
     pub fn attr(mut self, name: &'static str, value: Attr<'r>) -> Self {
         let parts = self.parts();
         parts.attrs.push((name, value));
-        parts.key.extend([address(name), value.address()]);
+        parts.key.extend([address(name), value.address()].map(Word));
         self
     }
 
@@ -78,7 +82,7 @@ impl<'b, 'r> OpBuilder<'b, 'r> {
         let (size, parts) = (values.as_ref().len(), self.parts());
         parts.segments.push(size as i32);
         // No attribute's name has the address 0.
-        parts.key.extend([0, size]);
+        parts.key.extend([0, size].map(Word));
         self.operands(values)
     }
 
@@ -165,6 +169,6 @@ impl Parts<'_> {
         self.types.clear();
         self.regions.clear();
         self.key.clear();
-        self.key.push(address(name));
+        self.key.push(Word(address(name)));
     }
 }

@@ -23,10 +23,15 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Eq + Hash, V: Copy> Memo<K, V> {
+    #[inline]
     pub(crate) fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        if let Some(&known) = self.0.borrow().get(&key) {
-            return known;
-        }
+        let known = self.0.borrow().get(&key).copied();
+        known.unwrap_or_else(|| self.learn(key, compute))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn learn(&self, key: K, compute: impl FnOnce() -> V) -> V {
         let value = compute();
         self.0.borrow_mut().insert(key, value);
         value

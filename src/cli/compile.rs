@@ -20,7 +20,8 @@ pub(super) struct Compile {
     /// Where to write it.
     #[arg(short, value_name = "FILE", default_value = "-")]
     output: PathBuf,
-    /// Also writes what a host program needs to call the code: for a GPU, the launch plan in JSON.
+    /// Also writes what a host program needs to call the code: a C header for the CPU's --emit obj, and
+    /// for a GPU the launch plan in JSON.
     #[arg(long, value_name = "FILE")]
     interface: Option<PathBuf>,
     #[command(flatten)]

@@ -57,8 +57,9 @@ pub(super) fn launch(declaration: Function) -> String {
     )
 }
 
-/// Defines the entry point that `Jit` calls. With several results, the program returns a struct of them.
-pub(super) fn entry(program: Function, results: usize) -> String {
+/// Defines an entry point, which takes a pointer to each LLVM argument and one to the room for each result.
+/// With several results, the program returns a struct of them.
+pub(super) fn entry(entry: &str, program: Function, results: usize) -> String {
     let (name, types, returned) = (global(&program.name()), program.parameter_types(), program.result_type());
     let pointer = |list: &str, index| {
         format!(
@@ -83,6 +84,6 @@ pub(super) fn entry(program: Function, results: usize) -> String {
         };
     }
     format!(
-        "declare {returned} {name}({arguments})\ndefine void @{ENTRY}(ptr %in, ptr %out) {{\n{body}ret void\n}}\n"
+        "declare {returned} {name}({arguments})\ndefine void @{entry}(ptr %in, ptr %out) {{\n{body}ret void\n}}\n"
     )
 }

@@ -1,20 +1,29 @@
 //! Code for the CPU, and running it.
 
 mod glue;
+mod header;
 pub(crate) mod kernels;
 
 use crate::{
-    Array, Machine, Result, Signature, failure,
+    Array, Compiled, Emit, Machine, Result, Signature, failure,
     ffi::{self, Context, Generator, Jit},
     pipeline,
-    signature::{functions, name_of},
+    signature::publish_only,
 };
-use downhaul_driver::{Op, TargetKind};
+use downhaul_driver::{Op, TargetKind, tools};
 use melior::ir::Module;
-use std::{collections::HashSet, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 /// The function that is run takes this name, so that one called `exp` does not stand in for libm's.
 const PROGRAM: &str = "downhaul.program";
+
+/// What LLVM's `default<O3>` gains on kernels comes from these, in a third of its time.
+const PASSES: &str = "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),deadargelim,globaldce,\
+    function(loop-mssa(loop-rotate,licm),loop-vectorize,loop-unroll<O2;no-partial;no-runtime;no-peeling>,\
+    early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
 
 /// One function, compiled and loaded into this process.
 pub struct Executable {
@@ -43,12 +52,7 @@ impl Executable {
 
         let (llvm, generator) = (Context::new(), machine.generator()?);
         let mut code = translate(&llvm, module, &generator)?;
-        let program = code.functions().find(|function| function.name() == name);
-        let entry = glue::entry(
-            program.ok_or_else(|| failure(format!("`{function}` is lost in compilation")))?,
-            signature.outputs.len(),
-        );
-        code.link(generator.adopt(llvm.parse("entry", entry.as_bytes())?))?;
+        add_entries(&llvm, &mut code, &generator, [(glue::ENTRY.to_owned(), name, &signature)])?;
         code.functions()
             .filter(|function| function.has_body() && function.name() != glue::ENTRY)
             .for_each(ffi::Function::make_internal);
@@ -67,12 +71,7 @@ impl Executable {
 
 /// Inlines into the function, drops the others, and returns its new name.
 fn keep_only<'n>(module: &mut Module, function: &'n str) -> Result<&'n str> {
-    let visibility = |name: &str| format!("{:?}", if name == function { "public" } else { "private" });
-    let edits = functions(module)
-        .map(name_of)
-        .map(|name| (name.to_owned(), vec![("sym_visibility", visibility(name))]))
-        .collect();
-    ffi::set_symbol_attributes(module, &edits);
+    publish_only(module, function);
     pipeline::inline(module)?;
 
     let mut is_referred_to = false;
@@ -89,17 +88,53 @@ fn keep_only<'n>(module: &mut Module, function: &'n str) -> Result<&'n str> {
     Ok(PROGRAM)
 }
 
-/// Optimised code that needs only libc and libm.
-pub(crate) fn standalone_code<'c>(
-    llvm: &'c Context,
-    module: &Module,
-    generator: &Generator,
-) -> Result<ffi::Module<'c>> {
-    let mut code = translate(llvm, module, generator)?;
+/// Runs the CPU's pipeline. The code needs only libc and libm, and an object file comes with a C header.
+pub(crate) fn compile(module: &mut Module, machine: &Machine, emit: Emit) -> Result<Compiled> {
+    let exports = if emit == Emit::Obj { header::exports(module) } else { Vec::new() };
+    let interface = match emit {
+        Emit::Obj => Ok(header::text(&exports)),
+        _ => Err(failure("only `--emit obj` comes with a C header")),
+    };
+    pipeline::lower(module, machine)?;
+    if emit == Emit::Mlir {
+        return Ok(Compiled { code: tools::print(module, false, false).into_bytes(), interface });
+    }
+
+    let (llvm, generator) = (Context::new(), machine.generator()?);
+    let mut code = translate(&llvm, module, &generator)?;
     if code.functions().any(|function| function.name() == "downhaul_parallel_for") {
         code.link(generator.adopt(llvm.parse("serial.ll", include_bytes!("serial.ll"))?))?;
     }
-    finish(llvm, &mut code, module, generator).map(|()| code)
+    let entries = exports.iter().map(|export| (export.entry(), export.function.as_str(), &export.signature));
+    add_entries(&llvm, &mut code, &generator, entries)?;
+    // The C program has a `main` of its own.
+    if exports.iter().any(|export| export.function == "main") {
+        code.functions().filter(|function| function.name() == "main").for_each(ffi::Function::make_internal);
+    }
+    finish(&llvm, &mut code, module, &generator)?;
+    let code = match emit {
+        Emit::Obj => generator.object(&code)?,
+        Emit::Asm => generator.assembly(&code)?,
+        _ => code.text().into_bytes(),
+    };
+    Ok(Compiled { code, interface })
+}
+
+/// Defines entry points, each given by its name, the function that it calls, and that function's signature.
+fn add_entries<'c, 'e>(
+    llvm: &'c Context,
+    code: &mut ffi::Module<'c>,
+    generator: &Generator,
+    entries: impl IntoIterator<Item = (String, &'e str, &'e Signature)>,
+) -> Result<()> {
+    let functions: HashMap<_, _> = code.functions().map(|function| (function.name(), function)).collect();
+    let define = |(entry, name, signature): (String, &str, &Signature)| {
+        let function =
+            functions.get(name).ok_or_else(|| failure(format!("`{name}` is lost in compilation")))?;
+        Ok(glue::entry(&entry, *function, signature.outputs.len()))
+    };
+    let text = entries.into_iter().map(define).collect::<Result<String>>()?;
+    code.link(generator.adopt(llvm.parse("entries", text.as_bytes())?))
 }
 
 /// LLVM IR in which each kernel's launch is defined.
@@ -132,7 +167,7 @@ fn finish<'c>(
         .filter(|function| function.has_body())
         .for_each(|function| function.set_attribute("prefer-vector-width", "512"));
     code.verify()?;
-    generator.optimise(code, "default<O3>")?;
+    generator.optimise(code, PASSES)?;
     if mentions_bf16(module) {
         code.link(generator.adopt(llvm.parse("bf16.ll", include_bytes!("bf16.ll"))?))?;
     }

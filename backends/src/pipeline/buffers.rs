@@ -1,16 +1,12 @@
 //! From tensors to buffers.
 
-use super::Step::{self, Own, Rules};
+use super::Step::{self, Own};
 use crate::{Result, ffi, signature};
 use downhaul_driver::{Op, tools};
-use downhaul_patterns::*;
 use melior::ir::Module;
 
 /// Ends with one linalg.generic for each group of fused ops.
 pub(super) const FUSION: &[Step] = &[Own(fuse)];
-
-pub(super) const TO_BUFFERS: &[Step] =
-    &[Own(bufferize), Rules(&copy_in_kernels::PASS, ""), Rules(&flatten_elementwise::PASS, "")];
 
 fn fuse(module: &mut Module) -> Result<()> {
     ffi::fuse_elementwise(module);

@@ -3,7 +3,7 @@
 use super::PatternSet;
 use crate::{
     Ir, Mismatch, Op, Outcome, Type,
-    builder::Parts,
+    builder::{Parts, Word},
     ensure,
     ffi::{Context, Name, edit::Prototype},
     ir::{Memo, address},
@@ -20,7 +20,7 @@ pub(crate) struct Session<'r> {
     converted: Memo<Type<'r>, Type<'r>>,
     constant_attributes: Memo<usize, Option<&'static str>>,
     constants: Memo<Name<'r>, bool>,
-    prototypes: RefCell<FxHashMap<Box<[usize]>, Prototype<'r>>>,
+    prototypes: RefCell<FxHashMap<Box<[Word]>, Prototype<'r>>>,
     symbols: RefCell<Option<Symbols>>,
 }
 
@@ -71,18 +71,20 @@ impl<'r> Session<'r> {
         parts: &Parts<'r>,
         action: impl FnOnce(&Prototype<'r>) -> T,
     ) -> Outcome<T> {
-        let Parts { name: op, attrs, segments, key, .. } = parts;
-        if let Some(prototype) = self.prototypes.borrow().get(&key[..]) {
+        if let Some(prototype) = self.prototypes.borrow().get(&parts.key[..]) {
             return Ok(action(prototype));
         }
+        let prototype = self.new_prototype(parts)?;
+        Ok(action(self.prototypes.borrow_mut().entry(parts.key[..].into()).or_insert(prototype)))
+    }
 
+    #[cold]
+    fn new_prototype(&self, Parts { name: op, attrs, segments, .. }: &Parts<'r>) -> Outcome<Prototype<'r>> {
         let context = self.ir.context;
         let name = context.op_name(op).ok_or_else(|| unregistered(op))?;
         let sizes = (!segments.is_empty()).then(|| ("operandSegmentSizes", context.i32_array(segments)));
         let attrs = context.dictionary(attrs.iter().copied().chain(sizes));
-        let prototype = Prototype::new(name, attrs)
-            .ok_or_else(|| Mismatch::new(format!("{op} does not take {attrs}")))?;
-        Ok(action(self.prototypes.borrow_mut().entry(key[..].into()).or_insert(prototype)))
+        Prototype::new(name, attrs).ok_or_else(|| Mismatch::new(format!("{op} does not take {attrs}")))
     }
 
     pub(crate) fn fresh_symbol(&self, near: Op<'r>, base: &str) -> Outcome<String> {

@@ -64,9 +64,11 @@ pub(crate) fn make_quiet(context: &Context) {
     live!(dh_context_quiet(context.to_raw()));
 }
 
-pub(crate) fn parse<'c>(context: &'c Context, source: &str, file: &str) -> Option<Module<'c>> {
+/// Reads text or bytecode.
+pub(crate) fn parse<'c>(context: &'c Context, source: impl AsRef<[u8]>, file: &str) -> Option<Module<'c>> {
+    let source = MlirStringRef { data: source.as_ref().as_ptr().cast(), length: source.as_ref().len() };
     // SAFETY: the shim hands over a new module of this context, or null.
-    unsafe { Module::from_option_raw(dh_parse(context.to_raw(), text(source), text(file))) }
+    unsafe { Module::from_option_raw(dh_parse(context.to_raw(), source, text(file))) }
 }
 
 pub(crate) fn verify(op: Op) -> bool {

@@ -7,12 +7,27 @@ pub(super) struct Emitter<'e, 'r> {
     pub rw: &'e Rewriter<'r>,
     /// What stands here for each value from outside the kernel.
     pub inside: &'e [(Value<'r>, Value<'r>)],
+    /// The attributes of the loops that it builds.
+    loop_attrs: Attr<'r>,
 }
 
 impl<'e, 'r> Emitter<'e, 'r> {
     /// For the place of the matched op.
     pub(super) fn outside(rw: &'e Rewriter<'r>) -> Self {
-        Self { rw, inside: &[] }
+        Self::within(rw, &[])
+    }
+
+    pub(super) fn within(rw: &'e Rewriter<'r>, inside: &'e [(Value<'r>, Value<'r>)]) -> Self {
+        Self { rw, inside, loop_attrs: Attr::ABSENT }
+    }
+
+    /// Builds loops for which LLVM is to work on this many vectors side by side.
+    pub(super) fn interleaving(self, vectors: i64) -> Outcome<Self> {
+        let annotation = format!("#llvm.loop_annotation<interleave = <count = {vectors} : i32>>");
+        Ok(Self {
+            loop_attrs: self.rw.dictionary([("loop_annotation", self.rw.parse_attr(&annotation)?)]),
+            ..self
+        })
     }
 
     pub(super) fn here(self, value: Value<'r>) -> Value<'r> {
@@ -86,6 +101,7 @@ impl<'e, 'r> Emitter<'e, 'r> {
         let step = self.number(1)?;
         self.rw
             .op("scf.for")
+            .attrs(self.loop_attrs)
             .operands(range)
             .operands([step])
             .operands(initial)

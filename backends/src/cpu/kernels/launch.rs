@@ -1,6 +1,6 @@
 //! Declares a kernel, and calls it in place of the ops whose work it does.
 
-use super::{buffers, emit::Emitter};
+use super::{buffers, emit::Emitter, known::Known};
 use crate::ffi::PARALLEL_WORK;
 use downhaul_driver::prelude::*;
 use std::collections::HashSet;
@@ -39,6 +39,7 @@ impl<'r> Kernel<'_, 'r> {
     pub(super) fn launch(
         &self,
         rw: &Rewriter<'r>,
+        known: &Known,
         body: impl FnOnce(Emitter<'_, 'r>, [Value<'r>; 2]) -> Outcome<()>,
     ) -> Outcome<Replaced> {
         let mut seen = HashSet::new();
@@ -46,7 +47,6 @@ impl<'r> Kernel<'_, 'r> {
             .flat_map(|&op| buffers::used_from_outside(op))
             .filter(|&value| seen.insert(value) && !self.local.contains(&buffers::root(value)))
             .partition(|value| value.constant().is_present());
-        let name = rw.fresh_symbol(if self.are_separate(&captures) { SEPARATE } else { PREFIX })?;
         let types: Vec<_> =
             [rw.ty("index")?; 2].into_iter().chain(captures.iter().map(|value| value.ty())).collect();
         let declare = |name: &str, body| {
@@ -64,15 +64,16 @@ impl<'r> Kernel<'_, 'r> {
             for constant in constants.iter().filter_map(|value| value.producer()) {
                 inside.extend(constant.results().zip(rw.copy(constant)?));
             }
-            body(Emitter { rw, inside: &inside }, range)?;
+            body(Emitter::within(rw, &inside), range)?;
             rw.op("func.return").finish()
         })?;
-        declare(name, body)?;
+        let name = known.name(rw, if self.are_separate(&captures) { SEPARATE } else { PREFIX }, body)?;
+        declare(&name, body)?;
 
         let emit = Emitter::outside(rw);
         let count = emit.product(self.shared)?;
         let (callee, first) = if self.is_for_one_thread() {
-            (name.to_owned(), [emit.number(0)?, count])
+            (name, [emit.number(0)?, count])
         } else {
             let launch = format!("{name}{LAUNCH_SUFFIX}");
             declare(&launch, rw.empty_region())?;

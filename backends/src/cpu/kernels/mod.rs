@@ -4,6 +4,7 @@
 
 mod buffers;
 mod emit;
+mod known;
 mod launch;
 mod nest;
 mod parallel;
@@ -30,15 +31,15 @@ pub(crate) fn tile_products(module: &mut Module, machine: &Machine) -> Result<()
 
 /// Makes one kernel of neighbouring linalg.generic ops that work row by row.
 pub(crate) fn fuse_rows(module: &mut Module) -> Result<()> {
-    apply(rows::FuseRows, module)
+    apply(rows::FuseRows::default(), module)
 }
 
 /// Makes a kernel of each linalg.generic whose maps only pick loops.
 pub(crate) fn outline_generics(module: &mut Module) -> Result<()> {
-    apply(single::OutlineGeneric, module)
+    apply(single::OutlineGeneric::default(), module)
 }
 
 /// Makes a kernel of each large scf.parallel.
 pub(crate) fn outline_parallel_loops(module: &mut Module) -> Result<()> {
-    apply(parallel::OutlineParallel, module)
+    apply(parallel::OutlineParallel::default(), module)
 }

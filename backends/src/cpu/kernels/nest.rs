@@ -3,6 +3,11 @@
 use super::{emit::Emitter, launch::ensure_outermost};
 use downhaul_driver::prelude::*;
 
+/// Interleaving makes more code to compile and a longer remainder, so it takes a loop of this many steps,
+const INTERLEAVED_STEPS: i64 = 128;
+/// and this many points in the whole nest.
+const INTERLEAVED_POINTS: i64 = 1 << 14;
+
 /// An operand, and for each of its dimensions the loop that runs along it; `None` stays at 0.
 pub(super) struct Access<'r> {
     pub value: Value<'r>,
@@ -158,7 +163,7 @@ impl<'r> Nest<'r> {
         rows: &[RowBuffer<'r>],
     ) -> Outcome<()> {
         if loops.iter().any(|inner| !self.reduces[inner.number]) {
-            return emit.repeat(loops[0].count, |step| {
+            return self.tuned(emit, loops)?.repeat(loops[0].count, |step| {
                 point[loops[0].number] = loops[0].index(emit, step)?;
                 self.build(emit, &loops[1..], point, rows)
             });
@@ -175,6 +180,21 @@ impl<'r> Nest<'r> {
             .try_for_each(|(value, (buffer, indices))| emit.store(value, buffer, &indices))
     }
 
+    /// The emitter for the first of these loops. LLVM works on one vector at a time if the body is long, and the
+    /// core then waits on each op of a polynomial in turn.
+    fn tuned<'e>(&self, emit: Emitter<'e, 'r>, loops: &[Loop<'r>]) -> Outcome<Emitter<'e, 'r>> {
+        let [innermost] = loops else { return Ok(emit) };
+        let at_least = |size: i64| if size == Type::DYNAMIC { INTERLEAVED_POINTS } else { size };
+        let points = self.sizes.iter().fold(1, |all: i64, &size| all.saturating_mul(at_least(size)));
+        let is_long =
+            at_least(self.sizes[innermost.number]) >= INTERLEAVED_STEPS && points >= INTERLEAVED_POINTS;
+        match self.cost() {
+            16..160 if is_long => emit.interleaving(4),
+            160..400 if is_long => emit.interleaving(2),
+            _ => Ok(emit),
+        }
+    }
+
     fn accumulate(
         &self,
         emit: Emitter<'_, 'r>,
@@ -184,7 +204,7 @@ impl<'r> Nest<'r> {
         so_far: &[Value<'r>],
     ) -> Outcome<Vec<Value<'r>>> {
         if let Some((outer, inner)) = loops.split_first() {
-            return emit.fold([emit.number(0)?, outer.count], so_far, |step, so_far| {
+            return self.tuned(emit, loops)?.fold([emit.number(0)?, outer.count], so_far, |step, so_far| {
                 point[outer.number] = outer.index(emit, step)?;
                 self.accumulate(emit, inner, point, rows, so_far)
             });

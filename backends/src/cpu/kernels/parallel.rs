@@ -2,6 +2,7 @@
 
 use super::{
     emit::Emitter,
+    known::Known,
     launch::{Kernel, ensure_outermost},
 };
 use crate::ffi::PARALLEL_WORK;
@@ -10,7 +11,8 @@ use downhaul_driver::prelude::*;
 /// The guess for a nested loop whose bounds are not constant.
 const UNKNOWN_STEPS: i64 = 256;
 
-pub(super) struct OutlineParallel;
+#[derive(Default)]
+pub(super) struct OutlineParallel(Known);
 
 impl Pattern for OutlineParallel {
     fn rule(&self) -> Rule {
@@ -27,23 +29,27 @@ impl Pattern for OutlineParallel {
         let (emit, [body], bounds) = (Emitter::outside(rw), exactly(op.regions())?, bounds(op));
         let (counts, outer) = (counts(emit, &bounds)?, (bounds.len() - 1).max(1));
         let cost = [&counts[outer..], &[emit.number(cost(op).min(PARALLEL_WORK))?]].concat();
-        Kernel { ops: &[op], local: &[], shared: &counts[..outer], cost: &cost }.launch(rw, |emit, range| {
-            let counts = self::counts(emit, &bounds)?;
-            let step = |numbers: Vec<Value<'r>>| {
-                let index = |(number, &[low, _, step]): (_, &[_; 3])| {
-                    emit.add(emit.here(low), emit.binary("arith.muli", number, emit.here(step))?)
+        Kernel { ops: &[op], local: &[], shared: &counts[..outer], cost: &cost }.launch(
+            rw,
+            &self.0,
+            |emit, range| {
+                let counts = self::counts(emit, &bounds)?;
+                let step = |numbers: Vec<Value<'r>>| {
+                    let index = |(number, &[low, _, step]): (_, &[_; 3])| {
+                        emit.add(emit.here(low), emit.binary("arith.muli", number, emit.here(step))?)
+                    };
+                    let indices: Outcome<Vec<_>> = numbers.into_iter().zip(&bounds).map(index).collect();
+                    rw.inline_with(body, &indices?, emit.inside).map(drop)
                 };
-                let indices: Outcome<Vec<_>> = numbers.into_iter().zip(&bounds).map(index).collect();
-                rw.inline_with(body, &indices?, emit.inside).map(drop)
-            };
-            emit.between(range, |flat| {
-                let numbers = emit.split(flat, &counts[..outer])?;
-                match counts.get(outer) {
-                    Some(&last) => emit.repeat(last, |number| step([numbers, vec![number]].concat())),
-                    None => step(numbers),
-                }
-            })
-        })
+                emit.between(range, |flat| {
+                    let numbers = emit.split(flat, &counts[..outer])?;
+                    match counts.get(outer) {
+                        Some(&last) => emit.repeat(last, |number| step([numbers, vec![number]].concat())),
+                        None => step(numbers),
+                    }
+                })
+            },
+        )
     }
 }
 

@@ -5,6 +5,7 @@
 
 use super::{
     emit::Emitter,
+    known::Known,
     launch::Kernel,
     nest::{Access, Nest},
 };
@@ -25,12 +26,18 @@ pub(super) struct TileProduct {
     vector_bytes: i64,
     vectors_in_row: i64,
     has_fma: bool,
+    known: Known,
 }
 
 impl TileProduct {
     pub(super) fn new(machine: &Machine) -> Self {
         let (registers, vector_bytes) = machine.vector_registers();
-        Self { vector_bytes, vectors_in_row: registers / 8, has_fma: machine.target().has(Feature::Fma) }
+        Self {
+            vector_bytes,
+            vectors_in_row: registers / 8,
+            has_fma: machine.target().has(Feature::Fma),
+            known: Known::default(),
+        }
     }
 }
 
@@ -62,7 +69,7 @@ impl Pattern for TileProduct {
     fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
         ensure(op.operands().len() == 3, "a product has two inputs and an output")?;
         let nest = Nest::of(op, rw)?;
-        self.recognise(&nest).ok_or(Mismatch::new("the op is no matrix product"))?.launch(rw)
+        self.recognise(&nest).ok_or(Mismatch::new("the op is no matrix product"))?.launch(rw, &self.known)
     }
 }
 
@@ -137,7 +144,7 @@ struct Step<'r> {
 }
 
 impl<'r> Product<'_, 'r> {
-    fn launch(&self, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+    fn launch(&self, rw: &Rewriter<'r>, known: &Known) -> Outcome<Replaced> {
         let Self { nest, row, column, depth, tile, .. } = *self;
         let others = nest.order().into_iter().filter(|number| ![row, column, depth].contains(number));
         let (sums, batch): (Vec<_>, Vec<_>) = others.partition(|&number| nest.reduces[number]);
@@ -155,6 +162,7 @@ impl<'r> Product<'_, 'r> {
             .concat();
         Kernel { ops: &[nest.op], local: &[], shared: &shared(emit)?, cost: &cost }.launch(
             rw,
+            known,
             |emit, range| {
                 let (panel, tile) = (self.blank_panel(emit)?, emit.scratch(&tile, self.element)?);
                 let (sizes, sum_sizes) = (shared(emit)?, nest.sizes_of(emit, &sums)?);

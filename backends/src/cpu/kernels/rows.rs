@@ -4,6 +4,7 @@
 use super::{
     buffers,
     emit::Emitter,
+    known::Known,
     launch::Kernel,
     nest::{Access, Nest, RowBuffer},
 };
@@ -18,7 +19,8 @@ const ROW_STEPS: RangeInclusive<i64> = 16..=1 << 16;
 const FEWEST_ROWS: i64 = 8;
 const STACK_BYTES: i64 = 256 << 10;
 
-pub(super) struct FuseRows;
+#[derive(Default)]
+pub(super) struct FuseRows(Known);
 
 /// Nests in the order of the program, whose outputs all start with the dimensions of `shape`.
 struct Group<'n, 'r> {
@@ -47,7 +49,10 @@ impl Pattern for FuseRows {
             (0..nests.len() - 1).rev().map(group).take_while(Group::is_row_wise).last()
         };
         let groups = (1..=shape.len()).filter_map(longest).filter(Group::is_worthwhile);
-        groups.max_by_key(|group| group.members.len()).ok_or(Mismatch::new("the rows differ"))?.launch(rw)
+        groups
+            .max_by_key(|group| group.members.len())
+            .ok_or(Mismatch::new("the rows differ"))?
+            .launch(rw, &self.0)
     }
 }
 
@@ -142,7 +147,7 @@ impl<'r> Group<'_, 'r> {
         Ok(local)
     }
 
-    fn launch(&self, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+    fn launch(&self, rw: &Rewriter<'r>, known: &Known) -> Outcome<Replaced> {
         let sizes = |emit: Emitter<'_, 'r>| {
             self.shape.iter().map(|&size| emit.number(size)).collect::<Outcome<Vec<_>>>()
         };
@@ -155,7 +160,7 @@ impl<'r> Group<'_, 'r> {
             shared: &sizes(emit)?,
             cost: &[emit.number(self.cost_of_row())?],
         };
-        kernel.launch(rw, |emit, range| {
+        kernel.launch(rw, known, |emit, range| {
             let buffer = |&(allocation, count): &(Value<'r>, i64)| {
                 Ok(RowBuffer {
                     allocation,

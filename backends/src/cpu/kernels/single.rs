@@ -2,6 +2,7 @@
 
 use super::{
     emit::Emitter,
+    known::Known,
     launch::Kernel,
     nest::{Loop, Nest},
 };
@@ -12,7 +13,8 @@ const STRIP: i64 = 1024;
 /// Where a strip is the only thing to share out and each one is a reduction over many rows, narrower ones do.
 const NARROW_STRIP: i64 = 256;
 
-pub(super) struct OutlineGeneric;
+#[derive(Default)]
+pub(super) struct OutlineGeneric(Known);
 
 impl Pattern for OutlineGeneric {
     fn rule(&self) -> Rule {
@@ -37,17 +39,22 @@ impl Pattern for OutlineGeneric {
         let emit = Emitter::outside(rw);
         let cost = [nest.sizes_of(emit, &reductions)?, vec![emit.number(nest.cost().saturating_mul(strip))?]]
             .concat();
-        Kernel { ops: &[op], local: &[], shared: &shared(emit)?, cost: &cost }.launch(rw, |emit, range| {
-            let sizes = shared(emit)?;
-            emit.between(range, |step| {
-                let (indices, mut loops) = (emit.split(step, &sizes)?, nest.whole(emit, &reductions)?);
-                if let Some(number) = stripped {
-                    let [start, count] = emit.block(indices[outer.len()], nest.size(emit, number)?, strip)?;
-                    loops.push(Loop { number, start: Some(start), count });
-                }
-                nest.build(emit, &loops, &mut nest.point(emit, &outer, &indices)?, &[])
-            })
-        })
+        Kernel { ops: &[op], local: &[], shared: &shared(emit)?, cost: &cost }.launch(
+            rw,
+            &self.0,
+            |emit, range| {
+                let sizes = shared(emit)?;
+                emit.between(range, |step| {
+                    let (indices, mut loops) = (emit.split(step, &sizes)?, nest.whole(emit, &reductions)?);
+                    if let Some(number) = stripped {
+                        let [start, count] =
+                            emit.block(indices[outer.len()], nest.size(emit, number)?, strip)?;
+                        loops.push(Loop { number, start: Some(start), count });
+                    }
+                    nest.build(emit, &loops, &mut nest.point(emit, &outer, &indices)?, &[])
+                })
+            },
+        )
     }
 }
 

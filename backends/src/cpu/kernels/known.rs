@@ -1,0 +1,77 @@
+//! Recognises a kernel that has been built before, so that the layers of a network share their code.
+
+use downhaul_driver::prelude::*;
+use std::{
+    collections::HashMap,
+    hash::{Hash, Hasher},
+    sync::{Mutex, PoisonError},
+};
+
+/// The names of one module's kernels, by their contents.
+#[derive(Default)]
+pub(super) struct Known(Mutex<HashMap<Vec<u8>, String>>);
+
+impl Known {
+    /// The name of an equal kernel, or else a fresh one that starts with `base`.
+    pub(super) fn name(&self, rw: &Rewriter, base: &str, body: Region) -> Outcome<String> {
+        let mut contents = Contents::default();
+        base.hash(&mut contents.bytes);
+        if contents.add(body).is_none() {
+            return Ok(rw.fresh_symbol(base)?.to_owned());
+        }
+        let mut names = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !names.contains_key(&contents.bytes.0) {
+            names.insert(contents.bytes.0.clone(), rw.fresh_symbol(base)?.to_owned());
+        }
+        Ok(names[&contents.bytes.0].clone())
+    }
+}
+
+/// Keeps all that it is given. Types and attributes are interned, so their identity is their value.
+#[derive(Default)]
+struct Bytes(Vec<u8>);
+
+impl Hasher for Bytes {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.len() as u64
+    }
+}
+
+#[derive(Default)]
+struct Contents<'r> {
+    bytes: Bytes,
+    numbers: HashMap<Value<'r>, usize>,
+}
+
+impl<'r> Contents<'r> {
+    fn define(&mut self, values: impl ExactSizeIterator<Item = Value<'r>>) {
+        values.len().hash(&mut self.bytes);
+        for value in values {
+            value.ty().hash(&mut self.bytes);
+            self.numbers.insert(value, self.numbers.len());
+        }
+    }
+
+    /// `None` for what attributes do not describe in full: branches, and the properties of LLVM's ops.
+    fn add(&mut self, region: Region<'r>) -> Option<()> {
+        let blocks: Vec<_> = region.blocks().collect();
+        (blocks.len() <= 1).then(|| blocks.len().hash(&mut self.bytes))?;
+        for block in blocks {
+            self.define(block.arguments());
+            block.ops().count().hash(&mut self.bytes);
+            for op in block.ops() {
+                let operands: Option<Vec<_>> =
+                    op.operands().map(|value| self.numbers.get(&value).copied()).collect();
+                let name = Some(op.name()).filter(|name| !name.starts_with("llvm."))?;
+                (name, op.attrs(), operands?, op.regions().len()).hash(&mut self.bytes);
+                op.regions().try_for_each(|inner| self.add(inner))?;
+                self.define(op.results());
+            }
+        }
+        Some(())
+    }
+}
