@@ -172,6 +172,26 @@ fn fused_rows_are_right() {
 }
 
 #[test]
+fn a_large_softmax_prefetches_and_is_right() {
+    let (rows, columns) = (300, 1000);
+    let program = normalise(rows, columns, false)
+        .replace("stablehlo.subtract %one, %d", "stablehlo.exponential %d")
+        .replace("divide %d", "divide %size");
+    assert!(compiled(&program, &["--emit=llvm"]).contains("@llvm.prefetch"));
+    let x = integers(rows * columns, 5);
+    let found = to_f32(&run(&program, &[], &[f32_npy(&[rows, columns], &x)], 1)[0]);
+    for (found, row) in found.chunks(columns).zip(x.chunks(columns)) {
+        let sum: f64 = row.iter().map(|&x| f64::from(x).exp()).sum();
+        assert!(
+            found
+                .iter()
+                .zip(row)
+                .all(|(&y, &x)| (f64::from(y) * sum / f64::from(x).exp() - 1.0).abs() < 1e-5)
+        );
+    }
+}
+
+#[test]
 fn fused_rows_are_one_vectorised_kernel_that_allocates_only_its_result() {
     let code = compiled(&normalise(2048, 1024, false), &["--chip=x86-64-v3", "--emit=llvm"]);
     let calls =

@@ -8,6 +8,7 @@ mod known;
 mod launch;
 mod nest;
 mod parallel;
+mod prefetch;
 mod product;
 mod rows;
 mod single;

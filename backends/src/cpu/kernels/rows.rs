@@ -7,6 +7,7 @@ use super::{
     known::Known,
     launch::Kernel,
     nest::{Access, Nest, RowBuffer},
+    prefetch::Prefetch,
 };
 use crate::ffi::PARALLEL_WORK;
 use downhaul_driver::prelude::*;
@@ -147,6 +148,25 @@ impl<'r> Group<'_, 'r> {
         Ok(local)
     }
 
+    /// The buffers in memory whose rows are as long as the one loop of the costliest member.
+    fn prefetch(&self, local: &[Value<'r>]) -> Option<Prefetch<'r>> {
+        let costliest =
+            self.members.iter().max_by_key(|nest| self.steps_in_row(nest).saturating_mul(nest.cost()))?;
+        let [number] =
+            exactly(self.inner_loops(costliest)).ok().filter(|&[number]| !costliest.reduces[number])?;
+        let shape = [&self.shape[..], &[costliest.sizes[number]]].concat();
+        let mut streamed = Vec::new();
+        for Access { value, .. } in self.members.iter().flat_map(Nest::accesses) {
+            if value.ty().shape().as_ref() == Ok(&shape)
+                && !local.contains(&buffers::root(*value))
+                && !streamed.contains(value)
+            {
+                streamed.push(*value);
+            }
+        }
+        Prefetch::new(costliest, shape, streamed)
+    }
+
     fn launch(&self, rw: &Rewriter<'r>, known: &Known) -> Outcome<Replaced> {
         let sizes = |emit: Emitter<'_, 'r>| {
             self.shape.iter().map(|&size| emit.number(size)).collect::<Outcome<Vec<_>>>()
@@ -154,6 +174,7 @@ impl<'r> Group<'_, 'r> {
         let (emit, local_rows) = (Emitter::outside(rw), self.local_rows(rw)?);
         let ops: Vec<_> = self.members.iter().map(|nest| nest.op).collect();
         let local: Vec<_> = local_rows.iter().map(|&(allocation, _)| allocation).collect();
+        let prefetch = self.prefetch(&local);
         let kernel = Kernel {
             ops: &ops,
             local: &local,
@@ -176,7 +197,13 @@ impl<'r> Group<'_, 'r> {
                     let (loops, indices): (Vec<_>, Vec<_>) =
                         along.filter_map(|(number, &index)| Some(((*number)?, index))).unzip();
                     let inner = nest.whole(emit, &self.inner_loops(nest))?;
-                    nest.build(emit, &inner, &mut nest.point(emit, &loops, &indices)?, &rows)
+                    let mut point = nest.point(emit, &loops, &indices)?;
+                    match prefetch.as_ref().filter(|prefetch| prefetch.during == nest.op) {
+                        Some(prefetch) => prefetch.build(emit, &row, inner[0].number, |strip| {
+                            nest.build(emit, &[strip], &mut point, &rows)
+                        }),
+                        None => nest.build(emit, &inner, &mut point, &rows),
+                    }
                 })
             })
         })
