@@ -11,7 +11,8 @@ use downhaul_driver::PatternSet;
 use downhaul_patterns::*;
 use melior::ir::Module;
 
-const GENERICS: &[Step] = &[Mlir("linalg-generalize-named-ops")];
+/// A dynamic size that is read from a result would count as a second use, and keep its op from fusing.
+const GENERICS: &[Step] = &[Mlir("linalg-generalize-named-ops,resolve-ranked-shaped-type-result-dims,cse")];
 
 const BUFFERS: &[Step] = &[Own(bufferize), Rules(&copy_in_kernels::PASS, "")];
 
