@@ -30,6 +30,31 @@ pub fn parse<'c>(context: &'c Context, source: &str, file: &str) -> Result<Modul
             Diagnostic { position: Some(Position { file: file.to_owned(), line, column }), ..error }.into()
         );
     }
+    read(context, source.as_bytes(), file)
+}
+
+/// Whether these bytes start as MLIR bytecode does.
+pub fn is_bytecode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"ML\xefR")
+}
+
+/// Reads and verifies MLIR bytecode. Only MLIR's own dialects have a reader for it.
+pub fn parse_bytecode<'c>(context: &'c Context, bytes: &[u8], file: &str) -> Result<Module<'c>, Diagnostics> {
+    // The name of the producer follows the magic number and a version of one byte.
+    if bytes.get(5..).is_some_and(|producer| producer.starts_with(b"StableHLO_v")) {
+        let message = "this is a StableHLO portable artifact; export text instead, with JAX's \
+            `lowered.as_text()` or `exported.mlir_module()`, or with `stablehlo-translate --deserialize`";
+        return Err(Diagnostic::error(message).into());
+    }
+    read(context, bytes, file).map_err(|mut errors| {
+        errors.0.push(Diagnostic::error(
+            "this bytecode cannot be read; if it has HLO ops or is newer than MLIR 22, export text",
+        ));
+        errors
+    })
+}
+
+fn read<'c>(context: &'c Context, source: &[u8], file: &str) -> Result<Module<'c>, Diagnostics> {
     let (module, messages) = ffi::capture(context.to_raw(), || ffi::parse(context, source, file));
     module.ok_or(Diagnostics(messages))
 }

@@ -15,7 +15,9 @@ const MAX_MESSAGES: usize = 50;
 
 pub(super) struct Source {
     pub name: String,
+    /// For bytecode, a line that says so, which no reader of text accepts.
     pub text: String,
+    bytecode: Option<Vec<u8>>,
 }
 
 /// The bytes of a file, or of standard input for `-`.
@@ -28,7 +30,11 @@ pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 impl Source {
     pub(super) fn read(path: &Path) -> Result<Self> {
         let name = if path == "-" { "<stdin>".to_owned() } else { path.display().to_string() };
-        let mut text = String::from_utf8(read_bytes(path)?).map_err(|error| {
+        let bytes = read_bytes(path)?;
+        if tools::is_bytecode(&bytes) {
+            return Ok(Self { name, text: "<MLIR bytecode>".to_owned(), bytecode: Some(bytes) });
+        }
+        let mut text = String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
             Failure::Input(format!("{name}:{line}: error: the file is not UTF-8 text\n"))
@@ -36,11 +42,23 @@ impl Source {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        Ok(Self { name, text })
+        Ok(Self { name, text, bytecode: None })
     }
 
     pub(super) fn parse<'c>(&self, context: &'c Context) -> Result<Module<'c>> {
-        tools::parse(context, &self.text, &self.name).map_err(|errors| self.failure(errors))
+        self.parse_part(context, &self.text).map_err(|errors| self.failure(errors))
+    }
+
+    /// Parses this part of the text. Bytecode has only one part.
+    pub(super) fn parse_part<'c>(
+        &self,
+        context: &'c Context,
+        part: &str,
+    ) -> std::result::Result<Module<'c>, Diagnostics> {
+        match &self.bytecode {
+            Some(bytes) => tools::parse_bytecode(context, bytes, &self.name),
+            None => tools::parse(context, part, &self.name),
+        }
     }
 
     pub(super) fn failure(&self, Diagnostics(messages): Diagnostics) -> Failure {

@@ -78,7 +78,7 @@ impl Opt {
         let (mut outputs, mut messages, mut failed) = (Vec::new(), Vec::new(), false);
         for (lines_before, part) in self.parts(&source.text) {
             let first = messages.len();
-            let outcome = self.convert(&context, (part, &source.name), &stages, &mut timing, &mut messages);
+            let outcome = self.convert(&context, (&source, part), &stages, &mut timing, &mut messages);
             failed |= outcome.is_err();
             outputs.push(outcome.map_err(|Diagnostics(errors)| messages.extend(errors)).unwrap_or_default());
             messages[first..].iter_mut().for_each(|message| move_down(message, &source.name, lines_before));
@@ -118,12 +118,12 @@ impl Opt {
     fn convert(
         &self,
         context: &Context,
-        (text, name): (&str, &str),
+        (source, part): (&Source, &str),
         stages: &[Stage],
         timing: &mut Timing,
         remarks: &mut Vec<Diagnostic>,
     ) -> std::result::Result<String, Diagnostics> {
-        let mut module = timing.measure("parse", || tools::parse(context, text, name))?;
+        let mut module = timing.measure("parse", || source.parse_part(context, part))?;
         let print =
             |module: &_| tools::print(module, self.mlir_print_op_generic, self.mlir_print_debuginfo) + "\n";
         timing.measure("verify", || ());

@@ -1,7 +1,8 @@
 //! Files as people and their tools save them give the same results as clean ones.
 
 use super::Folder;
-use crate::support::{downhaul, f32_npy, npy, run, to_f32};
+use crate::support::{downhaul, f32_npy, finish, npy, run, to_f32};
+use std::{fs, path::Path, process::Command};
 
 /// `jax.jit(f).lower(x).as_text(debug_info=True)` of `jnp.where(x > 0, x * 2, -x)`.
 const JAX: &str = include_str!("inputs/jax_debug_info.mlir");
@@ -70,5 +71,40 @@ fn big_endian_and_fortran_order_arrays() {
     fortran[flag..flag + 5].copy_from_slice(b"True ");
     for input in [big_endian, fortran] {
         assert_eq!(to_f32(&run(JAX, &[], &[input], 1)[0]), RESULT);
+    }
+}
+
+#[test]
+fn rules_with_lone_carriage_returns() {
+    assert!(downhaul(&["expand", "-"], "// Old.\rpass p {}\r").output().contains("pub mod p"));
+}
+
+#[test]
+fn bytecode_of_upstream_dialects() {
+    let text = "func.func @main() -> tensor<2xf32> {
+      %c = arith.constant dense<[1.0, -2.0]> : tensor<2xf32>
+      %r = arith.negf %c fastmath<nsz> : tensor<2xf32>
+      return %r : tensor<2xf32>
+    }";
+    let (folder, mlir_opt) = (Folder::with(&[]), Path::new(env!("MLIR_SYS_220_PREFIX")).join("bin/mlir-opt"));
+    finish(Command::new(mlir_opt).args(["--emit-bytecode", "-o"]).arg(folder.path("a.mlirbc")), text)
+        .output();
+    assert_eq!(folder.run("opt a.mlirbc").output(), downhaul(&["opt"], text).output());
+    assert_eq!(folder.run("run a.mlirbc").output(), "tensor<2xf32> = [-1.0, 2.0]\n");
+    folder.run("check a.mlirbc").fails(1, &["a.mlirbc:1:1: error", "<MLIR bytecode>"]);
+
+    let bytes = fs::read(folder.path("a.mlirbc")).unwrap();
+    folder.write("cut.mlirbc", &bytes[..bytes.len() / 2]);
+    folder.run("opt cut.mlirbc").fails(1, &["cut.mlirbc: error: this bytecode cannot be read"]);
+}
+
+#[test]
+fn a_portable_artifact_is_told_how_to_become_text() {
+    let folder = Folder::with(&[]);
+    folder.write("a.mlirbc", b"ML\xefR\rStableHLO_v1.17.0\0\x01\x19\x05");
+    for command in ["opt", "compile", "run"] {
+        folder
+            .run(&format!("{command} a.mlirbc"))
+            .fails(1, &["a.mlirbc: error:", "portable artifact", "as_text()"]);
     }
 }
