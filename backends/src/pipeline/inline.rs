@@ -11,7 +11,7 @@ pub(crate) fn inline(module: &mut Module) -> Result<()> {
     if has_encoded_ops(module) {
         apply_everywhere(module, &stablehlo_ext_chlo_recompose_ops::PASS, "")?;
         apply_everywhere(module, &stablehlo_legalize_composite_to_call::PASS, "")?;
-        // An encoding says nothing of types, so the op that it gave can be invalid.
+        // A decomposition can be missing or of another type, and encoded attributes can be wrong.
         tools::verify(module)?;
     }
     // By default the inliner also canonicalizes, which must wait for `expose_index_truncation`.
