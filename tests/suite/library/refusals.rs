@@ -1,0 +1,80 @@
+//! Ops that are malformed or have no lowering, and sizes that turn out wrong at run time.
+
+use crate::support::{downhaul, f32_npy, try_run};
+
+fn with_operands(op: &str) -> String {
+    format!(
+        "func.func @main(%m: tensor<2x3xf32>, %s: tensor<f32>, %i: tensor<2xindex>) {{\n  %y = stablehlo.{op}\n  return\n}}"
+    )
+}
+
+#[test]
+fn malformed_ops_do_not_verify() {
+    let (m, huge) = ("tensor<2x3xf32>", i64::MAX);
+    let pad = |low: i64, gap: i64| {
+        format!(
+            "pad %m, %s, low = [{low}, 0], high = [0, 0], interior = [{gap}, 0] : ({m}, tensor<f32>) -> {m}"
+        )
+    };
+    let sum = |along: i64| {
+        format!(
+            "reduce(%m init: %s) applies stablehlo.add across dimensions = [{along}] : ({m}, tensor<f32>) -> tensor<2xf32>"
+        )
+    };
+    let dot = |a: i64, b: i64| {
+        format!("dot_general %m, %m, contracting_dims = [{a}] x [{b}] : ({m}, {m}) -> tensor<3x3xf32>")
+    };
+    for (op, reason) in [
+        (format!("slice %m [0:2, 1:4] : ({m}) -> {m}"), "slices_within"),
+        (format!("slice %m [0:2, 0:3:0] : ({m}) -> {m}"), "slices_within"),
+        (format!("slice %m [0:2, 0:2] : ({m}) -> {m}"), "sliced_sizes"),
+        (pad(1, 0), "pads_to"),
+        (pad(1, -1), "pads_to"),
+        (pad(huge, huge), "overflows"),
+        (format!("concatenate %m, %m, dim = 2 : ({m}, {m}) -> {m}"), "is_dimension_of"),
+        (format!("concatenate %m, %m, dim = 0 : ({m}, {m}) -> {m}"), "joins_along"),
+        (format!("reverse %m, dims = [1, 1] : {m}"), "distinct_below"),
+        (format!("transpose %m, dims = [1, 0] : ({m}) -> {m}"), "transposes_to"),
+        (sum(2), "reduces_to"),
+        (sum(0), "reduces_to"),
+        (dot(0, 1), "pairs_dimensions"),
+        (dot(1, 1), "contracts_to"),
+        ("add %i, %i : tensor<2xindex>".to_owned(), "is_data"),
+    ] {
+        downhaul(&["opt", "-"], &with_operands(&op)).fails(1, &[":2:8: error:", reason]);
+    }
+}
+
+#[test]
+fn an_op_without_a_lowering_gets_one_message() {
+    let program = "func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %y = \"stablehlo.sort\"(%x) ({
+      ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+        %less = stablehlo.compare LT, %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>
+        stablehlo.return %less : tensor<i1>
+      }) : (tensor<4xf32>) -> tensor<4xf32>
+      return %y : tensor<4xf32>
+    }";
+    let done = downhaul(&["compile", "-", "--emit", "llvm"], program);
+    done.fails(1, &[":2:12: error:", "'stablehlo.sort'", "is not supported"]);
+    assert_eq!(done.stderr.matches("error:").count(), 1, "{}", done.stderr);
+}
+
+#[test]
+fn sizes_that_disagree_stop_the_program() {
+    let (m, differ) = ("tensor<?x?xf32>", "sizes of an op's operands or results differ");
+    for (op, message) in [
+        ("stablehlo.add %a, %b", differ),
+        ("tosa.add %a, %b", differ),
+        ("stablehlo.concatenate %a, %b, dim = 1", differ),
+        ("stablehlo.dot_general %a, %b, contracting_dims = [0] x [0]", differ),
+        ("stablehlo.slice %a [0:3, 0:2]", "reaches outside its operand"),
+    ] {
+        let operands = vec![m; op.matches('%').count()].join(", ");
+        let program = format!(
+            "func.func @main(%a: {m}, %b: {m}) -> {m} {{\n%y = {op} : ({operands}) -> {m}\nreturn %y : {m}\n}}"
+        );
+        let inputs = [f32_npy(&[2, 2], &[0.0; 4]), f32_npy(&[3, 2], &[0.0; 6])];
+        try_run(&program, &[], &inputs, 1).expect_err(op).fails(1, &[message]);
+    }
+}
