@@ -4,7 +4,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-import mpmath
+import mpmath  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import NDArray
 
@@ -86,7 +86,7 @@ def minimax(basis: NDArray[np.float64], wanted: NDArray[np.float64]) -> NDArray[
 
 def nodes(low: float, high: float) -> Array:
     angles = np.pi * (np.arange(POINTS, dtype=np.longdouble) + 0.5) / POINTS
-    return (low + high) / 2 + (high - low) / 2 * np.cos(angles)
+    return np.asarray((low + high) / 2 + (high - low) / 2 * np.cos(angles), np.longdouble)
 
 
 def coefficients(fit: Fit) -> tuple[list[np.floating], float]:
