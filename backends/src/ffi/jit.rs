@@ -97,7 +97,7 @@ impl Jit {
         };
         let fastest = (0..runs.max(1)).map(time).min().unwrap_or_default();
         let outputs = signature.outputs.iter().zip(&rooms).map(|(port, room)| result(port, room)).collect();
-        runtime::free_memory();
+        runtime::finish();
         (outputs, fastest)
     }
 }

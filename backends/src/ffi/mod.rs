@@ -9,6 +9,7 @@ macro_rules! live {
     }};
 }
 
+mod cores;
 mod fusion;
 mod generator;
 mod gpu;

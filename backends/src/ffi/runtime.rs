@@ -1,6 +1,9 @@
 //! What compiled code calls when it runs in this process: threads, memory, and a way to stop.
 
-use super::memory::{Block, Pool};
+use super::{
+    cores::Pinned,
+    memory::{Block, Pool},
+};
 use std::{
     ffi::{CStr, c_char, c_int},
     sync::{
@@ -14,6 +17,7 @@ pub(crate) const PARALLEL_WORK: i64 = 1 << 20;
 
 static HANDLER: OnceLock<fn(&str) -> !> = OnceLock::new();
 static MEMORY: Mutex<Pool> = Mutex::new(Pool::new());
+static PINNED: Mutex<Pinned> = Mutex::new(Pinned::new());
 static LAST_LINE: Mutex<String> = Mutex::new(String::new());
 
 /// Says what to do when there is no way back: a running program fails a check or runs out of memory, or LLVM gives up.
@@ -61,6 +65,7 @@ extern "C" fn parallel_for(body: extern "C" fn(usize, i64, i64), captures: usize
     let next = AtomicI64::new(0);
     let end_of = |begin: i64| begin + ((count - begin) / (2 * (helpers + 1))).max(1);
     let work = || {
+        locked(&PINNED).add_this_thread();
         while let Ok(begin) =
             next.fetch_update(Relaxed, Relaxed, |begin| (begin < count).then(|| end_of(begin)))
         {
@@ -107,8 +112,9 @@ pub(super) fn recycle_memory() {
     locked(&MEMORY).release_all();
 }
 
-/// Gives all memory back.
-pub(super) fn free_memory() {
+/// Gives all memory back, and lets the threads run on any core again.
+pub(super) fn finish() {
+    locked(&PINNED).release();
     *locked(&MEMORY) = Pool::new();
 }
 
