@@ -20,6 +20,7 @@ mod source;
 mod typed;
 mod visit;
 
+pub use check::pipeline::{Fate, Pipeline};
 pub use codegen::Module;
 pub use error::{Error, excerpt};
 pub use source::{File, Sources, Span};

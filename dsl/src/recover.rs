@@ -1,6 +1,11 @@
 //! Goes on after a syntax error, so that one run reports all of a file's mistakes.
 
-use crate::{Error, ast::Item, parse::parse};
+use crate::{
+    Error,
+    ast::Item,
+    format::lexer::{Class, lex},
+    parse::parse,
+};
 use std::ops::Range;
 
 const MAX_SYNTAX_ERRORS: usize = 20;
@@ -38,6 +43,11 @@ fn item_around(text: &str, mistake: usize) -> Option<Range<usize>> {
     // A missing `;` is noticed at the first word of the next item.
     let before = lines.clone().take_while(|&(start, indent, _)| start + indent < mistake);
     let (start, indent, word) = before.filter(|&(_, _, word)| starts_item(word)).last()?;
+    // An unfinished item takes the next one's keyword for a name.
+    let last = lex(&text[..start]).filter(|word| word.class != Class::Comment).last();
+    if last.is_some_and(|last| !matches!(last.text, ";" | "{" | "}")) {
+        return item_around(text, start + indent);
+    }
     let ends = |&(at, depth, word): &(usize, usize, &str)| {
         at > start && (depth < indent || depth == indent && (starts_item(word) || word == "let"))
     };

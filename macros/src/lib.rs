@@ -2,7 +2,8 @@
 
 mod inline;
 
-use downhaul_dsl::{Compiled, Module, compile};
+use downhaul_dsl::{Compiled, Error, Module, compile};
+use downhaul_prover::{self as prover, Verdict};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use std::{
@@ -72,9 +73,15 @@ fn expansion(
     call: Span,
     token_at: impl Fn(downhaul_dsl::Span) -> Option<Span>,
 ) -> proc_macro::TokenStream {
-    let Compiled { sources, messages, .. } = compiled;
-    let mut code = TokenStream::new();
-    for message in messages {
+    let (sources, mut code) = (&compiled.sources, TokenStream::new());
+    let proofs = if compiled.is_valid()
+        && env::var_os("CARGO_PKG_NAME").is_none_or(|name| name != "downhaul-patterns")
+    {
+        proof_messages(compiled)
+    } else {
+        Vec::new()
+    };
+    for message in compiled.messages.iter().chain(&proofs) {
         let (span, text) = match token_at(message.span) {
             Some(token) => {
                 let notes = message.notes.iter().map(|(span, note)| match sources.position(*span) {
@@ -110,6 +117,26 @@ fn expansion(
     let paths = sources.files.iter().filter_map(|file| file.path.as_ref()).chain(&sources.tablegen);
     let paths = paths.filter_map(|path| path.canonicalize().ok()?.into_os_string().into_string().ok());
     quote!(#(const _: &[u8] = include_bytes!(#paths);)* #code).into()
+}
+
+/// The errors of the prover, and one warning for the rules that it could not try.
+fn proof_messages(compiled: &Compiled) -> Vec<Error> {
+    let saved = compiled.sources.files[0].path.as_deref().map(prover::verdict_file);
+    let reports = prover::prove(compiled, &prover::Config { saved: saved.as_deref(), ..Default::default() });
+    let untried: Vec<_> = reports
+        .iter()
+        .filter_map(
+            |report| if let Verdict::Untried(cause) = &report.verdict { Some((report, cause)) } else { None },
+        )
+        .collect();
+    let warning = untried.first().map(|(first, cause)| {
+        let names: Vec<_> = untried.iter().map(|(report, _)| report.name.as_str()).collect();
+        Error::warning(
+            first.span,
+            format!("these rules are not proved, because {cause}: {}", names.join(", ")),
+        )
+    });
+    prover::errors(&reports).into_iter().chain(warning).collect()
 }
 
 /// A stable macro can warn only by using something deprecated.

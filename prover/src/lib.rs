@@ -14,6 +14,7 @@ mod store;
 pub use decide::Counterexample;
 pub use meaning::has_meaning;
 pub use program::program;
+pub use rule::verdict;
 pub use solver::Solver;
 pub use store::verdict_file;
 
@@ -157,6 +158,12 @@ pub fn saved_text(reports: &[Report]) -> String {
     store::file_text(reports.iter().filter_map(|report| {
         Some((report.hash.as_deref()?, format!("{}::{}", report.pass, report.name), &report.verdict))
     }))
+}
+
+/// Whether the case has a meaning that leaves nothing open: no uninterpreted function, and no free choice.
+pub fn is_determinate(lane: &Lane) -> bool {
+    refinement::Refinement::of(lane)
+        .is_ok_and(|found| found.script.applications.is_empty() && found.choices.is_empty())
 }
 
 /// For each row of input bits, the bits of each of the source's results: none where that is poison or undefined.

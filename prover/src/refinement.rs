@@ -37,7 +37,7 @@ pub(crate) struct Refinement<'l> {
     pub source: Side,
     pub replacement: Side,
     /// The free choices of the ops that only the source has.
-    choices: Vec<String>,
+    pub choices: Vec<String>,
 }
 
 fn needed(lane: &Lane, side: usize) -> Vec<bool> {

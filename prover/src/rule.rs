@@ -46,8 +46,8 @@ fn widest(case: &Case) -> u32 {
     case.lane.iter().flat_map(|lane| &lane.terms).map(|term| term.element.width).max().unwrap_or(0)
 }
 
-/// Fails only if the solver does, or if there is none where one is needed.
-pub(crate) fn verdict(cases: &[Case], solver: Option<&Solver>, limit: Duration) -> Result<Verdict, String> {
+/// The verdict on a rule with these cases. Fails only if the solver does, or if there is none where one is needed.
+pub fn verdict(cases: &[Case], solver: Option<&Solver>, limit: Duration) -> Result<Verdict, String> {
     let mut order: Vec<_> = cases.iter().collect();
     order.sort_by_key(|case| widest(case));
     let (mut decided, mut gaps, mut time_outs) = (HashMap::new(), Vec::new(), 0);
@@ -63,7 +63,7 @@ pub(crate) fn verdict(cases: &[Case], solver: Option<&Solver>, limit: Duration) 
                 );
                 if !decided.contains_key(&key) {
                     let (solver, limit) = (
-                        solver.ok_or("no solver is installed")?,
+                        solver.ok_or("z3 is not installed")?,
                         if time_outs == 0 { limit } else { limit / SHARE_AFTER_TIME_OUT },
                     );
                     let outcome = if time_outs < MAX_TIME_OUTS {

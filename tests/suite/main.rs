@@ -1,10 +1,16 @@
 //! Tests of the whole product. They are one binary, because each links all of MLIR.
 
+mod accuracy;
+mod checker;
 mod cpu;
 mod driver;
 mod editor;
 mod filecheck;
+mod generated;
 mod gpu;
 mod library;
+mod macros;
+mod meanings;
+mod prover;
 mod support;
 mod xla;

@@ -103,3 +103,21 @@ pub fn try_run(
 pub fn run(program: &str, flags: &[&str], inputs: &[Vec<u8>], results: usize) -> Vec<Vec<u8>> {
     try_run(program, flags, inputs, results).unwrap_or_else(|done| panic!("{}\n{program}", done.stderr))
 }
+
+/// The rule library, as the macro sees it.
+pub fn library() -> downhaul_dsl::Compiled {
+    let path = in_repository("patterns/rules/library.haul");
+    downhaul_dsl::compile(
+        "library.haul",
+        &fs::read_to_string(&path).unwrap(),
+        Some(&path),
+        &path.with_file_name(""),
+    )
+}
+
+/// A rule file with these items in a pass, which can use arith and math. The first item is on line 2.
+pub fn in_pass(items: &str) -> String {
+    format!(
+        "include \"mlir/Dialect/Arith/IR/ArithOps.td\"; include \"mlir/Dialect/Math/IR/MathOps.td\"; pass p {{\n{items}\n}}\n"
+    )
+}

@@ -1,6 +1,7 @@
 //! What must hold of rules beyond their being well formed.
 
 mod coverage;
+pub(crate) mod pipeline;
 mod reachability;
 mod termination;
 mod typing;

@@ -120,18 +120,20 @@ impl<'p> World<'p> {
         self.eval(&mut Frame::without_variables(used.user), value)
     }
 
-    /// Gives the pass's own options these values, and the others their defaults.
-    pub(crate) fn set_options(&mut self, given: &[(crate::typed::PassOption, Expr)]) {
-        for option in &self.plan.pass().options {
-            let value = given
-                .iter()
-                .find(|(set, _)| set.name == option.name)
-                .map_or(&option.default, |(_, value)| value);
-            if let Expr::Const(constant) = value {
-                let value = self.constant(constant);
+    /// Fixes the target, and the pass's own options as a command line with presets and flags gives them.
+    pub(crate) fn set_up(&mut self, target: &str, options: &str) {
+        let (pass, words) = (self.plan.pass(), options.replace('-', "_"));
+        let is_given = |word: &str| words.split(' ').any(|given| given == word);
+        let presets = pass.presets.iter().filter(|preset| is_given(&format!("preset={}", preset.name)));
+        for option in &pass.options {
+            let set =
+                presets.clone().flat_map(|preset| &preset.settings).find(|(set, _)| set.name == option.name);
+            if let Expr::Const(constant) = set.map_or(&option.default, |(_, value)| value) {
+                let value = if is_given(&option.name) { Val::Bool(true) } else { self.constant(constant) };
                 self.settings.push((option.name.clone(), value));
             }
         }
+        self.settings.push(("target".to_owned(), Val::Text(target.into())));
     }
 
     fn call(&mut self, frame: &mut Frame<'p>, function: &'p Function, arguments: &[Val]) -> Flow<'p, Val> {

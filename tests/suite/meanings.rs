@@ -1,0 +1,236 @@
+//! Checks the prover against compiled code, on the library's own rules.
+
+use crate::support::{library, npy, try_run};
+use downhaul_dsl::cases::{Attribute, Case, Class, Element, Lane, Operation, TermKind};
+use downhaul_prover::{
+    Solver, Verdict, has_meaning, is_determinate,
+    number::{edge_values, float_value, show},
+    program, source_results, verdict,
+};
+use fastrand::Rng;
+use rayon::prelude::*;
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::LazyLock,
+    time::Duration,
+};
+
+const ROWS: usize = 48;
+const MUTANTS: usize = 60;
+
+/// The cases of the library's exact rules, by the op that they match.
+static CASES: LazyLock<BTreeMap<String, Vec<Case>>> = LazyLock::new(|| {
+    let mut all = BTreeMap::<_, Vec<_>>::new();
+    library().map_rules(|rule| {
+        let cases = rule.cases(has_meaning).unwrap_or_default().into_iter().filter(|case| {
+            let has_op = |lane: &Lane| matches!(lane.terms[lane.results[0][0]].kind, TermKind::Op(_));
+            case.lane.as_ref().is_ok_and(|lane| {
+                has_op(lane) && !lane.is_doubtful && lane.targets.contains(&"cpu") && is_determinate(lane)
+            })
+        });
+        if rule.claims.within.is_none() && rule.claims.trusted.is_none() {
+            cases.for_each(|case| all.entry(rule.root().to_owned()).or_default().push(case));
+        }
+    });
+    all
+});
+
+fn inputs(lane: &Lane) -> Vec<(Element, bool)> {
+    lane.terms
+        .iter()
+        .filter_map(|term| {
+            if let TermKind::Input { is_nonzero, .. } = term.kind {
+                Some((term.element, is_nonzero))
+            } else {
+                None
+            }
+        })
+        .collect()
+}
+
+fn size(element: Element) -> usize {
+    element.width.div_ceil(8) as usize
+}
+
+/// Edge and random values on which the source is defined, and the results that its meaning gives.
+fn samples(lane: &Lane, random: &mut Rng, solver: &Solver) -> (Vec<Vec<u128>>, Vec<Vec<Option<u128>>>) {
+    let mut value = |(element, is_nonzero): (Element, bool)| {
+        let bits = if random.u8(..4) == 0 {
+            random.u128(..) >> (128 - element.width)
+        } else {
+            random.choice(edge_values(element)).unwrap()
+        };
+        bits | u128::from(is_nonzero)
+    };
+    let rows: Vec<Vec<_>> = (0..ROWS).map(|_| inputs(lane).into_iter().map(&mut value).collect()).collect();
+    let meant = source_results(lane, &rows, solver).unwrap();
+    rows.into_iter().zip(meant).filter(|(_, results)| results.iter().all(Option::is_some)).unzip()
+}
+
+/// For each row, the results of the source and then those of the replacement.
+fn run(lane: &Lane, rows: &[Vec<u128>]) -> Result<Vec<Vec<u128>>, String> {
+    // These take an operand or attribute that must be one constant.
+    let needs_constants = lane.terms.iter().any(|term| matches!(&term.kind, TermKind::Op(op) if ["tosa.mul", "tosa.negate", "tosa.clamp", "chlo.constant_like"].contains(&&op.name[..])));
+    if needs_constants && rows.len() > 1 {
+        return rows.chunks(1).take(3).map(|row| Ok(run(lane, row)?.remove(0))).collect();
+    }
+    let file = |(column, (element, _)): (usize, (Element, bool))| {
+        let kind = match element.class {
+            _ if element.width == 1 => 'b',
+            Class::Float => {
+                if element.name == "bf16" {
+                    'V'
+                } else {
+                    'f'
+                }
+            }
+            Class::Unsigned => 'u',
+            _ => 'i',
+        };
+        let bytes: Vec<_> =
+            rows.iter().flat_map(|row| row[column].to_le_bytes().into_iter().take(size(element))).collect();
+        npy(&format!("<{kind}{}", size(element)), &[rows.len()], &bytes)
+    };
+    let files: Vec<_> = inputs(lane).into_iter().enumerate().map(file).filter(|_| !needs_constants).collect();
+    let text = program(lane, rows.len(), needs_constants.then(|| &rows[0][..]), &HashSet::new());
+    let results = try_run(&text, &[], &files, 2 * lane.results.len())
+        .map_err(|done| format!("{}\n{text}", done.stderr))?;
+    let element = |bytes: &Vec<u8>, row| {
+        bytes
+            .chunks(bytes.len() / rows.len())
+            .nth(row)
+            .unwrap()
+            .iter()
+            .rfold(0, |high, &byte| high << 8 | u128::from(byte))
+    };
+    Ok((0..rows.len()).map(|row| results.iter().map(|bytes| element(bytes, row)).collect()).collect())
+}
+
+/// The first row in which the compiled code of these sides does not give what the source means.
+fn difference(
+    lane: &Lane,
+    rows: &[Vec<u128>],
+    meant: &[Vec<Option<u128>>],
+    found: &[Vec<u128>],
+) -> Option<String> {
+    for ((row, meant), found) in rows.iter().zip(meant).zip(found) {
+        for (&found, (meant, pair)) in found.iter().zip(meant.iter().flatten().zip(&lane.results).cycle()) {
+            let element = lane.terms[pair[0]].element;
+            let is_nan = |bits| !element.is_int() && float_value(bits, element).is_nan();
+            if found != *meant && !(is_nan(found) && is_nan(*meant)) {
+                return Some(format!(
+                    "on {row:x?} the meaning is {}, but the code gives {}",
+                    show(*meant, element),
+                    show(found, element)
+                ));
+            }
+        }
+    }
+    None
+}
+
+/// Both sides are run, so this also covers the ops that only replacements have, such as LLVM's.
+#[test]
+fn each_meaning_agrees_with_the_compiled_op() {
+    let solver = Solver::find().expect("z3 is installed");
+    assert!(CASES.len() > 150, "only {} ops", CASES.len());
+    let check = |(seed, (op, cases)): (usize, (&String, &Vec<Case>))| {
+        let mut random = Rng::with_seed(seed as u64);
+        let case = random.choice(cases)?;
+        let lane = case.lane.as_ref().ok()?;
+        let (rows, meant) = samples(lane, &mut random, &solver);
+        let problem = run(lane, Some(&rows).filter(|rows| !rows.is_empty())?)
+            .map_or_else(Some, |found| difference(lane, &rows, &meant, &found));
+        problem.map(|problem| format!("{op} {}: {problem}\n", case.types))
+    };
+    let problems: String =
+        CASES.iter().enumerate().collect::<Vec<_>>().into_par_iter().filter_map(check).collect();
+    assert!(problems.is_empty(), "{problems}");
+}
+
+/// Swaps two operands, or changes a predicate, an op or a constant, of the replacement alone.
+fn mutate(lane: &mut Lane, random: &mut Rng) -> Option<()> {
+    const FAMILIES: [&[&str]; 7] = [
+        &[
+            "arith.addi",
+            "arith.subi",
+            "arith.muli",
+            "arith.andi",
+            "arith.ori",
+            "arith.xori",
+            "arith.maxsi",
+            "arith.minui",
+        ],
+        &["arith.addf", "arith.subf", "arith.maximumf", "arith.minimumf", "math.copysign"],
+        &["arith.shli", "arith.shrsi", "arith.shrui"],
+        &["arith.extsi", "arith.extui"],
+        &["llvm.and", "llvm.xor", "llvm.intr.smax", "llvm.intr.umax"],
+        &["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"],
+        &[
+            "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule",
+            "une", "uno",
+        ],
+    ];
+    let first = lane.results.iter().map(|pair| pair[0]).max()? + 1;
+    let (index, elements) = (
+        random.choice(first..lane.terms.len())?,
+        lane.terms.iter().map(|term| term.element).collect::<Vec<_>>(),
+    );
+    match (&mut lane.terms[index].kind, random.u8(..3)) {
+        (TermKind::Int(value), _) => *value = if *value == 0 { 1 } else { *value - value.signum() },
+        (TermKind::Op(Operation { operands, .. }), 0) => {
+            let [.., a, b] = &mut operands[..] else { return None };
+            (elements[*a] == elements[*b]).then(|| std::mem::swap(a, b))?;
+        }
+        (TermKind::Op(op), _) if op.name.starts_with("arith.cmp") => {
+            let family = FAMILIES[if op.name == "arith.cmpi" { 5 } else { 6 }];
+            let (number, predicate) = (
+                random.usize(..family.len()),
+                op.attributes.iter_mut().find(|attribute| attribute.name == "predicate")?,
+            );
+            (predicate.value, predicate.spelling) =
+                (Attribute::Text(family[number].to_owned()), format!("{number} : i64"));
+        }
+        (TermKind::Op(op), _) => {
+            op.name =
+                random.choice(*FAMILIES.iter().find(|family| family.contains(&&op.name[..]))?)?.to_string();
+            op.attributes.clear();
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+#[test]
+fn a_mutant_that_computes_something_else_is_refuted() {
+    let solver = Solver::find().expect("z3 is installed");
+    let is_small = |case: &&Case| {
+        case.lane
+            .as_ref()
+            .is_ok_and(|lane| lane.terms.len() < 30 && lane.terms.iter().all(|term| term.element.width <= 16))
+    };
+    let small: Vec<Vec<_>> = CASES.values().map(|cases| cases.iter().filter(is_small).collect()).collect();
+    let try_mutant = |seed: usize| {
+        let mut random = Rng::with_seed(seed as u64);
+        let mutant = |_| {
+            let cases = random.choice(&small)?;
+            let mut case = (*random.choice(cases)?).clone();
+            mutate(case.lane.as_mut().ok()?, &mut random).map(|()| case)
+        };
+        let case = (0..).find_map(mutant)?;
+        let lane = case.lane.as_ref().ok()?;
+        let (rows, meant) = samples(lane, &mut random, &solver);
+        // A mutant that divides by zero stops the program, and so shows nothing.
+        let shown =
+            difference(lane, &rows, &meant, &run(lane, Some(&rows).filter(|rows| !rows.is_empty())?).ok()?)?;
+        let found = verdict(std::slice::from_ref(&case), Some(&solver), Duration::from_secs(60)).unwrap();
+        assert!(
+            matches!(found, Verdict::Refuted(_)),
+            "{found}, although {shown}\n{}",
+            program(lane, 1, None, &HashSet::new())
+        );
+        Some(())
+    };
+    let refuted = (0..MUTANTS).into_par_iter().filter_map(try_mutant).count();
+    assert!(refuted > MUTANTS / 3, "only {refuted} mutants differ");
+}

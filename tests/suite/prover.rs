@@ -1,0 +1,181 @@
+//! Verdicts, through `downhaul prove`.
+
+use crate::support::{DOWNHAUL, Done, downhaul, finish, in_pass};
+use std::{fs, path::Path, process::Command};
+
+/// Proves with a cache of its own in the folder.
+fn prove_in(folder: &Path, solver: &str, arguments: &[&str], rules: &str) -> Done {
+    let mut command = Command::new(DOWNHAUL);
+    finish(
+        command
+            .current_dir(folder)
+            .env("XDG_CACHE_HOME", folder.join("cache"))
+            .env("DOWNHAUL_SOLVER", solver)
+            .arg("prove")
+            .args(arguments),
+        rules,
+    )
+}
+
+fn prove(rules: &str) -> Done {
+    prove_in(tempfile::tempdir().unwrap().path(), "z3", &["-"], rules)
+}
+
+#[test]
+fn sound_rules_are_proved_at_the_types_that_they_take() {
+    for (rule, types) in [
+        ("def R : (arith.mulf $x, 1.0) => $x;", "f16, bf16, f32, f64"),
+        ("def R : (arith.divui $x, 4) => (arith.shrui $x, 2);", "i8, i16, i32, i64, index"),
+        ("def R : (arith.subf<$f> $x, $x) if has($f, nnan) => 0.0;", "f16, bf16, f32, f64"),
+        ("def R : (arith.mulf<$f> _, 0.0) if has($f, [nnan, nsz]) => 0.0;", "f16, bf16, f32, f64"),
+        ("def R : (arith.cmpi<sgt> (arith.addi<nsw> $x:i8, 1), $x) => true;", "i8"),
+        ("def R : (arith.muli<$f> $x:i8, 2) => (arith.addi<$f> $x, $x);", "i8"),
+        ("def R : (arith.divsi $x:i8, $x) => 1;", "i8"),
+        ("def R : (math.tanh (arith.negf (arith.negf $x:f32))) => (math.tanh $x);", "f32"),
+        (
+            "def R : (arith.maxnumf $a:f16, $b) => (arith.select (arith.cmpf<uno> $a, $b), (arith.minnumf $a, $b), (arith.maximumf $a, $b));",
+            "f16",
+        ),
+        ("option o: bool = false assumes nsz; def R : (arith.addf $x:f32, 0.0) if o => $x;", "f32"),
+    ] {
+        assert_eq!(prove(&in_pass(rule)).output(), format!("R: proved for {types}\n"), "{rule}");
+    }
+}
+
+#[test]
+fn counterexamples_give_the_type_the_target_the_inputs_and_both_results() {
+    for (rule, text) in [
+        (
+            "def R : (arith.addf $x, 0.0) if target == rocm => $x;",
+            "for f16 on rocm, where $x = -0.0: the source gives 0.0, but the replacement gives -0.0",
+        ),
+        ("def R : (arith.subf $x, $x) => 0.0;", "the source gives NaN"),
+        ("def R : (arith.addf<$f> $x, 0.0) if has($f, [nnan, reassoc]) => $x;", "$x = -0.0"),
+        (
+            "def R : (arith.shrsi $x:T, 31) if width(T) >= 32 => (arith.extsi (arith.cmpi<slt> $x, 0)):T;",
+            "for i64",
+        ),
+        (
+            "def R : (arith.addi $a, $b) => (arith.subi<nuw> $a, (arith.subi 0, $b));",
+            "the replacement gives poison",
+        ),
+        ("def R : (arith.muli $a:i8, 0) => (arith.remui $a, $a);", "undefined behaviour"),
+        ("def R : (arith.select $c:i1, $a:i1, false) => (arith.andi $c, $a);", "$a = poison"),
+        ("def R : (arith.subi<$f> $a:i8, $b) => (arith.addi<$f> $a, (arith.subi 0, $b));", "is set"),
+        ("def R : (math.tanh $x) => (math.sinh $x);", "$x = 1.0: the source gives 0.7617"),
+        ("def R : (math.expm1 $x:f32) => (arith.subf (math.exp $x), 1.0);", "$x = 1e-10"),
+        (
+            "option o: bool = false; def R : (arith.negf $x) => if o { $x } else { (arith.subf -0.0, $x) };",
+            "`o` is true",
+        ),
+    ] {
+        let done = prove(&in_pass(rule));
+        done.fails(1, &["<stdin>:2:", "counterexample", text]);
+        assert_eq!(done.stdout, "R: refuted\n");
+    }
+}
+
+#[test]
+fn what_is_not_proved_says_why() {
+    for (rule, reason) in [
+        ("helper h(x: value) -> value; def R : (arith.negf $x) => h($x);", "the Rust helper `h`"),
+        ("helper h(x: value) -> bool; def R : (arith.negf $x) if h($x) => $x;", "its guard, which is opaque"),
+        ("def R : (math.cos (arith.negf $x:f32)) => (math.cos $x);", "properties of `cos`"),
+        (
+            "def R : (arith.scaling_extf $x, _):R if type_of($x) == R => $x;",
+            "`arith.scaling_extf` has no meaning",
+        ),
+        (
+            "def R : (arith.divf<$f> $x:f16, 3.0) if has($f, arcp) => (arith.mulf $x, 0.33333);",
+            "as a flag such as",
+        ),
+        (
+            "def R : (arith.subf $a:f16, $b) => (arith.addf<reassoc> $a, (arith.negf $b));",
+            "adds the flag `reassoc`",
+        ),
+        (
+            "def R : (arith.negf $x) trusted \"signs do not matter here\" => $x;",
+            "trusted: signs do not matter here",
+        ),
+        ("def R : (math.sin $x) within 2 ulp => $x;", "bounded: within 2 ulp"),
+    ] {
+        let said = prove(&in_pass(rule)).output();
+        assert!(said.starts_with("R: not proved") && said.contains(reason), "{rule}\n{said}");
+    }
+}
+
+#[test]
+fn a_time_out_names_the_types_on_both_sides_of_it() {
+    let rule = in_pass(
+        "def R : (arith.remui $a:T, $b) if elem(T) in [i1, i64] => (arith.subi $a, (arith.muli (arith.divui $a, $b), $b));",
+    );
+    let said = prove_in(tempfile::tempdir().unwrap().path(), "z3", &["-", "--timeout=1"], &rule).output();
+    assert_eq!(said, "R: proved for i1, but not for i64: the solver timed out\n");
+}
+
+#[test]
+fn a_pass_can_demand_proofs() {
+    let rules = in_pass("proved; helper h(x: value) -> value; def R : (arith.negf $x) => h($x);");
+    prove(&rules).fails(1, &["the pass `p` says `proved`, but the rule `R` is not proved"]);
+}
+
+#[test]
+fn hlo_is_followed_into_the_body_of_a_generic() {
+    let rules = |scalar| {
+        let pointwise = crate::support::in_repository("patterns/rules/pointwise.haul");
+        let rule = format!(
+            "def R : (stablehlo.maximum $a, $b):R if elem(R) == i8 && is_static(R) => pointwise(R, [$a, $b], |$x, $y| ({scalar} $x, $y));"
+        );
+        format!("include \"hlo.haul\"; include {pointwise:?}; {}", in_pass(&rule))
+    };
+    let folder = crate::support::in_repository("patterns/rules");
+    let cache = tempfile::tempdir().unwrap();
+    let prove = |scalar| {
+        finish(
+            Command::new(DOWNHAUL)
+                .current_dir(&folder)
+                .env("XDG_CACHE_HOME", cache.path())
+                .args(["prove", "-"]),
+            &rules(scalar),
+        )
+    };
+    assert!(prove("arith.maxsi").output().ends_with("R: proved for i8\n"));
+    prove("arith.maxui").fails(1, &["$a = 1, $b = -1"]);
+}
+
+#[test]
+fn a_saved_verdict_needs_no_solver_and_does_not_outlive_a_change() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |constant| {
+        fs::write(
+            folder.path().join("r.haul"),
+            in_pass(&format!("def R : (arith.addf $x, {constant}) => $x;")),
+        )
+        .unwrap()
+    };
+    let run = |solver, flags: &[&str]| prove_in(folder.path(), solver, &[&["r.haul"], flags].concat(), "");
+    write("-0.0");
+    assert!(run("no-solver", &[]).output().contains("not proved: z3 is not installed"));
+    let proved = run("z3", &["--save"]).output();
+    assert_eq!(run("no-solver", &[]).output(), proved);
+    fs::remove_dir_all(folder.path().join("cache")).unwrap();
+    assert_eq!(run("no-solver", &[]).output(), proved);
+    assert!(run("no-solver", &["--afresh"]).output().contains("not proved"));
+    write("0.0");
+    assert!(run("no-solver", &[]).output().contains("not proved"));
+    run("z3", &[]).fails(1, &["counterexample"]);
+}
+
+#[test]
+fn a_counterexample_becomes_a_program_that_shows_it() {
+    let folder = tempfile::tempdir().unwrap();
+    prove_in(
+        folder.path(),
+        "z3",
+        &["-", "--reproduce", "show.mlir"],
+        &in_pass("def R : (arith.divsi $x, 2) => (arith.shrsi $x, 1);"),
+    )
+    .fails(1, &["$x = -1"]);
+    let shown = downhaul(&["run", folder.path().join("show.mlir").to_str().unwrap()], "").output();
+    assert_eq!(shown, "tensor<1xi8> = [0]\ntensor<1xi8> = [-1]\n");
+}

@@ -1,0 +1,15 @@
+//! An unused helper, option and binding.
+#![deny(warnings)]
+
+downhaul::rules! {
+    include "mlir/Dialect/Arith/IR/ArithOps.td";
+
+    fn twice($x) = (arith.addf $x, $x);
+
+    pass unused {
+        option idle: bool = false;
+        def Zero : (arith.muli $x, 0) => 0;
+    }
+}
+
+fn main() {}
