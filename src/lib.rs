@@ -49,3 +49,8 @@ pub fn context() -> melior::Context {
     library::DIALECTS.iter().for_each(|dialect| dialect.register(&context));
     context
 }
+
+/// Compiles and runs the manual's Rust.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;

@@ -13,4 +13,5 @@ mod macros;
 mod meanings;
 mod prover;
 mod support;
+mod tutorial;
 mod xla;
