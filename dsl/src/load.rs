@@ -19,8 +19,13 @@ use std::{
 
 const MAX_INCLUDE_DEPTH: usize = 32;
 
-/// Declarations that any rule file can include. Their code is in the `downhaul` crate already.
-const BUILT_IN: [(&str, &str); 1] = [("hlo.haul", include_str!("../library/hlo.haul"))];
+/// The library's files that any rule file can include.
+const BUILT_IN: [(&str, &str, Origin); 4] = [
+    ("hlo.haul", include_str!("../library/hlo.haul"), Origin::BuiltIn),
+    ("numbers.haul", include_str!("../library/numbers.haul"), Origin::Shared),
+    ("pointwise.haul", include_str!("../library/pointwise.haul"), Origin::Shared),
+    ("sizes.haul", include_str!("../library/sizes.haul"), Origin::Shared),
+];
 
 /// The items of one file.
 pub(crate) struct Parsed {
@@ -31,7 +36,10 @@ pub(crate) struct Parsed {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Origin {
     User,
+    /// Dialects whose code is in the `downhaul` crate already.
     BuiltIn,
+    /// Definitions that users' own may hide.
+    Shared,
     /// Written by `ods::mirror`, for ops that are defined already.
     Mirror,
 }
@@ -72,7 +80,7 @@ impl Loader {
         self.open.push(identity);
         for item in &items {
             if let ItemKind::Include(name) = &item.kind
-                && let Err(error) = self.include(name, folder)
+                && let Err(error) = self.include(name, folder, origin)
             {
                 self.errors.push(error);
                 self.lacks_definitions = true;
@@ -82,19 +90,25 @@ impl Loader {
         self.parsed.push(Parsed { items, origin });
     }
 
-    fn include(&mut self, name: &Ident, folder: &Path) -> Result<()> {
+    fn include(&mut self, name: &Ident, folder: &Path, from: Origin) -> Result<()> {
         let fail = |message: String| Error::new(name.span, message);
         let folders: Vec<_> = std::iter::once(folder.to_owned()).chain(search_path()).collect();
-        let Some(path) = folders.iter().map(|folder| folder.join(&name.text)).find(|path| path.is_file())
-        else {
-            let (_, text) = BUILT_IN.iter().find(|(known, _)| *known == name.text).ok_or_else(|| {
+        let built_in = BUILT_IN.into_iter().find(|(known, ..)| *known == name.text);
+        // One of the library's files means the library's others, whatever the user has of that name.
+        let found = folders
+            .iter()
+            .map(|folder| folder.join(&name.text))
+            .find(|path| path.is_file() && (from == Origin::User || built_in.is_none()));
+        let Some(path) = found else {
+            let missing = || {
                 fail(format!(
                     "cannot find `{}` beside this file, in DOWNHAUL_INCLUDE_PATH or among MLIR's files",
                     name.text
                 ))
-            })?;
+            };
+            let (_, text, origin) = built_in.ok_or_else(missing)?;
             if self.seen.insert(PathBuf::from(&name.text)) {
-                self.add(File::new(name.text.clone(), None, text), folder, Origin::BuiltIn);
+                self.add(File::new(name.text.clone(), None, text), folder, origin);
             }
             return Ok(());
         };
@@ -111,30 +125,7 @@ impl Loader {
             return Ok(());
         }
         if path.extension().is_some_and(|extension| extension == "td") {
-            ods::files_of(&identity, &folders, &[], &mut self.sources.tablegen).map_err(fail)?;
-            let known = self.ods.borrow().get(&identity).cloned();
-            let read = || ods::read(&identity, &folders).map(|ops| ops.into_iter().map(Rc::new).collect());
-            let ops: Vec<_> = known
-                .map_or_else(read, Ok)
-                .map_err(|problem| fail(format!("`{}` is not valid ODS: {problem}", name.text)))?;
-            self.ods.borrow_mut().insert(identity.clone(), ops.clone());
-            let is_of_mlir = folders
-                .last()
-                .and_then(|mlir| mlir.canonicalize().ok())
-                .is_some_and(|mlir| identity.starts_with(mlir));
-            let is_own = |op: &&OpDef| {
-                !is_of_mlir && self.ops.get(&op.name).is_none() && op.name.matches('.').count() == 1
-            };
-            let mirror: String =
-                ops.iter().map(Rc::as_ref).filter(is_own).map(ods::mirror::declaration).collect();
-            ops.into_iter().for_each(|op| self.ops.add(op));
-            if !mirror.is_empty() {
-                self.add(
-                    File::new(format!("<the dialect of {}>", name.text), None, &mirror),
-                    folder,
-                    Origin::Mirror,
-                );
-            }
+            self.add_tablegen(name, &identity, &folders).map_err(fail)?;
         } else {
             let text = self
                 .unsaved
@@ -145,6 +136,37 @@ impl Loader {
             let shown = Path::new(&self.sources.files[name.span.file].name).with_file_name(&name.text);
             let folder = path.parent().unwrap_or(folder).to_owned();
             self.add(File::new(shown.display().to_string(), Some(path), &text), &folder, Origin::User);
+        }
+        Ok(())
+    }
+
+    fn add_tablegen(
+        &mut self,
+        name: &Ident,
+        path: &Path,
+        folders: &[PathBuf],
+    ) -> std::result::Result<(), String> {
+        ods::files_of(path, folders, &[], &mut self.sources.tablegen)?;
+        let known = self.ods.borrow().get(path).cloned();
+        let read = || ods::read(path, folders).map(|ops| ops.into_iter().map(Rc::new).collect());
+        let ops: Vec<_> = known
+            .map_or_else(read, Ok)
+            .map_err(|problem| format!("`{}` is not valid ODS: {problem}", name.text))?;
+        self.ods.borrow_mut().insert(path.to_owned(), ops.clone());
+        let mlir = folders.last().and_then(|mlir| mlir.canonicalize().ok());
+        let is_of_mlir = mlir.is_some_and(|mlir| path.starts_with(mlir));
+        let is_own = |op: &&OpDef| {
+            !is_of_mlir && self.ops.get(&op.name).is_none() && op.name.matches('.').count() == 1
+        };
+        let mirror: String =
+            ops.iter().map(Rc::as_ref).filter(is_own).map(ods::mirror::declaration).collect();
+        ops.into_iter().for_each(|op| self.ops.add(op));
+        if !mirror.is_empty() {
+            self.add(
+                File::new(format!("<the dialect of {}>", name.text), None, &mirror),
+                path,
+                Origin::Mirror,
+            );
         }
         Ok(())
     }

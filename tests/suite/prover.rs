@@ -121,23 +121,11 @@ fn a_pass_can_demand_proofs() {
 
 #[test]
 fn hlo_is_followed_into_the_body_of_a_generic() {
-    let rules = |scalar| {
-        let pointwise = crate::support::in_repository("patterns/rules/pointwise.haul");
-        let rule = format!(
-            "def R : (stablehlo.maximum $a, $b):R if elem(R) == i8 && is_static(R) => pointwise(R, [$a, $b], |$x, $y| ({scalar} $x, $y));"
-        );
-        format!("include \"hlo.haul\"; include {pointwise:?}; {}", in_pass(&rule))
-    };
-    let folder = crate::support::in_repository("patterns/rules");
-    let cache = tempfile::tempdir().unwrap();
     let prove = |scalar| {
-        finish(
-            Command::new(DOWNHAUL)
-                .current_dir(&folder)
-                .env("XDG_CACHE_HOME", cache.path())
-                .args(["prove", "-"]),
-            &rules(scalar),
-        )
+        let rule = format!(
+            "def R : (stablehlo.maximum $a, $b):R if elem(R) == i8 => pointwise(R, [$a, $b], |$x, $y| ({scalar} $x, $y));"
+        );
+        prove(&format!("include \"hlo.haul\"; include \"pointwise.haul\"; {}", in_pass(&rule)))
     };
     assert!(prove("arith.maxsi").output().ends_with("R: proved for i8\n"));
     prove("arith.maxui").fails(1, &["$a = 1, $b = -1"]);

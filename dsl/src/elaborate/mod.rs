@@ -47,9 +47,14 @@ pub(crate) fn elaborate(sources: &Sources, ops: Ops, files: &[Parsed]) -> (Progr
         items_left: MAX_ITEMS,
         work: 0,
     };
-    // A built-in file has its own names, so that a new one in a later release cannot clash with a user's.
-    let [global, built_in] = [(); 2].map(|()| this.scopes.child(None));
-    let scope_of = |file: &Parsed| if file.origin == Origin::User { global } else { built_in };
+    // The library's files have scopes of their own, so that a new name in a later release cannot clash with a user's.
+    let [shared, built_in] = [(); 2].map(|()| this.scopes.child(None));
+    let global = this.scopes.child(Some(shared));
+    let scope_of = |file: &Parsed| match file.origin {
+        Origin::User => global,
+        Origin::Shared => shared,
+        Origin::BuiltIn | Origin::Mirror => built_in,
+    };
     files.iter().for_each(|file| this.define(scope_of(file), &file.items));
     let (mut dialects, mut passes, mut meanings) = (Vec::new(), Vec::new(), Vec::new());
     for file in files {
