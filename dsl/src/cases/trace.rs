@@ -40,17 +40,37 @@ pub(super) fn cases<'p>(
     }
     let mut universe = Universe::of(&rule.it.definition.routine.steps[..rule.it.matching]);
     universe.elements &= !of_class(Class::Complex);
+    // Most guesses are about sizes, on which no element depends.
+    explore(plan, rule, universe, has_meaning, false)
+        .or_else(|_| explore(plan, rule, universe, has_meaning, true))
+}
+
+fn explore<'p>(
+    plan: &'p Plan<'p>,
+    rule: Placed<'p, Rule>,
+    universe: Universe,
+    has_meaning: fn(&str) -> bool,
+    skims: bool,
+) -> Result<Vec<Case>, String> {
     let mut worlds = plan.worlds(universe, |world| {
-        let op = world.any_op(root)?;
+        let op = world.any_op(&rule.it.root)?;
         let mut frame = world.matches(rule, op, false)?;
         let is_doubtful = world.doubtful;
+        world.skims = skims;
         let replacement = world.rewrite(rule.it, &mut frame).ok()?;
+        world.skims = false;
         case(world, (rule.it, &frame), op, &replacement, Lane { is_doubtful, ..Lane::default() }, has_meaning)
     });
+    if skims {
+        worlds = worlds.with_guesses(MAX_CASES);
+    }
     let mut seen = HashSet::new();
-    let cases: Vec<_> = worlds.by_ref().filter(|case| seen.insert(case.clone())).take(MAX_CASES).collect();
+    let mut cases = Vec::new();
+    while let Some(case) = worlds.next().filter(|_| !worlds.is_sample() && cases.len() < MAX_CASES) {
+        cases.extend(seen.insert(case.clone()).then_some(case));
+    }
     match cases.is_empty() {
-        _ if !worlds.is_complete() => Err("it has too many cases".to_owned()),
+        _ if !worlds.is_complete() || cases.len() == MAX_CASES => Err("it has too many cases".to_owned()),
         true => Err("it takes no integers or real floats".to_owned()),
         false => Ok(cases),
     }
@@ -74,6 +94,10 @@ fn case<'p>(
         elements.len() == 2 && !rule.root.relations.iter().any(|relation| relation.to != relation.from);
     let mut names: Vec<_> =
         elements.iter().map(|element| element.name).filter(|&name| is_cast || name != "i1").collect();
+    if !is_cast {
+        let mut seen = HashSet::new();
+        names.retain(|&name| seen.insert(name));
+    }
     names.dedup();
     let is_scalar = types.iter().all(|ty| world.domain(ty.shape) == SCALAR);
     let variables =
@@ -258,6 +282,10 @@ impl Tracer<'_, '_> {
             return self.term(meant.items().and_then(|values| values.get(index)).unwrap_or(&meant));
         } else if def.name == "linalg.generic" && is_built {
             return self.yielded(id, index);
+        } else if let Some(first) =
+            self.world.graph.first_operands.get(&id).filter(|_| MOVES.contains(&def.name.as_str()))
+        {
+            return self.term(&first.clone());
         } else if let ("llvm.insertelement", Some([_, lane, _])) = (def.name.as_str(), operands.items())
             && self.is_abridged(&results)
         {
@@ -267,7 +295,6 @@ impl Tracer<'_, '_> {
             return Err("it builds in a loop whose length is not known".to_owned());
         }
         let operands = match operands.items() {
-            Some([first, ..]) if is_built && MOVES.contains(&def.name.as_str()) => return self.term(first),
             Some(operands) if (self.has_meaning)(&def.name) => {
                 operands.iter().map(|operand| self.term(operand)).collect::<Result<_, _>>()?
             }

@@ -28,7 +28,7 @@ pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
                 let is_left = std::ptr::eq(world.verdict(op)?, statement) && world.winner(op).is_none();
                 (is_left && !world.doubtful).then(|| world.describe(op))
             };
-            let mut worlds = plan.worlds(Universe::of(&statement.test.it.steps), run).without_guesses();
+            let mut worlds = plan.worlds(Universe::of(&statement.test.it.steps), run).with_guesses(0);
             let mut cases: Vec<_> = worlds.by_ref().take(MAX_CASES).collect();
             cases.dedup();
             if cases.is_empty() {

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     Span,
     sets::{Class, Container, SCALAR, in_container, of_class},
-    typed::{Binder, Body, Build, Expr, Routine, Rule, Step, Var, Variable},
+    typed::{Binder, Body, Build, Expr, Function, Routine, Rule, Step, Var, Variable},
     visit::each_step,
 };
 
@@ -130,7 +130,33 @@ impl<'p> World<'p> {
     }
 
     fn run(&mut self, frame: &mut Frame<'p>, steps: &'p [Step]) -> Flow<'p, ()> {
-        steps.iter().try_for_each(|step| self.step().and_then(|()| self.execute(frame, step)))
+        for step in steps {
+            self.step()?;
+            if self.skims && Self::may_skim(step) {
+                self.skim(frame, step)?
+            } else {
+                self.execute(frame, step)?
+            }
+        }
+        Ok(())
+    }
+
+    fn may_skim(step: &Step) -> bool {
+        let mut has_region = false;
+        each_step(std::slice::from_ref(step), &mut |step| has_region |= matches!(step, Step::Region { .. }));
+        !(has_region || matches!(step, Step::Call(_) | Step::Callback(_) | Step::Require(..)))
+    }
+
+    /// Runs a step without guessing. If it needed a guess, nothing is known of its results.
+    fn skim(&mut self, frame: &mut Frame<'p>, step: &'p Step) -> Flow<'p, ()> {
+        let outer = (std::mem::take(&mut self.doubtful), std::mem::replace(&mut self.lenient, true));
+        let (outcome, needed_a_guess) = (self.execute(frame, step), self.doubtful);
+        (self.doubtful, self.lenient) = outer;
+        if !needed_a_guess || matches!(step, Step::Unpack(..)) {
+            return outcome;
+        }
+        step.results().into_iter().for_each(|var| frame.set(var, self.computed()));
+        Ok(())
     }
 
     fn execute(&mut self, frame: &mut Frame<'p>, step: &'p Step) -> Flow<'p, ()> {
@@ -312,6 +338,10 @@ impl<'p> World<'p> {
         let (groups, regions) =
             (all(self, &mut build.operands.iter())?, all(self, &mut build.regions.iter())?);
         let types = all(self, &mut build.results.iter().map(|(_, ty)| ty))?;
+        let leading = match build.operands.first() {
+            Some(Expr::Call(Function::Concat, lists)) => self.eval(frame, &lists[0])?,
+            _ => groups.first().cloned().unwrap_or(Val::Absent),
+        };
         let groups: Vec<_> = groups.into_iter().map(|group| self.cast_all(frame, group)).collect();
         let operands = match groups.iter().map(Val::items).collect::<Option<Vec<_>>>() {
             Some(groups) => Val::list(groups.concat()),
@@ -345,6 +375,9 @@ impl<'p> World<'p> {
             attributes,
             others: Some(others),
         });
+        self.graph
+            .first_operands
+            .extend(leading.items().and_then(<[Val]>::first).map(|first| (node, first.clone())));
         self.built.push(node);
         self.verified(build.span, |world| {
             world

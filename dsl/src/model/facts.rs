@@ -149,11 +149,14 @@ impl World<'_> {
 
     /// The answer to a question that is not modelled.
     pub(super) fn opaque(&mut self, question: &str, about: &[Val]) -> Val {
-        self.memo(question, about, |world| {
-            let symbol = world.symbol(true, true);
-            world.facts.symbols.last_mut().into_iter().for_each(|new| new.computed = true);
-            symbol
-        })
+        self.memo(question, about, Self::computed)
+    }
+
+    /// The result of some computation that is not followed.
+    pub(super) fn computed(&mut self) -> Val {
+        let symbol = self.symbol(true, true);
+        self.facts.symbols.last_mut().into_iter().for_each(|new| new.computed = true);
+        symbol
     }
 
     pub(crate) fn is_computed(&self, val: &Val) -> bool {

@@ -5,7 +5,7 @@ use crate::{
     ops::{AttrKind, OpDef, Port, Presence},
     sets::{Class, ELEMENTS, Element, Set, elements},
 };
-use std::rc::Rc;
+use std::{collections::HashMap, rc::Rc};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ValueId(pub usize);
@@ -62,6 +62,8 @@ pub(crate) struct Graph {
     pub values: Vec<Value>,
     pub nodes: Vec<Node>,
     pub regions: Vec<Region>,
+    /// The first operand of each op that was built, which may be known where their number is not.
+    pub first_operands: HashMap<NodeId, Val>,
     /// How many more ops of the input a match may still uncover, if that is limited.
     pub producers_left: Option<usize>,
     /// Whether the attributes that a rule does not mention are as it needs them.
@@ -163,7 +165,11 @@ impl<'p> World<'p> {
     pub(crate) fn as_value(&mut self, val: &Val) -> ValueId {
         let make = |world: &mut Self| {
             let ty = world.as_type(val);
-            Val::Value(world.graph.add_value(ty, Source::Opaque("a list or region that is not known".into())))
+            Val::Value(
+                world
+                    .graph
+                    .add_value(ty, Source::Opaque("a list, a region or a choice that is not known".into())),
+            )
         };
         match *val {
             Val::Value(value) => self.graph.resolve(value),

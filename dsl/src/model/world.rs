@@ -56,6 +56,8 @@ pub(crate) struct World<'p> {
     pub abridged: Vec<Val>,
     /// Set while an op is verified. A question that only a guess could answer then gets a yes that is not recorded.
     pub(super) lenient: bool,
+    /// Whether to guess only about which regions are built, and leave the other results of a guess unknown.
+    pub skims: bool,
     pub(super) facts: Facts,
     pub(super) converted: HashMap<Ty, Ty>,
     /// Options and facts about the target, by name, in the order asked for.
@@ -226,9 +228,14 @@ impl<'p> Plan<'p> {
 }
 
 impl<F> Worlds<'_, F> {
-    /// Leaves each guess at its first answer.
-    pub(crate) fn without_guesses(self) -> Self {
-        Self { guesses: 0, ..self }
+    /// Whether some guess has been left at its first answer.
+    pub(crate) fn is_sample(&self) -> bool {
+        self.is_sample
+    }
+
+    /// Varies up to this many guesses.
+    pub(crate) fn with_guesses(self, guesses: usize) -> Self {
+        Self { guesses, ..self }
     }
 
     /// After the last item: whether every world has been seen, also those that rest on guesses.
@@ -250,7 +257,7 @@ impl<'p, T, F: FnMut(&mut World<'p>) -> Option<T>> Iterator for Worlds<'p, F> {
         while self.steps <= MAX_STEPS && plan.budget.get() > 0 {
             let (graph, passed, built, facts, converted, settings, classes, distinct) = Default::default();
             let (answers, steps) = (self.next.take()?, self.steps + 20);
-            let (doubtful, abridged, lenient, asked, ruled_out) = Default::default();
+            let (doubtful, abridged, lenient, skims, asked, ruled_out) = Default::default();
             let mut world = World {
                 plan,
                 universe,
@@ -260,6 +267,7 @@ impl<'p, T, F: FnMut(&mut World<'p>) -> Option<T>> Iterator for Worlds<'p, F> {
                 built,
                 abridged,
                 lenient,
+                skims,
                 facts,
                 converted,
                 settings,

@@ -19,7 +19,6 @@ const FUNCTIONS: [(&str, Option<Function>); 33] = [
     ("exp", Some(|x, _| x.exp())),
     ("exp2", Some(|x, _| x.exp2())),
     ("expm1", Some(|x, _| x.exp_m1())),
-    ("fpowi", Some(f64::powf)),
     ("lgamma", Some(|x, _| libm::lgamma(x))),
     ("log", Some(|x, _| x.ln())),
     ("log10", Some(|x, _| x.log10())),
@@ -35,6 +34,7 @@ const FUNCTIONS: [(&str, Option<Function>); 33] = [
     ("bessel_i1e", None),
     ("digamma", None),
     ("erf_inv", None),
+    ("fpowi", None),
     ("polygamma", None),
     ("zeta", None),
 ];

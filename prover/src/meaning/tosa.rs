@@ -38,6 +38,9 @@ const COUNTERPARTS: [(&str, [&str; 2]); 25] = [
 ];
 const OTHERS: &str = "identity bitwise_not logical_not reciprocal equal greater greater_equal maximum minimum clamp cast \
     arithmetic_right_shift mul negate";
+/// The ops whose results depend on the sign, which the specification defines only for signed integers.
+const SIGNED: &str =
+    "abs intdiv greater greater_equal maximum minimum clamp arithmetic_right_shift mul negate";
 /// Wide enough for any sum or product of TOSA's integers.
 const WIDE: u32 = 128;
 
@@ -48,8 +51,7 @@ pub(super) fn has_meaning(name: &str) -> bool {
 impl Meaning<'_> {
     pub(super) fn tosa(&mut self, name: &str, operands: &[Number]) -> Meant {
         let (x, to) = (operands.first()?, self.element);
-        // The specification's integers are signed.
-        if operands.iter().any(|operand| operand.element.class == Class::Unsigned) && name != "cast" {
+        if x.element.class == Class::Unsigned && SIGNED.split(' ').any(|known| known == name) {
             return None;
         } else if let Some((_, counterparts)) = COUNTERPARTS.iter().find(|(known, _)| *known == name) {
             return self.scalar(counterparts[usize::from(!x.is_float())], operands, to);
