@@ -67,17 +67,17 @@ pub fn compile(name: &str, text: &str, path: Option<&Path>, folder: &Path) -> Co
 
 fn compile_with(mut loader: load::Loader, file: File, folder: &Path) -> Compiled {
     loader.add(file, folder, load::Origin::User);
-    let load::Loader { sources, ops, parsed, errors: mut messages, lacks_definitions, .. } = loader;
+    let load::Loader {
+        sources, ops, parsed, errors: mut messages, lacks_definitions, checks_one_file, ..
+    } = loader;
     let (program, mut found) =
         if lacks_definitions { Default::default() } else { elaborate::elaborate(&sources, ops, &parsed) };
     // What a syntax error hides may well use what seems unused.
     found.retain(|message| !message.is_warning || messages.is_empty());
     messages.extend(found);
-    if std::env::var_os("CARGO_PKG_NAME").is_none_or(|name| name != "downhaul-patterns") {
-        messages.extend(check::check(&program, messages.iter().all(|message| message.is_warning)));
-    } else {
-        messages.retain(|message| !message.is_warning);
-    }
+    let is_whole = messages.iter().all(|message| message.is_warning);
+    let passes = program.passes.iter().filter(|pass| pass.span.file == 0 || !checks_one_file);
+    messages.extend(check::check(&program, passes, is_whole));
     // `foreach` repeats a mistake once for each row.
     let mut seen = HashSet::new();
     messages.retain(|message| seen.insert((message.span, message.message.clone())));

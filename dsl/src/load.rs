@@ -53,6 +53,8 @@ pub(crate) struct Loader {
     pub errors: Vec<Error>,
     /// Whether the errors leave names undefined, so that going on would only report those.
     pub lacks_definitions: bool,
+    /// Whether the passes of included files go unchecked, as an editor wants.
+    pub checks_one_file: bool,
     /// An editor's text of a file, by its canonical path.
     pub unsaved: HashMap<PathBuf, String>,
     /// The ops of each TableGen file, which an editor keeps from one run to the next.

@@ -45,6 +45,8 @@ pub(crate) enum Law {
 
     SameElement,
     SameOperandElement,
+    /// The first two operands have one element type. So has the result, unless both are integers and it is wider.
+    Product,
     /// These operands have the result's element type.
     ElementOf(&'static [usize]),
     /// Each operand is a scalar or has the result's shape, and one has.

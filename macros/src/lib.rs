@@ -74,13 +74,7 @@ fn expansion(
     token_at: impl Fn(downhaul_dsl::Span) -> Option<Span>,
 ) -> proc_macro::TokenStream {
     let (sources, mut code) = (&compiled.sources, TokenStream::new());
-    let proofs = if compiled.is_valid()
-        && env::var_os("CARGO_PKG_NAME").is_none_or(|name| name != "downhaul-patterns")
-    {
-        proof_messages(compiled)
-    } else {
-        Vec::new()
-    };
+    let proofs = if compiled.is_valid() { proof_messages(compiled) } else { Vec::new() };
     for message in compiled.messages.iter().chain(&proofs) {
         let (span, text) = match token_at(message.span) {
             Some(token) => {
@@ -122,6 +116,9 @@ fn expansion(
 /// The errors of the prover, and one warning for the rules that it could not try.
 fn proof_messages(compiled: &Compiled) -> Vec<Error> {
     let saved = compiled.sources.files[0].path.as_deref().map(prover::verdict_file);
+    if saved.as_deref().is_some_and(|file| prover::is_settled(compiled, file)) {
+        return Vec::new();
+    }
     let reports = prover::prove(compiled, &prover::Config { saved: saved.as_deref(), ..Default::default() });
     let untried: Vec<_> = reports
         .iter()

@@ -16,7 +16,7 @@ pub use meaning::has_meaning;
 pub use program::program;
 pub use rule::verdict;
 pub use solver::Solver;
-pub use store::verdict_file;
+pub use store::{is_settled, verdict_file};
 
 use downhaul_dsl::{
     Compiled, Error, Span,
@@ -154,10 +154,13 @@ pub fn errors(reports: &[Report]) -> Vec<Error> {
 }
 
 /// The text of a verdict file for these reports.
-pub fn saved_text(reports: &[Report]) -> String {
-    store::file_text(reports.iter().filter_map(|report| {
-        Some((report.hash.as_deref()?, format!("{}::{}", report.pass, report.name), &report.verdict))
-    }))
+pub fn saved_text(rules: &Compiled, reports: &[Report]) -> String {
+    store::file_text(
+        rules,
+        reports.iter().filter_map(|report| {
+            Some((report.hash.as_deref()?, format!("{}::{}", report.pass, report.name), &report.verdict))
+        }),
+    )
 }
 
 /// Whether the case has a meaning that leaves nothing open: no uninterpreted function, and no free choice.

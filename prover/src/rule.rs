@@ -39,7 +39,11 @@ pub(crate) fn hash(cases: &[Case]) -> (String, bool) {
         });
         hash.update(format!("{} {} {}\n", case.types, case.is_scalar, formulas.unwrap_or_else(|gap| gap)));
     }
-    (hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect(), needs_solver)
+    (hexadecimal(hash), needs_solver)
+}
+
+pub(crate) fn hexadecimal(hash: Sha256) -> String {
+    hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn widest(case: &Case) -> u32 {

@@ -1,9 +1,11 @@
 //! Verdicts that have been reached before, each under the hash of the formulas that it answers.
 //!
-//! A verdict file starts with the line `HEADER`. Each other line is a hash, a rule's name for the reader, and
-//! the verdict, with tabs between them.
+//! A verdict file starts with the line `HEADER`, and then one with the fingerprint of the text that it is about. Each
+//! other line is a hash, a rule's name for the reader, and the verdict, with tabs between them.
 
-use crate::Verdict;
+use crate::{Verdict, rule::hexadecimal};
+use downhaul_dsl::Compiled;
+use sha2::{Digest, Sha256};
 use std::{
     collections::HashMap,
     env, fs,
@@ -15,6 +17,19 @@ const HEADER: &str = "# downhaul verdicts, format 1";
 /// Where the verdicts of a rule file are kept beside it.
 pub fn verdict_file(rules: &Path) -> PathBuf {
     rules.with_extension("verdicts")
+}
+
+fn fingerprint(rules: &Compiled) -> String {
+    let mut hash = Sha256::new();
+    let texts = rules.sources.files.iter().map(|file| file.text.as_str());
+    texts.chain([env!("CARGO_PKG_VERSION")]).for_each(|text| hash.update([text, "\0"].concat()));
+    format!("# for the rules {}", hexadecimal(hash))
+}
+
+/// Whether this release saved the verdicts for exactly this text. It saves none if a rule is refuted or untried, so a
+/// build need not even work out the formulas. A user's own ODS counts through the declarations that mirror it.
+pub fn is_settled(rules: &Compiled, file: &Path) -> bool {
+    fs::read_to_string(file).is_ok_and(|text| text.lines().take(2).eq([HEADER, &fingerprint(rules)]))
 }
 
 #[derive(Default)]
@@ -46,11 +61,14 @@ fn decode(text: &str) -> Option<Verdict> {
 }
 
 /// The text of a verdict file, from each rule's hash, name and verdict.
-pub(crate) fn file_text<'v>(entries: impl Iterator<Item = (&'v str, String, &'v Verdict)>) -> String {
+pub(crate) fn file_text<'v>(
+    rules: &Compiled,
+    entries: impl Iterator<Item = (&'v str, String, &'v Verdict)>,
+) -> String {
     let lines = entries.filter_map(|(hash, name, verdict)| {
         Some(format!("{hash}\t{name}\t{}\n", encode(verdict)?.trim_end()))
     });
-    lines.fold(format!("{HEADER}\n"), |text, line| text + &line)
+    lines.fold(format!("{HEADER}\n{}\n", fingerprint(rules)), |text, line| text + &line)
 }
 
 impl Store {

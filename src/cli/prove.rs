@@ -50,8 +50,12 @@ impl Prove {
                 }
             }
             fail_on_errors(&rules, &reports)?;
+            let is_untried = |report: &prover::Report| matches!(report.verdict, Verdict::Untried(_));
             match saved.filter(|_| self.save) {
-                Some(path) => files::write_all(&[(&path, prover::saved_text(&reports).as_bytes())]),
+                Some(_) if reports.iter().any(is_untried) => Err(Failure::input(
+                    "nothing is saved, because the solver has not answered for every rule",
+                )),
+                Some(path) => files::write_all(&[(&path, prover::saved_text(&rules, &reports).as_bytes())]),
                 None if self.save => Err(Failure::input("--save needs a rule file, not standard input")),
                 None => Ok(()),
             }

@@ -62,7 +62,7 @@ fn explore<'p>(
         case(world, (rule.it, &frame), op, &replacement, Lane { is_doubtful, ..Lane::default() }, has_meaning)
     });
     if skims {
-        worlds = worlds.with_guesses(MAX_CASES);
+        worlds = worlds.with_guesses(MAX_CASES / 4);
     }
     let mut seen = HashSet::new();
     let mut cases = Vec::new();

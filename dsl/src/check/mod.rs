@@ -9,7 +9,7 @@ mod typing;
 use crate::{
     Error, Span,
     model::{Plan, Worlds},
-    typed::{Definition, Program},
+    typed::{Definition, Pass, Program},
 };
 use std::cell::Cell;
 
@@ -21,9 +21,13 @@ pub(crate) fn budget() -> Cell<usize> {
 }
 
 /// Unless the program `is_whole`, rules with mistakes are missing from it, and would leave gaps in coverage.
-pub(crate) fn check(program: &Program, is_whole: bool) -> Vec<Error> {
+pub(crate) fn check<'p>(
+    program: &'p Program,
+    passes: impl Iterator<Item = &'p Pass>,
+    is_whole: bool,
+) -> Vec<Error> {
     let (budget, mut messages) = (budget(), Vec::new());
-    for pass in &program.passes {
+    for pass in passes {
         let plan = Plan::new(program, pass, &budget);
         typing::check(&plan, &mut messages);
         reachability::check(&plan, &mut messages);

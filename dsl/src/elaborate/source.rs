@@ -388,7 +388,7 @@ impl<'a> Elaborator<'a> {
         if let ExprKind::Binary("&&", left, right) = &guard.kind {
             return self.guard(scope, left).and_then(|()| self.guard(scope, right));
         }
-        let (condition, text) = (self.eval_as(scope, guard, &Kind::Bool)?, self.sources.one_line(guard.span));
+        let (condition, text) = (self.eval_as(scope, guard, &Kind::Bool)?, self.guard_text(scope, guard));
         if condition == Expr::Const(Const::Bool(true)) {
         } else if condition.is_setting() && self.draft.purpose != Purpose::Signature {
             self.draft.enabled.push((condition, text));
@@ -396,6 +396,21 @@ impl<'a> Elaborator<'a> {
             self.draft.steps.push(Step::Require(condition, format!("`{text}` does not hold")));
         }
         Ok(())
+    }
+
+    /// As written, but with the function that a `foreach` name stands for.
+    fn guard_text(&self, scope: Scope, guard: &ast::Expr) -> String {
+        let text = self.sources.one_line(guard.span);
+        let ExprKind::Apply(apply) = &guard.kind else { return text };
+        match self.scopes.find(scope, &apply.head.text) {
+            Some((
+                Binding::Term(
+                    Term::Symbol(name) | Term::Closure(Closure { origin: Origin::Named(name, _), .. }),
+                ),
+                _,
+            )) => text.replacen(&apply.head.text, &name, 1),
+            _ => text,
+        }
     }
 
     /// Completes the match, once its guard is known.

@@ -120,6 +120,7 @@ impl Workspace {
             (self.ods, self.stamps) = Default::default();
         }
         let mut loader = Loader::default();
+        loader.checks_one_file = true;
         (loader.unsaved, loader.ods) = (self.unsaved.clone(), self.ods.clone());
         loader
     }

@@ -136,6 +136,17 @@ impl World<'_> {
                     operands.iter().all(|ty| self.same(first.element, ty.element)),
                     "one element type for its operands",
                 ),
+                Law::Product => {
+                    let widens = |world: &mut Self| {
+                        [first, result].iter().all(|ty| world.is_in(ty.element, of_class(Class::Signless)))
+                            && world.compare(">", &Val::Width(result.element), &Val::Width(first.element))
+                    };
+                    let alike = all.iter().take(2).all(|ty| self.same(first.element, ty.element));
+                    (
+                        alike && (self.same(first.element, result.element) || widens(self)),
+                        "factors of its result's element type, or narrower integers",
+                    )
+                }
                 Law::ElementOf(some) => {
                     let mut some = some.iter().filter_map(|&index| operands.get(index));
                     (

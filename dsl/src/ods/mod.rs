@@ -194,6 +194,7 @@ fn laws(op: &str, has: impl Fn(&str) -> bool) -> Vec<Law> {
         "llvm.intr.abs" | "llvm.intr.ctlz" | "llvm.intr.cttz" | "tosa.clamp" | "tosa.sigmoid"
         | "tosa.tanh" | "tosa.erf" => &[Law::SameShape, Law::SameElement],
         "tosa.select" => &[Law::ElementOf(&[1, 2])],
+        "tosa.mul" => &[Law::Product],
         "tosa.negate" => &[Law::ElementOf(&[0, 1, 2])],
         _ => &[],
     };
