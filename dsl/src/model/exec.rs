@@ -142,9 +142,12 @@ impl<'p> World<'p> {
     }
 
     fn may_skim(step: &Step) -> bool {
-        let mut has_region = false;
-        each_step(std::slice::from_ref(step), &mut |step| has_region |= matches!(step, Step::Region { .. }));
-        !(has_region || matches!(step, Step::Call(_) | Step::Callback(_) | Step::Require(..)))
+        let mut holds_elements = false;
+        each_step(std::slice::from_ref(step), &mut |step| {
+            holds_elements |= matches!(step, Step::Region { .. })
+                || matches!(step, Step::Build(build) if build.def.name.contains("broadcast"));
+        });
+        !(holds_elements || matches!(step, Step::Call(_) | Step::Callback(_) | Step::Require(..)))
     }
 
     /// Runs a step without guessing. If it needed a guess, nothing is known of its results.

@@ -56,7 +56,7 @@ pub(crate) struct World<'p> {
     pub abridged: Vec<Val>,
     /// Set while an op is verified. A question that only a guess could answer then gets a yes that is not recorded.
     pub(super) lenient: bool,
-    /// Whether to guess only about which regions are built, and leave the other results of a guess unknown.
+    /// Whether to guess only about which regions and broadcasts are built, and leave the other results of a guess unknown.
     pub skims: bool,
     pub(super) facts: Facts,
     pub(super) converted: HashMap<Ty, Ty>,
