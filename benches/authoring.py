@@ -7,7 +7,7 @@ from pathlib import Path
 from measure import DOWNHAUL, ROOT, medians, run, table
 
 ARITH = 'include "mlir/Dialect/Arith/IR/ArithOps.td";\n'
-OPS = ["addi", "subi", "muli", "andi", "ori", "xori", "maxsi", "minsi", "maxui", "minui"]
+INVERSES = [("addi", "subi"), ("subi", "addi"), ("xori", "xori")]
 
 MANIFEST = """[package]
 name = "user"
@@ -18,6 +18,10 @@ downhaul = { path = "../downhaul" }
 
 [profile.dev]
 debug = false
+
+[profile.dev.package]
+downhaul-dsl.opt-level = 1
+downhaul-prover.opt-level = 1
 
 [workspace]
 """
@@ -32,14 +36,12 @@ fn main() {
 """
 
 
-def rules(count: int, first_constant: int = 2) -> str:
-    """One pass of different rules, which each shrink a pair of ops."""
-    sources = (
-        (constant, *pair) for constant in itertools.count(first_constant) for pair in itertools.product(OPS, OPS)
-    )
+def rules(count: int, first_constant: int = 1) -> str:
+    """One pass of different sound rules, which each cancel a pair of ops. Only the first has `first_constant`."""
+    constants = itertools.chain([first_constant], itertools.count(1_000_000))
     lines = (
-        f"  def Rule{number} : (arith.{outer} (arith.{inner} $x, $y), {constant}) => (arith.{inner} $y, $x);\n"
-        for number, (constant, outer, inner) in zip(range(count), sources, strict=False)
+        f"  def Rule{number} : (arith.{outer} (arith.{inner} $x:i32, {constant}), {constant}) => $x;\n"
+        for number, constant, (outer, inner) in zip(range(count), constants, itertools.cycle(INVERSES), strict=False)
     )
     return f"{ARITH}pass generated {{\n{''.join(lines)}}}\n"
 
@@ -57,7 +59,7 @@ def check(scratch: Path) -> str:
 def rebuild(scratch: Path) -> str:
     """Edits a copy of the sources. The dependencies' builds are shared with the checkout's."""
     copy, crate = scratch / "downhaul", scratch / "user"
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns("target", ".git"))
+    shutil.copytree(ROOT, copy, symlinks=True, ignore=shutil.ignore_patterns("target", ".git"))
     (crate / "src").mkdir(parents=True)
     shutil.copytree(ROOT / ".cargo", crate / ".cargo")
     shutil.copy(ROOT / "Cargo.lock", crate)
@@ -70,7 +72,7 @@ def rebuild(scratch: Path) -> str:
         return run("cargo", "build", "--target-dir", ROOT / "target", folder=crate).seconds
 
     def edit_own() -> float:
-        return build_after(crate / "src/rules.haul", rules(20).replace(", 2)", f", {next(constants)})", 1))
+        return build_after(crate / "src/rules.haul", rules(20, next(constants)))
 
     library = copy / "patterns/rules/library.haul"
     original = library.read_text()

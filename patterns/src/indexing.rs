@@ -5,7 +5,8 @@ use downhaul::prelude::*;
 const PARALLEL: &str = "#linalg.iterator_type<parallel>";
 const REDUCTION: &str = "#linalg.iterator_type<reduction>";
 
-pub(crate) fn parallel_iterators<'r>(ir: &Ir<'r>, count: i64) -> Outcome<Attr<'r>> {
+/// The iterator types of this many parallel loops.
+pub fn parallel_iterators<'r>(ir: &Ir<'r>, count: i64) -> Outcome<Attr<'r>> {
     Ok(ir.array(&vec![ir.attr(PARALLEL)?; count as usize]))
 }
 
@@ -33,7 +34,7 @@ fn operand_map<'r>(
 }
 
 /// The maps of the operands, and then the result's.
-pub(crate) fn pointwise_maps<'r>(ir: &Ir<'r>, operands: &[Type<'r>], result: Type<'r>) -> Outcome<Attr<'r>> {
+pub fn pointwise_maps<'r>(ir: &Ir<'r>, operands: &[Type<'r>], result: Type<'r>) -> Outcome<Attr<'r>> {
     let shape = result.shape()?;
     let identity = operand_map(ir, result, 0.., &shape)?;
     let map = |&operand: &Type| {
@@ -44,7 +45,7 @@ pub(crate) fn pointwise_maps<'r>(ir: &Ir<'r>, operands: &[Type<'r>], result: Typ
 }
 
 /// As `pointwise_maps`, for one operand whose dimensions run along these of the result.
-pub(crate) fn broadcast_maps<'r>(
+pub fn broadcast_maps<'r>(
     ir: &Ir<'r>,
     operand: Type<'r>,
     dimensions: &[i64],

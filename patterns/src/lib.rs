@@ -17,4 +17,9 @@ use gpu_helpers::*;
 use indexing::*;
 use placement::*;
 
+/// The Rust helpers that `pointwise.haul` calls.
+pub mod helpers {
+    pub use crate::indexing::{broadcast_maps, parallel_iterators, pointwise_maps};
+}
+
 downhaul_macros::include_rules!("../rules/library.haul", tables);

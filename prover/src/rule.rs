@@ -16,7 +16,7 @@ use std::{
 /// Once a type has timed out, wider ones get this share of the time: enough to find a mistake, seldom a proof.
 const SHARE_AFTER_TIME_OUT: u32 = 10;
 /// After this many time-outs, the other cases count as timed out too.
-const MAX_TIME_OUTS: usize = 12;
+const MAX_TIME_OUTS: usize = 8;
 
 const MAX_REASONS: usize = 3;
 

@@ -11,6 +11,8 @@ use std::{
 };
 
 const MAX_MEGABYTES: u32 = 2048;
+/// Floats are decided several times as fast when they are turned into bits at once.
+const CHECK_FLOATS: &str = "(check-sat-using (or-else (then simplify fpa2bv propagate-values simplify bit-blast sat fail-if-undecided) smt))";
 /// Evaluation takes no search, so this limit only guards against a solver that hangs.
 const EVALUATION_LIMIT: Duration = Duration::from_secs(60);
 
@@ -59,7 +61,8 @@ impl Solver {
     }
 
     pub(crate) fn search(&self, script: &str, limit: Duration) -> Result<Answer, String> {
-        let answer = self.run(script, limit)?;
+        let command = if script.contains("FloatingPoint") { CHECK_FLOATS } else { "(check-sat)" };
+        let answer = self.run(&script.replace("(check-sat)", command), limit)?;
         match answer.lines().next().unwrap_or_default() {
             "unsat" => Ok(Answer::Impossible),
             // The list starts with a constant, and its value, so that it is never empty.

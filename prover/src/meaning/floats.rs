@@ -49,7 +49,11 @@ impl Meaning<'_> {
                     ("round", "RNA"),
                     ("roundeven", "RNE"),
                 ];
-                format!("(fp.roundToIntegral {} {floats})", modes.into_iter().find(|mode| mode.0 == name)?.1)
+                let (mode, x) =
+                    (modes.into_iter().find(|mode| mode.0 == name)?.1, self.roundable(&operands[0]));
+                let whole =
+                    self.script.of_float(x.element, format!("(fp.roundToIntegral {mode} {})", x.float));
+                return Some(self.converted(&whole, to));
             }
             ("extf" | "truncf", _) => format!("((_ to_fp {}) {} {floats})", format_of(to), self.rounding()?),
             ("sitofp" | "uitofp", [x]) => format!(
@@ -130,6 +134,11 @@ impl Meaning<'_> {
         }
     }
 
+    /// The same number in a type that z3 can round to an integer: it cannot do that with bf16's few bits of precision.
+    fn roundable(&mut self, x: &Number) -> Number {
+        self.converted(x, Element::named("f32").filter(|_| x.element.name == "bf16").unwrap_or(x.element))
+    }
+
     /// The ops that IEEE 754 does not define exactly are computed in f32 for f16 and bf16.
     fn in_single_precision(&mut self, name: &str, operands: &[Number], to: Element) -> Meant {
         let wide = if to.width < 32 { Element::named("f32")? } else { to };
@@ -183,9 +192,9 @@ impl Meaning<'_> {
 
     /// The float without its fraction, as an integer, and whether it is below and whether it is above the type's range.
     pub(super) fn truncated(&mut self, x: &Number, to: Element, signed: bool) -> (Number, String, String) {
-        let double = Element::named("f64").unwrap_or(x.element);
-        // f16 cannot hold the limits.
-        let wide = self.converted(x, if x.element.name == "f16" { double } else { x.element });
+        // f16 cannot hold the limits, and z3 cannot round bf16.
+        let wide =
+            self.converted(x, Element::named("f32").filter(|_| x.element.width == 16).unwrap_or(x.element));
         let limit = f64::from(to.width - u32::from(signed)).exp2();
         let [low, high] = [if signed { -limit } else { 0.0 }, limit]
             .map(|bound| self.script.real(wide.element, bound).float);
