@@ -32,6 +32,8 @@ pub(crate) struct Script {
     pub applications: Vec<Application>,
     /// What holds of the variables.
     pub facts: Vec<String>,
+    /// The operator, the operands and the result of each integer division.
+    divisions: Vec<(String, Number, Number, String)>,
     variables: HashMap<String, usize>,
     names: HashMap<String, String>,
     definitions: String,
@@ -152,6 +154,35 @@ impl Script {
                 .define(&format!("(_ FloatingPoint {})", format_of(element)), pick(&a.float, &b.float)),
             poison: self.truth(pick(&a.poison, &b.poison)),
         }
+    }
+
+    /// `bvsdiv`, `bvudiv`, `bvsrem` or `bvurem`. The facts that come with it are true anyway, but a solver that has to
+    /// find them in the bits of a divider takes hours.
+    pub(crate) fn divide(&mut self, operator: &str, x: &Number, y: &Number) -> String {
+        let (a, b, is_quotient) = (&x.bits, &y.bits, operator.ends_with("div"));
+        let result = self.of_bits(x.element, format!("({operator} {a} {b})")).bits;
+        if self.divisions.iter().any(|earlier| earlier.3 == result) {
+            return result;
+        }
+        for (divisor, quotient) in [(1, a.clone()), (-1, format!("(bvneg {a})"))]
+            .into_iter()
+            .take(if operator.starts_with("bvs") { 2 } else { 1 })
+        {
+            self.facts.push(format!(
+                "(=> {} (= {result} {}))",
+                y.is(divisor),
+                if is_quotient { quotient } else { bits(0, x.element.width) }
+            ));
+        }
+        let alike = self
+            .divisions
+            .iter()
+            .filter(|(known, other, ..)| known == operator && other.element.width == x.element.width);
+        self.facts.extend(alike.map(|(_, x, y, earlier)| {
+            format!("(=> (and (= {a} {}) (= {b} {})) (= {result} {earlier}))", x.bits, y.bits)
+        }));
+        self.divisions.push((operator.to_owned(), x.clone(), y.clone(), result.clone()));
+        result
     }
 
     pub(crate) fn apply(&mut self, function: &str, arguments: &[Number], element: Element) -> Number {

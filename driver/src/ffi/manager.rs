@@ -4,7 +4,7 @@ use super::{Op, tools::emit_error};
 use crate::PatternSet;
 use melior::{
     Context,
-    ir::{Module, OperationRef, operation::OperationLike, r#type::TypeId},
+    ir::{Module, OperationRef, r#type::TypeId},
     pass::{ExternalPass, Pass, create_external},
 };
 use std::{mem::ManuallyDrop, sync::Arc};

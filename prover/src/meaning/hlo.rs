@@ -114,8 +114,15 @@ impl Meaning<'_> {
             ("compare", [y]) => return self.compare(x, y),
             ("next_after", [y]) => return self.next_after(x, y),
             ("power", [y]) => return Some(self.power(x, y, sign == 's')),
-            ("divide", [y]) => format!("(ite {} {} (bv{sign}div {a} {}))", y.is(0), bits(-1, width), y.bits),
-            ("remainder", [y]) => format!("(ite {} {a} (bv{sign}rem {a} {}))", y.is(0), y.bits),
+            ("divide", [y]) => format!(
+                "(ite {} {} {})",
+                y.is(0),
+                bits(-1, width),
+                self.script.divide(&format!("bv{sign}div"), x, y)
+            ),
+            ("remainder", [y]) => {
+                format!("(ite {} {a} {})", y.is(0), self.script.divide(&format!("bv{sign}rem"), x, y))
+            }
             ("mulhi", [y]) => {
                 let [a, b] = [x, y].map(|factor| integers::resized(factor, 2 * width, sign == 's'));
                 format!("((_ extract {} {width}) (bvmul {a} {b}))", 2 * width - 1)

@@ -141,8 +141,17 @@ impl Meaning<'_> {
     fn division(&mut self, name: &str, x: &Number, y: &Number) -> Option<String> {
         let (a, b, width, sign) =
             (&x.bits, &y.bits, x.element.width, if name.ends_with("si") { 's' } else { 'u' });
-        let (quotient, remainder, zero) =
-            (format!("(bv{sign}div {a} {b})"), format!("(bv{sign}rem {a} {b})"), bits(0, width));
+        let needs = |part: &str| {
+            name.starts_with(part)
+                || name.starts_with("ceil")
+                || name.starts_with("floor")
+                || self.is_set("isExact")
+        };
+        let [quotient, remainder] = ["div", "rem"].map(|part| needs(part).then(|| format!("bv{sign}{part}")));
+        let [quotient, remainder] = [quotient, remainder].map(|operator| {
+            operator.map_or_else(String::new, |operator| self.script.divide(&operator, x, y))
+        });
+        let zero = bits(0, width);
         // Poison might be any value, so also the one that traps.
         self.undefined.extend([y.is(0), y.poison.clone()]);
         if sign == 's' {

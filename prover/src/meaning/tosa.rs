@@ -51,7 +51,9 @@ pub(super) fn has_meaning(name: &str) -> bool {
 impl Meaning<'_> {
     pub(super) fn tosa(&mut self, name: &str, operands: &[Number]) -> Meant {
         let (x, to) = (operands.first()?, self.element);
-        if x.element.class == Class::Unsigned && SIGNED.split(' ').any(|known| known == name) {
+        if (x.element.class == Class::Unsigned || x.element.width == 1)
+            && SIGNED.split(' ').any(|known| known == name)
+        {
             return None;
         } else if let Some((_, counterparts)) = COUNTERPARTS.iter().find(|(known, _)| *known == name) {
             return self.scalar(counterparts[usize::from(!x.is_float())], operands, to);
