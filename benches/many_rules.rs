@@ -8,7 +8,8 @@ downhaul::rules! {
 
     pass few {
         foreach (Name, Constant) in [(A, 20), (B, 21)] {
-            def Name : (arith.addi (arith.shrui $x, $y), Constant) => (arith.subi $x, $y);
+            def Name : (arith.addi (arith.shrui $x, $y), Constant)
+                trusted "only its speed matters" => (arith.subi $x, $y);
         }
     }
 
@@ -18,7 +19,8 @@ downhaul::rules! {
             (Max, arith.maxsi), (Min, arith.minsi), (Shl, arith.shli), (Shrs, arith.shrsi), (Shru, arith.shrui),
         ] {
             foreach Constant in [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21] {
-                def Name # Constant : (arith.addi (Op $x, $y), Constant) => (arith.subi $x, $y);
+                def Name # Constant : (arith.addi (Op $x, $y), Constant)
+                    trusted "only its speed matters" => (arith.subi $x, $y);
             }
         }
     }

@@ -1,6 +1,7 @@
 // A dialect of activation functions, in ODS. It needs no C++: Downhaul registers it from this file.
 
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Act_Dialect : Dialect {

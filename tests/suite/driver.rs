@@ -15,13 +15,16 @@ downhaul::rules! {
     helper explode(operand: value) -> value;
 
     pass ranked {
-        def General : (arith.muli $x, $y) => (arith.andi $x, $y);
-        def Earlier : (arith.muli $x:i32, $y) benefit 2 => (arith.ori $x, $y);
+        def General : (arith.muli $x, $y)
+            trusted "it marks which rule fired" => (arith.andi $x, $y);
+        def Earlier : (arith.muli $x:i32, $y) benefit 2
+            trusted "it marks which rule fired" => (arith.ori $x, $y);
         def Later : (arith.muli $x, 2) benefit 2 => (arith.addi $x, $x);
     }
 
     pass fuse {
-        def Fma : (arith.addf (arith.mulf $a, $b), $c) => (math.fma $a, $b, $c);
+        def Fma : (arith.addf (arith.mulf $a, $b), $c)
+            trusted "it marks which rule fired" => (math.fma $a, $b, $c);
     }
 
     pass widen {
@@ -36,8 +39,10 @@ downhaul::rules! {
 
     pass gated {
         option doubles: bool = false;
-        def Single : (math.absf $x:T) if T == f32 => $x;
-        def Double : (math.absf $x:T) if doubles && T == f64 => $x;
+        def Single : (math.absf $x:T) if T == f32
+            trusted "it marks which rule fired" => $x;
+        def Double : (math.absf $x:T) if doubles && T == f64
+            trusted "it marks which rule fired" => $x;
     }
 
     pass half_done {
@@ -57,14 +62,20 @@ downhaul::rules! {
 
     // Enough rules on each root for the driver to index them.
     pass indexed {
-        def Three : (arith.addi $x, 3) => (arith.shli $x, 3);
-        def MinusOne : (arith.addi $x, -1) => (arith.shrsi $x, 1);
-        def Nested : (arith.addi (arith.muli $x, 5), (arith.subi $y, 7)) => (arith.divsi $x, $y);
-        def Bytes : (arith.addi $x:T, $y) if elem(T) == i8 => (arith.remsi $x, $y);
-        def Short : (arith.addi $x:i16, $y) => (arith.remui $x, $y);
+        def Three : (arith.addi $x, 3)
+            trusted "it marks which rule fired" => (arith.shli $x, 3);
+        def MinusOne : (arith.addi $x, -1)
+            trusted "it marks which rule fired" => (arith.shrsi $x, 1);
+        def Nested : (arith.addi (arith.muli $x, 5), (arith.subi $y, 7))
+            trusted "it marks which rule fired" => (arith.divsi $x, $y);
+        def Bytes : (arith.addi $x:T, $y) if elem(T) == i8
+            trusted "it marks which rule fired" => (arith.remsi $x, $y);
+        def Short : (arith.addi $x:i16, $y)
+            trusted "it marks which rule fired" => (arith.remui $x, $y);
 
         foreach (Name, Predicate, Op) in [(Eq, eq, arith.andi), (Ne, ne, arith.xori), (Lt, ult, arith.minui), (Gt, ugt, arith.maxui)] {
-            def Name : (arith.cmpi<Predicate> $x:i1, $y) => (Op $x, $y);
+            def Name : (arith.cmpi<Predicate> $x:i1, $y)
+                trusted "it marks which rule fired" => (Op $x, $y);
         }
     }
 }

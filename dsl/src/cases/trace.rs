@@ -84,14 +84,20 @@ fn case<'p>(
     lane: Lane,
     has_meaning: fn(&str) -> bool,
 ) -> Option<Case> {
-    let types = world.types_of_op(op).concat();
+    // Producers were matched after their users, and come first here.
+    let matched: Vec<_> = (0..world.graph.nodes.len())
+        .rev()
+        .map(NodeId)
+        .filter(|&node| world.graph.node(node).others.is_none())
+        .collect();
+    let types: Vec<_> = matched.iter().flat_map(|&node| world.types_of_op(node).concat()).collect();
     let elements: Vec<_> = types.iter().map(|ty| ELEMENTS[world.settle(ty.element, |_| 0)]).collect();
     if elements.iter().any(|element| element.class == Class::Complex) {
         return None;
     }
     // A condition or the result of a comparison says nothing new.
-    let is_cast =
-        elements.len() == 2 && !rule.root.relations.iter().any(|relation| relation.to != relation.from);
+    let is_cast = elements.len() == 2 * matched.len()
+        && !rule.root.relations.iter().any(|relation| relation.to != relation.from);
     let mut names: Vec<_> =
         elements.iter().map(|element| element.name).filter(|&name| is_cast || name != "i1").collect();
     if !is_cast {
