@@ -40,7 +40,8 @@ fn the_saved_verdicts_need_no_solver_and_account_for_every_rule() {
     );
 }
 
-/// The LLVM dialects, and the structure that MLIR's own passes and the back ends lower.
+/// The LLVM dialects, the structure that MLIR's own passes and the back ends lower, and the end of a body, which goes
+/// with the op around it.
 fn may_remain(op: &str) -> bool {
     let dialects = [
         "llvm",
@@ -65,7 +66,7 @@ fn may_remain(op: &str) -> bool {
         "complex.bitcast",
         "builtin.unrealized_conversion_cast",
     ];
-    dialects.contains(&op.split('.').next().unwrap()) || parts.contains(&op)
+    dialects.contains(&op.split('.').next().unwrap()) || parts.contains(&op) || op.ends_with("hlo.return")
 }
 
 fn cell(fates: &[(&str, Fate)]) -> String {
@@ -106,7 +107,7 @@ fn every_op_reaches_llvm_on_every_target_or_is_listed_as_unsupported() {
         .filter(|(.., stuck)| !stuck.is_empty())
         .map(|(op, element, stuck)| format!("{op} on {element} leaves {stuck:?}"))
         .collect();
-    assert!(gaps.is_empty(), "{gaps:#?}");
+    assert!(gaps.is_empty(), "{}", gaps.join("\n"));
 
     let mut page = INTRODUCTION.to_owned();
     for dialect in DIALECTS {

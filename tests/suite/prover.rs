@@ -52,7 +52,7 @@ fn counterexamples_give_the_type_the_target_the_inputs_and_both_results() {
         ("def R : (arith.subf $x, $x) => 0.0;", "the source gives NaN"),
         ("def R : (arith.addf<$f> $x, 0.0) if has($f, [nnan, reassoc]) => $x;", "$x = -0.0"),
         (
-            "def R : (arith.shrsi $x:T, 31) if width(T) >= 32 => (arith.extsi (arith.cmpi<slt> $x, 0)):T;",
+            "def R : (arith.shrsi $x:T, 31) if elem(T) in [i32, i64] => (arith.extsi (arith.cmpi<slt> $x, 0)):T;",
             "for i64",
         ),
         (
@@ -61,7 +61,7 @@ fn counterexamples_give_the_type_the_target_the_inputs_and_both_results() {
         ),
         ("def R : (arith.muli $a:i8, 0) => (arith.remui $a, $a);", "undefined behaviour"),
         ("def R : (arith.select $c:i1, $a:i1, false) => (arith.andi $c, $a);", "$a = poison"),
-        ("def R : (arith.subi<$f> $a:i8, $b) => (arith.addi<$f> $a, (arith.subi 0, $b));", "is set"),
+        ("def R : (arith.addi<$f> $a:i8, $b) => (arith.subi<$f> $a, (arith.subi 0, $b));", "is set"),
         ("def R : (math.tanh $x) => (math.sinh $x);", "$x = 1.0: the source gives 0.7617"),
         ("def R : (math.expm1 $x:f32) => (arith.subf (math.exp $x), 1.0);", "$x = 1e-10"),
         (

@@ -9,6 +9,7 @@ use melior::ir::Module;
 pub(super) const TO_LINALG: &[Step] = &[
     Rules(&stablehlo_legalize_to_linalg::PASS, ""),
     Rules(&tosa_to_linalg::PASS, ""),
+    Rules(&refuse_unlowered::PASS, ""),
     Own(reject_unlowered),
     Rules(&expose_index_truncation::PASS, ""),
     Mlir("convert-elementwise-to-linalg"),
@@ -19,7 +20,7 @@ pub(super) const TO_LINALG: &[Step] = &[
 /// Names what cannot be compiled while it still looks as the user wrote it.
 fn reject_unlowered(module: &mut Module) -> Result<()> {
     let mut set = PatternSet::new();
-    set.unsupported(&["tosa", "shape", "sparse_tensor", "quant"]);
+    set.unsupported(&["shape", "sparse_tensor", "quant"]);
     set.illegal_if(&["*"], |op: Op, _| {
         Ok(op.result_types().chain(op.operand_types()).any(|ty| ty.is_tensor() && !ty.is_ranked()))
     });

@@ -291,7 +291,10 @@ impl Tracer<'_, '_> {
         } else if let Some(first) =
             self.world.graph.first_operands.get(&id).filter(|_| MOVES.contains(&def.name.as_str()))
         {
-            return self.term(&first.clone());
+            let term = self.term(&first.clone())?;
+            let result =
+                results.items().and_then(<[Val]>::first).and_then(|result| self.element(result).ok());
+            return result.map_or(Ok(term), |element| self.cast(term, element));
         } else if let ("llvm.insertelement", Some([_, lane, _])) = (def.name.as_str(), operands.items())
             && self.is_abridged(&results)
         {

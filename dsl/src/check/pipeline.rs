@@ -6,7 +6,16 @@ use crate::{
     sets::{Container, ELEMENTS, SCALAR, Set, USUAL, in_container},
     typed::Verdict,
 };
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+/// How many guesses, which are mostly about sizes, are varied for one op.
+const GUESSES: usize = 8;
+
+/// Each pass is known to cover every rank, so the low ones show all that an op can become.
+fn universe() -> Universe {
+    let usual = Universe::of(&[]);
+    Universe { shapes: usual.shapes & crate::sets::shapes(|shape| shape.rank <= Some(2)), ..usual }
+}
 
 /// A target's passes.
 pub struct Pipeline<'p> {
@@ -30,15 +39,16 @@ pub struct Fate {
 }
 
 /// An op, with the shapes and elements of each of its operands and results if their number is fixed.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Instance {
     op: String,
     types: Vec<Option<(Set, Set)>>,
 }
 
+#[derive(PartialEq, Eq, Hash)]
 enum Outcome {
     Stays(Instance),
-    Becomes(Vec<Instance>),
+    Becomes(BTreeSet<Instance>),
     Unsupported,
     Illegal,
 }
@@ -63,7 +73,7 @@ impl Compiled {
         let mut follower = Follower { pipeline, plans: &plans, known: HashMap::new() };
         let fates = |def: &'_ std::rc::Rc<crate::ops::OpDef>| {
             let instances = plans.first().into_iter().flat_map(|plan| {
-                plan.worlds(Universe::of(&[]), |world| {
+                plan.worlds(universe(), |world| {
                     let op = world.any_op(def)?;
                     let element = world.main_type(op).map(|ty| world.settle(ty.element, |_| 0));
                     Some((element.filter(|element| USUAL >> element & 1 == 1), instance(world, op)?))
@@ -98,7 +108,7 @@ fn instance(world: &mut World, node: NodeId) -> Option<Instance> {
             if ty.is_some_and(|ty| world.is_vague(ty.element)) {
                 return None;
             }
-            let usual = Universe::of(&[]).shapes;
+            let usual = universe().shapes;
             let shapes = |set: Set| if set & tensors == 0 { set } else { set & !tensors | SCALAR };
             types.push(ty.map(|ty| {
                 (
@@ -168,6 +178,6 @@ impl Follower<'_> {
                 _ => instance(world, node).map(Outcome::Stays),
             }
         };
-        plan.worlds(Universe::of(&[]), run).collect()
+        plan.worlds(universe(), run).with_guesses(GUESSES).collect::<HashSet<_>>().into_iter().collect()
     }
 }

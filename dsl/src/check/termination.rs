@@ -15,6 +15,8 @@ use std::collections::{HashMap, HashSet};
 const MAX_REPEATS: usize = 12;
 /// How many ops of the input, beyond those of the first match, a run may use up.
 const MORE_INPUT: usize = 2;
+/// Among more rules than this, further input would multiply the cases beyond reach.
+const LARGE_GROUP: usize = 64;
 
 fn address(rule: &Rule) -> *const Rule {
     rule
@@ -67,13 +69,22 @@ fn suspects<'p>(plan: &Plan<'p>) -> Vec<Vec<Placed<'p, Rule>>> {
             _ => {}
         });
     }
-    let groups = tarjan_scc(&graph).into_iter().filter(|group| group.len() > 1);
-    groups
-        .map(|mut group| {
-            group.sort();
-            group.into_iter().filter_map(|node| graph[node]).collect()
-        })
-        .collect()
+    let groups = tarjan_scc(&graph).into_iter().filter(|group| group.len() > 1).map(|mut group| {
+        group.sort();
+        let mut group: Vec<_> = group.into_iter().filter_map(|node| graph[node]).collect();
+        // Each firing uses up its root, so a rule can go on firing only if the group builds that.
+        let mut built = HashSet::new();
+        for rule in &group {
+            each_step(&rule.it.definition.routine.steps, &mut |step| match step {
+                Step::Build(build) => built.extend([&build.def.name]),
+                Step::Constant { op, .. } => built.extend([op]),
+                _ => {}
+            });
+        }
+        group.retain(|rule| built.contains(&rule.it.root.name));
+        group
+    });
+    groups.collect()
 }
 
 /// The rules of a cycle that `start` leads into, and the op that it starts from.
@@ -83,19 +94,17 @@ fn play<'p>(
     group: &HashSet<*const Rule>,
 ) -> Option<(Vec<&'p Rule>, String)> {
     let root = world.any_op(&start.it.root)?;
-    world.matches(start, root, false)?;
-    world.graph.producers_left = Some(MORE_INPUT);
+    let mut first = Some((start, world.matches(start, root, false)?));
+    world.graph.producers_left = Some(if group.len() > LARGE_GROUP { 0 } else { MORE_INPUT });
     let (mut waiting, mut left) = (vec![(root, Vec::<&Rule>::new())], Vec::<NodeId>::new());
     while let Some((node, mut lineage)) = waiting.pop() {
         let is_legal = world.verdict(node).is_some_and(|statement| statement.verdict == Verdict::Legal);
-        let winner = if is_legal { None } else { world.winner(node) };
+        let winner = if is_legal { None } else { first.take().or_else(|| world.winner(node)) };
         let Some((rule, mut frame)) = winner else {
             left.push(node);
             continue;
         };
-        if node == root && address(rule.it) != address(start.it) {
-            return None;
-        } else if !group.contains(&address(rule.it)) {
+        if !group.contains(&address(rule.it)) {
             continue;
         }
         let repeats: Vec<_> =

@@ -272,6 +272,12 @@ impl<'p> World<'p> {
         let raw = if let Val::Bool(bit) = literal { Val::Int(bit.into()) } else { literal };
         match (self.known(&constant), number(raw.clone())) {
             (Val::Absent, _) => false,
+            (Val::Symbol(_), _)
+                if self.graph.producers_left == Some(0)
+                    && self.graph.value(value).source == Source::Unknown =>
+            {
+                false
+            }
             _ if !self.is_in(element, self.fitting(&raw)) => false,
             // -1 is 255 in eight bits.
             (Val::Int(a), Val::Int(b)) if a != b => self.is_in(
