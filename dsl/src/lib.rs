@@ -17,6 +17,7 @@ mod parse;
 mod recover;
 mod sets;
 mod source;
+mod syntax_errors;
 mod typed;
 mod visit;
 

@@ -4,14 +4,11 @@ use crate::{
     Error, Span,
     ast::*,
     error::Result,
+    syntax_errors::{check_nesting, syntax_error},
     typed::{Claims, Verdict},
 };
 use grammar::{Grammar, Rule as R};
-use pest::{
-    Parser,
-    error::{ErrorVariant, InputLocation},
-    iterators::Pair,
-};
+use pest::{Parser, iterators::Pair};
 use std::collections::VecDeque;
 
 pub(crate) mod grammar {
@@ -21,7 +18,7 @@ pub(crate) mod grammar {
 }
 
 /// How deep brackets may nest, and how many operators, suffixes or branches one expression may chain.
-const MAX_NESTING: usize = 64;
+pub(crate) const MAX_NESTING: usize = 64;
 
 /// Binary operators, from the loosest to the tightest.
 const PRECEDENCE: [&[&str]; 5] =
@@ -31,100 +28,6 @@ pub(crate) fn parse(file: usize, text: &str) -> Result<Vec<Item>> {
     check_nesting(file, text)?;
     let pairs = Grammar::parse(R::file, text).map_err(|error| syntax_error(file, text, &error))?;
     pairs.filter(|pair| pair.as_rule() == R::item).map(|pair| Node { pair, file }.item()).collect()
-}
-
-fn check_nesting(file: usize, text: &str) -> Result<()> {
-    let (mut brackets, mut angles, mut at) = (0_usize, 0_usize, 0);
-    while let Some(next) = text[at..].chars().next() {
-        let rest = &text[at..];
-        let skip_to = |end: &str| rest[2..].find(end).map_or(rest.len(), |found| found + 2 + end.len());
-        let mut length = next.len_utf8();
-        match next {
-            '/' if rest.starts_with("//") => length = skip_to("\n"),
-            '/' if rest.starts_with("/*") => length = skip_to("*/"),
-            '"' => {
-                let mut escaped = true;
-                let closes = |c| {
-                    !std::mem::replace(&mut escaped, false)
-                        && (c == '"' || c == '\n' || {
-                            escaped = c == '\\';
-                            false
-                        })
-                };
-                length = rest.find(closes).map_or(rest.len(), |found| found + 1);
-            }
-            '(' | '[' | '{' => brackets += 1,
-            ')' | ']' | '}' => brackets = brackets.saturating_sub(1),
-            '<' => angles += 1,
-            '>' => angles = angles.saturating_sub(1),
-            '\n' => angles = 0,
-            _ => {}
-        }
-        if brackets.max(angles) > MAX_NESTING {
-            return Err(Error::new(
-                Span { file, start: at, end: at + 1 },
-                format!("brackets nest more than {MAX_NESTING} deep"),
-            ));
-        }
-        at += length;
-    }
-    Ok(())
-}
-
-fn syntax_error(file: usize, text: &str, error: &pest::error::Error<R>) -> Error {
-    let (InputLocation::Pos(start) | InputLocation::Span((start, _))) = error.location;
-    let mut expected = Vec::new();
-    if let ErrorVariant::ParsingError { positives, .. } = &error.variant {
-        for description in positives.iter().filter_map(|&rule| describe(rule)) {
-            if !expected.contains(&description) {
-                expected.push(description);
-            }
-        }
-    }
-    let rest = &text[start..];
-    let word = rest.find(|c: char| !(c.is_alphanumeric() || "_$".contains(c))).unwrap_or(rest.len());
-    let length = if word > 0 { word } else { rest.chars().next().map_or(0, char::len_utf8) };
-    let found = if length == 0 {
-        "the end of the text".to_owned()
-    } else {
-        format!("`{}`", rest[..length].escape_debug())
-    };
-    let message = match expected.split_last() {
-        None => format!("unexpected {found}"),
-        Some((only, [])) => format!("expected {only}, found {found}"),
-        Some((last, others)) => format!("expected {} or {last}, found {found}", others.join(", ")),
-    };
-    // At the end of the text, the last line that has any is the one to show.
-    let start = if length == 0 { text.trim_end().len() } else { start };
-    Error::new(Span { file, start, end: start + length }, message)
-}
-
-/// What a missing rule is called. Suffixes that could always follow are not worth listing.
-fn describe(rule: R) -> Option<&'static str> {
-    Some(match rule {
-        R::end => "`;`",
-        R::comma => "`,`",
-        R::colon => "`:`",
-        R::equals => "`=`",
-        R::arrow => "`->`",
-        R::fat_arrow => "`=>`",
-        R::open_paren => "`(`",
-        R::close_paren => "`)`",
-        R::open_brace | R::items | R::settings | R::block => "`{`",
-        R::close_brace => "`}`",
-        R::close_bracket => "`]`",
-        R::close_angle => "`>`",
-        R::kw_in => "`in`",
-        R::kw_ulp => "`ulp`",
-        R::kw_if | R::guard => "`if`",
-        R::kw_benefit | R::benefit => "`benefit`",
-        R::item | R::keyword | R::verdict => "an item such as `pass`, `def` or `fn`",
-        R::ident | R::name | R::pasted | R::field | R::kind | R::parameter | R::var => "a name",
-        R::string => "a string",
-        R::number => "a number",
-        R::value | R::expr | R::sum | R::term | R::not | R::attribute | R::binding => "an expression",
-        _ => return None,
-    })
 }
 
 struct Node<'t> {

@@ -120,10 +120,12 @@ pub(crate) struct Dialect {
     pub ops: Vec<DeclaredOp>,
 }
 
+pub(crate) type DeclaredKind = (&'static str, Option<(String, Vec<String>)>);
+
 pub(crate) struct DeclaredOp {
     pub def: Rc<OpDef>,
     /// For each of the op's attributes, the driver's name of its kind, and the mnemonic and members if it has any.
-    pub attributes: Vec<(&'static str, Option<(String, Vec<String>)>)>,
+    pub attributes: Vec<DeclaredKind>,
     pub traits: Vec<&'static str>,
     pub syntax: Vec<Syntax>,
     pub verify: Routine,

@@ -29,7 +29,8 @@ impl Module {
     /// `pub mod name { … }`
     pub fn tokens(&self) -> TokenStream {
         let (Self { doc, items, .. }, name) = (self, format_ident!("{}", self.name));
-        quote!(#doc pub mod #name { #(#items)* })
+        // A coefficient may well lie near a constant that has a name.
+        quote!(#doc #[allow(clippy::approx_constant)] pub mod #name { #(#items)* })
     }
 
     /// The statics that list these modules' passes and dialects, by name.

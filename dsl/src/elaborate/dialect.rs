@@ -13,7 +13,7 @@ use crate::{
     error::Result,
     load::Origin,
     ops::{AttrDef, AttrKind, Derivation, EnumDef, IntsEncoding, OpDef, Port, Presence, Relation, Slot},
-    typed::{Const, DeclaredOp, Dialect, Expr, Function, Kind, Routine, Syntax},
+    typed::{Const, DeclaredKind, DeclaredOp, Dialect, Expr, Function, Kind, Routine, Syntax},
 };
 use std::{collections::HashMap, rc::Rc};
 
@@ -324,8 +324,6 @@ impl<'a> Elaborator<'a> {
         self.finish(Expr::Const(Const::Bool(true)))
     }
 }
-
-type DeclaredKind = (&'static str, Option<(String, Vec<String>)>);
 
 fn add_named(dialect: &str, item: &ItemKind, named: &mut Named) {
     let (ItemKind::Enum(name, members) | ItemKind::Struct(name, members)) = item else { return };

@@ -11,6 +11,7 @@ const TRANSPARENT: [R; 6] =
 
 /// What stands between a token or comment and the one before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(clippy::enum_variant_names, reason = "each says on which line a token stands")]
 pub(super) enum Gap {
     SameLine,
     NewLine,

@@ -173,7 +173,7 @@ impl Program {
 
     fn reshape(&mut self, a: Value) -> Value {
         let count = a.1.data.len();
-        let divisors: Vec<_> = (1..8).filter(|divisor| count % divisor == 0).collect();
+        let divisors: Vec<_> = (1..8).filter(|divisor| count.is_multiple_of(*divisor)).collect();
         let rows = pick(&mut self.rng, &divisors);
         let result = Tensor { shape: vec![rows, count / rows], ..a.1.clone() };
         self.emit("reshape @", &[a], result)
@@ -287,7 +287,8 @@ impl Program {
 
 fn check(seed: u64) {
     let (inputs, values, body) = Default::default();
-    let mut program = Program { rng: Rng::with_seed(seed), dynamic: seed % 4 == 0, inputs, values, body };
+    let mut program =
+        Program { rng: Rng::with_seed(seed), dynamic: seed.is_multiple_of(4), inputs, values, body };
     let shape: Vec<_> = (0..program.rng.usize(1..4)).map(|_| program.size()).collect();
     let element = pick(&mut program.rng, &ELEMENTS);
     let first = program.input(element, &shape);

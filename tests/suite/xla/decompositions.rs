@@ -99,7 +99,8 @@ fn elementary_functions_are_within_3_ulp_over_all_of_f32() {
     let mut arguments = vec![0.0, -0.0, 1.0, -1.0, 89.415985, -89.415985, f32::MAX, f32::INFINITY, f32::NAN];
     arguments.extend((0..2000).map(|_| f32::from_bits(random.u32(..))));
     arguments.extend((0..2000).map(|_| random.f32() * 6.0 - 3.0));
-    let references: [(_, fn(f64) -> f64); 8] = [
+    type Reference = fn(f64) -> f64;
+    let references: [(_, Reference); 8] = [
         ("acos", f64::acos),
         ("acosh", f64::acosh),
         ("asin", f64::asin),
