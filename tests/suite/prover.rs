@@ -63,7 +63,7 @@ fn counterexamples_give_the_type_the_target_the_inputs_and_both_results() {
         ("def R : (arith.select $c:i1, $a:i1, false) => (arith.andi $c, $a);", "$a = poison"),
         ("def R : (arith.addi<$f> $a:i8, $b) => (arith.subi<$f> $a, (arith.subi 0, $b));", "is set"),
         ("def R : (math.tanh $x) => (math.sinh $x);", "$x = 1.0: the source gives 0.7617"),
-        ("def R : (math.expm1 $x:f32) => (arith.subf (math.exp $x), 1.0);", "$x = 1e-10"),
+        ("def R : (math.expm1 $x:f32) => (arith.subf (math.exp $x), 1.0);", "$x = -0.0"),
         (
             "option o: bool = false; def R : (arith.negf $x) => if o { $x } else { (arith.subf -0.0, $x) };",
             "`o` is true",
