@@ -80,3 +80,12 @@ pub fn excerpt(line: &str, number: usize, range: Range<usize>) -> String {
     let snippet = Snippet::source(line).line_start(number).annotation(AnnotationKind::Primary.span(range));
     Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]) + "\n"
 }
+
+/// `a, b or c`
+pub(crate) fn either(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
+    match items.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}

@@ -1,6 +1,7 @@
 //! Downhaul's rule language, from text to Rust. Users reach it through the `downhaul` crate's macros and
 //! command line; this interface is for those two.
 
+mod arithmetic;
 mod ast;
 pub mod cases;
 mod check;
@@ -9,12 +10,15 @@ mod elaborate;
 mod error;
 pub mod format;
 pub mod ide;
+mod keywords;
+mod lexer;
 mod load;
 mod model;
 mod ods;
 mod ops;
 mod parse;
 mod recover;
+mod rust_names;
 mod sets;
 mod source;
 mod syntax_errors;

@@ -3,6 +3,23 @@
 use crate::ods::Constraint;
 use std::{collections::BTreeMap, rc::Rc};
 
+/// MLIR's constant ops, each with the dialects whose literals become it. The first serves any dialect without its own.
+const CONSTANTS: [(&str, &[&str]); 5] = [
+    ("arith.constant", &[]),
+    ("llvm.mlir.constant", &["llvm", "nvvm", "rocdl"]),
+    ("tosa.const", &["tosa"]),
+    ("index.constant", &[]),
+    ("complex.constant", &[]),
+];
+
+/// The broadcasts that a proof follows an element through.
+pub(crate) const BROADCASTS: [&str; 4] = [
+    "stablehlo.broadcast_in_dim",
+    "mhlo.broadcast_in_dim",
+    "stablehlo.dynamic_broadcast_in_dim",
+    "mhlo.dynamic_broadcast_in_dim",
+];
+
 #[derive(Debug, Default)]
 pub(crate) struct OpDef {
     pub name: String,
@@ -137,6 +154,18 @@ pub(crate) struct EnumDef {
     pub cases: Vec<(String, u64)>,
 }
 
+impl EnumDef {
+    /// The attribute of one of its cases, as MLIR spells it.
+    pub(crate) fn spell(&self, (name, value): &(String, u64)) -> String {
+        self.spelling.replace("{name}", name).replace("{value}", &value.to_string())
+    }
+
+    /// The cases as rules write them: without the `_` that keeps some from being C++ keywords.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.cases.iter().map(|(case, _)| case.trim_start_matches('_'))
+    }
+}
+
 impl OpDef {
     pub(crate) fn dialect(&self) -> &str {
         self.name.split('.').next().unwrap_or(&self.name)
@@ -152,6 +181,10 @@ impl OpDef {
             self.relations.extend(others.map(|&from| Relation { to, from, how: Derivation::Same }));
         }
     }
+}
+
+pub(crate) fn is_constant(def: &OpDef) -> bool {
+    def.constant || CONSTANTS.iter().any(|(name, _)| *name == def.name)
 }
 
 /// Every op in sight.
@@ -178,10 +211,8 @@ impl Ops {
 
     /// The op that a literal becomes when an op of this dialect uses it.
     pub(crate) fn constant_for(&self, dialect: &str) -> &str {
-        match dialect {
-            "llvm" | "nvvm" | "rocdl" => "llvm.mlir.constant",
-            "tosa" => "tosa.const",
-            _ => self.of_dialect(dialect).find(|op| op.constant).map_or("arith.constant", |op| &op.name),
-        }
+        let of_mlir = CONSTANTS.iter().find(|(_, users)| users.contains(&dialect)).map(|&(name, _)| name);
+        let declared = || self.of_dialect(dialect).find(|op| op.constant).map(|op| op.name.as_str());
+        of_mlir.or_else(declared).unwrap_or(CONSTANTS[0].0)
     }
 }

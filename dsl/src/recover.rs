@@ -3,17 +3,17 @@
 use crate::{
     Error,
     ast::Item,
-    format::lexer::{Class, lex},
+    keywords,
+    lexer::{Class, lex},
     parse::parse,
 };
 use std::ops::Range;
 
 const MAX_SYNTAX_ERRORS: usize = 20;
-/// The items that end in `;` and never stand inside an expression.
-const SIMPLE_ITEMS: [&str; 10] =
-    ["def", "illegal", "legal", "unsupported", "meaning", "fn", "helper", "option", "type", "op"];
-const OTHER_ITEMS: [&str; 10] =
-    ["pass", "dialect", "foreach", "preset", "use", "convert", "include", "enum", "trusted", "proved;"];
+/// The items that nothing else can refer to.
+const LEAVES: [&str; 5] = ["def", "illegal", "legal", "unsupported", "meaning"];
+/// The other items that can be left out, so that the rest of the file is searched for syntax errors.
+const DEFINITIONS: [&str; 5] = ["fn", "helper", "option", "type", "op"];
 
 /// The items that parse, if any do, and whether what is left out defines nothing that they could refer to.
 pub(crate) fn parse_all(file: usize, text: &str, errors: &mut Vec<Error>) -> (Vec<Item>, bool) {
@@ -26,8 +26,7 @@ pub(crate) fn parse_all(file: usize, text: &str, errors: &mut Vec<Error>) -> (Ve
         let item = item_around(&text, error.span.start);
         errors.push(error);
         let Some(item) = item else { break };
-        stands_alone &=
-            SIMPLE_ITEMS[..5].iter().any(|word| text[item.clone()].trim_start().starts_with(word));
+        stands_alone &= LEAVES.iter().any(|word| text[item.clone()].trim_start().starts_with(word));
         text.replace_range(item.clone(), &" ".repeat(item.len()));
     }
     (Vec::new(), false)
@@ -39,19 +38,21 @@ fn item_around(text: &str, mistake: usize) -> Option<Range<usize>> {
     let mut lines = starts.zip(text.split('\n')).filter_map(|(start, line)| {
         Some((start, line.len() - line.trim_start().len(), line.split_whitespace().next()?))
     });
-    let starts_item = |word: &str| SIMPLE_ITEMS.contains(&word) || OTHER_ITEMS.contains(&word);
+    let starts_item = |word: &str| keywords::starts_item(word.trim_end_matches(';'));
     // A missing `;` is noticed at the first word of the next item.
     let before = lines.clone().take_while(|&(start, indent, _)| start + indent < mistake);
-    let (start, indent, word) = before.filter(|&(_, _, word)| starts_item(word)).last()?;
+    // A `let` may just as well be a statement in a block.
+    let (start, indent, word) = before.filter(|&(_, _, word)| starts_item(word) && word != "let").last()?;
     // An unfinished item takes the next one's keyword for a name.
     let last = lex(&text[..start]).filter(|word| word.class != Class::Comment).last();
     if last.is_some_and(|last| !matches!(last.text, ";" | "{" | "}")) {
         return item_around(text, start + indent);
     }
     let ends = |&(at, depth, word): &(usize, usize, &str)| {
-        at > start && (depth < indent || depth == indent && (starts_item(word) || word == "let"))
+        at > start && (depth < indent || depth == indent && starts_item(word))
     };
     let end = lines.find(ends).map_or(text.len(), |(at, ..)| at);
-    (SIMPLE_ITEMS.contains(&word) && !text[end.min(mistake)..mistake].contains(|c: char| !c.is_whitespace()))
+    let can_be_left_out = LEAVES.contains(&word) || DEFINITIONS.contains(&word);
+    (can_be_left_out && !text[end.min(mistake)..mistake].contains(|c: char| !c.is_whitespace()))
         .then_some(start..end)
 }

@@ -6,13 +6,18 @@ pub(crate) type Set = u64;
 
 /// A kind of element type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 pub enum Class {
+    /// `i32` and the like.
     Signless,
+    /// `ui32` and the like.
     Unsigned,
+    /// `si32` and the like.
     Signed,
+    /// `index`.
     Index,
+    /// A real float of any format.
     Float,
+    /// A pair of floats.
     Complex,
     /// Whatever is no number, such as a pointer.
     Other,
@@ -86,6 +91,19 @@ pub(crate) enum Container {
     Memref,
 }
 
+impl Container {
+    pub(crate) const ALL: [Self; 4] = [Self::Scalar, Self::Vector, Self::Tensor, Self::Memref];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Scalar => "scalar",
+            Self::Vector => "vector",
+            Self::Tensor => "tensor",
+            Self::Memref => "memref",
+        }
+    }
+}
+
 pub(crate) struct Shape {
     pub container: Container,
     /// `MAX_RANK` stands for the higher ones too.
@@ -116,9 +134,7 @@ impl Shape {
         let sizes = self.rank.map_or("*x".to_owned(), |rank| size.repeat(rank as usize));
         match self.container {
             Container::Scalar => element.to_owned(),
-            Container::Vector => format!("vector<{sizes}{element}>"),
-            Container::Tensor => format!("tensor<{sizes}{element}>"),
-            Container::Memref => format!("memref<{sizes}{element}>"),
+            container => format!("{}<{sizes}{element}>", container.name()),
         }
     }
 }
@@ -165,11 +181,9 @@ pub(crate) fn members(set: Set) -> impl Iterator<Item = usize> + Clone {
 /// The text before a written type's element, the class of its shape, and its element. A set is empty where the
 /// type has none of the known ones.
 pub(crate) fn classify(ty: &str) -> (&str, Set, Set) {
-    let containers =
-        [("vector<", Container::Vector), ("tensor<", Container::Tensor), ("memref<", Container::Memref)];
-    let Some((container, mut rest)) =
-        containers.into_iter().find_map(|(start, kind)| Some((kind, ty.strip_prefix(start)?)))
-    else {
+    let opened =
+        |&container: &Container| Some((container, ty.strip_prefix(container.name())?.strip_prefix('<')?));
+    let Some((container, mut rest)) = Container::ALL[1..].iter().find_map(opened) else {
         return ("", SCALAR, if ty.starts_with('!') { NO_NUMBER } else { element(ty) });
     };
     let (mut rank, mut is_static) = (Some(0), true);

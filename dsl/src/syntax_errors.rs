@@ -2,7 +2,7 @@
 
 use crate::{
     Error, Span,
-    error::Result,
+    error::{Result, either},
     parse::{MAX_NESTING, grammar::Rule as R},
 };
 use pest::error::{ErrorVariant, InputLocation};
@@ -63,10 +63,10 @@ pub(crate) fn syntax_error(file: usize, text: &str, error: &pest::error::Error<R
     } else {
         format!("`{}`", rest[..length].escape_debug())
     };
-    let message = match expected.split_last() {
-        None => format!("unexpected {found}"),
-        Some((only, [])) => format!("expected {only}, found {found}"),
-        Some((last, others)) => format!("expected {} or {last}, found {found}", others.join(", ")),
+    let message = if expected.is_empty() {
+        format!("unexpected {found}")
+    } else {
+        format!("expected {}, found {found}", either(expected))
     };
     // At the end of the text, the last line that has any is the one to show.
     let start = if length == 0 { text.trim_end().len() } else { start };

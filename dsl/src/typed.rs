@@ -8,6 +8,8 @@ use crate::{
 use std::{collections::HashMap, fmt, rc::Rc};
 
 pub(crate) const TARGETS: [&str; 3] = ["cpu", "nvvm", "rocm"];
+/// What `target.has` can ask about.
+pub(crate) const FEATURES: [&str; 3] = ["f16", "bf16", "fma"];
 
 #[derive(Default)]
 pub(crate) struct Program {
@@ -91,6 +93,13 @@ pub(crate) struct Definition {
     pub routine: Routine,
 }
 
+impl Definition {
+    /// `def Name`, which is enough to point at.
+    pub(crate) fn head(&self) -> Span {
+        Span { end: self.name_end, ..self.span }
+    }
+}
+
 pub(crate) struct Rule {
     pub definition: Definition,
     pub root: Rc<OpDef>,
@@ -101,6 +110,16 @@ pub(crate) struct Rule {
     pub claims: Claims,
     /// The text after `=>`.
     pub result: Span,
+}
+
+impl Rule {
+    pub(crate) fn match_steps(&self) -> &[Step] {
+        &self.definition.routine.steps[..self.matching]
+    }
+
+    pub(crate) fn build_steps(&self) -> &[Step] {
+        &self.definition.routine.steps[self.matching..]
+    }
 }
 
 /// What the author of a rule says about it.

@@ -9,7 +9,7 @@ mod typing;
 use crate::{
     Error, Span,
     model::{Plan, Worlds},
-    typed::{Definition, Pass, Program},
+    typed::{Pass, Program},
 };
 use std::cell::Cell;
 
@@ -45,12 +45,5 @@ fn warn_if_cut_short<F>(worlds: &Worlds<F>, span: Span, what: &str, messages: &m
             span,
             format!("there are too many cases here to check {what} in all of them"),
         ));
-    }
-}
-
-impl Definition {
-    /// `def Name`, which is enough to point at.
-    pub(crate) fn head(&self) -> Span {
-        Span { end: self.name_end, ..self.span }
     }
 }

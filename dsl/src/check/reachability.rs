@@ -23,14 +23,14 @@ fn demands(rule: &Rule) -> Vec<String> {
         },
         _ => None,
     };
-    rule.definition.routine.steps[..rule.matching].iter().filter_map(demand).collect()
+    rule.match_steps().iter().filter_map(demand).collect()
 }
 
 /// A Rust helper can refuse while the rule builds, and leave the op to the next rule.
 fn may_refuse(rule: &Rule) -> bool {
     let mut found = false;
     let is_helper = |part: &Expr| matches!(part, Expr::Call(Function::Helper(_), _));
-    each_expr(&rule.definition.routine.steps[rule.matching..], &mut |expr| found |= expr.any(is_helper));
+    each_expr(rule.build_steps(), &mut |expr| found |= expr.any(is_helper));
     found
 }
 
@@ -79,7 +79,7 @@ fn never_fires<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>, rivals: &[Placed<
                 .map_or(Fate::Fires, |rival| Fate::Lost(rival.it)),
         })
     };
-    let (mut notes, usual) = (Vec::new(), Universe::of(&definition.routine.steps[..rule.it.matching]));
+    let (mut notes, usual) = (Vec::new(), Universe::of_rule(rule.it));
     for universe in [usual, Universe::WHOLE] {
         let mut worlds = plan.worlds(universe, run);
         for fate in worlds.by_ref() {

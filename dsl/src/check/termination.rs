@@ -32,7 +32,7 @@ pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
             if shown.contains(&address(start.it)) {
                 continue;
             }
-            let universe = Universe::of(&start.it.definition.routine.steps[..start.it.matching]);
+            let universe = Universe::of_rule(start.it);
             let mut worlds = plan.worlds(universe, |world| play(world, start, &members));
             let Some((cycle, example)) = worlds.next() else {
                 warn_if_cut_short(&worlds, start.it.definition.head(), "that rewriting ends", messages);

@@ -44,7 +44,7 @@ fn fault<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>, messages: &mut Vec<Erro
         };
         Some((fault, world.doubtful, std::mem::take(&mut world.passed)))
     };
-    let mut worlds = plan.worlds(Universe::of(&rule.it.definition.routine.steps[..rule.it.matching]), run);
+    let mut worlds = plan.worlds(Universe::of_rule(rule.it), run);
     // A fault that rests on a guess counts only where nothing valid is ever built.
     let (mut suspects, mut passed) = (Vec::<Fault>::new(), HashSet::new());
     for (fault, doubtful, valid) in worlds.by_ref() {

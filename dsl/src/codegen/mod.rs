@@ -10,8 +10,6 @@ mod pass;
 mod prepare;
 mod steps;
 
-pub(crate) use names::is_reserved;
-
 use crate::{Sources, typed::Program};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};

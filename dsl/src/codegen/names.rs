@@ -1,22 +1,10 @@
 //! Rust names for the things in a rule.
 
+use crate::rust_names::is_identifier;
 use heck::ToSnakeCase;
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::format_ident;
 use std::collections::{HashMap, HashSet};
-
-/// The types that generated code mentions. A rule of such a name would hide one.
-const TYPES: &str = "Attr Default Enum Err Feature Fn From Ir Mismatch None ORIGIN Ok Op Option OptionValue Options \
-    Origin Outcome PASS Pass Pattern PatternSet Region Replaced Rewriter Rule Some String Target TargetKind Type \
-    Value Vec";
-
-/// The functions and variables that generated code mentions.
-pub(super) const VALUES: [&str; 10] =
-    ["arguments", "around", "at", "ensure", "exactly", "options", "populate", "rw", "set", "target"];
-
-pub(crate) fn is_reserved(name: &str) -> bool {
-    TYPES.split(' ').any(|reserved| reserved == name)
-}
 
 /// Hands out names, each once.
 #[derive(Clone, Default)]
@@ -46,10 +34,12 @@ impl Names {
 
 pub(super) fn snake(wish: &str) -> String {
     let name = wish.to_snake_case();
-    match syn::parse_str::<syn::Ident>(&name) {
-        Ok(_) if name != "gen" => name,
-        _ if name.starts_with(char::is_alphabetic) => name + "_",
-        _ => format!("v{name}"),
+    if is_identifier(&name) {
+        name
+    } else if name.starts_with(char::is_alphabetic) {
+        name + "_"
+    } else {
+        format!("v{name}")
     }
 }
 

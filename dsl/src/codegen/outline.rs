@@ -3,11 +3,12 @@
 use super::{
     doc,
     expr::{parameter_type, rust_type},
-    names::{Names, VALUES, snake},
+    names::{Names, snake},
     steps::{Writer, tuple},
 };
 use crate::{
     ops::EnumDef,
+    rust_names::VALUES,
     typed::{Expr, Group, Kind, Routine, Step, Var},
     visit::{each_expr, each_step},
 };
@@ -53,7 +54,7 @@ impl Shared {
     pub(super) fn function(&mut self, wish: &str, doc: TokenStream, code: TokenStream) -> Ident {
         let (base, functions) = (snake(wish), &mut self.functions);
         let add = || {
-            // Variables are numbered `_2`, so variants of a function cannot clash with them.
+            // Variants end in `_v2`, to stay apart from variables, which are numbered `_2`.
             let variants =
                 (1..).map(|number| if number == 1 { base.clone() } else { format!("{base}_v{number}") });
             let mut free =

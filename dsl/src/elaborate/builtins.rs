@@ -5,10 +5,8 @@ use crate::{
     Error, Span,
     error::Result,
     ops::AttrKind,
-    typed::{Const, Expr, Function, Kind, Method},
+    typed::{Const, Expr, FEATURES, Function, Kind, Method},
 };
-
-const FEATURES: [&str; 3] = ["f16", "bf16", "fma"];
 
 macro_rules! methods {
     ($($name:ident($signature:literal) = $receiver:ident . $rust:ident $fallible:tt)*) => {

@@ -6,11 +6,9 @@ use crate::{
     Error, Span,
     error::Result,
     ops::{AttrKind, EnumDef},
-    typed::{Const, Expr, Function, Kind, Step, Var},
+    typed::{Const, Expr, Function, Kind, Step, TARGETS, Var},
 };
 use std::rc::Rc;
-
-pub(super) const TARGETS: [&str; 3] = ["cpu", "nvvm", "rocm"];
 
 /// The kind of thing that an attribute holds, if the language has one for it.
 pub(super) fn content(kind: &AttrKind) -> Option<Kind> {
@@ -209,11 +207,10 @@ impl<'a> Elaborator<'a> {
                 .join(", "));
         }
         let name = self.spelling(term).ok_or_else(|| self.mismatch(term, "an enum case", span))?;
-        let known = || definition.cases.iter().map(|(case, _)| case.trim_start_matches('_'));
-        if known().any(|case| case == name) {
+        if definition.names().any(|case| case == name) {
             Ok(name)
         } else {
-            Err(Error::unknown(span, "case", &name, known()))
+            Err(Error::unknown(span, "case", &name, definition.names()))
         }
     }
 }

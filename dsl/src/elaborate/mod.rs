@@ -11,10 +11,12 @@ mod draft;
 mod eval;
 mod infer;
 mod operators;
+mod options;
 mod pass;
 mod rule;
 mod scope;
 mod source;
+mod syntax;
 
 pub(crate) use builtins::built_in_functions;
 
@@ -24,6 +26,7 @@ use crate::{
     error::Result,
     load::{Origin, Parsed},
     ops::Ops,
+    rust_names::{is_identifier, is_reserved},
     typed::{Helper, Kind, Program, Routine},
 };
 use draft::Draft;
@@ -249,8 +252,23 @@ fn helper<'a>(name: &ast::Ident, parameters: &[ast::Field], result: &ast::KindNa
 
 /// Checks a name that generated code uses as it is.
 fn rust_name(name: &str, span: Span) -> Result<()> {
-    match syn::parse_str::<syn::Ident>(name) {
-        Ok(_) if name != "gen" => Ok(()),
-        _ => Err(Error::new(span, format!("`{name}` cannot be a name in Rust"))),
+    if is_identifier(name) {
+        Ok(())
+    } else {
+        Err(Error::new(span, format!("`{name}` cannot be a name in Rust")))
+    }
+}
+
+fn check_type_name(name: &str, span: Span) -> Result<()> {
+    if !name.starts_with(char::is_uppercase) {
+        return Err(Error::new(
+            span,
+            format!("`{name}` becomes a Rust type, so it must start with a capital"),
+        ));
+    }
+    if is_reserved(name) {
+        Err(Error::new(span, format!("generated code needs the name `{name}`; choose another")))
+    } else {
+        Ok(())
     }
 }

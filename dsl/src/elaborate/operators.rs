@@ -7,7 +7,9 @@ use super::{
     scope::{Scope, Term},
 };
 use crate::{
-    Error, Span, ast,
+    Error, Span,
+    arithmetic::{on_floats, on_ints, satisfies},
+    ast,
     error::Result,
     ops::AttrKind,
     typed::{Const, Expr, Function, Kind},
@@ -164,34 +166,19 @@ impl<'a> Elaborator<'a> {
             |term: &Term| matches!(term.kind(), Some(Kind::Float | Kind::Attr(AttrKind::Float(_))));
         let kind = if is_float(&a) || is_float(&b) { Kind::Float } else { Kind::Int };
         let compares = operator.starts_with(['<', '>']);
-        let order = |ordering: Option<std::cmp::Ordering>| {
-            Term::bool(
-                ordering.is_some_and(|found| operator.contains(["<", "=", ">"][(found as i8 + 1) as usize])),
-            )
-        };
         if let (Some(&Const::Int(x)), Some(&Const::Int(y))) = (a.as_const(), b.as_const()) {
-            let value = match operator {
-                "+" => x.checked_add(y),
-                "-" => x.checked_sub(y),
-                "*" => x.checked_mul(y),
-                "/" => x.checked_div(y),
-                "%" => x.checked_rem(y),
-                _ => return Ok(order(x.partial_cmp(&y))),
-            };
-            return value.map(Term::int).ok_or_else(|| Error::new(span, "this overflows or divides by zero"));
+            if compares {
+                return Ok(Term::bool(satisfies(operator, x.cmp(&y))));
+            }
+            return on_ints(operator, x, y)
+                .map(Term::int)
+                .ok_or_else(|| Error::new(span, "this overflows or divides by zero"));
         }
         Ok(match (self.coerce(a, &kind, span)?, self.coerce(b, &kind, span)?) {
-            (Expr::Const(Const::Float(x)), Expr::Const(Const::Float(y))) => {
-                let value = match operator {
-                    "+" => x + y,
-                    "-" => x - y,
-                    "*" => x * y,
-                    "/" => x / y,
-                    "%" => x % y,
-                    _ => return Ok(order(x.partial_cmp(&y))),
-                };
-                Term::constant(Const::Float(value), kind)
-            }
+            (Expr::Const(Const::Float(x)), Expr::Const(Const::Float(y))) => match on_floats(operator, x, y) {
+                Some(value) => Term::constant(Const::Float(value), kind),
+                None => Term::bool(x.partial_cmp(&y).is_some_and(|order| satisfies(operator, order))),
+            },
             (x, y) => Term::Run(
                 Expr::call(Function::Operator(operator), [x, y]),
                 if compares { Kind::Bool } else { kind },

@@ -2,7 +2,6 @@
 
 mod breaks;
 mod layout;
-pub(crate) mod lexer;
 mod tokens;
 
 use crate::{Error, File, Sources, Span, parse::parse};

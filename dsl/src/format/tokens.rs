@@ -1,8 +1,10 @@
 //! A file as a row of tokens, each with its comments and its place in the grammar.
 
-use super::lexer::{Class, lex};
-use crate::parse::grammar::Grammar;
 pub(super) use crate::parse::grammar::Rule as R;
+use crate::{
+    lexer::{Class, lex},
+    parse::grammar::Grammar,
+};
 use pest::{Parser, iterators::Pair};
 
 /// Rules whose parts count as parts of the rule around them.

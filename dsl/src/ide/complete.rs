@@ -3,13 +3,13 @@
 use super::{
     Cursor,
     hover::{attribute_kind, op_signature, signature},
-    outline::{DIALECT_KEYWORDS, FILE_KEYWORDS, PASS_KEYWORDS},
 };
 use crate::{
     elaborate::built_in_functions,
-    format::lexer::{Class, lex},
+    keywords,
+    lexer::{Class, lex},
     ops::{AttrDef, AttrKind},
-    typed::{Kind, Pass},
+    typed::{FEATURES, Kind, Pass, TARGETS},
 };
 use std::collections::HashSet;
 
@@ -89,7 +89,7 @@ impl Cursor<'_> {
             return Vec::new();
         }
         let Some(item) = self.item().filter(|item| item.words.start < self.word && !self.is_in_body()) else {
-            return Category::Keyword.all(self.item_keywords().iter().copied());
+            return Category::Keyword.all(self.item_keywords().iter().chain(keywords::ANYWHERE).copied());
         };
         if self.name.starts_with('$') {
             return self.defined_names().filter(|name| name.label.starts_with('$')).collect();
@@ -130,9 +130,9 @@ impl Cursor<'_> {
     fn item_keywords(&self) -> &'static [&'static str] {
         let mut around = self.outline().around(self.offset).filter(|item| item.words.start < self.word);
         match around.find(|item| matches!(item.keyword, "pass" | "dialect")).map(|item| item.keyword) {
-            Some("pass") => &PASS_KEYWORDS,
-            Some(_) => &DIALECT_KEYWORDS,
-            None => &FILE_KEYWORDS,
+            Some("pass") => keywords::IN_PASS,
+            Some(_) => keywords::IN_DIALECT,
+            None => keywords::IN_FILE,
         }
     }
 
@@ -162,7 +162,7 @@ impl Cursor<'_> {
             ("==" | "!=" | "=", _) if self.word >= 2 => self.word - 2,
             (_, Some(opener)) if outline.text(opener - 1) == "in" => opener - 2,
             (",", Some(opener)) if outline.text(opener - 1) == "has" => opener + 1,
-            ("(", _) if self.before(2) == "target.has" => return Category::Case.all(["f16", "bf16", "fma"]),
+            ("(", _) if self.before(2) == "target.has" => return Category::Case.all(FEATURES),
             _ => return Vec::new(),
         };
         let name = outline.text(subject);
@@ -170,7 +170,7 @@ impl Cursor<'_> {
             .pass_of_options(subject)
             .and_then(|pass| pass.options.iter().find(|option| option.name == name));
         match option.map(|option| &option.kind) {
-            _ if name == "target" => Category::Case.all(["cpu", "nvvm", "rocm"]),
+            _ if name == "target" => Category::Case.all(TARGETS),
             Some(Kind::Choice(choice)) => Category::Case.all(&choice.1),
             Some(Kind::Bool) => Category::Case.all(["true", "false"]),
             _ => {
@@ -220,7 +220,7 @@ fn options(pass: Option<&Pass>) -> Vec<Completion> {
 fn cases_of(attribute: Option<&AttrDef>) -> Vec<Completion> {
     match attribute.map(|attribute| &attribute.kind) {
         Some(AttrKind::Enum(definition) | AttrKind::Enums(definition)) => {
-            Category::Case.all(definition.cases.iter().map(|(case, _)| case.trim_start_matches('_')))
+            Category::Case.all(definition.names())
         }
         _ => Vec::new(),
     }

@@ -2,11 +2,12 @@
 
 use super::{
     Analysis,
-    outline::{Binding, Item, Outline},
+    bindings::Binding,
+    outline::{Item, Outline},
 };
 use crate::{
     Span,
-    format::lexer::Class,
+    lexer::Class,
     ops::{AttrDef, OpDef},
     typed::{Definition, Member, Pass},
 };

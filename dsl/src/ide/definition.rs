@@ -3,7 +3,7 @@
 use super::{Cursor, outline::Outline};
 use crate::{
     File, Sources, Span,
-    format::lexer::{Class, lex},
+    lexer::{Class, lex},
     load::search_path,
     ops::OpDef,
 };

@@ -1,6 +1,6 @@
 //! What the word under the cursor is, in Markdown.
 
-use super::{Cursor, cursor::definition_of, outline::Binding};
+use super::{Cursor, bindings::Binding, cursor::definition_of};
 use crate::{
     Span,
     elaborate::built_in_functions,
@@ -112,8 +112,7 @@ pub(super) fn signature(name: &str, kinds: Option<Vec<Kind>>) -> String {
 pub(super) fn attribute_kind(attribute: &AttrDef) -> String {
     let held = match &attribute.kind {
         AttrKind::Enum(definition) | AttrKind::Enums(definition) => {
-            let cases: Vec<_> =
-                definition.cases.iter().map(|(case, _)| case.trim_start_matches('_')).collect();
+            let cases: Vec<_> = definition.names().collect();
             format!("{} {{ {} }}", if definition.flags { "flags" } else { "enum" }, cases.join(", "))
         }
         AttrKind::Int(ty) | AttrKind::Float(ty) => ty.clone(),

@@ -1,5 +1,6 @@
 //! What an editor asks about rule text. Places are bytes of a text whose lines end in `\n` alone.
 
+mod bindings;
 mod complete;
 mod cursor;
 mod definition;

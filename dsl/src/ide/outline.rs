@@ -1,31 +1,11 @@
-//! The items of a file and the names that they bind, from its words alone, so that it need not parse.
+//! The items of a file, from its words alone, so that it need not parse.
 
 use crate::{
-    format::lexer::{Class, Lexeme, lex},
+    keywords::starts_item,
+    lexer::{Class, Lexeme, lex},
     parse::parse,
 };
 use std::ops::Range;
-
-pub(super) const FILE_KEYWORDS: [&str; 8] =
-    ["include", "pass", "dialect", "meaning", "fn", "let", "helper", "foreach"];
-pub(super) const PASS_KEYWORDS: [&str; 15] = [
-    "def",
-    "option",
-    "preset",
-    "use",
-    "illegal",
-    "legal",
-    "unsupported",
-    "type",
-    "convert",
-    "trusted",
-    "proved",
-    "fn",
-    "let",
-    "helper",
-    "foreach",
-];
-pub(super) const DIALECT_KEYWORDS: [&str; 6] = ["op", "enum", "struct", "fn", "let", "foreach"];
 
 const MAX_HEADING_WORDS: usize = 24;
 
@@ -44,14 +24,6 @@ pub(super) struct Item<'t> {
     /// Its bytes, with those of the items in it. One that is not finished runs up to what follows.
     pub bytes: Range<usize>,
     pub parent: Option<usize>,
-}
-
-/// A name, as the index of the word that defines it, and the bytes in which it can be used.
-pub(super) struct Binding {
-    pub word: usize,
-    pub reach: Range<usize>,
-    /// The item that it names, unless it is a variable.
-    pub item: Option<usize>,
 }
 
 fn nesting(word: &str) -> isize {
@@ -96,11 +68,6 @@ impl<'t> Outline<'t> {
         let (keyword, indent, mut braces) = (self.words[start].text, self.indent(start).unwrap_or(0), 0);
         for (at, word) in self.words.iter().enumerate().skip(start) {
             let is_outdented = || at > start && self.indent(at).is_some_and(|found| found <= indent);
-            let starts_item = || {
-                [&FILE_KEYWORDS[..], &PASS_KEYWORDS, &DIALECT_KEYWORDS]
-                    .iter()
-                    .any(|all| all.contains(&word.text))
-            };
             match word.text {
                 "{" if matches!(keyword, "pass" | "dialect" | "foreach") => return at + 1,
                 "{" => braces += 1,
@@ -111,7 +78,7 @@ impl<'t> Outline<'t> {
                 "}" => braces -= 1,
                 ";" if braces == 0 => return at + 1,
                 "let" if braces > 0 => {}
-                _ if starts_item() && is_outdented() => return at,
+                _ if starts_item(word.text) && is_outdented() => return at,
                 _ => {}
             }
         }
@@ -160,7 +127,7 @@ impl<'t> Outline<'t> {
     }
 
     /// The first word from `start` on that is one of these and in no further bracket, or closes a bracket around it.
-    fn find(&self, start: usize, limit: usize, wanted: &[&str]) -> usize {
+    pub(super) fn find(&self, start: usize, limit: usize, wanted: &[&str]) -> usize {
         let mut depth = 0;
         let stops = |&at: &usize| {
             let found = depth == 0 && wanted.contains(&self.text(at));
@@ -176,10 +143,6 @@ impl<'t> Outline<'t> {
             Some(self.find(at, list.end, &[","]) + 1).filter(|&at| self.text(at - 1) == ",")
         };
         std::iter::successors(Some(list.start), next).take_while(move |&at| at < list.end)
-    }
-
-    fn names(&self, list: Range<usize>) -> impl Iterator<Item = usize> {
-        self.parts(list).filter(|&at| self.words[at].class == Class::Word)
     }
 
     /// The innermost bracket that is open before this word of the item. An op's `<` counts as one.
@@ -232,107 +195,5 @@ impl<'t> Outline<'t> {
     /// The words after this opening bracket, up to the one that closes it.
     pub(super) fn inside(&self, opener: usize, limit: usize) -> Range<usize> {
         opener + 1..self.find(opener + 1, limit, &[])
-    }
-
-    /// What the file's items define, and the variables of the item at this place, if one is given.
-    pub(super) fn bindings(&self, offset: Option<usize>) -> Vec<Binding> {
-        let mut found = Vec::new();
-        for (index, item) in self.items.iter().enumerate() {
-            let (name, limit) = (item.words.start + 1, item.words.end);
-            let mut parents = std::iter::successors(item.parent, |&parent| self.items[parent].parent);
-            let scope = match item.keyword {
-                "fn" | "let" | "helper" => item.parent,
-                "option" => parents.find(|&parent| self.items[parent].keyword == "pass"),
-                "pass" | "dialect" => None,
-                "foreach" => {
-                    let list = if self.text(name) == "(" {
-                        self.inside(name, limit)
-                    } else {
-                        name..limit.min(name + 1)
-                    };
-                    found.extend(self.names(list).map(|word| Binding {
-                        word,
-                        reach: item.bytes.clone(),
-                        item: None,
-                    }));
-                    continue;
-                }
-                _ => continue,
-            };
-            let reach = scope.map_or(0..usize::MAX, |scope| self.items[scope].bytes.clone());
-            found.extend(self.names(name..limit.min(name + 1)).map(|word| Binding {
-                word,
-                reach: reach.clone(),
-                item: Some(index),
-            }));
-        }
-        if let Some(item) = offset.and_then(|offset| self.around(offset).next()) {
-            self.add_variables(item, &mut found);
-        }
-        found
-    }
-
-    fn add_variables(&self, item: &Item, found: &mut Vec<Binding>) {
-        let (limit, mut closing_bar) = (item.words.end, None);
-        let byte = |word: usize| if word < limit { self.start_of(word) } else { item.bytes.end };
-        let mut in_source =
-            matches!(item.keyword, "def" | "type" | "meaning" | "op" | "illegal" | "legal" | "unsupported");
-        for at in item.words.start + 1..limit {
-            let text = self.text(at);
-            let (names, reach) = match text {
-                "(" if item.keyword == "fn" && at == item.words.start + 2 => {
-                    (self.inside(at, limit), at..limit)
-                }
-                "let" => {
-                    let names = if self.text(at + 1) == "[" {
-                        self.inside(at + 1, limit)
-                    } else {
-                        at + 1..limit.min(at + 2)
-                    };
-                    (names, self.find(at, limit, &[";"])..self.find(at, limit, &[]))
-                }
-                "|" if closing_bar != Some(at) => {
-                    let end = *closing_bar.insert(self.find(at + 1, limit, &["|"]));
-                    (at + 1..end, end..self.find(end, limit, &[",", ";"]))
-                }
-                "if" | "=>" if at > item.words.start + 1 => {
-                    in_source = false;
-                    continue;
-                }
-                _ if in_source && self.binds_in_source(at, item, found) => (at..at + 1, at..limit),
-                _ => continue,
-            };
-            let reach = byte(reach.start)..byte(reach.end);
-            found.extend(self.names(names).map(|word| Binding { word, reach: reach.clone(), item: None }));
-        }
-    }
-
-    /// Whether this is the first use of a `$variable`, or of a capitalised name in a type's place.
-    fn binds_in_source(&self, at: usize, item: &Item, found: &[Binding]) -> bool {
-        let text = self.text(at);
-        let is_type =
-            text.starts_with(char::is_uppercase) && !text.contains('.') && at > item.words.start + 1;
-        (text.starts_with('$') || is_type && matches!(self.text(at - 1), ":" | "->" | "[" | ","))
-            && self.resolve(found, text, self.start_of(at)).is_none()
-    }
-
-    /// The innermost binding of the name at this place.
-    pub(super) fn resolve<'b>(
-        &self,
-        bindings: &'b [Binding],
-        name: &str,
-        offset: usize,
-    ) -> Option<&'b Binding> {
-        let named = || bindings.iter().filter(|binding| self.text(binding.word) == name);
-        let in_reach = named().filter(|binding| binding.reaches(offset));
-        named()
-            .find(|binding| self.start_of(binding.word) == offset)
-            .or_else(|| in_reach.max_by_key(|binding| binding.reach.start))
-    }
-}
-
-impl Binding {
-    pub(super) fn reaches(&self, offset: usize) -> bool {
-        (self.reach.start..=self.reach.end).contains(&offset)
     }
 }

@@ -51,7 +51,7 @@ pub(crate) fn trials<'p>(plan: &'p Plan<'p>, it: &'p Rule) -> Vec<Trial> {
         })
     };
     let mut by_type = BTreeMap::new();
-    for trial in plan.worlds(Universe::of(&it.definition.routine.steps[..it.matching]), run) {
+    for trial in plan.worlds(Universe::of_rule(it), run) {
         let known = by_type.get(&(trial.operands[0], trial.result));
         if known.is_none_or(|known: &Trial| trial.takes_scalars && !known.takes_scalars) {
             by_type.insert((trial.operands[0], trial.result), trial);

@@ -1,17 +1,11 @@
 //! A world in words, for messages.
 
 use super::{NodeId, Ty, Val, World};
-use crate::sets::{ELEMENTS, SHAPES, Set, first, members};
+use crate::{
+    error::either,
+    sets::{ELEMENTS, SHAPES, Set, first, members},
+};
 use std::collections::HashMap;
-
-/// `a, b or c`
-pub(crate) fn either(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let items: Vec<_> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
-    match items.split_last() {
-        Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
-        _ => items.concat(),
-    }
-}
 
 impl World<'_> {
     /// One type for each. Those that need not be the same are shown as different where they can be.

@@ -2,19 +2,13 @@
 
 use super::{Flow, Frame, Source, Stop, Val, World};
 use crate::{
-    ops::{AttrKind, EnumDef},
-    sets::{NO_NUMBER, USUAL},
+    arithmetic::{on_floats, on_ints},
+    ops::AttrKind,
     typed::{Const, Expr, Function, Kind},
 };
-use std::rc::Rc;
 
 /// `range` and `repeat` give lists of known length up to this one.
 const MAX_UNROLLED: i128 = 256;
-
-fn enumeration(cases: impl IntoIterator<Item = impl Into<String>>) -> Rc<EnumDef> {
-    let cases = cases.into_iter().map(Into::into).zip(0..).collect();
-    Rc::new(EnumDef { name: String::new(), spelling: String::new(), flags: false, cases })
-}
 
 impl<'p> World<'p> {
     pub(super) fn holds(&mut self, frame: &mut Frame<'p>, condition: &'p Expr) -> Flow<'p, bool> {
@@ -76,7 +70,7 @@ impl<'p> World<'p> {
         }
     }
 
-    fn constant(&mut self, constant: &Const) -> Val {
+    pub(super) fn constant(&mut self, constant: &Const) -> Val {
         match constant {
             Const::Bool(bit) => Val::Bool(*bit),
             Const::Int(number) => Val::Int(*number),
@@ -92,51 +86,12 @@ impl<'p> World<'p> {
         }
     }
 
-    /// An option or a fact about the target, which is open until it is asked about.
-    fn setting(&mut self, name: &str, kind: &Kind) -> Val {
-        if let Some((_, known)) = self.settings.iter().find(|(known, _)| known == name) {
-            return known.clone();
-        }
-        let open = match kind {
-            Kind::Target => self.any_case(&enumeration(crate::typed::TARGETS), false),
-            Kind::Choice(choice) => self.any_case(&enumeration(&choice.1), false),
-            _ => self.symbol(false, false),
-        };
-        self.settings.push((name.to_owned(), open.clone()));
-        open
-    }
-
-    pub(crate) fn option(&mut self, context: usize, name: &str, kind: &Kind) -> Flow<'p, Val> {
-        if context == 0 {
-            return Ok(self.setting(name, kind));
-        }
-        let used = &self.plan.contexts[context];
-        let set = used.settings.iter().map(|(option, value)| (option, value));
-        let defaults = used.pass.options.iter().map(|option| (option, &option.default));
-        let (_, value) = set
-            .chain(defaults)
-            .find(|(option, _)| option.name == name)
-            .ok_or(Stop::Mismatch("the option has a mistake"))?;
-        self.eval(&mut Frame::without_variables(used.user), value)
-    }
-
-    /// Fixes the target, and the pass's own options as a command line with presets and flags gives them.
-    pub(crate) fn set_up(&mut self, target: &str, options: &str) {
-        let (pass, words) = (self.plan.pass(), options.replace('-', "_"));
-        let is_given = |word: &str| words.split(' ').any(|given| given == word);
-        let presets = pass.presets.iter().filter(|preset| is_given(&format!("preset={}", preset.name)));
-        for option in &pass.options {
-            let set =
-                presets.clone().flat_map(|preset| &preset.settings).find(|(set, _)| set.name == option.name);
-            if let Expr::Const(constant) = set.map_or(&option.default, |(_, value)| value) {
-                let value = if is_given(&option.name) { Val::Bool(true) } else { self.constant(constant) };
-                self.settings.push((option.name.clone(), value));
-            }
-        }
-        self.settings.push(("target".to_owned(), Val::Text(target.into())));
-    }
-
-    fn call(&mut self, frame: &mut Frame<'p>, function: &'p Function, arguments: &[Val]) -> Flow<'p, Val> {
+    pub(super) fn call(
+        &mut self,
+        frame: &mut Frame<'p>,
+        function: &'p Function,
+        arguments: &[Val],
+    ) -> Flow<'p, Val> {
         use Function::*;
         Ok(match (function, arguments) {
             (Target, _) => self.setting("target", &Kind::Target),
@@ -224,7 +179,7 @@ impl<'p> World<'p> {
         })
     }
 
-    fn types_of(&mut self, values: &Val) -> Val {
+    pub(super) fn types_of(&mut self, values: &Val) -> Val {
         match values.items() {
             Some(values) => Val::list(values.iter().map(|value| Val::Type(self.as_type(value)))),
             None => self.opaque("types", std::slice::from_ref(values)),
@@ -233,22 +188,9 @@ impl<'p> World<'p> {
 
     fn arithmetic(&mut self, operator: &str, a: &Val, b: &Val) -> Val {
         let found = match (self.settled(a), self.settled(b)) {
-            (Val::Int(a), Val::Int(b)) => {
-                let all = [
-                    ("+", a.checked_add(b)),
-                    ("-", a.checked_sub(b)),
-                    ("*", a.checked_mul(b)),
-                    ("/", a.checked_div(b)),
-                    ("%", a.checked_rem(b)),
-                ];
-                all.into_iter().find_map(|(known, result)| result.filter(|_| known == operator).map(Val::Int))
-            }
-            (Val::Float(a), Val::Float(b)) => {
-                let (a, b) = (f64::from_bits(a), f64::from_bits(b));
-                let all = [("+", a + b), ("-", a - b), ("*", a * b), ("/", a / b), ("%", a % b)];
-                all.into_iter()
-                    .find_map(|(known, result)| (known == operator).then_some(Val::Float(result.to_bits())))
-            }
+            (Val::Int(a), Val::Int(b)) => on_ints(operator, a, b).map(Val::Int),
+            (Val::Float(a), Val::Float(b)) => on_floats(operator, f64::from_bits(a), f64::from_bits(b))
+                .map(|result| Val::Float(result.to_bits())),
             _ => None,
         };
         found.unwrap_or_else(|| self.opaque(operator, &[a.clone(), b.clone()]))
@@ -282,114 +224,5 @@ impl<'p> World<'p> {
             }
             _ => self.opaque(name, arguments),
         })
-    }
-
-    /// A question about an op.
-    fn part(
-        &mut self,
-        frame: &mut Frame<'p>,
-        function: &Function,
-        id: super::NodeId,
-        arguments: &[Val],
-    ) -> Flow<'p, Val> {
-        let node = self.graph.node(id);
-        let (operands, results) = (node.operands.clone(), node.results.clone());
-        Ok(match (function, operands.items()) {
-            (Function::ConstantLast | Function::EitherOrder, Some([left, right])) => {
-                let is_constant = |value: &Val| matches!(*value, Val::Value(value) if self.graph.value(value).constant.as_ref().is_some_and(|constant| matches!(self.known(constant), Val::Int(_) | Val::Float(_))));
-                let swapped = (is_constant(left) && !is_constant(right))
-                    != (*function == Function::EitherOrder && frame.swaps());
-                if swapped { Val::list([right.clone(), left.clone()]) } else { operands }
-            }
-            (Function::Operands | Function::ConstantLast | Function::EitherOrder, _) => operands,
-            (Function::Group(index, _), _) if *index < node.groups.len() => node.groups[*index].clone(),
-            (Function::Group(index, variadic), Some(all)) => {
-                let open = variadic.iter().filter(|&&open| open).count();
-                let size = |open_group: &bool| {
-                    if *open_group { (all.len() + open).saturating_sub(variadic.len()) / open } else { 1 }
-                };
-                Val::list(
-                    all.iter()
-                        .skip(variadic[..*index].iter().map(size).sum())
-                        .take(size(&variadic[*index]))
-                        .cloned(),
-                )
-            }
-            (Function::Regions, _) => node.regions.clone(),
-            (Function::ResultTypes, _) => self.types_of(&results),
-            (Function::ResultType(index), _) => {
-                let types = self.types_of(&results);
-                self.call(frame, &Function::At, &[types, Val::Int(*index as i128)])?
-            }
-            (Function::Attribute { name, .. }, _) => self.attribute(id, name),
-            // The op stands for the dictionary of its attributes.
-            (Function::AttributesExcept(names), _) if names.is_empty() => Val::Op(id),
-            (Function::Is(name), _) => Val::Bool(node.def.name == *name),
-            (Function::Lacks(names), _) => {
-                let lacks = |name: &String| {
-                    let found = self.attribute(id, name);
-                    found.items().is_some_and(<[Val]>::is_empty)
-                        || self.graph.assumes_defaults
-                        || self.equal(&found, &Val::Absent)
-                };
-                if names.iter().all(lacks) {
-                    Val::Absent
-                } else {
-                    return Err(Stop::Mismatch("the op has an attribute that the rule would lose"));
-                }
-            }
-            (Function::UsualTypes, _) => {
-                let named =
-                    arguments[1].items().into_iter().flatten().map(|ty| self.as_type(ty)).collect::<Vec<_>>();
-                let usual =
-                    named.into_iter().fold(USUAL | NO_NUMBER, |all, ty| all | self.domain(ty.element));
-                for value in operands.items().into_iter().chain(results.items()).flatten() {
-                    let element = self.as_type(value).element;
-                    if !self.is_vague(element) && !self.is_in(element, usual) {
-                        return Err(Stop::Mismatch("the rule does not name this element type"));
-                    }
-                }
-                Val::Absent
-            }
-            _ => self.opaque(&format!("{function:?}"), arguments),
-        })
-    }
-
-    pub(crate) fn attribute_or_default(&mut self, node: super::NodeId, name: &str) -> Val {
-        match self.attribute(node, name) {
-            Val::Absent => self.default_of(node, name),
-            found => found,
-        }
-    }
-
-    /// What the attribute's default holds.
-    fn default_of(&self, node: super::NodeId, name: &str) -> Val {
-        let declared = self.graph.node(node).def.attributes.iter().find(|attribute| attribute.name == name);
-        let Some((kind, crate::ops::Presence::Default(text))) =
-            declared.map(|found| (&found.kind, &found.presence))
-        else {
-            return Val::Absent;
-        };
-        let number = text.split(' ').next().unwrap_or_default();
-        let held = match kind {
-            AttrKind::Bool => Some(Val::Bool(text == "true")),
-            AttrKind::Int(_) => number.parse().ok().map(Val::Int),
-            AttrKind::Float(_) => number.parse().ok().map(|number: f64| Val::Float(number.to_bits())),
-            AttrKind::Str => Some(Val::Text(text.trim_matches('"').into())),
-            AttrKind::Enum(definition) if definition.flags => Some(Val::Absent),
-            AttrKind::Enum(definition) => {
-                let spells = |(case, value): &&(String, u64)| {
-                    definition.spelling.replace("{name}", case).replace("{value}", &value.to_string())
-                        == *text
-                };
-                definition
-                    .cases
-                    .iter()
-                    .find(spells)
-                    .map(|(case, _)| Val::Text(case.trim_start_matches('_').into()))
-            }
-            _ => None,
-        };
-        held.unwrap_or_else(|| Val::Spelt(text.as_str().into()))
     }
 }

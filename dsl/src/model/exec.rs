@@ -2,11 +2,12 @@
 
 use super::{
     Fault, Flow, NodeId, Placed, Source, Stop, Ty, Val, World,
-    graph::{Node, Region, is_constant, number},
+    graph::{Node, Region, number},
     plan::Statement,
 };
 use crate::{
     Span,
+    ops::{BROADCASTS, is_constant},
     sets::{Class, Container, SCALAR, in_container, of_class},
     typed::{Binder, Body, Build, Expr, Function, Routine, Rule, Step, Var, Variable},
     visit::each_step,
@@ -94,7 +95,7 @@ impl<'p> World<'p> {
     ) -> Option<Frame<'p>> {
         let routine = &rule.it.definition.routine;
         let mut frame = self.enter(routine, rule.context, Val::Op(node)).ok()?;
-        while self.run(&mut frame, &routine.steps[..rule.it.matching]).is_err() {
+        while self.run(&mut frame, rule.it.match_steps()).is_err() {
             if !(any_order && frame.next_order() && self.step().is_ok()) {
                 return None;
             }
@@ -113,7 +114,7 @@ impl<'p> World<'p> {
     pub(crate) fn rewrite(&mut self, rule: &'p Rule, frame: &mut Frame<'p>) -> Flow<'p, Val> {
         let routine = &rule.definition.routine;
         self.built.clear();
-        self.run(frame, &routine.steps[rule.matching..])?;
+        self.run(frame, rule.build_steps())?;
         self.eval(frame, &routine.output)
     }
 
@@ -141,11 +142,12 @@ impl<'p> World<'p> {
         Ok(())
     }
 
+    /// A proof needs the elements that pass through regions and broadcasts, so steps that build those are run in full.
     fn may_skim(step: &Step) -> bool {
         let mut holds_elements = false;
         each_step(std::slice::from_ref(step), &mut |step| {
             holds_elements |= matches!(step, Step::Region { .. })
-                || matches!(step, Step::Build(build) if build.def.name.contains("broadcast"));
+                || matches!(step, Step::Build(build) if BROADCASTS.contains(&build.def.name.as_str()));
         });
         !(holds_elements || matches!(step, Step::Call(_) | Step::Callback(_) | Step::Require(..)))
     }

@@ -2,6 +2,7 @@
 
 use super::{NodeId, Ty, ValueId, World, world::Unknown};
 use crate::{
+    arithmetic::satisfies,
     ops::EnumDef,
     sets::{ELEMENTS, MAX_RANK, SHAPES, Set, elements, members, select, shapes},
 };
@@ -81,11 +82,6 @@ impl EnumDef {
         let named = self.cases.iter().filter(|(case, _)| names.split(',').any(|name| name.trim() == case));
         named.fold(0, |all, (_, bits)| all | bits)
     }
-}
-
-/// Whether two numbers that stand in this order satisfy the operator.
-pub(super) fn satisfies(operator: &str, order: std::cmp::Ordering) -> bool {
-    operator.contains(["<", "=", ">"][(order as i8 + 1) as usize])
 }
 
 impl World<'_> {

@@ -2,7 +2,7 @@
 
 use super::{Flow, Stop, Ty, Val, World};
 use crate::{
-    ops::{AttrKind, OpDef, Port, Presence},
+    ops::{AttrKind, OpDef, Port, Presence, is_constant},
     sets::{Class, ELEMENTS, Element, Set, elements},
 };
 use std::{collections::HashMap, rc::Rc};
@@ -114,12 +114,6 @@ impl Graph {
         self.nodes.push(node);
         id
     }
-}
-
-pub(crate) fn is_constant(def: &OpDef) -> bool {
-    def.constant
-        || ["arith.constant", "llvm.mlir.constant", "tosa.const", "index.constant", "complex.constant"]
-            .contains(&def.name.as_str())
 }
 
 /// The elements that can hold a literal.

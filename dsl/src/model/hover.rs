@@ -1,8 +1,9 @@
 //! The types that a variable can have, for an editor.
 
-use super::{Plan, Universe, Val, describe::either};
+use super::{Plan, Universe, Val};
 use crate::{
     Span, check,
+    error::either,
     sets::{Container, ELEMENTS, in_container, members},
     typed::{Program, Var},
 };
@@ -21,7 +22,7 @@ pub(crate) fn possible_types(program: &Program, binding: Span) -> Option<String>
             else {
                 continue;
             };
-            let worlds = plan.worlds(Universe::of(&routine.steps[..rule.it.matching]), |world| {
+            let worlds = plan.worlds(Universe::of_rule(rule.it), |world| {
                 let root = world.any_op(&rule.it.root)?;
                 let mut frame = world.matches(rule, root, false)?;
                 world.rewrite(rule.it, &mut frame).ok()?;
@@ -33,16 +34,10 @@ pub(crate) fn possible_types(program: &Program, binding: Span) -> Option<String>
                 worlds.take(MAX_WORLDS).fold((elements, shapes), |all, one| (all.0 | one.0, all.1 | one.1));
         }
     }
-    let containers = [
-        (Container::Scalar, "scalar"),
-        (Container::Vector, "vector"),
-        (Container::Tensor, "tensor"),
-        (Container::Memref, "memref"),
-    ];
-    let containers = containers
+    let containers = Container::ALL
         .into_iter()
-        .filter(|&(container, _)| in_container(container) & shapes != 0)
-        .map(|(_, name)| name);
+        .filter(|&container| in_container(container) & shapes != 0)
+        .map(Container::name);
     (elements != 0).then(|| {
         format!(
             "{} in a {}",

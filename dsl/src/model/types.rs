@@ -7,7 +7,7 @@ use crate::{
         self, ALL_ELEMENTS, Class, Container, ELEMENTS, NO_NUMBER, SCALAR, Set, USUAL, element, elements,
         in_container, of_class, shapes,
     },
-    typed::{Const, Expr, Function, Routine, Step},
+    typed::{Const, Expr, Function, Routine, Rule, Step},
     visit::each_expr,
 };
 use std::sync::LazyLock;
@@ -29,6 +29,11 @@ pub(crate) struct Universe {
 
 impl Universe {
     pub(crate) const WHOLE: Self = Self { elements: ALL_ELEMENTS, shapes: Set::MAX, is_whole: true };
+
+    /// What the rule's source and guard range over.
+    pub(crate) fn of_rule(rule: &Rule) -> Self {
+        Self::of(rule.match_steps())
+    }
 
     /// The usual elements in scalars, vectors and ranked tensors, and whatever else the steps speak of.
     pub(crate) fn of(steps: &[Step]) -> Self {

@@ -87,11 +87,8 @@ fn spell_default(kind: &AttrKind, code: &str) -> Option<String> {
         AttrKind::Str if code.starts_with('"') => Some(code.to_owned()),
         AttrKind::Enum(definition) => {
             let symbol = code.rsplit("::").next()?.replace('_', "");
-            let (name, value) = definition
-                .cases
-                .iter()
-                .find(|(name, _)| name.replace('_', "").eq_ignore_ascii_case(&symbol))?;
-            Some(definition.spelling.replace("{name}", name).replace("{value}", &value.to_string()))
+            let is_meant = |(name, _): &&(String, u64)| name.replace('_', "").eq_ignore_ascii_case(&symbol);
+            definition.cases.iter().find(is_meant).map(|case| definition.spell(case))
         }
         _ => None,
     }

@@ -2,9 +2,12 @@
 //! common ones are understood.
 
 use super::text;
-use crate::sets::{
-    ALL_ELEMENTS, Class, Container, ELEMENTS, MAX_RANK, NO_NUMBER, SCALAR, SHAPES, Set, element, elements,
-    in_container, members, of_class, select, shapes,
+use crate::{
+    arithmetic::satisfies,
+    sets::{
+        ALL_ELEMENTS, Class, Container, ELEMENTS, MAX_RANK, NO_NUMBER, SCALAR, SHAPES, Set, element,
+        elements, in_container, members, of_class, select, shapes,
+    },
 };
 use std::{collections::HashMap, rc::Rc};
 use tblgen::record::Record;
@@ -217,10 +220,5 @@ fn shape_question(question: &str) -> Option<Set> {
     };
     let (operator, limit) = comparison.split_at(comparison.find(|c: char| c.is_ascii_digit())?);
     let limit = limit.parse().ok().filter(|&limit| limit < MAX_RANK)?;
-    let holds = |rank: u32| match rank.cmp(&limit) {
-        std::cmp::Ordering::Less => operator.contains(['<', '!']),
-        std::cmp::Ordering::Equal => operator.contains('=') && operator != "!=",
-        std::cmp::Ordering::Greater => operator.contains(['>', '!']),
-    };
-    Some(shapes(|shape| shape.rank.is_some_and(holds)))
+    Some(shapes(|shape| shape.rank.is_some_and(|rank| satisfies(operator, rank.cmp(&limit)))))
 }

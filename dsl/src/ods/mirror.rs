@@ -83,14 +83,9 @@ fn kind(kind: &AttrKind) -> &str {
 /// The test of a port's container and element, if its constraint is one on numbers.
 fn admits(port: &Port, ty: &str) -> Option<String> {
     let admits = &port.constraint.as_ref().filter(|_| !port.variadic)?.admits;
-    let containers = [
-        (Container::Scalar, "scalar"),
-        (Container::Vector, "vector"),
-        (Container::Tensor, "tensor"),
-        (Container::Memref, "memref"),
-    ];
     let mut tests = Vec::new();
-    for (container, name) in containers {
+    for container in Container::ALL {
+        let name = container.name();
         match members(in_container(container)).fold(0, |all, shape| all | admits[shape]) {
             0 => {}
             any if any == ALL_ELEMENTS || any & NO_NUMBER != 0 => tests.push(format!("is_{name}({ty})")),
