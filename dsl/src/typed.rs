@@ -198,9 +198,15 @@ pub(crate) enum Kind {
     Float,
     Str,
     Target,
-    /// An enum option: its name and cases.
-    Choice(Rc<(String, Vec<String>)>),
+    Choice(Rc<Choice>),
     List(Box<Kind>),
+}
+
+/// The enum of an option.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Choice {
+    pub option: String,
+    pub cases: Vec<String>,
 }
 
 impl Kind {
@@ -251,8 +257,7 @@ pub(crate) enum Const {
     /// One case, or several flags separated by commas.
     Case(Rc<EnumDef>, String),
     Target(&'static str),
-    /// The option's name and the case.
-    Choice(String, String),
+    Choice(Rc<Choice>, String),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -47,7 +47,7 @@ pub(super) fn rust_type(kind: &Kind) -> TokenStream {
         Kind::Float => quote!(f64),
         Kind::Str => quote!(&'r str),
         Kind::Target => quote!(TargetKind),
-        Kind::Choice(choice) => camel(&choice.0),
+        Kind::Choice(choice) => camel(&choice.option),
         Kind::List(item) => {
             let item = rust_type(item);
             quote!(Vec<#item>)
@@ -206,8 +206,8 @@ impl Writer<'_> {
                 let name = camel(name);
                 quote!(TargetKind::#name)
             }
-            Const::Choice(option, case) => {
-                let (option, case) = (camel(option), camel(case));
+            Const::Choice(choice, case) => {
+                let (option, case) = (camel(&choice.option), camel(case));
                 quote!(#option::#case)
             }
         }

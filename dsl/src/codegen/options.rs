@@ -4,10 +4,11 @@ use super::{
     doc,
     expr::{camel, rust_type},
     outline::Shared,
+    prepare::setting_kind,
     steps::Writer,
     summary,
 };
-use crate::typed::{Expr, Kind, Pass, PassOption};
+use crate::typed::{Const, Expr, Kind, Pass, PassOption};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
@@ -26,14 +27,36 @@ pub(super) fn stored_value(value: &Expr, kind: &Kind) -> TokenStream {
     if *kind == Kind::Str { quote!(String::from(#value)) } else { value }
 }
 
+/// The value for an option of the pass in `module`, whose enums are other types than this pass's.
+fn handed_over(value: &Expr, kind: &Kind, module: &TokenStream) -> TokenStream {
+    let (Kind::Choice(to), Kind::Choice(from)) = (kind, setting_kind(value)) else {
+        return stored_value(value, kind);
+    };
+    let (from_type, to_type) = (camel(&from.option), camel(&to.option));
+    if let Expr::Const(Const::Choice(_, case)) = value {
+        let case = camel(case);
+        return quote!(#module::#to_type::#case);
+    }
+    let (value, cases) = (stored_value(value, kind), from.cases.iter().map(|case| camel(case)));
+    quote!(match #value { #(#from_type::#cases => #module::#to_type::#cases,)* })
+}
+
+/// The options for the used pass in `module`.
+pub(super) fn for_use(module: &TokenStream, settings: &[(PassOption, Expr)], sets_all: bool) -> TokenStream {
+    struct_literal(quote!(#module::Options), settings, sets_all, |value, kind| {
+        handed_over(value, kind, module)
+    })
+}
+
 /// `path { … }`, with the options that are not set at their defaults.
-pub(super) fn struct_literal(
+fn struct_literal(
     path: TokenStream,
     settings: &[(PassOption, Expr)],
     sets_all: bool,
+    write: impl Fn(&Expr, &Kind) -> TokenStream,
 ) -> TokenStream {
     let fields = settings.iter().map(|(option, value)| {
-        let (name, value) = (format_ident!("{}", option.name), stored_value(value, &option.kind));
+        let (name, value) = (format_ident!("{}", option.name), write(value, &option.kind));
         quote!(#name: #value)
     });
     match (settings.is_empty(), sets_all) {
@@ -52,10 +75,8 @@ pub(super) fn items(pass: &Pass) -> Vec<TokenStream> {
         let ty = stored_type(&option.kind);
         quote!(#doc pub #name: #ty)
     });
-    let is_derivable = |option: &PassOption| {
-        use crate::typed::Const::{Bool, Int};
-        matches!(option.default, Expr::Const(Bool(false) | Int(0)))
-    };
+    let is_derivable =
+        |option: &PassOption| matches!(option.default, Expr::Const(Const::Bool(false) | Const::Int(0)));
     let derived = pass.options.iter().all(is_derivable).then(|| quote!(, Default));
     let mut items = vec![quote! {
         #[doc = " The options of this pass."]
@@ -65,7 +86,7 @@ pub(super) fn items(pass: &Pass) -> Vec<TokenStream> {
     if derived.is_none() {
         let defaults: Vec<_> =
             pass.options.iter().map(|option| (option.clone(), option.default.clone())).collect();
-        let value = struct_literal(quote!(Self), &defaults, true);
+        let value = struct_literal(quote!(Self), &defaults, true, stored_value);
         items.push(quote!(impl Default for Options { fn default() -> Self { #value } }));
     }
     if !pass.presets.is_empty() {
@@ -74,8 +95,8 @@ pub(super) fn items(pass: &Pass) -> Vec<TokenStream> {
                 doc(&preset.doc, &format!("`preset={}` on the command line.", flag(&preset.name))),
                 format_ident!("{}", preset.name),
             );
-            let value =
-                struct_literal(quote!(Self), &preset.settings, preset.settings.len() == pass.options.len());
+            let sets_all = preset.settings.len() == pass.options.len();
+            let value = struct_literal(quote!(Self), &preset.settings, sets_all, stored_value);
             quote!(#doc pub fn #name() -> Self { #value })
         });
         items.push(quote!(impl Options { #(#presets)* }));
@@ -88,7 +109,7 @@ pub(super) fn items(pass: &Pass) -> Vec<TokenStream> {
 /// The enum of an option that has cases.
 fn choice(option: &PassOption) -> Vec<TokenStream> {
     let Kind::Choice(choice) = &option.kind else { return Vec::new() };
-    let (name, cases) = (camel(&choice.0), &choice.1);
+    let (name, cases) = (camel(&choice.option), &choice.cases);
     let (variants, spellings): (Vec<_>, Vec<_>) = cases.iter().map(|case| (camel(case), flag(case))).unzip();
     let docs = spellings.iter().map(|spelling| format!(" `{spelling}`"));
     let (doc, expected) =

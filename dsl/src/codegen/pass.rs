@@ -6,14 +6,14 @@ use super::{
     Module, doc,
     expr::parameter_type,
     names::mark_unused,
-    options::{self, stored_type, stored_value, struct_literal},
+    options::{self, stored_type, stored_value},
     outline::Shared,
     prepare::{Prepared, prepare},
     steps::Writer,
 };
 use crate::{
     Sources,
-    typed::{Definition, Expr, Function, Kind, Member, Pass, Routine, Rule, Verdict},
+    typed::{Definition, Expr, Function, Kind, Member, Pass, PassOption, Routine, Rule, Verdict},
     visit::each_expr,
 };
 use needs::needs;
@@ -78,6 +78,12 @@ fn only_if(condition: Option<TokenStream>, statements: TokenStream) -> TokenStre
     condition.map_or(statements.clone(), |condition| quote!(if #condition { #statements }))
 }
 
+fn used(pass: &str, settings: &[(PassOption, Expr)], sets_all: bool) -> TokenStream {
+    let pass = format_ident!("{pass}");
+    let options = options::for_use(&quote!(super::#pass), settings, sets_all);
+    quote!(super::#pass::populate(set, &#options, target);)
+}
+
 impl Generator<'_> {
     fn statements(&mut self) -> Vec<TokenStream> {
         let (mut statements, mut members) = (Vec::new(), self.pass.members.iter().peekable());
@@ -86,12 +92,8 @@ impl Generator<'_> {
                 Member::Rule(rule) => self.rule(rule),
                 Member::TypeRule(definition) => self.type_rule(definition),
                 Member::ConvertInPlace(ops) => quote!(set.convert_in_place(&[#(#ops),*]);),
-                Member::Use { pass, settings, sets_all } => {
-                    let pass = format_ident!("{pass}");
-                    let options = struct_literal(quote!(super::#pass::Options), settings, *sets_all);
-                    quote!(super::#pass::populate(set, &#options, target);)
-                }
-                Member::Legality { verdict, names, test, .. } => {
+                Member::Use { pass, settings, sets_all, .. } => used(pass, settings, *sets_all),
+Member::Legality { verdict, names, test, .. } => {
                     // Neighbours that say the same of other ops become one statement.
                     let (mut names, said) = (names.clone(), self.legality(*verdict, &[], test).to_string());
                     while let Some(Member::Legality { names: more, .. }) = members.next_if(|next| {

@@ -79,7 +79,7 @@ fn hoist(expr: &mut Expr, variables: &mut Vec<Variable>, settings: &mut Vec<(Var
     *expr = Expr::Var(var);
 }
 
-fn setting_kind(expr: &Expr) -> Kind {
+pub(super) fn setting_kind(expr: &Expr) -> Kind {
     match expr {
         Expr::Call(Function::Option(_, kind), _) => kind.clone(),
         Expr::Call(Function::Target, _) | Expr::Const(Const::Target(_)) => Kind::Target,
@@ -87,6 +87,7 @@ fn setting_kind(expr: &Expr) -> Kind {
         Expr::Call(Function::IfElse | Function::Operator("+" | "-" | "*" | "/" | "%"), operands) => {
             setting_kind(&operands[1])
         }
+        Expr::Const(Const::Choice(choice, _)) => Kind::Choice(choice.clone()),
         Expr::Const(Const::Int(_)) => Kind::Int,
         Expr::Const(Const::Float(_)) => Kind::Float,
         _ => Kind::Bool,

@@ -68,11 +68,11 @@ impl<'a> Elaborator<'a> {
                 ))
             }
             (term, Kind::Choice(choice)) if self.spelling(&term).is_some() => {
-                let (case, (option, cases)) = (self.spelling(&term).unwrap_or_default(), &**choice);
-                if !cases.contains(&case) {
-                    return Err(Error::unknown(span, "case", &case, cases));
+                let case = self.spelling(&term).unwrap_or_default();
+                if !choice.cases.contains(&case) {
+                    return Err(Error::unknown(span, "case", &case, &choice.cases));
                 }
-                Expr::Const(Const::Choice(option.clone(), case))
+                Expr::Const(Const::Choice(choice.clone(), case))
             }
             (term, _) => return Err(self.mismatch(&term, &wanted.to_string(), span)),
         })

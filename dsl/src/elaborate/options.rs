@@ -8,7 +8,7 @@ use crate::{
     Error, Span,
     ast::{self, ItemKind},
     error::Result,
-    typed::{Expr, Function, Kind, Pass, PassOption, Preset},
+    typed::{Choice, Expr, Function, Kind, Pass, PassOption, Preset},
 };
 use heck::ToUpperCamelCase;
 use std::{collections::HashSet, rc::Rc};
@@ -56,7 +56,8 @@ impl<'a> Elaborator<'a> {
                     }
                 }
                 check_type_name(&name.to_upper_camel_case(), span)?;
-                Kind::Choice(Rc::new((name.clone(), cases.iter().map(|case| case.text.clone()).collect())))
+                let cases = cases.iter().map(|case| case.text.clone()).collect();
+                Kind::Choice(Rc::new(Choice { option: name.clone(), cases }))
             }
             ast::OptionType::Named(ty) => match ty.text.as_str() {
                 "bool" => Kind::Bool,
@@ -90,8 +91,19 @@ impl<'a> Elaborator<'a> {
         kind: &Kind,
         literal: bool,
     ) -> Result<Expr> {
-        let term = self.constant(scope, expr)?;
-        match self.coerce(term, kind, expr.span)? {
+        let value = match (self.constant(scope, expr)?, kind) {
+            // Each pass has enums of its own, so one is handed to another by the names of its cases.
+            (Term::Run(value, Kind::Choice(from)), Kind::Choice(to)) => {
+                if let Some(case) = from.cases.iter().find(|case| !to.cases.contains(case)) {
+                    let message =
+                        format!("this can be `{case}`, which the option `{}` has no case for", to.option);
+                    return Err(Error::new(expr.span, message));
+                }
+                value
+            }
+            (term, _) => self.coerce(term, kind, expr.span)?,
+        };
+        match value {
             value @ Expr::Const(_) => Ok(value),
             value if !literal && value.is_setting() => Ok(value),
             _ => Err(Error::new(expr.span, "this is not known early enough to set an option")),

@@ -171,7 +171,7 @@ impl Cursor<'_> {
             .and_then(|pass| pass.options.iter().find(|option| option.name == name));
         match option.map(|option| &option.kind) {
             _ if name == "target" => Category::Case.all(TARGETS),
-            Some(Kind::Choice(choice)) => Category::Case.all(&choice.1),
+            Some(Kind::Choice(choice)) => Category::Case.all(&choice.cases),
             Some(Kind::Bool) => Category::Case.all(["true", "false"]),
             _ => {
                 let bound = self.resolve(subject).filter(|&(file, _)| file == 0);

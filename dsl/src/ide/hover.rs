@@ -88,7 +88,7 @@ fn code(text: &str) -> String {
 fn kind(of: &Kind) -> String {
     match of {
         Kind::List(item) => format!("[{}]", kind(item)),
-        Kind::Choice(choice) => format!("enum {{ {} }}", choice.1.join(", ")),
+        Kind::Choice(choice) => format!("enum {{ {} }}", choice.cases.join(", ")),
         Kind::Attr(_) => "attr".to_owned(),
         Kind::Str => "string".to_owned(),
         other => format!("{other:?}").to_lowercase(),

@@ -20,7 +20,7 @@ impl<'p> World<'p> {
         }
         let open = match kind {
             Kind::Target => self.any_case(&enumeration(TARGETS), false),
-            Kind::Choice(choice) => self.any_case(&enumeration(&choice.1), false),
+            Kind::Choice(choice) => self.any_case(&enumeration(&choice.cases), false),
             _ => self.symbol(false, false),
         };
         self.settings.push((name.to_owned(), open.clone()));
