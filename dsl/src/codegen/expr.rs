@@ -1,6 +1,6 @@
 //! Expressions as Rust.
 
-use super::steps::Writer;
+use super::{overflow::checked_method, steps::Writer};
 use crate::{
     ops::{AttrKind, IntsEncoding},
     typed::{Const, Expr, Function, Kind},
@@ -8,14 +8,6 @@ use crate::{
 use heck::ToUpperCamelCase;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
-
-const CHECKED: [(&str, &str); 5] = [
-    ("+", "checked_add"),
-    ("-", "checked_sub"),
-    ("*", "checked_mul"),
-    ("/", "checked_div"),
-    ("%", "checked_rem"),
-];
 
 /// How tightly an expression holds together, so that brackets stand only where they must.
 fn precedence(expr: &Expr) -> u8 {
@@ -118,29 +110,8 @@ impl Writer<'_> {
 
     fn operand(&mut self, expr: &Expr, at_least: u8) -> TokenStream {
         let code = self.expr(expr);
-        if precedence(expr) < at_least && !self.can_overflow(expr) { quote!((#code)) } else { code }
-    }
-
-    /// Whether this is arithmetic on integers that the IR supplies, which may be of any size.
-    fn can_overflow(&self, expr: &Expr) -> bool {
-        matches!(expr, Expr::Call(Function::Operator(operator), operands)
-            if CHECKED.iter().any(|(known, _)| known == operator)
-                && !expr.is_setting()
-                && !operands.iter().any(|operand| self.is_float(operand)))
-    }
-
-    fn is_float(&self, expr: &Expr) -> bool {
-        let holds_float = |kind: &Kind| *kind == Kind::Float || *kind == Kind::Float.list();
-        match expr {
-            Expr::Const(value) => matches!(value, Const::Float(_)),
-            Expr::Var(var) => holds_float(&self.variables[var.0].kind),
-            Expr::Call(Function::Decode(kind) | Function::Option(_, kind), _) => holds_float(kind),
-            Expr::Call(Function::Helper(helper), _) => holds_float(&helper.result),
-            Expr::Call(Function::Method(method), _) => method.kinds().last().is_some_and(holds_float),
-            Expr::Call(Function::IfElse, operands) => self.is_float(&operands[1]),
-            Expr::Call(Function::Length, _) => false,
-            Expr::Call(_, operands) => operands.first().is_some_and(|first| self.is_float(first)),
-        }
+        let is_call = || checked_method(expr, self.variables).is_some();
+        if precedence(expr) < at_least && !is_call() { quote!((#code)) } else { code }
     }
 
     /// A list to call a method on.
@@ -227,14 +198,13 @@ impl Writer<'_> {
                 let name = camel(name);
                 quote!(target.has(Feature::#name))
             }
-            Operator(operator) if self.can_overflow(&whole()) => {
-                let (_, checked) =
-                    CHECKED.iter().find(|(known, _)| known == operator).expect("it can overflow");
-                let (checked, [left, right]) =
-                    (format_ident!("{checked}"), [0, 1].map(|at| self.expr(&arguments[at])));
-                quote!(rw.fits(i64::#checked(#left, #right))?)
-            }
             Operator(operator) => {
+                if let Some(method) = checked_method(&whole(), self.variables) {
+                    let (method, [left, right]) =
+                        (format_ident!("{method}"), [0, 1].map(|at| self.expr(&arguments[at])));
+                    let number = quote!(i64::#method(#left, #right));
+                    return if self.host.is_empty() { quote!(#number?) } else { quote!(rw.fits(#number)?) };
+                }
                 let level = precedence(&Expr::call(function.clone(), []));
                 let (left, right) = (
                     self.operand(&arguments[0], level + u8::from(level == 3)),

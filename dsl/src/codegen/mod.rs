@@ -6,6 +6,7 @@ mod expr;
 mod names;
 mod options;
 mod outline;
+mod overflow;
 mod pass;
 mod prepare;
 mod steps;

@@ -21,7 +21,7 @@ pub(super) fn stored_type(kind: &Kind) -> TokenStream {
     if *kind == Kind::Str { quote!(String) } else { rust_type(kind) }
 }
 
-/// An expression of options and the target, as such a field holds it.
+/// An expression of options and the target, as such a field holds it. One that can fail does so by `?` on an `Option`.
 pub(super) fn stored_value(value: &Expr, kind: &Kind) -> TokenStream {
     let value = Writer::new(&mut Shared::default(), &[], &TokenStream::new(), 0).expr(value);
     if *kind == Kind::Str { quote!(String::from(#value)) } else { value }

@@ -8,6 +8,7 @@ use super::{
     names::mark_unused,
     options::{self, stored_type, stored_value},
     outline::Shared,
+    overflow::can_fail,
     prepare::{Prepared, prepare},
     steps::Writer,
 };
@@ -69,9 +70,9 @@ pub(super) fn generate(pass: &Pass, sources: &Sources) -> Module {
 /// The conjunction of a routine's conditions on options and the target.
 fn enabled(routine: &Routine) -> Option<TokenStream> {
     let conditions = routine.enabled.iter().map(|(condition, _)| condition.clone());
-    conditions
-        .reduce(|a, b| Expr::call(Function::Operator("&&"), [a, b]))
-        .map(|all| stored_value(&all, &Kind::Bool))
+    let all = conditions.reduce(|a, b| Expr::call(Function::Operator("&&"), [a, b]))?;
+    let holds = stored_value(&all, &Kind::Bool);
+    Some(if can_fail(&all) { quote!((|| Some(#holds))().unwrap_or(false)) } else { holds })
 }
 
 fn only_if(condition: Option<TokenStream>, statements: TokenStream) -> TokenStream {
@@ -81,7 +82,11 @@ fn only_if(condition: Option<TokenStream>, statements: TokenStream) -> TokenStre
 fn used(pass: &str, settings: &[(PassOption, Expr)], sets_all: bool) -> TokenStream {
     let pass = format_ident!("{pass}");
     let options = options::for_use(&quote!(super::#pass), settings, sets_all);
-    quote!(super::#pass::populate(set, &#options, target);)
+    if settings.iter().any(|(_, value)| can_fail(value)) {
+        quote!(if let Some(options) = (|| Some(#options))() { super::#pass::populate(set, &options, target); })
+    } else {
+        quote!(super::#pass::populate(set, &#options, target);)
+    }
 }
 
 impl Generator<'_> {

@@ -1,5 +1,6 @@
 //! Tidies a routine before it is written out.
 
+use super::overflow::can_fail;
 use crate::{
     typed::{Const, Expr, Function, Kind, Routine, Step, Var, Variable},
     visit::{each_expr, each_expr_mut, each_step},
@@ -59,7 +60,8 @@ fn hoist(expr: &mut Expr, variables: &mut Vec<Variable>, settings: &mut Vec<(Var
     if !expr.any(asks) {
         return;
     }
-    if !expr.is_setting() || matches!(expr, Expr::Call(Function::List, _)) {
+    // What can fail stays in the rule, which then does not match.
+    if !expr.is_setting() || can_fail(expr) || matches!(expr, Expr::Call(Function::List, _)) {
         if let Expr::Call(_, arguments) = expr {
             arguments.iter_mut().for_each(|argument| hoist(argument, variables, settings));
         }

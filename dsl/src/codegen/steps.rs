@@ -14,7 +14,7 @@ use std::collections::{HashMap, HashSet};
 pub(super) struct Writer<'w> {
     pub shared: &'w mut Shared,
     pub variables: &'w [Variable],
-    /// The type of `rw`.
+    /// The type of `rw`; empty in `populate`, which has none.
     pub host: &'w TokenStream,
     /// The frame of the `fn` being written; 0 for a rule.
     pub frame: usize,
