@@ -146,7 +146,7 @@ pub(crate) enum IntsEncoding {
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct EnumDef {
-    /// Unique among all dialects.
+    /// With its dialect's name before it, for generated code.
     pub name: String,
     /// The attribute's text, with `{name}` or `{value}` where the case goes.
     pub spelling: String,

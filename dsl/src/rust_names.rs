@@ -6,8 +6,19 @@ const TYPES: &str = "Attr Default Enum Err Feature Fn From Ir Mismatch None ORIG
     Value Vec";
 
 /// The functions and variables that generated code mentions.
-pub(crate) const VALUES: [&str; 10] =
-    ["arguments", "around", "at", "ensure", "exactly", "options", "populate", "rw", "set", "target"];
+pub(crate) const VALUES: [&str; 11] = [
+    "arguments",
+    "around",
+    "at",
+    "ensure",
+    "exactly",
+    "list_length",
+    "options",
+    "populate",
+    "rw",
+    "set",
+    "target",
+];
 
 pub(crate) fn is_reserved(name: &str) -> bool {
     TYPES.split(' ').any(|reserved| reserved == name)

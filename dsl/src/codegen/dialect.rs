@@ -1,6 +1,6 @@
 //! The module of a declared dialect: the tables that the driver registers, and a verifier for each signature.
 
-use super::{Module, doc, expr::number, outline::Shared, prepare::prepare, steps::Writer};
+use super::{Module, doc, expr::number, prepare::prepare, shared::Shared, steps::Writer};
 use crate::{
     ops::{Port, Presence},
     typed::{DeclaredOp, Dialect, Routine, Syntax},

@@ -152,12 +152,25 @@ impl Writer<'_> {
             Function::YieldedTypes => (first(), quote!(body()?.1.operand_types())),
             Function::TypesOf => (self.place(&arguments[0]), quote!(iter().map(|value| value.ty()))),
             Function::Range => {
-                let end = first();
+                let end = self.length(&arguments[0], 4);
                 return quote!(0..#end);
             }
             _ => return self.place(list),
         };
         quote!(#of.#method)
+    }
+
+    /// The length of a new list. One that the IR supplies, such as a number of elements, may exceed all memory.
+    fn length(&mut self, length: &Expr, precedence: u8) -> TokenStream {
+        let is_small = match length {
+            Expr::Call(Function::Method(method), _) => matches!(method.name, "rank" | "width"),
+            other => matches!(other, Expr::Call(Function::Length, _)),
+        };
+        if is_small {
+            return self.operand(length, precedence);
+        }
+        let (length, check) = (self.expr(length), self.shared.length_check());
+        quote!(#check(#length)?)
     }
 
     fn constant(&mut self, value: &Const) -> TokenStream {
@@ -258,14 +271,13 @@ impl Writer<'_> {
             arguments.iter().map(|argument| write(self, argument)).collect::<Vec<_>>()
         };
         match function {
-            Function::List | Function::Repeat => {
+            Function::List => {
                 let items = each(Self::expr);
-                match &items[..] {
-                    [item, count] if *function == Function::Repeat => {
-                        quote!(vec![#item; usize::try_from(#count).unwrap_or(0)])
-                    }
-                    _ => quote!(vec![#(#items),*]),
-                }
+                quote!(vec![#(#items),*])
+            }
+            Function::Repeat => {
+                let (item, count) = (self.expr(&arguments[0]), self.length(&arguments[1], 0));
+                quote!(vec![#item; usize::try_from(#count).unwrap_or(0)])
             }
             Function::Concat => {
                 let lists = each(Self::place);

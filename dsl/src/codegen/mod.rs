@@ -9,6 +9,7 @@ mod outline;
 mod overflow;
 mod pass;
 mod prepare;
+mod shared;
 mod steps;
 
 use crate::{Sources, typed::Program};

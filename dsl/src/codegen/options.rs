@@ -3,8 +3,8 @@
 use super::{
     doc,
     expr::{camel, rust_type},
-    outline::Shared,
     prepare::setting_kind,
+    shared::Shared,
     steps::Writer,
     summary,
 };

@@ -3,82 +3,15 @@
 use super::{
     doc,
     expr::{parameter_type, rust_type},
-    names::{Names, snake},
     steps::{Writer, tuple},
 };
 use crate::{
-    ops::EnumDef,
-    rust_names::VALUES,
-    typed::{Expr, Group, Kind, Routine, Step, Var},
-    visit::{each_expr, each_step},
+    typed::{Expr, Group, Kind, Step, Var},
+    visit::each_expr,
 };
-use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{format_ident, quote};
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    rc::Rc,
-};
-
-/// The items that the rules of one module share.
-#[derive(Default)]
-pub(super) struct Shared {
-    /// Names that no variable may take.
-    pub reserved: Names,
-    enums: BTreeMap<String, Rc<EnumDef>>,
-    functions: BTreeMap<String, TokenStream>,
-    /// The function with this wished-for name and this code.
-    known: HashMap<(String, String), Ident>,
-}
-
-impl Shared {
-    pub(super) fn new<'r>(routines: impl IntoIterator<Item = &'r Routine>) -> Self {
-        let mut shared = Self::default();
-        VALUES.into_iter().for_each(|name| shared.reserved.reserve(name));
-        for routine in routines {
-            each_step(&routine.steps, &mut |step| {
-                if let Step::Call(group) = step {
-                    shared.reserved.reserve(&snake(&group.name));
-                }
-            });
-        }
-        shared
-    }
-
-    pub(super) fn enumeration(&mut self, definition: &Rc<EnumDef>) -> Ident {
-        let name = snake(&definition.name).to_uppercase();
-        self.enums.entry(name.clone()).or_insert_with(|| definition.clone());
-        format_ident!("{name}")
-    }
-
-    /// The name of a function with this code after its name, which is added if it is new.
-    pub(super) fn function(&mut self, wish: &str, doc: TokenStream, code: TokenStream) -> Ident {
-        let (base, functions) = (snake(wish), &mut self.functions);
-        let add = || {
-            // Variants end in `_v2`, to stay apart from variables, which are numbered `_2`.
-            let variants =
-                (1..).map(|number| if number == 1 { base.clone() } else { format!("{base}_v{number}") });
-            let mut free =
-                variants.filter(|name| !functions.contains_key(name) && !VALUES.contains(&name.as_str()));
-            let name = format_ident!("{}", free.next().expect("the variants never end"));
-            functions.insert(name.to_string(), quote!(#doc fn #name #code));
-            name
-        };
-        self.known.entry((snake(wish), code.to_string())).or_insert_with(add).clone()
-    }
-
-    /// Sorted by name, so that their order does not depend on the rules.
-    pub(super) fn items(self) -> impl Iterator<Item = TokenStream> {
-        let enumeration = |(name, definition): (String, Rc<EnumDef>)| {
-            let (name, EnumDef { spelling, flags, cases, .. }) = (format_ident!("{name}"), &*definition);
-            let cases = cases
-                .iter()
-                .map(|(case, value)| (case, Literal::u64_unsuffixed(*value)))
-                .map(|(case, value)| quote!((#case, #value)));
-            quote!(static #name: Enum = Enum { spelling: #spelling, flags: #flags, cases: &[#(#cases),*] };)
-        };
-        self.functions.into_values().chain(self.enums.into_iter().map(enumeration))
-    }
-}
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use std::collections::BTreeSet;
 
 /// The variables and foreign closures in the steps of one call.
 #[derive(Default)]

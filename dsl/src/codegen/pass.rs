@@ -7,9 +7,9 @@ use super::{
     expr::parameter_type,
     names::mark_unused,
     options::{self, stored_type, stored_value},
-    outline::Shared,
     overflow::can_fail,
     prepare::{Prepared, prepare},
+    shared::Shared,
     steps::Writer,
 };
 use crate::{

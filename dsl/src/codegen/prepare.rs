@@ -3,7 +3,7 @@
 use super::overflow::can_fail;
 use crate::{
     typed::{Const, Expr, Function, Kind, Routine, Step, Var, Variable},
-    visit::{each_expr, each_expr_mut, each_step},
+    visit::each_expr_mut,
 };
 use std::collections::HashSet;
 
@@ -16,38 +16,40 @@ pub(super) struct Prepared {
 pub(super) fn prepare(routine: &Routine) -> Prepared {
     let mut routine = routine.clone();
     let Routine { variables, steps, output, .. } = &mut routine;
-    loop {
-        let mut used = HashSet::new();
-        output.vars(&mut |var| used.extend([var]));
-        each_expr(steps, &mut |expr| expr.vars(&mut |var| used.extend([var])));
-        each_step(steps, &mut |step| {
-            if let Step::Call(group) | Step::Callback(group) = step {
-                used.extend(&group.outputs);
-            }
-        });
-        if !drop_unused(steps, &used) {
-            break;
-        }
-    }
+    let mut used = HashSet::new();
+    mark_used(output, &mut used);
+    drop_unused(steps, &mut used);
     let mut settings = Vec::new();
     each_expr_mut(steps, &mut |expr| hoist(expr, variables, &mut settings));
     hoist(output, variables, &mut settings);
     Prepared { routine, settings }
 }
 
-/// Removes the `let`s that nothing uses and that can neither build nor refuse. Says whether there were any.
-fn drop_unused(steps: &mut Vec<Step>, used: &HashSet<Var>) -> bool {
+fn mark_used(expr: &Expr, used: &mut HashSet<Var>) {
+    expr.vars(&mut |var| used.extend([var]));
+}
+
+/// Removes the `let`s that nothing uses and that can neither build nor refuse. `used` holds what later steps use.
+fn drop_unused(steps: &mut Vec<Step>, used: &mut HashSet<Var>) {
     let matters = |part: &Expr| match part {
         Expr::Call(Function::Method(method), _) => method.fallible,
         other => matches!(other, Expr::Call(Function::Helper(_) | Function::Inline, _)),
     };
-    let before = steps.len();
-    steps.retain(|step| !matches!(step, Step::Let(var, expr) if !used.contains(var) && !expr.any(matters)));
-    let mut dropped = steps.len() < before;
-    for (nested, _) in steps.iter_mut().flat_map(|step| step.parts_mut().1) {
-        dropped |= drop_unused(nested, used);
+    for mut step in std::mem::take(steps).into_iter().rev() {
+        match &step {
+            Step::Let(var, expr) if !used.contains(var) && !expr.any(matters) => continue,
+            Step::Call(group) | Step::Callback(group) => used.extend(&group.outputs),
+            _ => {}
+        }
+        let (inputs, nested) = step.parts_mut();
+        for (steps, outputs) in nested {
+            outputs.iter().for_each(|output| mark_used(output, used));
+            drop_unused(steps, used);
+        }
+        inputs.into_iter().for_each(|input| mark_used(input, used));
+        steps.push(step);
     }
-    dropped
+    steps.reverse();
 }
 
 fn hoist(expr: &mut Expr, variables: &mut Vec<Variable>, settings: &mut Vec<(Var, Expr)>) {

@@ -3,7 +3,7 @@
 use super::{
     expr::number,
     names::{Names, mark_unused},
-    outline::Shared,
+    shared::Shared,
 };
 use crate::typed::{Binder, Body, Build, Expr, Function, Group, Kind, Step, Var, Variable};
 use proc_macro2::{Ident, TokenStream, TokenTree};
