@@ -27,7 +27,10 @@ pub(crate) fn parse_all(file: usize, text: &str, errors: &mut Vec<Error>) -> (Ve
         errors.push(error);
         let Some(item) = item else { break };
         stands_alone &= LEAVES.iter().any(|word| text[item.clone()].trim_start().starts_with(word));
-        text.replace_range(item.clone(), &" ".repeat(item.len()));
+        // The line ends stay, because the next search goes by the indentation of what follows.
+        let blanks: String =
+            text[item.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
+        text.replace_range(item, &blanks);
     }
     (Vec::new(), false)
 }

@@ -7,6 +7,9 @@ use crate::{
 };
 use pest::error::{ErrorVariant, InputLocation};
 
+/// The words that start the grammar's `mlir_type`.
+const TYPES: [&str; 4] = ["complex", "tensor", "vector", "memref"];
+
 pub(crate) fn check_nesting(file: usize, text: &str) -> Result<()> {
     let (mut brackets, mut angles, mut at) = (0_usize, 0_usize, 0);
     while let Some(next) = text[at..].chars().next() {
@@ -14,6 +17,9 @@ pub(crate) fn check_nesting(file: usize, text: &str) -> Result<()> {
         let skip_to = |end: &str| rest[2..].find(end).map_or(rest.len(), |found| found + 2 + end.len());
         let mut length = next.len_utf8();
         match next {
+            // A type is raw text, and its angle brackets are the only ones that nest without another bracket.
+            '<' if angles > 0 || TYPES.iter().any(|name| text[..at].ends_with(name)) => angles += 1,
+            '/' | '"' if angles > 0 => {}
             '/' if rest.starts_with("//") => length = skip_to("\n"),
             '/' if rest.starts_with("/*") => length = skip_to("*/"),
             '"' => {
@@ -29,7 +35,7 @@ pub(crate) fn check_nesting(file: usize, text: &str) -> Result<()> {
             }
             '(' | '[' | '{' => brackets += 1,
             ')' | ']' | '}' => brackets = brackets.saturating_sub(1),
-            '<' => angles += 1,
+
             '>' => angles = angles.saturating_sub(1),
             '\n' => angles = 0,
             _ => {}

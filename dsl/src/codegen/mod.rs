@@ -2,6 +2,7 @@
 
 mod claims;
 mod dialect;
+mod docs;
 mod expr;
 mod names;
 mod options;
@@ -13,6 +14,7 @@ mod shared;
 mod steps;
 
 use crate::{Sources, typed::Program};
+use docs::{doc, summary};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
@@ -75,18 +77,4 @@ pub(crate) fn generate(program: &Program, sources: &Sources) -> Vec<Module> {
         module
     });
     dialects.chain(passes).collect()
-}
-
-/// Doc attributes, from the author's lines or else from `fallback`.
-fn doc(lines: &[String], fallback: &str) -> TokenStream {
-    let own = lines.iter().map(String::as_str);
-    let lines = own.chain((lines.is_empty() && !fallback.is_empty()).then_some(fallback));
-    let lines =
-        lines.flat_map(|line| line.split(['\r', '\n'])).map(|line| format!(" {line}").trim_end().to_owned());
-    quote!(#(#[doc = #lines])*)
-}
-
-/// The first paragraph, on one line.
-fn summary(lines: &[String]) -> String {
-    lines.iter().map(|line| line.trim()).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
 }

@@ -244,12 +244,11 @@ Member::Legality { verdict, names, test, .. } => {
         let instance =
             if instance.is_empty() { String::new() } else { format!(", with {}", instance.join(", ")) };
 
-        let mut lines = definition.doc.clone();
-        lines.extend((!lines.is_empty()).then(String::new));
+        let mut lines = Vec::from_iter((!definition.doc.is_empty()).then(String::new));
         lines.push(format!("{fence}text"));
         lines.extend(text.lines().map(unindent));
         lines.extend([fence, format!("From `{}`{instance}.", self.file)]);
-        doc(&lines, "")
+        [&definition.doc, &lines].map(|lines| doc(lines, "")).into_iter().collect()
     }
 
     fn origin(&self) -> Option<TokenStream> {
