@@ -4,6 +4,9 @@ use crate::{Sources, Span};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use std::ops::Range;
 
+/// Comparing two names takes quadratic time, so a longer one gets no suggestion.
+const MAX_MISSPELT: usize = 100;
+
 /// One mistake, or a warning.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Error {
@@ -43,16 +46,12 @@ impl Error {
         name: &str,
         known: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Self {
-        let mut known: Vec<String> = known.into_iter().map(|name| name.as_ref().to_owned()).collect();
-        known.sort();
+        let known: Vec<_> = known.into_iter().collect();
+        let mut known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+        known.sort_unstable();
         known.dedup();
-        let closest = known.iter().map(|other| (strsim::damerau_levenshtein(name, other), other)).min();
-        let hint = match closest {
-            Some((distance, other)) if distance <= name.len().div_ceil(4) => {
-                format!("; did you mean `{other}`?")
-            }
-            _ => String::new(),
-        };
+        let hint =
+            closest(name, &known).map_or_else(String::new, |other| format!("; did you mean `{other}`?"));
         let listed = (2..=16).contains(&known.len()) || known.len() == 1 && hint.is_empty();
         let list = if listed { format!(" (known: {})", known.join(", ")) } else { String::new() };
         Self::new(span, format!("unknown {what} `{name}`{hint}{list}"))
@@ -73,6 +72,14 @@ impl Error {
             .chain(notes)
             .collect()
     }
+}
+
+/// The known name that this one may be a slip for.
+fn closest<'k>(name: &str, known: &[&'k str]) -> Option<&'k str> {
+    let limit = (name.len() <= MAX_MISSPELT).then(|| name.len().div_ceil(4))?;
+    let candidates = known.iter().filter(|other| other.len().abs_diff(name.len()) <= limit);
+    let (distance, other) = candidates.map(|&other| (strsim::osa_distance(name, other), other)).min()?;
+    (distance <= limit).then_some(other)
 }
 
 /// A line and its number, with a range of it underlined.

@@ -69,7 +69,16 @@ pub(crate) enum Member {
     TypeRule(Definition),
     Legality { verdict: Verdict, names: Vec<String>, test: Routine, span: Span },
     ConvertInPlace(Vec<String>),
-    Use { pass: String, settings: Vec<(PassOption, Expr)>, sets_all: bool },
+    Use(Use),
+}
+
+pub(crate) struct Use {
+    pub pass: String,
+    /// That pass's place in [`Program::passes`].
+    pub index: usize,
+    pub span: Span,
+    pub settings: Vec<(PassOption, Expr)>,
+    pub sets_all: bool,
 }
 
 /// In the order in which statements about one op count.

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Sources,
-    typed::{Definition, Expr, Function, Kind, Member, Pass, PassOption, Routine, Rule, Verdict},
+    typed::{Definition, Expr, Function, Kind, Member, Pass, Routine, Rule, Use, Verdict},
     visit::each_expr,
 };
 use needs::needs;
@@ -79,9 +79,9 @@ fn only_if(condition: Option<TokenStream>, statements: TokenStream) -> TokenStre
     condition.map_or(statements.clone(), |condition| quote!(if #condition { #statements }))
 }
 
-fn used(pass: &str, settings: &[(PassOption, Expr)], sets_all: bool) -> TokenStream {
+fn used(Use { pass, settings, sets_all, .. }: &Use) -> TokenStream {
     let pass = format_ident!("{pass}");
-    let options = options::for_use(&quote!(super::#pass), settings, sets_all);
+    let options = options::for_use(&quote!(super::#pass), settings, *sets_all);
     if settings.iter().any(|(_, value)| can_fail(value)) {
         quote!(if let Some(options) = (|| Some(#options))() { super::#pass::populate(set, &options, target); })
     } else {
@@ -97,7 +97,7 @@ impl Generator<'_> {
                 Member::Rule(rule) => self.rule(rule),
                 Member::TypeRule(definition) => self.type_rule(definition),
                 Member::ConvertInPlace(ops) => quote!(set.convert_in_place(&[#(#ops),*]);),
-                Member::Use { pass, settings, sets_all, .. } => used(pass, settings, *sets_all),
+                Member::Use(other) => used(other),
 Member::Legality { verdict, names, test, .. } => {
                     // Neighbours that say the same of other ops become one statement.
                     let (mut names, said) = (names.clone(), self.legality(*verdict, &[], test).to_string());

@@ -16,7 +16,10 @@ use crate::{
     ops::{AttrDef, AttrKind, Derivation, EnumDef, IntsEncoding, OpDef, Port, Presence, Relation, Slot},
     typed::{Const, DeclaredKind, DeclaredOp, Dialect, Expr, Function, Kind, Routine},
 };
-use std::{collections::HashMap, rc::Rc};
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
 
 const TRAITS: [(&str, &str); 4] = [
     ("pure", "Pure"),
@@ -58,7 +61,9 @@ impl<'a> Elaborator<'a> {
             let scope = self.scopes.child(Some(placed.scope));
             self.define(scope, items);
             let items = self.expand(scope, items);
-            items.iter().for_each(|placed| add_named(&name, &placed.item.kind, &mut named));
+            self.errors.extend(
+                items.iter().filter_map(|placed| add_named(&name, &placed.item.kind, &mut named).err()),
+            );
 
             let mut ops = Vec::new();
             for placed in &items {
@@ -131,6 +136,7 @@ impl<'a> Elaborator<'a> {
             constant: traits.contains(&"Constant"),
             ..OpDef::default()
         };
+        check_distinct("attribute", op.attributes.iter().map(|field| &field.name))?;
         let mut attributes = Vec::new();
         for field in &op.attributes {
             let (kind, declared) = self.attribute_kind(scope, dialect, &field.kind, named)?;
@@ -303,14 +309,25 @@ impl<'a> Elaborator<'a> {
     }
 }
 
-fn add_named(dialect: &str, item: &ItemKind, named: &mut Named) {
-    let (ItemKind::Enum(name, members) | ItemKind::Struct(name, members)) = item else { return };
-    let members: Vec<_> = members.iter().map(|member| member.text.clone()).collect();
+fn check_distinct<'n>(what: &str, names: impl IntoIterator<Item = &'n ast::Ident>) -> Result<()> {
+    let mut seen = HashSet::new();
+    let repeated = names.into_iter().find(|name| !seen.insert(&name.text));
+    repeated
+        .map_or(Ok(()), |name| Err(Error::new(name.span, format!("{what} `{}` is listed twice", name.text))))
+}
+
+fn add_named(dialect: &str, item: &ItemKind, named: &mut Named) -> Result<()> {
+    let (ItemKind::Enum(name, written) | ItemKind::Struct(name, written)) = item else { return Ok(()) };
+    let members: Vec<_> = written.iter().map(|member| member.text.clone()).collect();
     let definition = matches!(item, ItemKind::Enum(..)).then(|| EnumDef {
         name: format!("{dialect}_{}", name.text),
         spelling: format!("#{dialect}<{} {{name}}>", name.text),
         flags: false,
         cases: members.iter().cloned().zip(0..).collect(),
     });
-    named.insert((dialect.to_owned(), name.text.clone()), (members, definition.map(Rc::new)));
+    let what = if definition.is_some() { "case" } else { "field" };
+    match named.insert((dialect.to_owned(), name.text.clone()), (members, definition.map(Rc::new))) {
+        Some(_) => Err(Error::new(name.span, format!("`{}` is defined twice in `{dialect}`", name.text))),
+        None => check_distinct(what, written),
+    }
 }

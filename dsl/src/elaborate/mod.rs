@@ -17,6 +17,7 @@ mod rule;
 mod scope;
 mod source;
 mod syntax;
+mod uses;
 
 pub(crate) use builtins::built_in_functions;
 
@@ -31,14 +32,17 @@ use crate::{
 };
 use draft::Draft;
 use scope::{Binding, Scope, Scopes, Term};
-use std::{collections::HashMap, rc::Rc};
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
 
 /// How many items `foreach` may expand to in all.
 const MAX_ITEMS: usize = 100_000;
 
 /// Whatever has no mistake, and the messages.
 pub(crate) fn elaborate(sources: &Sources, ops: Ops, files: &[Parsed]) -> (Program, Vec<Error>) {
-    let (scopes, errors, draft, signatures, helpers) = Default::default();
+    let (scopes, errors, draft, signatures, helpers, failed) = Default::default();
     let mut this = Elaborator {
         sources,
         ops,
@@ -47,6 +51,7 @@ pub(crate) fn elaborate(sources: &Sources, ops: Ops, files: &[Parsed]) -> (Progr
         draft,
         signatures,
         helpers,
+        failed,
         items_left: MAX_ITEMS,
         work: 0,
     };
@@ -71,7 +76,8 @@ pub(crate) fn elaborate(sources: &Sources, ops: Ops, files: &[Parsed]) -> (Progr
             }
         }
     }
-    let (dialects, passes) = (this.dialects(&dialects), this.passes(&passes));
+    let dialects = this.dialects(&dialects);
+    let passes = this.passes(&passes, &dialects);
     let meanings = meanings.iter().filter_map(|placed| this.meaning(placed)).collect();
     // A rule with a mistake is not read to its end, and a file without a pass is there to be included.
     if this.errors.is_empty() && !passes.is_empty() {
@@ -90,6 +96,8 @@ struct Elaborator<'a> {
     draft: Draft<'a>,
     signatures: HashMap<String, Routine>,
     helpers: Vec<(String, Span)>,
+    /// The items that have had a mistake in some row of a `foreach`.
+    failed: HashSet<Span>,
     items_left: usize,
     /// The expressions evaluated so far, in all routines.
     work: usize,
@@ -118,6 +126,16 @@ fn misplaced(item: &Item) -> Error {
 impl<'a> Elaborator<'a> {
     fn report<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.errors.push(error)).ok()
+    }
+
+    /// Elaborates an item, unless an earlier row has failed: the later ones would mostly repeat its mistake.
+    fn attempt<T>(&mut self, placed: &Placed, action: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+        if self.failed.contains(&placed.item.span) {
+            return None;
+        }
+        let outcome = action(self);
+        self.failed.extend(outcome.is_err().then_some(placed.item.span));
+        self.report(outcome)
     }
 
     /// Binds the items' `fn`, `let` and `helper` names, which can be used before their definition.
@@ -266,6 +284,7 @@ fn check_type_name(name: &str, span: Span) -> Result<()> {
             format!("`{name}` becomes a Rust type, so it must start with a capital"),
         ));
     }
+    rust_name(name, span)?;
     if is_reserved(name) {
         Err(Error::new(span, format!("generated code needs the name `{name}`; choose another")))
     } else {

@@ -16,9 +16,14 @@ use std::{collections::HashSet, rc::Rc};
 /// What an option can let proofs take for granted.
 const ASSUMPTIONS: [&str; 3] = ["nsz", "nnan", "ninf"];
 
+/// The Rust enum of an option that has cases.
+pub(super) fn type_name(option: &PassOption) -> Option<String> {
+    matches!(option.kind, Kind::Choice(_)).then(|| option.name.to_upper_camel_case())
+}
+
 impl<'a> Elaborator<'a> {
     pub(super) fn options(&mut self, scope: Scope, items: &[Placed<'a>]) -> Vec<PassOption> {
-        let mut options = Vec::new();
+        let (mut options, mut types) = (Vec::new(), HashSet::new());
         for placed in items {
             let ItemKind::Option(name, ty, default, assumes) = &placed.item.kind else { continue };
             let option = self.option(placed, name, ty, default, assumes);
@@ -28,6 +33,12 @@ impl<'a> Elaborator<'a> {
             {
                 self.errors.push(Error::new(name[0].span, format!("the name `{}` is taken", option.name)));
                 continue;
+            }
+            if let Some(ty) = type_name(&option).filter(|ty| !types.insert(ty.clone())) {
+                self.errors.push(Error::new(
+                    name[0].span,
+                    format!("an earlier option becomes the Rust type `{ty}` too"),
+                ));
             }
             let value = Expr::call(Function::Option(option.name.clone(), option.kind.clone()), []);
             self.scopes.bind(scope, &option.name, Binding::Term(Term::Run(value, option.kind.clone())));

@@ -3,31 +3,42 @@
 use super::{
     Elaborator, Placed, check_type_name,
     draft::{Draft, Purpose},
-    misplaced, rust_name,
+    misplaced,
+    options::type_name,
+    rust_name,
     scope::{Binding, Scope, Term},
     source::At,
+    uses::follow_uses,
 };
 use crate::{
-    Error, Span,
+    Error,
     ast::{self, ItemKind},
     error::Result,
-    typed::{Const, Definition, Expr, Function, Kind, Member, Pass, PassOption, Routine, Verdict},
+    typed::{Const, Definition, Dialect, Expr, Function, Kind, Member, Pass, Routine, Use, Verdict},
 };
 use heck::ToUpperCamelCase;
 use std::collections::{HashMap, HashSet};
 
 impl<'a> Elaborator<'a> {
-    pub(super) fn passes(&mut self, written: &[Placed<'a>]) -> Vec<Pass> {
+    pub(super) fn passes(&mut self, written: &[Placed<'a>], dialects: &[Dialect]) -> Vec<Pass> {
+        let dialects: HashSet<_> = dialects.iter().map(|dialect| &dialect.name).collect();
         // Every pass's options come first, because a pass may use a later one.
-        let (mut passes, mut bodies) = (Vec::<Pass>::new(), Vec::new());
+        let (mut passes, mut indices, mut bodies) = (Vec::<Pass>::new(), HashMap::new(), Vec::new());
         for placed in written {
             let ItemKind::Pass(name, items) = &placed.item.kind else { continue };
             let (span, name) = (name[0].span, self.pasted(placed.scope, name, false));
             let Some(name) = self.report(name) else { continue };
-            if passes.iter().any(|pass| pass.name == name) {
+            if indices.contains_key(&name) {
                 self.errors.push(Error::new(span, format!("pass `{name}` is defined twice")));
                 continue;
             }
+            if dialects.contains(&name) {
+                self.errors.push(Error::new(
+                    span,
+                    format!("a dialect is called `{name}` too, and each becomes a Rust module of its name"),
+                ));
+            }
+            indices.insert(name.clone(), passes.len());
             let scope = self.scopes.child(Some(placed.scope));
             self.define(scope, items);
             let mut items = self.expand(scope, items);
@@ -48,41 +59,16 @@ impl<'a> Elaborator<'a> {
             bodies.push(items);
         }
 
-        let mut uses = HashMap::new();
         for (index, items) in bodies.iter().enumerate() {
-            let mut names = HashSet::new();
+            let mut types = passes[index].options.iter().filter_map(type_name).collect();
             for placed in items {
-                let added = self.add_member(&mut passes, index, placed, &mut names);
-                if let (Some(()), ItemKind::Use(name, _), Some(Member::Use { pass, .. })) =
-                    (self.report(added), &placed.item.kind, passes[index].members.last())
-                {
-                    let used = passes.iter().position(|other| other.name == *pass);
-                    uses.entry(index).or_insert_with(Vec::new).extend(used.map(|used| (used, name.span)));
-                }
+                self.attempt(placed, |this| {
+                    this.add_member(&mut passes, &indices, index, placed, &mut types)
+                });
             }
         }
-        self.follow_uses(&mut passes, &uses);
+        self.errors.extend(follow_uses(&mut passes));
         passes
-    }
-
-    /// Finds the passes that convert types through another, and those that use themselves.
-    fn follow_uses(&mut self, passes: &mut [Pass], uses: &HashMap<usize, Vec<(usize, Span)>>) {
-        for start in 0..passes.len() {
-            let (mut reached, mut open) = (HashSet::from([start]), vec![start]);
-            while let Some(pass) = open.pop() {
-                for &(used, span) in uses.get(&pass).into_iter().flatten() {
-                    if used == start {
-                        self.errors
-                            .push(Error::new(span, format!("pass `{}` uses itself", passes[start].name)));
-                    }
-                    open.extend(reached.insert(used).then_some(used));
-                }
-            }
-            let has_type_rules = |&pass: &usize| {
-                passes[pass].members.iter().any(|member| matches!(member, Member::TypeRule(_)))
-            };
-            passes[start].converts_types = reached.iter().any(has_type_rules);
-        }
     }
 
     /// `A # B`, with the names that `foreach` binds filled in. An op stands for its mnemonic.
@@ -105,12 +91,14 @@ impl<'a> Elaborator<'a> {
         parts.iter().map(part).collect()
     }
 
+    /// `indices` finds a pass by its name, and `types` holds the Rust types that this one has so far.
     fn add_member(
         &mut self,
         passes: &mut [Pass],
+        indices: &HashMap<String, usize>,
         index: usize,
         placed: &Placed<'a>,
-        names: &mut HashSet<String>,
+        types: &mut HashSet<String>,
     ) -> Result<()> {
         let scope = self.scopes.child(Some(placed.scope));
         let members = match &placed.item.kind {
@@ -129,12 +117,12 @@ impl<'a> Elaborator<'a> {
             }
             ItemKind::Use(name, settings) => {
                 let text = self.joined_name(scope, std::slice::from_ref(name), false);
-                let used = passes.iter().find(|pass| pass.name == text);
-                let used = used.ok_or_else(|| {
-                    Error::unknown(name.span, "pass", &text, passes.iter().map(|pass| &pass.name))
-                })?;
-                let settings = self.settings(scope, used, settings, false)?;
-                vec![Member::Use { pass: text, sets_all: settings.len() == used.options.len(), settings }]
+                let &used = indices
+                    .get(&text)
+                    .ok_or_else(|| Error::unknown(name.span, "pass", &text, indices.keys()))?;
+                let settings = self.settings(scope, &passes[used], settings, false)?;
+                let sets_all = settings.len() == passes[used].options.len();
+                vec![Member::Use(Use { pass: text, index: used, span: name.span, settings, sets_all })]
             }
             ItemKind::Convert(ops) => {
                 let names =
@@ -148,10 +136,7 @@ impl<'a> Elaborator<'a> {
             ItemKind::Rule(rule) | ItemKind::TypeRule(rule) => {
                 let (span, name) = (rule.name[0].span, self.pasted(scope, &rule.name, true)?);
                 check_type_name(&name, span)?;
-                let is_option = |option: &PassOption| {
-                    matches!(option.kind, Kind::Choice(_)) && option.name.to_upper_camel_case() == name
-                };
-                if !names.insert(name.clone()) || passes[index].options.iter().any(is_option) {
+                if !types.insert(name.clone()) {
                     return Err(Error::new(span, format!("`{name}` is defined twice in this pass")));
                 }
                 let (span, instance) = (placed.item.span, placed.instance.clone());

@@ -27,15 +27,15 @@ impl<'a> Elaborator<'a> {
         let ItemKind::Meaning(rule) = &placed.item.kind else { return None };
         let (span, instance, scope) =
             (placed.item.span, placed.instance.clone(), self.scopes.child(Some(placed.scope)));
-        let rule = self.rule(scope, rule, |routine| Definition {
+        let definition = |routine| Definition {
             name: "meaning".to_owned(),
             doc: Vec::new(),
             span,
             name_end: rule.source.span.end,
             instance,
             routine,
-        });
-        self.report(rule)
+        };
+        self.attempt(placed, |this| this.rule(scope, rule, definition))
     }
 
     pub(super) fn rule(

@@ -4,15 +4,12 @@ use super::Val;
 use crate::{
     Span,
     sets::Set,
-    typed::{Definition, Expr, Member, Pass, PassOption, Program, Routine, Rule, Verdict},
+    typed::{Definition, Expr, Member, Pass, PassOption, Program, Routine, Rule, Use, Verdict},
 };
 use std::{
     cell::{Cell, RefCell},
     collections::HashMap,
 };
-
-/// Passes that use others twice over can multiply without end.
-const MAX_USES: usize = 1000;
 
 /// A member, and the index of the `use` through which it came. The pass's own have index 0.
 pub(crate) struct Placed<'p, T> {
@@ -102,11 +99,8 @@ impl<'p> Plan<'p> {
                         span,
                     });
                 }
-                Member::Use { pass, settings, .. } => {
-                    let used = self.program.passes.iter().find(|used| used.name == *pass);
-                    if let Some(pass) = used.filter(|_| self.contexts.len() < MAX_USES) {
-                        self.add(Context { pass, user: context, settings });
-                    }
+                Member::Use(Use { index, settings, .. }) => {
+                    self.add(Context { pass: &self.program.passes[*index], user: context, settings });
                 }
             }
         }

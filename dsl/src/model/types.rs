@@ -54,6 +54,9 @@ impl Universe {
     }
 }
 
+/// The driver follows a chain of type rules through this many types, the first included.
+const MAX_TYPE_STEPS: usize = 16;
+
 fn all_shapes() -> Set {
     (1 << sets::SHAPES.len()) - 1
 }
@@ -218,7 +221,6 @@ impl<'p> World<'p> {
 
     /// The type as the plan's type rules convert it.
     pub(crate) fn convert(&mut self, original: Ty) -> Ty {
-        const MAX_TYPE_STEPS: usize = 4;
         let (plan, mut ty) = (self.plan, original);
         if plan.type_rules.is_empty() {
             return ty;
@@ -228,7 +230,7 @@ impl<'p> World<'p> {
             let converted = self.memo("convert", &[Val::Type(ty)], |world| Val::Type(world.vague_type()));
             ty = Ty { element: self.as_type(&converted).element, ..ty };
         } else {
-            for _ in 0..MAX_TYPE_STEPS {
+            for _ in 1..MAX_TYPE_STEPS {
                 let mut apply =
                     |routine: &'p Routine, context| self.query(routine, context, Val::Type(ty)).ok();
                 let Some(next) =
@@ -236,7 +238,11 @@ impl<'p> World<'p> {
                 else {
                     break;
                 };
-                ty = self.as_type(&next);
+                let next = self.as_type(&next);
+                if self.canonical(next) == self.canonical(ty) {
+                    break;
+                }
+                ty = next;
             }
         }
         self.converted.extend([original, ty].map(|from| (self.canonical(from), ty)));
