@@ -42,7 +42,17 @@ impl Expr {
             Expr::Const(_) => false,
             Expr::Call(function, _) => !matches!(
                 function,
-                Option(..) | Target | Chip | Feature(_) | Not | Operator(_) | IfElse | List | Contains
+                Option(..)
+                    | Target
+                    | Chip
+                    | Feature(_)
+                    | Not
+                    | Operator(_)
+                    | IfElse
+                    | List
+                    | Contains
+                    | All
+                    | Any
             ),
         })
     }

@@ -91,6 +91,18 @@ pub(super) fn method(name: &str, arguments: impl Into<Vec<Expr>>) -> Expr {
     Expr::call(Function::Method(method), arguments)
 }
 
+/// `All` or `Any` of a list of tests, without those whose answer is known.
+fn quantified(function: Function, tests: Expr) -> Expr {
+    let Expr::Call(Function::List, mut tests) = tests else { return Expr::call(function, [tests]) };
+    let [deciding, neutral] =
+        [Function::Any, Function::All].map(|one| Expr::Const(Const::Bool(function == one)));
+    if tests.contains(&deciding) {
+        return deciding;
+    }
+    tests.retain(|test| *test != neutral);
+    if tests.is_empty() { neutral } else { Expr::call(function, [Expr::Call(Function::List, tests)]) }
+}
+
 /// Each built-in function, with the kinds of its parameters and result if those are fixed.
 pub(crate) fn built_in_functions() -> impl Iterator<Item = (&'static str, Option<Vec<Kind>>)> {
     METHODS
@@ -168,7 +180,7 @@ impl<'a> Elaborator<'a> {
             _ => Function::Any,
         };
         let tests = self.map(arguments, span)?;
-        Ok(Term::Run(Expr::call(function, [self.coerce(tests, &Kind::Bool.list(), span)?]), Kind::Bool))
+        Ok(Term::Run(quantified(function, self.coerce(tests, &Kind::Bool.list(), span)?), Kind::Bool))
     }
 
     fn unary_builtin(&mut self, name: &str, Argument { term, span, .. }: Argument<'a>) -> Result<Term<'a>> {

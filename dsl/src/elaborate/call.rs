@@ -20,6 +20,10 @@ pub(super) fn wrong_count(span: Span, name: &str, wanted: usize, what: &str, fou
     Error::new(span, format!("`{name}` takes {}, not {found}", count(wanted, what)))
 }
 
+pub(super) fn second_spread(span: Span) -> Error {
+    Error::new(span, "only one item of a list can end in `...`")
+}
+
 impl<'a> Elaborator<'a> {
     pub(super) fn apply(
         &mut self,
@@ -130,6 +134,9 @@ impl<'a> Elaborator<'a> {
         let Some(at) = parameters.iter().position(|parameter| parameter.spread) else {
             return Some(Ok(terms(self.flatten(arguments, parameters.len())?).collect()));
         };
+        if let Some(second) = parameters[at + 1..].iter().find(|parameter| parameter.spread) {
+            return Some(Err(second_spread(second.name.span)));
+        }
         if let [Argument { term: Term::Run(list, Kind::List(item)), spread: true, .. }] = &arguments[..]
             && parameters.len() > 1
         {
@@ -206,7 +213,8 @@ impl<'a> Elaborator<'a> {
         if let Some(open_calls) = open_calls {
             self.draft.open_calls = open_calls;
         }
-        if holds_closure_of(&result, frame) && is_fn {
+        let is_its_own = |inner: &Closure| matches!(inner.origin, Origin::Frame(written) if written >= frame);
+        if is_fn && holds_closure(&result, &is_its_own) {
             return Err(Error::new(span, format!("`{name}` returns a closure, which a `fn` cannot do")));
         }
 
@@ -220,7 +228,8 @@ impl<'a> Elaborator<'a> {
             || steps.iter().any(|step| matches!(step, Step::If { .. } | Step::Loop { .. }));
         let grouped =
             if is_fn { is_shareable && worth_a_function } else { frame != caller && !steps.is_empty() };
-        if !grouped {
+        // A closure that was made during the call may use any of its variables, which a Rust function would hide.
+        if !grouped || holds_closure(&result, &|inner| inner.scope >= scope) {
             self.draft.steps.extend(steps);
             return Ok(result);
         }
@@ -230,10 +239,10 @@ impl<'a> Elaborator<'a> {
     }
 }
 
-fn holds_closure_of(term: &Term, frame: usize) -> bool {
+fn holds_closure(term: &Term, test: &impl Fn(&Closure) -> bool) -> bool {
     match term {
-        Term::Closure(Closure { origin: Origin::Frame(written), .. }) => *written >= frame,
-        Term::List(items) => items.iter().any(|item| holds_closure_of(item, frame)),
+        Term::Closure(closure) => test(closure),
+        Term::List(items) => items.iter().any(|item| holds_closure(item, test)),
         _ => false,
     }
 }

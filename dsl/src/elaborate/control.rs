@@ -144,11 +144,29 @@ impl<'a> Elaborator<'a> {
         Ok(self.draft.term(result))
     }
 
-    /// `filter(LIST, |ITEM| …)`, as a fold that appends the items that pass.
+    /// The items that pass, if that is known of each at compile time.
+    fn known_to_pass(&mut self, items: &[Term<'a>], test: &Argument<'a>) -> Result<Option<Vec<Term<'a>>>> {
+        let (mut kept, before) = (Vec::new(), self.draft.steps.len());
+        for item in items {
+            let Some(&Const::Bool(passes)) = self.invoke(test, vec![item.clone()])?.as_const() else {
+                self.draft.steps.truncate(before);
+                return Ok(None);
+            };
+            kept.extend(passes.then(|| item.clone()));
+        }
+        Ok(Some(kept))
+    }
+
+    /// `filter(LIST, |ITEM| …)`. Unless its outcome is known, it is a fold that appends the items that pass.
     pub(super) fn filter(&mut self, arguments: Vec<Argument<'a>>, span: Span) -> Result<Term<'a>> {
         let [list, test] = &arguments[..] else {
             return Err(Error::new(span, "expected a list and a function"));
         };
+        if let Term::List(items) = &list.term
+            && let Some(kept) = self.known_to_pass(items, test)?
+        {
+            return Ok(Term::List(kept));
+        }
         let (list, kind) = self.any_list(list.term.clone(), span)?;
         let (item, so_far) =
             (self.draft.var("item", kind.clone()), self.draft.var("so_far", kind.clone().list()));

@@ -101,7 +101,8 @@ pub(super) enum Binding<'a> {
     Lazy(&'a ast::Expr, Scope),
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// A scope that is made later is greater.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) struct Scope(usize);
 
 /// A binding, and where it is defined if leaving it unused deserves a warning.

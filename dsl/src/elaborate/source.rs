@@ -4,7 +4,7 @@ use super::{
     Elaborator,
     build::Attributes,
     builtins::method,
-    call::wrong_count,
+    call::{second_spread, wrong_count},
     draft::Purpose,
     scope::{Binding, Closure, Origin, Scope, Term},
 };
@@ -214,7 +214,7 @@ impl<'a> Elaborator<'a> {
         let mut spreads = places.iter().enumerate().filter(|(_, place)| place.1);
         let spread = spreads.next().map(|(index, _)| index);
         if let Some((_, &(span, _))) = spreads.next() {
-            return Err(Error::new(span, "only one item of a list can end in `...`"));
+            return Err(second_spread(span));
         }
         let name = if *item == Kind::Value { "operand" } else { "item" };
         let (Some(at), Some(length)) = (spread, length) else {
