@@ -78,7 +78,8 @@ fn compile_with(mut loader: load::Loader, file: File, folder: &Path) -> Compiled
     let (program, mut found) =
         if lacks_definitions { Default::default() } else { elaborate::elaborate(&sources, ops, &parsed) };
     // What a syntax error hides may well use what seems unused.
-    found.retain(|message| !message.is_warning || messages.is_empty());
+    let has_parsed = messages.iter().all(|message| message.is_warning);
+    found.retain(|message| !message.is_warning || has_parsed);
     messages.extend(found);
     let is_whole = messages.iter().all(|message| message.is_warning);
     let passes = program.passes.iter().filter(|pass| pass.span.file == 0 || !checks_one_file);

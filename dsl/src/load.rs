@@ -6,6 +6,7 @@ use crate::{
     error::Result,
     ods,
     ops::{OpDef, Ops},
+    parse::parse,
     recover::parse_all,
     source::File,
 };
@@ -127,6 +128,7 @@ impl Loader {
             return Ok(());
         }
         if path.extension().is_some_and(|extension| extension == "td") {
+            let folders: Vec<_> = identity.parent().map(Path::to_owned).into_iter().chain(folders).collect();
             self.add_tablegen(name, &identity, &folders).map_err(fail)?;
         } else {
             let text = self
@@ -155,13 +157,7 @@ impl Loader {
             .map_or_else(read, Ok)
             .map_err(|problem| format!("`{}` is not valid ODS: {problem}", name.text))?;
         self.ods.borrow_mut().insert(path.to_owned(), ops.clone());
-        let mlir = folders.last().and_then(|mlir| mlir.canonicalize().ok());
-        let is_of_mlir = mlir.is_some_and(|mlir| path.starts_with(mlir));
-        let is_own = |op: &&OpDef| {
-            !is_of_mlir && self.ops.get(&op.name).is_none() && op.name.matches('.').count() == 1
-        };
-        let mirror: String =
-            ops.iter().map(Rc::as_ref).filter(is_own).map(ods::mirror::declaration).collect();
+        let mirror = self.mirror(name, &ops, folders);
         ops.into_iter().for_each(|op| self.ops.add(op));
         if !mirror.is_empty() {
             self.add(
@@ -171,5 +167,33 @@ impl Loader {
             );
         }
         Ok(())
+    }
+
+    /// The declarations of the new ops whose dialect the user's own files define. MLIR registers its dialects itself.
+    fn mirror(&mut self, include: &Ident, ops: &[Rc<OpDef>], folders: &[PathBuf]) -> String {
+        let mlir = folders.last().and_then(|mlir| mlir.canonicalize().ok());
+        let own_files = self
+            .sources
+            .tablegen
+            .iter()
+            .filter(|path| mlir.as_ref().is_none_or(|mlir| !path.starts_with(mlir)));
+        let own_records: HashSet<_> = own_files.flat_map(|path| ods::records_in(path)).collect();
+        let mut text = String::new();
+        for op in ops
+            .iter()
+            .filter(|op| own_records.contains(&op.dialect_record) && self.ops.get(&op.name).is_none())
+        {
+            let declaration = ods::mirror::declaration(op);
+            if parse(0, &declaration).is_ok() {
+                text += &declaration;
+            } else {
+                let message = format!(
+                    "`{}` is left out of its dialect's module, because rules cannot spell its names",
+                    op.name
+                );
+                self.errors.push(Error::warning(include.span, message));
+            }
+        }
+        text
     }
 }

@@ -28,6 +28,8 @@ pub(crate) struct OpDef {
     /// The name of its record in ODS, or else where it is declared.
     pub record: String,
     pub declared: Option<crate::Span>,
+    /// The name of its dialect's record in ODS.
+    pub dialect_record: String,
     /// Its `assemblyFormat` in ODS.
     pub format: String,
     pub operands: Vec<Port>,

@@ -99,7 +99,7 @@ fn describe(rule: R) -> Option<&'static str> {
         R::kw_if | R::guard => "`if`",
         R::kw_benefit | R::benefit => "`benefit`",
         R::item | R::keyword | R::verdict => "an item such as `pass`, `def` or `fn`",
-        R::ident | R::name | R::pasted | R::field | R::kind | R::parameter | R::var => "a name",
+        R::ident | R::name | R::pasted | R::mnemonic | R::field | R::kind | R::parameter | R::var => "a name",
         R::string => "a string",
         R::number => "a number",
         R::value | R::expr | R::sum | R::term | R::not | R::attribute | R::binding => "an expression",

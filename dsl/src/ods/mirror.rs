@@ -58,7 +58,7 @@ pub(crate) fn declaration(op: &OpDef) -> String {
     format!(
         "dialect {} {{ op {}<{}>({}) -> [{}]{} if {}{}; }}\n",
         op.dialect(),
-        op.mnemonic(),
+        &op.name[op.dialect().len() + 1..],
         attributes.collect::<Vec<_>>().join(", "),
         inputs.join(", "),
         results.join(", "),

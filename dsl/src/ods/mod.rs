@@ -7,6 +7,7 @@ pub(crate) mod mirror;
 pub(crate) use constraint::Constraint;
 
 use crate::{
+    lexer::{self, lex},
     ops::{Derivation, Law, OpDef, Port, Relation, Slot},
     sets::{Class, USUAL, of_class},
 };
@@ -20,8 +21,7 @@ use tblgen::{TableGenParser, record::Record};
 
 pub(crate) fn read(path: &Path, folders: &[PathBuf]) -> Result<Vec<OpDef>, String> {
     let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
-    let folders = path.parent().into_iter().chain(folders.iter().map(PathBuf::as_path));
-    let parser = folders.fold(TableGenParser::new(), |parser, folder| {
+    let parser = folders.iter().fold(TableGenParser::new(), |parser, folder| {
         parser.add_include_directory(&folder.to_string_lossy())
     });
     let records = (parser.add_source(text.trim_start_matches('\u{feff}')).and_then(TableGenParser::parse))
@@ -57,6 +57,13 @@ pub(crate) fn files_of(
     found.try_for_each(|file| files_of(&file, folders, &unguarded, files))
 }
 
+/// The names that follow `def` in the file. TableGen's words are close enough to those of rules.
+pub(crate) fn records_in(path: &Path) -> Vec<String> {
+    let text = fs::read_to_string(path).unwrap_or_default();
+    let words: Vec<_> = lex(&text).filter(|word| word.class != lexer::Class::Comment).collect();
+    words.windows(2).filter(|pair| pair[0].text == "def").map(|pair| pair[1].text.to_owned()).collect()
+}
+
 fn text<'a>(record: Record<'a>, field: &str) -> &'a str {
     record.str_value(field).unwrap_or_default().trim()
 }
@@ -83,7 +90,8 @@ fn flatten_traits<'a>(holder: Record<'a>, traits: &mut Vec<Record<'a>>) {
 }
 
 fn op(record: Record, constraints: &mut Constraints) -> Option<OpDef> {
-    let name = format!("{}.{}", text(record.def_value("opDialect").ok()?, "name"), text(record, "opName"));
+    let dialect = record.def_value("opDialect").ok()?;
+    let name = format!("{}.{}", text(dialect, "name"), text(record, "opName"));
     let (operands, attributes): (Vec<_>, Vec<_>) = entries(record, "arguments")
         .into_iter()
         .partition(|(_, constraint)| constraint.subclass_of("TypeConstraint"));
@@ -109,6 +117,7 @@ fn op(record: Record, constraints: &mut Constraints) -> Option<OpDef> {
         laws: laws(&name, has),
         name,
         record: record.name().unwrap_or_default().to_owned(),
+        dialect_record: dialect.name().unwrap_or_default().to_owned(),
         summary: text(record, "summary").to_owned(),
         format: text(record, "assemblyFormat").to_owned(),
         pure: has("NoMemoryEffect"),
