@@ -8,6 +8,7 @@ mod editor;
 mod filecheck;
 mod generated;
 mod gpu;
+mod language;
 mod library;
 mod macros;
 mod meanings;

@@ -144,9 +144,12 @@ impl<'a> Elaborator<'a> {
         Ok(self.draft.term(result))
     }
 
-    /// The items that pass, if that is known of each at compile time.
+    /// The items that pass, if they and the answers about them are all known at compile time.
     fn known_to_pass(&mut self, items: &[Term<'a>], test: &Argument<'a>) -> Result<Option<Vec<Term<'a>>>> {
         let (mut kept, before) = (Vec::new(), self.draft.steps.len());
+        if items.iter().any(|item| item.kind().is_some() && item.as_const().is_none()) {
+            return Ok(None);
+        }
         for item in items {
             let Some(&Const::Bool(passes)) = self.invoke(test, vec![item.clone()])?.as_const() else {
                 self.draft.steps.truncate(before);
