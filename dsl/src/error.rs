@@ -34,7 +34,7 @@ impl Error {
     }
 
     /// Adds a place that explains it.
-    pub fn note(mut self, span: Span, message: impl Into<String>) -> Self {
+    pub(crate) fn note(mut self, span: Span, message: impl Into<String>) -> Self {
         self.notes.push((span, message.into()));
         self
     }

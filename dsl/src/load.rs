@@ -16,6 +16,7 @@ use std::{
     env, fs,
     path::{Path, PathBuf},
     rc::Rc,
+    sync::Arc,
 };
 
 const MAX_INCLUDE_DEPTH: usize = 32;
@@ -59,7 +60,7 @@ pub(crate) struct Loader {
     /// An editor's text of a file, by its canonical path.
     pub unsaved: HashMap<PathBuf, String>,
     /// The ops of each TableGen file, which an editor keeps from one run to the next.
-    pub ods: Rc<RefCell<HashMap<PathBuf, Vec<Rc<OpDef>>>>>,
+    pub ods: Rc<RefCell<HashMap<PathBuf, Vec<Arc<OpDef>>>>>,
     open: Vec<PathBuf>,
     seen: HashSet<PathBuf>,
 }
@@ -152,7 +153,7 @@ impl Loader {
     ) -> std::result::Result<(), String> {
         ods::files_of(path, folders, &[], &mut self.sources.tablegen)?;
         let known = self.ods.borrow().get(path).cloned();
-        let read = || ods::read(path, folders).map(|ops| ops.into_iter().map(Rc::new).collect());
+        let read = || ods::read(path, folders).map(|ops| ops.into_iter().map(Arc::new).collect());
         let ops: Vec<_> = known
             .map_or_else(read, Ok)
             .map_err(|problem| format!("`{}` is not valid ODS: {problem}", name.text))?;
@@ -170,7 +171,7 @@ impl Loader {
     }
 
     /// The declarations of the new ops whose dialect the user's own files define. MLIR registers its dialects itself.
-    fn mirror(&mut self, include: &Ident, ops: &[Rc<OpDef>], folders: &[PathBuf]) -> String {
+    fn mirror(&mut self, include: &Ident, ops: &[Arc<OpDef>], folders: &[PathBuf]) -> String {
         let mlir = folders.last().and_then(|mlir| mlir.canonicalize().ok());
         let own_files = self
             .sources

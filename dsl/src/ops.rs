@@ -1,7 +1,7 @@
 //! What rules know about an op, whether it comes from ODS or from a `dialect` declaration.
 
 use crate::ods::Constraint;
-use std::{collections::BTreeMap, rc::Rc};
+use std::{collections::BTreeMap, sync::Arc};
 
 /// MLIR's constant ops, each with the dialects whose literals become it. The first serves any dialect without its own.
 const CONSTANTS: [(&str, &[&str]); 5] = [
@@ -54,7 +54,7 @@ pub(crate) struct Port {
     pub name: String,
     /// Whether it stands for any number of values, or for none or one.
     pub variadic: bool,
-    pub constraint: Option<Rc<Constraint>>,
+    pub constraint: Option<Arc<Constraint>>,
 }
 
 /// What must hold among the types of an op, besides its relations.
@@ -134,8 +134,8 @@ pub(crate) enum AttrKind {
     Symbol,
     Type,
     Ints(IntsEncoding),
-    Enum(Rc<EnumDef>),
-    Enums(Rc<EnumDef>),
+    Enum(Arc<EnumDef>),
+    Enums(Arc<EnumDef>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -191,14 +191,14 @@ pub(crate) fn is_constant(def: &OpDef) -> bool {
 
 /// Every op in sight.
 #[derive(Default)]
-pub(crate) struct Ops(BTreeMap<String, Rc<OpDef>>);
+pub(crate) struct Ops(BTreeMap<String, Arc<OpDef>>);
 
 impl Ops {
-    pub(crate) fn add(&mut self, op: Rc<OpDef>) {
+    pub(crate) fn add(&mut self, op: Arc<OpDef>) {
         self.0.entry(op.name.clone()).or_insert(op);
     }
 
-    pub(crate) fn get(&self, name: &str) -> Option<&Rc<OpDef>> {
+    pub(crate) fn get(&self, name: &str) -> Option<&Arc<OpDef>> {
         self.0.get(name)
     }
 
@@ -206,7 +206,7 @@ impl Ops {
         self.0.keys().map(String::as_str)
     }
 
-    pub(crate) fn of_dialect(&self, dialect: &str) -> impl Iterator<Item = &Rc<OpDef>> {
+    pub(crate) fn of_dialect(&self, dialect: &str) -> impl Iterator<Item = &Arc<OpDef>> {
         // '/' follows '.' in ASCII.
         self.0.range(format!("{dialect}.")..format!("{dialect}/")).map(|(_, op)| op)
     }

@@ -5,7 +5,7 @@ use crate::{
     Span,
     ops::{AttrKind, EnumDef, OpDef, Ops},
 };
-use std::{collections::HashMap, fmt, rc::Rc};
+use std::{collections::HashMap, fmt, sync::Arc};
 
 pub(crate) const TARGETS: [&str; 3] = ["cpu", "nvvm", "rocm"];
 /// What `target.has` can ask about.
@@ -111,7 +111,7 @@ impl Definition {
 
 pub(crate) struct Rule {
     pub definition: Definition,
-    pub root: Rc<OpDef>,
+    pub root: Arc<OpDef>,
     pub benefit: i64,
     pub depth: usize,
     /// How many of the steps match; the others build.
@@ -151,7 +151,7 @@ pub(crate) struct Dialect {
 pub(crate) type DeclaredKind = (&'static str, Option<(String, Vec<String>)>);
 
 pub(crate) struct DeclaredOp {
-    pub def: Rc<OpDef>,
+    pub def: Arc<OpDef>,
     /// For each of the op's attributes, the driver's name of its kind, and the mnemonic and members if it has any.
     pub attributes: Vec<DeclaredKind>,
     pub traits: Vec<&'static str>,
@@ -207,7 +207,7 @@ pub(crate) enum Kind {
     Float,
     Str,
     Target,
-    Choice(Rc<Choice>),
+    Choice(Arc<Choice>),
     List(Box<Kind>),
 }
 
@@ -264,9 +264,9 @@ pub(crate) enum Const {
     Attr(String),
     Absent,
     /// One case, or several flags separated by commas.
-    Case(Rc<EnumDef>, String),
+    Case(Arc<EnumDef>, String),
     Target(&'static str),
-    Choice(Rc<Choice>, String),
+    Choice(Arc<Choice>, String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -288,7 +288,7 @@ pub(crate) enum Function {
 
     /// A method of the first argument that the language offers under the same name.
     Method(&'static Method),
-    Helper(Rc<Helper>),
+    Helper(Arc<Helper>),
     TypeOf,
     TypesOf,
     Length,
@@ -324,9 +324,9 @@ pub(crate) enum Function {
     IsConstant,
     Lacks(Vec<String>),
     UsualTypes,
-    Has(Rc<EnumDef>, String),
+    Has(Arc<EnumDef>, String),
 
-    Translate(Rc<EnumDef>, Rc<EnumDef>),
+    Translate(Arc<EnumDef>, Arc<EnumDef>),
     Encode(AttrKind),
     Decode(Kind),
     Array,
@@ -371,7 +371,7 @@ pub(crate) enum Step {
     /// Binds the op that gives `value` as its result number `result`, or fails.
     Producer {
         op: Var,
-        def: Rc<OpDef>,
+        def: Arc<OpDef>,
         value: Expr,
         result: usize,
         reason: String,
@@ -429,7 +429,7 @@ pub(crate) struct Group {
 
 #[derive(Clone)]
 pub(crate) struct Build {
-    pub def: Rc<OpDef>,
+    pub def: Arc<OpDef>,
     pub attributes: Vec<(String, Expr)>,
     pub other_attributes: Option<Expr>,
     /// One list, or for a segmented op one list a group.

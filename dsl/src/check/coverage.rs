@@ -6,7 +6,7 @@ use crate::{
     model::{Plan, Universe, World},
     ops::OpDef,
 };
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// How many ops of one statement, and how many cases of one op, a message names.
 const MAX_OPS: usize = 8;
@@ -21,7 +21,7 @@ pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
     {
         let named =
             statement.names.iter().flat_map(|name| ops.get(name).into_iter().chain(ops.of_dialect(name)));
-        let gaps = |def: &Rc<OpDef>| {
+        let gaps = |def: &Arc<OpDef>| {
             let run = |world: &mut World<'p>| {
                 world.graph.assumes_defaults = true;
                 let op = world.any_op(def)?;

@@ -71,7 +71,7 @@ impl Compiled {
             .map_while(|(flag, _)| Some(Plan::new(program, pass(flag)?, &budget)))
             .collect();
         let mut follower = Follower { pipeline, plans: &plans, known: HashMap::new() };
-        let fates = |def: &'_ std::rc::Rc<crate::ops::OpDef>| {
+        let fates = |def: &'_ std::sync::Arc<crate::ops::OpDef>| {
             let instances = plans.first().into_iter().flat_map(|plan| {
                 plan.worlds(universe(), |world| {
                     let op = world.any_op(def)?;

@@ -11,7 +11,7 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 use std::{
     collections::{BTreeMap, HashMap},
-    rc::Rc,
+    sync::Arc,
 };
 
 /// How many items `range` and `repeat` may give while a rule runs.
@@ -21,7 +21,7 @@ const MAX_LIST_LENGTH: i64 = 1 << 20;
 pub(super) struct Shared {
     /// Names that no variable may take.
     pub reserved: Names,
-    enums: BTreeMap<String, Rc<EnumDef>>,
+    enums: BTreeMap<String, Arc<EnumDef>>,
     functions: BTreeMap<String, TokenStream>,
     /// The function with this wished-for name and this code.
     known: HashMap<(String, String), Ident>,
@@ -42,7 +42,7 @@ impl Shared {
     }
 
     /// The static that holds the enum's table. Enums that would have the same one are numbered.
-    pub(super) fn enumeration(&mut self, definition: &Rc<EnumDef>) -> Ident {
+    pub(super) fn enumeration(&mut self, definition: &Arc<EnumDef>) -> Ident {
         let base = snake(&definition.name).to_uppercase();
         let mut names =
             (1..).map(|number| if number == 1 { base.clone() } else { format!("{base}_{number}") });
@@ -85,7 +85,7 @@ impl Shared {
 
     /// Sorted by name, so that their order does not depend on the rules.
     pub(super) fn items(self) -> impl Iterator<Item = TokenStream> {
-        let enumeration = |(name, definition): (String, Rc<EnumDef>)| {
+        let enumeration = |(name, definition): (String, Arc<EnumDef>)| {
             let (name, EnumDef { spelling, flags, cases, .. }) = (format_ident!("{name}"), &*definition);
             let cases = cases
                 .iter()

@@ -14,7 +14,7 @@ use crate::{
     ops::{AttrDef, Derivation, OpDef, Presence, Slot},
     typed::{Binder, Build, Const, Expr, Function, Kind, Step, Var},
 };
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// The attributes written between `<` and `>`.
 pub(super) struct Attributes<'a, 'd> {
@@ -93,7 +93,7 @@ impl<'a> Elaborator<'a> {
     pub(super) fn build(
         &mut self,
         scope: Scope,
-        def: Rc<OpDef>,
+        def: Arc<OpDef>,
         apply: &'a ast::Apply,
         written_types: Option<&'a ast::Expr>,
         declares: bool,

@@ -10,7 +10,7 @@ use crate::{
     error::Result,
     typed::{Const, Expr, Function, Group, Helper, Kind, Step, Var},
 };
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub(super) fn count(number: usize, what: &str) -> String {
     format!("{number} {what}{}", if number == 1 { "" } else { "s" })
@@ -100,7 +100,7 @@ impl<'a> Elaborator<'a> {
         }
     }
 
-    fn helper(&mut self, helper: Rc<Helper>, arguments: Vec<Argument<'a>>, span: Span) -> Result<Term<'a>> {
+    fn helper(&mut self, helper: Arc<Helper>, arguments: Vec<Argument<'a>>, span: Span) -> Result<Term<'a>> {
         let arguments = self.coerce_all(&helper.name, &helper.parameters, arguments, span)?;
         let (name, kind) = (helper.name.clone(), helper.result.clone());
         Ok(self.draft.computed(&name, Expr::Call(Function::Helper(helper), arguments), kind))

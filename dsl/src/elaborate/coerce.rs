@@ -8,7 +8,7 @@ use crate::{
     ops::{AttrKind, EnumDef},
     typed::{Const, Expr, Function, Kind, Step, TARGETS, Var},
 };
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// The kind of thing that an attribute holds, if the language has one for it.
 pub(super) fn content(kind: &AttrKind) -> Option<Kind> {
@@ -195,7 +195,7 @@ impl<'a> Elaborator<'a> {
     }
 
     /// The case that a name stands for, or the flags that a list of names does, separated by commas.
-    pub(super) fn cases(&self, term: &Term, definition: &Rc<EnumDef>, span: Span) -> Result<String> {
+    pub(super) fn cases(&self, term: &Term, definition: &Arc<EnumDef>, span: Span) -> Result<String> {
         if let Term::List(flags) = term
             && definition.flags
             && !flags.is_empty()

@@ -18,7 +18,7 @@ use crate::{
 };
 use std::{
     collections::{HashMap, HashSet},
-    rc::Rc,
+    sync::Arc,
 };
 
 const TRAITS: [(&str, &str); 4] = [
@@ -48,7 +48,7 @@ fn plain_kinds() -> [(&'static str, &'static str, AttrKind); 13] {
 }
 
 /// The enums and structs of all dialects, by dialect and name. An enum has a definition.
-type Named = HashMap<(String, String), (Vec<String>, Option<Rc<EnumDef>>)>;
+type Named = HashMap<(String, String), (Vec<String>, Option<Arc<EnumDef>>)>;
 
 impl<'a> Elaborator<'a> {
     /// Declares the ops, and returns the dialects that need code. Blocks of one name add up.
@@ -160,7 +160,7 @@ impl<'a> Elaborator<'a> {
         let syntax = op.syntax.iter().map(|piece| syntax(piece, &def, &attributes)).collect::<Result<_>>()?;
         let verify = self.signature(scope, &def, op, &operands, &regions)?;
         let name = def.name.clone();
-        self.ops.add(Rc::new(def));
+        self.ops.add(Arc::new(def));
         if origin != Origin::Mirror {
             self.signatures.insert(name.clone(), verify.clone());
         }
@@ -326,7 +326,7 @@ fn add_named(dialect: &str, item: &ItemKind, named: &mut Named) -> Result<()> {
         cases: members.iter().cloned().zip(0..).collect(),
     });
     let what = if definition.is_some() { "case" } else { "field" };
-    match named.insert((dialect.to_owned(), name.text.clone()), (members, definition.map(Rc::new))) {
+    match named.insert((dialect.to_owned(), name.text.clone()), (members, definition.map(Arc::new))) {
         Some(_) => Err(Error::new(name.span, format!("`{}` is defined twice in `{dialect}`", name.text))),
         None => check_distinct(what, written),
     }

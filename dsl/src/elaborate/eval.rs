@@ -11,7 +11,7 @@ use crate::{
     ops::OpDef,
     typed::{Const, Expr, Function, Kind, Routine},
 };
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// How deep expressions and calls may nest.
 const MAX_NESTING: usize = 200;
@@ -179,7 +179,7 @@ impl<'a> Elaborator<'a> {
         matches!(self.lookup(scope, &head.text, head.span), Ok(Term::Symbol(name)) if name.contains('.'))
     }
 
-    pub(super) fn op(&self, name: &str, span: Span) -> Result<Rc<OpDef>> {
+    pub(super) fn op(&self, name: &str, span: Span) -> Result<Arc<OpDef>> {
         self.ops.get(name).cloned().ok_or_else(|| match name.split_once('.') {
             Some((dialect, _)) if self.ops.of_dialect(dialect).next().is_none() => {
                 let mut error = Error::unknown(span, "op", name, self.ops.names());

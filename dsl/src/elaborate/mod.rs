@@ -34,7 +34,7 @@ use draft::Draft;
 use scope::{Binding, Scope, Scopes, Term};
 use std::{
     collections::{HashMap, HashSet},
-    rc::Rc,
+    sync::Arc,
 };
 
 /// How many items `foreach` may expand to in all.
@@ -261,7 +261,7 @@ fn helper<'a>(name: &ast::Ident, parameters: &[ast::Field], result: &ast::KindNa
     };
     rust_name(&name.text, name.span)?;
     let parameters = parameters.iter().map(|field| kind(&field.kind)).collect::<Result<_>>()?;
-    Ok(Binding::Term(Term::Helper(Rc::new(Helper {
+    Ok(Binding::Term(Term::Helper(Arc::new(Helper {
         name: name.text.clone(),
         parameters,
         result: kind(result)?,

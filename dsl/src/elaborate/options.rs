@@ -11,7 +11,7 @@ use crate::{
     typed::{Choice, Expr, Function, Kind, Pass, PassOption, Preset},
 };
 use heck::ToUpperCamelCase;
-use std::{collections::HashSet, rc::Rc};
+use std::{collections::HashSet, sync::Arc};
 
 /// What an option can let proofs take for granted.
 const ASSUMPTIONS: [&str; 3] = ["nsz", "nnan", "ninf"];
@@ -68,7 +68,7 @@ impl<'a> Elaborator<'a> {
                 }
                 check_type_name(&name.to_upper_camel_case(), span)?;
                 let cases = cases.iter().map(|case| case.text.clone()).collect();
-                Kind::Choice(Rc::new(Choice { option: name.clone(), cases }))
+                Kind::Choice(Arc::new(Choice { option: name.clone(), cases }))
             }
             ast::OptionType::Named(ty) => match ty.text.as_str() {
                 "bool" => Kind::Bool,

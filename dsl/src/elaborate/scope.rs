@@ -7,7 +7,7 @@ use crate::{
 use std::{
     cell::RefCell,
     collections::{HashMap, HashSet},
-    rc::Rc,
+    sync::Arc,
 };
 
 /// The value of an expression, as far as it is known at compile time.
@@ -20,7 +20,7 @@ pub(super) enum Term<'a> {
     /// A list of known length.
     List(Vec<Term<'a>>),
     Closure(Closure<'a>),
-    Helper(Rc<Helper>),
+    Helper(Arc<Helper>),
 }
 
 #[derive(Clone)]

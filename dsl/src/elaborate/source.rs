@@ -17,11 +17,11 @@ use crate::{
     typed::{Const, Expr, Function, Kind, Routine, Step, Var},
     visit::each_expr,
 };
-use std::{collections::HashSet, rc::Rc};
+use std::{collections::HashSet, sync::Arc};
 
 /// A DAG in a source, with any `fn` that stands for it looked through.
 struct OpPattern<'a> {
-    def: Rc<OpDef>,
+    def: Arc<OpDef>,
     apply: &'a ast::Apply,
     scope: Scope,
     /// Each `:Type` written on the way to it.
@@ -37,7 +37,7 @@ pub(super) struct At {
 
 impl<'a> Elaborator<'a> {
     /// Matches the routine's input, and returns what op that is.
-    pub(super) fn root(&mut self, scope: Scope, source: &'a ast::Expr) -> Result<Rc<OpDef>> {
+    pub(super) fn root(&mut self, scope: Scope, source: &'a ast::Expr) -> Result<Arc<OpDef>> {
         let pattern = self.op_pattern(scope, source)?;
         let pattern = pattern.ok_or_else(|| {
             Error::new(source.span, "a source starts with an op, as in `(arith.addi $a, $b)`")

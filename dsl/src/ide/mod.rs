@@ -26,6 +26,7 @@ use std::{
     collections::HashMap,
     path::{Path, PathBuf},
     rc::Rc,
+    sync::Arc,
     time::SystemTime,
 };
 
@@ -33,7 +34,7 @@ use std::{
 #[derive(Default)]
 pub struct Workspace {
     unsaved: HashMap<PathBuf, String>,
-    ods: Rc<RefCell<HashMap<PathBuf, Vec<Rc<OpDef>>>>>,
+    ods: Rc<RefCell<HashMap<PathBuf, Vec<Arc<OpDef>>>>>,
     /// When each TableGen file behind `ods` was last changed.
     stamps: HashMap<PathBuf, Option<SystemTime>>,
 }

@@ -6,7 +6,8 @@ use crate::{
     ops::EnumDef,
     sets::{ELEMENTS, MAX_RANK, SHAPES, Set, elements, members, select, shapes},
 };
-use std::{collections::HashMap, rc::Rc};
+use rustc_hash::FxHashMap;
+use std::{rc::Rc, sync::Arc};
 
 /// An attribute is what it holds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -61,7 +62,7 @@ struct Symbol {
 
 /// Each bit is decided when it is first asked for.
 pub(crate) struct Flags {
-    pub definition: Rc<EnumDef>,
+    pub definition: Arc<EnumDef>,
     pub decided: u64,
     pub set: u64,
 }
@@ -70,10 +71,10 @@ pub(crate) struct Flags {
 pub(super) struct Facts {
     symbols: Vec<Symbol>,
     /// The alternative after the enum's cases is its absence.
-    cases: Vec<(Unknown, Rc<EnumDef>)>,
+    cases: Vec<(Unknown, Arc<EnumDef>)>,
     flags: Vec<Flags>,
     /// So that the same question gets the same answer.
-    memo: HashMap<(String, Vec<Val>), Val>,
+    memo: FxHashMap<(String, Vec<Val>), Val>,
 }
 
 impl EnumDef {
@@ -98,7 +99,7 @@ impl World<'_> {
         Val::Symbol(self.facts.symbols.len() - 1)
     }
 
-    pub(super) fn any_case(&mut self, definition: &Rc<EnumDef>, may_be_absent: bool) -> Val {
+    pub(super) fn any_case(&mut self, definition: &Arc<EnumDef>, may_be_absent: bool) -> Val {
         let count = definition.cases.len() + usize::from(may_be_absent);
         if definition.flags {
             return self.flags(definition, None);
@@ -110,7 +111,7 @@ impl World<'_> {
         Val::Case(self.facts.cases.len() - 1)
     }
 
-    pub(super) fn flags(&mut self, definition: &Rc<EnumDef>, names: Option<&str>) -> Val {
+    pub(super) fn flags(&mut self, definition: &Arc<EnumDef>, names: Option<&str>) -> Val {
         let (decided, set) = names.map_or((0, 0), |names| (u64::MAX, definition.bits(names)));
         self.facts.flags.push(Flags { definition: definition.clone(), decided, set });
         Val::Flags(self.facts.flags.len() - 1)

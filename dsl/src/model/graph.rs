@@ -5,7 +5,8 @@ use crate::{
     ops::{AttrKind, OpDef, Port, Presence, is_constant},
     sets::{Class, ELEMENTS, Element, Set, elements},
 };
-use std::{collections::HashMap, rc::Rc};
+use rustc_hash::FxHashMap;
+use std::{rc::Rc, sync::Arc};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ValueId(pub usize);
@@ -40,7 +41,7 @@ pub(crate) struct Value {
 }
 
 pub(crate) struct Node {
-    pub def: Rc<OpDef>,
+    pub def: Arc<OpDef>,
     /// Lists, or symbols where their length is not known.
     pub operands: Val,
     pub results: Val,
@@ -63,7 +64,7 @@ pub(crate) struct Graph {
     pub nodes: Vec<Node>,
     pub regions: Vec<Region>,
     /// The first operand of each op that was built, which may be known where their number is not.
-    pub first_operands: HashMap<NodeId, Val>,
+    pub first_operands: FxHashMap<NodeId, Val>,
     /// How many more ops of the input a match may still uncover, if that is limited.
     pub producers_left: Option<usize>,
     /// Whether the attributes that a rule does not mention are as it needs them.
@@ -175,14 +176,14 @@ impl<'p> World<'p> {
     }
 
     /// Any valid op of this kind, unless this world has made it invalid.
-    pub(crate) fn any_op(&mut self, def: &Rc<OpDef>) -> Option<NodeId> {
+    pub(crate) fn any_op(&mut self, def: &Arc<OpDef>) -> Option<NodeId> {
         self.op_with(def, |_, _| None)
     }
 
     /// As `any_op`, with the operands and results that `given` has for their positions, which count on through both.
     pub(crate) fn op_with(
         &mut self,
-        def: &Rc<OpDef>,
+        def: &Arc<OpDef>,
         mut given: impl FnMut(&mut Self, usize) -> Option<ValueId>,
     ) -> Option<NodeId> {
         let mut values = |world: &mut Self, ports: &[Port], start: usize| {
@@ -222,11 +223,13 @@ impl<'p> World<'p> {
         self.leniently(|world| world.validate(node)).is_ok().then_some(node)
     }
 
-    pub(super) fn producer(&mut self, value: ValueId, def: &Rc<OpDef>, result: usize) -> Flow<'p, Val> {
+    pub(super) fn producer(&mut self, value: ValueId, def: &Arc<OpDef>, result: usize) -> Flow<'p, Val> {
         let (mismatch, key) =
-            (Err(Stop::Mismatch("an operand comes from another op")), (Rc::as_ptr(def), result));
+            (Err(Stop::Mismatch("an operand comes from another op")), (Arc::as_ptr(def), result));
         match self.graph.value(value).source {
-            Source::Result(node, index) if index == result && Rc::ptr_eq(&self.graph.node(node).def, def) => {
+            Source::Result(node, index)
+                if index == result && Arc::ptr_eq(&self.graph.node(node).def, def) =>
+            {
                 return Ok(Val::Op(node));
             }
             Source::Unknown
@@ -299,7 +302,7 @@ impl<'p> World<'p> {
             (&Source::Result(node, index), Source::Unknown) => {
                 let node = self.graph.node(node);
                 node.others.is_none()
-                    && !second.not_from.contains(&(Rc::as_ptr(&node.def), index))
+                    && !second.not_from.contains(&(Arc::as_ptr(&node.def), index))
                     && !self.depends_on(a, b)
             }
             (source, other) => *source == Source::Unknown && *other == Source::Unknown,

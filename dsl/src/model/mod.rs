@@ -28,6 +28,6 @@ pub(crate) use crate::ops::is_constant;
 pub(crate) use exec::Frame;
 pub(crate) use facts::Val;
 pub(crate) use graph::{NodeId, Source, ValueId};
-pub(crate) use plan::{Placed, Plan};
+pub(crate) use plan::{Budget, Placed, Plan};
 pub(crate) use types::{Ty, Universe};
 pub(crate) use world::{Fault, Flow, Stop, World, Worlds};

@@ -6,10 +6,28 @@ use crate::{
     sets::Set,
     typed::{Definition, Expr, Member, Pass, PassOption, Program, Routine, Rule, Use, Verdict},
 };
+use rustc_hash::FxHashMap;
 use std::{
-    cell::{Cell, RefCell},
-    collections::HashMap,
+    cell::RefCell,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
+
+/// The steps that runs may still take, shared by all the plans of one compilation.
+pub(crate) struct Budget(AtomicUsize);
+
+impl Budget {
+    pub(crate) fn new(steps: usize) -> Self {
+        Self(steps.into())
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.0.load(Relaxed) == 0
+    }
+
+    pub(super) fn spend(&self, steps: usize) {
+        self.0.fetch_update(Relaxed, Relaxed, |left| Some(left.saturating_sub(steps))).ok();
+    }
+}
 
 /// A member, and the index of the `use` through which it came. The pass's own have index 0.
 pub(crate) struct Placed<'p, T> {
@@ -47,16 +65,16 @@ pub(crate) struct Plan<'p> {
     pub retyped: Vec<&'p str>,
     pub(super) type_rules: Vec<Placed<'p, Definition>>,
     pub(super) contexts: Vec<Context<'p>>,
-    /// The steps that runs may still take, shared by all the plans of one compilation.
-    pub(super) budget: &'p Cell<usize>,
+
+    pub(super) budget: &'p Budget,
     /// The elements that each literal fits.
-    pub(super) fitting: RefCell<HashMap<Val, Set>>,
-    by_root: HashMap<&'p str, Vec<Placed<'p, Rule>>>,
-    by_name: HashMap<&'p str, Vec<usize>>,
+    pub(super) fitting: RefCell<FxHashMap<Val, Set>>,
+    by_root: FxHashMap<&'p str, Vec<Placed<'p, Rule>>>,
+    by_name: FxHashMap<&'p str, Vec<usize>>,
 }
 
 impl<'p> Plan<'p> {
-    pub(crate) fn new(program: &'p Program, pass: &'p Pass, budget: &'p Cell<usize>) -> Self {
+    pub(crate) fn new(program: &'p Program, pass: &'p Pass, budget: &'p Budget) -> Self {
         let (rules, statements, retyped, type_rules, contexts, fitting, by_root, by_name) =
             Default::default();
         let mut plan = Self {

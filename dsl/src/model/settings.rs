@@ -5,11 +5,11 @@ use crate::{
     ops::EnumDef,
     typed::{Expr, Kind, TARGETS},
 };
-use std::rc::Rc;
+use std::sync::Arc;
 
-fn enumeration(cases: impl IntoIterator<Item = impl Into<String>>) -> Rc<EnumDef> {
+fn enumeration(cases: impl IntoIterator<Item = impl Into<String>>) -> Arc<EnumDef> {
     let cases = cases.into_iter().map(Into::into).zip(0..).collect();
-    Rc::new(EnumDef { name: String::new(), spelling: String::new(), flags: false, cases })
+    Arc::new(EnumDef { name: String::new(), spelling: String::new(), flags: false, cases })
 }
 
 impl<'p> World<'p> {

@@ -6,7 +6,7 @@ use super::{
     graph::{Graph, NodeId},
 };
 use crate::{Span, sets::Set};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// The steps that all the worlds of one question may take together.
 const MAX_STEPS: usize = 5_000_000;
@@ -59,7 +59,7 @@ pub(crate) struct World<'p> {
     /// Whether to guess only about which regions and broadcasts are built, and leave the other results of a guess unknown.
     pub skims: bool,
     pub(super) facts: Facts,
-    pub(super) converted: HashMap<Ty, Ty>,
+    pub(super) converted: FxHashMap<Ty, Ty>,
     /// Options and facts about the target, by name, in the order asked for.
     pub settings: Vec<(String, Val)>,
     classes: Vec<Class>,
@@ -254,7 +254,7 @@ impl<'p, T, F: FnMut(&mut World<'p>) -> Option<T>> Iterator for Worlds<'p, F> {
 
     fn next(&mut self) -> Option<T> {
         let Self { plan, universe, .. } = *self;
-        while self.steps <= MAX_STEPS && plan.budget.get() > 0 {
+        while self.steps <= MAX_STEPS && !plan.budget.is_spent() {
             let (graph, passed, built, facts, converted, settings, classes, distinct) = Default::default();
             let (answers, steps) = (self.next.take()?, self.steps + 20);
             let (doubtful, abridged, lenient, skims, asked, ruled_out) = Default::default();
@@ -279,7 +279,7 @@ impl<'p, T, F: FnMut(&mut World<'p>) -> Option<T>> Iterator for Worlds<'p, F> {
                 ruled_out,
             };
             let found = (self.run)(&mut world).filter(|_| world.is_consistent() && world.steps <= MAX_STEPS);
-            plan.budget.set(plan.budget.get().saturating_sub(world.steps - self.steps));
+            plan.budget.spend(world.steps - self.steps);
             self.steps = world.steps;
             while let Some((answer, is_guess)) = world.answers.pop() {
                 let is_skipped = is_guess && self.guesses == 0;

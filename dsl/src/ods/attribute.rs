@@ -3,7 +3,7 @@
 use super::{fixed_type, text};
 use crate::ops::{AttrDef, AttrKind, EnumDef, IntsEncoding, Presence};
 use heck::ToSnakeCase;
-use std::rc::Rc;
+use std::sync::Arc;
 use tblgen::record::Record;
 
 pub(super) fn attribute(name: String, record: Record) -> AttrDef {
@@ -57,7 +57,7 @@ fn attr_kind(record: Record) -> AttrKind {
     }
 }
 
-fn enumeration(record: Record) -> Option<Rc<EnumDef>> {
+fn enumeration(record: Record) -> Option<Arc<EnumDef>> {
     let info = if record.subclass_of("EnumInfo") { record } else { record.def_value("enum").ok()? };
     let spelling = if record.subclass_of("EnumAttr") {
         let (dialect, mnemonic) = (text(record.def_value("dialect").ok()?, "name"), text(record, "mnemonic"));
@@ -68,7 +68,7 @@ fn enumeration(record: Record) -> Option<Rc<EnumDef>> {
     };
     let case = |case: Record| Some((text(case, "str").to_owned(), case.int_value("value").ok()? as u64));
     let namespace = text(info, "cppNamespace").rsplit("::").next().unwrap_or_default();
-    Some(Rc::new(EnumDef {
+    Some(Arc::new(EnumDef {
         name: format!("{namespace}_{}", text(info, "className")).to_snake_case(),
         spelling,
         flags: info.subclass_of("BitEnumBase"),

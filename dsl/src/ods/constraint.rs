@@ -9,7 +9,7 @@ use crate::{
         elements, in_container, members, of_class, select, shapes,
     },
 };
-use std::{collections::HashMap, rc::Rc};
+use std::{collections::HashMap, rc::Rc, sync::Arc};
 use tblgen::record::Record;
 
 #[derive(Debug)]
@@ -27,12 +27,12 @@ type Table = Vec<(Set, Set)>;
 /// Many ops share their constraints, and many constraints their predicates.
 #[derive(Default)]
 pub(super) struct Constraints {
-    constraints: HashMap<String, Rc<Constraint>>,
+    constraints: HashMap<String, Arc<Constraint>>,
     predicates: HashMap<String, Rc<Table>>,
 }
 
 impl Constraints {
-    pub(super) fn of(&mut self, record: Record) -> Option<Rc<Constraint>> {
+    pub(super) fn of(&mut self, record: Record) -> Option<Arc<Constraint>> {
         if record.subclass_of("Variadic") || record.subclass_of("Optional") {
             return self.of(record.def_value("baseType").ok()?);
         }
@@ -44,7 +44,7 @@ impl Constraints {
                 admits: table.iter().map(|&(_, maybe)| maybe).collect(),
                 is_opaque: table.iter().any(|(sure, maybe)| (sure ^ maybe) & !NO_NUMBER != 0),
             };
-            self.constraints.insert(name.to_owned(), Rc::new(constraint));
+            self.constraints.insert(name.to_owned(), Arc::new(constraint));
         }
         self.constraints.get(name).cloned()
     }
