@@ -83,7 +83,7 @@ fn used(Use { pass, settings, sets_all, .. }: &Use) -> TokenStream {
     let pass = format_ident!("{pass}");
     let options = options::for_use(&quote!(super::#pass), settings, *sets_all);
     if settings.iter().any(|(_, value)| can_fail(value)) {
-        quote!(if let Some(options) = (|| Some(#options))() { super::#pass::populate(set, &options, target); })
+        quote!(if let Some(given) = (|| Some(#options))() { super::#pass::populate(set, &given, target); })
     } else {
         quote!(super::#pass::populate(set, &#options, target);)
     }

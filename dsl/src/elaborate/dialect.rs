@@ -53,7 +53,7 @@ type Named = HashMap<(String, String), (Vec<String>, Option<Arc<EnumDef>>)>;
 impl<'a> Elaborator<'a> {
     /// Declares the ops, and returns the dialects that need code. Blocks of one name add up.
     pub(super) fn dialects(&mut self, written: &[(Placed<'a>, Origin)]) -> Vec<Dialect> {
-        let (mut dialects, mut named) = (Vec::<Dialect>::new(), Named::new());
+        let (mut dialects, mut indices, mut named) = (Vec::new(), HashMap::new(), Named::new());
         for (placed, origin) in written {
             let ItemKind::Dialect(name, items) = &placed.item.kind else { continue };
             let name = self.pasted(placed.scope, std::slice::from_ref(name), false);
@@ -74,13 +74,13 @@ impl<'a> Elaborator<'a> {
                 };
                 ops.extend(self.report(op));
             }
-            match dialects.iter_mut().find(|dialect| dialect.name == name) {
-                _ if *origin == Origin::BuiltIn => {}
-                Some(earlier) => {
-                    earlier.ops.extend(ops);
-                    earlier.doc.extend(self.sources.doc(placed.item.span));
-                }
-                None => dialects.push(Dialect { name, doc: self.sources.doc(placed.item.span), ops }),
+            if *origin != Origin::BuiltIn {
+                let index = *indices.entry(name.clone()).or_insert_with(|| {
+                    dialects.push(Dialect { name, doc: Vec::new(), ops: Vec::new() });
+                    dialects.len() - 1
+                });
+                dialects[index].ops.extend(ops);
+                dialects[index].doc.extend(self.sources.doc(placed.item.span));
             }
         }
         dialects
