@@ -45,24 +45,50 @@ pub(crate) struct Evaluation {
     pub sides: [Results; 2],
 }
 
+/// Why a case was left undecided.
+pub(crate) enum Stop {
+    /// The case is beyond the prover.
+    Gap(String),
+    Solver(String),
+}
+
+impl From<String> for Stop {
+    fn from(failure: String) -> Self {
+        Self::Solver(failure)
+    }
+}
+
+/// Fails only if the solver does.
 pub(crate) fn decide(
     case: &Case,
     refinement: &mut Refinement,
     solver: &Solver,
     limit: Duration,
 ) -> Result<Outcome, String> {
+    search(case, refinement, solver, limit).or_else(|stop| match stop {
+        Stop::Gap(gap) => Ok(Outcome::Open(gap)),
+        Stop::Solver(failure) => Err(failure),
+    })
+}
+
+fn search(
+    case: &Case,
+    refinement: &mut Refinement,
+    solver: &Solver,
+    limit: Duration,
+) -> Result<Outcome, Stop> {
     let (quick, mut goal) = (refinement.quick_goal(), None);
-    let mut answer = solver.search(&refinement.script.search(&quick), limit)?;
+    let mut answer = solver.search(&refinement.script, &quick, limit)?;
     if let Answer::Found(_) = answer {
-        let exact = goal.insert(refinement.exact_goal()?);
+        let exact = goal.insert(refinement.exact_goal().map_err(Stop::Gap)?);
         if *exact != quick {
-            answer = solver.search(&refinement.script.search(exact), limit)?;
+            answer = solver.search(&refinement.script, exact, limit)?;
         }
     }
     let (mut model, goal) = match (answer, goal) {
         (Answer::Impossible, _) => return Ok(Outcome::Proved),
         (Answer::Found(model), Some(goal)) => (Some(model), goal),
-        (_, goal) => (None, goal.map_or_else(|| refinement.exact_goal(), Ok)?),
+        (_, goal) => (None, goal.map_or_else(|| refinement.exact_goal(), Ok).map_err(Stop::Gap)?),
     };
     // Poison and flags make a counterexample harder to read, so one without them is better.
     let extras: Vec<_> = refinement
@@ -73,13 +99,21 @@ pub(crate) fn decide(
         .collect();
     if model.as_ref().is_some_and(|model| extras.iter().any(|&variable| model.get(variable) == Some(&1))) {
         let plain = all(extras.iter().map(|variable| format!("(= v{variable} #b0)")).chain([goal.clone()]));
-        if let Answer::Found(plainer) = solver.search(&refinement.script.search(&plain), limit)? {
+        if let Answer::Found(plainer) = solver.search(&refinement.script, &plain, limit)? {
             model = Some(plainer);
         }
     }
     let timed_out = model.is_none();
-    let evaluations =
-        evaluate(refinement, solver, candidates(refinement).into_iter().chain(model).collect(), &goal)?;
+    let evaluations = match evaluate(
+        refinement,
+        solver,
+        candidates(refinement).into_iter().chain(model).collect(),
+        &goal,
+    ) {
+        // The edge values were only a last look at a formula that is too much for the solver.
+        Err(Stop::Solver(_)) if timed_out => Vec::new(),
+        evaluations => evaluations?,
+    };
     let is_loose = !refinement.loose_flags(0).is_empty();
     let found = evaluations
         .iter()
@@ -123,7 +157,7 @@ pub(crate) fn evaluate(
     solver: &Solver,
     mut models: Vec<Model>,
     goal: &str,
-) -> Result<Vec<Evaluation>, String> {
+) -> Result<Vec<Evaluation>, Stop> {
     let script = &refinement.script;
     models.iter_mut().for_each(|model| model.resize(script.widths.len(), 0));
     let ask = |models: &[Model], wanted: &[String]| {
@@ -142,7 +176,10 @@ pub(crate) fn evaluate(
                 .collect();
             let value = functions::value(&application.function, &arguments);
             let value = value.ok_or_else(|| {
-                format!("it depends on the values of `{}`, which is uninterpreted", application.function)
+                Stop::Gap(format!(
+                    "it depends on the values of `{}`, which is uninterpreted",
+                    application.function
+                ))
             })?;
             model[application.variable] = float_bits(value, application.result.element);
         }

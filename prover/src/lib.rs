@@ -34,19 +34,23 @@ use store::Store;
 
 /// What is known about a rule.
 #[derive(Clone)]
-#[allow(missing_docs)]
 pub enum Verdict {
-    /// `rest` has the other types, and why they are not proved.
+    /// It is sound, at least at some types.
     Proved {
+        /// Those types.
         types: String,
+        /// The other types, and why they are not proved.
         rest: Option<String>,
     },
+    /// It is neither proved nor refuted, for this reason.
     NotProved(String),
     /// No solver has answered, for this reason.
     Untried(String),
+    /// It changes the result.
     Refuted(Box<Counterexample>),
     /// It claims to be an approximation within this many ulp.
     Bounded(f64),
+    /// Its author gives this reason instead of a proof.
     Trusted(String),
 }
 
@@ -169,7 +173,8 @@ pub fn is_determinate(lane: &Lane) -> bool {
         .is_ok_and(|found| found.script.applications.is_empty() && found.choices.is_empty())
 }
 
-/// For each row of input bits, the bits of each of the source's results: none where that is poison or undefined.
+/// For each row of input bits, the bits of each of the source's results: none where that is poison or undefined,
+/// or where the rule does not apply.
 pub fn source_results(
     lane: &Lane,
     rows: &[Vec<u128>],
@@ -181,9 +186,10 @@ pub fn source_results(
         refinement.inputs.iter().zip(row).for_each(|(input, &bits)| model[input.variable] = bits);
         model
     };
-    let evaluations = decide::evaluate(&refinement, solver, rows.iter().map(model).collect(), "true")?;
-    let results = |decide::Evaluation { sides: [(undefined, results), _], .. }| {
-        results.into_iter().map(|bits| bits.filter(|_| !undefined)).collect()
+    let evaluations = decide::evaluate(&refinement, solver, rows.iter().map(model).collect(), "true")
+        .map_err(|(decide::Stop::Gap(reason) | decide::Stop::Solver(reason))| reason)?;
+    let results = |decide::Evaluation { holds, sides: [(undefined, results), _], .. }| {
+        results.into_iter().map(|bits| bits.filter(|_| holds && !undefined)).collect()
     };
     Ok(evaluations.into_iter().map(results).collect())
 }

@@ -1,10 +1,10 @@
 //! The formula that says that a replacement gives something which its source cannot.
 
 use crate::{
-    meaning::Meaning,
-    script::{Number, Script, all, any},
+    meaning::{Meaning, resized},
+    script::{Number, Script, all, any, bits},
 };
-use downhaul_dsl::cases::{Attribute, Lane, Operation, TermKind};
+use downhaul_dsl::cases::{Attribute, Class, Lane, Limits, Operation, TermKind};
 use std::collections::{HashMap, HashSet};
 
 /// The flags that allow rewrites which round differently. Nothing says which, so they have no meaning here.
@@ -59,6 +59,21 @@ fn flags_of(op: &Operation) -> impl Iterator<Item = (usize, &str, Option<bool>)>
         if let Attribute::Flags(number, flags) = &attribute.value { Some((*number, flags)) } else { None }
     });
     all.flat_map(|(number, flags)| flags.iter().map(move |(name, _, state)| (number, name.as_str(), *state)))
+}
+
+/// The facts that keep an input within its limits.
+fn within(limits: &Limits, input: &Number) -> Vec<String> {
+    let is_zero = if input.is_float() { format!("(fp.isZero {})", input.float) } else { input.is(0) };
+    let is_signed = input.element.class != Class::Unsigned && input.element.width > 1;
+    let value = resized(input, 64, is_signed);
+    let relations = [("bvsge", limits.least), ("bvsle", limits.greatest)]
+        .into_iter()
+        .filter_map(|(relation, bound)| Some((relation, bound?)))
+        .chain(limits.excluded.iter().map(|&number| ("distinct", number)));
+    relations
+        .map(|(relation, number)| format!("({relation} {value} {})", bits(number, 64)))
+        .chain(limits.is_nonzero.then(|| format!("(not {is_zero})")))
+        .collect()
 }
 
 impl<'l> Refinement<'l> {
@@ -123,16 +138,11 @@ impl<'l> Refinement<'l> {
                     poison: numbers[*of].poison.clone(),
                     ..script.of_bits(element, numbers[*of].bits.clone())
                 },
-                TermKind::Input { is_nonzero, .. } => {
+                TermKind::Input { limits, .. } => {
                     let Input { variable, poison, .. } =
                         self.inputs.iter().find(|input| input.term == index).expect("each input was listed");
                     let number = script.of_bits(element, format!("v{variable}"));
-                    let is_zero = if number.is_float() {
-                        format!("(fp.isZero {})", number.float)
-                    } else {
-                        number.is(0)
-                    };
-                    script.facts.extend(is_nonzero.then(|| format!("(not {is_zero})")));
+                    script.facts.extend(within(limits, &number));
                     Number {
                         poison: poison.map_or(number.poison.clone(), |poison| format!("(= v{poison} #b1)")),
                         ..number

@@ -4,7 +4,7 @@ use crate::{
     Verdict,
     decide::{Outcome, decide},
     refinement::Refinement,
-    solver::Solver,
+    solver::{CHECK, Solver},
 };
 use downhaul_dsl::cases::Case;
 use sha2::{Digest, Sha256};
@@ -20,12 +20,15 @@ const MAX_TIME_OUTS: usize = 8;
 
 const MAX_REASONS: usize = 3;
 
+/// The gap in a proof whose replacement has a loose flag that the source lacks.
+fn added_flag(refinement: &Refinement) -> Option<String> {
+    let (old, new) = (refinement.loose_flags(0), refinement.loose_flags(1));
+    new.difference(&old).min().map(|flag| format!("it adds the flag `{flag}`"))
+}
+
 fn formulas(case: &Case) -> Result<Refinement<'_>, String> {
     let refinement = Refinement::of(case.lane.as_ref()?)?;
-    match refinement.loose_flags(1).difference(&refinement.loose_flags(0)).min() {
-        Some(flag) if refinement.is_trivial() => Err(format!("it adds the flag `{flag}`")),
-        _ => Ok(refinement),
-    }
+    added_flag(&refinement).filter(|_| refinement.is_trivial()).map_or(Ok(refinement), Err)
 }
 
 /// A hash of all that the verdict depends on, and whether it depends on a solver.
@@ -35,7 +38,11 @@ pub(crate) fn hash(cases: &[Case]) -> (String, bool) {
         let formulas = formulas(case).map(|found| {
             needs_solver |= !found.is_trivial();
             let loose = [0, 1].map(|side| found.loose_flags(side).len());
-            format!("{} {loose:?} {}", found.lane.is_doubtful, found.script.search(&found.quick_goal()))
+            format!(
+                "{} {loose:?} {}",
+                found.lane.is_doubtful,
+                found.script.search(&found.quick_goal(), CHECK)
+            )
         });
         hash.update(format!("{} {} {}\n", case.types, case.is_scalar, formulas.unwrap_or_else(|gap| gap)));
     }
@@ -61,7 +68,7 @@ pub fn verdict(cases: &[Case], solver: Option<&Solver>, limit: Duration) -> Resu
             Ok(refinement) if refinement.is_trivial() => None,
             Ok(mut refinement) => {
                 let key = (
-                    refinement.script.search(&refinement.quick_goal()),
+                    refinement.script.search(&refinement.quick_goal(), CHECK),
                     refinement.lane.is_doubtful,
                     refinement.loose_flags(0).len(),
                 );
@@ -71,22 +78,16 @@ pub fn verdict(cases: &[Case], solver: Option<&Solver>, limit: Duration) -> Resu
                         if time_outs == 0 { limit } else { limit / SHARE_AFTER_TIME_OUT },
                     );
                     let outcome = if time_outs < MAX_TIME_OUTS {
-                        decide(case, &mut refinement, solver, limit)
+                        decide(case, &mut refinement, solver, limit)?
                     } else {
-                        Ok(Outcome::TimedOut)
+                        Outcome::TimedOut
                     };
-                    time_outs += usize::from(matches!(outcome, Ok(Outcome::TimedOut)));
-                    let invented = refinement
-                        .loose_flags(1)
-                        .difference(&refinement.loose_flags(0))
-                        .min()
-                        .map(|flag| format!("it adds the flag `{flag}`"));
+                    time_outs += usize::from(matches!(outcome, Outcome::TimedOut));
                     let gap = match outcome {
-                        Ok(Outcome::Proved) => invented,
-                        Ok(Outcome::TimedOut) => Some("the solver timed out".to_owned()),
-                        Ok(Outcome::Refuted(counterexample)) => return Ok(Verdict::Refuted(counterexample)),
-                        Err(failure) if failure.starts_with("the solver") => return Err(failure),
-                        Ok(Outcome::Open(gap)) | Err(gap) => Some(gap),
+                        Outcome::Proved => added_flag(&refinement),
+                        Outcome::TimedOut => Some("the solver timed out".to_owned()),
+                        Outcome::Refuted(counterexample) => return Ok(Verdict::Refuted(counterexample)),
+                        Outcome::Open(gap) => Some(gap),
                     };
                     decided.insert(key.clone(), gap);
                 }

@@ -34,6 +34,8 @@ pub(crate) struct Script {
     pub facts: Vec<String>,
     /// The operator, the operands and the result of each integer division.
     divisions: Vec<(String, Number, Number, String)>,
+    /// The same of each sum, difference, product and quotient of floats.
+    arithmetic: Vec<(String, Number, Number, String)>,
     variables: HashMap<String, usize>,
     names: HashMap<String, String>,
     definitions: String,
@@ -185,6 +187,33 @@ impl Script {
         result
     }
 
+    /// `add`, `sub`, `mul` or `div` on floats. f32 has at least two bits more than twice those of f16 and bf16, so
+    /// computing theirs in f32 and rounding again changes nothing (Figueroa 1995; Roux 2014 for subnormals). The solver
+    /// is told so, since it does not find that in a multiplier or divider within minutes.
+    pub(crate) fn arithmetic(&mut self, operator: &str, x: &Number, y: &Number) -> Number {
+        let result = self.of_float(x.element, format!("(fp.{operator} RNE {} {})", x.float, y.float));
+        let new = (operator.to_owned(), x.clone(), y.clone(), result.float.clone());
+        if self.arithmetic.contains(&new) {
+            return result;
+        }
+        for earlier in self.arithmetic.iter().filter(|earlier| earlier.0 == operator) {
+            let ((_, a, b, narrow), (_, c, d, wide)) = match [earlier.1.element.width, x.element.width] {
+                [16, 32] => (earlier, &new),
+                [32, 16] => (&new, earlier),
+                _ => continue,
+            };
+            let widens = |narrow: &Number, wide: &Number| {
+                format!("(= ((_ to_fp {}) RNE {}) {})", format_of(wide.element), narrow.float, wide.float)
+            };
+            let swapped = matches!(operator, "add" | "mul").then(|| all([widens(a, d), widens(b, c)]));
+            let same = any(swapped.into_iter().chain([all([widens(a, c), widens(b, d)])]));
+            self.facts
+                .push(format!("(=> {same} (= {narrow} ((_ to_fp {}) RNE {wide})))", format_of(a.element)));
+        }
+        self.arithmetic.push(new);
+        result
+    }
+
     pub(crate) fn apply(&mut self, function: &str, arguments: &[Number], element: Element) -> Number {
         let names: Vec<_> = arguments
             .iter()
@@ -215,15 +244,19 @@ impl Script {
         result
     }
 
-    /// Asks for values of the variables that satisfy the goal.
-    pub(crate) fn search(&self, goal: &str) -> String {
+    pub(crate) fn has_floats(&self) -> bool {
+        self.definitions.contains("FloatingPoint")
+    }
+
+    /// Asks, with the command `check`, for values of the variables that satisfy the goal.
+    pub(crate) fn search(&self, goal: &str, check: &str) -> String {
         let (mut declarations, mut names) = (String::new(), String::new());
         for (number, width) in self.widths.iter().enumerate() {
             declarations += &format!("(declare-const v{number} (_ BitVec {width}))\n");
             names += &format!(" v{number}");
         }
         format!(
-            "{declarations}{}(assert {})\n(assert {goal})\n(check-sat)\n(get-value (#b0{names}))\n",
+            "{declarations}{}(assert {})\n(assert {goal})\n{check}\n(get-value (#b0{names}))\n",
             self.definitions,
             all(&self.facts)
         )

@@ -1,16 +1,17 @@
 //! z3, as a subprocess.
 
-use crate::script::Model;
+use crate::script::{Model, Script};
 use std::{
     env,
     ffi::OsString,
-    io::Write,
-    process::{Command, Stdio},
-    thread,
+    fs::File,
+    io::{self, Seek, Write},
+    process::Command,
     time::Duration,
 };
 
 const MAX_MEGABYTES: u32 = 2048;
+pub(crate) const CHECK: &str = "(check-sat)";
 /// Floats are decided several times as fast when they are turned into bits at once.
 const CHECK_FLOATS: &str = "(check-sat-using (or-else (then simplify fpa2bv propagate-values simplify bit-blast sat fail-if-undecided) smt))";
 /// Evaluation takes no search, so this limit only guards against a solver that hangs.
@@ -29,10 +30,7 @@ impl Solver {
     /// `$DOWNHAUL_SOLVER`, or else `z3`, if that runs.
     pub fn find() -> Option<Self> {
         let solver = Self(env::var_os("DOWNHAUL_SOLVER").unwrap_or_else(|| "z3".into()));
-        solver
-            .run("(check-sat)", EVALUATION_LIMIT)
-            .is_ok_and(|answer| answer.trim() == "sat")
-            .then_some(solver)
+        solver.run(CHECK, EVALUATION_LIMIT).is_ok_and(|answer| answer.trim() == "sat").then_some(solver)
     }
 
     fn run(&self, script: &str, limit: Duration) -> Result<String, String> {
@@ -43,26 +41,16 @@ impl Solver {
             &format!("-T:{}", limit.as_secs().max(1)),
             &format!("-memory:{MAX_MEGABYTES}"),
         ]);
-        let failure = |error| format!("the solver did not run: {error}");
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(failure)?;
-        let input = child.stdin.take();
-        // It answers while it reads, and stops reading when its time is up.
-        let done = thread::scope(|scope| {
-            scope.spawn(move || input.map(|mut input| input.write_all(script.as_bytes())));
-            child.wait_with_output()
-        });
-        done.map(|done| String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned())
-            .map_err(failure)
+        // Not a pipe: the solver stops reading when its time is up, and a broken pipe kills the compiler that runs a macro.
+        let done = file_of(script).and_then(|input| command.stdin(input).output());
+        let done = done.map_err(|error| format!("the solver did not run: {error}"))?;
+        Ok(String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned())
     }
 
-    pub(crate) fn search(&self, script: &str, limit: Duration) -> Result<Answer, String> {
-        let command = if script.contains("FloatingPoint") { CHECK_FLOATS } else { "(check-sat)" };
-        let answer = self.run(&script.replace("(check-sat)", command), limit)?;
+    /// Looks for values of the variables that satisfy the goal.
+    pub(crate) fn search(&self, script: &Script, goal: &str, limit: Duration) -> Result<Answer, String> {
+        let answer =
+            self.run(&script.search(goal, if script.has_floats() { CHECK_FLOATS } else { CHECK }), limit)?;
         match answer.lines().next().unwrap_or_default() {
             "unsat" => Ok(Answer::Impossible),
             // The list starts with a constant, and its value, so that it is never empty.
@@ -91,6 +79,12 @@ impl Solver {
             ))
         }
     }
+}
+
+fn file_of(text: &str) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(text.as_bytes())?;
+    file.rewind().map(|()| file)
 }
 
 fn numbers(text: &str) -> Vec<u128> {

@@ -39,8 +39,8 @@ fn inputs(lane: &Lane) -> Vec<(Element, bool)> {
     lane.terms
         .iter()
         .filter_map(|term| {
-            if let TermKind::Input { is_nonzero, .. } = term.kind {
-                Some((term.element, is_nonzero))
+            if let TermKind::Input { limits, .. } = &term.kind {
+                Some((term.element, limits.is_nonzero))
             } else {
                 None
             }
@@ -70,7 +70,7 @@ fn samples(lane: &Lane, random: &mut Rng, solver: &Solver) -> (Vec<Vec<u128>>, V
 /// For each row, the results of the source and then those of the replacement.
 fn run(lane: &Lane, rows: &[Vec<u128>]) -> Result<Vec<Vec<u128>>, String> {
     // These take an operand or attribute that must be one constant.
-    let needs_constants = lane.terms.iter().any(|term| matches!(&term.kind, TermKind::Op(op) if ["tosa.mul", "tosa.negate", "tosa.clamp", "chlo.constant_like"].contains(&&op.name[..])));
+    let needs_constants = lane.terms.iter().any(|term| matches!(&term.kind, TermKind::Op(op) if ["tosa.mul", "tosa.negate", "tosa.clamp", "chlo.constant_like", "stablehlo.reduce_precision"].contains(&&op.name[..])));
     if needs_constants && rows.len() > 1 {
         return rows.chunks(1).take(3).map(|row| Ok(run(lane, row)?.remove(0))).collect();
     }

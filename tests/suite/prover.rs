@@ -31,6 +31,8 @@ fn sound_rules_are_proved_at_the_types_that_they_take() {
         ("def R : (arith.cmpi<sgt> (arith.addi<nsw> $x:i8, 1), $x) => true;", "i8"),
         ("def R : (arith.muli<$f> $x:i8, 2) => (arith.addi<$f> $x, $x);", "i8"),
         ("def R : (arith.divsi $x:i8, $x) => 1;", "i8"),
+        ("def R : (arith.maxsi $c @ (arith.constant<$n>):i32, 0) if $n > 0 => $c;", "i32"),
+        ("def R : (arith.minui $c @ (arith.constant<$n>):i8, 1) if $n != 0 => 1;", "i8"),
         ("def R : (math.tanh (arith.negf (arith.negf $x:f32))) => (math.tanh $x);", "f32"),
         (
             "def R : (arith.maxnumf $a:f16, $b) => (arith.select (arith.cmpf<uno> $a, $b), (arith.minnumf $a, $b), (arith.maximumf $a, $b));",
@@ -50,6 +52,11 @@ fn counterexamples_give_the_type_the_target_the_inputs_and_both_results() {
             "for f16 on rocm, where $x = -0.0: the source gives 0.0, but the replacement gives -0.0",
         ),
         ("def R : (arith.subf $x, $x) => 0.0;", "the source gives NaN"),
+        ("def R : (arith.minsi $c @ (arith.constant<$n>):i8, 5) if $n < 7 => $c;", "the replacement gives 6"),
+        (
+            "def R : (arith.mulf $a:f16, $b) => (arith.truncf (arith.mulf (arith.extf $a):f32, (arith.extf $a):f32)):f16;",
+            "for f16",
+        ),
         ("def R : (arith.addf<$f> $x, 0.0) if has($f, [nnan, reassoc]) => $x;", "$x = -0.0"),
         (
             "def R : (arith.shrsi $x:T, 31) if elem(T) in [i32, i64] => (arith.extsi (arith.cmpi<slt> $x, 0)):T;",

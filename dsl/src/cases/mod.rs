@@ -71,37 +71,58 @@ pub struct Term {
 
 /// Where a value comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 pub enum TermKind {
+    /// An operand or a constant of the source.
     Input {
+        /// What the rule calls it.
         name: String,
-        is_nonzero: bool,
+        /// What the rule's guard demands of it.
+        limits: Limits,
     },
+    /// An integer.
     Int(i128),
     /// The bits of an f64.
     Float(u64),
     /// The bits of another term.
     Cast(usize),
+    /// What an op computes.
     Op(Operation),
+}
+
+/// The values that an input can have. Rules see an integer as an i64, and so do these.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Limits {
+    /// Whether it is not zero.
+    pub is_nonzero: bool,
+    /// The least integer that it can be.
+    pub least: Option<i128>,
+    /// The greatest one.
+    pub greatest: Option<i128>,
+    /// The integers that it is not.
+    pub excluded: Vec<i128>,
 }
 
 /// One result of an op.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 pub struct Operation {
+    /// With its dialect.
     pub name: String,
+    /// Those that it has.
     pub attributes: Vec<NamedAttribute>,
+    /// Their terms.
     pub operands: Vec<usize>,
-    /// Which result it is, and the types of all.
+    /// Which result it is.
     pub result: usize,
+    /// The types of all its results.
     pub result_types: Vec<Element>,
 }
 
 /// An attribute that an op has.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 pub struct NamedAttribute {
+    /// As the op declares it.
     pub name: String,
+    /// What it holds.
     pub value: Attribute,
     /// As MLIR spells it, with `{name}` or `{value}` where flags go.
     pub spelling: String,
@@ -114,7 +135,7 @@ pub enum Attribute {
     Int(i128),
     /// A string or a case.
     Text(String),
-    /// A number of the op's own element type.
+    /// A number that is a term: one of the op's own element type, or an integer that the rule computes with.
     Term(usize),
     /// Flags, which are the same wherever their number is. Each has its name, its bit, and whether it is set.
     Flags(usize, Vec<(String, u64, Option<bool>)>),

@@ -1,9 +1,9 @@
 //! Follows one element through the ops of a world.
 
-use super::{Attribute, Case, Class, Element, Lane, NamedAttribute, Operation, Term, TermKind};
+use super::{Attribute, Case, Class, Element, Lane, Limits, NamedAttribute, Operation, Term, TermKind};
 use crate::{
-    model::{Frame, NodeId, Placed, Plan, Source, Universe, Val, ValueId, World, is_constant},
-    ops::{AttrDef, AttrKind},
+    model::{Frame, NodeId, Placed, Plan, Source, Universe, Val, ValueId, World},
+    ops::{AttrDef, AttrKind, BROADCASTS, is_constant},
     sets::{ELEMENTS, SCALAR, USUAL, of_class},
     typed::{Rule, TARGETS, Var},
 };
@@ -12,18 +12,14 @@ use std::collections::{HashMap, HashSet};
 const MAX_CASES: usize = 20_000;
 /// How long a chain of ops may be, which bounds the stack.
 const MAX_DEPTH: usize = 1000;
-/// Ops that hand each element on as it is. Which elements they pair up is not part of a proof.
-const MOVES: [&str; 10] = [
+/// These and the broadcasts hand each element on as it is. Which elements they pair up is not part of a proof.
+const MOVES: [&str; 6] = [
     "llvm.extractelement",
     "vector.shape_cast",
     "tensor.cast",
     "tensor.extract",
     "tensor.splat",
     "builtin.unrealized_conversion_cast",
-    "stablehlo.broadcast_in_dim",
-    "mhlo.broadcast_in_dim",
-    "stablehlo.dynamic_broadcast_in_dim",
-    "mhlo.dynamic_broadcast_in_dim",
 ];
 
 pub(super) fn cases<'p>(
@@ -38,7 +34,7 @@ pub(super) fn cases<'p>(
     {
         return Err(format!("`{}` has no meaning", root.name));
     }
-    let mut universe = Universe::of(&rule.it.definition.routine.steps[..rule.it.matching]);
+    let mut universe = Universe::of_rule(rule.it);
     universe.elements &= !of_class(Class::Complex);
     // Most guesses are about sizes, on which no element depends.
     explore(plan, rule, universe, has_meaning, false)
@@ -115,6 +111,7 @@ fn case<'p>(
     let mut tracer = Tracer {
         world,
         has_meaning,
+        is_scalar,
         lane,
         names: names_of_values,
         terms: HashMap::new(),
@@ -136,6 +133,8 @@ fn case<'p>(
 struct Tracer<'w, 'p> {
     world: &'w mut World<'p>,
     has_meaning: fn(&str) -> bool,
+    /// Whether all the matched values are scalars.
+    is_scalar: bool,
     lane: Lane,
     names: HashMap<Val, String>,
     /// The term of each value, and of each constant that is not known.
@@ -239,10 +238,10 @@ impl Tracer<'_, '_> {
             (Source::Unknown, constant) if !matches!(constant, Some(Val::Int(_) | Val::Float(_))) => {
                 let is_nonzero = self.world.is_known_nonzero(value);
                 let (element, name) = (self.element(&val)?, self.name_of(&val));
+                let limits = self.limits(constant.as_ref().unwrap_or(&Val::Absent), element);
                 // The constant's value may be used apart from the operand.
-                let input = self.add(element, TermKind::Input { name, is_nonzero });
-                self.lane.is_doubtful |=
-                    constant.as_ref().is_some_and(|constant| self.world.excludes_numbers(constant));
+                let input =
+                    self.add(element, TermKind::Input { name, limits: Limits { is_nonzero, ..limits } });
                 Ok(*constant
                     .filter(|constant| *constant != Val::Absent)
                     .map_or(&input, |constant| self.terms.entry(constant).or_insert(input)))
@@ -252,6 +251,34 @@ impl Tracer<'_, '_> {
                 self.number(&constant.unwrap_or(Val::Absent), element)
             }
         }
+    }
+
+    /// What the guard has demanded of a constant. Only of one integer does that say what each element is.
+    fn limits(&mut self, constant: &Val, element: Element) -> Limits {
+        let &Val::Symbol(index) = constant else { return Limits::default() };
+        let ((least, greatest), excluded) = self.world.bounds(index);
+        let integers =
+            excluded.iter().filter_map(|val| if let Val::Int(number) = *val { Some(number) } else { None });
+        let limits = Limits {
+            is_nonzero: false,
+            least: Some(least).filter(|&least| least > i64::MIN.into()),
+            greatest: Some(greatest).filter(|&greatest| greatest < i64::MAX.into()),
+            excluded: integers.collect(),
+        };
+        // An operand that only differs from some numbers need not be a constant, and can then have any value.
+        if !excluded.contains(&Val::Absent) {
+            self.lane.is_doubtful |= limits.least.or(limits.greatest).is_some();
+            return Limits::default();
+        }
+        let is_one_integer = self.is_scalar && element.is_int();
+        let is_whole = excluded.len() == limits.excluded.len() + 1;
+        self.lane.is_doubtful |= !is_whole || !is_one_integer && limits != Limits::default();
+        if is_one_integer { limits } else { Limits::default() }
+    }
+
+    /// Whether the rule has a name for this part of its input.
+    fn is_bound(&self, val: &Val) -> bool {
+        self.names.contains_key(val) && !self.world.is_computed(val)
     }
 
     fn name_of(&self, val: &Val) -> String {
@@ -267,7 +294,7 @@ impl Tracer<'_, '_> {
             Val::Float(bits) => TermKind::Float(bits),
             _ if self.terms.contains_key(&constant) => return self.cast(self.terms[&constant], element),
             Val::Symbol(_) if !self.world.is_computed(&constant) => {
-                TermKind::Input { name: self.name_of(&constant), is_nonzero: false }
+                TermKind::Input { name: self.name_of(&constant), limits: self.limits(&constant, element) }
             }
             _ => return Err("it computes a constant in a way that is not followed".to_owned()),
         };
@@ -288,8 +315,12 @@ impl Tracer<'_, '_> {
             return self.term(meant.items().and_then(|values| values.get(index)).unwrap_or(&meant));
         } else if def.name == "linalg.generic" && is_built {
             return self.yielded(id, index);
-        } else if let Some(first) =
-            self.world.graph.first_operands.get(&id).filter(|_| MOVES.contains(&def.name.as_str()))
+        } else if let Some(first) = self
+            .world
+            .graph
+            .first_operands
+            .get(&id)
+            .filter(|_| MOVES.iter().chain(&BROADCASTS).any(|&name| name == def.name))
         {
             let term = self.term(&first.clone())?;
             let result =
@@ -376,12 +407,18 @@ impl Tracer<'_, '_> {
             }
             (Val::Bool(bit), _) => (Attribute::Int(bit.into()), bit.to_string()),
             (Val::Int(number), AttrKind::Int(ty)) => (Attribute::Int(number), format!("{number} : {ty}")),
+            (symbol @ Val::Symbol(_), AttrKind::Int(ty)) if self.is_bound(&symbol) => {
+                match Element::named(ty) {
+                    Some(element) => (Attribute::Term(self.number(&symbol, element)?), String::new()),
+                    None => (Attribute::Unknown, String::new()),
+                }
+            }
             (Val::Text(case), AttrKind::Enum(definition)) => {
                 let found = definition.cases.iter().find(|(name, _)| name.trim_start_matches('_') == &*case);
-                let spell = |(name, value): &(String, u64)| {
-                    definition.spelling.replace("{name}", name).replace("{value}", &value.to_string())
-                };
-                (Attribute::Text(case.to_string()), found.map(spell).unwrap_or_default())
+                (
+                    Attribute::Text(case.to_string()),
+                    found.map(|case| definition.spell(case)).unwrap_or_default(),
+                )
             }
             (Val::Text(text), _) => (Attribute::Text(text.to_string()), String::new()),
             (Val::Flags(index), AttrKind::Enum(definition)) => {

@@ -160,11 +160,6 @@ impl World<'_> {
         matches!(*val, Val::Symbol(index) if self.facts.symbols[index].computed)
     }
 
-    /// Whether a guard has said that this constant is not some number.
-    pub(crate) fn excludes_numbers(&self, constant: &Val) -> bool {
-        matches!(*constant, Val::Symbol(index) if matches!(self.facts.symbols[index].excluded[..], [_, _, ..]) && self.facts.symbols[index].excluded.contains(&Val::Absent))
-    }
-
     pub(crate) fn is_known_nonzero(&self, value: ValueId) -> bool {
         let answer = self.facts.memo.get(&("has_no_zero".to_owned(), vec![Val::Value(value)]));
         answer.is_some_and(|answer| self.known(answer) == Val::Bool(true))
@@ -362,8 +357,8 @@ impl World<'_> {
         is_upper == operator.starts_with('>')
     }
 
-    /// What is known of a number or string, for a message.
-    pub(super) fn bounds(&self, index: usize) -> ((i128, i128), &[Val]) {
+    /// The range of a number, and what a number or string is not.
+    pub(crate) fn bounds(&self, index: usize) -> ((i128, i128), &[Val]) {
         (self.facts.symbols[index].range, &self.facts.symbols[index].excluded)
     }
 }

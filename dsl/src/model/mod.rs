@@ -24,7 +24,6 @@ mod types;
 mod validity;
 mod world;
 
-pub(crate) use crate::ops::is_constant;
 pub(crate) use exec::Frame;
 pub(crate) use facts::Val;
 pub(crate) use graph::{NodeId, Source, ValueId};

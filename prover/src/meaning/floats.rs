@@ -38,9 +38,10 @@ impl Meaning<'_> {
         }
         let floats = operands.iter().map(|operand| operand.float.as_str()).collect::<Vec<_>>().join(" ");
         let float = match (name, &operands[..]) {
-            ("addf" | "subf" | "mulf" | "divf" | "fma" | "sqrt", _) => {
-                format!("(fp.{} RNE {floats})", name.trim_end_matches('f'))
+            ("addf" | "subf" | "mulf" | "divf", [x, y]) => {
+                return Some(self.script.arithmetic(name.trim_end_matches('f'), x, y));
             }
+            ("fma" | "sqrt", _) => format!("(fp.{name} RNE {floats})"),
             ("ceil" | "floor" | "trunc" | "round" | "roundeven", _) => {
                 let modes = [
                     ("ceil", "RTP"),

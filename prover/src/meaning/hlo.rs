@@ -2,7 +2,7 @@
 
 use super::{Meaning, Meant, floats, functions, integers};
 use crate::script::{Number, bits};
-use downhaul_dsl::cases::{Attribute, Class, Element};
+use downhaul_dsl::cases::{Class, Element};
 
 /// Each op, and its counterparts in arith or math on floats, signed integers, unsigned integers and booleans.
 const COUNTERPARTS: [(&str, [&str; 4]); 25] = [
@@ -34,7 +34,7 @@ const COUNTERPARTS: [(&str, [&str; 4]); 25] = [
 ];
 const SAME_NAME: [&str; 5] = ["ceil", "floor", "sqrt", "rsqrt", "select"];
 const OTHERS: &str = "not sign real imag conj copy square clamp compare convert shift_left shift_right_logical \
-    shift_right_arithmetic is_pos_inf is_neg_inf next_after constant_like mulhi";
+    shift_right_arithmetic is_pos_inf is_neg_inf next_after constant_like mulhi reduce_precision";
 
 /// CHLO's broadcasting ops do to each element what the plain ones do.
 fn plain(name: &str) -> &str {
@@ -77,13 +77,8 @@ impl Meaning<'_> {
             ("real" | "conj" | "copy", []) => return Some(x.clone()),
             ("imag", []) => bits(0, width),
             ("square", []) => return self.hlo("multiply", &[x.clone(), x.clone()]),
-            ("constant_like", []) => {
-                return if let &Attribute::Term(term) = self.op.attribute("value")? {
-                    Some(self.terms[term].clone())
-                } else {
-                    None
-                };
-            }
+            ("constant_like", []) => return self.number("value"),
+            ("reduce_precision", []) => return self.reduce_precision(x),
             ("not" | "negate", []) => format!("(bv{} {a})", &name[..3]),
             ("sign", []) if x.is_float() => {
                 let one = self.script.real(to, 1.0);
@@ -179,6 +174,47 @@ impl Meaning<'_> {
             ),
         };
         self.truth(&truth)
+    }
+
+    fn reduce_precision(&mut self, x: &Number) -> Meant {
+        let ((exponent_width, precision), width) = (x.element.float_format()?, x.element.width);
+        let [exponent_bits, mantissa_bits] = ["exponent_bits", "mantissa_bits"].map(|name| self.number(name));
+        let (exponent_bits, mantissa_bits) = (exponent_bits?, mantissa_bits?);
+        self.undefined.push(format!("(bvslt {} {})", exponent_bits.bits, bits(1, 32)));
+        self.undefined.push(format!("(bvslt {} {})", mantissa_bits.bits, bits(0, 32)));
+        let sign = format!("(bvand {} {})", x.bits, bits(1 << (width - 1), width));
+        // The bits of a magnitude are in the order of its values, so a carry leads to the next exponent.
+        let magnitude = self.scalar("absf", std::slice::from_ref(x), x.element)?.bits;
+        let [zero, one, present] = [0, 1, i128::from(precision) - 1].map(|number| bits(number, width));
+        let keeps_all = format!("(bvuge {} {})", mantissa_bits.bits, bits(i128::from(precision) - 1, 32));
+        let step =
+            format!("(bvshl {one} (bvsub {present} {}))", integers::resized(&mantissa_bits, width, false));
+        let step = self.script.of_bits(x.element, step).bits;
+        let rest = format!("(bvand {magnitude} (bvsub {step} {one}))");
+        let (half, is_odd) =
+            (format!("(bvlshr {step} {one})"), format!("(= (bvand {magnitude} {step}) {step})"));
+        let is_up = format!("(or (bvugt {rest} {half}) (and (= {rest} {half}) {is_odd}))");
+        let rounded = format!(
+            "(ite {keeps_all} {magnitude} (bvadd (bvxor {magnitude} {rest}) (ite {is_up} {step} {zero})))"
+        );
+        let rounded = self.script.of_bits(x.element, rounded);
+        let limited = (1..exponent_width).fold(rounded.bits.clone(), |otherwise, kept| {
+            let greatest = f64::from((1 << (kept - 1)) - 1);
+            let [too_large, least, infinity] =
+                [(greatest + 1.0).exp2(), (1.0 - greatest).exp2(), f64::INFINITY]
+                    .map(|number| self.script.real(x.element, number).bits);
+            let value = &rounded.bits;
+            let limited = format!(
+                "(ite (bvuge {value} {too_large}) {infinity} (ite (bvult {value} {least}) {zero} {value}))"
+            );
+            format!("(ite {} {limited} {otherwise})", exponent_bits.is(kept.into()))
+        });
+        Some(
+            self.script.of_bits(
+                x.element,
+                format!("(ite (fp.isNaN {}) {} (bvor {sign} {limited}))", x.float, x.bits),
+            ),
+        )
     }
 
     fn next_after(&mut self, x: &Number, y: &Number) -> Meant {

@@ -9,7 +9,7 @@ pub(super) const OPS: &str = "addi subi muli divsi divui remsi remui ceildivsi c
     mului_extended absi ctlz cttz ctpop ipowi";
 
 /// The bits at another width.
-pub(super) fn resized(x: &Number, width: u32, signed: bool) -> String {
+pub(crate) fn resized(x: &Number, width: u32, signed: bool) -> String {
     match width.checked_sub(x.element.width) {
         Some(0) => x.bits.clone(),
         Some(more) => format!("((_ {}_extend {more}) {})", if signed { "sign" } else { "zero" }, x.bits),

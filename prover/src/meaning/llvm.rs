@@ -1,6 +1,6 @@
 //! The LLVM dialect, and calls of libm, libdevice and OCML.
 
-use super::{Meaning, Meant, functions};
+use super::{Meaning, Meant};
 use crate::script::{Number, any};
 use downhaul_dsl::cases::Attribute;
 
@@ -11,6 +11,9 @@ const RENAMED: &str = "add:addi sub:subi mul:muli sdiv:divsi udiv:divui srem:rem
     intr.umin:minui intr.maximum:maximumf intr.minimum:minimumf intr.maxnum:maxnumf intr.minnum:minnumf intr.fabs:absf \
     intr.abs:absi intr.pow:powf intr.is.fpclass:classes";
 const SAME: [&str; 6] = ["select", "bitcast", "sitofp", "uitofp", "fptosi", "fptoui"];
+/// The functions that C names as math does.
+const C_NAMES: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 lgamma log log10 log1p \
+    log2 sin sinh tan tanh";
 
 pub(super) fn counterpart(name: &str) -> Option<&str> {
     let renamed = RENAMED.split_whitespace().find_map(|pair| pair.strip_prefix(name)?.strip_prefix(':'));
@@ -28,7 +31,7 @@ pub(crate) fn library_function(callee: &str, width: u32) -> Option<&str> {
     match name {
         "pow" => Some("powf"),
         "fmod" => Some("remf"),
-        _ => functions::is_uninterpreted(name).then_some(name),
+        _ => C_NAMES.split_whitespace().find(|&known| known == name),
     }
 }
 

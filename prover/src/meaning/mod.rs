@@ -7,7 +7,7 @@ mod integers;
 mod llvm;
 mod tosa;
 
-pub(crate) use llvm::library_function;
+pub(crate) use {integers::resized, llvm::library_function};
 
 use crate::script::{Number, Script, any};
 use downhaul_dsl::cases::{Attribute, Element, Operation};
@@ -111,6 +111,14 @@ impl Meaning<'_> {
 
     fn text(&self, attribute: &str) -> Option<&str> {
         if let Attribute::Text(text) = self.op.attribute(attribute)? { Some(text) } else { None }
+    }
+
+    fn number(&mut self, attribute: &str) -> Meant {
+        match *self.op.attribute(attribute)? {
+            Attribute::Term(term) => Some(self.terms[term].clone()),
+            Attribute::Int(value) => Some(self.script.integer(Element::named("i32")?, value)),
+            _ => None,
+        }
     }
 
     fn is_set(&self, attribute: &str) -> bool {

@@ -6,7 +6,7 @@ use super::{
     integers::{self, resized},
 };
 use crate::script::{Number, bits};
-use downhaul_dsl::cases::{Attribute, Class, Element};
+use downhaul_dsl::cases::{Class, Element};
 
 /// Each op, and its counterparts in arith or math on floats and on integers.
 const COUNTERPARTS: [(&str, [&str; 2]); 25] = [
@@ -132,14 +132,7 @@ impl Meaning<'_> {
     }
 
     fn clamp(&mut self, x: &Number) -> Meant {
-        let bound = |name| {
-            if let Some(&Attribute::Term(term)) = self.op.attribute(name) {
-                Some(self.terms[term].clone())
-            } else {
-                None
-            }
-        };
-        let (low, high) = (bound("min_val")?, bound("max_val")?);
+        let (low, high) = (self.number("min_val")?, self.number("max_val")?);
         self.poison.push(if x.is_float() {
             format!("(not (fp.leq {} {}))", low.float, high.float)
         } else {
@@ -161,15 +154,17 @@ impl Meaning<'_> {
             return None;
         } else if x.is_float() {
             return self.scalar("mulf", &[x.clone(), y.clone()], to);
-        } else if most == 0 {
-            let widened = [x, y].map(|factor| self.script.of_bits(to, resized(factor, to.width, true)));
-            return self.scalar("muli", &widened, to);
+        }
+        let widened = [x, y].map(|factor| self.script.of_bits(to, resized(factor, to.width, true)));
+        let plain = self.scalar("muli", &widened, to)?;
+        if most == 0 {
+            return Some(plain);
         }
         let [a, b, count] = [x, y, shift].map(|number| resized(number, 64, true));
         let half = format!("(bvlshr (bvshl {0} {count}) {0})", bits(1, 64));
-        Some(self.script.of_bits(
-            to,
-            format!("((_ extract {} 0) (bvashr (bvadd (bvmul {a} {b}) {half}) {count}))", to.width - 1),
-        ))
+        let shifted =
+            format!("((_ extract {} 0) (bvashr (bvadd (bvmul {a} {b}) {half}) {count}))", to.width - 1);
+        // The first is a case of the second, which a solver does not see in multipliers of two widths.
+        Some(self.script.of_bits(to, format!("(ite {} {} {shifted})", shift.is(0), plain.bits)))
     }
 }
