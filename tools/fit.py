@@ -52,7 +52,7 @@ FITS = [
         (-0.2929, 0.4143),
         8,
     ),
-    Fit("TanhTail", "tanh(x) = x + x^3 P(x^2)", np.tanh, lambda x: x, lambda x: x**3, 2, (0, 0.625), 5),
+    Fit("TanhTail", "tanh(x) = x + x^3 P(x^2)", np.tanh, lambda x: x, lambda x: x**3, 2, (0, 0.347), 4),
     Fit("SinhTail", "sinh(x) = x + x^3 P(x^2)", np.sinh, lambda x: x, lambda x: x**3, 2, (0, 1.5), 4),
     Fit("ErfNear", "erf(x) = x + x P(x^2)", precise(mpmath.erf), lambda x: x, lambda x: x, 2, (0, 1), 7),
     Fit(
