@@ -3,7 +3,7 @@
 use crate::{
     Attr, Mismatch, Op, Outcome, Region, Rewriter, Type, Value, ensure, exactly,
     ffi::{Location, edit},
-    ir::address,
+    memo::address,
 };
 
 /// An op in the making, from [`Rewriter::op`]. Giving the result types builds it.
@@ -17,20 +17,42 @@ pub struct OpBuilder<'b, 'r> {
 /// What a builder has been given. The rewriter lends these out, so that their lists are allocated once.
 #[derive(Default)]
 pub(crate) struct Parts<'r> {
-    pub name: &'static str,
-    pub attrs: Vec<(&'static str, Attr<'r>)>,
-    pub segments: Vec<i32>,
-    /// Identifies the three fields above by addresses.
-    pub key: Vec<Word>,
+    pub head: Head<'r>,
     other_attrs: Option<Attr<'r>>,
     operands: Vec<Value<'r>>,
     types: Vec<Type<'r>>,
     regions: Vec<Region<'r>>,
 }
 
-/// Unlike a bare number, a short list of these is hashed and compared in line.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Word(usize);
+/// What all the ops that are copied from one prototype have in common.
+#[derive(Default)]
+pub(crate) struct Head<'r> {
+    pub name: &'static str,
+    pub attrs: Vec<(&'static str, Attr<'r>)>,
+    pub segments: Vec<i32>,
+}
+
+/// Unlike an array, a tuple is hashed and compared in line.
+pub(crate) type ShortKey = (usize, usize, usize, usize, usize);
+
+impl Head<'_> {
+    /// Identifies it by addresses.
+    pub(crate) fn key(&self) -> impl Iterator<Item = usize> {
+        let attrs = self.attrs.iter().flat_map(|&(name, value)| [address(name), value.address()]);
+        // No attribute's name has the address 0.
+        let segments = self.segments.iter().flat_map(|&size| [0, size as usize]);
+        [address(self.name)].into_iter().chain(attrs).chain(segments)
+    }
+
+    /// The same in a fixed size, for the many ops that have at most two attributes and no segments.
+    #[inline]
+    pub(crate) fn short_key(&self) -> Option<ShortKey> {
+        let word =
+            |at: usize| self.attrs.get(at).map_or((0, 0), |&(name, value)| (address(name), value.address()));
+        let ((a, b), (c, d)) = (word(0), word(1));
+        (self.attrs.len() <= 2 && self.segments.is_empty()).then_some((address(self.name), a, b, c, d))
+    }
+}
 
 impl Drop for OpBuilder<'_, '_> {
     #[inline(never)]
@@ -54,9 +76,7 @@ impl<'b, 'r> OpBuilder<'b, 'r> {
 
     /// Sets an attribute that the op declares.
     pub fn attr(mut self, name: &'static str, value: Attr<'r>) -> Self {
-        let parts = self.parts();
-        parts.attrs.push((name, value));
-        parts.key.extend([address(name), value.address()].map(Word));
+        self.parts().head.attrs.push((name, value));
         self
     }
 
@@ -74,15 +94,12 @@ impl<'b, 'r> OpBuilder<'b, 'r> {
 
     fn add_operands(&mut self, values: &[Value<'r>]) {
         let (rw, parts) = (self.rw, self.parts());
-        values.iter().for_each(|&value| parts.operands.push(rw.built_operand(value)));
+        parts.operands.extend(values.iter().map(|&value| rw.built_operand(value)));
     }
 
     /// Appends one group of operands, for an op that records their sizes in `operandSegmentSizes`.
     pub fn segment(mut self, values: impl AsRef<[Value<'r>]>) -> Self {
-        let (size, parts) = (values.as_ref().len(), self.parts());
-        parts.segments.push(size as i32);
-        // No attribute's name has the address 0.
-        parts.key.extend([0, size].map(Word));
+        self.parts().head.segments.push(values.as_ref().len() as i32);
         self.operands(values)
     }
 
@@ -127,23 +144,35 @@ impl<'b, 'r> OpBuilder<'b, 'r> {
 
     /// An op of one operand and result, whose types are not converted, in no block.
     pub(crate) fn bare(mut self, at: Location<'r>, ty: Type<'r>, operand: Value<'r>) -> Outcome<Op<'r>> {
-        self.rw
-            .session
-            .with_prototype(self.parts(), |prototype| prototype.instantiate(at, &[ty], &[operand], 0))
+        Ok(self.rw.session.prototype(&self.parts().head)?.instantiate(at, &[ty], &[operand], 0))
     }
 
+    #[inline]
     fn insert(mut self, types: &[Type<'r>]) -> Outcome<Op<'r>> {
         let op = self.create(types)?;
         self.rw.insert(op);
         Ok(op)
     }
 
+    #[inline]
     fn create(&mut self, types: &[Type<'r>]) -> Outcome<Op<'r>> {
         let (rw, parts) = (self.rw, self.parts());
-        types.iter().for_each(|&ty| parts.types.push(rw.built_type(ty)));
-        let op = rw.session.with_prototype(parts, |prototype| {
-            prototype.instantiate(rw.root().location(), &parts.types, &parts.operands, parts.regions.len())
-        })?;
+        let types = if rw.converts_types() {
+            parts.types.extend(types.iter().map(|&ty| rw.convert(ty)));
+            &parts.types
+        } else {
+            types
+        };
+        let prototype = rw.session.prototype(&parts.head)?;
+        let op = prototype.instantiate(rw.location(), types, &parts.operands, parts.regions.len());
+        if parts.other_attrs.is_some() || !parts.regions.is_empty() {
+            Self::complete(rw, parts, op);
+        }
+        Ok(op)
+    }
+
+    /// Adds what a prototype does not have.
+    fn complete(rw: &Rewriter<'r>, parts: &Parts<'r>, op: Op<'r>) {
         if let Some(dictionary) = parts.other_attrs {
             edit::add_attrs(op, dictionary);
         }
@@ -155,20 +184,17 @@ impl<'b, 'r> OpBuilder<'b, 'r> {
                 rw.convert_arguments(into);
             }
         }
-        Ok(op)
     }
 }
 
 impl Parts<'_> {
     /// Starts an op of this name.
     fn reset(&mut self, name: &'static str) {
-        (self.name, self.other_attrs) = (name, None);
-        self.attrs.clear();
-        self.segments.clear();
+        (self.head.name, self.other_attrs) = (name, None);
+        self.head.attrs.clear();
+        self.head.segments.clear();
         self.operands.clear();
         self.types.clear();
         self.regions.clear();
-        self.key.clear();
-        self.key.push(Word(address(name)));
     }
 }

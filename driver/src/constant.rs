@@ -41,11 +41,13 @@ impl<'r> Ir<'r> {
     }
 
     /// The result of checked arithmetic, or a mismatch.
+    #[doc(hidden)]
     pub fn fits(&self, number: Option<i64>) -> Outcome<i64> {
         number.ok_or(Mismatch::new("a number overflows or is divided by zero"))
     }
 
     /// 2 to this power.
+    #[doc(hidden)]
     pub fn power_of_two(&self, exponent: i64) -> f64 {
         (exponent as f64).exp2()
     }
@@ -65,6 +67,7 @@ impl<'r> Ir<'r> {
 
 impl Value<'_> {
     /// Whether this is a float constant, and none of its elements is a zero.
+    #[doc(hidden)]
     pub fn has_no_zero(self) -> bool {
         let nonzero = |element: Attr| element.as_float().is_some_and(|value| value != 0.0);
         match self.constant().splat() {

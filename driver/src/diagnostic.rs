@@ -5,20 +5,25 @@ use std::fmt;
 
 /// How serious a message is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "they are MLIR's four")]
 pub enum Severity {
+    /// The step failed.
     Error,
+    /// The step went on, but something looks wrong.
     Warning,
+    /// A fact that was asked for, such as a trace.
     Remark,
+    /// A detail of another message.
     Note,
 }
 
-/// A place in a file. Lines and columns count from 1, and a column counts bytes.
+/// A place in a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub struct Position {
+    /// The name that the file was parsed under.
     pub file: String,
+    /// From 1.
     pub line: usize,
+    /// In bytes, from 1.
     pub column: usize,
 }
 

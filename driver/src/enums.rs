@@ -2,10 +2,13 @@
 
 use crate::{
     Attr, Ir, Mismatch, Outcome,
-    ir::{Memo, address},
+    memo::{Memo, address},
 };
 
+const NO_SUCH_CASE: &str = "the enum has no such case";
+
 /// How an enum's cases are spelt as attributes.
+#[doc(hidden)]
 pub struct Enum {
     /// The attribute's text, with `{name}` or `{value}` where the case goes.
     pub spelling: &'static str,
@@ -18,6 +21,7 @@ pub struct Enum {
 #[derive(Default)]
 pub(crate) struct EnumCache<'r> {
     named: Memo<(usize, usize), Option<u64>>,
+    cases: Memo<(usize, usize), Option<Attr<'r>>>,
     attrs: Memo<(usize, u64), Option<Attr<'r>>>,
     values: Memo<(usize, Attr<'r>), Option<u64>>,
     translated: Memo<(usize, Attr<'r>), Option<u64>>,
@@ -73,20 +77,24 @@ impl<'r> Ir<'r> {
             self.context.parse_attr(&text)
         };
         (value.and_then(|value| self.enums.attrs.get((of.id(), value), || spell(value))))
-            .ok_or(Mismatch::new("the enum has no such case"))
+            .ok_or(Mismatch::new(NO_SUCH_CASE))
     }
 
     /// The attribute for a case, or for several flags separated by commas.
+    #[doc(hidden)]
     pub fn case(&self, of: &'static Enum, names: &'static str) -> Outcome<Attr<'r>> {
-        self.spelt(of, self.named(of, names))
+        let spell = || self.spelt(of, self.named(of, names)).ok();
+        self.enums.cases.get((of.id(), address(names)), spell).ok_or(Mismatch::new(NO_SUCH_CASE))
     }
 
     /// Whether `flags` includes the named ones. Absent flags include none.
+    #[doc(hidden)]
     pub fn has(&self, of: &'static Enum, flags: Attr<'r>, names: &'static str) -> bool {
         self.named(of, names).is_some_and(|wanted| self.value(of, flags).unwrap_or(0) & wanted == wanted)
     }
 
     /// The case of the same name in another enum.
+    #[doc(hidden)]
     pub fn translate(&self, attr: Attr<'r>, from: &'static Enum, to: &'static Enum) -> Outcome<Attr<'r>> {
         if !attr.is_present() {
             return Ok(attr);

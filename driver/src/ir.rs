@@ -4,39 +4,8 @@ use crate::{
     Attr, Literal, Mismatch, Outcome, Type,
     enums::EnumCache,
     ffi::{Context, Name},
+    memo::{Memo, address},
 };
-use rustc_hash::FxHashMap;
-use std::{cell::RefCell, hash::Hash};
-
-/// Identifies a string literal by where it lies, so that finding what it stands for reads no text.
-pub(crate) fn address(text: &'static str) -> usize {
-    text.as_ptr() as usize ^ text.len().rotate_right(16)
-}
-
-/// The results of a function, each computed once.
-pub(crate) struct Memo<K, V>(RefCell<FxHashMap<K, V>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(RefCell::default())
-    }
-}
-
-impl<K: Eq + Hash, V: Copy> Memo<K, V> {
-    #[inline]
-    pub(crate) fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        let known = self.0.borrow().get(&key).copied();
-        known.unwrap_or_else(|| self.learn(key, compute))
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn learn(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        let value = compute();
-        self.0.borrow_mut().insert(key, value);
-        value
-    }
-}
 
 /// Makes types and attributes. A [`Rewriter`](crate::Rewriter) is one too.
 pub struct Ir<'r> {

@@ -12,6 +12,7 @@ mod enums;
 mod ffi;
 mod ir;
 mod matching;
+mod memo;
 mod pass;
 mod pattern;
 mod rewriter;

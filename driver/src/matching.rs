@@ -48,6 +48,7 @@ impl<'r> Op<'r> {
     }
 
     /// Fails if an operand or result has a rare element type, such as an 8-bit float, that is not `named`.
+    #[doc(hidden)]
     pub fn usual_types(self, named: &[Type<'r>]) -> Outcome<()> {
         let usual = |ty: Type| ty.is_usual() || named.contains(&ty.elem());
         ensure(
@@ -70,6 +71,7 @@ impl<'r> Op<'r> {
     }
 
     /// Fails unless each of these attributes is absent or an empty list.
+    #[doc(hidden)]
     pub fn lacks(self, names: &[&'static str]) -> Outcome<()> {
         let empty = |attr: Attr| {
             !attr.is_present()
@@ -149,6 +151,7 @@ impl<'r> Ir<'r> {
     }
 
     /// A dictionary of the op's attributes, without these.
+    #[doc(hidden)]
     pub fn attrs_except(&self, op: Op<'r>, except: &[&str]) -> Attr<'r> {
         let wanted = |(name, _): &(&str, Attr)| *name != "operandSegmentSizes" && !except.contains(name);
         self.dictionary(op.attrs().entries().into_iter().flatten().filter(wanted))
@@ -170,6 +173,7 @@ impl<'r> Rewriter<'r> {
     }
 
     /// The two operands of a commutative op, with a constant on the right.
+    #[doc(hidden)]
     pub fn constant_last(&self, op: Op<'r>) -> Outcome<[Value<'r>; 2]> {
         let [left, right] = exactly(op.operands())?;
         let constant = |value: Value<'r>| value.producer().is_some_and(|op| self.session.is_constant(op));
@@ -177,6 +181,7 @@ impl<'r> Rewriter<'r> {
     }
 
     /// As [`Rewriter::constant_last`]; if the match then fails, the driver repeats it with the other order.
+    #[doc(hidden)]
     pub fn either_order(&self, op: Op<'r>) -> Outcome<[Value<'r>; 2]> {
         let [left, right] = self.constant_last(op)?;
         Ok(if left != right && self.attempt.borrow_mut().choose() { [right, left] } else { [left, right] })

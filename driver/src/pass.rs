@@ -9,16 +9,21 @@ pub struct Pass {
     /// The first paragraph of the doc comment.
     pub summary: &'static str,
     /// Each option's name and summary.
+    #[doc(hidden)]
     pub options: &'static [(&'static str, &'static str)],
     /// The names of the presets.
+    #[doc(hidden)]
     pub presets: &'static [&'static str],
     /// Adds the pass's rules under the given options.
+    #[doc(hidden)]
     pub populate: fn(&mut PatternSet, &Settings, &Target) -> Result<(), OptionError>,
     /// The bounds that its rules state.
+    #[doc(hidden)]
     pub claims: &'static [Claim],
 }
 
 /// What a rule that says `within` claims, and how to make it fire for the CPU. The macros write these.
+#[doc(hidden)]
 pub struct Claim {
     /// The name of the rule.
     pub rule: &'static str,
@@ -42,9 +47,11 @@ pub struct Claim {
 pub struct OptionError(String);
 
 /// Options as they were given, all of them known to the pass.
+#[doc(hidden)]
 pub struct Settings<'a>(Vec<(&'a str, Option<&'a str>)>);
 
 /// A type that an option can have.
+#[doc(hidden)]
 pub trait OptionValue: Sized {
     /// The values that it takes, for a message.
     const EXPECTED: &'static str;

@@ -45,6 +45,7 @@ pub struct Rule {
 
 /// Where the rules of a pass were written.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Origin {
     /// The name of the file.
     pub file: &'static str,
@@ -54,6 +55,7 @@ pub struct Origin {
 
 impl Rule {
     /// In a path, either operand of a commutative op.
+    #[doc(hidden)]
     pub const EITHER: usize = usize::MAX;
 
     /// A rule of benefit 1 for the ops called `root`.
@@ -91,26 +93,31 @@ impl Rule {
     }
 
     /// The value comes from an op of this name.
+    #[doc(hidden)]
     pub fn needs_producer(self, path: &'static [usize], name: &'static str) -> Self {
         self.needs(path, Wanted::Producer(name))
     }
 
     /// The value is a constant for which [`Rewriter::is_literal`] holds.
+    #[doc(hidden)]
     pub fn needs_literal(self, path: &'static [usize], literal: impl Into<Literal>) -> Self {
         self.needs(path, Wanted::Literal(literal.into()))
     }
 
     /// The value has the type that MLIR spells this way.
+    #[doc(hidden)]
     pub fn needs_type(self, path: &'static [usize], spelling: &'static str) -> Self {
         self.needs(path, Wanted::Type(spelling))
     }
 
     /// The value has this element type.
+    #[doc(hidden)]
     pub fn needs_element(self, path: &'static [usize], spelling: &'static str) -> Self {
         self.needs(path, Wanted::Element(spelling))
     }
 
     /// An attribute of the value's producer is this case of an enum.
+    #[doc(hidden)]
     pub fn needs_case(
         self,
         path: &'static [usize],
@@ -122,11 +129,13 @@ impl Rule {
     }
 
     /// An attribute of the value's producer is this integer.
+    #[doc(hidden)]
     pub fn needs_int(self, path: &'static [usize], attribute: &'static str, value: i64) -> Self {
         self.needs(path, Wanted::Int(attribute, value))
     }
 
     /// An attribute of the value's producer is this string or symbol.
+    #[doc(hidden)]
     pub fn needs_text(self, path: &'static [usize], attribute: &'static str, text: &'static str) -> Self {
         self.needs(path, Wanted::Text(attribute, text))
     }
@@ -137,6 +146,7 @@ impl Rule {
     }
 
     /// Gives messages the rule's file and line.
+    #[doc(hidden)]
     pub fn origin(self, origin: &'static Origin) -> Self {
         Self { origin: Some(origin), ..self }
     }

@@ -5,7 +5,10 @@ use crate::{
     builder::Parts,
     conversion::{Attempt, Session},
     ensure,
-    ffi::edit::{self, Mapping, Place},
+    ffi::{
+        Location,
+        edit::{self, Mapping, Place},
+    },
 };
 use smallvec::SmallVec;
 use std::{
@@ -21,6 +24,8 @@ pub struct Rewriter<'r> {
     #[allow(clippy::vec_box, reason = "builders pass the box around")]
     pub(crate) spare_parts: RefCell<Vec<Box<Parts<'r>>>>,
     root: Cell<Op<'r>>,
+    /// The root's location, and the place in front of it.
+    site: Cell<(Location<'r>, Option<Place<'r>>)>,
     converts_types: Cell<bool>,
     /// The end of the region in the making, if there is one.
     inside: Cell<Option<Place<'r>>>,
@@ -37,11 +42,20 @@ impl<'r> Deref for Rewriter<'r> {
 impl<'r> Rewriter<'r> {
     pub(crate) fn new(session: Session<'r>, root: Op<'r>) -> Self {
         let (attempt, spare_parts, converts_types, inside) = Default::default();
-        Self { session, attempt, spare_parts, root: Cell::new(root), converts_types, inside }
+        Self {
+            session,
+            attempt,
+            spare_parts,
+            root: Cell::new(root),
+            site: Cell::new((root.location(), None)),
+            converts_types,
+            inside,
+        }
     }
 
     pub(crate) fn aim(&self, root: Op<'r>, converts_types: bool) {
         self.root.set(root);
+        self.site.set((root.location(), Place::before(root)));
         self.converts_types.set(converts_types);
         self.inside.set(None);
     }
@@ -64,7 +78,7 @@ impl<'r> Rewriter<'r> {
     ) -> Outcome<Region<'r>> {
         let types: SmallVec<[_; 4]> = arguments.as_ref().iter().map(|&ty| self.built_type(ty)).collect();
         let region = self.empty_region();
-        let block = edit::append_block(region, &types, self.root().location());
+        let block = edit::append_block(region, &types, self.location());
         let outer = self.inside.replace(Some(Place::end_of(block)));
         let outcome = body(block.arguments().collect());
         self.inside.set(outer);
@@ -162,6 +176,14 @@ impl<'r> Rewriter<'r> {
         Ok(Replaced(()))
     }
 
+    pub(crate) fn location(&self) -> Location<'r> {
+        self.site.get().0
+    }
+
+    pub(crate) fn converts_types(&self) -> bool {
+        self.converts_types.get()
+    }
+
     #[inline]
     pub(crate) fn built_type(&self, ty: Type<'r>) -> Type<'r> {
         if self.converts_types.get() { self.convert(ty) } else { ty }
@@ -172,11 +194,12 @@ impl<'r> Rewriter<'r> {
         if self.converts_types.get() { self.cast(value, self.convert(value.ty())) } else { value }
     }
 
+    #[inline]
     pub(crate) fn insert(&self, op: Op<'r>) {
         if let Some(place) = self.inside.get() {
             return place.insert(op);
         }
-        Place::before(self.root()).expect("a matched op is inside the module").insert(op);
+        self.site.get().1.expect("a matched op is inside the module").insert(op);
         self.attempt.borrow_mut().created.push(op);
     }
 }

@@ -43,8 +43,14 @@ fn answer(thing: impl std::hash::Hash) -> Answer {
 }
 
 /// Rules, by their position among those of the root.
-#[derive(Clone)]
-pub(super) struct Rules(SmallVec<[u64; 8]>);
+pub(super) struct Rules(SmallVec<[u64; 4]>);
+
+/// Copies the words at once, where the derived clone would collect them one by one.
+impl Clone for Rules {
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl Rules {
     fn none(of: usize) -> Self {

@@ -3,13 +3,17 @@
 use super::PatternSet;
 use crate::{
     Ir, Mismatch, Op, Outcome, Type,
-    builder::{Parts, Word},
+    builder::{Head, ShortKey},
     ensure,
-    ffi::{Context, Name, edit::Prototype},
-    ir::{Memo, address},
+    ffi::{
+        Context, Name,
+        edit::{Prototype, Prototypes},
+    },
+    memo::{Memo, address},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::cell::RefCell;
+use smallvec::SmallVec;
+use std::{cell::RefCell, collections::hash_map::Entry};
 
 /// Type rules that still apply after this many steps undo each other.
 const MAX_TYPE_STEPS: usize = 16;
@@ -20,7 +24,9 @@ pub(crate) struct Session<'r> {
     converted: Memo<Type<'r>, Type<'r>>,
     constant_attributes: Memo<usize, Option<&'static str>>,
     constants: Memo<Name<'r>, bool>,
-    prototypes: RefCell<FxHashMap<Box<[Word]>, Prototype<'r>>>,
+    prototypes: Prototypes<'r>,
+    by_short_key: Memo<ShortKey, Option<Prototype<'r>>>,
+    by_key: RefCell<FxHashMap<SmallVec<[usize; 16]>, Prototype<'r>>>,
     symbols: RefCell<Option<Symbols>>,
 }
 
@@ -35,8 +41,19 @@ fn unregistered(op: &str) -> Mismatch {
 
 impl<'r> Session<'r> {
     pub(super) fn new(context: Context<'r>, set: &'r PatternSet) -> Self {
-        let (converted, constant_attributes, constants, prototypes, symbols) = Default::default();
-        Self { ir: Ir::new(context), set, converted, constant_attributes, constants, prototypes, symbols }
+        let (converted, constant_attributes, constants, prototypes, by_short_key, by_key, symbols) =
+            Default::default();
+        Self {
+            ir: Ir::new(context),
+            set,
+            converted,
+            constant_attributes,
+            constants,
+            prototypes,
+            by_short_key,
+            by_key,
+            symbols,
+        }
     }
 
     pub(crate) fn convert(&self, ty: Type<'r>) -> Type<'r> {
@@ -66,25 +83,28 @@ impl<'r> Session<'r> {
         self.constant_attributes.get(address(op), find).ok_or_else(|| unregistered(op))
     }
 
-    pub(crate) fn with_prototype<T>(
-        &self,
-        parts: &Parts<'r>,
-        action: impl FnOnce(&Prototype<'r>) -> T,
-    ) -> Outcome<T> {
-        if let Some(prototype) = self.prototypes.borrow().get(&parts.key[..]) {
-            return Ok(action(prototype));
+    #[inline]
+    pub(crate) fn prototype(&self, head: &Head<'r>) -> Outcome<Prototype<'r>> {
+        let short =
+            head.short_key().and_then(|key| self.by_short_key.get(key, || self.new_prototype(head).ok()));
+        short.map_or_else(|| self.prototype_by_key(head), Ok)
+    }
+
+    #[inline(never)]
+    fn prototype_by_key(&self, head: &Head<'r>) -> Outcome<Prototype<'r>> {
+        match self.by_key.borrow_mut().entry(head.key().collect()) {
+            Entry::Occupied(known) => Ok(*known.get()),
+            Entry::Vacant(place) => Ok(*place.insert(self.new_prototype(head)?)),
         }
-        let prototype = self.new_prototype(parts)?;
-        Ok(action(self.prototypes.borrow_mut().entry(parts.key[..].into()).or_insert(prototype)))
     }
 
     #[cold]
-    fn new_prototype(&self, Parts { name: op, attrs, segments, .. }: &Parts<'r>) -> Outcome<Prototype<'r>> {
+    fn new_prototype(&self, Head { name: op, attrs, segments }: &Head<'r>) -> Outcome<Prototype<'r>> {
         let context = self.ir.context;
         let name = context.op_name(op).ok_or_else(|| unregistered(op))?;
         let sizes = (!segments.is_empty()).then(|| ("operandSegmentSizes", context.i32_array(segments)));
         let attrs = context.dictionary(attrs.iter().copied().chain(sizes));
-        Prototype::new(name, attrs).ok_or_else(|| Mismatch::new(format!("{op} does not take {attrs}")))
+        self.prototypes.add(name, attrs).ok_or_else(|| Mismatch::new(format!("{op} does not take {attrs}")))
     }
 
     pub(crate) fn fresh_symbol(&self, near: Op<'r>, base: &str) -> Outcome<String> {

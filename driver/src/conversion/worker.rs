@@ -9,6 +9,7 @@ use super::{
 use crate::{
     Diagnostic, Mismatch, Op, Outcome, Pattern, Rewriter, Rule, Severity, Value,
     ffi::{Name, edit},
+    memo::Memo,
 };
 use rustc_hash::FxHashMap;
 use std::{
@@ -37,8 +38,9 @@ pub(super) struct Worker<'r> {
     set: &'r PatternSet,
     rw: Rewriter<'r>,
     depth: usize,
-    /// `None` for a kind of op that the set has nothing to do with.
-    kinds: FxHashMap<Name<'r>, Option<Rc<Kind<'r>>>>,
+    kinds: Vec<Rc<Kind<'r>>>,
+    /// Where each kind is in that list; `None` for one that the set has nothing to do with.
+    kind_numbers: Memo<Name<'r>, Option<usize>>,
     worklist: Worklist<'r>,
     lineage: [Option<&'r Rule>; LINEAGE],
     scratch: Vec<Op<'r>>,
@@ -49,10 +51,21 @@ pub(super) struct Worker<'r> {
 
 impl<'r> Worker<'r> {
     pub(super) fn new(set: &'r PatternSet, anywhere: Op<'r>) -> Self {
-        let (kinds, worklist, scratch, messages, declared) = Default::default();
+        let (kinds, kind_numbers, worklist, scratch, messages, declared) = Default::default();
         let rw = Rewriter::new(Session::new(anywhere.context(), set), anywhere);
         let depth = set.patterns.iter().map(|(rule, _)| rule.depth).max().unwrap_or(0);
-        Self { set, rw, depth, kinds, worklist, lineage: [None; LINEAGE], scratch, messages, declared }
+        Self {
+            set,
+            rw,
+            depth,
+            kinds,
+            kind_numbers,
+            worklist,
+            lineage: [None; LINEAGE],
+            scratch,
+            messages,
+            declared,
+        }
     }
 
     /// Converts what is inside `anchor`. With `shallow`, the contents of isolated ops are left for later.
@@ -77,8 +90,9 @@ impl<'r> Worker<'r> {
         self.worklist.clear();
     }
 
+    #[inline]
     fn kind(&mut self, op: Op<'r>) -> Option<&Rc<Kind<'r>>> {
-        let (set, ir) = (self.set, &self.rw);
+        let (set, ir, kinds) = (self.set, &self.rw, &mut self.kinds);
         let describe = || {
             let name = op.name();
             let all = set.patterns.iter().map(|(rule, pattern)| (rule, &**pattern));
@@ -88,10 +102,17 @@ impl<'r> Worker<'r> {
             let (legality, retyped) = (set.legality.about(name), set.retyped.contains(&name));
             let explained = set.trace && set.disabled.iter().any(|(rule, _)| rule.root == name);
             (!patterns.is_empty() || legality.any(false) || retyped || explained).then(|| {
-                Rc::new(Kind { patterns, index, may_be_legal: legality.any(true), legality, retyped })
+                kinds.push(Rc::new(Kind {
+                    patterns,
+                    index,
+                    may_be_legal: legality.any(true),
+                    legality,
+                    retyped,
+                }));
+                kinds.len() - 1
             })
         };
-        self.kinds.entry(op.interned_name()).or_insert_with(describe).as_ref()
+        self.kind_numbers.get(op.interned_name(), describe).map(|number| &self.kinds[number])
     }
 
     fn push(&mut self, op: Op<'r>, generation: usize) {
@@ -245,7 +266,7 @@ impl<'r> Worker<'r> {
 
     fn erase(&mut self, op: Op<'r>, doubtful: &mut Vec<Op<'r>>) {
         let mut forget = |gone: Op<'r>| {
-            if self.kinds.get(&gone.interned_name()).is_some_and(Option::is_some) {
+            if self.kind(gone).is_some() {
                 self.worklist.forget(gone);
             }
             doubtful.retain(|&other| other != gone);

@@ -17,6 +17,7 @@ pub struct Dialect {
     /// The prefix of its ops.
     pub name: &'static str,
     /// Its ops.
+    #[doc(hidden)]
     pub ops: &'static [OpDeclaration],
 }
 
@@ -28,6 +29,7 @@ impl Dialect {
 }
 
 /// One op of a declared dialect.
+#[doc(hidden)]
 pub struct OpDeclaration {
     /// The full name.
     pub name: &'static str,
@@ -49,14 +51,14 @@ pub struct OpDeclaration {
 
 /// How many operands, results or regions there are.
 #[derive(Clone, Copy)]
-#[allow(missing_docs)]
+#[doc(hidden)]
 pub enum Count {
     Exactly(usize),
     AtLeast(usize),
 }
 
 /// An inherent attribute.
-#[allow(missing_docs)]
+#[doc(hidden)]
 pub struct Attribute {
     pub name: &'static str,
     pub kind: AttrKind,
@@ -65,7 +67,7 @@ pub struct Attribute {
 
 /// What an attribute holds. The language reference gives each one's spelling.
 #[derive(Clone, Copy)]
-#[allow(missing_docs)]
+#[doc(hidden)]
 #[non_exhaustive]
 pub enum AttrKind {
     Any,
@@ -91,7 +93,7 @@ pub enum AttrKind {
 
 /// A property of an op that MLIR's passes use.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[allow(missing_docs)]
+#[doc(hidden)]
 #[non_exhaustive]
 pub enum Trait {
     Pure,
@@ -101,7 +103,7 @@ pub enum Trait {
 }
 
 /// One piece of an op's custom syntax. The language reference gives each one's spelling.
-#[allow(missing_docs)]
+#[doc(hidden)]
 #[non_exhaustive]
 pub enum Syntax {
     Token(&'static str),

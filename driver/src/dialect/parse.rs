@@ -4,7 +4,7 @@ use super::{AttrKind, OpDeclaration, Syntax};
 use crate::{
     Attr, Ir, Outcome, Type, Value,
     ffi::{
-        edit::{self, Place, Prototype},
+        edit::{self, Place, Prototypes},
         syntax::{Operand, Parsed, Parser},
     },
 };
@@ -280,9 +280,10 @@ impl<'a> Reader<'a> {
         };
         let (location, region) = (self.parser.location(), self.parser.empty_region());
         let block = edit::append_block(region, &[scalar; 2], location);
+        let prototypes = Prototypes::default();
         let append = |name: &str, operands: Vec<Value<'a>>, results: &[Type<'a>]| -> Parsed<Vec<Value<'a>>> {
             let prototype =
-                self.ir.context.op_name(name).and_then(|name| Prototype::new(name, self.ir.dictionary([])));
+                self.ir.context.op_name(name).and_then(|name| prototypes.add(name, self.ir.dictionary([])));
             let prototype = prototype.ok_or_else(|| self.parser.error(&format!("unknown op '{name}'")))?;
             let op = prototype.instantiate(location, results, &operands, 0);
             Place::end_of(block).insert(op);

@@ -193,6 +193,12 @@ impl<'a> Attr<'a> {
     }
 }
 
+impl fmt::Debug for Attr<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}
+
 impl fmt::Display for Attr<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self.present() {

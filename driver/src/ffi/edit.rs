@@ -3,6 +3,7 @@
 
 use super::{Attr, Block, Location, Op, OpName, Region, Type, Value, shim::*, text};
 use mlir_sys::*;
+use std::cell::RefCell;
 
 /// A place for new ops: before an op, or at the end of the block.
 #[derive(Clone, Copy)]
@@ -34,14 +35,23 @@ impl<'a> Place<'a> {
 }
 
 /// An op's name and attributes, converted once and copied into each new op.
+#[derive(Clone, Copy)]
 pub(crate) struct Prototype<'a>(Op<'a>);
 
-impl<'a> Prototype<'a> {
-    /// Fails if the op does not accept the attributes, which must be a dictionary.
-    pub(crate) fn new(name: OpName<'a>, attributes: Attr<'a>) -> Option<Self> {
-        Op::non_null(live!(dh_op_prototype(name.raw, attributes.raw))).map(Self)
-    }
+/// Owns prototypes. A copy of one must not be used once this is dropped.
+#[derive(Default)]
+pub(crate) struct Prototypes<'a>(RefCell<Vec<Op<'a>>>);
 
+impl<'a> Prototypes<'a> {
+    /// `None` if the op does not take these attributes.
+    pub(crate) fn add(&self, name: OpName<'a>, attributes: Attr<'a>) -> Option<Prototype<'a>> {
+        let op = Op::non_null(live!(dh_op_prototype(name.raw, attributes.raw)))?;
+        self.0.borrow_mut().push(op);
+        Some(Prototype(op))
+    }
+}
+
+impl<'a> Prototype<'a> {
     pub(crate) fn instantiate(
         &self,
         at: Location<'a>,
@@ -65,9 +75,9 @@ impl<'a> Prototype<'a> {
     }
 }
 
-impl Drop for Prototype<'_> {
+impl Drop for Prototypes<'_> {
     fn drop(&mut self) {
-        erase(self.0);
+        self.0.get_mut().drain(..).for_each(erase);
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Attr, Context, Location, Name, Type, shim::*, text};
 use melior::ir::Module;
 use mlir_sys::*;
-use std::iter::successors;
+use std::{fmt, iter::successors};
 
 handle!(
     /// An op.
@@ -24,6 +24,7 @@ handle!(
 
 impl<'a> Op<'a> {
     /// A view of the module. It stays valid as long as the module is not edited through melior.
+    #[doc(hidden)]
     pub fn of(module: &'a Module) -> Self {
         Self::wrap(live!(mlirModuleGetOperation(module.to_raw())))
     }
@@ -33,6 +34,7 @@ impl<'a> Op<'a> {
         self.interned_name().as_str()
     }
 
+    #[inline]
     pub(crate) fn interned_name(self) -> Name<'a> {
         Name::wrap(live!(mlirOperationGetName(self.raw)))
     }
@@ -46,12 +48,14 @@ impl<'a> Op<'a> {
     }
 
     /// The operands, in order.
+    #[inline]
     pub fn operands(self) -> impl ExactSizeIterator<Item = Value<'a>> + Clone {
         let count = live!(mlirOperationGetNumOperands(self.raw));
         (0..count).map(move |at| Value::wrap(live!(mlirOperationGetOperand(self.raw, at))))
     }
 
     /// The results, in order.
+    #[inline]
     pub fn results(self) -> impl ExactSizeIterator<Item = Value<'a>> + Clone {
         let count = live!(mlirOperationGetNumResults(self.raw));
         (0..count).map(move |at| Value::wrap(live!(mlirOperationGetResult(self.raw, at))))
@@ -68,6 +72,7 @@ impl<'a> Op<'a> {
     }
 
     /// The regions, in order.
+    #[inline]
     pub fn regions(self) -> impl ExactSizeIterator<Item = Region<'a>> + Clone {
         let count = live!(mlirOperationGetNumRegions(self.raw));
         (0..count).map(move |at| Region::wrap(live!(mlirOperationGetRegion(self.raw, at))))
@@ -79,7 +84,14 @@ impl<'a> Op<'a> {
     }
 
     /// Visits the ops inside this one at any depth, each after those inside it.
+    #[inline]
     pub fn walk(self, visit: &mut impl FnMut(Op<'a>)) {
+        if self.regions().len() != 0 {
+            self.walk_regions(visit);
+        }
+    }
+
+    fn walk_regions(self, visit: &mut impl FnMut(Op<'a>)) {
         for block in self.regions().flat_map(Region::blocks) {
             for child in block.ops() {
                 child.walk(visit);
@@ -89,6 +101,7 @@ impl<'a> Op<'a> {
     }
 
     /// An inherent or discardable attribute.
+    #[inline]
     pub fn attr(self, name: &str) -> Attr<'a> {
         Attr::wrap(live!(mlirOperationGetAttributeByName(self.raw, text(name))))
     }
@@ -158,11 +171,13 @@ impl<'a> Op<'a> {
 
 impl<'a> Value<'a> {
     /// The type.
+    #[inline]
     pub fn ty(self) -> Type<'a> {
         Type::wrap(live!(mlirValueGetType(self.raw)))
     }
 
     /// The op whose result this is.
+    #[inline]
     pub fn producer(self) -> Option<Op<'a>> {
         // SAFETY: the owner is asked only of a result.
         unsafe { mlirValueIsAOpResult(self.raw).then(|| Op::wrap(mlirOpResultGetOwner(self.raw))) }
@@ -228,5 +243,17 @@ impl<'a> Region<'a> {
     pub fn blocks(self) -> impl Iterator<Item = Block<'a>> {
         let first = Block::non_null(live!(mlirRegionGetFirstBlock(self.raw)));
         successors(first, |block| Block::non_null(live!(mlirBlockGetNextInRegion(block.raw))))
+    }
+}
+
+impl fmt::Debug for Op<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} : {}", self.name(), self.signature())
+    }
+}
+
+impl fmt::Debug for Value<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} of type {}", self.producer().map_or("an argument", Op::name), self.ty())
     }
 }

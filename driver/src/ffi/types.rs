@@ -131,9 +131,15 @@ impl<'a> Type<'a> {
                 && self.same_shape(other))
     }
 
+    /// The element, unless that is a vector or memref and has elements of its own.
+    fn number(self) -> Outcome<Self> {
+        let element = self.elem();
+        ensure(element.elem() == element, "the elements are no numbers").map(|()| element)
+    }
+
     /// The bits in an element: both parts of a complex number, and 64 for an index.
     pub fn width(self) -> Outcome<i64> {
-        let element = self.elem();
+        let element = self.number()?;
         if element.is_complex() {
             return Ok(2 * element.real()?.width()?);
         }
@@ -154,21 +160,21 @@ impl<'a> Type<'a> {
             return Ok(self);
         }
         // SAFETY: the element type is complex.
-        self.with_elem(Self::wrap(unsafe { mlirComplexTypeGetElementType(self.elem().raw) }))
+        self.with_elem(Self::wrap(unsafe { mlirComplexTypeGetElementType(self.number()?.raw) }))
     }
 
     /// The same shape, of complex numbers with these elements as parts.
     pub fn complex(self) -> Outcome<Self> {
         ensure(self.is_float(), "the parts of a complex number are floats")?;
         // SAFETY: a float is a valid part.
-        self.with_elem(Self::wrap(unsafe { mlirComplexTypeGet(self.elem().raw) }))
+        self.with_elem(Self::wrap(unsafe { mlirComplexTypeGet(self.number()?.raw) }))
     }
 
     /// A tensor of these elements.
     pub fn tensor(self, shape: &[i64]) -> Outcome<Self> {
         ensure(self.is_int() || self.is_float() || self.is_complex(), "a tensor holds numbers")?;
         // SAFETY: a number is a valid element.
-        Self::wrap(unsafe { mlirUnrankedTensorTypeGet(self.elem().raw) }).with_shape(shape)
+        Self::wrap(unsafe { mlirUnrankedTensorTypeGet(self.number()?.raw) }).with_shape(shape)
     }
 
     /// The inputs and results of a function type.
@@ -198,6 +204,12 @@ impl<'a> Type<'a> {
     /// This type as an attribute.
     pub fn to_attr(self) -> Attr<'a> {
         Attr::wrap(live!(mlirTypeAttrGet(self.raw)))
+    }
+}
+
+impl fmt::Debug for Type<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, out)
     }
 }
 
