@@ -31,6 +31,10 @@ pub(crate) fn name_of(function: Op<'_>) -> &str {
     function.attr("sym_name").as_str().unwrap_or_default()
 }
 
+pub(crate) fn is_public(function: Op) -> bool {
+    function.attr("sym_visibility").as_str().is_none_or(|visibility| visibility == "public")
+}
+
 pub(crate) fn types_of(function: Op) -> (Vec<Type>, Vec<Type>) {
     function.attr("function_type").as_type().and_then(Type::signature).unwrap_or_default()
 }
@@ -84,9 +88,9 @@ impl Port {
 
     /// Whether the array has this type.
     pub fn accepts(&self, array: &Array) -> bool {
-        let count = array.shape.iter().try_fold(array.element.size(), |all, &size| all.checked_mul(size));
+        let count = array.shape.iter().fold(array.element.size(), |all, &size| all.saturating_mul(size));
         array.element == self.element
-            && count == Some(array.bytes.len())
+            && count == array.bytes.len()
             && array.shape.len() == self.shape.len()
             && self
                 .shape

@@ -293,6 +293,7 @@ fn a_c_program_calls_an_object_file_through_its_header() {
         %twice = arith.addi %count, %count : i32
         return %square, %twice : tensor<?x3xf32>, i32
       }
+      func.func @tanh(%x: f64) -> f64 { %y = math.tanh %x : f64  return %y : f64 }
       func.func @\"same*/\"(%x: tensor<2xi16>) -> tensor<2xi16> { return %x : tensor<2xi16> }
     }";
     let caller = r#"
@@ -308,7 +309,9 @@ fn a_c_program_calls_an_object_file_through_its_header() {
           demo_main(x, 2, 21, &square, &twice);
           demo_same__(pair, &copy);
           for (int at = 0; at < square.sizes[0] * square.sizes[1]; at++) printf("%g ", square.data[at]);
-          printf("%d %d", twice, copy.data[1]);
+          double tangent;
+          demo_tanh(20, &tangent);
+          printf("%d %d %g", twice, copy.data[1], tangent);
           free(square.allocation);
           free(copy.allocation);
           return 0;
@@ -320,5 +323,15 @@ fn a_c_program_calls_an_object_file_through_its_header() {
     };
     step(DOWNHAUL, "compile - --emit obj -o demo.o --interface demo.h", program);
     step("cc", "-std=c99 -Wall -Wextra -pedantic -Werror caller.c demo.o -lm -o caller", "");
-    assert_eq!(step(folder.path().join("caller").to_str().unwrap(), "", ""), "1 4 9 16 25 36 42 -8");
+    assert_eq!(step(folder.path().join("caller").to_str().unwrap(), "", ""), "1 4 9 16 25 36 42 -8 1");
+}
+
+#[test]
+fn a_large_constant_of_one_number_is_computed_and_not_stored() {
+    let program = "func.func @main() -> tensor<100x100xf32> {
+      %ones = stablehlo.constant dense<1.5> : tensor<100x100xf32>
+      return %ones : tensor<100x100xf32>
+    }";
+    assert!(!compiled(program, &["--emit", "llvm"]).contains("[100 x [100 x float]]"));
+    assert_eq!(to_f32(&run(program, &[], &[], 1)[0]), [1.5; 10_000]);
 }

@@ -8,17 +8,17 @@ use crate::{
     Array, Compiled, Emit, Machine, Result, Signature, failure,
     ffi::{self, Context, Generator, Jit},
     pipeline,
-    signature::publish_only,
+    signature::{functions, is_public, name_of, publish_only},
 };
-use downhaul_driver::{Op, TargetKind, tools};
+use downhaul_driver::{Op, tools};
 use melior::ir::Module;
 use std::{
     collections::{HashMap, HashSet},
     time::Duration,
 };
 
-/// The function that is run takes this name, so that one called `exp` does not stand in for libm's.
-const PROGRAM: &str = "downhaul.program";
+/// Functions take this in front of their names, so that one called `exp` does not stand in for libm's.
+const OWN: &str = "downhaul.program.";
 
 /// What LLVM's `default<O3>` gains on kernels comes from these, in a third of its time.
 const PASSES: &str = "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),deadargelim,globaldce,\
@@ -32,14 +32,9 @@ pub struct Executable {
 }
 
 impl Executable {
-    /// Compiles the module's function of this name, with what it calls.
+    /// Compiles the module's function of this name, with what it calls, for a machine that is a CPU.
     pub fn new(module: &mut Module, function: &str, machine: &Machine) -> Result<Self> {
-        let (kind, chip) = (machine.target().kind(), machine.target().chip());
-        if kind != TargetKind::Cpu {
-            return Err(failure(format!(
-                "code for {kind} can be compiled but not run; use `downhaul compile`"
-            )));
-        }
+        let chip = machine.target().chip();
         if let missing @ [_, ..] = machine.missing_on_host() {
             return Err(failure(format!(
                 "code for {chip} cannot run on this CPU, which lacks {}",
@@ -47,12 +42,14 @@ impl Executable {
             )));
         }
         let signature = Signature::of(module, function)?;
-        let name = keep_only(module, function)?;
+        publish_only(module, function);
+        pipeline::inline(module)?;
+        set_apart(module, |_| true);
         pipeline::lower(module, machine)?;
 
         let (llvm, generator) = (Context::new(), machine.generator()?);
         let mut code = translate(&llvm, module, &generator)?;
-        add_entries(&llvm, &mut code, &generator, [(glue::ENTRY.to_owned(), name, &signature)])?;
+        add_entries(&llvm, &mut code, &generator, [(glue::ENTRY.to_owned(), function, &signature)])?;
         code.functions()
             .filter(|function| function.has_body() && function.name() != glue::ENTRY)
             .for_each(ffi::Function::make_internal);
@@ -69,23 +66,11 @@ impl Executable {
     }
 }
 
-/// Inlines into the function, drops the others, and returns its new name.
-fn keep_only<'n>(module: &mut Module, function: &'n str) -> Result<&'n str> {
-    publish_only(module, function);
-    pipeline::inline(module)?;
-
-    let mut is_referred_to = false;
-    Op::of(module).walk(&mut |op| {
-        is_referred_to |= ["callee", "value"].iter().any(|name| op.attr(name).as_symbol() == Some(function));
-    });
-    if is_referred_to {
-        return Ok(function);
-    }
-    ffi::set_symbol_attributes(
-        module,
-        &[(function.to_owned(), vec![("sym_name", format!("{PROGRAM:?}"))])].into(),
-    );
-    Ok(PROGRAM)
+/// Renames the chosen functions, which nothing outside the module calls.
+fn set_apart(module: &mut Module, is_chosen: impl Fn(Op) -> bool) {
+    let chosen = functions(module).filter(|&function| is_chosen(function)).map(name_of);
+    let names = chosen.map(|name| (name.to_owned(), format!("{OWN}{name}"))).collect();
+    ffi::rename_symbols(module, &names);
 }
 
 /// Runs the CPU's pipeline. The code needs only libc and libm, and an object file comes with a C header.
@@ -95,6 +80,10 @@ pub(crate) fn compile(module: &mut Module, machine: &Machine, emit: Emit) -> Res
         Emit::Obj => Ok(header::text(&exports)),
         _ => Err(failure("only `--emit obj` comes with a C header")),
     };
+    if emit == Emit::Obj {
+        let exported: HashSet<_> = exports.iter().map(|export| export.function.as_str()).collect();
+        set_apart(module, |function| !is_public(function) || exported.contains(name_of(function)));
+    }
     pipeline::lower(module, machine)?;
     if emit == Emit::Mlir {
         return Ok(Compiled { code: tools::print(module, false, false).into_bytes(), interface });
@@ -107,10 +96,15 @@ pub(crate) fn compile(module: &mut Module, machine: &Machine, emit: Emit) -> Res
     }
     let entries = exports.iter().map(|export| (export.entry(), export.function.as_str(), &export.signature));
     add_entries(&llvm, &mut code, &generator, entries)?;
-    // The C program has a `main` of its own.
-    if exports.iter().any(|export| export.function == "main") {
-        code.functions().filter(|function| function.name() == "main").for_each(ffi::Function::make_internal);
+    if code.functions().any(|function| function.name() == "puts" && !function.has_body()) && emit == Emit::Obj
+    {
+        code.link(generator.adopt(llvm.parse("complaint.ll", include_bytes!("complaint.ll"))?))?;
     }
+    let is_own = |function: &ffi::Function| function.name().starts_with(OWN) || function.name() == "puts";
+    code.functions()
+        .filter(|function| function.has_body())
+        .filter(is_own)
+        .for_each(ffi::Function::make_internal);
     finish(&llvm, &mut code, module, &generator)?;
     let code = match emit {
         Emit::Obj => generator.object(&code)?,
@@ -129,8 +123,9 @@ fn add_entries<'c, 'e>(
 ) -> Result<()> {
     let functions: HashMap<_, _> = code.functions().map(|function| (function.name(), function)).collect();
     let define = |(entry, name, signature): (String, &str, &Signature)| {
-        let function =
-            functions.get(name).ok_or_else(|| failure(format!("`{name}` is lost in compilation")))?;
+        let function = functions
+            .get(&format!("{OWN}{name}"))
+            .ok_or_else(|| failure(format!("`{name}` is lost in compilation")))?;
         Ok(glue::entry(&entry, *function, signature.outputs.len()))
     };
     let text = entries.into_iter().map(define).collect::<Result<String>>()?;

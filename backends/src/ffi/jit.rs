@@ -95,7 +95,9 @@ impl Jit {
             unsafe { entry(arguments.as_ptr(), results.as_ptr()) };
             start.elapsed()
         };
+        let traps = super::traps::Traps::set();
         let fastest = (0..runs.max(1)).map(time).min().unwrap_or_default();
+        drop(traps);
         let outputs = signature.outputs.iter().zip(&rooms).map(|(port, room)| result(port, room)).collect();
         runtime::finish();
         (outputs, fastest)

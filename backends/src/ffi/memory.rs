@@ -4,10 +4,18 @@
 use std::{
     alloc::{self, Layout},
     collections::BTreeMap,
+    sync::LazyLock,
 };
 
 /// Vector loads then do not straddle two cache lines.
 const ALIGNMENT: usize = 64;
+
+/// The system promises more memory than it has, and kills the process that then touches it.
+static INSTALLED: LazyLock<usize> = LazyLock::new(|| {
+    let [pages, size] =
+        [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| live!(libc::sysconf(name)) as usize);
+    pages.saturating_mul(size)
+});
 
 /// Uninitialised memory.
 pub(super) struct Block {
@@ -17,7 +25,7 @@ pub(super) struct Block {
 
 impl Block {
     pub(super) fn new(size: usize) -> Option<Self> {
-        let layout = Layout::from_size_align(size.max(1), ALIGNMENT).ok()?;
+        let layout = Layout::from_size_align(size.max(1), ALIGNMENT).ok().filter(|_| size <= *INSTALLED)?;
         // SAFETY: the layout is not empty.
         let address = unsafe { alloc::alloc(layout) } as usize;
         (address != 0).then(|| Self { address, layout })

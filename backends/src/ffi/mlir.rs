@@ -5,7 +5,10 @@ use crate::{Result, signature::name_of};
 use downhaul_driver::{Op, tools};
 use melior::ir;
 use mlir_sys::*;
-use std::{collections::HashMap, iter};
+use std::{
+    collections::{HashMap, HashSet},
+    iter,
+};
 
 fn text(string: &str) -> MlirStringRef {
     MlirStringRef { data: string.as_ptr().cast(), length: string.len() }
@@ -81,6 +84,22 @@ pub(crate) fn set_symbol_attributes(module: &mut ir::Module, edits: &HashMap<Str
             assert!(!value.ptr.is_null(), "the back end spells its attributes correctly");
             live!(mlirOperationSetAttributeByName(op, text(attribute), value));
         }
+    }
+}
+
+/// Gives the module's symbols of these names their new ones, wherever a call or a function constant refers to them.
+pub(crate) fn rename_symbols(module: &mut ir::Module, names: &HashMap<String, String>) {
+    // Each replacement walks the whole module, so it is spared where nothing would change.
+    let mut referred = HashSet::new();
+    Op::of(module).walk(&mut |op| referred.extend(["callee", "value"].map(|name| op.attr(name).as_symbol())));
+    let top = live!(mlirModuleGetOperation(module.to_raw()));
+    for (op, old) in children(module).zip(Op::of(module).children().map(name_of)) {
+        let Some(new) = names.get(old) else { continue };
+        if referred.contains(&Some(old)) {
+            live!(mlirSymbolTableReplaceAllSymbolUses(text(old), text(new), top));
+        }
+        let name = live!(mlirStringAttrGet(mlirOperationGetContext(op), text(new)));
+        live!(mlirOperationSetAttributeByName(op, text("sym_name"), name));
     }
 }
 

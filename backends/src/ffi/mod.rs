@@ -18,12 +18,15 @@ mod memory;
 mod mlir;
 mod module;
 mod runtime;
+mod traps;
 
 pub(crate) use fusion::{fuse_elementwise, unshare_inits};
 pub(crate) use generator::{Generator, chip_facts, host};
 pub(crate) use gpu::{Access, Cuda, ForeignCall, Hardware, Heap, Hip, Object, Program, Thread};
 pub(crate) use jit::Jit;
-pub(crate) use mlir::{global_bytes, retain, set_symbol_attributes, successors, symbol_reference, translate};
+pub(crate) use mlir::{
+    global_bytes, rename_symbols, retain, set_symbol_attributes, successors, symbol_reference, translate,
+};
 pub(crate) use module::{Context, Function, Module};
 pub(crate) use runtime::PARALLEL_WORK;
 pub use runtime::on_fatal_error;

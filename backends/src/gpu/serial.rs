@@ -24,7 +24,7 @@ pub(super) fn is_host_integer(ty: Type) -> bool {
 /// The functions that get a launch plan.
 pub(super) fn is_entry(op: Op) -> bool {
     op.name() == "func.func"
-        && op.attr("sym_visibility").as_str().is_none_or(|visibility| visibility == "public")
+        && crate::signature::is_public(op)
         && op.parent().is_some_and(|module| module.parent().is_none())
 }
 

@@ -6,11 +6,11 @@ mod opcode;
 
 use crate::{
     Result, failure,
-    pipeline::inline,
+    pipeline::{apply_everywhere, inline},
     signature::{functions, name_of},
 };
 use computation::Computation;
-use downhaul_driver::{Diagnostic, Diagnostics, Op, Pass, Target};
+use downhaul_driver::{Diagnostic, Diagnostics, Op};
 use downhaul_patterns::{chlo_legalize_to_high_level_mhlo, chlo_legalize_to_stablehlo};
 use melior::ir::Module;
 
@@ -26,12 +26,6 @@ pub fn export(module: &mut Module) -> Result<String> {
     apply_everywhere(module, &chlo_legalize_to_high_level_mhlo::PASS, "preset=gpu")?;
     apply_everywhere(module, &chlo_legalize_to_stablehlo::PASS, "")?;
     Ok(Computation::text_of(entry(module)?)?)
-}
-
-/// Runs a pass that does the same for every target.
-pub(crate) fn apply_everywhere(module: &mut Module, pass: &Pass, options: &str) -> Result<()> {
-    let set = pass.patterns(options, &Target::default()).map_err(|error| failure(error.to_string()))?;
-    set.apply(module).map(drop)
 }
 
 fn entry<'m>(module: &'m Module) -> Result<Op<'m>> {

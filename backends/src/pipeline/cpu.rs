@@ -11,9 +11,6 @@ use downhaul_driver::PatternSet;
 use downhaul_patterns::*;
 use melior::ir::Module;
 
-/// A dynamic size that is read from a result would count as a second use, and keep its op from fusing.
-const GENERICS: &[Step] = &[Mlir("linalg-generalize-named-ops,resolve-ranked-shaped-type-result-dims,cse")];
-
 const BUFFERS: &[Step] = &[Own(bufferize), Rules(&copy_in_kernels::PASS, "")];
 
 const CPU_KERNELS: &[Step] = &[
@@ -33,7 +30,7 @@ const CPU_KERNELS: &[Step] = &[
 const CPU_MATH: &[Step] = &[Rules(&convert_math_to_llvm::PASS, "")];
 
 pub(super) fn steps() -> Vec<&'static [Step]> {
-    vec![TO_LINALG, GENERICS, FUSION, BUFFERS, CPU_KERNELS, TO_BLOCKS, CPU_MATH, TO_LLVM]
+    vec![TO_LINALG, FUSION, BUFFERS, CPU_KERNELS, TO_BLOCKS, CPU_MATH, TO_LLVM]
 }
 
 /// Leaves the wider minima and maxima to LLVM, which vectorises a reduction only if it recognises the op.

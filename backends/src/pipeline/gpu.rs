@@ -2,7 +2,7 @@
 
 use super::{
     Step::{self, Mlir, Own, Rules},
-    buffers::FUSION,
+    buffers::{BUFFERIZE, FUSION},
     linalg::TO_LINALG,
     llvm::{TO_BLOCKS, TO_LLVM},
 };
@@ -11,18 +11,13 @@ use downhaul_driver::TargetKind;
 use downhaul_patterns::*;
 use melior::ir::Module;
 
-/// An op whose result is asked for its size would have a second use, and not fuse.
-const GENERICS: &[Step] = &[Mlir("linalg-generalize-named-ops,resolve-ranked-shaped-type-result-dims,cse")];
-
 const PREPARATION: &[Step] = &[Rules(&chlo_legalize_to_high_level_mhlo::PASS, "preset=gpu")];
 
 /// Nothing is deallocated here: the launch plan frees a buffer after its last use.
 const TO_BUFFERS: &[Step] = &[
     Rules(&outline_device_functions::PASS, ""),
     Own(protect_arguments),
-    Mlir(
-        "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map}",
-    ),
+    Mlir(BUFFERIZE),
     Mlir("linalg-generalize-named-ops,memref-expand,scf-forall-to-parallel"),
     Rules(&copy_in_kernels::PASS, ""),
 ];
@@ -44,7 +39,7 @@ const ROCM_MATH: &[Step] = &[Rules(&convert_math_to_rocdl::PASS, "")];
 const STACKS: &[Step] = &[Rules(&allocate_in_private_memory::PASS, "")];
 
 pub(super) fn to_kernels() -> Vec<&'static [Step]> {
-    vec![PREPARATION, TO_LINALG, GENERICS, FUSION, TO_BUFFERS, TO_LAUNCHES]
+    vec![PREPARATION, TO_LINALG, FUSION, TO_BUFFERS, TO_LAUNCHES]
 }
 
 pub(super) fn to_llvm(kind: TargetKind) -> Vec<&'static [Step]> {

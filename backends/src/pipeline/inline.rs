@@ -1,6 +1,7 @@
 //! Calls between functions, and the ops that stand for others.
 
-use crate::{Result, hlo::apply_everywhere};
+use super::apply_everywhere;
+use crate::Result;
 use downhaul_driver::{Op, tools};
 use downhaul_patterns::{stablehlo_ext_chlo_recompose_ops, stablehlo_legalize_composite_to_call};
 use melior::ir::Module;

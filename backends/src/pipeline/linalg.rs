@@ -1,6 +1,9 @@
-//! From the input dialects to linalg on tensors.
+//! From the input dialects to linalg.generic on tensors.
 
-use super::Step::{self, Mlir, Own, Rules};
+use super::{
+    Step::{self, Mlir, Own, Rules},
+    sizes,
+};
 use crate::Result;
 use downhaul_driver::{Op, PatternSet};
 use downhaul_patterns::*;
@@ -11,10 +14,17 @@ pub(super) const TO_LINALG: &[Step] = &[
     Rules(&tosa_to_linalg::PASS, ""),
     Rules(&refuse_unlowered::PASS, ""),
     Own(reject_unlowered),
+    Own(sizes::reject_huge),
+    // Before any folding, which takes each cast at its word.
+    Own(sizes::check_casts),
     Rules(&expose_index_truncation::PASS, ""),
     Mlir("convert-elementwise-to-linalg"),
     Rules(&expand_complex::PASS, ""),
     Rules(&expand_atomics::PASS, ""),
+    Mlir("linalg-generalize-named-ops"),
+    Own(sizes::check_loops),
+    // A dynamic size that is read from a result would count as a second use, and keep its op from fusing.
+    Mlir("resolve-ranked-shaped-type-result-dims,cse"),
 ];
 
 /// Names what cannot be compiled while it still looks as the user wrote it.

@@ -6,11 +6,12 @@ mod gpu;
 mod inline;
 mod linalg;
 mod llvm;
+mod sizes;
 
 pub(crate) use inline::inline;
 
 use crate::{Machine, Result, failure};
-use downhaul_driver::{Pass, TargetKind, tools};
+use downhaul_driver::{Pass, Target, TargetKind, tools};
 use melior::ir::Module;
 
 enum Step {
@@ -48,15 +49,20 @@ pub fn rule_passes(kind: TargetKind) -> Vec<(&'static Pass, &'static str)> {
 fn run(steps: Vec<&[Step]>, module: &mut Module, machine: &Machine) -> Result<()> {
     for step in steps.into_iter().flatten() {
         match step {
-            Rules(pass, options) => {
-                let set =
-                    pass.patterns(options, machine.target()).map_err(|error| failure(error.to_string()))?;
-                set.apply(module)?;
-            }
+            Rules(pass, options) => apply(module, pass, options, machine.target())?,
             Mlir(passes) => drop(tools::run_pipeline(module, passes, "")?),
             Own(step) => step(module)?,
             ForMachine(step) => step(module, machine)?,
         }
     }
     tools::verify(module)
+}
+
+fn apply(module: &mut Module, pass: &Pass, options: &str, target: &Target) -> Result<()> {
+    pass.patterns(options, target).map_err(|error| failure(error.to_string()))?.apply(module).map(drop)
+}
+
+/// Runs a pass that does the same for every target.
+pub(crate) fn apply_everywhere(module: &mut Module, pass: &Pass, options: &str) -> Result<()> {
+    apply(module, pass, options, &Target::default())
 }

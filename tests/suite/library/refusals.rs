@@ -78,3 +78,29 @@ fn sizes_that_disagree_stop_the_program() {
         try_run(&program, &[], &inputs, 1).expect_err(op).fails(1, &[message]);
     }
 }
+
+#[test]
+fn a_faulty_program_is_stopped_with_a_message() {
+    let (v, differ) = ("tensor<?xf32>", "sizes of an op's operands or results differ");
+    let inputs = [f32_npy(&[8], &[0.0; 8]), f32_npy(&[2], &[0.0; 2])];
+    for (body, result, message) in [
+        (format!("%y = arith.addf %a, %b : {v}"), v, differ),
+        (format!("%y = tensor.cast %b : {v} to tensor<400xf32>"), "tensor<400xf32>", differ),
+        (format!("%y = stablehlo.bitcast_convert %b : ({v}) -> tensor<400xi32>"), "tensor<400xi32>", differ),
+        (
+            format!(
+                "%z = stablehlo.constant dense<0.0> : tensor<f32>
+                %y = stablehlo.pad %a, %z, low = [0], high = [0], interior = [{}] : ({v}, tensor<f32>) -> {v}",
+                i64::MAX
+            ),
+            v,
+            "negative or too large",
+        ),
+        ("%y = stablehlo.iota dim = 0 : tensor<4294967296x4294967296xf32>".to_owned(), "tensor<4294967296x4294967296xf32>", "2^48"),
+        ("%y = stablehlo.constant dense<1.0> : tensor<10000000000000xf32>".to_owned(), "tensor<10000000000000xf32>", "bytes of memory"),
+        (format!("%z = call @main(%a, %b) : ({v}, {v}) -> {v}\n%y = stablehlo.negate %z : {v}"), v, "recursed too deep"),
+    ] {
+        let program = format!("func.func @main(%a: {v}, %b: {v}) -> {result} {{\n{body}\nreturn %y : {result}\n}}");
+        try_run(&program, &[], &inputs, 1).expect_err(&body).fails(1, &[message]);
+    }
+}
