@@ -39,14 +39,26 @@ pub use downhaul_driver::{
     TargetKind, Type, Value, dialect, prelude, tools::parse,
 };
 pub use downhaul_macros::{include_rules, rules};
-pub use downhaul_patterns as library;
+pub use melior;
 pub use review::assert_expansion_is_current;
 pub use tool::Tool;
+
+/// The library's dialects, and those of its passes that stand on their own. The others are steps of the pipelines.
+pub mod library {
+    pub use downhaul_patterns::{
+        arith_expand, chlo, chlo_legalize_to_high_level_mhlo, chlo_legalize_to_hlo,
+        chlo_legalize_to_stablehlo, convert_arith_to_llvm, convert_math_to_llvm, convert_math_to_nvvm,
+        convert_math_to_rocdl, expand_bf16, expand_complex, expand_math, expand_tanh, helpers,
+        hlo_legalize_to_stablehlo, mhlo, stablehlo, stablehlo_ext_chlo_preserve_high_level_ops,
+        stablehlo_ext_chlo_recompose_ops, stablehlo_legalize_composite_to_call, stablehlo_legalize_to_hlo,
+        stablehlo_legalize_to_linalg, tosa_to_linalg,
+    };
+}
 
 /// A context that knows MLIR's dialects and passes, and CHLO, MHLO and StableHLO.
 pub fn context() -> melior::Context {
     let context = downhaul_driver::tools::context();
-    library::DIALECTS.iter().for_each(|dialect| dialect.register(&context));
+    downhaul_patterns::DIALECTS.iter().for_each(|dialect| dialect.register(&context));
     context
 }
 

@@ -1,6 +1,6 @@
 //! The `downhaul` command, with a user's own dialects and passes.
 
-use crate::{Pass, TargetKind, accuracy, cli, dialect::Dialect, library};
+use crate::{Pass, TargetKind, accuracy, cli, dialect::Dialect};
 use downhaul_backends::Machine;
 use std::{env, ffi::OsString, process::ExitCode};
 
@@ -78,8 +78,9 @@ impl Tool {
     }
 
     pub(crate) fn all_passes(&self) -> Vec<&'static Pass> {
-        let built_in =
-            library::PASSES.iter().filter(|pass| self.passes.iter().all(|own| own.flag != pass.flag));
+        let built_in = downhaul_patterns::PASSES
+            .iter()
+            .filter(|pass| self.passes.iter().all(|own| own.flag != pass.flag));
         self.passes.iter().chain(built_in).copied().collect()
     }
 }

@@ -94,16 +94,22 @@ pub(crate) fn run(tool: &Tool, arguments: impl Iterator<Item = OsString>) -> Exi
         }
         _ => Vec::new(),
     };
-    let cli =
-        Cli::from_arg_matches(&command.get_matches_from(arguments)).unwrap_or_else(|error| error.exit());
+    let cli = match command.try_get_matches_from(arguments).and_then(|found| Cli::from_arg_matches(&found)) {
+        Ok(cli) => cli,
+        Err(answer) => {
+            // A reader that has gone away needs no help text.
+            answer.print().ok();
+            return ExitCode::from(if answer.use_stderr() { 2 } else { 0 });
+        }
+    };
     let outcome = match &cli.command {
         Command::Opt(opt) => on_threads(opt.common.threads(), || opt.execute(tool, &pass_flags)),
         Command::Compile(compile) => on_threads(compile.common.threads(), || compile.execute()),
         Command::Run(run) => on_threads(run.common.threads(), || run.execute()),
-        Command::Check(check) => on_threads(1, || check.execute()),
+        Command::Check(check) => on_threads(ALL_CORES, || check.execute()),
         Command::Prove(prove) => on_threads(1, || prove.execute()),
         Command::Accuracy(accuracy) => on_threads(ALL_CORES, || accuracy.execute(tool)),
-        Command::Expand(expand) => on_threads(1, || expand.execute()),
+        Command::Expand(expand) => on_threads(ALL_CORES, || expand.execute()),
         Command::Tooling(command) => on_threads(1, || command.execute()),
     };
     let (text, code) = match outcome {
