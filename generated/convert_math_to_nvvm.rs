@@ -1085,7 +1085,7 @@ pub mod convert_math_to_nvvm {
                         },
                     )?;
                 let mut lanes = poison;
-                for lane in 0..r.count()? {
+                for lane in 0..list_length(r.count()?)? {
                     let done = lanes;
                     let position = rw.constant("llvm.mlir.constant", lane, rw.ty("i64")?)?;
                     let x = rw
@@ -1129,7 +1129,7 @@ pub mod convert_math_to_nvvm {
                         },
                     )?;
                 let mut lanes = poison;
-                for lane in 0..r.count()? {
+                for lane in 0..list_length(r.count()?)? {
                     let done = lanes;
                     let position = rw.constant("llvm.mlir.constant", lane, rw.ty("i64")?)?;
                     let x = rw
@@ -1150,6 +1150,11 @@ pub mod convert_math_to_nvvm {
                 unflat(rw, lanes, r)?
             },
         )
+    }
+
+    fn list_length(length: i64) -> Outcome<i64> {
+        ensure(length <= 1048576, "a list would have more than 1048576 items")
+            .map(|()| length)
     }
 
     fn unflat<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {

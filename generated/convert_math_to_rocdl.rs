@@ -1539,7 +1539,7 @@ pub mod convert_math_to_rocdl {
                         },
                     )?;
                 let mut lanes = poison;
-                for lane in 0..r.count()? {
+                for lane in 0..list_length(r.count()?)? {
                     let done = lanes;
                     let position = rw.constant("llvm.mlir.constant", lane, rw.ty("i64")?)?;
                     let x = rw
@@ -1583,7 +1583,7 @@ pub mod convert_math_to_rocdl {
                         },
                     )?;
                 let mut lanes = poison;
-                for lane in 0..r.count()? {
+                for lane in 0..list_length(r.count()?)? {
                     let done = lanes;
                     let position = rw.constant("llvm.mlir.constant", lane, rw.ty("i64")?)?;
                     let x = rw
@@ -1604,6 +1604,11 @@ pub mod convert_math_to_rocdl {
                 unflat(rw, lanes, r)?
             },
         )
+    }
+
+    fn list_length(length: i64) -> Outcome<i64> {
+        ensure(length <= 1048576, "a list would have more than 1048576 items")
+            .map(|()| length)
     }
 
     fn unflat<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {

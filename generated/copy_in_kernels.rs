@@ -49,7 +49,7 @@ pub mod copy_in_kernels {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Copy:21",
+        lines: "Copy:29",
     };
 
     /// This pass, for a command line.

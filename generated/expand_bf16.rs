@@ -669,7 +669,7 @@ pub mod expand_bf16 {
 
     static ORIGIN: Origin = Origin {
         file: "bf16.haul",
-        lines: "Extend:34 Truncate:37 Addf:45 Subf:45 Mulf:45 Divf:45 Remf:45 Sqrt:45 Ceil:45 Floor:45 Round:45 Roundeven:45 Trunc:45 Compare:49",
+        lines: "Extend:32 Truncate:35 Addf:43 Subf:43 Mulf:43 Divf:43 Remf:43 Sqrt:43 Ceil:43 Floor:43 Round:43 Roundeven:43 Trunc:43 Compare:47",
     };
 
     /// This pass, for a command line.

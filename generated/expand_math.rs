@@ -799,7 +799,7 @@ pub mod expand_math {
             .operands([x, constant])
             .result(x.ty().with_elem(rw.ty("i1")?)?)?;
         let constant_2 = rw.constant_like("arith.constant", -1.0, a)?;
-        let chosen = multiply_add_v3(rw, a, constant_2, has_fma)?;
+        let chosen = multiply_add_v4(rw, a, constant_2, has_fma)?;
         let sqrt = rw.op("math.sqrt").operands([chosen]).result(chosen.ty())?;
         let addf = rw.op("arith.addf").operands([a, sqrt]).result(a.ty())?;
         let select = log_of_double(rw, addf, has_fma)?;
@@ -967,7 +967,7 @@ pub mod expand_math {
             .operands([absf])
             .result(absf.ty().with_elem(rw.ty("f64")?)?)?;
         let constant = rw.constant_like("arith.constant", 1.0, a)?;
-        let chosen = multiply_add_v3(rw, a, constant, has_fma)?;
+        let chosen = multiply_add_v4(rw, a, constant, has_fma)?;
         let sqrt = rw.op("math.sqrt").operands([chosen]).result(chosen.ty())?;
         let addf = rw.op("arith.addf").operands([a, sqrt]).result(a.ty())?;
         let select = log_of_double(rw, addf, has_fma)?;
@@ -1139,7 +1139,7 @@ pub mod expand_math {
         let sum_5 = multiply_add(rw, mulf, sum_4, constant_6, has_fma)?;
         let constant_7 = rw.constant_like("arith.constant", 0.12837917, mulf)?;
         let chosen = multiply_add(rw, mulf, sum_5, constant_7, has_fma)?;
-        let near = multiply_add_v2(rw, a, chosen, has_fma)?;
+        let near = multiply_add_v3(rw, a, chosen, has_fma)?;
         let constant_8 = rw.constant_like("arith.constant", 1.0, a)?;
         let cmpf_2 = rw
             .op("arith.cmpf")
@@ -1189,7 +1189,7 @@ pub mod expand_math {
         rw.op("math.copysign").operands([select, x]).result(select.ty())
     }
 
-    /// e^(-a^2) times a rational function, in f64, where the square is exact. From 10.1 on it rounds to 0.
+    /// e^(-a^2) times a rational function, in f64, where the square loses nothing that shows. From 10.1 on it rounds to 0.
     fn erfc_f32<'r>(rw: &Rewriter<'r>, x: Value<'r>, has_fma: bool) -> Outcome<Value<'r>> {
         let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
         let bound = rw.constant_like("arith.constant", 10.1, absf)?;
@@ -1203,81 +1203,75 @@ pub mod expand_math {
             .op("arith.extf")
             .operands([select])
             .result(select.ty().with_elem(rw.ty("f64")?)?)?;
-        let mulf = rw.op("arith.mulf").operands([a, a]).result(a.ty())?;
-        let constant = rw.constant_like("arith.constant", -1.4426950408889634, mulf)?;
-        let exponent = rw.op("arith.mulf").operands([mulf, constant]).result(mulf.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 6755399441055744.0, exponent)?;
-        let shifted = rw
-            .op("arith.addf")
-            .operands([exponent, constant_2])
-            .result(exponent.ty())?;
-        let constant_3 = rw.constant_like("arith.constant", 6755399441055744.0, shifted)?;
-        let subf = rw.op("arith.subf").operands([shifted, constant_3]).result(shifted.ty())?;
-        let subf_2 = rw.op("arith.subf").operands([exponent, subf]).result(exponent.ty())?;
-        let constant_4 = rw.constant_like("arith.constant", 0.00015345811573167425, subf_2)?;
-        let constant_5 = rw.constant_like("arith.constant", 0.0013399931216010505, subf_2)?;
-        let sum = multiply_add(rw, subf_2, constant_4, constant_5, has_fma)?;
-        let constant_6 = rw.constant_like("arith.constant", 0.00961848895872625, subf_2)?;
-        let sum_2 = multiply_add(rw, subf_2, sum, constant_6, has_fma)?;
-        let constant_7 = rw.constant_like("arith.constant", 0.05550328776975104, subf_2)?;
-        let sum_3 = multiply_add(rw, subf_2, sum_2, constant_7, has_fma)?;
-        let constant_8 = rw.constant_like("arith.constant", 0.240226468906189, subf_2)?;
-        let sum_4 = multiply_add(rw, subf_2, sum_3, constant_8, has_fma)?;
-        let constant_9 = rw.constant_like("arith.constant", 0.6931472057372616, subf_2)?;
-        let sum_5 = multiply_add(rw, subf_2, sum_4, constant_9, has_fma)?;
-        let constant_10 = rw.constant_like("arith.constant", 1.0000000005541687, subf_2)?;
-        let fraction = multiply_add(rw, subf_2, sum_5, constant_10, has_fma)?;
+        let constant = rw.constant_like("arith.constant", -1.4426950408889634, a)?;
+        let factor = rw.op("arith.mulf").operands([a, constant]).result(a.ty())?;
+        let constant_2 = rw.constant_like("arith.constant", 6755399441056767.0, factor)?;
+        let shifted = multiply_add(rw, factor, a, constant_2, has_fma)?;
+        let constant_3 = rw.constant_like("arith.constant", 6755399441056767.0, shifted)?;
+        let subf = rw.op("arith.subf").operands([constant_3, shifted]).result(factor.ty())?;
+        let chosen = multiply_add(rw, factor, a, subf, has_fma)?;
+        let constant_4 = rw.constant_like("arith.constant", 0.00015345811573167425, chosen)?;
+        let constant_5 = rw.constant_like("arith.constant", 0.0013399931216010505, chosen)?;
+        let sum = multiply_add(rw, chosen, constant_4, constant_5, has_fma)?;
+        let constant_6 = rw.constant_like("arith.constant", 0.00961848895872625, chosen)?;
+        let sum_2 = multiply_add(rw, chosen, sum, constant_6, has_fma)?;
+        let constant_7 = rw.constant_like("arith.constant", 0.05550328776975104, chosen)?;
+        let sum_3 = multiply_add(rw, chosen, sum_2, constant_7, has_fma)?;
+        let constant_8 = rw.constant_like("arith.constant", 0.240226468906189, chosen)?;
+        let sum_4 = multiply_add(rw, chosen, sum_3, constant_8, has_fma)?;
+        let constant_9 = rw.constant_like("arith.constant", 0.6931472057372616, chosen)?;
+        let sum_5 = multiply_add(rw, chosen, sum_4, constant_9, has_fma)?;
+        let constant_10 = rw.constant_like("arith.constant", 1.0000000005541687, chosen)?;
+        let fraction = multiply_add(rw, chosen, sum_5, constant_10, has_fma)?;
         let bitcast = rw
             .op("arith.bitcast")
             .operands([shifted])
             .result(shifted.ty().with_elem(rw.int_type(shifted.ty().width()?)?)?)?;
-        let constant_11 = rw.constant_like("arith.constant", 1023, bitcast)?;
-        let addi = rw
-            .op("arith.addi")
+        let constant_11 = rw.constant_like("arith.constant", 52, bitcast)?;
+        let shli = rw
+            .op("arith.shli")
             .operands([bitcast, constant_11])
             .result(bitcast.ty())?;
-        let constant_12 = rw.constant_like("arith.constant", 52, addi)?;
-        let shli = rw.op("arith.shli").operands([addi, constant_12]).result(addi.ty())?;
         let scale = rw.op("arith.bitcast").operands([shli]).result(a.ty())?;
-        let mulf_2 = rw.op("arith.mulf").operands([fraction, scale]).result(fraction.ty())?;
-        let constant_13 = rw.constant_like("arith.constant", 0.03279828485656011, a)?;
-        let constant_14 = rw.constant_like("arith.constant", 0.2292271879945642, a)?;
-        let sum_6 = multiply_add(rw, a, constant_13, constant_14, has_fma)?;
-        let constant_15 = rw.constant_like("arith.constant", 0.7316217089258368, a)?;
-        let sum_7 = multiply_add(rw, a, sum_6, constant_15, has_fma)?;
-        let constant_16 = rw.constant_like("arith.constant", 1.2384271727698788, a)?;
-        let sum_8 = multiply_add(rw, a, sum_7, constant_16, has_fma)?;
-        let constant_17 = rw.constant_like("arith.constant", 1.0000000057401779, a)?;
-        let chosen = multiply_add(rw, a, sum_8, constant_17, has_fma)?;
-        let constant_18 = rw.constant_like("arith.constant", 0.05813274755018133, a)?;
-        let constant_19 = rw.constant_like("arith.constant", 0.4063210119415175, a)?;
-        let sum_9 = multiply_add(rw, a, constant_18, constant_19, has_fma)?;
-        let constant_20 = rw.constant_like("arith.constant", 1.3254013955469919, a)?;
-        let sum_10 = multiply_add(rw, a, sum_9, constant_20, has_fma)?;
-        let constant_21 = rw.constant_like("arith.constant", 2.4022679818790387, a)?;
-        let sum_11 = multiply_add(rw, a, sum_10, constant_21, has_fma)?;
-        let constant_22 = rw.constant_like("arith.constant", 2.366806918686895, a)?;
-        let sum_12 = multiply_add(rw, a, sum_11, constant_22, has_fma)?;
-        let constant_23 = rw.constant_like("arith.constant", 1.0, a)?;
-        let chosen_2 = multiply_add(rw, a, sum_12, constant_23, has_fma)?;
-        let divf = rw.op("arith.divf").operands([chosen, chosen_2]).result(chosen.ty())?;
-        let mulf_3 = rw.op("arith.mulf").operands([mulf_2, divf]).result(mulf_2.ty())?;
+        let mulf = rw.op("arith.mulf").operands([fraction, scale]).result(fraction.ty())?;
+        let constant_12 = rw.constant_like("arith.constant", 0.03279828485656011, a)?;
+        let constant_13 = rw.constant_like("arith.constant", 0.2292271879945642, a)?;
+        let sum_6 = multiply_add(rw, a, constant_12, constant_13, has_fma)?;
+        let constant_14 = rw.constant_like("arith.constant", 0.7316217089258368, a)?;
+        let sum_7 = multiply_add(rw, a, sum_6, constant_14, has_fma)?;
+        let constant_15 = rw.constant_like("arith.constant", 1.2384271727698788, a)?;
+        let sum_8 = multiply_add(rw, a, sum_7, constant_15, has_fma)?;
+        let constant_16 = rw.constant_like("arith.constant", 1.0000000057401779, a)?;
+        let chosen_2 = multiply_add(rw, a, sum_8, constant_16, has_fma)?;
+        let constant_17 = rw.constant_like("arith.constant", 0.05813274755018133, a)?;
+        let constant_18 = rw.constant_like("arith.constant", 0.4063210119415175, a)?;
+        let sum_9 = multiply_add(rw, a, constant_17, constant_18, has_fma)?;
+        let constant_19 = rw.constant_like("arith.constant", 1.3254013955469919, a)?;
+        let sum_10 = multiply_add(rw, a, sum_9, constant_19, has_fma)?;
+        let constant_20 = rw.constant_like("arith.constant", 2.4022679818790387, a)?;
+        let sum_11 = multiply_add(rw, a, sum_10, constant_20, has_fma)?;
+        let constant_21 = rw.constant_like("arith.constant", 2.366806918686895, a)?;
+        let sum_12 = multiply_add(rw, a, sum_11, constant_21, has_fma)?;
+        let constant_22 = rw.constant_like("arith.constant", 1.0, a)?;
+        let chosen_3 = multiply_add(rw, a, sum_12, constant_22, has_fma)?;
+        let divf = rw.op("arith.divf").operands([chosen_2, chosen_3]).result(chosen_2.ty())?;
+        let mulf_2 = rw.op("arith.mulf").operands([mulf, divf]).result(mulf.ty())?;
         let tail = rw
             .op("arith.truncf")
-            .operands([mulf_3])
-            .result(mulf_3.ty().with_elem(rw.ty("f32")?)?)?;
-        let constant_24 = rw.constant_like("arith.constant", 0.0, x)?;
+            .operands([mulf_2])
+            .result(mulf_2.ty().with_elem(rw.ty("f32")?)?)?;
+        let constant_23 = rw.constant_like("arith.constant", 0.0, x)?;
         let cmpf_2 = rw
             .op("arith.cmpf")
             .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-            .operands([x, constant_24])
+            .operands([x, constant_23])
             .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-        let constant_25 = rw.constant_like("arith.constant", 2.0, tail)?;
-        let subf_3 = rw
+        let constant_24 = rw.constant_like("arith.constant", 2.0, tail)?;
+        let subf_2 = rw
             .op("arith.subf")
-            .operands([constant_25, tail])
-            .result(constant_25.ty())?;
-        rw.op("arith.select").operands([cmpf_2, subf_3, tail]).result(subf_3.ty())
+            .operands([constant_24, tail])
+            .result(constant_24.ty())?;
+        rw.op("arith.select").operands([cmpf_2, subf_2, tail]).result(subf_2.ty())
     }
 
     fn exp_f32<'r>(rw: &Rewriter<'r>, x: Value<'r>, has_fma: bool) -> Outcome<Value<'r>> {
@@ -1300,9 +1294,7 @@ pub mod expand_math {
             .result(bound_2.ty())?;
         let (n, head, tail) = exp_parts(rw, select_2, has_fma)?;
         let addf = rw.op("arith.addf").operands([head, tail]).result(head.ty())?;
-        let constant = rw.constant_like("arith.constant", 1.0, addf)?;
-        let addf_2 = rw.op("arith.addf").operands([addf, constant]).result(addf.ty())?;
-        scaled(rw, addf_2, n)
+        scaled(rw, addf, n, has_fma)
     }
 
     /// Splits e^x into 2^n (1 + head + tail), where head is exact and tail is far smaller. Needs |x| < 350.
@@ -1405,11 +1397,9 @@ pub mod expand_math {
         let addf = rw.op("arith.addf").operands([excess, constant_3]).result(excess.ty())?;
         let other = rw.op("arith.divf").operands([mulf, addf]).result(mulf.ty())?;
         let addf_2 = rw.op("arith.addf").operands([excess, other]).result(excess.ty())?;
-        let constant_4 = rw.constant_like("arith.constant", 1.0, addf_2)?;
-        let addf_3 = rw.op("arith.addf").operands([addf_2, constant_4]).result(addf_2.ty())?;
-        let constant_5 = rw.constant_like("arith.constant", 1, n)?;
-        let subi = rw.op("arith.subi").operands([n, constant_5]).result(n.ty())?;
-        scaled(rw, addf_3, subi)
+        let constant_4 = rw.constant_like("arith.constant", 1, n)?;
+        let subi = rw.op("arith.subi").operands([n, constant_4]).result(n.ty())?;
+        scaled(rw, addf_2, subi, has_fma)
     }
 
     /// Three terms whose sum differs from x / pi by an even integer. The first two are exact, and below 2^51.
@@ -1662,6 +1652,23 @@ pub mod expand_math {
     ) -> Outcome<Value<'r>> {
         Ok(
             if has_fma {
+                rw.op("math.fma").operands([a, b, b]).result(a.ty())?
+            } else {
+                let mulf = rw.op("arith.mulf").operands([a, b]).result(a.ty())?;
+                rw.op("arith.addf").operands([mulf, b]).result(mulf.ty())?
+            },
+        )
+    }
+
+    /// `$a * $b + $c`, rounded once where the chip can do that.
+    fn multiply_add_v3<'r>(
+        rw: &Rewriter<'r>,
+        a: Value<'r>,
+        b: Value<'r>,
+        has_fma: bool,
+    ) -> Outcome<Value<'r>> {
+        Ok(
+            if has_fma {
                 rw.op("math.fma").operands([a, b, a]).result(a.ty())?
             } else {
                 let mulf = rw.op("arith.mulf").operands([a, b]).result(a.ty())?;
@@ -1671,7 +1678,7 @@ pub mod expand_math {
     }
 
     /// `$a * $b + $c`, rounded once where the chip can do that.
-    fn multiply_add_v3<'r>(
+    fn multiply_add_v4<'r>(
         rw: &Rewriter<'r>,
         a: Value<'r>,
         c: Value<'r>,
@@ -1712,15 +1719,26 @@ pub mod expand_math {
         rw.op("arith.select").operands([cmpf, x, copysign]).result(x.ty())
     }
 
-    /// x 2^n in two steps, so that n may lie outside the range of exponents and a subnormal is rounded once.
-    fn scaled<'r>(rw: &Rewriter<'r>, x: Value<'r>, n: Value<'r>) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", 1, n)?;
-        let half = rw.op("arith.shrsi").operands([n, constant]).result(n.ty())?;
-        let bitcast = two_to(rw, half)?;
-        let mulf = rw.op("arith.mulf").operands([x, bitcast]).result(x.ty())?;
-        let subi = rw.op("arith.subi").operands([n, half]).result(n.ty())?;
-        let bitcast_2 = two_to(rw, subi)?;
-        rw.op("arith.mulf").operands([mulf, bitcast_2]).result(mulf.ty())
+    /// (1 + excess) 2^n in two steps, so that n may lie outside the range of exponents and a subnormal is rounded once.
+    fn scaled<'r>(
+        rw: &Rewriter<'r>,
+        excess: Value<'r>,
+        n: Value<'r>,
+        has_fma: bool,
+    ) -> Outcome<Value<'r>> {
+        let constant = rw.constant_like("arith.constant", 254, n)?;
+        let both = rw.op("arith.addi").operands([n, constant]).result(n.ty())?;
+        let constant_2 = rw.constant_like("arith.constant", 22, both)?;
+        let shli = rw.op("arith.shli").operands([both, constant_2]).result(both.ty())?;
+        let constant_3 = rw.constant_like("arith.constant", 2139095040, shli)?;
+        let first = rw.op("arith.andi").operands([shli, constant_3]).result(shli.ty())?;
+        let constant_4 = rw.constant_like("arith.constant", 23, both)?;
+        let shli_2 = rw.op("arith.shli").operands([both, constant_4]).result(both.ty())?;
+        let bits = rw.op("arith.subi").operands([shli_2, first]).result(shli_2.ty())?;
+        let half = rw.op("arith.bitcast").operands([first]).result(excess.ty())?;
+        let rest = rw.op("arith.bitcast").operands([bits]).result(excess.ty())?;
+        let chosen = multiply_add_v2(rw, excess, half, has_fma)?;
+        rw.op("arith.mulf").operands([chosen, rest]).result(chosen.ty())
     }
 
     fn sin_f32<'r>(rw: &Rewriter<'r>, x: Value<'r>, has_fma: bool) -> Outcome<Value<'r>> {
@@ -1861,7 +1879,7 @@ pub mod expand_math {
         let constant_6 = rw.constant_like("arith.constant", 0.16666663, square)?;
         let chosen = multiply_add(rw, square, sum_2, constant_6, has_fma)?;
         let mulf_2 = rw.op("arith.mulf").operands([square, chosen]).result(a.ty())?;
-        let chosen_2 = multiply_add_v2(rw, a, mulf_2, has_fma)?;
+        let chosen_2 = multiply_add_v3(rw, a, mulf_2, has_fma)?;
         let select = rw
             .op("arith.select")
             .operands([cmpf, mulf, chosen_2])

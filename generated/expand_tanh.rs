@@ -112,42 +112,6 @@ pub mod expand_tanh {
         }
     }
 
-    /// Splits e^x into 2^n (1 + head + tail), where head is exact and tail is far smaller. Needs |x| < 350.
-    fn exp_parts<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<(Value<'r>, Value<'r>, Value<'r>)> {
-        let constant = rw.constant_like("arith.constant", 1.44269504, x)?;
-        let constant_2 = rw.constant_like("arith.constant", 12582912.0, x)?;
-        let shifted = multiply_add(rw, x, constant, constant_2, has_fma)?;
-        let constant_3 = rw.constant_like("arith.constant", 12582912.0, shifted)?;
-        let n = rw.op("arith.subf").operands([shifted, constant_3]).result(shifted.ty())?;
-        let constant_4 = rw.constant_like("arith.constant", -0.693359375, n)?;
-        let head = multiply_add(rw, n, constant_4, x, has_fma)?;
-        let constant_5 = rw.constant_like("arith.constant", 0.00021219444, n)?;
-        let low = rw.op("arith.mulf").operands([n, constant_5]).result(n.ty())?;
-        let r = rw.op("arith.addf").operands([head, low]).result(head.ty())?;
-        let bitcast = rw
-            .op("arith.bitcast")
-            .operands([shifted])
-            .result(shifted.ty().with_elem(rw.int_type(shifted.ty().width()?)?)?)?;
-        let constant_6 = rw.constant_like("arith.constant", 1262485504, bitcast)?;
-        let n_2 = rw.op("arith.subi").operands([bitcast, constant_6]).result(bitcast.ty())?;
-        let mulf = rw.op("arith.mulf").operands([r, r]).result(r.ty())?;
-        let constant_7 = rw.constant_like("arith.constant", 0.0013870646, r)?;
-        let constant_8 = rw.constant_like("arith.constant", 0.008366259, r)?;
-        let sum = multiply_add(rw, r, constant_7, constant_8, has_fma)?;
-        let constant_9 = rw.constant_like("arith.constant", 0.041667435, r)?;
-        let sum_2 = multiply_add(rw, r, sum, constant_9, has_fma)?;
-        let constant_10 = rw.constant_like("arith.constant", 0.16666546, r)?;
-        let sum_3 = multiply_add(rw, r, sum_2, constant_10, has_fma)?;
-        let constant_11 = rw.constant_like("arith.constant", 0.49999997, r)?;
-        let chosen = multiply_add(rw, r, sum_3, constant_11, has_fma)?;
-        let tail = multiply_add(rw, mulf, chosen, low, has_fma)?;
-        Ok((n_2, head, tail))
-    }
-
     /// `$a * $b + $c`, rounded once where the chip can do that.
     fn multiply_add<'r>(
         rw: &Rewriter<'r>,
@@ -188,62 +152,74 @@ pub mod expand_tanh {
         Ok(if t.width()? < 32 { rw.op("arith.truncf").operands([x]).result(t)? } else { x })
     }
 
-    /// 1 - 2 / (e^2x + 1) cancels near zero, where a polynomial takes over. From 10 on it rounds to 1.
+    /// With a = n ln(2) / 2 + r, the sum formula gives (m + p t) / (p + m t) for t = tanh r, p = 2^n + 1 and m = 2^n - 1.
+    /// n is rounded down, so that nothing cancels. From 9.1 on the result rounds to 1.
     fn tanh_f32<'r>(rw: &Rewriter<'r>, x: Value<'r>, has_fma: bool) -> Outcome<Value<'r>> {
         let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let bound = rw.constant_like("arith.constant", 10.0, absf)?;
+        let bound = rw.constant_like("arith.constant", 9.1, absf)?;
         let cmpf = rw
             .op("arith.cmpf")
             .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
             .operands([absf, bound])
             .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
         let a = rw.op("arith.select").operands([cmpf, bound, absf]).result(bound.ty())?;
-        let addf = rw.op("arith.addf").operands([a, a]).result(a.ty())?;
-        let (n, head, tail) = exp_parts(rw, addf, has_fma)?;
-        let scale = two_to(rw, n)?;
-        let addf_2 = rw.op("arith.addf").operands([head, tail]).result(scale.ty())?;
-        let constant = rw.constant_like("arith.constant", 1.0, scale)?;
-        let addf_3 = rw.op("arith.addf").operands([scale, constant]).result(scale.ty())?;
-        let chosen = multiply_add(rw, scale, addf_2, addf_3, has_fma)?;
-        let constant_2 = rw.constant_like("arith.constant", 2.0, chosen)?;
-        let divf = rw
+        let constant = rw.constant_like("arith.constant", 2.88539008, a)?;
+        let constant_2 = rw.constant_like("arith.constant", -0.49, a)?;
+        let chosen = multiply_add(rw, a, constant, constant_2, has_fma)?;
+        let constant_3 = rw.constant_like("arith.constant", 12583039.0, chosen)?;
+        let shifted = rw
+            .op("arith.addf")
+            .operands([chosen, constant_3])
+            .result(chosen.ty())?;
+        let constant_4 = rw.constant_like("arith.constant", 12583039.0, shifted)?;
+        let subf = rw.op("arith.subf").operands([shifted, constant_4]).result(shifted.ty())?;
+        let constant_5 = rw.constant_like("arith.constant", -0.34657359, subf)?;
+        let chosen_2 = multiply_add(rw, subf, constant_5, a, has_fma)?;
+        let square = rw
+            .op("arith.mulf")
+            .operands([chosen_2, chosen_2])
+            .result(chosen_2.ty())?;
+        let constant_6 = rw.constant_like("arith.constant", 0.019472478, square)?;
+        let constant_7 = rw.constant_like("arith.constant", -0.053733762, square)?;
+        let sum = multiply_add(rw, square, constant_6, constant_7, has_fma)?;
+        let constant_8 = rw.constant_like("arith.constant", 0.13332422, square)?;
+        let sum_2 = multiply_add(rw, square, sum, constant_8, has_fma)?;
+        let constant_9 = rw.constant_like("arith.constant", -0.33333322, square)?;
+        let chosen_3 = multiply_add(rw, square, sum_2, constant_9, has_fma)?;
+        let mulf = rw.op("arith.mulf").operands([square, chosen_3]).result(chosen_2.ty())?;
+        let t = multiply_add_v2(rw, chosen_2, mulf, has_fma)?;
+        let bitcast = rw
+            .op("arith.bitcast")
+            .operands([shifted])
+            .result(shifted.ty().with_elem(rw.int_type(shifted.ty().width()?)?)?)?;
+        let constant_10 = rw.constant_like("arith.constant", 23, bitcast)?;
+        let shli = rw
+            .op("arith.shli")
+            .operands([bitcast, constant_10])
+            .result(bitcast.ty())?;
+        let bitcast_2 = rw.op("arith.bitcast").operands([shli]).result(x.ty())?;
+        let constant_11 = rw.constant_like("arith.constant", 1.0, bitcast_2)?;
+        let p = rw
+            .op("arith.addf")
+            .operands([bitcast_2, constant_11])
+            .result(bitcast_2.ty())?;
+        let constant_12 = rw.constant_like("arith.constant", 2.0, p)?;
+        let m = rw.op("arith.subf").operands([p, constant_12]).result(p.ty())?;
+        let chosen_4 = multiply_add(rw, m, t, p, has_fma)?;
+        let constant_13 = rw.constant_like("arith.constant", 1.0, chosen_4)?;
+        let inverse = rw
             .op("arith.divf")
-            .operands([constant_2, chosen])
-            .result(constant_2.ty())?;
-        let constant_3 = rw.constant_like("arith.constant", 1.0, divf)?;
-        let far = rw.op("arith.subf").operands([constant_3, divf]).result(constant_3.ty())?;
-        let constant_4 = rw.constant_like("arith.constant", 0.625, a)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-            .operands([a, constant_4])
-            .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-        let square = rw.op("arith.mulf").operands([a, a]).result(a.ty())?;
-        let constant_5 = rw.constant_like("arith.constant", -0.005692296, square)?;
-        let constant_6 = rw.constant_like("arith.constant", 0.020628167, square)?;
-        let sum = multiply_add(rw, square, constant_5, constant_6, has_fma)?;
-        let constant_7 = rw.constant_like("arith.constant", -0.053736515, square)?;
-        let sum_2 = multiply_add(rw, square, sum, constant_7, has_fma)?;
-        let constant_8 = rw.constant_like("arith.constant", 0.13331406, square)?;
-        let sum_3 = multiply_add(rw, square, sum_2, constant_8, has_fma)?;
-        let constant_9 = rw.constant_like("arith.constant", -0.3333328, square)?;
-        let chosen_2 = multiply_add(rw, square, sum_3, constant_9, has_fma)?;
-        let mulf = rw.op("arith.mulf").operands([square, chosen_2]).result(a.ty())?;
-        let chosen_3 = multiply_add_v2(rw, a, mulf, has_fma)?;
-        let select = rw
-            .op("arith.select")
-            .operands([cmpf_2, far, chosen_3])
-            .result(far.ty())?;
-        rw.op("math.copysign").operands([select, x]).result(select.ty())
-    }
-
-    /// 2^n, for n from -126 to 127.
-    fn two_to<'r>(rw: &Rewriter<'r>, n: Value<'r>) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", 127, n)?;
-        let addi = rw.op("arith.addi").operands([n, constant]).result(n.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 23, addi)?;
-        let shli = rw.op("arith.shli").operands([addi, constant_2]).result(addi.ty())?;
-        rw.op("arith.bitcast").operands([shli]).result(n.ty().with_elem(rw.ty("f32")?)?)
+            .operands([constant_13, chosen_4])
+            .result(constant_13.ty())?;
+        let chosen_5 = multiply_add(rw, p, t, m, has_fma)?;
+        let rough = rw.op("arith.mulf").operands([chosen_5, inverse]).result(chosen_5.ty())?;
+        let negf = rw.op("arith.negf").operands([rough]).result(rough.ty())?;
+        let chosen_6 = multiply_add(rw, negf, m, p, has_fma)?;
+        let negf_2 = rw.op("arith.negf").operands([rough]).result(rough.ty())?;
+        let chosen_7 = multiply_add(rw, negf_2, p, m, has_fma)?;
+        let remainder = multiply_add(rw, t, chosen_6, chosen_7, has_fma)?;
+        let chosen_8 = multiply_add(rw, remainder, inverse, rough, has_fma)?;
+        rw.op("math.copysign").operands([chosen_8, x]).result(chosen_8.ty())
     }
 
     /// f16 and bf16 as f32; wider floats as they are.

@@ -17,7 +17,7 @@ pub mod flatten_elementwise {
     /// def Flatten : (linalg.generic<_, _> [$inputs...], [$outputs...], $body):[] if walks_in_order(root)
     ///   terminates "walks_in_order needs several loops, and the result has one" => {
     ///   let $flatten = |$buffer| if rank($buffer) == 0 { $buffer } else {
-    ///     let $size = if is_static($buffer) { count($buffer) } else { Dynamic };
+    ///     let $size = if is_static($buffer) { count($buffer) } else { DynamicSize };
     ///     (memref.collapse_shape<one_group(rank($buffer))> $buffer):with_shape($buffer, [$size])
     ///   };
     ///   let [$flat_inputs, $flat_outputs] = [map($inputs, $flatten), map($outputs, $flatten)];
@@ -94,7 +94,7 @@ pub mod flatten_elementwise {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Flatten:30",
+        lines: "Flatten:38",
     };
 
     /// This pass, for a command line.

@@ -1204,45 +1204,49 @@ pub mod hlo_layout_to_linalg {
         let folded = product(rw, &items)?;
         let folded_2 = product(rw, sizes_2)?;
         let _chosen = agreed(rw, folded, folded_2)?;
-        let kept = dynamic_dimensions(rw, r)?;
         Ok(
-            if (kept.len() as i64) < 2 {
-                let items_2 = dynamic_sizes(rw, r, sizes_2)?;
-                reshaped_v2(rw, x, r, &items_2)?
+            if r.shape()?.contains(&0) {
+                empty
             } else {
-                let flat = x
-                    .ty()
-                    .with_shape(
-                        &[
-                            if x.ty().is_static() {
-                                x.ty().count()?
-                            } else {
-                                -9223372036854775808_i64
-                            },
-                        ],
-                    )?;
-                let flat_2 = flattened(rw, x, flat)?;
-                let maps = super::pointwise_maps(rw, &[], empty.ty())?;
-                generate_v2(
-                    rw,
-                    maps,
-                    empty,
-                    || {
-                        let items_3 = (0..empty.ty().rank()?).collect::<Vec<i64>>();
-                        let mut items_4 = Vec::new();
-                        for dimension in items_3.iter().copied() {
-                            let index = rw
-                                .op("linalg.index")
-                                .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                                .result(rw.ty("index")?)?;
-                            items_4.push(index);
-                        }
-                        let folded_3 = row_major_offset(rw, &items_4, sizes_2)?;
-                        rw.op("tensor.extract")
-                            .operands([flat_2, folded_3])
-                            .result(flat_2.ty().elem())
-                    },
-                )?
+                let kept = dynamic_dimensions(rw, r)?;
+                if (kept.len() as i64) < 2 {
+                    let items_2 = dynamic_sizes(rw, r, sizes_2)?;
+                    reshaped_v2(rw, x, r, &items_2)?
+                } else {
+                    let flat = x
+                        .ty()
+                        .with_shape(
+                            &[
+                                if x.ty().is_static() {
+                                    x.ty().count()?
+                                } else {
+                                    -9223372036854775808_i64
+                                },
+                            ],
+                        )?;
+                    let flat_2 = flattened(rw, x, flat)?;
+                    let maps = super::pointwise_maps(rw, &[], empty.ty())?;
+                    generate_v2(
+                        rw,
+                        maps,
+                        empty,
+                        || {
+                            let items_3 = (0..empty.ty().rank()?).collect::<Vec<i64>>();
+                            let mut items_4 = Vec::new();
+                            for dimension in items_3.iter().copied() {
+                                let index = rw
+                                    .op("linalg.index")
+                                    .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
+                                    .result(rw.ty("index")?)?;
+                                items_4.push(index);
+                            }
+                            let folded_3 = row_major_offset(rw, &items_4, sizes_2)?;
+                            rw.op("tensor.extract")
+                                .operands([flat_2, folded_3])
+                                .result(flat_2.ty().elem())
+                        },
+                    )?
+                }
             },
         )
     }
@@ -1782,7 +1786,7 @@ pub mod hlo_layout_to_linalg {
         let item = at(inputs, 0)?;
         let items = sizes(rw, item)?;
         let mut folded = items.clone();
-        for i in 0..rw.fits(i64::checked_sub(inputs.len() as i64, 1))? {
+        for i in 0..list_length(rw.fits(i64::checked_sub(inputs.len() as i64, 1))?)? {
             let so_far = folded;
             let item_2 = at(inputs, rw.fits(i64::checked_add(i, 1))?)?;
             let items_2 = sizes(rw, item_2)?;
@@ -1804,9 +1808,14 @@ pub mod hlo_layout_to_linalg {
         Ok(folded)
     }
 
+    fn list_length(length: i64) -> Outcome<i64> {
+        ensure(length <= 1048576, "a list would have more than 1048576 items")
+            .map(|()| length)
+    }
+
     /// The elements of a tensor of rank 1, as indices.
     fn listed<'r>(rw: &Rewriter<'r>, list: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list.ty().count()?).collect::<Vec<i64>>();
+        let items = (0..list_length(list.ty().count()?)?).collect::<Vec<i64>>();
         let mut sizes_2 = Vec::new();
         for i in items.iter().copied() {
             let constant = rw.constant("arith.constant", i, rw.ty("index")?)?;
@@ -1822,7 +1831,7 @@ pub mod hlo_layout_to_linalg {
 
     /// The elements of a tensor of rank 1, as indices.
     fn listed_v2<'r>(rw: &Rewriter<'r>, list: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list.ty().count()?).collect::<Vec<i64>>();
+        let items = (0..list_length(list.ty().count()?)?).collect::<Vec<i64>>();
         let mut items_2 = Vec::new();
         for i in items.iter().copied() {
             let constant = rw.constant("arith.constant", i, rw.ty("index")?)?;
@@ -1838,7 +1847,7 @@ pub mod hlo_layout_to_linalg {
 
     /// The elements of a tensor of rank 1, as indices.
     fn listed_v3<'r>(rw: &Rewriter<'r>, list: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list.ty().count()?).collect::<Vec<i64>>();
+        let items = (0..list_length(list.ty().count()?)?).collect::<Vec<i64>>();
         let mut from = Vec::new();
         for i in items.iter().copied() {
             let constant = rw.constant("arith.constant", i, rw.ty("index")?)?;
@@ -1854,7 +1863,7 @@ pub mod hlo_layout_to_linalg {
 
     /// The elements of a tensor of rank 1, as indices.
     fn listed_v4<'r>(rw: &Rewriter<'r>, list: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list.ty().count()?).collect::<Vec<i64>>();
+        let items = (0..list_length(list.ty().count()?)?).collect::<Vec<i64>>();
         let mut by = Vec::new();
         for i in items.iter().copied() {
             let constant = rw.constant("arith.constant", i, rw.ty("index")?)?;
@@ -1870,7 +1879,7 @@ pub mod hlo_layout_to_linalg {
 
     /// The elements of a tensor of rank 1, as indices.
     fn listed_v5<'r>(rw: &Rewriter<'r>, list: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list.ty().count()?).collect::<Vec<i64>>();
+        let items = (0..list_length(list.ty().count()?)?).collect::<Vec<i64>>();
         let mut before = Vec::new();
         for i in items.iter().copied() {
             let constant = rw.constant("arith.constant", i, rw.ty("index")?)?;
@@ -1886,7 +1895,7 @@ pub mod hlo_layout_to_linalg {
 
     /// The elements of a tensor of rank 1, as indices.
     fn listed_v6<'r>(rw: &Rewriter<'r>, list: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list.ty().count()?).collect::<Vec<i64>>();
+        let items = (0..list_length(list.ty().count()?)?).collect::<Vec<i64>>();
         let mut between = Vec::new();
         for i in items.iter().copied() {
             let constant = rw.constant("arith.constant", i, rw.ty("index")?)?;
@@ -1900,6 +1909,7 @@ pub mod hlo_layout_to_linalg {
         Ok(between)
     }
 
+    /// Each term is bounded first, so that the sum cannot wrap around.
     fn padded_sizes<'r>(
         rw: &Rewriter<'r>,
         a: Value<'r>,
@@ -1914,25 +1924,66 @@ pub mod hlo_layout_to_linalg {
             let low = at(lows, index)?;
             let high = at(highs, index)?;
             let gap = at(gaps, index)?;
-            let constant = rw.constant_like("arith.constant", 0, gap)?;
+            let constant = rw.constant_like("arith.constant", 1, size)?;
+            let maxui = rw.op("arith.maxui").operands([size, constant]).result(size.ty())?;
+            let constant_2 = rw.constant_like("arith.constant", 1, maxui)?;
+            let spaces = rw
+                .op("arith.subi")
+                .operands([maxui, constant_2])
+                .result(maxui.ty())?;
+            let constant_3 = rw.constant_like("arith.constant", 1, spaces)?;
+            let maxui_2 = rw
+                .op("arith.maxui")
+                .operands([spaces, constant_3])
+                .result(spaces.ty())?;
+            let constant_4 = rw
+                .constant_like("arith.constant", 281474976710656_i64, maxui_2)?;
+            let widest_gap = rw
+                .op("arith.divui")
+                .operands([constant_4, maxui_2])
+                .result(constant_4.ty())?;
             let cmpi = rw
                 .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sge")?)
-                .operands([gap, constant])
+                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
+                .operands([gap, widest_gap])
                 .result(gap.ty().with_elem(rw.ty("i1")?)?)?;
             rw.op("cf.assert")
-                .attr("msg", rw.string("the padding between elements is negative"))
+                .attr(
+                    "msg",
+                    rw.string("the padding between elements is negative or too large"),
+                )
                 .operands([cmpi])
                 .finish()?;
-            let addi = rw.op("arith.addi").operands([low, high]).result(low.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", 1, size)?;
-            let maxui = rw.op("arith.maxui").operands([size, constant_2]).result(size.ty())?;
-            let constant_3 = rw.constant_like("arith.constant", 1, maxui)?;
-            let subi = rw.op("arith.subi").operands([maxui, constant_3]).result(maxui.ty())?;
-            let muli = rw.op("arith.muli").operands([subi, gap]).result(subi.ty())?;
-            let addi_2 = rw.op("arith.addi").operands([size, muli]).result(size.ty())?;
-            let addi_3 = rw.op("arith.addi").operands([addi, addi_2]).result(addi.ty())?;
-            items_2.push(addi_3);
+            let constant_5 = rw.constant_like("arith.constant", 281474976710656_i64, low)?;
+            let addi = rw.op("arith.addi").operands([low, constant_5]).result(low.ty())?;
+            let constant_6 = rw.constant_like("arith.constant", 562949953421312_i64, addi)?;
+            let cmpi_2 = rw
+                .op("arith.cmpi")
+                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
+                .operands([addi, constant_6])
+                .result(addi.ty().with_elem(rw.ty("i1")?)?)?;
+            rw.op("cf.assert")
+                .attr("msg", rw.string("the padding at an edge is too large"))
+                .operands([cmpi_2])
+                .finish()?;
+            let constant_7 = rw.constant_like("arith.constant", 281474976710656_i64, high)?;
+            let addi_2 = rw.op("arith.addi").operands([high, constant_7]).result(high.ty())?;
+            let constant_8 = rw
+                .constant_like("arith.constant", 562949953421312_i64, addi_2)?;
+            let cmpi_3 = rw
+                .op("arith.cmpi")
+                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
+                .operands([addi_2, constant_8])
+                .result(addi_2.ty().with_elem(rw.ty("i1")?)?)?;
+            rw.op("cf.assert")
+                .attr("msg", rw.string("the padding at an edge is too large"))
+                .operands([cmpi_3])
+                .finish()?;
+            let addi_3 = rw.op("arith.addi").operands([low, high]).result(low.ty())?;
+            let muli = rw.op("arith.muli").operands([spaces, gap]).result(spaces.ty())?;
+            let addi_4 = rw.op("arith.addi").operands([size, muli]).result(size.ty())?;
+            let addi_5 = rw.op("arith.addi").operands([addi_3, addi_4]).result(addi_3.ty())?;
+            items_2.push(addi_5);
         }
         Ok(items_2)
     }
@@ -2270,7 +2321,7 @@ pub mod hlo_layout_to_linalg {
 
     static ORIGIN: Origin = Origin {
         file: "hlo_layout.haul",
-        lines: "BroadcastSplat:115 BroadcastInDim:118 BroadcastOpenSizes:121 DynamicBroadcast:125 Broadcast:134 Transpose:137 Iota:140 DynamicIota:141 Reshape:144 DynamicReshape:146 Reverse:148 Slice:152 RealDynamicSlice:157 DynamicSlice:163 Pad:175 DynamicPad:181 Concatenate:186 GetDimensionSize:194",
+        lines: "BroadcastSplat:122 BroadcastInDim:125 BroadcastOpenSizes:128 DynamicBroadcast:132 Broadcast:141 Transpose:144 Iota:147 DynamicIota:148 Reshape:151 DynamicReshape:153 Reverse:155 Slice:159 RealDynamicSlice:164 DynamicSlice:170 Pad:182 DynamicPad:188 Concatenate:193 GetDimensionSize:201",
     };
 
     /// This pass, for a command line.

@@ -572,7 +572,7 @@ pub mod hlo_reductions_to_linalg {
                     let chosen = agreed(rw, dim, dim_2)?;
                     paired.push(chosen);
                 }
-                let items_8 = (0..batches).collect::<Vec<i64>>();
+                let items_8 = (0..list_length(batches)?).collect::<Vec<i64>>();
                 let mut items_9 = Vec::new();
                 for i_5 in items_8.iter().copied() {
                     let item = at(&paired, i_5)?;
@@ -873,6 +873,11 @@ pub mod hlo_reductions_to_linalg {
         )
     }
 
+    fn list_length(length: i64) -> Outcome<i64> {
+        ensure(length <= 1048576, "a list would have more than 1048576 items")
+            .map(|()| length)
+    }
+
     /// For each dimension of an operand, its loop, given the dimensions that belong to each of `$loops`.
     fn loops_of<'r>(
         rw: &Rewriter<'r>,
@@ -983,7 +988,11 @@ pub mod hlo_reductions_to_linalg {
         let chosen = with_elements_of(rw, rs, initial)?;
         let maps = super::broadcast_maps(rw, chosen.ty(), &[], empty.ty())?;
         let generic = generate(rw, maps, chosen, empty)?;
-        let item_2 = super::projection(rw, loops, &(0..loops).collect::<Vec<i64>>())?;
+        let item_2 = super::projection(
+            rw,
+            loops,
+            &(0..list_length(loops)?).collect::<Vec<i64>>(),
+        )?;
         let item_3 = super::projection(rw, loops, &kept)?;
         let chosen_2 = with_elements_of(rw, rs, inputs)?;
         let region = rw
@@ -1043,7 +1052,11 @@ pub mod hlo_reductions_to_linalg {
             let generic = generate(rw, maps, chosen, empty)?;
             outputs.push(generic);
         }
-        let item_4 = super::projection(rw, loops, &(0..loops).collect::<Vec<i64>>())?;
+        let item_4 = super::projection(
+            rw,
+            loops,
+            &(0..list_length(loops)?).collect::<Vec<i64>>(),
+        )?;
         let item_5 = super::projection(rw, loops, &kept)?;
         let maps_2 = [
             &vec![item_4; usize::try_from(rs.len() as i64).unwrap_or(0)][..],

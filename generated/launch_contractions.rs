@@ -786,7 +786,7 @@ pub mod launch_contractions {
         flat: Value<'r>,
         sizes: &[Value<'r>],
     ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..rw.fits(i64::checked_sub(sizes.len() as i64, 1))?)
+        let items = (0..list_length(rw.fits(i64::checked_sub(sizes.len() as i64, 1))?)?)
             .collect::<Vec<i64>>();
         let mut inner = Vec::new();
         for before in items.iter().copied() {
@@ -808,7 +808,7 @@ pub mod launch_contractions {
         }
         let length_2 = rw
             .fits(i64::checked_sub(rw.fits(i64::checked_sub(sizes.len() as i64, 0))?, 1))?;
-        let items_3 = (0..length_2).collect::<Vec<i64>>();
+        let items_3 = (0..list_length(length_2)?).collect::<Vec<i64>>();
         let mut items_4 = Vec::new();
         for number in items_3.iter().copied() {
             let item_2 = at(sizes, rw.fits(i64::checked_add(1, number))?)?;
@@ -821,7 +821,7 @@ pub mod launch_contractions {
             .result(rw.ty("index")?)?;
         let list = [&[divui_2][..], &inner[..]].concat();
         let length_3 = sizes.len() as i64;
-        let items_5 = (0..length_3).collect::<Vec<i64>>();
+        let items_5 = (0..list_length(length_3)?).collect::<Vec<i64>>();
         let mut items_6 = Vec::new();
         for number_2 in items_5.iter().copied() {
             let item_3 = at(&list, rw.fits(i64::checked_add(0, number_2))?)?;
@@ -898,6 +898,11 @@ pub mod launch_contractions {
             .segment([])
             .region(region)
             .finish()
+    }
+
+    fn list_length(length: i64) -> Outcome<i64> {
+        ensure(length <= 1048576, "a list would have more than 1048576 items")
+            .map(|()| length)
     }
 
     fn only_if<'r>(
@@ -1039,7 +1044,7 @@ pub mod launch_contractions {
         start: i64,
         length: i64,
     ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..length).collect::<Vec<i64>>();
+        let items = (0..list_length(length)?).collect::<Vec<i64>>();
         let mut items_2 = Vec::new();
         for number in items.iter().copied() {
             let item = at(list, rw.fits(i64::checked_add(start, number))?)?;

@@ -153,7 +153,7 @@ pub mod launch_elementwise {
                 )?
             };
             let sizes = super::sizes_of_loops(rw, op, &loops)?;
-            let items = (0..arity).collect::<Vec<i64>>();
+            let items = (0..list_length(arity)?).collect::<Vec<i64>>();
             let mut views = Vec::new();
             for operand in items.iter().copied() {
                 let chosen = if super::is_walked_in_order(rw, op, operand)? {
@@ -196,7 +196,9 @@ pub mod launch_elementwise {
                         threads,
                         |group| {
                             let first = index_product(rw, group, lanes)?;
-                            let items_2 = (0..rw.fits(i64::checked_mul(lanes, arity))?)
+                            let items_2 = (0..list_length(
+                                rw.fits(i64::checked_mul(lanes, arity))?,
+                            )?)
                                 .collect::<Vec<i64>>();
                             let mut loaded = Vec::new();
                             for slot in items_2.iter().copied() {
@@ -261,7 +263,8 @@ pub mod launch_elementwise {
                                             .operands([first, lane_3])
                                             .result(rw.ty("index")?)?;
                                         let items_4 = coordinates(rw, addi_3, &sizes)?;
-                                        let items_5 = (0..arity).collect::<Vec<i64>>();
+                                        let items_5 = (0..list_length(arity)?)
+                                            .collect::<Vec<i64>>();
                                         let mut items_6 = Vec::new();
                                         for number in items_5.iter().copied() {
                                             let item_4 = at(
@@ -285,7 +288,8 @@ pub mod launch_elementwise {
                                             )?;
                                         let items_7 = sublist(rw, &queue, arity, length)?;
                                         let length_2 = inputs.len() as i64;
-                                        let items_8 = (0..length_2).collect::<Vec<i64>>();
+                                        let items_8 = (0..list_length(length_2)?)
+                                            .collect::<Vec<i64>>();
                                         let mut items_9 = Vec::new();
                                         for number_2 in items_8.iter().copied() {
                                             let item_5 = at(
@@ -383,7 +387,9 @@ pub mod launch_elementwise {
                             rw,
                             cmpi,
                             || {
-                                let items_13 = (0..rw.fits(i64::checked_mul(1, arity))?)
+                                let items_13 = (0..list_length(
+                                    rw.fits(i64::checked_mul(1, arity))?,
+                                )?)
                                     .collect::<Vec<i64>>();
                                 let mut loaded_2 = Vec::new();
                                 for slot_2 in items_13.iter().copied() {
@@ -448,7 +454,8 @@ pub mod launch_elementwise {
                                                 .operands([rest, lane_8])
                                                 .result(rw.ty("index")?)?;
                                             let items_15 = coordinates(rw, addi_8, &sizes)?;
-                                            let items_16 = (0..arity).collect::<Vec<i64>>();
+                                            let items_16 = (0..list_length(arity)?)
+                                                .collect::<Vec<i64>>();
                                             let mut items_17 = Vec::new();
                                             for number_3 in items_16.iter().copied() {
                                                 let item_9 = at(
@@ -466,7 +473,8 @@ pub mod launch_elementwise {
                                             let length_4 = rw.fits(i64::checked_mul(0, arity))?;
                                             let items_18 = sublist(rw, &queue_2, arity, length_4)?;
                                             let length_5 = inputs.len() as i64;
-                                            let items_19 = (0..length_5).collect::<Vec<i64>>();
+                                            let items_19 = (0..list_length(length_5)?)
+                                                .collect::<Vec<i64>>();
                                             let mut items_20 = Vec::new();
                                             for number_4 in items_19.iter().copied() {
                                                 let item_10 = at(
@@ -564,7 +572,7 @@ pub mod launch_elementwise {
         flat: Value<'r>,
         sizes: &[Value<'r>],
     ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..rw.fits(i64::checked_sub(sizes.len() as i64, 1))?)
+        let items = (0..list_length(rw.fits(i64::checked_sub(sizes.len() as i64, 1))?)?)
             .collect::<Vec<i64>>();
         let mut inner = Vec::new();
         for before in items.iter().copied() {
@@ -586,7 +594,7 @@ pub mod launch_elementwise {
         }
         let length_2 = rw
             .fits(i64::checked_sub(rw.fits(i64::checked_sub(sizes.len() as i64, 0))?, 1))?;
-        let items_3 = (0..length_2).collect::<Vec<i64>>();
+        let items_3 = (0..list_length(length_2)?).collect::<Vec<i64>>();
         let mut items_4 = Vec::new();
         for number in items_3.iter().copied() {
             let item_2 = at(sizes, rw.fits(i64::checked_add(1, number))?)?;
@@ -599,7 +607,7 @@ pub mod launch_elementwise {
             .result(rw.ty("index")?)?;
         let list = [&[divui_2][..], &inner[..]].concat();
         let length_3 = sizes.len() as i64;
-        let items_5 = (0..length_3).collect::<Vec<i64>>();
+        let items_5 = (0..list_length(length_3)?).collect::<Vec<i64>>();
         let mut items_6 = Vec::new();
         for number_2 in items_5.iter().copied() {
             let item_3 = at(&list, rw.fits(i64::checked_add(0, number_2))?)?;
@@ -764,6 +772,11 @@ pub mod launch_elementwise {
         )
     }
 
+    fn list_length(length: i64) -> Outcome<i64> {
+        ensure(length <= 1048576, "a list would have more than 1048576 items")
+            .map(|()| length)
+    }
+
     fn only_if<'r>(
         rw: &Rewriter<'r>,
         condition: Value<'r>,
@@ -840,7 +853,7 @@ pub mod launch_elementwise {
         start: i64,
         length: i64,
     ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..length).collect::<Vec<i64>>();
+        let items = (0..list_length(length)?).collect::<Vec<i64>>();
         let mut items_2 = Vec::new();
         for number in items.iter().copied() {
             let item = at(list, rw.fits(i64::checked_add(start, number))?)?;

@@ -187,8 +187,9 @@ pub mod launch_reductions {
                     constant_2,
                     chunks,
                     |row, chunk, totals| {
-                        let items_3 = (0..rw
-                            .fits(i64::checked_mul(lanes, inputs.len() as i64))?)
+                        let items_3 = (0..list_length(
+                            rw.fits(i64::checked_mul(lanes, inputs.len() as i64))?,
+                        )?)
                             .collect::<Vec<i64>>();
                         let mut loaded = Vec::new();
                         for slot in items_3.iter().copied() {
@@ -224,7 +225,7 @@ pub mod launch_reductions {
                             loaded.push(read_operand);
                         }
                         let mut folded_2 = totals.to_vec();
-                        for lane_2 in 0..lanes {
+                        for lane_2 in 0..list_length(lanes)? {
                             let so_far = folded_2;
                             let muli_2 = index_product(rw, chunk, lanes)?;
                             let items_6 = coordinates_in_row(rw, muli_2, lane_2, &sizes)?;
@@ -303,8 +304,9 @@ pub mod launch_reductions {
                     parts,
                     chunks,
                     |row_3, chunk_2, totals_3| {
-                        let items_10 = (0..rw
-                            .fits(i64::checked_mul(lanes, inputs.len() as i64))?)
+                        let items_10 = (0..list_length(
+                            rw.fits(i64::checked_mul(lanes, inputs.len() as i64))?,
+                        )?)
                             .collect::<Vec<i64>>();
                         let mut loaded_2 = Vec::new();
                         for slot_2 in items_10.iter().copied() {
@@ -341,7 +343,7 @@ pub mod launch_reductions {
                             loaded_2.push(read_operand_2);
                         }
                         let mut folded_4 = totals_3.to_vec();
-                        for lane_4 in 0..lanes {
+                        for lane_4 in 0..list_length(lanes)? {
                             let so_far_2 = folded_4;
                             let muli_4 = index_product(rw, chunk_2, lanes)?;
                             let items_13 = coordinates_in_row(rw, muli_4, lane_4, &sizes)?;
@@ -631,7 +633,8 @@ pub mod launch_reductions {
                                                 &[&items_2[..], &items[..]].concat(),
                                             )?;
                                             let length_2 = inputs.len() as i64;
-                                            let items_3 = (0..length_2).collect::<Vec<i64>>();
+                                            let items_3 = (0..list_length(length_2)?)
+                                                .collect::<Vec<i64>>();
                                             let mut items_4 = Vec::new();
                                             for number in items_3.iter().copied() {
                                                 let operand = rw.fits(i64::checked_add(0, number))?;
@@ -825,7 +828,7 @@ pub mod launch_reductions {
         flat: Value<'r>,
         sizes: &[Value<'r>],
     ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..rw.fits(i64::checked_sub(sizes.len() as i64, 1))?)
+        let items = (0..list_length(rw.fits(i64::checked_sub(sizes.len() as i64, 1))?)?)
             .collect::<Vec<i64>>();
         let mut inner = Vec::new();
         for before in items.iter().copied() {
@@ -847,7 +850,7 @@ pub mod launch_reductions {
         }
         let length_2 = rw
             .fits(i64::checked_sub(rw.fits(i64::checked_sub(sizes.len() as i64, 0))?, 1))?;
-        let items_3 = (0..length_2).collect::<Vec<i64>>();
+        let items_3 = (0..list_length(length_2)?).collect::<Vec<i64>>();
         let mut items_4 = Vec::new();
         for number in items_3.iter().copied() {
             let item_2 = at(sizes, rw.fits(i64::checked_add(1, number))?)?;
@@ -860,7 +863,7 @@ pub mod launch_reductions {
             .result(rw.ty("index")?)?;
         let list = [&[divui_2][..], &inner[..]].concat();
         let length_3 = sizes.len() as i64;
-        let items_5 = (0..length_3).collect::<Vec<i64>>();
+        let items_5 = (0..list_length(length_3)?).collect::<Vec<i64>>();
         let mut items_6 = Vec::new();
         for number_2 in items_5.iter().copied() {
             let item_3 = at(&list, rw.fits(i64::checked_add(0, number_2))?)?;
@@ -1154,6 +1157,11 @@ pub mod launch_reductions {
         )
     }
 
+    fn list_length(length: i64) -> Outcome<i64> {
+        ensure(length <= 1048576, "a list would have more than 1048576 items")
+            .map(|()| length)
+    }
+
     fn only_if<'r>(
         rw: &Rewriter<'r>,
         condition: Value<'r>,
@@ -1182,7 +1190,7 @@ pub mod launch_reductions {
         length: i64,
         indices: &[Value<'r>],
     ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..length).collect::<Vec<i64>>();
+        let items = (0..list_length(length)?).collect::<Vec<i64>>();
         let mut items_2 = Vec::new();
         for number in items.iter().copied() {
             let operand = rw.fits(i64::checked_add(start, number))?;
@@ -1289,7 +1297,7 @@ pub mod launch_reductions {
         start: i64,
         length: i64,
     ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..length).collect::<Vec<i64>>();
+        let items = (0..list_length(length)?).collect::<Vec<i64>>();
         let mut items_2 = Vec::new();
         for number in items.iter().copied() {
             let item = at(list, rw.fits(i64::checked_add(start, number))?)?;

@@ -2645,7 +2645,7 @@ pub mod mhlo {
                     let chosen = if at(&dims.ints()?, i)? >= 0
                         && at(&dims.ints()?, i)? < limit
                     {
-                        let items_3 = (0..i).collect::<Vec<i64>>();
+                        let items_3 = (0..list_length(i)?).collect::<Vec<i64>>();
                         let mut items_4 = Vec::new();
                         for j in items_3.iter().copied() {
                             items_4.push(at(&dims.ints()?, i)? != at(&dims.ints()?, j)?);
@@ -2670,7 +2670,7 @@ pub mod mhlo {
                 let mut items_2 = Vec::new();
                 for i in items.iter().copied() {
                     let chosen = if at(dims, i)? >= 0 && at(dims, i)? < limit {
-                        let items_3 = (0..i).collect::<Vec<i64>>();
+                        let items_3 = (0..list_length(i)?).collect::<Vec<i64>>();
                         let mut items_4 = Vec::new();
                         for j in items_3.iter().copied() {
                             items_4.push(at(dims, i)? != at(dims, j)?);
@@ -2808,6 +2808,11 @@ pub mod mhlo {
         )
     }
 
+    fn list_length(length: i64) -> Outcome<i64> {
+        ensure(length <= 1048576, "a list would have more than 1048576 items")
+            .map(|()| length)
+    }
+
     fn multiplies_to<'r>(
         rw: &Ir<'r>,
         a: Type<'r>,
@@ -2829,7 +2834,7 @@ pub mod mhlo {
         };
         Ok(
             if chosen {
-                let dims = (0..rw.fits(i64::checked_sub(a.rank()?, 1))?)
+                let dims = (0..list_length(rw.fits(i64::checked_sub(a.rank()?, 1))?)?)
                     .collect::<Vec<i64>>();
                 let items = sizes_along(rw, a, &dims)?;
                 let mut kept = vec![];
@@ -3407,7 +3412,17 @@ pub mod mhlo {
             item.compatible(t.with_elem(rw.ty("i1")?)?),
             "a type is not `with_elem(T, i1)`",
         )?;
-        ensure(t.is_tensor() && t.elem() != rw.ty("index")?, "`is_data(T)` does not hold")
+        ensure(t.is_tensor() && t.elem() != rw.ty("index")?, "`is_data(T)` does not hold")?;
+        ensure(
+            op.attr("compare_type") != rw.case(&MHLO_COMPARISON_TYPE, "UNSIGNED")?
+                || t.is_unsigned() || t.elem() == rw.ty("i1")?,
+            "`($compare_type != UNSIGNED || is_unsigned(T) || elem(T) == i1)` does not hold",
+        )?;
+        ensure(
+            op.attr("compare_type") != rw.case(&MHLO_COMPARISON_TYPE, "SIGNED")?
+                || t.is_int() && !t.is_unsigned(),
+            "`($compare_type != SIGNED || is_int(T) && !is_unsigned(T))` does not hold",
+        )
     }
 
     fn verify_complex<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
@@ -4052,4 +4067,16 @@ pub mod mhlo {
             },
         )
     }
+
+    static MHLO_COMPARISON_TYPE: Enum = Enum {
+        spelling: "#mhlo<comparison_type {name}>",
+        flags: false,
+        cases: &[
+            ("NOTYPE", 0),
+            ("FLOAT", 1),
+            ("TOTALORDER", 2),
+            ("SIGNED", 3),
+            ("UNSIGNED", 4),
+        ],
+    };
 }

@@ -2608,7 +2608,7 @@ pub mod stablehlo {
                     let chosen = if at(&dims.ints()?, i)? >= 0
                         && at(&dims.ints()?, i)? < limit
                     {
-                        let items_3 = (0..i).collect::<Vec<i64>>();
+                        let items_3 = (0..list_length(i)?).collect::<Vec<i64>>();
                         let mut items_4 = Vec::new();
                         for j in items_3.iter().copied() {
                             items_4.push(at(&dims.ints()?, i)? != at(&dims.ints()?, j)?);
@@ -2633,7 +2633,7 @@ pub mod stablehlo {
                 let mut items_2 = Vec::new();
                 for i in items.iter().copied() {
                     let chosen = if at(dims, i)? >= 0 && at(dims, i)? < limit {
-                        let items_3 = (0..i).collect::<Vec<i64>>();
+                        let items_3 = (0..list_length(i)?).collect::<Vec<i64>>();
                         let mut items_4 = Vec::new();
                         for j in items_3.iter().copied() {
                             items_4.push(at(dims, i)? != at(dims, j)?);
@@ -2771,6 +2771,11 @@ pub mod stablehlo {
         )
     }
 
+    fn list_length(length: i64) -> Outcome<i64> {
+        ensure(length <= 1048576, "a list would have more than 1048576 items")
+            .map(|()| length)
+    }
+
     fn multiplies_to<'r>(
         rw: &Ir<'r>,
         a: Type<'r>,
@@ -2792,7 +2797,7 @@ pub mod stablehlo {
         };
         Ok(
             if chosen {
-                let dims = (0..rw.fits(i64::checked_sub(a.rank()?, 1))?)
+                let dims = (0..list_length(rw.fits(i64::checked_sub(a.rank()?, 1))?)?)
                     .collect::<Vec<i64>>();
                 let items = sizes_along(rw, a, &dims)?;
                 let mut kept = vec![];
@@ -3358,7 +3363,17 @@ pub mod stablehlo {
             item.compatible(t.with_elem(rw.ty("i1")?)?),
             "a type is not `with_elem(T, i1)`",
         )?;
-        ensure(t.is_tensor() && t.elem() != rw.ty("index")?, "`is_data(T)` does not hold")
+        ensure(t.is_tensor() && t.elem() != rw.ty("index")?, "`is_data(T)` does not hold")?;
+        ensure(
+            op.attr("compare_type") != rw.case(&STABLEHLO_COMPARISON_TYPE, "UNSIGNED")?
+                || t.is_unsigned() || t.elem() == rw.ty("i1")?,
+            "`($compare_type != UNSIGNED || is_unsigned(T) || elem(T) == i1)` does not hold",
+        )?;
+        ensure(
+            op.attr("compare_type") != rw.case(&STABLEHLO_COMPARISON_TYPE, "SIGNED")?
+                || t.is_int() && !t.is_unsigned(),
+            "`($compare_type != SIGNED || is_int(T) && !is_unsigned(T))` does not hold",
+        )
     }
 
     fn verify_complex<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
@@ -3991,4 +4006,16 @@ pub mod stablehlo {
             },
         )
     }
+
+    static STABLEHLO_COMPARISON_TYPE: Enum = Enum {
+        spelling: "#stablehlo<comparison_type {name}>",
+        flags: false,
+        cases: &[
+            ("NOTYPE", 0),
+            ("FLOAT", 1),
+            ("TOTALORDER", 2),
+            ("SIGNED", 3),
+            ("UNSIGNED", 4),
+        ],
+    };
 }

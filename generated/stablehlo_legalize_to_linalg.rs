@@ -469,8 +469,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def ReducePrecision : (stablehlo.reduce_precision<$exponent_bits, $mantissa_bits> $a):R
-    ///   trusted "its constants are computed from attributes, which proofs do not range over" =>
+    /// def ReducePrecision : (stablehlo.reduce_precision<$exponent_bits, $mantissa_bits> $a):R =>
     ///   pointwise(R, [$a], |$x| hlo_reduce_precision($x, $exponent_bits, $mantissa_bits));
     /// ```
     /// From `hlo_to_linalg.haul`.
@@ -1892,7 +1891,7 @@ pub mod stablehlo_legalize_to_linalg {
                     }
                     let constant_2 = rw.constant("arith.constant", 0, wide)?;
                     let mut folded = constant_2;
-                    for part in 0..parts {
+                    for part in 0..list_length(parts)? {
                         let bits = folded;
                         let constant_3 = rw
                             .constant("arith.constant", part, rw.ty("index")?)?;
@@ -2289,14 +2288,6 @@ pub mod stablehlo_legalize_to_linalg {
         )
     }
 
-    fn below<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: f64) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", b, a)?;
-        rw.op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-            .operands([a, constant])
-            .result(a.ty().with_elem(rw.ty("i1")?)?)
-    }
-
     /// The sizes that operands of one shape have.
     fn common_sizes<'r>(
         rw: &Rewriter<'r>,
@@ -2543,7 +2534,7 @@ pub mod stablehlo_legalize_to_linalg {
                     .result(x.ty().with_elem(rw.ty("i1")?)?)?
             } else {
                 let unsigned_2 = t.is_unsigned() || t.elem() == rw.ty("i1")?;
-                int_cast(rw, x, unsigned_2, to)?
+                int_cast_v2(rw, x, unsigned_2, to)?
             },
         )
     }
@@ -2749,6 +2740,15 @@ pub mod stablehlo_legalize_to_linalg {
         }
         let items_2 = dynamic_sizes(rw, r, &agreed_2)?;
         rw.op("tensor.empty").operands(&items_2).result(r)
+    }
+
+    fn exponent_bias<'r>(rw: &Rewriter<'r>, width: Value<'r>) -> Outcome<Value<'r>> {
+        let constant = rw.constant_like("arith.constant", 1, width)?;
+        let subi = rw.op("arith.subi").operands([width, constant]).result(width.ty())?;
+        let constant_2 = rw.constant_like("arith.constant", 1, subi)?;
+        let shli = rw.op("arith.shli").operands([constant_2, subi]).result(constant_2.ty())?;
+        let constant_3 = rw.constant_like("arith.constant", 1, shli)?;
+        rw.op("arith.subi").operands([shli, constant_3]).result(shli.ty())
     }
 
     /// A float as another float type, rounded once.
@@ -4096,13 +4096,49 @@ pub mod stablehlo_legalize_to_linalg {
         exponent_bits: Attr<'r>,
         mantissa_bits: Attr<'r>,
     ) -> Outcome<Value<'r>> {
-        let bitcast = rw
+        let bits = rw
             .op("arith.bitcast")
             .operands([x])
             .result(x.ty().with_elem(rw.int_type(x.ty().width()?)?)?)?;
+        let present = if x.ty().elem() == rw.ty("f64")? {
+            52
+        } else {
+            if x.ty().elem() == rw.ty("f32")? {
+                23
+            } else {
+                if x.ty().elem() == rw.ty("f16")? { 10 } else { 7 }
+            }
+        };
+        let chosen = kept_bits(rw, mantissa_bits, present, bits)?;
+        let constant = rw
+            .constant_like(
+                "arith.constant",
+                if x.ty().elem() == rw.ty("f64")? {
+                    52
+                } else {
+                    if x.ty().elem() == rw.ty("f32")? {
+                        23
+                    } else {
+                        if x.ty().elem() == rw.ty("f16")? { 10 } else { 7 }
+                    }
+                },
+                chosen,
+            )?;
         let dropped = rw
+            .op("arith.subi")
+            .operands([constant, chosen])
+            .result(constant.ty())?;
+        let shli = round_off_bits(rw, bits, dropped)?;
+        let rounded = rw.op("arith.bitcast").operands([shli]).result(x.ty())?;
+        let cmpf = rw
+            .op("arith.cmpf")
+            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
+            .operands([x, x])
+            .result(x.ty().with_elem(rw.ty("i1")?)?)?;
+        let present_2 = rw
             .fits(
                 i64::checked_sub(
+                    rw.fits(i64::checked_sub(x.ty().width()?, 1))?,
                     if x.ty().elem() == rw.ty("f64")? {
                         52
                     } else {
@@ -4112,18 +4148,11 @@ pub mod stablehlo_legalize_to_linalg {
                             if x.ty().elem() == rw.ty("f16")? { 10 } else { 7 }
                         }
                     },
-                    mantissa_bits.int()?,
                 ),
             )?;
-        let chosen = round_off_bits(rw, bitcast, dropped)?;
-        let rounded = rw.op("arith.bitcast").operands([chosen]).result(x.ty())?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-            .operands([x, x])
-            .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-        let chosen_2 = limit_exponent(rw, rounded, exponent_bits)?;
-        rw.op("arith.select").operands([cmpf, x, chosen_2]).result(x.ty())
+        let chosen_2 = kept_bits(rw, exponent_bits, present_2, bits)?;
+        let select = limit_exponent(rw, rounded, chosen_2)?;
+        rw.op("arith.select").operands([cmpf, x, select]).result(x.ty())
     }
 
     /// As in XLA, an integer modulo 0 is itself.
@@ -4245,7 +4274,20 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// An integer at another width.
-    fn int_cast<'r>(
+    fn int_cast<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {
+        Ok(
+            if x.ty() == r {
+                x
+            } else if x.ty().width()? > r.width()? {
+                rw.op("arith.trunci").operands([x]).result(r)?
+            } else {
+                rw.op("arith.extui").operands([x]).result(r)?
+            },
+        )
+    }
+
+    /// An integer at another width.
+    fn int_cast_v2<'r>(
         rw: &Rewriter<'r>,
         x: Value<'r>,
         unsigned: bool,
@@ -4264,15 +4306,33 @@ pub mod stablehlo_legalize_to_linalg {
         )
     }
 
-    /// What fewer bits of exponent cannot hold as a normal number becomes infinite or zero.
+    /// The lesser of an attribute and a width, in the type of `$bits`. LLVM folds what is computed from it.
+    fn kept_bits<'r>(
+        rw: &Rewriter<'r>,
+        wanted: Attr<'r>,
+        present: i64,
+        bits: Value<'r>,
+    ) -> Outcome<Value<'r>> {
+        let constant = rw.op("arith.constant").attr("value", wanted).result(rw.ty("i32")?)?;
+        let constant_2 = rw.constant_like("arith.constant", present, constant)?;
+        let minui = rw
+            .op("arith.minui")
+            .operands([constant, constant_2])
+            .result(constant.ty())?;
+        let r = bits.ty();
+        int_cast(rw, minui, r)
+    }
+
+    /// What `$kept` bits of exponent cannot hold as a normal number becomes infinite or zero.
     fn limit_exponent<'r>(
         rw: &Rewriter<'r>,
         x: Value<'r>,
-        bits: Attr<'r>,
+        kept: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        Ok(
-            if bits.int()?
-                >= rw
+        let constant = rw
+            .constant_like(
+                "arith.constant",
+                rw
                     .fits(
                         i64::checked_sub(
                             rw.fits(i64::checked_sub(x.ty().width()?, 1))?,
@@ -4286,47 +4346,99 @@ pub mod stablehlo_legalize_to_linalg {
                                 }
                             },
                         ),
-                    )?
-            {
-                x
-            } else {
-                let mut bias = 0;
-                for _bit in 0..rw.fits(i64::checked_sub(bits.int()?, 1))? {
-                    let ones = bias;
-                    bias = rw
-                        .fits(i64::checked_add(rw.fits(i64::checked_mul(2, ones))?, 1))?;
-                }
-                let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-                let b = rw.power_of_two(rw.fits(i64::checked_sub(1, bias))?);
-                let cmpf = below(rw, absf, b)?;
-                let constant = rw.constant_like("arith.constant", 0.0, x)?;
-                let mulf = rw.op("arith.mulf").operands([x, constant]).result(x.ty())?;
-                let small = rw
-                    .op("arith.select")
-                    .operands([cmpf, mulf, x])
-                    .result(mulf.ty())?;
-                let absf_2 = rw.op("math.absf").operands([x]).result(x.ty())?;
-                let constant_2 = rw
-                    .constant_like(
-                        "arith.constant",
-                        rw.power_of_two(rw.fits(i64::checked_add(bias, 1))?),
-                        absf_2,
-                    )?;
-                let cmpf_2 = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?)
-                    .operands([absf_2, constant_2])
-                    .result(absf_2.ty().with_elem(rw.ty("i1")?)?)?;
-                let constant_3 = rw.constant_like("arith.constant", f64::INFINITY, x)?;
-                let copysign = rw
-                    .op("math.copysign")
-                    .operands([constant_3, x])
-                    .result(constant_3.ty())?;
-                rw.op("arith.select")
-                    .operands([cmpf_2, copysign, small])
-                    .result(copysign.ty())?
-            },
-        )
+                    )?,
+                kept,
+            )?;
+        let own_bias = exponent_bias(rw, constant)?;
+        let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
+        let bitcast = rw
+            .op("arith.bitcast")
+            .operands([absf])
+            .result(absf.ty().with_elem(rw.int_type(absf.ty().width()?)?)?)?;
+        let constant_2 = rw
+            .constant_like(
+                "arith.constant",
+                if x.ty().elem() == rw.ty("f64")? {
+                    52
+                } else {
+                    if x.ty().elem() == rw.ty("f32")? {
+                        23
+                    } else {
+                        if x.ty().elem() == rw.ty("f16")? { 10 } else { 7 }
+                    }
+                },
+                bitcast,
+            )?;
+        let shrui = rw
+            .op("arith.shrui")
+            .operands([bitcast, constant_2])
+            .result(bitcast.ty())?;
+        let exponent = rw.op("arith.subi").operands([shrui, own_bias]).result(shrui.ty())?;
+        let greatest = exponent_bias(rw, kept)?;
+        let constant_3 = rw.constant_like("arith.constant", 0, greatest)?;
+        let subi = rw
+            .op("arith.subi")
+            .operands([constant_3, greatest])
+            .result(constant_3.ty())?;
+        let cmpi = rw
+            .op("arith.cmpi")
+            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sle")?)
+            .operands([exponent, subi])
+            .result(exponent.ty().with_elem(rw.ty("i1")?)?)?;
+        let constant_4 = rw.constant_like("arith.constant", 0.0, x)?;
+        let copysign = rw
+            .op("math.copysign")
+            .operands([constant_4, x])
+            .result(constant_4.ty())?;
+        let small = rw
+            .op("arith.select")
+            .operands([cmpi, copysign, x])
+            .result(copysign.ty())?;
+        let cmpi_2 = rw
+            .op("arith.cmpi")
+            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sgt")?)
+            .operands([exponent, greatest])
+            .result(exponent.ty().with_elem(rw.ty("i1")?)?)?;
+        let constant_5 = rw.constant_like("arith.constant", f64::INFINITY, x)?;
+        let copysign_2 = rw
+            .op("math.copysign")
+            .operands([constant_5, x])
+            .result(constant_5.ty())?;
+        let limited = rw
+            .op("arith.select")
+            .operands([cmpi_2, copysign_2, small])
+            .result(copysign_2.ty())?;
+        let constant_6 = rw
+            .constant_like(
+                "arith.constant",
+                rw
+                    .fits(
+                        i64::checked_sub(
+                            rw.fits(i64::checked_sub(x.ty().width()?, 1))?,
+                            if x.ty().elem() == rw.ty("f64")? {
+                                52
+                            } else {
+                                if x.ty().elem() == rw.ty("f32")? {
+                                    23
+                                } else {
+                                    if x.ty().elem() == rw.ty("f16")? { 10 } else { 7 }
+                                }
+                            },
+                        ),
+                    )?,
+                kept,
+            )?;
+        let cmpi_3 = rw
+            .op("arith.cmpi")
+            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
+            .operands([kept, constant_6])
+            .result(kept.ty().with_elem(rw.ty("i1")?)?)?;
+        rw.op("arith.select").operands([cmpi_3, limited, x]).result(limited.ty())
+    }
+
+    fn list_length(length: i64) -> Outcome<i64> {
+        ensure(length <= 1048576, "a list would have more than 1048576 items")
+            .map(|()| length)
     }
 
     /// `$a * $b + $c`, rounded once where the chip can do that.
@@ -4806,56 +4918,25 @@ pub mod stablehlo_legalize_to_linalg {
         narrowed(rw, chosen, t)
     }
 
-    /// Rounds to nearest, ties to even, so that this many low bits are 0.
+    /// Rounds to nearest, ties to even, so that the low `$dropped` bits are 0.
     fn round_off_bits<'r>(
         rw: &Rewriter<'r>,
         bits: Value<'r>,
-        dropped: i64,
+        dropped: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        Ok(
-            if dropped <= 0 {
-                bits
-            } else {
-                let constant = rw.constant_like("arith.constant", 1, bits)?;
-                let constant_2 = rw
-                    .constant_like(
-                        "arith.constant",
-                        rw.fits(i64::checked_sub(dropped, 1))?,
-                        constant,
-                    )?;
-                let shli = rw
-                    .op("arith.shli")
-                    .operands([constant, constant_2])
-                    .result(constant.ty())?;
-                let constant_3 = rw.constant_like("arith.constant", 1, shli)?;
-                let below_half = rw
-                    .op("arith.subi")
-                    .operands([shli, constant_3])
-                    .result(shli.ty())?;
-                let constant_4 = rw.constant_like("arith.constant", dropped, bits)?;
-                let shrui = rw
-                    .op("arith.shrui")
-                    .operands([bits, constant_4])
-                    .result(bits.ty())?;
-                let constant_5 = rw.constant_like("arith.constant", 1, shrui)?;
-                let odd = rw
-                    .op("arith.andi")
-                    .operands([shrui, constant_5])
-                    .result(shrui.ty())?;
-                let addi = rw
-                    .op("arith.addi")
-                    .operands([below_half, odd])
-                    .result(below_half.ty())?;
-                let addi_2 = rw.op("arith.addi").operands([bits, addi]).result(bits.ty())?;
-                let constant_6 = rw.constant_like("arith.constant", dropped, addi_2)?;
-                let shrui_2 = rw
-                    .op("arith.shrui")
-                    .operands([addi_2, constant_6])
-                    .result(addi_2.ty())?;
-                let constant_7 = rw.constant_like("arith.constant", dropped, shrui_2)?;
-                rw.op("arith.shli").operands([shrui_2, constant_7]).result(shrui_2.ty())?
-            },
-        )
+        let constant = rw.constant_like("arith.constant", 1, dropped)?;
+        let shli = rw.op("arith.shli").operands([constant, dropped]).result(constant.ty())?;
+        let constant_2 = rw.constant_like("arith.constant", 1, shli)?;
+        let mask = rw.op("arith.subi").operands([shli, constant_2]).result(shli.ty())?;
+        let shrui = rw.op("arith.shrui").operands([bits, dropped]).result(bits.ty())?;
+        let constant_3 = rw.constant_like("arith.constant", 1, shrui)?;
+        let odd = rw.op("arith.andi").operands([shrui, constant_3]).result(shrui.ty())?;
+        let addi = rw.op("arith.addi").operands([mask, odd]).result(mask.ty())?;
+        let constant_4 = rw.constant_like("arith.constant", 1, addi)?;
+        let bias = rw.op("arith.shrui").operands([addi, constant_4]).result(addi.ty())?;
+        let addi_2 = rw.op("arith.addi").operands([bits, bias]).result(bits.ty())?;
+        let shrui_2 = rw.op("arith.shrui").operands([addi_2, dropped]).result(addi_2.ty())?;
+        rw.op("arith.shli").operands([shrui_2, dropped]).result(shrui_2.ty())
     }
 
     /// 1 in place of the divisors that can trap: 0, and -1 if signed.
@@ -5134,7 +5215,7 @@ pub mod stablehlo_legalize_to_linalg {
 
     static ORIGIN: Origin = Origin {
         file: "hlo_to_linalg.haul",
-        lines: "Constant:36 Barrier:37 ShapeAssertion:40 Mesh:47 ShardingConstraint:48 Abs:56 Negate:56 Sign:56 Real:56 Imag:56 Logistic:59 ComplexLogistic:60 ReducePrecision:63 Add:74 Subtract:74 Multiply:74 Divide:74 Power:74 Maximum:74 Minimum:74 ShiftLeft:74 ShiftRightLogical:74 ShiftRightArithmetic:74 Remainder:76 Exponential:87 ExponentialMinusOne:87 Log:87 LogPlusOne:87 Sqrt:87 Rsqrt:87 Sine:87 Cosine:87 Tan:87 Tanh:87 Atan2:87 Cbrt:101 Ceil:101 Floor:101 RoundAway:101 RoundEven:101 IsFinite:101 Popcnt:101 LeadingZeros:101 And:101 Or:101 Xor:101 Acos:101 Acosh:101 Asin:101 Asinh:101 Atan:101 Atanh:101 Cosh:101 Sinh:101 Erf:101 Erfc:101 Not:105 Complex:106 Select:107 Convert:108 Clamp:110 Bitcast:113 BitcastToParts:118 BitcastFromParts:127 CompareEq:142 CompareNe:142 CompareLt:142 CompareLe:142 CompareGt:142 CompareGe:142",
+        lines: "Constant:36 Barrier:37 ShapeAssertion:40 Mesh:47 ShardingConstraint:48 Abs:56 Negate:56 Sign:56 Real:56 Imag:56 Logistic:59 ComplexLogistic:60 ReducePrecision:63 Add:73 Subtract:73 Multiply:73 Divide:73 Power:73 Maximum:73 Minimum:73 ShiftLeft:73 ShiftRightLogical:73 ShiftRightArithmetic:73 Remainder:75 Exponential:86 ExponentialMinusOne:86 Log:86 LogPlusOne:86 Sqrt:86 Rsqrt:86 Sine:86 Cosine:86 Tan:86 Tanh:86 Atan2:86 Cbrt:100 Ceil:100 Floor:100 RoundAway:100 RoundEven:100 IsFinite:100 Popcnt:100 LeadingZeros:100 And:100 Or:100 Xor:100 Acos:100 Acosh:100 Asin:100 Asinh:100 Atan:100 Atanh:100 Cosh:100 Sinh:100 Erf:100 Erfc:100 Not:104 Complex:105 Select:106 Convert:107 Clamp:109 Bitcast:112 BitcastToParts:117 BitcastFromParts:126 CompareEq:141 CompareNe:141 CompareLt:141 CompareLe:141 CompareGt:141 CompareGe:141",
     };
 
     /// This pass, for a command line.

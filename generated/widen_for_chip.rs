@@ -234,7 +234,7 @@ pub mod widen_for_chip {
 
     static ORIGIN: Origin = Origin {
         file: "math_to_gpu.haul",
-        lines: "Addf:71 Subf:71 Mulf:71 Divf:71 Sqrt:71",
+        lines: "Addf:69 Subf:69 Mulf:69 Divf:69 Sqrt:69",
     };
 
     /// This pass, for a command line.
