@@ -90,6 +90,12 @@ fn search(
         (Answer::Found(model), Some(goal)) => (Some(model), goal),
         (_, goal) => (None, goal.map_or_else(|| refinement.exact_goal(), Ok).map_err(Stop::Gap)?),
     };
+    if model.is_none()
+        && let Some(sketch) = refinement.script.without_dividers()
+        && let Answer::Impossible = solver.search(&sketch, &goal, limit)?
+    {
+        return Ok(Outcome::Proved);
+    }
     // Poison and flags make a counterexample harder to read, so one without them is better.
     let extras: Vec<_> = refinement
         .inputs

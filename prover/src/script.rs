@@ -244,6 +244,19 @@ impl Script {
         result
     }
 
+    /// The script with each quotient of floats left open, but for the facts about it, if there is one. What is
+    /// impossible there is impossible here, and the solver need not build the dividers.
+    pub(crate) fn without_dividers(&self) -> Option<Self> {
+        let mut definitions = self.definitions.clone();
+        for (_, x, y, name) in self.arithmetic.iter().filter(|(operator, ..)| operator == "div") {
+            let head = format!("{name} () (_ FloatingPoint {})", format_of(x.element));
+            let defined = format!("(define-fun {head} (fp.div RNE {} {}))", x.float, y.float);
+            definitions = definitions.replace(&defined, &format!("(declare-fun {head})"));
+        }
+        let (widths, facts) = (self.widths.clone(), self.facts.clone());
+        (definitions != self.definitions).then(|| Self { widths, facts, definitions, ..Self::default() })
+    }
+
     pub(crate) fn has_floats(&self) -> bool {
         self.definitions.contains("FloatingPoint")
     }
