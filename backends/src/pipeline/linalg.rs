@@ -2,7 +2,7 @@
 
 use super::{
     Step::{self, Mlir, Own, Rules},
-    sizes,
+    sizes, views,
 };
 use crate::Result;
 use downhaul_driver::{Op, PatternSet};
@@ -17,6 +17,7 @@ pub(super) const TO_LINALG: &[Step] = &[
     Own(sizes::reject_huge),
     // Before any folding, which takes each cast at its word.
     Own(sizes::check_casts),
+    Own(views::check_expansions),
     Rules(&expose_index_truncation::PASS, ""),
     Mlir("convert-elementwise-to-linalg"),
     Rules(&expand_complex::PASS, ""),

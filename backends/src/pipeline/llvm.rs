@@ -1,10 +1,15 @@
 //! From loops to the LLVM dialect.
 
-use super::Step::{self, Mlir, Rules};
+use super::{
+    Step::{self, Mlir, Own, Rules},
+    views,
+};
 use downhaul_patterns::*;
 
-pub(super) const TO_BLOCKS: &[Step] =
-    &[Mlir("convert-vector-to-scf,expand-strided-metadata,lower-affine,convert-scf-to-cf")];
+pub(super) const TO_BLOCKS: &[Step] = &[
+    Own(views::lower_dynamic_expansions),
+    Mlir("convert-vector-to-scf,expand-strided-metadata,lower-affine,convert-scf-to-cf"),
+];
 
 pub(super) const TO_LLVM: &[Step] = &[
     Rules(&convert_arith_to_llvm::PASS, ""),

@@ -7,6 +7,7 @@ mod inline;
 mod linalg;
 mod llvm;
 mod sizes;
+mod views;
 
 pub(crate) use inline::inline;
 

@@ -61,17 +61,17 @@ pub(super) fn check_loops(module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-fn index<'r>(rw: &Rewriter<'r>, number: i64) -> Outcome<Value<'r>> {
+pub(super) fn index<'r>(rw: &Rewriter<'r>, number: i64) -> Outcome<Value<'r>> {
     rw.constant("arith.constant", number, rw.ty("index")?)
 }
 
-fn size<'r>(rw: &Rewriter<'r>, shaped: Value<'r>, dimension: usize) -> Outcome<Value<'r>> {
+pub(super) fn size<'r>(rw: &Rewriter<'r>, shaped: Value<'r>, dimension: usize) -> Outcome<Value<'r>> {
     let (name, dimension) =
         (if shaped.ty().is_memref() { "memref.dim" } else { "tensor.dim" }, index(rw, dimension as i64)?);
     rw.op(name).operands([shaped, dimension]).result(dimension.ty())
 }
 
-fn require_equal<'r>(rw: &Rewriter<'r>, size: Value<'r>, other: Value<'r>) -> Outcome<()> {
+pub(super) fn require_equal<'r>(rw: &Rewriter<'r>, size: Value<'r>, other: Value<'r>) -> Outcome<()> {
     let equal = rw
         .op("arith.cmpi")
         .attr("predicate", rw.attr("0 : i64")?)

@@ -1,6 +1,6 @@
 //! Ops that are malformed or have no lowering, and sizes that turn out wrong at run time.
 
-use crate::support::{downhaul, f32_npy, try_run};
+use crate::support::{downhaul, f32_npy, run, to_f32, try_run};
 
 fn with_operands(op: &str) -> String {
     format!(
@@ -102,5 +102,24 @@ fn a_faulty_program_is_stopped_with_a_message() {
     ] {
         let program = format!("func.func @main(%a: {v}, %b: {v}) -> {result} {{\n{body}\nreturn %y : {result}\n}}");
         try_run(&program, &[], &inputs, 1).expect_err(&body).fails(1, &[message]);
+    }
+}
+
+#[test]
+fn a_dimension_splits_into_dynamic_sizes_that_multiply_to_it() {
+    let program = "func.func @main(%a: tensor<?xf32>, %like: tensor<?x?xf32>) -> tensor<?x?xf32> {
+      %0 = arith.constant 0 : index
+      %1 = arith.constant 1 : index
+      %rows = tensor.dim %like, %0 : tensor<?x?xf32>
+      %columns = tensor.dim %like, %1 : tensor<?x?xf32>
+      %m = tensor.expand_shape %a [[0, 1]] output_shape [%rows, %columns] : tensor<?xf32> into tensor<?x?xf32>
+      %y = stablehlo.transpose %m, dims = [1, 0] : (tensor<?x?xf32>) -> tensor<?x?xf32>
+      return %y : tensor<?x?xf32>
+    }";
+    let inputs =
+        |rows| [f32_npy(&[6], &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]), f32_npy(&[rows, 3], &vec![0.0; rows * 3])];
+    for flags in [&[][..], &["--target=nvvm", "--simulate"]] {
+        assert_eq!(to_f32(&run(program, flags, &inputs(2), 1)[0]), [1.0, 4.0, 2.0, 5.0, 3.0, 6.0]);
+        try_run(program, flags, &inputs(300), 1).unwrap_err().fails(1, &["sizes of an op's operands"]);
     }
 }
