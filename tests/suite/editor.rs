@@ -5,7 +5,6 @@ mod commands;
 mod hlo_properties;
 mod language_server;
 mod limits;
-mod manual;
 mod mutate;
 mod rule_properties;
 mod saved_files;

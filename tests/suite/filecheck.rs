@@ -6,7 +6,7 @@ use std::{env, fs, path::Path, process::Command};
 
 fn failures(file: &Path) -> String {
     let (text, scratch) = (fs::read_to_string(file).unwrap(), tempfile::tempdir().unwrap());
-    let tools = [Path::new(DOWNHAUL).with_file_name(""), Path::new(env!("MLIR_SYS_220_PREFIX")).join("bin")];
+    let tools = [Path::new(DOWNHAUL).with_file_name(""), crate::support::in_llvm("bin")];
     let path =
         env::join_paths(tools.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
     let lines: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("// RUN: ")).collect();

@@ -11,6 +11,7 @@ mod gpu;
 mod language;
 mod library;
 mod macros;
+mod manual;
 mod meanings;
 mod prover;
 mod support;

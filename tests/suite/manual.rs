@@ -1,46 +1,45 @@
-//! The rule files in the README and the manual are checked as users' are.
+//! The snippets in the README and the manual are compiled or run as users would.
 
-use crate::support::{downhaul, files_in, in_repository};
+use crate::support::{DOWNHAUL, downhaul, files_in, finish, in_llvm, in_repository};
 use downhaul_dsl::{
     compile,
     format::format,
     ide::{Category, Workspace},
 };
 use regex::Regex;
-use std::{fs, path::PathBuf};
+use std::{fs, path::PathBuf, process::Command};
 
 pub struct Snippet {
     page: PathBuf,
     line: usize,
     pub text: String,
-    /// Whether its fence says `haul,invalid`.
+    /// Whether its fence says `,invalid` after the language.
     is_invalid: bool,
 }
 
-pub fn snippets() -> Vec<Snippet> {
+pub fn snippets(language: &str) -> Vec<Snippet> {
     let mut snippets = Vec::new();
-    for page in files_in("docs", "md")
-        .into_iter()
-        .chain(Some(in_repository("README.md")).filter(|page| page.exists()))
-    {
+    for page in files_in("docs", "md").into_iter().chain([in_repository("README.md")]) {
         let text = fs::read_to_string(&page).unwrap();
         let mut lines = (1..).zip(text.lines());
-        while let Some((line, fence)) = lines.find(|(_, line)| line.trim_start().starts_with("```haul")) {
-            let (indent, tag) = fence.split_once("```").unwrap();
-            assert!(["haul", "haul,invalid"].contains(&tag), "{}:{line}: unknown fence", page.display());
+        while let Some((line, (indent, tag))) =
+            lines.find_map(|(at, line)| Some((at, line.split_once("```")?)))
+        {
             let body = lines.by_ref().map(|(_, line)| line).take_while(|line| line.trim() != "```");
             let text = body.map(|line| line.strip_prefix(indent).unwrap_or(line).to_owned() + "\n").collect();
-            snippets.push(Snippet { page: page.clone(), line, text, is_invalid: tag != "haul" });
+            if let Some(rest) = tag.strip_prefix(language) {
+                assert!(["", ",invalid"].contains(&rest), "{}:{line}: unknown fence", page.display());
+                snippets.push(Snippet { page: page.clone(), line, text, is_invalid: !rest.is_empty() });
+            }
         }
     }
+    assert!(snippets.iter().any(|snippet| !snippet.is_invalid), "no snippet is in {language}");
     snippets
 }
 
 #[test]
 fn each_snippet_compiles_or_is_refused_as_marked() {
-    let snippets = snippets();
-    assert!(snippets.iter().any(|snippet| !snippet.is_invalid));
-    for Snippet { page, line, text, is_invalid } in snippets {
+    for Snippet { page, line, text, is_invalid } in snippets("haul") {
         // Blank lines above it make the messages point into the page.
         let (name, placed) = (page.display().to_string(), "\n".repeat(line) + &text);
         let compiled = compile(&name, &placed, None, page.parent().unwrap());
@@ -55,6 +54,50 @@ fn each_snippet_compiles_or_is_refused_as_marked() {
             assert_eq!(text, formatted, "{name}:{line}: this is not formatted");
         }
     }
+}
+
+#[test]
+fn mlirs_own_tools_take_the_rules_in_their_languages() {
+    for (language, tool, action) in
+        [("tablegen", "bin/mlir-tblgen", "-gen-rewriters"), ("pdll", "bin/mlir-pdll", "-x=cpp")]
+    {
+        for Snippet { text, .. } in snippets(language) {
+            let code =
+                finish(Command::new(in_llvm(tool)).args([action, "-I"]).arg(in_llvm("include")), &text)
+                    .output();
+            assert!(code.contains("AddOfNeg"), "{code}");
+        }
+    }
+}
+
+/// The tutorial's commands have tests of their own, and those that install something or need a GPU are left out.
+#[test]
+fn each_command_line_works_and_the_c_program_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir_all(folder.path().join("examples/gelu")).unwrap();
+    for (from, to) in [
+        ("examples/gelu/gelu.mlir", "model.mlir"),
+        ("examples/gelu/gelu.mlir", "examples/gelu/gelu.mlir"),
+        ("examples/gelu/x.npy", "examples/gelu/x.npy"),
+        ("examples/tutorial/rules.haul", "rules.haul"),
+    ] {
+        fs::copy(in_repository(from), folder.path().join(to)).unwrap();
+    }
+    fs::write(folder.path().join("caller.c"), &snippets("c")[0].text).unwrap();
+    let is_tried = |line: &&str| {
+        ["downhaul ", "cc "].iter().any(|start| line.starts_with(start))
+            && ![" > ", "GPU"].iter().any(|sign| line.contains(sign))
+    };
+    let shell = |line: &str| {
+        let script = format!("downhaul() {{ \"$0\" \"$@\"; }}\n{}", line.replace("--exhaustive", ""));
+        let done = finish(Command::new("sh").current_dir(&folder).args(["-c", &script, DOWNHAUL]), "");
+        assert_eq!(done.code, 0, "{line}\n{}", done.stderr);
+        done.stdout
+    };
+    for snippet in snippets("sh") {
+        snippet.text.lines().filter(is_tried).for_each(|line| drop(shell(line)));
+    }
+    assert_eq!(shell("./a.out"), "0.841192\n");
 }
 
 #[test]

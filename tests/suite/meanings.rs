@@ -4,7 +4,7 @@ use crate::support::{library, npy, try_run};
 use downhaul_dsl::cases::{Attribute, Case, Class, Element, Lane, Operation, TermKind};
 use downhaul_prover::{
     Solver, Verdict, has_meaning, is_determinate,
-    number::{edge_values, float_value, show},
+    number::{edge_values, float_bits, float_value, show},
     program, source_results, verdict,
 };
 use fastrand::Rng;
@@ -233,4 +233,22 @@ fn a_mutant_that_computes_something_else_is_refuted() {
     };
     let refuted = (0..MUTANTS).into_par_iter().filter_map(try_mutant).count();
     assert!(refuted > MUTANTS / 3, "only {refuted} mutants differ");
+}
+
+/// The prover takes this as a theorem. In f64, the products are exact and the other results have 29 more bits.
+#[test]
+fn arithmetic_on_16_bit_floats_is_the_same_by_way_of_f32() {
+    let mut random = Rng::with_seed(1995);
+    for element in ["f16", "bf16"].map(|name| Element::named(name).unwrap()) {
+        for _ in 0..100_000 {
+            let [a, b] = [(); 2].map(|()| float_value(random.u16(..).into(), element));
+            let (x, y) = (a as f32, b as f32);
+            let by_f32 = [x + y, x - y, x * y, x / y].map(|result| float_bits(result.into(), element));
+            assert_eq!(
+                by_f32,
+                [a + b, a - b, a * b, a / b].map(|result| float_bits(result, element)),
+                "{a}, {b}"
+            );
+        }
+    }
 }

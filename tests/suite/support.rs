@@ -14,6 +14,11 @@ pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// A path below LLVM's installation.
+pub fn in_llvm(path: &str) -> PathBuf {
+    Path::new(env!("MLIR_SYS_220_PREFIX")).join(path)
+}
+
 /// The files with this extension in a folder below the root, sorted. There must be some.
 pub fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(in_repository(folder)).unwrap().map(|entry| entry.unwrap().path());

@@ -1,9 +1,6 @@
 //! Whatever the text, the compiler and the formatter answer; and formatting changes nothing but the layout.
 
-use super::{
-    manual,
-    mutate::{for_each_mutant, pieces},
-};
+use super::mutate::{for_each_mutant, pieces};
 use crate::support::files_in;
 use downhaul_dsl::{Module, compile, format::format, ide::Workspace};
 use fastrand::Rng;
@@ -12,7 +9,7 @@ use std::{fs, path::Path};
 /// The manual's examples, but for those that take long to load.
 fn samples() -> Vec<String> {
     let is_quick = |text: &String| text.matches("include").count() <= 2 && !text.contains("hlo.haul");
-    let examples = manual::snippets().into_iter().map(|snippet| snippet.text).filter(is_quick);
+    let examples = crate::manual::snippets("haul").into_iter().map(|snippet| snippet.text).filter(is_quick);
     examples.chain([include_str!("inputs/everything.haul").to_owned()]).collect()
 }
 

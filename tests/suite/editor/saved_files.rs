@@ -2,7 +2,7 @@
 
 use super::Folder;
 use crate::support::{downhaul, f32_npy, finish, npy, run, to_f32};
-use std::{fs, path::Path, process::Command};
+use std::{fs, process::Command};
 
 /// `jax.jit(f).lower(x).as_text(debug_info=True)` of `jnp.where(x > 0, x * 2, -x)`.
 const JAX: &str = include_str!("inputs/jax_debug_info.mlir");
@@ -86,7 +86,7 @@ fn bytecode_of_upstream_dialects() {
       %r = arith.negf %c fastmath<nsz> : tensor<2xf32>
       return %r : tensor<2xf32>
     }";
-    let (folder, mlir_opt) = (Folder::with(&[]), Path::new(env!("MLIR_SYS_220_PREFIX")).join("bin/mlir-opt"));
+    let (folder, mlir_opt) = (Folder::with(&[]), crate::support::in_llvm("bin/mlir-opt"));
     finish(Command::new(mlir_opt).args(["--emit-bytecode", "-o"]).arg(folder.path("a.mlirbc")), text)
         .output();
     assert_eq!(folder.run("opt a.mlirbc").output(), downhaul(&["opt"], text).output());

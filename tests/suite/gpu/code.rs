@@ -3,7 +3,7 @@
 use super::{compile, unary};
 use crate::support::{DOWNHAUL, downhaul, finish};
 use rayon::prelude::*;
-use std::{fs, path::Path, process::Command};
+use std::{fs, process::Command};
 
 const CHIPS: [[&str; 2]; 6] = [
     ["--target=nvvm", "--chip=sm_70"],
@@ -44,7 +44,7 @@ fn binaries_define_each_kernel_of_the_plan_and_need_nothing() {
             (&b"\x7fELF"[..], if is_nvidia(chip) { EM_CUDA } else { EM_AMDGPU })
         );
 
-        let nm = Path::new(env!("MLIR_SYS_220_PREFIX")).join("bin/llvm-nm");
+        let nm = crate::support::in_llvm("bin/llvm-nm");
         let symbols = finish(Command::new(nm).arg(binary.path()), "").output();
         let kernels: Vec<_> =
             plan["steps"].as_array().unwrap().iter().filter_map(|step| step["kernel"].as_str()).collect();
