@@ -92,6 +92,12 @@ impl Format {
         self.value(self.bits(exact)).is_infinite()
     }
 
+    /// Whether the error of a real result is surely no more than `ulp`, which is quicker to tell than the error.
+    pub(super) fn is_within(self, found: f64, [exact, rest]: [f64; 2], ulp: f64) -> bool {
+        exact != 0.0 && rest == 0.0 && (found - exact).abs() <= ulp * self.last_place(exact)
+            || exact.is_nan() && found.is_nan()
+    }
+
     /// The error of a real result, in last places of a number of `size`. `exact` is as `ffi::reference` gives it.
     /// A wrong NaN, infinity or sign of zero is infinitely wrong.
     pub(super) fn error(self, found: f64, [exact, rest]: [f64; 2], size: f64) -> f64 {
@@ -124,5 +130,16 @@ mod tests {
         assert_eq!([error(f32::INFINITY, 1e39), error(f32::NAN, f64::NAN), error(-0.0, -0.0)], [0.0; 3]);
         assert_eq!([error(f32::INFINITY, 3e38), error(1.0, f64::NAN), error(0.0, -0.0)], [f64::INFINITY; 3]);
         assert_eq!(Format::named("f64").unwrap().error(1.0, [1.0, 0.25], 1.0), 0.25);
+    }
+
+    #[test]
+    fn the_quick_test_passes_no_larger_error() {
+        let single = Format::named("f32").unwrap();
+        let values = [0.0, -0.0, 1e-45, 1.0, 1.0 + 1e-7, 1.0 + 3e-7, 3e38, 1e39, f64::INFINITY, f64::NAN];
+        for (found, exact) in values.into_iter().flat_map(|found| values.map(|exact| (found, exact))) {
+            let error = single.error(found, [exact, 0.0], exact);
+            assert!(!single.is_within(found, [exact, 0.0], 1.0) || error <= 1.0, "{found} for {exact}");
+        }
+        assert!(single.is_within(1.0, [1.0 + 1e-7, 0.0], 1.0));
     }
 }

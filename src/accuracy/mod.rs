@@ -192,10 +192,15 @@ impl Measurement {
             format.width == 64,
             &arguments[0],
             &arguments[arguments.len() - 1],
-        );
-        for (index, (exact, found)) in
-            exact.unwrap_or_default().chunks(parts).zip(found.chunks(result_parts)).enumerate()
-        {
+        )
+        .unwrap_or_default();
+        for (index, &first) in bits[0].iter().step_by(parts).enumerate() {
+            let band = &mut self.bands[band(format, first)];
+            if parts == 1 && result.is_within(found[index], exact[index], *band) {
+                continue;
+            }
+            let (exact, found) =
+                (&exact[index * parts..][..parts], &found[index * result_parts..][..result_parts]);
             let given = || arguments.iter().flat_map(|argument| &argument[index * parts..][..parts]).copied();
             let error = match *exact {
                 [real] => result.error(found[0], real, real[0]),
@@ -213,7 +218,6 @@ impl Measurement {
                         .fold(0.0, f64::max)
                 }
             };
-            let band = &mut self.bands[band(format, bits[0][index * parts])];
             *band = band.max(error);
             if error > self.worst.0 {
                 self.worst = (error, given().collect());

@@ -28,32 +28,36 @@ long double digamma(long double x) {
   return sum + std::log(x) - 0.5L / x - tail;
 }
 
-// Newton's method: on erf near zero, and on the logarithm of erfc in the tails.
-long double erf_inv(long double y) {
-  long double size = std::fabs(y);
+// Newton's method: on erf near zero, and on the logarithm of erfc in the tails. Each step doubles the right digits.
+template <class T> T erf_inv(T y) {
+  T size = std::fabs(y);
   if (!(size < 1))
     return size == 1 ? y * INFINITY : NAN;
-  long double x = size < 0.5L ? size : std::sqrt(-std::log(1 - size));
+  const T half_the_digits = std::sqrt(std::numeric_limits<T>::epsilon()) / 16;
+  T x = size < 0.5 ? size : std::sqrt(-std::log(1 - size));
   for (int round = 0; round < 8; ++round) {
-    long double slope = 2 / std::sqrt(pi) * std::exp(-x * x), rest = std::erfc(x);
-    x += size < 0.5L ? (size - std::erf(x)) / slope : std::log(rest / (1 - size)) * rest / slope;
+    T slope = 2 / std::sqrt(T(pi)) * std::exp(-x * x), rest = size < 0.5 ? 0 : std::erfc(x);
+    T step = (size < 0.5 ? size - std::erf(x) : std::log(rest / (1 - size)) * rest) / slope;
+    x += step;
+    if (std::fabs(step) <= half_the_digits * x)
+      break;
   }
   return std::copysign(x, y);
 }
 
 // The power series, whose terms are all positive, and the asymptotic one where that has converged.
-long double bessel_i1e(long double x) {
-  long double size = std::fabs(x), sum = 0;
+template <class T> T bessel_i1e(T x) {
+  T size = std::fabs(x), sum = 0;
   if (size < 40) {
-    long double term = size / 2;
-    for (int k = 1; sum + term != sum; term *= size * size / (4.0L * k * (k + 1)), ++k)
+    T term = size / 2;
+    for (int k = 1; sum + term != sum; term *= size * size / (4 * k * (k + 1)), ++k)
       sum += term;
     return std::copysign(sum * std::exp(-size), x);
   }
-  long double term = 1;
-  for (int k = 1; k < 40; term *= ((2.0L * k - 1) * (2 * k - 1) - 4) / (8 * k * size), ++k)
+  T term = 1;
+  for (int k = 1; k < 40 && sum + term != sum; term *= ((2 * k - 1) * (2 * k - 1) - 4) / (8 * k * size), ++k)
     sum += term;
-  return std::copysign(sum / std::sqrt(2 * pi * size), x);
+  return std::copysign(sum / std::sqrt(2 * T(pi) * size), x);
 }
 
 template <class T> using Table = std::map<std::string, T (*)(T, T)>;
