@@ -127,8 +127,18 @@ impl<'r> Rewriter<'r> {
 
     /// Copies an op to here, with the operands that it has.
     pub fn copy(&self, op: Op<'r>) -> Outcome<Vec<Value<'r>>> {
+        self.copy_with(op, &[])
+    }
+
+    /// As [`Rewriter::copy`], with these values in place of its first operands.
+    pub fn copy_with(&self, op: Op<'r>, operands: &[Value<'r>]) -> Outcome<Vec<Value<'r>>> {
         ensure(!op.has_successors(), "a branch cannot be copied")?;
-        let copy = Mapping::new().copy(op);
+        let mut mapping = Mapping::new();
+        for (old, &new) in op.operands().zip(operands) {
+            ensure(old.ty() == new.ty(), "the op takes operands of other types")?;
+            mapping.set(old, new);
+        }
+        let copy = mapping.copy(op);
         self.insert(copy);
         Ok(copy.results().collect())
     }

@@ -12,6 +12,7 @@ mod prefetch;
 mod product;
 mod rows;
 mod single;
+mod stages;
 
 pub(super) use launch::{LAUNCH_SUFFIX, PREFIX, has_separate_buffers};
 

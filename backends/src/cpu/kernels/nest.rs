@@ -1,12 +1,12 @@
 //! A linalg.generic on buffers as a nest of loops, and the code for some of those loops.
 
-use super::{emit::Emitter, launch::ensure_outermost};
+use super::{emit::Emitter, launch::ensure_outermost, stages::Stages};
 use downhaul_driver::prelude::*;
 
-/// Interleaving makes more code to compile and a longer remainder, so it takes a loop of this many steps,
-const INTERLEAVED_STEPS: i64 = 128;
+/// Interleaving and stages make more code to compile and a longer remainder, so they take a loop of this many steps,
+const LONG_STEPS: i64 = 128;
 /// and this many points in the whole nest.
-const INTERLEAVED_POINTS: i64 = 1 << 14;
+const LONG_POINTS: i64 = 1 << 14;
 
 /// An operand, and for each of its dimensions the loop that runs along it; `None` stays at 0.
 pub(super) struct Access<'r> {
@@ -161,11 +161,15 @@ impl<'r> Nest<'r> {
         loops: &[Loop<'r>],
         point: &mut [Value<'r>],
         rows: &[RowBuffer<'r>],
+        stages: Option<&Stages<'r>>,
     ) -> Outcome<()> {
+        if let (Some(stages), [innermost]) = (stages, loops) {
+            return stages.build(self, emit, innermost, point, rows);
+        }
         if loops.iter().any(|inner| !self.reduces[inner.number]) {
             return self.tuned(emit, loops)?.repeat(loops[0].count, |step| {
                 point[loops[0].number] = loops[0].index(emit, step)?;
-                self.build(emit, &loops[1..], point, rows)
+                self.build(emit, &loops[1..], point, rows, stages)
             });
         }
         // The loops that are left all reduce, so the outputs can stay in registers.
@@ -180,14 +184,18 @@ impl<'r> Nest<'r> {
             .try_for_each(|(value, (buffer, indices))| emit.store(value, buffer, &indices))
     }
 
+    /// Whether this loop runs enough to be worth more code.
+    pub(super) fn is_long(&self, number: usize) -> bool {
+        let at_least = |size: i64| if size == Type::DYNAMIC { LONG_POINTS } else { size };
+        let points = self.sizes.iter().fold(1, |all: i64, &size| all.saturating_mul(at_least(size)));
+        at_least(self.sizes[number]) >= LONG_STEPS && points >= LONG_POINTS
+    }
+
     /// The emitter for the first of these loops. LLVM works on one vector at a time if the body is long, and the
     /// core then waits on each op of a polynomial in turn.
     fn tuned<'e>(&self, emit: Emitter<'e, 'r>, loops: &[Loop<'r>]) -> Outcome<Emitter<'e, 'r>> {
         let [innermost] = loops else { return Ok(emit) };
-        let at_least = |size: i64| if size == Type::DYNAMIC { INTERLEAVED_POINTS } else { size };
-        let points = self.sizes.iter().fold(1, |all: i64, &size| all.saturating_mul(at_least(size)));
-        let is_long =
-            at_least(self.sizes[innermost.number]) >= INTERLEAVED_STEPS && points >= INTERLEAVED_POINTS;
+        let is_long = self.is_long(innermost.number);
         match self.cost() {
             16..160 if is_long => emit.interleaving(4),
             160..400 if is_long => emit.interleaving(2),
@@ -247,7 +255,7 @@ pub(super) struct Loop<'r> {
 }
 
 impl<'r> Loop<'r> {
-    fn index(&self, emit: Emitter<'_, 'r>, step: Value<'r>) -> Outcome<Value<'r>> {
+    pub(super) fn index(&self, emit: Emitter<'_, 'r>, step: Value<'r>) -> Outcome<Value<'r>> {
         self.start.map_or(Ok(step), |start| emit.add(start, step))
     }
 }

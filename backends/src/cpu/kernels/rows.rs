@@ -8,6 +8,7 @@ use super::{
     launch::Kernel,
     nest::{Access, Nest, RowBuffer},
     prefetch::Prefetch,
+    stages::Stages,
 };
 use crate::ffi::PARALLEL_WORK;
 use downhaul_driver::prelude::*;
@@ -190,9 +191,11 @@ impl<'r> Group<'_, 'r> {
                 })
             };
             let rows = local_rows.iter().map(buffer).collect::<Outcome<Vec<_>>>()?;
+            let stages =
+                self.members.iter().map(|nest| Stages::plan(nest, emit)).collect::<Outcome<Vec<_>>>()?;
             emit.between(range, |step| {
                 let row = emit.split(step, &sizes(emit)?)?;
-                self.members.iter().try_for_each(|nest| {
+                self.members.iter().zip(&stages).try_for_each(|(nest, stages)| {
                     let along = nest.outputs[0].loops.iter().zip(&row);
                     let (loops, indices): (Vec<_>, Vec<_>) =
                         along.filter_map(|(number, &index)| Some(((*number)?, index))).unzip();
@@ -200,9 +203,9 @@ impl<'r> Group<'_, 'r> {
                     let mut point = nest.point(emit, &loops, &indices)?;
                     match prefetch.as_ref().filter(|prefetch| prefetch.during == nest.op) {
                         Some(prefetch) => prefetch.build(emit, &row, inner[0].number, |strip| {
-                            nest.build(emit, &[strip], &mut point, &rows)
+                            nest.build(emit, &[strip], &mut point, &rows, stages.as_ref())
                         }),
-                        None => nest.build(emit, &inner, &mut point, &rows),
+                        None => nest.build(emit, &inner, &mut point, &rows, stages.as_ref()),
                     }
                 })
             })

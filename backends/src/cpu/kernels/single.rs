@@ -5,6 +5,7 @@ use super::{
     known::Known,
     launch::Kernel,
     nest::{Loop, Nest},
+    stages::Stages,
 };
 use downhaul_driver::prelude::*;
 
@@ -43,7 +44,7 @@ impl Pattern for OutlineGeneric {
             rw,
             &self.0,
             |emit, range| {
-                let sizes = shared(emit)?;
+                let (sizes, stages) = (shared(emit)?, Stages::plan(&nest, emit)?);
                 emit.between(range, |step| {
                     let (indices, mut loops) = (emit.split(step, &sizes)?, nest.whole(emit, &reductions)?);
                     if let Some(number) = stripped {
@@ -51,7 +52,7 @@ impl Pattern for OutlineGeneric {
                             emit.block(indices[outer.len()], nest.size(emit, number)?, strip)?;
                         loops.push(Loop { number, start: Some(start), count });
                     }
-                    nest.build(emit, &loops, &mut nest.point(emit, &outer, &indices)?, &[])
+                    nest.build(emit, &loops, &mut nest.point(emit, &outer, &indices)?, &[], stages.as_ref())
                 })
             },
         )
