@@ -1716,7 +1716,7 @@ pub mod hlo_layout_to_linalg {
         dimension: Attr<'r>,
         offset: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let list = vec![0; usize::try_from(part.ty().rank() ?).unwrap_or(0)];
+        let list = vec![0; usize::try_from(part.ty().rank()?).unwrap_or(0)];
         let items = (0..(list.len() as i64)).collect::<Vec<i64>>();
         let mut items_2 = Vec::new();
         for i in items.iter().copied() {
@@ -1740,7 +1740,7 @@ pub mod hlo_layout_to_linalg {
             .attr("static_sizes", rw.i64_array(&part.ty().shape()?))
             .attr(
                 "static_strides",
-                rw.i64_array(&vec![1; usize::try_from(part.ty().rank() ?).unwrap_or(0)]),
+                rw.i64_array(&vec![1; usize::try_from(part.ty().rank()?).unwrap_or(0)]),
             )
             .segment([part])
             .segment([whole])
