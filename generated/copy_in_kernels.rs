@@ -49,7 +49,7 @@ pub mod copy_in_kernels {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Copy:29",
+        lines: "Copy:37",
     };
 
     /// This pass, for a command line.

@@ -94,7 +94,7 @@ pub mod flatten_elementwise {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Flatten:38",
+        lines: "Flatten:46",
     };
 
     /// This pass, for a command line.

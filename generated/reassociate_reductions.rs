@@ -88,7 +88,7 @@ pub mod reassociate_reductions {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Addf:55 Mulf:55",
+        lines: "Addf:63 Mulf:63",
     };
 
     /// This pass, for a command line.

@@ -201,6 +201,16 @@ fn fused_rows_are_one_vectorised_kernel_that_allocates_only_its_result() {
 }
 
 #[test]
+fn the_constants_of_a_decomposition_fuse_at_dynamic_sizes() {
+    let program = "func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+      %y = chlo.bessel_i1e %x : tensor<?xf32> -> tensor<?xf32>
+      return %y : tensor<?xf32>
+    }";
+    let allocations = |program: &str| compiled(program, &["--emit=mlir"]).matches("call @malloc").count();
+    assert_eq!(allocations(program), allocations(&program.replace('?', "100000")));
+}
+
+#[test]
 fn small_tensors_stay_on_the_calling_thread() {
     assert!(!compiled(&normalise(16, 64, false), &["--emit=llvm"]).contains("downhaul_parallel_for"));
 }

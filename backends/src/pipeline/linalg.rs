@@ -20,6 +20,7 @@ pub(super) const TO_LINALG: &[Step] = &[
     Own(views::check_expansions),
     Rules(&expose_index_truncation::PASS, ""),
     Mlir("convert-elementwise-to-linalg"),
+    Rules(&splat_to_linalg::PASS, ""),
     Rules(&expand_complex::PASS, ""),
     Rules(&expand_atomics::PASS, ""),
     Mlir("linalg-generalize-named-ops"),
