@@ -72,7 +72,6 @@ pub mod hlo_legalize_to_stablehlo {
         set.add(Power);
         set.add(Real);
         set.add(RealDynamicSlice);
-        set.add(ReducePrecision);
         set.add(Remainder);
         set.add(Reshape);
         set.add(Return);
@@ -224,6 +223,7 @@ pub mod hlo_legalize_to_stablehlo {
             UniformQuantize,
         );
         set.add(Compare);
+        set.add(ReducePrecision);
         set.add_if(
             !options.only_lowered,
             "it needs `Name == \"reduce\" || !only_lowered`",
@@ -1397,30 +1397,6 @@ pub mod hlo_legalize_to_stablehlo {
     /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
     ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = reduce_precision`.
-    pub struct ReducePrecision;
-    impl Pattern for ReducePrecision {
-        fn rule(&self) -> Rule {
-            Rule::new("ReducePrecision", "mhlo.reduce_precision").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let reduce_precision = rw
-                .op("stablehlo.reduce_precision")
-                .attrs(super::attributes_for(rw, "stablehlo.reduce_precision", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([reduce_precision])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = remainder`.
     pub struct Remainder;
     impl Pattern for Remainder {
@@ -2586,6 +2562,34 @@ pub mod hlo_legalize_to_stablehlo {
     }
 
     /// ```text
+    /// def ReducePrecision : (From.reduce_precision<$exponent_bits, $mantissa_bits, $others...> $a):R =>
+    ///   (To.reduce_precision<$exponent_bits, $mantissa_bits, $others...> $a):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`.
+    pub struct ReducePrecision;
+    impl Pattern for ReducePrecision {
+        fn rule(&self) -> Rule {
+            Rule::new("ReducePrecision", "mhlo.reduce_precision").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let exponent_bits = op.attr("exponent_bits");
+            let mantissa_bits = op.attr("mantissa_bits");
+            let others = rw.attrs_except(op, &["exponent_bits", "mantissa_bits"]);
+            let [a] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let reduce_precision = rw
+                .op("stablehlo.reduce_precision")
+                .attr("exponent_bits", exponent_bits)
+                .attr("mantissa_bits", mantissa_bits)
+                .attrs(others)
+                .operands([a])
+                .result(r)?;
+            rw.replace([reduce_precision])
+        }
+    }
+
+    /// ```text
     /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
     ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
     /// ```
@@ -3256,7 +3260,7 @@ pub mod hlo_legalize_to_stablehlo {
 
     static ORIGIN: Origin = Origin {
         file: "mhlo_to_stablehlo.haul",
-        lines: "Abs:48 Add:48 And:48 Atan2:48 BitcastConvert:48 Broadcast:48 BroadcastInDim:48 Cbrt:48 Ceil:48 Clamp:48 Complex:48 Concatenate:48 Constant:48 Convert:48 Cosine:48 CountLeadingZeros:48 Divide:48 Dot:48 DotGeneral:48 DynamicBroadcastInDim:48 DynamicIota:48 DynamicPad:48 DynamicReshape:48 DynamicSlice:48 Exponential:48 ExponentialMinusOne:48 Floor:48 GetDimensionSize:48 Imag:48 Iota:48 IsFinite:48 Log:48 LogPlusOne:48 Logistic:48 Maximum:48 Minimum:48 Multiply:48 Negate:48 Not:48 OptimizationBarrier:48 Or:48 Pad:48 Popcnt:48 Power:48 Real:48 RealDynamicSlice:48 ReducePrecision:48 Remainder:48 Reshape:48 Return:48 Reverse:48 RoundNearestAfz:48 RoundNearestEven:48 Rsqrt:48 Select:48 ShiftLeft:48 ShiftRightArithmetic:48 ShiftRightLogical:48 Sign:48 Sine:48 Slice:48 Sqrt:48 Subtract:48 Tan:48 Tanh:48 Transpose:48 Xor:48 AllGather:48 AllToAll:48 BatchNormGrad:48 BatchNormInference:48 BatchNormTraining:48 Cholesky:48 CollectiveBroadcast:48 CollectivePermute:48 Composite:48 Convolution:48 CustomCall:48 DynamicConv:48 DynamicGather:48 DynamicUpdateSlice:48 Fft:48 Gather:48 GetTupleElement:48 PartitionId:48 ReplicaId:48 Rng:48 RngBitGenerator:48 SetDimensionSize:48 TriangularSolve:48 Tuple:48 UniformDequantize:48 UniformQuantize:48 Compare:52 AllReduce:56 Map:56 Reduce:56 ReduceScatter:56 ReduceWindow:56 Scatter:56 Sort:56 If:60 SelectAndScatter:60 While:60 Case:63 Acos:69 Acosh:69 Atanh:69 Cosh:69 Sinh:69 Erf:69 Topk:69 RaggedDot:69 Asinh:69 Asin:69 Copy:69",
+        lines: "Abs:48 Add:48 And:48 Atan2:48 BitcastConvert:48 Broadcast:48 BroadcastInDim:48 Cbrt:48 Ceil:48 Clamp:48 Complex:48 Concatenate:48 Constant:48 Convert:48 Cosine:48 CountLeadingZeros:48 Divide:48 Dot:48 DotGeneral:48 DynamicBroadcastInDim:48 DynamicIota:48 DynamicPad:48 DynamicReshape:48 DynamicSlice:48 Exponential:48 ExponentialMinusOne:48 Floor:48 GetDimensionSize:48 Imag:48 Iota:48 IsFinite:48 Log:48 LogPlusOne:48 Logistic:48 Maximum:48 Minimum:48 Multiply:48 Negate:48 Not:48 OptimizationBarrier:48 Or:48 Pad:48 Popcnt:48 Power:48 Real:48 RealDynamicSlice:48 Remainder:48 Reshape:48 Return:48 Reverse:48 RoundNearestAfz:48 RoundNearestEven:48 Rsqrt:48 Select:48 ShiftLeft:48 ShiftRightArithmetic:48 ShiftRightLogical:48 Sign:48 Sine:48 Slice:48 Sqrt:48 Subtract:48 Tan:48 Tanh:48 Transpose:48 Xor:48 AllGather:48 AllToAll:48 BatchNormGrad:48 BatchNormInference:48 BatchNormTraining:48 Cholesky:48 CollectiveBroadcast:48 CollectivePermute:48 Composite:48 Convolution:48 CustomCall:48 DynamicConv:48 DynamicGather:48 DynamicUpdateSlice:48 Fft:48 Gather:48 GetTupleElement:48 PartitionId:48 ReplicaId:48 Rng:48 RngBitGenerator:48 SetDimensionSize:48 TriangularSolve:48 Tuple:48 UniformDequantize:48 UniformQuantize:48 Compare:52 ReducePrecision:54 AllReduce:58 Map:58 Reduce:58 ReduceScatter:58 ReduceWindow:58 Scatter:58 Sort:58 If:62 SelectAndScatter:62 While:62 Case:65 Acos:71 Acosh:71 Atanh:71 Cosh:71 Sinh:71 Erf:71 Topk:71 RaggedDot:71 Asinh:71 Asin:71 Copy:71",
     };
 
     /// This pass, for a command line.

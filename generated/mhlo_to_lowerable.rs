@@ -200,7 +200,7 @@ pub mod mhlo_to_lowerable {
 
     static ORIGIN: Origin = Origin {
         file: "mhlo_to_stablehlo.haul",
-        lines: "Acos:91 Acosh:91 Atanh:91 Cosh:91 Sinh:91 Erf:91 Asinh:91 Asin:91 Copy:94",
+        lines: "Acos:93 Acosh:93 Atanh:93 Cosh:93 Sinh:93 Erf:93 Asinh:93 Asin:93 Copy:96",
     };
 
     /// This pass, for a command line.

@@ -72,7 +72,6 @@ pub mod stablehlo_legalize_to_hlo {
         set.add(Power);
         set.add(Real);
         set.add(RealDynamicSlice);
-        set.add(ReducePrecision);
         set.add(Remainder);
         set.add(Reshape);
         set.add(Return);
@@ -224,6 +223,7 @@ pub mod stablehlo_legalize_to_hlo {
             UniformQuantize,
         );
         set.add(Compare);
+        set.add(ReducePrecision);
         set.add_if(
             !options.only_lowered,
             "it needs `Name == \"reduce\" || !only_lowered`",
@@ -1385,30 +1385,6 @@ pub mod stablehlo_legalize_to_hlo {
     /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
     ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = reduce_precision`.
-    pub struct ReducePrecision;
-    impl Pattern for ReducePrecision {
-        fn rule(&self) -> Rule {
-            Rule::new("ReducePrecision", "stablehlo.reduce_precision").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let reduce_precision = rw
-                .op("mhlo.reduce_precision")
-                .attrs(super::attributes_for(rw, "mhlo.reduce_precision", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([reduce_precision])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = remainder`.
     pub struct Remainder;
     impl Pattern for Remainder {
@@ -2548,6 +2524,34 @@ pub mod stablehlo_legalize_to_hlo {
                 .operands([a, b])
                 .result(r)?;
             rw.replace([compare])
+        }
+    }
+
+    /// ```text
+    /// def ReducePrecision : (From.reduce_precision<$exponent_bits, $mantissa_bits, $others...> $a):R =>
+    ///   (To.reduce_precision<$exponent_bits, $mantissa_bits, $others...> $a):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`.
+    pub struct ReducePrecision;
+    impl Pattern for ReducePrecision {
+        fn rule(&self) -> Rule {
+            Rule::new("ReducePrecision", "stablehlo.reduce_precision").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let exponent_bits = op.attr("exponent_bits");
+            let mantissa_bits = op.attr("mantissa_bits");
+            let others = rw.attrs_except(op, &["exponent_bits", "mantissa_bits"]);
+            let [a] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let reduce_precision = rw
+                .op("mhlo.reduce_precision")
+                .attr("exponent_bits", exponent_bits)
+                .attr("mantissa_bits", mantissa_bits)
+                .attrs(others)
+                .operands([a])
+                .result(r)?;
+            rw.replace([reduce_precision])
         }
     }
 
@@ -3745,7 +3749,7 @@ pub mod stablehlo_legalize_to_hlo {
 
     static ORIGIN: Origin = Origin {
         file: "mhlo_to_stablehlo.haul",
-        lines: "Abs:48 Add:48 And:48 Atan2:48 BitcastConvert:48 Broadcast:48 BroadcastInDim:48 Cbrt:48 Ceil:48 Clamp:48 Complex:48 Concatenate:48 Constant:48 Convert:48 Cosine:48 CountLeadingZeros:48 Divide:48 Dot:48 DotGeneral:48 DynamicBroadcastInDim:48 DynamicIota:48 DynamicPad:48 DynamicReshape:48 DynamicSlice:48 Exponential:48 ExponentialMinusOne:48 Floor:48 GetDimensionSize:48 Imag:48 Iota:48 IsFinite:48 Log:48 LogPlusOne:48 Logistic:48 Maximum:48 Minimum:48 Multiply:48 Negate:48 Not:48 OptimizationBarrier:48 Or:48 Pad:48 Popcnt:48 Power:48 Real:48 RealDynamicSlice:48 ReducePrecision:48 Remainder:48 Reshape:48 Return:48 Reverse:48 RoundNearestAfz:48 RoundNearestEven:48 Rsqrt:48 Select:48 ShiftLeft:48 ShiftRightArithmetic:48 ShiftRightLogical:48 Sign:48 Sine:48 Slice:48 Sqrt:48 Subtract:48 Tan:48 Tanh:48 Transpose:48 Xor:48 AllGather:48 AllToAll:48 BatchNormGrad:48 BatchNormInference:48 BatchNormTraining:48 Cholesky:48 CollectiveBroadcast:48 CollectivePermute:48 Composite:48 Convolution:48 CustomCall:48 DynamicConv:48 DynamicGather:48 DynamicUpdateSlice:48 Fft:48 Gather:48 GetTupleElement:48 PartitionId:48 ReplicaId:48 Rng:48 RngBitGenerator:48 SetDimensionSize:48 TriangularSolve:48 Tuple:48 UniformDequantize:48 UniformQuantize:48 Compare:52 AllReduce:56 Map:56 Reduce:56 ReduceScatter:56 ReduceWindow:56 Scatter:56 Sort:56 If:60 SelectAndScatter:60 While:60 Case:63 Acos:75 Acosh:75 Atanh:75 Cosh:75 Sinh:75 Erf:75 Topk:75 RaggedDot:75 Asinh:75 Asin:75 Copy:75",
+        lines: "Abs:48 Add:48 And:48 Atan2:48 BitcastConvert:48 Broadcast:48 BroadcastInDim:48 Cbrt:48 Ceil:48 Clamp:48 Complex:48 Concatenate:48 Constant:48 Convert:48 Cosine:48 CountLeadingZeros:48 Divide:48 Dot:48 DotGeneral:48 DynamicBroadcastInDim:48 DynamicIota:48 DynamicPad:48 DynamicReshape:48 DynamicSlice:48 Exponential:48 ExponentialMinusOne:48 Floor:48 GetDimensionSize:48 Imag:48 Iota:48 IsFinite:48 Log:48 LogPlusOne:48 Logistic:48 Maximum:48 Minimum:48 Multiply:48 Negate:48 Not:48 OptimizationBarrier:48 Or:48 Pad:48 Popcnt:48 Power:48 Real:48 RealDynamicSlice:48 Remainder:48 Reshape:48 Return:48 Reverse:48 RoundNearestAfz:48 RoundNearestEven:48 Rsqrt:48 Select:48 ShiftLeft:48 ShiftRightArithmetic:48 ShiftRightLogical:48 Sign:48 Sine:48 Slice:48 Sqrt:48 Subtract:48 Tan:48 Tanh:48 Transpose:48 Xor:48 AllGather:48 AllToAll:48 BatchNormGrad:48 BatchNormInference:48 BatchNormTraining:48 Cholesky:48 CollectiveBroadcast:48 CollectivePermute:48 Composite:48 Convolution:48 CustomCall:48 DynamicConv:48 DynamicGather:48 DynamicUpdateSlice:48 Fft:48 Gather:48 GetTupleElement:48 PartitionId:48 ReplicaId:48 Rng:48 RngBitGenerator:48 SetDimensionSize:48 TriangularSolve:48 Tuple:48 UniformDequantize:48 UniformQuantize:48 Compare:52 ReducePrecision:54 AllReduce:58 Map:58 Reduce:58 ReduceScatter:58 ReduceWindow:58 Scatter:58 Sort:58 If:62 SelectAndScatter:62 While:62 Case:65 Acos:77 Acosh:77 Atanh:77 Cosh:77 Sinh:77 Erf:77 Topk:77 RaggedDot:77 Asinh:77 Asin:77 Copy:77",
     };
 
     /// This pass, for a command line.
