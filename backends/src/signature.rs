@@ -45,10 +45,8 @@ impl Signature {
         let function = functions(module).find(|&function| name_of(function) == name).ok_or_else(|| {
             let known: Vec<_> = functions(module).map(name_of).collect();
             let hint = did_you_mean(name, known.iter().copied());
-            failure(format!(
-                "the module defines no function `{name}`{hint} (it defines: {})",
-                known.join(", ")
-            ))
+            let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+            failure(format!("the module defines no function `{name}`{hint} (it defines: {known})"))
         })?;
         let ports = |types: Vec<Type>| {
             let unfit = |ty| {
