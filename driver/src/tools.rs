@@ -102,13 +102,24 @@ pub fn reported<T>(module: &Module, action: impl FnOnce() -> Option<T>) -> Resul
 }
 
 /// Runs MLIR's verifier.
-pub fn verify(module: &Module) -> Result<(), Diagnostics> {
-    reported(module, || ffi::verify(Op::of(module)).then_some(()))
+pub fn verify<'m>(module: &'m Module) -> Result<Verified<'m>, Diagnostics> {
+    let op = Op::of(module);
+    reported(module, || ffi::verify(op).then_some(Verified(op)))
+}
+
+/// A module that has passed [`verify`], and cannot have changed since.
+pub struct Verified<'m>(Op<'m>);
+
+impl Verified<'_> {
+    /// As [`print()`], which has to verify the module first.
+    pub fn print(&self, generic: bool, locations: bool) -> String {
+        ffi::print(self.0, generic, locations, true)
+    }
 }
 
 /// The module as text, in custom or generic form, with or without locations.
 pub fn print(module: &Module, generic: bool, locations: bool) -> String {
-    ffi::print(Op::of(module), generic, locations)
+    ffi::print(Op::of(module), generic, locations, false)
 }
 
 /// Runs one of MLIR's passes with these options, or several that are written as for `--pass-pipeline` without

@@ -124,17 +124,21 @@ impl Opt {
         remarks: &mut Vec<Diagnostic>,
     ) -> std::result::Result<String, Diagnostics> {
         let mut module = timing.measure("parse", || source.parse_part(context, part))?;
-        let print =
-            |module: &_| tools::print(module, self.mlir_print_op_generic, self.mlir_print_debuginfo) + "\n";
+        let (generic, locations) = (self.mlir_print_op_generic, self.mlir_print_debuginfo);
         timing.measure("verify", || ());
-        for stage in stages {
+        for (number, stage) in stages.iter().enumerate() {
+            // The parser has verified what the first stage gets.
+            if number > 0 {
+                timing.measure("verify", || tools::verify(&module))?;
+            }
             remarks.extend(timing.measure(stage.name(), || stage.run(&mut module))?);
             if self.mlir_print_ir_after_all {
-                tell(&format!("// -----// IR Dump After {} //----- //\n{}", stage.name(), print(&module)));
+                let text = tools::print(&module, generic, locations);
+                tell(&format!("// -----// IR Dump After {} //----- //\n{text}\n", stage.name()));
             }
-            timing.measure("verify", || tools::verify(&module))?;
         }
-        Ok(timing.measure("print", || print(&module)))
+        let verified = timing.measure("verify", || tools::verify(&module))?;
+        Ok(timing.measure("print", || verified.print(generic, locations) + "\n"))
     }
 }
 

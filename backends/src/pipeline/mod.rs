@@ -56,7 +56,7 @@ fn run(steps: Vec<&[Step]>, module: &mut Module, machine: &Machine) -> Result<()
             ForMachine(step) => step(module, machine)?,
         }
     }
-    tools::verify(module)
+    tools::verify(module).map(drop)
 }
 
 fn apply(module: &mut Module, pass: &Pass, options: &str, target: &Target) -> Result<()> {

@@ -75,8 +75,11 @@ pub(crate) fn verify(op: Op) -> bool {
     live!(mlirOperationVerify(op.raw))
 }
 
-pub(crate) fn print(op: Op, generic: bool, locations: bool) -> String {
+pub(crate) fn print(op: Op, generic: bool, locations: bool, is_verified: bool) -> String {
     let flags = live!(mlirOpPrintingFlagsCreate());
+    if is_verified {
+        live!(mlirOpPrintingFlagsAssumeVerified(flags));
+    }
     if generic {
         live!(mlirOpPrintingFlagsPrintGenericOpForm(flags));
     }
