@@ -130,3 +130,16 @@ fn a_sum_down_the_columns_keeps_its_total_between_stages() {
         assert!((found[column] - wanted).abs() < 1e-3, "column {column} is {}, not {wanted}", found[column]);
     }
 }
+
+#[test]
+fn f32_fills_its_registers_beside_f64() {
+    let program = "func.func @main(%x: tensor<64x1024xf32>) -> tensor<64x1024xf32> {
+      %y = chlo.erfc %x : tensor<64x1024xf32> -> tensor<64x1024xf32>
+      return %y : tensor<64x1024xf32>
+    }";
+    for (chip, lanes) in [("x86-64-v3", 8), ("x86-64-v4", 16), ("neoverse-n1", 4)] {
+        let code = downhaul(&["compile", "-", "--emit=llvm", "--chip", chip], program).output();
+        assert!(code.contains(&format!("fpext <{lanes} x float>")), "{code}");
+        assert!(!code.contains(&format!("<{} x float>", lanes / 2)), "{code}");
+    }
+}

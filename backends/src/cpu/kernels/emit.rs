@@ -23,7 +23,16 @@ impl<'e, 'r> Emitter<'e, 'r> {
 
     /// Builds loops for which LLVM is to work on this many vectors side by side.
     pub(super) fn interleaving(self, vectors: i64) -> Outcome<Self> {
-        let annotation = format!("#llvm.loop_annotation<interleave = <count = {vectors} : i32>>");
+        self.annotating(&format!("interleave = <count = {vectors} : i32>"))
+    }
+
+    /// Builds loops whose vectors are to have this many lanes. LLVM chooses how many of them fit side by side.
+    pub(super) fn with_lanes(self, lanes: i64) -> Outcome<Self> {
+        self.annotating(&format!("vectorize = <width = {lanes} : i32>"))
+    }
+
+    fn annotating(self, hints: &str) -> Outcome<Self> {
+        let annotation = format!("#llvm.loop_annotation<{hints}>");
         Ok(Self {
             loop_attrs: self.rw.dictionary([("loop_annotation", self.rw.parse_attr(&annotation)?)]),
             ..self

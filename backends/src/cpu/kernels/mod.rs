@@ -18,7 +18,9 @@ pub(super) use launch::{LAUNCH_SUFFIX, PREFIX, has_separate_buffers};
 
 use crate::{Machine, Result};
 use downhaul_driver::{Pattern, PatternSet};
+use known::Known;
 use melior::ir::Module;
+use stages::Tuning;
 
 fn apply(pattern: impl Pattern + 'static, module: &mut Module) -> Result<()> {
     let mut set = PatternSet::new();
@@ -32,13 +34,13 @@ pub(crate) fn tile_products(module: &mut Module, machine: &Machine) -> Result<()
 }
 
 /// Makes one kernel of neighbouring linalg.generic ops that work row by row.
-pub(crate) fn fuse_rows(module: &mut Module) -> Result<()> {
-    apply(rows::FuseRows::default(), module)
+pub(crate) fn fuse_rows(module: &mut Module, machine: &Machine) -> Result<()> {
+    apply(rows::FuseRows { known: Known::default(), tuning: Tuning::new(machine) }, module)
 }
 
 /// Makes a kernel of each linalg.generic whose maps only pick loops.
-pub(crate) fn outline_generics(module: &mut Module) -> Result<()> {
-    apply(single::OutlineGeneric::default(), module)
+pub(crate) fn outline_generics(module: &mut Module, machine: &Machine) -> Result<()> {
+    apply(single::OutlineGeneric { known: Known::default(), tuning: Tuning::new(machine) }, module)
 }
 
 /// Makes a kernel of each large scf.parallel.

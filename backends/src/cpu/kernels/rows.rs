@@ -8,7 +8,7 @@ use super::{
     launch::Kernel,
     nest::{Access, Nest, RowBuffer},
     prefetch::Prefetch,
-    stages::Stages,
+    stages::{Stages, Tuning},
 };
 use crate::ffi::PARALLEL_WORK;
 use downhaul_driver::prelude::*;
@@ -21,8 +21,10 @@ const ROW_STEPS: RangeInclusive<i64> = 16..=1 << 16;
 const FEWEST_ROWS: i64 = 8;
 const STACK_BYTES: i64 = 256 << 10;
 
-#[derive(Default)]
-pub(super) struct FuseRows(Known);
+pub(super) struct FuseRows {
+    pub known: Known,
+    pub tuning: Tuning,
+}
 
 /// Nests in the order of the program, whose outputs all start with the dimensions of `shape`.
 struct Group<'n, 'r> {
@@ -51,10 +53,11 @@ impl Pattern for FuseRows {
             (0..nests.len() - 1).rev().map(group).take_while(Group::is_row_wise).last()
         };
         let groups = (1..=shape.len()).filter_map(longest).filter(Group::is_worthwhile);
-        groups
-            .max_by_key(|group| group.members.len())
-            .ok_or(Mismatch::new("the rows differ"))?
-            .launch(rw, &self.0)
+        groups.max_by_key(|group| group.members.len()).ok_or(Mismatch::new("the rows differ"))?.launch(
+            rw,
+            &self.known,
+            self.tuning,
+        )
     }
 }
 
@@ -168,7 +171,7 @@ impl<'r> Group<'_, 'r> {
         Prefetch::new(costliest, shape, streamed)
     }
 
-    fn launch(&self, rw: &Rewriter<'r>, known: &Known) -> Outcome<Replaced> {
+    fn launch(&self, rw: &Rewriter<'r>, known: &Known, tuning: Tuning) -> Outcome<Replaced> {
         let sizes = |emit: Emitter<'_, 'r>| {
             self.shape.iter().map(|&size| emit.number(size)).collect::<Outcome<Vec<_>>>()
         };
@@ -191,8 +194,11 @@ impl<'r> Group<'_, 'r> {
                 })
             };
             let rows = local_rows.iter().map(buffer).collect::<Outcome<Vec<_>>>()?;
-            let stages =
-                self.members.iter().map(|nest| Stages::plan(nest, emit)).collect::<Outcome<Vec<_>>>()?;
+            let stages = self
+                .members
+                .iter()
+                .map(|nest| Stages::plan(nest, emit, tuning))
+                .collect::<Outcome<Vec<_>>>()?;
             emit.between(range, |step| {
                 let row = emit.split(step, &sizes(emit)?)?;
                 self.members.iter().zip(&stages).try_for_each(|(nest, stages)| {

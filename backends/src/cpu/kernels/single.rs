@@ -5,7 +5,7 @@ use super::{
     known::Known,
     launch::Kernel,
     nest::{Loop, Nest},
-    stages::Stages,
+    stages::{Stages, Tuning},
 };
 use downhaul_driver::prelude::*;
 
@@ -14,8 +14,10 @@ const STRIP: i64 = 1024;
 /// Where a strip is the only thing to share out and each one is a reduction over many rows, narrower ones do.
 const NARROW_STRIP: i64 = 256;
 
-#[derive(Default)]
-pub(super) struct OutlineGeneric(Known);
+pub(super) struct OutlineGeneric {
+    pub known: Known,
+    pub tuning: Tuning,
+}
 
 impl Pattern for OutlineGeneric {
     fn rule(&self) -> Rule {
@@ -42,9 +44,9 @@ impl Pattern for OutlineGeneric {
             .concat();
         Kernel { ops: &[op], local: &[], shared: &shared(emit)?, cost: &cost }.launch(
             rw,
-            &self.0,
+            &self.known,
             |emit, range| {
-                let (sizes, stages) = (shared(emit)?, Stages::plan(&nest, emit)?);
+                let (sizes, stages) = (shared(emit)?, Stages::plan(&nest, emit, self.tuning)?);
                 emit.between(range, |step| {
                     let (indices, mut loops) = (emit.split(step, &sizes)?, nest.whole(emit, &reductions)?);
                     if let Some(number) = stripped {

@@ -6,20 +6,36 @@ use super::{
     emit::Emitter,
     nest::{Loop, Nest, RowBuffer},
 };
+use crate::Machine;
 use downhaul_driver::prelude::*;
 use std::{cmp::Reverse, collections::HashMap, ops::Range};
 
 /// The steps of a strip. What the stages hand on stays in the first cache.
 const STRIP: i64 = 256;
-/// The vectors in one step of a stage.
-const SIDE_BY_SIDE: i64 = 4;
-/// A stage of `n` cycles is taken to lose as much time as handing on `n² / PATIENCE` values.
-const PATIENCE: i64 = 512;
 /// These two bound the time to compile, and the stack.
 const MOST_OPS: usize = 2048;
 const MOST_BUFFERS: usize = 16;
 
+/// What suits a chip's registers.
+#[derive(Clone, Copy)]
+pub(super) struct Tuning {
+    /// The vectors in one step of a stage. More would spill.
+    side_by_side: i64,
+    /// A stage of `n` cycles is taken to lose as much time as handing on `n² / patience` values.
+    patience: i64,
+    f32_lanes: i64,
+}
+
+impl Tuning {
+    pub(super) fn new(machine: &Machine) -> Self {
+        let (registers, vector_bytes) = machine.vector_registers();
+        let (side_by_side, patience) = if registers < 32 { (2, 350) } else { (4, 512) };
+        Self { side_by_side, patience, f32_lanes: vector_bytes / 4 }
+    }
+}
+
 pub(super) struct Stages<'r> {
+    tuning: Tuning,
     /// The ops of the body that have operands. The others are repeated in each stage that uses them.
     ops: Vec<Op<'r>>,
     stages: Vec<Stage<'r>>,
@@ -41,7 +57,7 @@ struct Life<'r> {
 
 impl<'r> Stages<'r> {
     /// Allocates on the stack, so `emit` must stand outside all loops. `None` if one loop does as well.
-    pub(super) fn plan(nest: &Nest<'r>, emit: Emitter<'_, 'r>) -> Outcome<Option<Self>> {
+    pub(super) fn plan(nest: &Nest<'r>, emit: Emitter<'_, 'r>, tuning: Tuning) -> Outcome<Option<Self>> {
         let (block, terminator) = nest.body.body()?;
         let is_plain = |op: Op| op.regions().len() == 0 && (op.is_pure() || op.name() == "memref.load");
         let is_long = nest.order().pop().is_some_and(|last| !nest.reduces[last] && nest.is_long(last));
@@ -54,7 +70,7 @@ impl<'r> Stages<'r> {
         // For each buffer, the last value that it holds. A stage stores after all its loads.
         let mut holders: Vec<&Life> = Vec::new();
         let (mut stages, mut places) = (Vec::new(), Vec::new());
-        for ops in cheapest_cuts(&ops, &lives) {
+        for ops in cheapest_cuts(&ops, &lives, tuning.patience) {
             let leaving = lives.iter().filter(|life| ops.contains(&life.first) && life.last >= ops.end);
             for life in leaving.clone() {
                 let is_free = |holder: &&Life| holder.last < ops.end && holder.value.ty() == life.value.ty();
@@ -70,7 +86,7 @@ impl<'r> Stages<'r> {
         let allocate = |holder: &&Life<'r>| emit.scratch(&[STRIP], holder.value.ty());
         let allocations = holders.iter().map(allocate).collect::<Outcome<Vec<_>>>()?;
         let buffers = places.into_iter().map(|(value, place)| (value, allocations[place])).collect();
-        Ok(Some(Self { ops, stages, buffers }))
+        Ok(Some(Self { tuning, ops, stages, buffers }))
     }
 
     /// Builds the nest's innermost loop, at a point of the others.
@@ -83,11 +99,12 @@ impl<'r> Stages<'r> {
         rows: &[RowBuffer<'r>],
     ) -> Outcome<()> {
         let (_, terminator) = nest.body.body()?;
+        let vectorising = self.vectorising(emit)?;
         emit.repeat(emit.blocks(innermost.count, STRIP)?, |strip| {
             let [start, count] = emit.block(strip, innermost.count, STRIP)?;
             let start = innermost.index(emit, start)?;
             self.stages.iter().try_for_each(|stage| {
-                emit.interleaving(SIDE_BY_SIDE)?.repeat(count, |step| {
+                vectorising.repeat(count, |step| {
                     point[innermost.number] = emit.add(start, step)?;
                     let mut element =
                         Element { stages: self, nest, emit, point, rows, step, known: HashMap::new() };
@@ -99,6 +116,15 @@ impl<'r> Stages<'r> {
                 })
             })
         })
+    }
+
+    /// LLVM takes the lanes from the widest type, so beside f64 it would fill only half a register with f32.
+    fn vectorising<'e>(&self, emit: Emitter<'e, 'r>) -> Outcome<Emitter<'e, 'r>> {
+        let computes = |ty| self.ops.iter().any(|op| op.result_types().any(|result| result == ty));
+        if computes(emit.rw.ty("f32")?) && computes(emit.rw.ty("f64")?) {
+            return emit.with_lanes(self.tuning.f32_lanes);
+        }
+        emit.interleaving(self.tuning.side_by_side)
     }
 }
 
@@ -188,7 +214,7 @@ fn lives<'r>(ops: &[Op<'r>], terminator: Op<'r>) -> Vec<Life<'r>> {
 }
 
 /// The stages that lose the least time, to waiting and to handing values on.
-fn cheapest_cuts(ops: &[Op], lives: &[Life]) -> Vec<Range<usize>> {
+fn cheapest_cuts(ops: &[Op], lives: &[Life], patience: i64) -> Vec<Range<usize>> {
     // What it costs to start a stage at each op.
     let mut tolls = vec![1; ops.len()];
     for life in lives {
@@ -201,7 +227,7 @@ fn cheapest_cuts(ops: &[Op], lives: &[Life]) -> Vec<Range<usize>> {
         let mut length = 0;
         let losses = (0..end).rev().map(|start| {
             length += cycles[start];
-            (best[start].0 + tolls[start] * PATIENCE + length * length, start)
+            (best[start].0 + tolls[start] * patience + length * length, start)
         });
         best.push(losses.min().unwrap_or_default());
     }
