@@ -14,6 +14,7 @@ mod macros;
 mod manual;
 mod meanings;
 mod prover;
+mod reductions;
 mod stages;
 mod support;
 mod tutorial;

@@ -109,6 +109,10 @@ pub fn run(program: &str, flags: &[&str], inputs: &[Vec<u8>], results: usize) ->
     try_run(program, flags, inputs, results).unwrap_or_else(|done| panic!("{}\n{program}", done.stderr))
 }
 
+/// The flags that run a program on the CPU and in each vendor's simulator.
+pub const EVERY_TARGET: [&[&str]; 3] =
+    [&[], &["--target=nvvm", "--simulate"], &["--target=rocm", "--simulate"]];
+
 /// The rule library, as the macro sees it.
 pub fn library() -> downhaul_dsl::Compiled {
     let path = in_repository("patterns/rules/library.haul");
