@@ -1,4 +1,4 @@
-// MLIR's elementwise fusion. Only C++ can tell it which producers to fuse.
+// MLIR's elementwise fusion, and the inits of what it fuses. Only C++ can tell it which producers to fuse.
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -37,10 +37,17 @@ bool readsEachElementOnce(GenericOp consumer, OpOperand *operand) {
   return true;
 }
 
+// Whether an element can be computed at another time, and more than once. MLIR does not ask: it keeps the producer's
+// init as an output of the fused op, so each step reads what the one before has written.
+bool dependsOnlyOnInputs(GenericOp producer) {
+  auto isRead = [&](OpOperand &init) { return producer.payloadUsesValueFromOperand(&init); };
+  return llvm::none_of(producer.getDpsInitsMutable(), isRead) && isMemoryEffectFree(producer);
+}
+
 bool fusesProducer(OpOperand *operand) {
   auto producer = operand->get().getDefiningOp<GenericOp>();
   auto consumer = dyn_cast<GenericOp>(operand->getOwner());
-  if (!producer || !consumer)
+  if (!producer || !consumer || !dependsOnlyOnInputs(producer))
     return false;
   return isFree(producer, consumer) || (producer->hasOneUse() && readsEachElementOnce(consumer, operand));
 }
@@ -60,7 +67,7 @@ bool isFresh(Operation *op) {
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   if (!structured)
     return isa<tensor::EmptyOp>(op);
-  return op->getNumResults() == 1 && llvm::all_of(structured.getDpsInputs(), isScalar) &&
+  return op->getNumResults() == 1 && isMemoryEffectFree(op) && llvm::all_of(structured.getDpsInputs(), isScalar) &&
          structured.getDpsInits()[0].getDefiningOp<tensor::EmptyOp>();
 }
 
@@ -79,7 +86,49 @@ void unshareInits(DestinationStyleOpInterface op) {
   }
 }
 
+// Not so for a diagonal, for one row of several, or if a loop that does not index the init may have no steps.
+bool writesEachElement(GenericOp generic, OpOperand *init) {
+  AffineMap map = generic.getMatchingIndexingMap(init);
+  if (!map.isProjectedPermutation(/*allowZeroInResults=*/true))
+    return false;
+  for (auto [index, size] : llvm::zip(map.getResults(), generic.getShape(init)))
+    if (isa<AffineConstantExpr>(index) && size != 1)
+      return false;
+  for (auto [loop, size] : llvm::enumerate(generic.getStaticLoopRanges()))
+    if (size <= 0 && !map.isFunctionOfDim(loop))
+      return false;
+  return true;
+}
+
+// Marks a cast that stands for its first operand, and only pretends to read its second.
+constexpr StringLiteral pinMark = "downhaul.pin";
+
+// An init that the body reads is pinned too, since folding can remove that use.
+void pinInits(GenericOp generic) {
+  for (OpOperand &init : generic.getDpsInitsMutable()) {
+    if (!isa<TensorType>(init.get().getType()) || writesEachElement(generic, &init))
+      continue;
+    OpOperand *yielded = generic.getMatchingYieldValue(&init);
+    OpBuilder builder(yielded->getOwner());
+    Value operands[] = {yielded->get(), generic.getMatchingBlockArgument(&init)};
+    auto pin = UnrealizedConversionCastOp::create(builder, generic.getLoc(), operands[0].getType(), operands);
+    pin->setAttr(pinMark, builder.getUnitAttr());
+    yielded->set(pin.getResult(0));
+  }
+}
+
 } // namespace
+
+extern "C" void dh_pin_inits(MlirModule module) { unwrap(module)->walk(pinInits); }
+
+extern "C" void dh_unpin_inits(MlirModule module) {
+  unwrap(module)->walk([](UnrealizedConversionCastOp pin) {
+    if (!pin->hasAttr(pinMark))
+      return;
+    pin.getResult(0).replaceAllUsesWith(pin.getOperand(0));
+    pin.erase();
+  });
+}
 
 extern "C" void dh_fuse_elementwise(MlirModule module) {
   MLIRContext *context = unwrap(module).getContext();

@@ -5,6 +5,8 @@ use mlir_sys::MlirModule;
 
 unsafe extern "C" {
     fn dh_fuse_elementwise(module: MlirModule);
+    fn dh_pin_inits(module: MlirModule);
+    fn dh_unpin_inits(module: MlirModule);
     fn dh_unshare_inits(module: MlirModule);
 }
 
@@ -16,4 +18,15 @@ pub(crate) fn fuse_elementwise(module: &mut Module) {
 /// Gives each linalg op empty or filled initial tensors of its own.
 pub(crate) fn unshare_inits(module: &mut Module) {
     live!(dh_unshare_inits(module.to_raw()));
+}
+
+/// Makes each linalg.generic read the inits that it may not overwrite whole. MLIR's fusion and bufferization drop the
+/// contents of an init that the body does not read.
+pub(crate) fn pin_inits(module: &mut Module) {
+    live!(dh_pin_inits(module.to_raw()));
+}
+
+/// Removes the reads that `pin_inits` has added.
+pub(crate) fn unpin_inits(module: &mut Module) {
+    live!(dh_unpin_inits(module.to_raw()));
 }

@@ -20,7 +20,7 @@ mod module;
 mod runtime;
 mod traps;
 
-pub(crate) use fusion::{fuse_elementwise, unshare_inits};
+pub(crate) use fusion::{fuse_elementwise, pin_inits, unpin_inits, unshare_inits};
 pub(crate) use generator::{Generator, chip_facts, host};
 pub(crate) use gpu::{Access, Cuda, ForeignCall, Hardware, Heap, Hip, Object, Program, Thread};
 pub(crate) use jit::Jit;

@@ -14,12 +14,19 @@ pub(super) const BUFFERIZE: &str =
     "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map}";
 
 fn fuse(module: &mut Module) -> Result<()> {
+    ffi::pin_inits(module);
     ffi::fuse_elementwise(module);
     Ok(())
 }
 
 fn unshare_inits(module: &mut Module) -> Result<()> {
     ffi::unshare_inits(module);
+    Ok(())
+}
+
+/// Must follow bufferization.
+pub(super) fn unpin_inits(module: &mut Module) -> Result<()> {
+    ffi::unpin_inits(module);
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use super::{
     Step::{self, ForMachine, Mlir, Own, Rules},
-    buffers::{FUSION, bufferize},
+    buffers::{FUSION, bufferize, unpin_inits},
     linalg::TO_LINALG,
     llvm::{TO_BLOCKS, TO_LLVM},
 };
@@ -11,7 +11,7 @@ use downhaul_driver::PatternSet;
 use downhaul_patterns::*;
 use melior::ir::Module;
 
-const BUFFERS: &[Step] = &[Own(bufferize), Rules(&copy_in_kernels::PASS, "")];
+const BUFFERS: &[Step] = &[Own(bufferize), Own(unpin_inits), Rules(&copy_in_kernels::PASS, "")];
 
 const CPU_KERNELS: &[Step] = &[
     ForMachine(kernels::tile_products),

@@ -2,7 +2,7 @@
 
 use super::{
     Step::{self, Mlir, Own, Rules},
-    buffers::{BUFFERIZE, FUSION},
+    buffers::{BUFFERIZE, FUSION, unpin_inits},
     linalg::TO_LINALG,
     llvm::{TO_BLOCKS, TO_LLVM},
     views,
@@ -19,6 +19,7 @@ const TO_BUFFERS: &[Step] = &[
     Rules(&outline_device_functions::PASS, ""),
     Own(protect_arguments),
     Mlir(BUFFERIZE),
+    Own(unpin_inits),
     Mlir("linalg-generalize-named-ops,memref-expand,scf-forall-to-parallel"),
     Rules(&copy_in_kernels::PASS, ""),
 ];
