@@ -10,6 +10,7 @@ mod diagnostic;
 pub mod dialect;
 mod enums;
 mod ffi;
+mod hex_booleans;
 mod ir;
 mod matching;
 mod memo;

@@ -2,7 +2,7 @@
 //! Steps that can fail return the warnings and remarks when they don't.
 
 pub use crate::conversion::prepend;
-use crate::{Diagnostic, Diagnostics, Op, Position, ffi::tools as ffi};
+use crate::{Diagnostic, Diagnostics, Op, Position, ffi::tools as ffi, hex_booleans};
 use melior::{Context, dialect::DialectRegistry, ir::Module, utility};
 
 /// MLIR parses, verifies and prints by recursion, so brackets may nest only this deep.
@@ -31,7 +31,7 @@ pub fn parse<'c>(context: &'c Context, source: &str, file: &str) -> Result<Modul
             Diagnostic { position: Some(Position { file: file.to_owned(), line, column }), ..error }.into()
         );
     }
-    read(context, source.as_bytes(), file)
+    read(context, hex_booleans::packed(source).as_bytes(), file)
 }
 
 /// Whether these bytes start as MLIR bytecode does.
@@ -113,13 +113,13 @@ pub struct Verified<'m>(Op<'m>);
 impl Verified<'_> {
     /// As [`print()`], which has to verify the module first.
     pub fn print(&self, generic: bool, locations: bool) -> String {
-        ffi::print(self.0, generic, locations, true)
+        hex_booleans::listed(ffi::print(self.0, generic, locations, true))
     }
 }
 
 /// The module as text, in custom or generic form, with or without locations.
 pub fn print(module: &Module, generic: bool, locations: bool) -> String {
-    ffi::print(Op::of(module), generic, locations, false)
+    hex_booleans::listed(ffi::print(Op::of(module), generic, locations, false))
 }
 
 /// Runs one of MLIR's passes with these options, or several that are written as for `--pass-pipeline` without
