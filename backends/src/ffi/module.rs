@@ -87,6 +87,33 @@ impl<'c> Module<'c> {
         })
     }
 
+    /// Answers libdevice's calls of `__nvvm_reflect` that ask for these settings. LLVM answers the others; it takes
+    /// such settings only from the process's command line.
+    pub(crate) fn reflect(&mut self, settings: &[(&str, u64)]) {
+        fn present<T>(raw: *mut T) -> Option<*mut T> {
+            (!raw.is_null()).then_some(raw)
+        }
+        let answer = |call| {
+            let argument = live!(LLVMGetOperand(present(LLVMIsACallInst(call))?, 0));
+            let text = present(live!(LLVMGetInitializer(present(LLVMIsAGlobalVariable(argument))?)))?;
+            present(live!(LLVMIsAConstantDataArray(text)))
+                .filter(|&text| live!(LLVMIsConstantString(text)) != 0)?;
+            let mut length = 0;
+            let start = live!(LLVMGetAsString(text, &mut length));
+            // SAFETY: the constant is a string of this many bytes.
+            let name =
+                unsafe { std::slice::from_raw_parts(start.cast::<u8>(), length) }.strip_suffix(b"\0")?;
+            settings.iter().find(|(known, _)| known.as_bytes() == name).map(|&(_, value)| (call, value))
+        };
+        let function = present(live!(LLVMGetNamedFunction(self.raw, c"__nvvm_reflect".as_ptr())));
+        let first = function.and_then(|function| present(live!(LLVMGetFirstUse(function))));
+        let calls = successors(first, |&last| present(live!(LLVMGetNextUse(last))));
+        for (call, value) in calls.filter_map(|one| answer(live!(LLVMGetUser(one)))).collect::<Vec<_>>() {
+            live!(LLVMReplaceAllUsesWith(call, LLVMConstInt(LLVMTypeOf(call), value, 0)));
+            live!(LLVMInstructionEraseFromParent(call));
+        }
+    }
+
     pub(crate) fn verify(&self) -> Result<()> {
         let mut problem = null_mut();
         let broken = live!(LLVMVerifyModule(

@@ -22,9 +22,9 @@ use std::{
 const PASSES: &str = "globaldce,always-inline,\
     function(sroa,early-cse,instcombine<no-verify-fixpoint>,infer-address-spaces,infer-alignment,load-store-vectorizer),default<O3>";
 
-/// Has libdevice use the correctly rounded square root inside its other functions too.
-const LIBDEVICE_CONTROLS: &str =
-    "!llvm.module.flags = !{!0}\n!0 = !{i32 4, !\"nvvm-reflect-prec-sqrt\", i32 1}\n";
+/// The settings by which libdevice picks its code: correctly rounded roots and quotients, and subnormals.
+const LIBDEVICE_CONTROLS: [(&str, u64); 3] =
+    [("__CUDA_PREC_SQRT", 1), ("__CUDA_PREC_DIV", 1), ("__CUDA_FTZ", 0)];
 
 /// LLVM's default format of binaries is too new for the first releases of ROCm 6.
 const AMD_CONTROLS: &str =
@@ -76,9 +76,10 @@ pub(super) fn device_code<'c>(
         let bitcode =
             fs::read(&path).map_err(|error| failure(format!("cannot read {}: {error}", path.display())))?;
         code.link(parse(&path.to_string_lossy(), &bitcode)?)?;
-        let controls =
-            isa_version(machine.target().chip()).map_or(LIBDEVICE_CONTROLS.to_owned(), ocml_controls);
-        code.link(parse("controls", controls.as_bytes())?)?;
+        match isa_version(machine.target().chip()) {
+            Some(version) => code.link(parse("controls", ocml_controls(version).as_bytes())?)?,
+            None => code.reflect(&LIBDEVICE_CONTROLS),
+        }
     }
     code.functions()
         .filter(|function| function.has_body() && !exported.contains(&function.name()))
