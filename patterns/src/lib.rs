@@ -9,6 +9,7 @@ mod cpu_helpers;
 mod gpu_helpers;
 mod indexing;
 mod placement;
+mod result_accuracy;
 
 use chlo_helpers::*;
 use constants::*;
@@ -16,6 +17,7 @@ use cpu_helpers::*;
 use gpu_helpers::*;
 use indexing::*;
 use placement::*;
+use result_accuracy::*;
 
 /// The Rust helpers that `pointwise.haul` calls.
 pub mod helpers {

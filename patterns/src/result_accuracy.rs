@@ -1,0 +1,90 @@
+//! Reads `#stablehlo.result_accuracy<…>`, and decides how to meet it.
+
+use downhaul::prelude::*;
+
+/// The error in ulp of a function of f32 or a narrower type that is computed in f64, and rounded once.
+const BY_WAY_OF_DOUBLE: f64 = 0.5001;
+
+enum Request {
+    Default,
+    Highest,
+    /// The error may be the greatest of an absolute one, a relative one, and a number of last places.
+    Tolerance {
+        atol: f64,
+        rtol: f64,
+        ulps: f64,
+    },
+}
+
+/// MLIR writes a float that has no exact decimal form as its bits.
+fn number(text: &str) -> Option<f64> {
+    match text.strip_prefix("0x") {
+        Some(bits) => u64::from_str_radix(bits, 16).ok().map(f64::from_bits),
+        None => text.parse().ok(),
+    }
+}
+
+/// The text between the brackets of `#stablehlo.name<…>` or `#mhlo.name<…>`.
+fn parameters<'t>(text: &'t str, name: &str) -> Option<&'t str> {
+    let own = ["#stablehlo.", "#mhlo."].iter().find_map(|dialect| text.strip_prefix(dialect))?;
+    own.strip_prefix(name)?.strip_prefix('<')?.strip_suffix('>')
+}
+
+fn request(accuracy: Attr) -> Option<Request> {
+    let text: String = accuracy.to_string().split_whitespace().collect();
+    let (mut mode, mut tolerances) = (None, [0.0; 3]);
+    for field in parameters(&text, "result_accuracy")?.split(',') {
+        match field.split_once('=')? {
+            ("mode", value) => mode = parameters(value, "result_accuracy_mode"),
+            (name, value) => {
+                let position = ["atol", "rtol", "ulps"].iter().position(|&known| known == name)?;
+                tolerances[position] = number(value).filter(|&tolerance| tolerance >= 0.0)?;
+            }
+        }
+    }
+    match (mode?, tolerances) {
+        ("DEFAULT", [0.0, 0.0, 0.0]) => Some(Request::Default),
+        ("HIGHEST", [0.0, 0.0, 0.0]) => Some(Request::Highest),
+        ("TOLERANCE", [atol, rtol, ulps]) => Some(Request::Tolerance { atol, rtol, ulps }),
+        _ => None,
+    }
+}
+
+/// The distance from 1 to the next float.
+fn epsilon(of: Type) -> Outcome<f64> {
+    match of.elem().to_string().as_str() {
+        "bf16" => Ok(1.0 / 128.0),
+        "f16" => Ok(1.0 / 1024.0),
+        "f32" => Ok(f32::EPSILON.into()),
+        "f64" => Ok(f64::EPSILON),
+        other => Err(Mismatch::new(format!("a tolerance in result_accuracy cannot be promised for {other}"))),
+    }
+}
+
+/// Whether a function whose usual error is so many ulp has to be computed in f64. An error says why nothing will do.
+pub(crate) fn needs_double<'r>(
+    _: &Ir<'r>,
+    accuracy: Attr<'r>,
+    of: Type<'r>,
+    usual_error: f64,
+    greatest_result: f64,
+) -> Outcome<bool> {
+    let is_double = of.real()?.width()? == 64;
+    match request(accuracy) {
+        None => Err(Mismatch::new(format!("{accuracy} is no valid result_accuracy"))),
+        Some(Request::Default) => Ok(false),
+        Some(Request::Highest) => Ok(!is_double && (of.is_complex() || usual_error > BY_WAY_OF_DOUBLE)),
+        Some(Request::Tolerance { atol, rtol, ulps }) => {
+            let allowed = ulps.max(rtol.max(atol / greatest_result) / epsilon(of)?);
+            let least = if is_double { usual_error } else { usual_error.min(BY_WAY_OF_DOUBLE) };
+            if allowed < least {
+                return Err(Mismatch::new(format!(
+                    "result_accuracy cannot be met: for the largest results it allows an error of {allowed:.4} ulp, \
+                    and the most accurate function for {} on this target is within {least} ulp",
+                    of.elem()
+                )));
+            }
+            Ok(allowed < usual_error)
+        }
+    }
+}
