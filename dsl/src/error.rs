@@ -46,15 +46,7 @@ impl Error {
         name: &str,
         known: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Self {
-        let known: Vec<_> = known.into_iter().collect();
-        let mut known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
-        known.sort_unstable();
-        known.dedup();
-        let hint =
-            closest(name, &known).map_or_else(String::new, |other| format!("; did you mean `{other}`?"));
-        let listed = (2..=16).contains(&known.len()) || known.len() == 1 && hint.is_empty();
-        let list = if listed { format!(" (known: {})", known.join(", ")) } else { String::new() };
-        Self::new(span, format!("unknown {what} `{name}`{hint}{list}"))
+        Self::new(span, unknown(what, name, known))
     }
 
     /// `file:line:column: error: message` and the source line, and the same for each note.
@@ -72,6 +64,18 @@ impl Error {
             .chain(notes)
             .collect()
     }
+}
+
+/// The message about a name that is not among the known ones.
+pub(crate) fn unknown(what: &str, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let known: Vec<_> = known.into_iter().collect();
+    let mut known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    known.sort_unstable();
+    known.dedup();
+    let hint = closest(name, &known).map_or_else(String::new, |other| format!("; did you mean `{other}`?"));
+    let listed = (2..=16).contains(&known.len()) || known.len() == 1 && hint.is_empty();
+    let list = if listed { format!(" (known: {})", known.join(", ")) } else { String::new() };
+    format!("unknown {what} `{name}`{hint}{list}")
 }
 
 /// The known name that this one may be a slip for.

@@ -13,6 +13,7 @@ pub mod ide;
 mod keywords;
 mod lexer;
 mod load;
+mod mlir_text;
 mod model;
 mod ods;
 mod ops;

@@ -4,6 +4,7 @@ use super::{Elaborator, call::wrong_count, draft::Purpose, eval::Argument, scope
 use crate::{
     Error, Span,
     error::Result,
+    mlir_text,
     ops::AttrKind,
     typed::{Const, Expr, FEATURES, Function, Kind, Method},
 };
@@ -186,8 +187,12 @@ impl<'a> Elaborator<'a> {
     fn unary_builtin(&mut self, name: &str, Argument { term, span, .. }: Argument<'a>) -> Result<Term<'a>> {
         let text = self.spelling(&term).ok_or_else(|| self.mismatch(&term, "a name or a string", span));
         let (function, parameter, result) = match (name, &term) {
-            ("type", _) => return Ok(Term::constant(Const::Type(text?), Kind::Type)),
-            ("attr", _) => return Ok(Term::constant(Const::Attr(text?), Kind::ATTR)),
+            ("type", _) => return Term::spelt_type(text?, span),
+            ("attr", _) => {
+                let text = text?;
+                mlir_text::attribute(&text).map_err(|problem| Error::new(span, problem))?;
+                return Ok(Term::constant(Const::Attr(text), Kind::ATTR));
+            }
             ("mnemonic", _) => {
                 return Ok(Term::Symbol(text?.rsplit('.').next().unwrap_or_default().to_owned()));
             }

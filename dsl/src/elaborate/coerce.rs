@@ -147,7 +147,7 @@ impl<'a> Elaborator<'a> {
             (Term::Run(attr, Kind::Attr(kind)), _)
                 if kind == AttrKind::Other || *wanted == AttrKind::Other =>
             {
-                attr
+                read_text(attr, wanted).map_err(|problem| Error::new(span, problem))?
             }
             (Term::Run(attr, Kind::Attr(kind)), _)
                 if content(&kind).is_some() && content(&kind) == content(wanted) =>
@@ -213,6 +213,23 @@ impl<'a> Elaborator<'a> {
             Err(Error::unknown(span, "case", &name, definition.names()))
         }
     }
+}
+
+/// Checks what `attr("…")` gives against the kind that its place takes, and turns the text of an enum into its cases.
+fn read_text(attr: Expr, wanted: &AttrKind) -> std::result::Result<Expr, String> {
+    Ok(match (attr, wanted) {
+        (Expr::Const(Const::Attr(text)), AttrKind::Enum(definition)) => Expr::Const(
+            definition.read(&text)?.map_or(Const::Attr(text), |cases| Const::Case(definition.clone(), cases)),
+        ),
+        (Expr::Const(Const::Attr(text)), _) => {
+            wanted.check_text(&text).map(|()| Expr::Const(Const::Attr(text)))?
+        }
+        (Expr::Call(Function::IfElse, parts), _) => {
+            let parts = parts.into_iter().map(|part| read_text(part, wanted));
+            Expr::Call(Function::IfElse, parts.collect::<std::result::Result<_, _>>()?)
+        }
+        (other, _) => other,
+    })
 }
 
 /// The kind that all of the terms can be turned into, if the first step towards it is clear.

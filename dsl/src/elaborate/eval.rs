@@ -8,6 +8,7 @@ use crate::{
     Error, Span,
     ast::{self, ExprKind, Statement},
     error::Result,
+    mlir_text::FLOATS,
     ops::OpDef,
     typed::{Const, Expr, Function, Kind, Routine},
 };
@@ -31,10 +32,7 @@ fn is_scalar_type(name: &str) -> bool {
     let sized = |prefix| {
         name.strip_prefix(prefix).is_some_and(|width: &str| width.parse::<u16>().is_ok_and(|width| width > 0))
     };
-    let small_float = ["f4E", "f6E", "f8E"].iter().any(|prefix| name.starts_with(prefix));
-    ["i", "ui", "si"].into_iter().any(sized)
-        || small_float
-        || ["index", "bf16", "f16", "tf32", "f32", "f64", "f80", "f128"].contains(&name)
+    ["i", "ui", "si"].into_iter().any(sized) || name == "index" || FLOATS.contains(&name)
 }
 
 impl<'a> Elaborator<'a> {
@@ -87,7 +85,7 @@ impl<'a> Elaborator<'a> {
             ExprKind::Int(value) => Term::int(*value),
             ExprKind::Float(value) => Term::constant(Const::Float(*value), Kind::Float),
             ExprKind::Str(text) => Term::constant(Const::Str(text.clone()), Kind::Str),
-            ExprKind::MlirType(text) => Term::constant(Const::Type(text.clone()), Kind::Type),
+            ExprKind::MlirType(text) => Term::spelt_type(text.clone(), span)?,
             ExprKind::List(items) => {
                 let items = self.arguments(scope, items)?;
                 self.list(items)?

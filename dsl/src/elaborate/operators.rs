@@ -199,6 +199,7 @@ fn comparable_kind(a: &Term, b: &Term) -> Option<Kind> {
     let listed =
         |term: &Term| if let Term::List(items) = term { common_kind(items).map(Kind::list) } else { None };
     match (a.kind(), b.kind()) {
+        (_, Some(kind @ Kind::Attr(_))) if matches!(a.as_const(), Some(Const::Attr(_))) => Some(kind.clone()),
         (Some(kind @ Kind::Attr(_)), Some(Kind::Attr(_))) => Some(kind.clone()),
         (Some(Kind::Attr(held)), other) | (other, Some(Kind::Attr(held))) => match held {
             AttrKind::Other => {

@@ -1,7 +1,7 @@
 //! What names stand for while a rule is elaborated.
 
 use crate::{
-    Error, Span, ast,
+    Error, Span, ast, mlir_text,
     typed::{Const, Expr, Helper, Kind, Var},
 };
 use std::{
@@ -43,6 +43,12 @@ impl Term<'_> {
 
     pub(super) fn constant(value: Const, kind: Kind) -> Self {
         Term::Run(Expr::Const(value), kind)
+    }
+
+    /// A type in MLIR's syntax.
+    pub(super) fn spelt_type(text: String, span: Span) -> Result<Self, Error> {
+        mlir_text::check_type(&text).map_err(|problem| Error::new(span, problem))?;
+        Ok(Term::constant(Const::Type(text), Kind::Type))
     }
 
     pub(super) fn bool(value: bool) -> Self {
