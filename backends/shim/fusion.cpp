@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 using namespace mlir;
 using linalg::GenericOp;
@@ -128,6 +129,15 @@ extern "C" void dh_unpin_inits(MlirModule module) {
     pin.getResult(0).replaceAllUsesWith(pin.getOperand(0));
     pin.erase();
   });
+}
+
+// MLIR's pass for this would fold each op first.
+extern "C" void dh_elementwise_to_linalg(MlirModule module) {
+  MLIRContext *context = unwrap(module).getContext();
+  context->loadDialect<linalg::LinalgDialect, tensor::TensorDialect>();
+  RewritePatternSet patterns(context);
+  linalg::populateElementwiseToLinalgConversionPatterns(patterns);
+  walkAndApplyPatterns(unwrap(module), std::move(patterns));
 }
 
 extern "C" void dh_fuse_elementwise(MlirModule module) {

@@ -21,9 +21,11 @@ use std::{
 const OWN: &str = "downhaul.program.";
 
 /// What LLVM's `default<O3>` gains on kernels comes from these, in a third of its time.
-const PASSES: &str = "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),deadargelim,globaldce,\
-    function(loop-mssa(loop-rotate,licm),loop-vectorize,loop-unroll<O2;no-partial;no-runtime;no-peeling>,\
-    early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
+const PASSES: [&str; 2] = [
+    "function(instcombine<no-verify-fixpoint>,simplifycfg),deadargelim,globaldce,\
+    function(loop-mssa(loop-rotate,licm),loop-vectorize)",
+    "function(loop-unroll<O2;no-partial;no-runtime;no-peeling>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)",
+];
 
 /// One function, compiled and loaded into this process.
 pub struct Executable {
@@ -162,7 +164,8 @@ fn finish<'c>(
         .filter(|function| function.has_body())
         .for_each(|function| function.set_attribute("prefer-vector-width", "512"));
     code.verify()?;
-    generator.optimise(code, PASSES)?;
+    generator.guard(code)?;
+    generator.optimise(code, &PASSES)?;
     if mentions_bf16(module) {
         code.link(generator.adopt(llvm.parse("bf16.ll", include_bytes!("bf16.ll"))?))?;
     }

@@ -4,10 +4,16 @@ use melior::ir::Module;
 use mlir_sys::MlirModule;
 
 unsafe extern "C" {
+    fn dh_elementwise_to_linalg(module: MlirModule);
     fn dh_fuse_elementwise(module: MlirModule);
     fn dh_pin_inits(module: MlirModule);
     fn dh_unpin_inits(module: MlirModule);
     fn dh_unshare_inits(module: MlirModule);
+}
+
+/// Wraps each elementwise op on tensors in a linalg.generic.
+pub(crate) fn elementwise_to_linalg(module: &mut Module) {
+    live!(dh_elementwise_to_linalg(module.to_raw()));
 }
 
 /// Fuses each elementwise linalg.generic into its user, unless that would compute an element more than once.

@@ -75,8 +75,28 @@ impl Generator {
         module
     }
 
-    /// Runs passes, written as for `opt -passes`.
-    pub(crate) fn optimise(&self, module: &mut Module, passes: &str) -> Result<()> {
+    /// Protects the functions that are now in the module from the faults of [`Self::optimise`], which must follow.
+    pub(crate) fn guard(&self, module: &mut Module) -> Result<()> {
+        module.keep_library_calls();
+        // A comparison of constants is better folded than hidden.
+        self.run(module, "function(sroa,early-cse)")?;
+        module.hide_comparisons();
+        Ok(())
+    }
+
+    /// Runs lists of passes, each written as for `opt -passes`. A list must end where it vectorises calls.
+    pub(crate) fn optimise(&self, module: &mut Module, stages: &[&str]) -> Result<()> {
+        for passes in stages {
+            module.keep_library_calls();
+            self.run(module, passes)?;
+        }
+        if module.reveal_comparisons() {
+            self.run(module, "function(instsimplify),globaldce")?;
+        }
+        Ok(())
+    }
+
+    fn run(&self, module: &mut Module, passes: &str) -> Result<()> {
         let options = live!(LLVMCreatePassBuilderOptions());
         live!(LLVMPassBuilderOptionsSetLoopVectorization(options, 1));
         live!(LLVMPassBuilderOptionsSetSLPVectorization(options, 1));

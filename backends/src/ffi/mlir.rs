@@ -10,7 +10,7 @@ use std::{
     iter,
 };
 
-fn text(string: &str) -> MlirStringRef {
+pub(super) fn text(string: &str) -> MlirStringRef {
     MlirStringRef { data: string.as_ptr().cast(), length: string.len() }
 }
 

@@ -10,9 +10,11 @@ macro_rules! live {
 }
 
 mod cores;
+mod folds;
 mod fusion;
 mod generator;
 mod gpu;
+mod guards;
 mod jit;
 mod memory;
 mod mlir;
@@ -20,7 +22,8 @@ mod module;
 mod runtime;
 mod traps;
 
-pub(crate) use fusion::{fuse_elementwise, pin_inits, unpin_inits, unshare_inits};
+pub(crate) use folds::{canonicalize, seal, unseal};
+pub(crate) use fusion::{elementwise_to_linalg, fuse_elementwise, pin_inits, unpin_inits, unshare_inits};
 pub(crate) use generator::{Generator, chip_facts, host};
 pub(crate) use gpu::{Access, Cuda, ForeignCall, Hardware, Heap, Hip, Object, Program, Thread};
 pub(crate) use jit::Jit;

@@ -168,7 +168,11 @@ impl Function<'_> {
     /// Makes a kernel an ordinary function that is inlined into its callers.
     pub(crate) fn make_inlined(self) {
         live!(LLVMSetFunctionCallConv(self.raw, LLVMCallConv::LLVMCCallConv as u32));
-        live!(LLVMAddAttributeAtIndex(self.raw, LLVMAttributeFunctionIndex, self.flag("alwaysinline")));
+        self.set_flag("alwaysinline");
+    }
+
+    pub(super) fn set_flag(self, name: &str) {
+        live!(LLVMAddAttributeAtIndex(self.raw, LLVMAttributeFunctionIndex, self.flag(name)));
     }
 
     fn flag(self, name: &str) -> LLVMAttributeRef {

@@ -69,6 +69,7 @@ pub(super) fn device_code<'c>(
     }
     code.link(parse("entries", entries.as_bytes())?)?;
     code.verify()?;
+    generator.guard(&mut code)?;
 
     let vendor = Vendor::of(kind);
     if code.functions().any(|function| function.name().starts_with(vendor.prefix)) {
@@ -84,7 +85,7 @@ pub(super) fn device_code<'c>(
     code.functions()
         .filter(|function| function.has_body() && !exported.contains(&function.name()))
         .for_each(ffi::Function::make_internal);
-    generator.optimise(&mut code, PASSES)?;
+    generator.optimise(&mut code, &[PASSES])?;
     let undefined = code
         .functions()
         .filter(|function| !function.has_body())

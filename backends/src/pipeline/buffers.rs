@@ -1,6 +1,9 @@
 //! From tensors to buffers.
 
-use super::Step::{self, Mlir, Own, Rules};
+use super::{
+    Step::{self, Mlir, Own, Rules},
+    trust,
+};
 use crate::{Result, ffi, signature};
 use downhaul_driver::{Op, tools};
 use downhaul_patterns::fill_large_splats;
@@ -13,10 +16,17 @@ pub(super) const FUSION: &[Step] =
 pub(super) const BUFFERIZE: &str =
     "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map}";
 
+/// The passes of MLIR's buffer-deallocation-pipeline, which would run the whole canonicalizer.
+const DEALLOCATE: &str = "expand-realloc{emit-deallocs=false},canonicalize,ownership-based-buffer-deallocation,\
+    canonicalize,buffer-deallocation-simplification,bufferization-lower-deallocations,cse,canonicalize,\
+    convert-bufferization-to-memref";
+
 fn fuse(module: &mut Module) -> Result<()> {
     ffi::pin_inits(module);
-    ffi::fuse_elementwise(module);
-    Ok(())
+    trust::sealed(module, |module| {
+        ffi::fuse_elementwise(module);
+        Ok(())
+    })
 }
 
 fn unshare_inits(module: &mut Module) -> Result<()> {
@@ -39,8 +49,8 @@ pub(super) fn bufferize(module: &mut Module) -> Result<()> {
     });
     if has_tensors {
         signature::protect_arguments(module);
-        let passes = format!("{BUFFERIZE},buffer-deallocation-pipeline,convert-bufferization-to-memref");
-        tools::run_pipeline(module, &passes, "")?;
+        tools::run_pipeline(module, BUFFERIZE, "")?;
+        trust::run_passes(module, DEALLOCATE)?;
     }
     Ok(())
 }

@@ -27,7 +27,7 @@ const CPU_KERNELS: &[Step] = &[
     Mlir("func.func(optimize-allocation-liveness)"),
 ];
 
-const CPU_MATH: &[Step] = &[Rules(&convert_math_to_llvm::PASS, "")];
+const CPU_MATH: &[Step] = &[Rules(&convert_powers_to_llvm::PASS, ""), Rules(&convert_math_to_llvm::PASS, "")];
 
 pub(super) fn steps() -> Vec<&'static [Step]> {
     vec![TO_LINALG, FUSION, BUFFERS, CPU_KERNELS, TO_BLOCKS, CPU_MATH, TO_LLVM]

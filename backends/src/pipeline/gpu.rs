@@ -1,7 +1,7 @@
 //! The GPUs' pipelines.
 
 use super::{
-    Step::{self, Mlir, Own, Rules},
+    Step::{self, Lowering, Mlir, Own, Rules},
     buffers::{BUFFERIZE, FUSION, unpin_inits},
     linalg::TO_LINALG,
     llvm::{TO_BLOCKS, TO_LLVM},
@@ -18,7 +18,7 @@ const PREPARATION: &[Step] = &[Rules(&chlo_legalize_to_high_level_mhlo::PASS, "p
 const TO_BUFFERS: &[Step] = &[
     Rules(&outline_device_functions::PASS, ""),
     Own(protect_arguments),
-    Mlir(BUFFERIZE),
+    Lowering(BUFFERIZE),
     Own(unpin_inits),
     Mlir("linalg-generalize-named-ops,memref-expand,scf-forall-to-parallel"),
     Rules(&copy_in_kernels::PASS, ""),

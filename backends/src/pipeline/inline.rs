@@ -15,7 +15,7 @@ pub(crate) fn inline(module: &mut Module) -> Result<()> {
         // A decomposition can be missing or of another type, and encoded attributes can be wrong.
         tools::verify(module)?;
     }
-    // By default the inliner also canonicalizes, which must wait for `expose_index_truncation`.
+    // By default the inliner also canonicalizes, with patterns that are not trusted.
     tools::run_pipeline(module, "inline{default-pipeline=},symbol-dce", "").map(drop)
 }
 

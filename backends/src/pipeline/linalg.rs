@@ -2,9 +2,9 @@
 
 use super::{
     Step::{self, Mlir, Own, Rules},
-    sizes, views,
+    sizes, switches, views,
 };
-use crate::Result;
+use crate::{Result, ffi};
 use downhaul_driver::{Op, PatternSet};
 use downhaul_patterns::*;
 use melior::ir::Module;
@@ -18,8 +18,10 @@ pub(super) const TO_LINALG: &[Step] = &[
     // Before any folding, which takes each cast at its word.
     Own(sizes::check_casts),
     Own(views::check_expansions),
-    Rules(&expose_index_truncation::PASS, ""),
-    Mlir("convert-elementwise-to-linalg"),
+    Rules(&convert_index_to_arith::PASS, ""),
+    Own(switches::number_cases),
+    Own(elementwise_to_linalg),
+    Rules(&expand_rounding::PASS, ""),
     Rules(&splat_to_linalg::PASS, ""),
     Rules(&expand_complex::PASS, ""),
     Rules(&expand_atomics::PASS, ""),
@@ -28,6 +30,11 @@ pub(super) const TO_LINALG: &[Step] = &[
     // A dynamic size that is read from a result would count as a second use, and keep its op from fusing.
     Mlir("resolve-ranked-shaped-type-result-dims,cse"),
 ];
+
+fn elementwise_to_linalg(module: &mut Module) -> Result<()> {
+    ffi::elementwise_to_linalg(module);
+    Ok(())
+}
 
 /// Names what cannot be compiled while it still looks as the user wrote it.
 fn reject_unlowered(module: &mut Module) -> Result<()> {

@@ -1,7 +1,7 @@
 //! From loops to the LLVM dialect.
 
 use super::{
-    Step::{self, Mlir, Own, Rules},
+    Step::{self, Lowering, Mlir, Own, Rules},
     views,
 };
 use downhaul_patterns::*;
@@ -13,10 +13,10 @@ pub(super) const TO_BLOCKS: &[Step] = &[
 
 pub(super) const TO_LLVM: &[Step] = &[
     Rules(&convert_arith_to_llvm::PASS, ""),
-    Mlir("convert-vector-to-llvm,convert-complex-to-llvm,finalize-memref-to-llvm,convert-index-to-llvm"),
-    Mlir("convert-func-to-llvm,convert-cf-to-llvm,convert-ub-to-llvm"),
+    Lowering("convert-vector-to-llvm,convert-complex-to-llvm,finalize-memref-to-llvm,convert-index-to-llvm"),
+    Lowering("convert-func-to-llvm,convert-cf-to-llvm,convert-ub-to-llvm"),
     // Some of MLIR's conversions build arith ops.
     Rules(&convert_arith_to_llvm::PASS, ""),
-    Mlir("reconcile-unrealized-casts"),
+    Lowering("reconcile-unrealized-casts"),
     Rules(&store_booleans_as_bytes::PASS, ""),
 ];

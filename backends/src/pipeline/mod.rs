@@ -7,6 +7,8 @@ mod inline;
 mod linalg;
 mod llvm;
 mod sizes;
+mod switches;
+mod trust;
 mod views;
 
 pub(crate) use inline::inline;
@@ -18,15 +20,17 @@ use melior::ir::Module;
 enum Step {
     /// A pass of the rule library, with its options.
     Rules(&'static Pass, &'static str),
-    /// MLIR's own passes.
+    /// MLIR's own passes, kept to the folders and patterns that are trusted.
     Mlir(&'static str),
+    /// Those of MLIR's passes that must see every op, since they lower it.
+    Lowering(&'static str),
     /// A structural step that MLIR has no pass for.
     Own(fn(&mut Module) -> Result<()>),
     /// One that depends on the chip.
     ForMachine(fn(&mut Module, &Machine) -> Result<()>),
 }
 
-use Step::{ForMachine, Mlir, Own, Rules};
+use Step::{ForMachine, Lowering, Mlir, Own, Rules};
 
 /// Splits a program for a GPU into kernels, and functions of the host that only launch them.
 pub(crate) fn to_kernels(module: &mut Module, machine: &Machine) -> Result<()> {
@@ -51,7 +55,8 @@ fn run(steps: Vec<&[Step]>, module: &mut Module, machine: &Machine) -> Result<()
     for step in steps.into_iter().flatten() {
         match step {
             Rules(pass, options) => apply(module, pass, options, machine.target())?,
-            Mlir(passes) => drop(tools::run_pipeline(module, passes, "")?),
+            Mlir(passes) => trust::run_passes(module, passes)?,
+            Lowering(passes) => drop(tools::run_pipeline(module, passes, "")?),
             Own(step) => step(module)?,
             ForMachine(step) => step(module, machine)?,
         }

@@ -71,12 +71,12 @@ pub(super) fn size<'r>(rw: &Rewriter<'r>, shaped: Value<'r>, dimension: usize) -
     rw.op(name).operands([shaped, dimension]).result(dimension.ty())
 }
 
+pub(super) fn equal<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>> {
+    rw.op("arith.cmpi").attr("predicate", rw.attr("0 : i64")?).operands([a, b]).result(rw.ty("i1")?)
+}
+
 pub(super) fn require_equal<'r>(rw: &Rewriter<'r>, size: Value<'r>, other: Value<'r>) -> Outcome<()> {
-    let equal = rw
-        .op("arith.cmpi")
-        .attr("predicate", rw.attr("0 : i64")?)
-        .operands([size, other])
-        .result(rw.ty("i1")?)?;
+    let equal = equal(rw, size, other)?;
     rw.op("cf.assert")
         .attr("msg", rw.string("the sizes of an op's operands or results differ"))
         .operands([equal])

@@ -1,0 +1,97 @@
+//! Keeps LLVM's optimiser from the rewrites of floats that change a result.
+
+use super::{Function, Module};
+use llvm_sys::{core::*, prelude::*, *};
+use std::{ffi::CStr, iter::successors};
+
+/// A constant of the module that is false, though the optimiser cannot see that.
+const UNKNOWN: &CStr = c"downhaul.unknown";
+
+/// The intrinsics that become calls of libm, or approximate instructions.
+const INEXACT_INTRINSICS: [&str; 16] = [
+    "acos", "asin", "atan", "atan2", "cos", "cosh", "exp", "exp2", "log", "log10", "log2", "pow", "sin",
+    "sinh", "tan", "tanh",
+];
+
+impl Module<'_> {
+    /// Has each inexact function called as it is written. LLVM would compute one of constants in f64, and turn
+    /// `pow(8, x)` into `exp2(3 * x)`.
+    pub(super) fn keep_library_calls(&mut self) {
+        for function in self.functions().filter(|function| !function.has_body()) {
+            let is_inexact = match function.name().split('.').collect::<Vec<_>>()[..] {
+                ["llvm", name, ..] => INEXACT_INTRINSICS.contains(&name),
+                _ => ["float", "double"].contains(&function.result_type().as_str()),
+            };
+            if is_inexact {
+                function.set_flag("nobuiltin");
+            }
+        }
+    }
+
+    /// Passes the result of each comparison that may meet two zeros through an exclusive or with [`UNKNOWN`].
+    /// InstCombine then takes no select by it for a minimum or maximum, which it rewrites without regard to signs.
+    pub(super) fn hide_comparisons(&mut self) {
+        let context = self.context.raw;
+        let (boolean, builder) =
+            (live!(LLVMInt1TypeInContext(context)), live!(LLVMCreateBuilderInContext(context)));
+        let global = live!(LLVMAddGlobal(self.raw, boolean, UNKNOWN.as_ptr()));
+        live!(LLVMSetGlobalConstant(global, 1));
+        for function in self.functions() {
+            let mut unknown = None;
+            for comparison in instructions(function).filter(|&each| may_compare_zeros(each)) {
+                let unknown = *unknown.get_or_insert_with(|| {
+                    let first = live!(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function.raw)));
+                    live!(LLVMPositionBuilderBefore(builder, first));
+                    live!(LLVMBuildLoad2(builder, boolean, global, c"".as_ptr()))
+                });
+                live!(LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(comparison)));
+                let unknown = splat(builder, unknown, live!(LLVMTypeOf(comparison)));
+                let hidden = live!(LLVMBuildXor(builder, comparison, unknown, c"".as_ptr()));
+                live!(LLVMReplaceAllUsesWith(comparison, hidden));
+                live!(LLVMSetOperand(hidden, 0, comparison));
+            }
+        }
+        live!(LLVMDisposeBuilder(builder));
+    }
+
+    /// Gives [`UNKNOWN`] its value. False if the module lacks it.
+    pub(super) fn reveal_comparisons(&mut self) -> bool {
+        let global = live!(LLVMGetNamedGlobal(self.raw, UNKNOWN.as_ptr()));
+        if !global.is_null() {
+            live!(LLVMSetInitializer(global, LLVMConstNull(LLVMGlobalGetValueType(global))));
+            live!(LLVMSetLinkage(global, LLVMLinkage::LLVMPrivateLinkage));
+        }
+        !global.is_null()
+    }
+}
+
+fn may_compare_zeros(instruction: LLVMValueRef) -> bool {
+    use LLVMRealPredicate::{LLVMRealORD, LLVMRealUNO};
+    let is_nonzero = |at| {
+        let constant = live!(LLVMIsAConstantFP(LLVMGetOperand(instruction, at)));
+        !constant.is_null() && live!(LLVMConstRealGetDouble(constant, &mut 0)) != 0.0
+    };
+    !live!(LLVMIsAFCmpInst(instruction)).is_null()
+        && !matches!(live!(LLVMGetFCmpPredicate(instruction)), LLVMRealORD | LLVMRealUNO)
+        && !(0..2).any(is_nonzero)
+}
+
+fn instructions(function: Function) -> impl Iterator<Item = LLVMValueRef> {
+    fn present<T>(raw: *mut T) -> Option<*mut T> {
+        (!raw.is_null()).then_some(raw)
+    }
+    let first = present(live!(LLVMGetFirstBasicBlock(function.raw)));
+    successors(first, |&block| present(live!(LLVMGetNextBasicBlock(block)))).flat_map(|block| {
+        successors(present(live!(LLVMGetFirstInstruction(block))), |&last| {
+            present(live!(LLVMGetNextInstruction(last)))
+        })
+    })
+}
+
+/// The scalar in each lane, if the type is a vector's.
+fn splat(builder: LLVMBuilderRef, scalar: LLVMValueRef, ty: LLVMTypeRef) -> LLVMValueRef {
+    if ty == live!(LLVMTypeOf(scalar)) {
+        return scalar;
+    }
+    live!(LLVMBuildSelect(builder, scalar, LLVMConstAllOnes(ty), LLVMConstNull(ty), c"".as_ptr()))
+}

@@ -1,0 +1,57 @@
+//! Which of MLIR's folders and canonicalization patterns may change a program.
+//!
+//! Nearly every pass of MLIR folds each op that it meets. Some folders are wrong (`math.atan2` of two zeros,
+//! `complex.log` of `complex.exp`), and most in `math` round differently from the compiled code. So an op that
+//! computes a value is hidden from those passes unless it is listed here, and LLVM folds it after it is lowered.
+
+use crate::{Result, ffi};
+use downhaul_driver::tools;
+use melior::ir::Module;
+
+const COMPUTING_DIALECTS: &str = "arith complex index math vector";
+
+/// These are exact, and sizes or the constants of a fused kernel are made of them.
+const TRUSTED_FOLDERS: &str = "
+    arith.addi arith.subi arith.muli arith.divsi arith.divui arith.ceildivui arith.remsi arith.remui
+    arith.andi arith.ori arith.xori arith.shli arith.shrsi arith.shrui
+    arith.maxsi arith.maxui arith.minsi arith.minui arith.cmpi arith.select
+    arith.extsi arith.extui arith.index_cast arith.index_castui arith.bitcast
+    arith.addf arith.subf arith.mulf arith.divf arith.negf arith.maximumf arith.minimumf arith.cmpf
+    arith.extf arith.truncf arith.sitofp arith.uitofp
+    math.absf math.copysign math.fma math.sqrt
+    complex.create complex.re complex.im";
+
+/// What clears up after bufferization: by the name of the pattern's class or, where it has none, of its op.
+const TRUSTED_PATTERNS: &str = "
+    DeallocRemoveDuplicateDeallocMemrefs DeallocRemoveDuplicateRetainedMemrefs EraseEmptyDealloc
+    EraseAlwaysFalseDealloc SkipExtractMetadataOfAlloc RemoveAllocDeallocPairWhenNoOtherUsers SimplifyClones
+    DimOfToTensorFolder LoadOfToBuffer ToBufferOfCast ToBufferToTensorFolding
+
+    SimplifyAllocConst SimplifyDeadAlloc FoldEmptyCopy FoldSelfCopy DimOfMemRefReshape SimplifyAffineOp
+    OpWithOffsetSizesAndStridesConstantArgumentFolder SubViewOpMemRefCastFolder TrivialSubViewOpFolder
+    ComposeReassociativeReshapeOps CollapseShapeOpMemRefCastFolder ReinterpretCastOpExtractStridedMetadataFolder
+    EraseDeadLinalgOp EraseIdentityLinalgOp FoldLaunchArguments cf.assert func.call_indirect
+
+    RemoveStaticCondition RemoveEmptyElseBranch ConvertTrivialIfToSelect SingleBlockExecuteInliner
+    MakeRegionBranchOpSuccessorInputsDead RemoveDeadRegionBranchOpSuccessorInputs";
+
+/// Runs a step of MLIR's while the ops whose folders are not trusted are hidden.
+pub(super) fn sealed(module: &mut Module, step: impl FnOnce(&mut Module) -> Result<()>) -> Result<()> {
+    ffi::seal(module, COMPUTING_DIALECTS, TRUSTED_FOLDERS);
+    let outcome = step(module);
+    ffi::unseal(module);
+    outcome
+}
+
+/// Runs MLIR's passes, with a `canonicalize` that applies only the trusted patterns.
+pub(super) fn run_passes(module: &mut Module, passes: &str) -> Result<()> {
+    sealed(module, |module| {
+        for (number, others) in passes.split("canonicalize").enumerate() {
+            if number > 0 {
+                ffi::canonicalize(module, TRUSTED_PATTERNS);
+            }
+            tools::run_pipeline(module, others.trim_matches(','), "")?;
+        }
+        Ok(())
+    })
+}
