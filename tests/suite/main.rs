@@ -6,6 +6,7 @@ mod cpu;
 mod driver;
 mod editor;
 mod filecheck;
+mod folding;
 mod fusion;
 mod generated;
 mod gpu;
