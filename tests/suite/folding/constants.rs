@@ -301,9 +301,19 @@ fn every_op_on_rocm() {
 }
 
 #[test]
-#[ignore = "it takes hours"]
-fn every_variant_on_every_target() {
-    for flags in [CPU, NVVM, ROCM] {
-        constants_agree(&DIALECTS, flags, usize::MAX, 300);
-    }
+#[ignore = "it takes minutes"]
+fn every_variant_on_the_cpu() {
+    constants_agree(&DIALECTS, CPU, usize::MAX, 8);
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn every_variant_on_nvvm() {
+    constants_agree(&DIALECTS, NVVM, usize::MAX, 2);
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn every_variant_on_rocm() {
+    constants_agree(&DIALECTS, ROCM, usize::MAX, 2);
 }

@@ -83,6 +83,8 @@ fn variants(dialect: &str, name: &str, ty: Element) -> Vec<Variant> {
     let same_width = |to: Element| to.width() == ty.width();
     let complex = Element(if ty.0 == "f32" { "complex<f32>" } else { "complex<f64>" });
     match (dialect, name.trim_start_matches("broadcast_")) {
+        // These are the signless ops under other types, for which arith has no constants.
+        ("tosa", _) if ty.0.starts_with('u') => Vec::new(),
         (_, "cmpi") => each(predicates(10), &[ty, ty], BOOL),
         (_, "cmpf") => each(predicates(16), &[ty, ty], BOOL),
         (_, "compare") => {
@@ -123,7 +125,6 @@ fn variants(dialect: &str, name: &str, ty: Element) -> Vec<Variant> {
         (_, "mulsi_extended" | "mului_extended") => with("", &[ty, ty], &[ty, ty]),
         (_, "reduce_precision") => with("exponent_bits = 4 : i32, mantissa_bits = 3 : i32", &[ty], &[ty]),
 
-        ("tosa", _) if ty.0.starts_with('u') => Vec::new(),
         ("tosa", "clamp") if ty == BOOL => Vec::new(),
         ("tosa", "clamp") => {
             let point = if ty.is_float() { ".0" } else { "" };
