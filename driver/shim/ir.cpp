@@ -3,6 +3,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -206,6 +207,15 @@ MlirAttribute dh_attribute_reinterpret(MlirAttribute attribute, MlirType to) {
   Attribute value = unwrap(attribute);
   Type type = unwrap(to), element = getElementTypeOrSelf(type);
   auto bits = [](Type scalar) { return scalar.isIndex() ? 64u : scalar.isIntOrFloat() ? scalar.getIntOrFloatBitWidth() : 0u; };
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(value)) {
+    ShapedType own = resource.getType();
+    ArrayRef<char> bytes = resource.getData();
+    // A resource has a byte for each boolean, which MLIR's translation to LLVM cannot read.
+    if (own == type && bits(element) == 1 && !bytes.empty() && bytes.size() == size_t(own.getNumElements()))
+      return wrap(Attribute(DenseElementsAttr::get(own, SmallVector<bool>(bytes.begin(), bytes.end()))));
+    if (bits(element) && bits(element) == bits(own.getElementType()) && own.clone(element) == type)
+      return wrap(Attribute(DenseResourceElementsAttr::get(own.clone(element), resource.getRawHandle())));
+  }
   if (auto typed = dyn_cast<TypedAttr>(value); typed && typed.getType() == type)
     return attribute;
   if (auto integer = dyn_cast<IntegerAttr>(value); integer && type.isIntOrIndex() && bits(type) == bits(integer.getType()))
