@@ -1,4 +1,4 @@
-//! Reads `#stablehlo.result_accuracy<…>`, and decides how to meet it.
+//! Reads `#stablehlo.result_accuracy<…>` and `#stablehlo.dot_algorithm<…>`, and decides how to meet them.
 
 use downhaul::prelude::*;
 
@@ -86,5 +86,28 @@ pub(crate) fn needs_double<'r>(
             }
             Ok(allowed < usual_error)
         }
+    }
+}
+
+/// The float type that a field of the algorithm names for such elements: f64, f32, f16 or bf16. f32 stands in for tf32
+/// and for several 16-bit components, which only approach it.
+pub(crate) fn algorithm_type(_: &Ir, algorithm: Attr, field: &str, of: Type) -> Outcome<String> {
+    let text: String = algorithm.to_string().split_whitespace().collect();
+    let value = |name: &str| {
+        let fields = parameters(&text, "dot_algorithm").unwrap_or_default().split(',');
+        let found = fields.filter_map(|field| field.split_once('=')).find(|&(known, _)| known == name);
+        found.map(|(_, value)| value).ok_or_else(|| Mismatch::new(format!("the algorithm has no {name}")))
+    };
+    let counts =
+        [value("lhs_component_count")?, value("rhs_component_count")?, value("num_primitive_operations")?];
+    match value(field)? {
+        "tf32" => Ok("f32".to_owned()),
+        "f16" | "bf16" if counts != ["1"; 3] && field != "accumulation_type" => Ok("f32".to_owned()),
+        name @ ("f32" | "f64") => Ok(name.to_owned()),
+        name @ ("f16" | "bf16") if !of.is_complex() => Ok(name.to_owned()),
+        other => Err(Mismatch::new(format!(
+            "the algorithm's {field}, {other}, is not supported for {}",
+            of.elem()
+        ))),
     }
 }

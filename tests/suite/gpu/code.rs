@@ -117,6 +117,16 @@ fn only_flags_allow_approximations() {
 }
 
 #[test]
+fn libdevice_takes_exact_square_roots() {
+    for op in ["asinh", "acosh"] {
+        let program =
+            format!("func.func @main(%x: f32) -> f32 {{\n%y = math.{op} %x : f32\nreturn %y : f32\n}}");
+        let code = compile(&program, &CHIPS[1]).0;
+        assert!(code.contains("sqrt.rn.f32") && !code.contains("sqrt.approx"), "{code}");
+    }
+}
+
+#[test]
 fn an_unknown_chip_is_refused_with_the_list() {
     downhaul(&["compile", "-", "--target=nvvm", "--chip=sm_35"], "").fails(2, &["sm_70", "sm_80", "sm_90"]);
     downhaul(&["compile", "-", "--target=rocm", "--chip=sm_80"], "")
