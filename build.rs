@@ -3,6 +3,7 @@
 fn main() {
     const SOURCE: &str = "src/accuracy/reference.cpp";
     println!("cargo:rerun-if-changed={SOURCE}");
+    println!("cargo:rerun-if-changed=src/accuracy/gamma.h");
     cc::Build::new()
         .cpp(true)
         .std("c++17")

@@ -27,6 +27,8 @@ class Fit:
     exact: Callable[[mpf], mpf]
     interval: tuple[float, float]
     offset: Callable[[mpf], mpf] = lambda _: 0
+    # The gamma functions of every type are computed in f64.
+    only_double: bool = False
 
 
 def scaled_erfc(t: mpf) -> mpf:
@@ -60,6 +62,20 @@ def digamma_tail(t: mpf) -> mpf:
     return (mp.log(x) - 1 / (2 * x) - mp.digamma(x)) / t
 
 
+def log_tail(z: mpf) -> mpf:
+    s = mp.sqrt(z)
+    return (2 * mp.atanh(s) / s - 2) / z
+
+
+def cotangent_factor(z: mpf) -> mpf:
+    angle = mp.pi * mp.sqrt(z)
+    return (angle * mp.cot(angle) / (1 - 4 * z) - 1) / z
+
+
+def sine_factor(z: mpf) -> mpf:
+    return (mp.sinc(mp.pi * mp.sqrt(z)) - 1) / z
+
+
 DIGAMMA_ROOT = mp.findroot(mp.digamma, 1.46)
 
 FITS = [
@@ -69,21 +85,40 @@ FITS = [
     Fit("ErfInvTail", "erf_inv(x) = x sqrt(w) P(1 / sqrt(w) - 9/32)", inverse_erf_tail, (-0.115, 0.119)),
     Fit("Bessel", "I1(x) = x P(x^2)", lambda t: mp.besseli(1, mp.sqrt(t)) / mp.sqrt(t), (0, 64)),
     Fit("BesselTail", "I1(x) e^-x = P(1/x - 1/16) / sqrt(x)", bessel_tail, (-0.0625, 0.0625)),
-    Fit("Lgamma", "lgamma(2 + t) = t P(t)", lambda t: mp.loggamma(2 + t) / t, (-0.5, 0.5001)),
+    Fit("Lgamma", "lgamma(2 + t) = t P(t)", lambda t: mp.loggamma(2 + t) / t, (-0.5, 0.5001), only_double=True),
     Fit(
         "LgammaTail",
         "lgamma(x) = (x - 1/2) log x - x + log(2 pi) / 2 + P(1 / x^2) / x",
         stirling_tail,
         (0, 0.0178),
-        lambda _: 50,
+        lambda _: 10,
+        only_double=True,
     ),
     Fit(
         "Digamma",
         "digamma(x) = (x - its root) P(x - 3/2)",
         lambda t: mp.digamma(t + 1.5) / (t + 1.5 - DIGAMMA_ROOT),
         (-0.5, 0.5),
+        only_double=True,
     ),
-    Fit("DigammaTail", "digamma(x) = log x - 1 / 2x - P(1 / x^2) / x^2", digamma_tail, (0, 0.0205), lambda _: 90),
+    Fit(
+        "DigammaTail",
+        "digamma(x) = log x - 1 / 2x - P(1 / x^2) / x^2",
+        digamma_tail,
+        (0, 0.0205),
+        lambda _: 90,
+        only_double=True,
+    ),
+    Fit("Log", "log((1 + s) / (1 - s)) = 2s + s^3 P(s^2)", log_tail, (0, 0.0295), lambda _: 60, only_double=True),
+    Fit("Sine", "sin(pi t) = pi t (1 + t^2 P(t^2))", sine_factor, (0, 0.25), lambda _: 4, only_double=True),
+    Fit(
+        "Cotangent",
+        "pi t cot(pi t) = (1 - 4t^2) (1 + t^2 P(t^2))",
+        cotangent_factor,
+        (0, 0.25),
+        lambda _: 4,
+        only_double=True,
+    ),
 ]
 
 
@@ -116,17 +151,23 @@ def print_list(name: str, values: list[str]) -> None:
     print(line)
 
 
+def print_split(name: str, what: str, value: mpf, rounded: type[np.floating]) -> None:
+    high = float(rounded(float(value)))
+    print(f"\n// {what} and the rest.")
+    print_list(name, [str(high), str(float(value - high))])
+
+
 def main() -> None:
     print("// Written by tools/fit_special.py. Each list runs from the highest power down.")
     for fit in FITS:
         print(f"\n// {fit.formula}, with P on {list(fit.interval)}.")
-        for suffix, rounded, tolerance in PRECISIONS:
+        for suffix, rounded, tolerance in PRECISIONS[1:] if fit.only_double else PRECISIONS:
             print_list(fit.name + suffix, [str(rounded(float(value))) for value in shortest(fit, tolerance)])
     print("\n// The Bernoulli numbers B(2k) / (2k)!, down to k = 1.")
     print_list("Bernoulli", [str(float(mp.bernoulli(2 * k) / mp.factorial(2 * k))) for k in range(10, 0, -1)])
-    high = float(np.float32(float(DIGAMMA_ROOT - 1)))
-    print("\n// The root of digamma(1 + x), as an f32 and the rest.")
-    print_list("DigammaRoot", [str(high), str(float(DIGAMMA_ROOT - 1 - high))])
+    print_split("DigammaRoot", "The root of digamma(1 + x), as an f64", DIGAMMA_ROOT - 1, np.float64)
+    print_split("InverseE", "1 / e, as an f64", 1 / mp.e, np.float64)
+    print_split("Ln2Parts", "log 2, as an f32", mp.log(2), np.float32)
 
 
 if __name__ == "__main__":

@@ -13,12 +13,15 @@ pub(super) struct Inputs {
     pub arguments: usize,
     /// Whether they are all that there are.
     pub are_all: bool,
+    /// Whether the function has poles at the negative integers, and its first of two arguments is an order.
+    has_poles: bool,
 }
 
 impl Inputs {
-    pub(super) fn new(format: Format, arguments: usize, exhaustive: bool) -> Self {
+    pub(super) fn new(function: &str, format: Format, arguments: usize, exhaustive: bool) -> Self {
         let are_few = format.width == 16 || format.width == 32 && exhaustive;
-        Self { format, arguments, are_all: are_few && arguments * format.parts() == 1 }
+        let has_poles = ["lgamma", "digamma", "polygamma", "zeta"].contains(&function) && format.parts() == 1;
+        Self { format, arguments, are_all: are_few && arguments * format.parts() == 1, has_poles }
     }
 
     pub(super) fn batches(self) -> u64 {
@@ -45,8 +48,31 @@ impl Inputs {
                 _ => format.bits(sign * (1.0 + (random.f64() - 0.5) * (random.f64() * -20.0).exp2())),
             }
         };
-        (0..arguments as u32)
+        let mut batch: Vec<Vec<_>> = (0..arguments as u32)
             .map(|argument| (0..BATCH * format.parts()).map(|index| real(index, argument)).collect())
-            .collect()
+            .collect();
+        for index in (BATCH / 2..BATCH).filter(|_| self.has_poles) {
+            let [order, argument] = near_poles(&mut random).map(|value| format.bits(value));
+            batch[0][index] = order;
+            batch[arguments - 1][index] = argument;
+        }
+        batch
     }
+}
+
+/// An order and an argument for the gamma and zeta functions, where chance would seldom put them.
+fn near_poles(random: &mut fastrand::Rng) -> [f64; 2] {
+    let mut power_of_two = |from: f64, to: f64| (from + random.f64() * (to - from)).exp2();
+    let whole = power_of_two(0.0, 10.5).floor();
+    let orders = [whole, whole, power_of_two(0.0, 3.0).floor() - 1.0, 1.0 + power_of_two(-52.0, 10.0)];
+    let offset = power_of_two(-55.0, 0.0) - power_of_two(-55.0, 0.0);
+    let arguments = [
+        // Beside a pole, or halfway between two, where the terms cancel.
+        offset - power_of_two(0.0, 12.0).floor() / 2.0,
+        -power_of_two(-2.0, 24.0),
+        // Only here is a polygamma of a high order finite and not 0.
+        whole / std::f64::consts::E * power_of_two(-1.0, 1.0).powf(power_of_two(6.0, 10.0) / whole),
+        power_of_two(-160.0, 130.0),
+    ];
+    [orders[random.usize(..orders.len())], arguments[random.usize(..arguments.len())]]
 }

@@ -144,8 +144,10 @@ impl Trial {
                 &"its source must be one op, on floats or complex numbers of one type, and for the CPU",
             ));
         };
-        let (function, inputs) =
-            (function_of(claim), Inputs::new(format, types.matches(',').count() + 1, exhaustive));
+        let (function, inputs) = (
+            function_of(claim),
+            Inputs::new(function_of(claim), format, types.matches(',').count() + 1, exhaustive),
+        );
         ffi::reference(function, format.parts() == 2, true, &[], &[])
             .filter(|_| inputs.arguments <= 2)
             .ok_or_else(|| failure(&format!("there is no reference for `{}`", claim.function)))?;
@@ -194,6 +196,7 @@ impl Measurement {
             &arguments[arguments.len() - 1],
         )
         .unwrap_or_default();
+        let cancelled = self.cancelled_bits(&arguments[0], &arguments[arguments.len() - 1]);
         for (index, &first) in bits[0].iter().step_by(parts).enumerate() {
             let band = &mut self.bands[band(format, first)];
             if parts == 1 && result.is_within(found[index], exact[index], *band) {
@@ -203,7 +206,10 @@ impl Measurement {
                 (&exact[index * parts..][..parts], &found[index * result_parts..][..result_parts]);
             let given = || arguments.iter().flat_map(|argument| &argument[index * parts..][..parts]).copied();
             let error = match *exact {
-                [real] => result.error(found[0], real, real[0]),
+                [real] => {
+                    result.error(found[0], real, real[0])
+                        / cancelled.as_ref().map_or(1.0, |bits| bits[index][0].exp2())
+                }
                 _ if !given().all(f64::is_finite)
                     || exact.iter().any(|part| part[0].is_nan() || result.overflows(part[0])) =>
                 {
@@ -224,6 +230,13 @@ impl Measurement {
             }
         }
         self
+    }
+
+    /// Between the poles of the gamma and zeta functions, the error of an f64 counts in last places of the terms that
+    /// cancel. This gives the number of bits by which those are larger than each result.
+    fn cancelled_bits(&self, x: &[f64], y: &[f64]) -> Option<Vec<[f64; 2]>> {
+        let name = format!("cancelled_in_{}", function_of(self.claim));
+        (self.format.name == "f64").then(|| ffi::reference(&name, false, true, x, y))?
     }
 
     fn merge(&mut self, other: Self) {
@@ -250,9 +263,14 @@ impl fmt::Display for Measurement {
         let at: Vec<_> = at.chunks(format.parts()).map(argument).collect();
         let (which, count) =
             (if inputs.are_all { "all" } else { "a sample of" }, inputs.batches() * BATCH as u64);
+        let unit = if self.cancelled_bits(&[], &[]).is_some() {
+            ", in ulp of the larger terms where they cancel"
+        } else {
+            ""
+        };
         write!(
             out,
-            "{op} {}: {error:.3} ulp at ({}) on {which} {count} inputs; {rule} of --{pass} claims {ulp}",
+            "{op} {}: {error:.3} ulp at ({}) on {which} {count} inputs{unit}; {rule} of --{pass} claims {ulp}",
             format.name,
             at.join(", ")
         )

@@ -1,5 +1,7 @@
 // Functions in more precision than the type that is measured. This is C++ because Rust has no long double.
 
+#include "gamma.h"
+
 #include <cmath>
 #include <complex>
 #include <cstddef>
@@ -9,24 +11,7 @@
 
 namespace {
 
-const long double pi = 3.14159265358979323846264338327950288L;
-
-long double digamma(long double x) {
-  if (x <= 0 && x == std::floor(x))
-    return NAN;
-  if (x < 0) {
-    long double fraction = x - std::round(x);
-    return digamma(1 - x) - (std::fabs(fraction) == 0.5L ? 0 : pi / std::tan(pi * fraction));
-  }
-  long double sum = 0;
-  for (; x < 40; x += 1)
-    sum -= 1 / x;
-  // The Bernoulli numbers B(2k) / 2k.
-  long double tail = 0;
-  for (long double term : {-691.0L / 32760, 1.0L / 132, -1.0L / 240, 1.0L / 252, -1.0L / 120, 1.0L / 12})
-    tail = (tail + term) / (x * x);
-  return sum + std::log(x) - 0.5L / x - tail;
-}
+using namespace gamma_functions;
 
 // Newton's method: on erf near zero, and on the logarithm of erfc in the tails. Each step doubles the right digits.
 template <class T> T erf_inv(T y) {
@@ -76,9 +61,13 @@ template <class T> Table<T> common() {
 
 template <class T> Table<T> real() {
   Table<T> table = {STANDARD(cbrt),  STANDARD(erf),   STANDARD(erfc),  STANDARD(exp2), STANDARD(expm1),
-                    STANDARD(log10), STANDARD(log1p), STANDARD(log2),  STANDARD(lgamma),
+                    STANDARD(log10), STANDARD(log1p), STANDARD(log2),  FORMULA(lgamma, log_gamma(x)),
                     FORMULA(atan2, std::atan2(x, y)), FORMULA(digamma, digamma(x)), FORMULA(erf_inv, erf_inv(x)),
-                    FORMULA(bessel_i1e, bessel_i1e(x)),
+                    FORMULA(bessel_i1e, bessel_i1e(x)), FORMULA(zeta, zeta(x, y)), FORMULA(polygamma, polygamma(x, y)),
+                    FORMULA(cancelled_in_lgamma, cancelled_in_lgamma(x)),
+                    FORMULA(cancelled_in_digamma, cancelled_in_digamma(x)),
+                    FORMULA(cancelled_in_zeta, cancelled_in_zeta(x, y)),
+                    FORMULA(cancelled_in_polygamma, cancelled_in_polygamma(x, y)),
                     FORMULA(logistic, x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x)))};
   table.merge(common<T>());
   return table;

@@ -22,8 +22,8 @@ func.func @dynamic(%a: tensor<?x?xui8>, %b: tensor<4xui8>) -> tensor<?x4xi1> {
 }
 
 // CHECK-LABEL: func @narrow
-// CHECK-NEXT: [[HLO]].convert %arg0 : (tensor<?xbf16>) -> tensor<?xf32>
-// CHECK: [[HLO]].convert %{{.*}} : (tensor<?xf32>) -> tensor<?xbf16>
+// CHECK-NEXT: [[HLO]].convert %arg0 : (tensor<?xbf16>) -> tensor<?xf64>
+// CHECK: [[HLO]].convert %{{.*}} : (tensor<?xf64>) -> tensor<?xbf16>
 // CHECK-NEXT: return
 func.func @narrow(%x: tensor<?xbf16>) -> tensor<?xbf16> {
   %0 = chlo.polygamma %x, %x : tensor<?xbf16>, tensor<?xbf16> -> tensor<?xbf16>

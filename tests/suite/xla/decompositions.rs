@@ -122,6 +122,25 @@ fn special_functions_meet_reference_values() {
 }
 
 #[test]
+fn gamma_and_zeta_functions_meet_reference_values_at_extreme_arguments() {
+    check_table(include_str!("extreme_values.txt"), 1, 4);
+}
+
+#[test]
+fn f32_keeps_its_accuracy_at_the_zeros_on_the_negative_axis() {
+    for line in include_str!("negative_zeros.txt").lines().skip(1) {
+        let (op, numbers) = line.split_once(' ').unwrap();
+        Float::F32.check(op, 1, &[numbers.split(' ').map(|number| number.parse().unwrap()).collect()], 1);
+    }
+}
+
+#[test]
+fn a_subnormal_angle_keeps_a_part_of_sinh_finite() {
+    let angle = f64::from(f32::from_bits(1));
+    Float::F32.check("sinh", 2, &[vec![186.0, angle, INF, 186.0_f64.cosh() * angle]], 3);
+}
+
+#[test]
 fn complex_functions_meet_reference_values() {
     check_table(include_str!("complex_values.txt"), 2, 3);
 }
