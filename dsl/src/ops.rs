@@ -77,6 +77,12 @@ pub(crate) enum Law {
     /// Either the operand or the result is of index.
     OneIndex,
     ComplexInTensor,
+    /// The attribute of this number has the type of the result.
+    Holds(usize),
+    /// The only attribute lists the two parts of the complex result.
+    HoldsParts,
+    /// The only attribute holds integers of any width for an integer result, or floats of the result's format or width.
+    HoldsNumbers,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -131,7 +131,11 @@ impl Shape {
     /// An example of a type of this shape.
     pub(crate) fn around(&self, element: &str) -> String {
         let size = if self.is_static { "4x" } else { "?x" };
-        let sizes = self.rank.map_or("*x".to_owned(), |rank| size.repeat(rank as usize));
+        let sizes = match self.rank {
+            None => "*x".to_owned(),
+            Some(rank @ ..=16) => size.repeat(rank as usize),
+            Some(_) => format!("{size}…x{size}"),
+        };
         match self.container {
             Container::Scalar => element.to_owned(),
             container => format!("{}<{sizes}{element}>", container.name()),

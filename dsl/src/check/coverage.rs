@@ -24,9 +24,12 @@ pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
         let gaps = |def: &Arc<OpDef>| {
             let run = |world: &mut World<'p>| {
                 world.graph.assumes_defaults = true;
+                world.follow_numbers();
                 let op = world.any_op(def)?;
-                let is_left = std::ptr::eq(world.verdict(op)?, statement) && world.winner(op).is_none();
-                (is_left && !world.doubtful).then(|| world.describe(op))
+                let is_illegal = std::ptr::eq(world.verdict(op)?, statement) && !world.doubtful;
+                let is_left =
+                    is_illegal && !plan.rules_on(&def.name).iter().any(|&rule| world.may_match(rule, op));
+                (is_left && world.find_numbers()).then(|| world.describe(op))
             };
             let mut worlds = plan.worlds(Universe::of(&statement.test.it.steps), run).with_guesses(0);
             let mut cases: Vec<_> = worlds.by_ref().take(MAX_CASES).collect();

@@ -2,7 +2,9 @@
 
 use crate::{
     Error, Span,
+    error::either,
     model::{Placed, Plan, Universe, World},
+    sets::{ELEMENTS, Set, USUAL, members},
     typed::{Const, Expr, Function, Rule, Step, Verdict},
     visit::each_expr,
 };
@@ -104,12 +106,53 @@ fn never_fires<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>, rivals: &[Placed<
         }
     }
     let cause = if notes.is_empty() {
-        "no op, option setting and target satisfy its source and guard"
+        let closest = closest_match(plan, rule).unwrap_or_default();
+        format!("no op, option setting and target satisfy its source and guard{closest}")
     } else {
-        "whatever it matches is taken first"
+        "whatever it matches is taken first".to_owned()
     };
     Some(Error {
         notes,
         ..Error::new(definition.head(), format!("the rule `{}` can never fire: {cause}", definition.name))
     })
+}
+
+/// The step that the ops which get furthest fail at, their types, and the types that the rule asks for.
+fn closest_match<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>) -> Option<String> {
+    let run = |world: &mut World<'p>| {
+        let root = world.any_op(&rule.it.root)?;
+        let failure = world.failure(rule, root)?;
+        let (elements, example) =
+            failure.ty.map(|ty| (world.domain(ty.element), world.examples([ty]))).unzip();
+        Some((failure, elements.unwrap_or(0), example))
+    };
+    let all: Vec<_> = plan.worlds(Universe::WHOLE, run).collect();
+    let furthest = all.iter().map(|(failure, ..)| failure.position).max()?;
+    let closest = || all.iter().filter(|(failure, ..)| failure.position == furthest);
+    let elements: Set = closest().fold(0, |all, (_, elements, _)| all | elements);
+    let elements = if elements & USUAL == 0 { elements } else { elements & USUAL };
+    let (failure, _, example) = closest().find(|(_, own, _)| own & elements != 0).or(closest().next())?;
+
+    let names = either(members(elements).map(|element| ELEMENTS[element].name));
+    let mut text = if failure.is_unnamed {
+        format!(
+            "; it fits only {names}, and a rule fires on such an element type only if its source or guard names it"
+        )
+    } else {
+        let shaped = example.iter().flatten().find(|example| !names.contains(*example));
+        let shaped = shaped.map_or_else(String::new, |example| format!(", as in {example}"));
+        let types = if elements == 0 { String::new() } else { format!(" has {names}{shaped}, and") };
+        format!("; the closest match{types} fails because {}", failure.reason)
+    };
+    let mut named = Vec::new();
+    each_expr(rule.it.match_steps(), &mut |expr| {
+        expr.walk(&mut |part| match part {
+            Expr::Const(Const::Type(name)) if !named.contains(&name.as_str()) => named.push(name.as_str()),
+            _ => {}
+        });
+    });
+    if !named.is_empty() {
+        text += &format!(" (the rule names {})", named.join(", "));
+    }
+    Some(text)
 }

@@ -29,6 +29,7 @@ pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
 
 fn fault<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>, messages: &mut Vec<Error>) -> Option<Fault> {
     let run = |world: &mut World<'p>| {
+        world.graph.types_attributes = true;
         let root = world.any_op(&rule.it.root)?;
         let mut frame = world.matches(rule, root, false)?;
         let fault = match replace(world, rule.it, root, &mut frame) {

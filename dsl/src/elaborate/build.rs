@@ -11,6 +11,7 @@ use crate::{
     Error, Span,
     ast::{self, ExprKind},
     error::Result,
+    mlir_text::{self, Attribute},
     ops::{AttrDef, Derivation, OpDef, Presence, Slot},
     typed::{Binder, Build, Const, Expr, Function, Kind, Step, Var},
 };
@@ -110,6 +111,11 @@ impl<'a> Elaborator<'a> {
             ));
         }
         let other_attributes = written.rest.map(|rest| self.eval_as(scope, rest, &Kind::ATTR)).transpose()?;
+        if let (Some(rest), Some(Expr::Const(Const::Attr(text)))) = (written.rest, &other_attributes)
+            && !matches!(mlir_text::attribute(text), Ok(Attribute::Dictionary(_)))
+        {
+            return Err(Error::new(rest.span, "`...` needs a dictionary of attributes here"));
+        }
 
         let fixed_regions = def.regions.iter().filter(|region| !region.variadic).count();
         let bodiless = declares && apply.arguments.is_empty();

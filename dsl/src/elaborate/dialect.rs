@@ -13,7 +13,7 @@ use crate::{
     ast::{self, ExprKind, ItemKind},
     error::Result,
     load::Origin,
-    ops::{AttrDef, AttrKind, Derivation, EnumDef, IntsEncoding, OpDef, Port, Presence, Relation, Slot},
+    ops::{AttrDef, AttrKind, Derivation, EnumDef, IntsEncoding, Law, OpDef, Port, Presence, Relation, Slot},
     typed::{Const, DeclaredKind, DeclaredOp, Dialect, Expr, Function, Kind, Routine},
 };
 use std::{
@@ -149,6 +149,13 @@ impl<'a> Elaborator<'a> {
                 op.name[0].span,
                 "a constant op holds its value in a first attribute called `value`",
             ));
+        }
+        // A guard that speaks of the value says for itself what type that has.
+        if def.constant
+            && def.attributes[0].kind == AttrKind::Other
+            && op.guard.as_ref().is_none_or(|guard| !self.sources.text(guard.span).contains("$value"))
+        {
+            def.laws.push(Law::Holds(0));
         }
         let operand_types = operands
             .iter()

@@ -8,6 +8,7 @@ mod coerce;
 mod control;
 mod dialect;
 mod draft;
+mod escape;
 mod eval;
 mod infer;
 mod operators;

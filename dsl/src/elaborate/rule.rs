@@ -86,7 +86,7 @@ impl<'a> Elaborator<'a> {
                 self.draft.hints.used_by(value, root.dialect());
             }
         }
-        Ok(Rule {
+        let rule = Rule {
             definition: definition(self.finish(output)?),
             root,
             benefit,
@@ -94,6 +94,7 @@ impl<'a> Elaborator<'a> {
             matching,
             claims: rule.claims.clone(),
             result: span,
-        })
+        };
+        self.check_escapes(&rule).map(|()| rule)
     }
 }

@@ -4,6 +4,7 @@ use super::{
     Read, Reader,
     types::{Form, Type},
 };
+use crate::sets::Element;
 use std::collections::HashSet;
 
 /// What an attribute is. Each `String` is its type.
@@ -41,6 +42,10 @@ impl Literal<'_> {
         self.text.contains('.')
     }
 
+    fn is_bool(self) -> bool {
+        self.text.starts_with(char::is_alphabetic)
+    }
+
     fn size(self) -> Option<u128> {
         match self.text {
             "true" | "false" => Some((self.text == "true").into()),
@@ -52,8 +57,12 @@ impl Literal<'_> {
 
     fn check(self, ty: &Type) -> Read<()> {
         let fits = match ty.form {
-            Form::Float => self.is_float() || self.text.starts_with("0x") && !self.is_negative,
-            Form::Int(_, width) if self.text.starts_with(char::is_alphabetic) => width == 1,
+            Form::Float if self.text.starts_with("0x") => {
+                let width = Element::named(&ty.text).map_or(u128::BITS, |element| element.width);
+                !self.is_negative && self.size().is_some_and(|bits| bits.checked_shr(width).unwrap_or(0) == 0)
+            }
+            Form::Float => self.is_float(),
+            Form::Int(_, width) if self.is_bool() => width == 1,
             Form::Int(letters, width) if !self.is_float() => {
                 let bits = match (letters, self.is_negative) {
                     ("ui", true) => 0,
@@ -117,6 +126,7 @@ impl<'t> Reader<'t> {
         self.expect("{")?;
         let mut names = HashSet::new();
         let entry = |this: &mut Self| match this.name()? {
+            "" => Err("an entry has no name".to_owned()),
             name if !names.insert(name) => Err(format!("the entry `{name}` is given twice")),
             name => Ok((name, if this.eat("=") { this.attribute_text()? } else { "unit" })),
         };
@@ -201,13 +211,24 @@ impl<'t> Reader<'t> {
     fn dense_array(&mut self) -> Read<Attribute<'t>> {
         self.expect("<")?;
         let ty = self.ty()?;
-        if !matches!(ty.form, Form::Int(..) | Form::Float) {
+        let is_bool = matches!(ty.form, Form::Int(_, 1));
+        if !(is_bool
+            || matches!(ty.form, Form::Float)
+            || matches!(ty.form, Form::Int("i" | "si" | "ui", width) if width % 8 == 0))
+        {
             return Err(format!("an array cannot have items of {}", ty.text));
         }
-        match self.eat(":") {
-            true => self.items(">", |this| this.literal()?.check(&ty)).map(drop),
-            false => self.expect(">"),
-        }?;
+        let item = |this: &mut Self| match this.literal()? {
+            literal if is_bool && !literal.is_bool() => {
+                Err(format!("expected a bool, found {}", literal.text))
+            }
+            literal => literal.check(&ty),
+        };
+        if !self.eat(":") {
+            self.expect(">")?;
+        } else if self.items(">", item)?.is_empty() {
+            return Err("expected an item after `:`".to_owned());
+        }
         Ok(Attribute::DenseArray(ty.text))
     }
 

@@ -101,6 +101,9 @@ impl<'t> Reader<'t> {
         // An encoding, a layout or a memory space.
         while container != "vector" && self.eat(",") {
             self.attribute()?;
+            if container == "tensor" {
+                break;
+            }
         }
         self.expect(">").map(|()| Form::Shaped(container, sizes, element.into()))
     }

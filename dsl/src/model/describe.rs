@@ -3,7 +3,7 @@
 use super::{NodeId, Ty, Val, World};
 use crate::{
     error::either,
-    sets::{ELEMENTS, SHAPES, Set, first, members},
+    sets::{ELEMENTS, SHAPES, Set, Shape, first, members},
 };
 use std::collections::HashMap;
 
@@ -32,7 +32,11 @@ impl World<'_> {
         };
         let shapes = picks(types.iter().map(|ty| ty.shape).collect());
         let elements = picks(types.iter().map(|ty| ty.element).collect());
-        shapes.zip(elements).map(|(shape, element)| SHAPES[shape].around(ELEMENTS[element].name)).collect()
+        let example = |((shape, element), ty): ((usize, usize), &Ty)| {
+            let found = self.found_rank(ty.shape).map(|rank| u32::try_from(rank).unwrap_or(u32::MAX));
+            Shape { rank: found.or(SHAPES[shape].rank), ..SHAPES[shape] }.around(ELEMENTS[element].name)
+        };
+        shapes.zip(elements).zip(types).map(example).collect()
     }
 
     pub(super) fn signature(&self, operands: &[Ty], results: &[Ty]) -> String {
@@ -66,8 +70,17 @@ impl World<'_> {
             .attributes
             .iter()
             .filter(|(_, val)| matches!(val, Val::Case(_) | Val::Flags(_)));
-        let facts: Vec<_> =
+        let mut facts: Vec<_> =
             self.settings.iter().chain(attributes).filter_map(|(name, val)| self.fact(name, val)).collect();
+        match &self.asked_ranks().iter().map(i128::to_string).collect::<Vec<_>>()[..] {
+            [] => {}
+            [rank] => facts.push(format!("the rank is {rank}")),
+            ranks => facts.push(format!("the ranks are {}", ranks.join(", "))),
+        }
+        let is_dynamic = |ty: &Ty| members(self.domain(ty.shape)).all(|shape| !SHAPES[shape].is_static);
+        facts.extend(
+            operands.iter().chain(&results).any(is_dynamic).then(|| "the shape is dynamic".to_owned()),
+        );
         if !facts.is_empty() {
             text += &format!(", where {}", facts.join(" and "));
         }

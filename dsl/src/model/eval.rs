@@ -1,6 +1,6 @@
 //! Expressions. What is not modelled gives a symbol, the same one for the same question.
 
-use super::{Flow, Frame, Source, Stop, Val, World};
+use super::{Flow, Frame, Source, Stop, Val, World, attribute_types::AttributeType};
 use crate::{
     arithmetic::{on_floats, on_ints},
     ops::AttrKind,
@@ -61,6 +61,13 @@ impl<'p> World<'p> {
                 let default = self.default_of(node, name);
                 Ok(Val::Bool(self.equal(&found, &default)))
             }
+            (Function::Decode(Kind::Type), [attribute]) if self.graph.types_attributes => {
+                let held = self.eval(frame, attribute)?;
+                match self.attribute_type(frame, attribute)? {
+                    AttributeType::Of(ty) if held != Val::Absent => Ok(Val::Type(ty)),
+                    _ => self.call(frame, function, &[held]),
+                }
+            }
             (Function::Option(name, kind), _) => self.option(frame.context, name, kind),
             _ => {
                 let arguments =
@@ -103,6 +110,7 @@ impl<'p> World<'p> {
             (Operator(operator @ ("<" | "<=" | ">" | ">=")), [a, b]) => {
                 Val::Bool(self.compare(operator, a, b))
             }
+            (Operator(operator), [a, b]) if self.are_open_numbers(a, b) => self.compute(operator, a, b)?,
             (Operator(operator), [a, b]) => self.arithmetic(operator, a, b),
             (List, items) => Val::list(items.iter().cloned()),
             (Concat, [only]) | (Array, [only]) => only.clone(),
@@ -213,7 +221,13 @@ impl<'p> World<'p> {
             },
             ("count" | "shape", [ty]) => {
                 let shape = self.as_type(ty).shape;
-                self.opaque(name, &[Val::Rank(self.root(shape))])
+                self.require_sizes(shape, name == "count")?;
+                let rank = Val::Rank(self.root(shape));
+                let found = self.opaque(name, std::slice::from_ref(&rank));
+                if name == "shape" && self.follows_numbers() {
+                    self.memo("Length", std::slice::from_ref(&found), |_| rank);
+                }
+                found
             }
             ("has_one_use" | "has_no_zero", _) => {
                 self.memo(name, arguments, |world| world.symbol(false, false))

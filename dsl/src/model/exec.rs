@@ -9,7 +9,7 @@ use crate::{
     Span,
     ops::{BROADCASTS, is_constant},
     sets::{Class, Container, SCALAR, in_container, of_class},
-    typed::{Binder, Body, Build, Expr, Function, Routine, Rule, Step, Var, Variable},
+    typed::{Binder, Body, Build, Expr, Function, Kind, Routine, Rule, Step, Var, Variable},
     visit::each_step,
 };
 
@@ -23,6 +23,8 @@ pub(crate) struct Frame<'p> {
     /// For each commutative op in the order met, whether its operands are swapped.
     swapped: Vec<bool>,
     met: usize,
+    /// The expressions that have given attributes to variables, the latest last.
+    definitions: Vec<(Var, &'p Expr)>,
 }
 
 impl<'p> Frame<'p> {
@@ -46,6 +48,17 @@ impl<'p> Frame<'p> {
         self.values[var.0] = Some(val);
     }
 
+    fn define(&mut self, var: Var, expr: &'p Expr) {
+        let kind = &self.variables[var.0].kind;
+        if matches!(if let Kind::List(item) = kind { item } else { kind }, Kind::Attr(_)) {
+            self.definitions.push((var, expr));
+        }
+    }
+
+    pub(super) fn definition(&self, var: Var) -> Option<&'p Expr> {
+        self.definitions.iter().rfind(|(defined, _)| *defined == var).map(|&(_, expr)| expr)
+    }
+
     pub(super) fn swaps(&mut self) -> bool {
         self.met += 1;
         self.swapped.resize(self.swapped.len().max(self.met), false);
@@ -53,7 +66,7 @@ impl<'p> Frame<'p> {
     }
 
     /// Moves on to the next order of operands. False if all have been tried.
-    fn next_order(&mut self) -> bool {
+    pub(super) fn next_order(&mut self) -> bool {
         self.swapped.truncate(std::mem::take(&mut self.met));
         while self.swapped.pop_if(|swapped| *swapped).is_some() {}
         self.swapped.last_mut().map(|last| *last = true).is_some()
@@ -61,7 +74,7 @@ impl<'p> Frame<'p> {
 }
 
 impl<'p> World<'p> {
-    fn enter(&mut self, routine: &'p Routine, context: usize, input: Val) -> Flow<'p, Frame<'p>> {
+    pub(super) fn enter(&mut self, routine: &'p Routine, context: usize, input: Val) -> Flow<'p, Frame<'p>> {
         let mut frame = Frame::new(routine, context, input);
         for (condition, text) in &routine.enabled {
             if !self.holds(&mut frame, condition)? {
@@ -130,7 +143,7 @@ impl<'p> World<'p> {
         if frame.converts { self.convert(ty) } else { ty }
     }
 
-    fn run(&mut self, frame: &mut Frame<'p>, steps: &'p [Step]) -> Flow<'p, ()> {
+    pub(super) fn run(&mut self, frame: &mut Frame<'p>, steps: &'p [Step]) -> Flow<'p, ()> {
         for step in steps {
             self.step()?;
             if self.skims && Self::may_skim(step) {
@@ -166,7 +179,10 @@ impl<'p> World<'p> {
 
     fn execute(&mut self, frame: &mut Frame<'p>, step: &'p Step) -> Flow<'p, ()> {
         let (var, val) = match step {
-            Step::Let(var, expr) => (var, self.eval(frame, expr)?),
+            Step::Let(var, expr) => {
+                frame.define(*var, expr);
+                (var, self.eval(frame, expr)?)
+            }
             Step::Check(expr) => return self.eval(frame, expr).map(drop),
             Step::Require(condition, reason) => {
                 let holds =
@@ -197,6 +213,7 @@ impl<'p> World<'p> {
             Step::If { results, condition, branches } => {
                 let body = &branches[usize::from(!self.holds(frame, condition)?)];
                 let outputs = self.body(frame, body)?;
+                results.iter().zip(&body.outputs).for_each(|(&var, output)| frame.define(var, output));
                 results.iter().zip(outputs).for_each(|(&var, val)| frame.set(var, val));
                 return Ok(());
             }
@@ -352,7 +369,7 @@ impl<'p> World<'p> {
             Some(groups) => Val::list(groups.concat()),
             None => self.symbol(true, false),
         };
-        let is_list = matches!(build.results[..], [(var, _)] if frame.variables[var.0].kind != crate::typed::Kind::Value);
+        let is_list = matches!(build.results[..], [(var, _)] if frame.variables[var.0].kind != Kind::Value);
         let results = self.values_of(
             frame,
             &if is_list { types[0].clone() } else { Val::list(types) },
@@ -384,6 +401,9 @@ impl<'p> World<'p> {
             .first_operands
             .extend(leading.items().and_then(<[Val]>::first).map(|first| (node, first.clone())));
         self.built.push(node);
+        if self.graph.types_attributes {
+            self.check_attributes(frame, build, node)?;
+        }
         self.verified(build.span, |world| {
             world
                 .validate(node)

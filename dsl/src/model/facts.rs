@@ -1,6 +1,6 @@
 //! What expressions evaluate to, and what a world knows about those that are not known outright.
 
-use super::{NodeId, Ty, ValueId, World, world::Unknown};
+use super::{NodeId, Ty, ValueId, World, numbers::Numbers, world::Unknown};
 use crate::{
     arithmetic::satisfies,
     ops::EnumDef,
@@ -43,6 +43,10 @@ impl Val {
         if let Self::List(items) = self { Some(items) } else { None }
     }
 
+    pub(super) fn as_int(&self) -> Option<i128> {
+        if let Self::Int(number) = *self { Some(number) } else { None }
+    }
+
     fn is_plain(&self) -> bool {
         matches!(
             self,
@@ -73,6 +77,7 @@ pub(super) struct Facts {
     /// The alternative after the enum's cases is its absence.
     cases: Vec<(Unknown, Arc<EnumDef>)>,
     flags: Vec<Flags>,
+    pub numbers: Numbers,
     /// So that the same question gets the same answer.
     memo: FxHashMap<(String, Vec<Val>), Val>,
 }
@@ -83,6 +88,11 @@ impl EnumDef {
         let named = self.cases.iter().filter(|(case, _)| names.split(',').any(|name| name.trim() == case));
         named.fold(0, |all, (_, bits)| all | bits)
     }
+}
+
+/// The comparison that says the same with its sides swapped.
+pub(super) fn mirrored(operator: &str) -> String {
+    operator.replace('<', "!").replace('>', "<").replace('!', ">")
 }
 
 impl World<'_> {
@@ -194,6 +204,12 @@ impl World<'_> {
         }
     }
 
+    pub(super) fn decide(&mut self, symbol: &Val, value: Val) {
+        if let Val::Symbol(index) = *symbol {
+            self.facts.symbols[index].known = Some(value);
+        }
+    }
+
     pub(crate) fn truth(&mut self, val: &Val) -> bool {
         let holds = self.equal(val, &Val::Bool(true));
         if let (Val::Symbol(index), false) = (val.clone(), self.lenient && self.doubtful) {
@@ -265,6 +281,7 @@ impl World<'_> {
             {
                 false
             }
+            (a, b) if self.are_open_numbers(&a, &b) => self.compare("==", &a, &b),
             (a, b) => self.guess("==", &[a, b]),
         }
     }
@@ -308,6 +325,11 @@ impl World<'_> {
 
     /// `==`, `<`, `<=`, `>` or `>=` on numbers.
     pub(super) fn compare(&mut self, operator: &str, a: &Val, b: &Val) -> bool {
+        if self.are_open_numbers(a, b)
+            && let Some(answer) = self.compare_open(operator, a, b)
+        {
+            return answer;
+        }
         let holds = |found: u32, limit: i128| satisfies(operator, i128::from(found).cmp(&limit));
         match (self.known(a), self.known(b)) {
             (Val::Int(a), Val::Int(b)) => satisfies(operator, a.cmp(&b)),
@@ -327,8 +349,8 @@ impl World<'_> {
                 self.symbol_compares(index, operator, limit)
             }
             (a @ Val::Int(_), b) if !matches!(b, Val::Symbol(_)) || operator != "==" => {
-                let mirrored = operator.replace('<', "!").replace('>', "<").replace('!', ">");
-                matches!(b, Val::Width(_) | Val::Rank(_) | Val::Symbol(_)) && self.compare(&mirrored, &b, &a)
+                matches!(b, Val::Width(_) | Val::Rank(_) | Val::Symbol(_))
+                    && self.compare(&mirrored(operator), &b, &a)
             }
             (a, b @ Val::Width(_)) => {
                 let b = self.settled(&b);

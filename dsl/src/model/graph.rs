@@ -1,6 +1,6 @@
 //! The IR of one world: the matched ops as far as they have been looked at, and the ops that were built.
 
-use super::{Flow, Stop, Ty, Val, World};
+use super::{Flow, Stop, Ty, Val, World, attribute_types::AttributeType};
 use crate::{
     ops::{AttrKind, OpDef, Port, Presence, is_constant},
     sets::{Class, ELEMENTS, Element, Set, elements},
@@ -69,6 +69,9 @@ pub(crate) struct Graph {
     pub producers_left: Option<usize>,
     /// Whether the attributes that a rule does not mention are as it needs them.
     pub assumes_defaults: bool,
+    /// Whether the types of attributes are followed, and those of the ops that were built.
+    pub types_attributes: bool,
+    pub(super) attribute_types: FxHashMap<(NodeId, String), AttributeType>,
 }
 
 impl Graph {

@@ -8,8 +8,10 @@
 //! | doubtful | Said of a world that rests on a guess. What goes wrong in it proves nothing. |
 //! | lenient | A mode in which no guess is made: the answer is yes, and the world does not split. |
 //! | shrugs | Marks the world doubtful if a question is vague, and says whether leniency answers it. |
+//! | abstains | A lenient mode in which a yes has no consequence either: two types that may be the same stay apart. |
 //! | skims | A mode in which most steps run leniently, and one that needed a guess has unknown results. |
 
+mod attribute_types;
 pub(crate) mod claim;
 mod describe;
 mod eval;
@@ -17,6 +19,8 @@ mod exec;
 mod facts;
 mod graph;
 pub(crate) mod hover;
+mod mismatch;
+mod numbers;
 mod parts;
 mod plan;
 mod settings;

@@ -21,6 +21,9 @@ impl<'p> World<'p> {
         let open = match kind {
             Kind::Target => self.any_case(&enumeration(TARGETS), false),
             Kind::Choice(choice) => self.any_case(&enumeration(&choice.cases), false),
+            Kind::Int => self.integer_option(),
+            // Two symbols could be compared only by a guess.
+            Kind::Bool if self.follows_numbers() => Val::Bool(self.choose()),
             _ => self.symbol(false, false),
         };
         self.settings.push((name.to_owned(), open.clone()));

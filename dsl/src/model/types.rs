@@ -189,7 +189,7 @@ impl<'p> World<'p> {
             "real" => Val::Type(self.real(ty)?),
             "complex" => Val::Type(self.complex(ty)?),
             "width" => Val::Width(self.root(ty.element)),
-            "rank" => Val::Rank(self.root(ty.shape)),
+            "rank" => self.require_sizes(ty.shape, false).map(|()| Val::Rank(self.root(ty.shape)))?,
             "convert" => Val::Type(self.convert(ty)),
             "with_shape" | "tensor" => Val::Type(self.reshaped(ty, name == "tensor", last)),
             _ => {

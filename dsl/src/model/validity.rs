@@ -30,8 +30,9 @@ impl World<'_> {
         test: impl FnOnce(&mut Self) -> Result<(), String>,
     ) -> Result<(), String> {
         let outer = (std::mem::take(&mut self.doubtful), std::mem::replace(&mut self.lenient, true));
+        let abstains = std::mem::take(&mut self.abstains);
         let outcome = test(self).or_else(|problem| if self.doubtful { Ok(()) } else { Err(problem) });
-        (self.doubtful, self.lenient) = outer;
+        ((self.doubtful, self.lenient), self.abstains) = (outer, abstains);
         outcome
     }
 
@@ -42,7 +43,9 @@ impl World<'_> {
             (node.def.clone(), node.operands.clone(), node.results.clone(), node.groups.clone());
         if let Some(signature) = self.plan.program.signatures.get(&def.name) {
             return match self.query(signature, 0, Val::Op(id)) {
-                Err(Stop::Mismatch(reason)) => Err(reason.to_owned()),
+                Err(Stop::Mismatch(reason)) => {
+                    Err(reason.to_owned() + &self.describe_constant(id).unwrap_or_default())
+                }
                 _ => Ok(()),
             };
         }
@@ -124,6 +127,8 @@ impl World<'_> {
         let (Some(&first), Some(&result)) = (all.first(), results.first()) else { return Ok(()) };
         for &law in &def.laws {
             let (holds, demand) = match law {
+                // `check_attributes` sees to these.
+                Law::Holds(_) | Law::HoldsParts | Law::HoldsNumbers => continue,
                 Law::SameShape => (
                     all.iter().all(|&ty| self.shapes_agree(first, ty)),
                     "one shape for its operands and results",

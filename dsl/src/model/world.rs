@@ -56,6 +56,8 @@ pub(crate) struct World<'p> {
     pub abridged: Vec<Val>,
     /// Set while an op is verified. A question that only a guess could answer then gets a yes that is not recorded.
     pub(super) lenient: bool,
+    /// Whether such a yes also leaves two unknowns apart.
+    pub(super) abstains: bool,
     /// Whether to guess only about which regions and broadcasts are built, and leave the other results of a guess unknown.
     pub skims: bool,
     pub(super) facts: Facts,
@@ -134,6 +136,12 @@ impl<'p> World<'p> {
         inside
     }
 
+    /// Leaves only these alternatives, without a world for the others.
+    pub(super) fn narrow(&mut self, unknown: Unknown, set: Set) {
+        let root = self.root(unknown).0;
+        self.classes[root].domain &= set;
+    }
+
     /// Settles it as far as `like` can tell its alternatives apart, and returns the first that is left.
     pub(crate) fn settle(&mut self, unknown: Unknown, like: impl Fn(usize) -> Set) -> usize {
         loop {
@@ -156,7 +164,7 @@ impl<'p> World<'p> {
         let known = if first.vague { second.domain } else { first.domain };
         let shrugs = self.shrugs(first.vague || second.vague);
         let same = match (self.only(a), self.only(b)) {
-            _ if shrugs && common == 0 => return true,
+            _ if shrugs && (common == 0 || self.abstains) => return true,
             _ if shrugs => true,
             (Some(only), _) => self.is_in(b, only),
             (_, Some(only)) => self.is_in(a, only),
@@ -257,7 +265,7 @@ impl<'p, T, F: FnMut(&mut World<'p>) -> Option<T>> Iterator for Worlds<'p, F> {
         while self.steps <= MAX_STEPS && !plan.budget.is_spent() {
             let (graph, passed, built, facts, converted, settings, classes, distinct) = Default::default();
             let (answers, steps) = (self.next.take()?, self.steps + 20);
-            let (doubtful, abridged, lenient, skims, asked, ruled_out) = Default::default();
+            let (doubtful, abridged, lenient, abstains, skims, asked, ruled_out) = Default::default();
             let mut world = World {
                 plan,
                 universe,
@@ -267,6 +275,7 @@ impl<'p, T, F: FnMut(&mut World<'p>) -> Option<T>> Iterator for Worlds<'p, F> {
                 built,
                 abridged,
                 lenient,
+                abstains,
                 skims,
                 facts,
                 converted,

@@ -156,14 +156,14 @@ fn op(record: Record, constraints: &mut Constraints) -> Option<OpDef> {
     }
     for &item in &traits {
         if item.subclass_of("AllTypesMatch") {
-            op.relate_all(
-                &item
-                    .list_of_strings_value("values")
-                    .unwrap_or_default()
-                    .into_iter()
-                    .filter_map(named)
-                    .collect::<Vec<_>>(),
-            );
+            let names = item.list_of_strings_value("values").unwrap_or_default();
+            let slots: Vec<_> = names.iter().copied().filter_map(named).collect();
+            op.relate_all(&slots);
+            if op.results.len() == 1 && slots.contains(&Slot::Result(0)) {
+                let held =
+                    (0..op.attributes.len()).filter(|&index| names.contains(&&*op.attributes[index].name));
+                op.laws.extend(held.map(Law::Holds));
+            }
         } else if item.subclass_of("TypesMatchWith")
             && let (Some(from), Some(to)) = (named(text(item, "lhs")), named(text(item, "rhs")))
         {
@@ -199,6 +199,9 @@ fn laws(op: &str, has: impl Fn(&str) -> bool) -> Vec<Law> {
         "arith.bitcast" => &[Law::Width("==")],
         "arith.index_cast" | "arith.index_castui" => &[Law::OneIndex],
         "arith.constant" => &[Law::ComplexInTensor],
+        "tosa.const" => &[Law::Holds(0)],
+        "complex.constant" => &[Law::HoldsParts],
+        "llvm.mlir.constant" => &[Law::HoldsNumbers],
         "llvm.select" => &[Law::Elementwise],
         "llvm.intr.abs" | "llvm.intr.ctlz" | "llvm.intr.cttz" | "tosa.clamp" | "tosa.sigmoid"
         | "tosa.tanh" | "tosa.erf" => &[Law::SameShape, Law::SameElement],
