@@ -156,7 +156,7 @@ impl<'r> Rewriter<'r> {
 
     /// A symbol name that is not taken yet: `base`, or `base_0` and so on.
     pub fn fresh_symbol(&self, base: &str) -> Outcome<&'r str> {
-        let name = self.session.fresh_symbol(self.root(), base)?;
+        let name = self.session.fresh_symbol(base)?;
         self.string(&name).text()
     }
 

@@ -23,7 +23,8 @@ pub(crate) enum ItemKind {
     Include(Ident),
     Function(Ident, Function),
     Constant(Ident, Expr),
-    Helper(Ident, Vec<Field>, KindName),
+    /// With the words after `is`.
+    Helper(Ident, Vec<Field>, KindName, Vec<Ident>),
     Foreach(Foreach),
     Pass(Pasted, Vec<Item>),
     Dialect(Ident, Vec<Item>),

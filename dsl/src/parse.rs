@@ -111,9 +111,12 @@ impl<'t> Node<'t> {
             R::include => ItemKind::Include(parts.next().string()?),
             R::function => ItemKind::Function(parts.next().ident(), function(parts)?),
             R::constant => ItemKind::Constant(parts.next().ident(), parts.next().expr()?),
-            R::helper => {
-                ItemKind::Helper(parts.next().ident(), parts.next().fields(), parts.next().kind_name())
-            }
+            R::helper => ItemKind::Helper(
+                parts.next().ident(),
+                parts.next().fields(),
+                parts.next().kind_name(),
+                parts.take(R::traits).map(Node::idents).unwrap_or_default(),
+            ),
             R::foreach => {
                 let names = parts.next();
                 let unpacks = names.rule() == R::idents;

@@ -34,6 +34,8 @@ pub(crate) struct Pass {
     pub members: Vec<Member>,
     /// Whether it, or a pass that it uses, has type rules.
     pub converts_types: bool,
+    /// Whether every helper that it calls, or a pass that it uses does, is local.
+    pub is_local: bool,
     /// Why its rules need no proof.
     pub trusted: Option<String>,
     /// Whether each of its rules must be proved.
@@ -351,6 +353,8 @@ pub(crate) struct Helper {
     pub name: String,
     pub parameters: Vec<Kind>,
     pub result: Kind,
+    /// Whether it looks only inside the function that holds the matched op.
+    pub is_local: bool,
 }
 
 /// Variables for the items of a list. One of them may take all the items that the others leave.

@@ -6,7 +6,7 @@ use downhaul::prelude::*;
 const HOST_SUFFIX: &str = ".host";
 
 pub(crate) fn is_inside(_: &Ir, op: Op, ancestor: &str) -> Outcome<bool> {
-    Ok(op.ancestors().any(|outer| outer.name() == ancestor))
+    Ok(op.is_inside(ancestor))
 }
 
 /// Whether a public function of the host, with all that it calls, computes only on scalars, vectors and memory

@@ -19,5 +19,6 @@ mod prover;
 mod reductions;
 mod stages;
 mod support;
+mod threads;
 mod tutorial;
 mod xla;

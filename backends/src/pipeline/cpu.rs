@@ -37,6 +37,8 @@ pub(super) fn steps() -> Vec<&'static [Step]> {
 fn expand_arith(module: &mut Module, machine: &Machine) -> Result<()> {
     let mut set = PatternSet::new();
     arith_expand::populate(&mut set, &arith_expand::Options::default(), machine.target());
-    set.legal_if(&["arith.maximumf", "arith.minimumf"], |op, _| Ok(op.result_type(0)?.width()? >= 32));
+    set.local(|set| {
+        set.legal_if(&["arith.maximumf", "arith.minimumf"], |op, _| Ok(op.result_type(0)?.width()? >= 32))
+    });
     set.apply(module).map(drop)
 }

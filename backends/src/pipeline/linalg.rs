@@ -40,8 +40,10 @@ fn elementwise_to_linalg(module: &mut Module) -> Result<()> {
 fn reject_unlowered(module: &mut Module) -> Result<()> {
     let mut set = PatternSet::new();
     set.unsupported(&["shape", "sparse_tensor", "quant"]);
-    set.illegal_if(&["*"], |op: Op, _| {
-        Ok(op.result_types().chain(op.operand_types()).any(|ty| ty.is_tensor() && !ty.is_ranked()))
+    set.local(|set| {
+        set.illegal_if(&["*"], |op: Op, _| {
+            Ok(op.result_types().chain(op.operand_types()).any(|ty| ty.is_tensor() && !ty.is_ranked()))
+        })
     });
     set.apply(module).map(drop)
 }

@@ -50,7 +50,7 @@ pub(super) fn check_expansions(module: &mut Module) -> Result<()> {
 /// MLIR's expand-strided-metadata crashes where a dimension is split into two dynamic sizes.
 pub(super) fn lower_dynamic_expansions(module: &mut Module) -> Result<()> {
     let mut set = PatternSet::new();
-    set.add(DynamicExpansion);
+    set.local(|set| set.add(DynamicExpansion));
     set.apply(module).map(drop)
 }
 

@@ -62,23 +62,24 @@ impl<'r> Attempt<'r> {
         self.choices_made = 0;
     }
 
-    /// Fails if erasing the root would leave a use without its value.
+    /// Fails if erasing the root would leave a use without its value, or a value has left its region.
     pub(super) fn check(&self, root: Op<'r>) -> Outcome<()> {
         let unused = self.regions.iter().any(|region| region.blocks().next().is_some());
         ensure(!unused, "the rule built a region and gave it to no op")?;
         let of_root = |value: &Value| value.producer() == Some(root);
         ensure(!self.replacement.iter().any(of_root), "the rule replaces the op with itself")?;
-        if root.regions().len() == 0 && self.absorbed.is_empty() {
+        if self.absorbed.is_empty() && self.matched.iter().chain([&root]).all(|op| op.regions().len() == 0) {
             return Ok(());
         }
-        let goes = |op: Op<'r>| op == root || self.absorbed.contains(&op);
-        let within = |op: Op<'r>| goes(op) || op.ancestors().any(goes);
+        let is_beside = |op: Op<'r>| self.matched.contains(&op) && root.ancestors().all(|outer| outer != op);
+        let is_closed = |op: Op<'r>| op == root || self.absorbed.contains(&op) || is_beside(op);
+        let within = |op: Op<'r>| is_closed(op) || op.ancestors().any(is_closed);
         let inner = |value: Value<'r>| value.block().and_then(|block| block.parent()).is_some_and(within);
         let mut escapes = self.replacement.iter().copied().any(inner);
         for &op in self.created.iter().chain(&self.declared) {
             escapes |= op.operands().any(inner);
             op.walk(&mut |nested| escapes |= nested.operands().any(inner));
         }
-        ensure(!escapes, "the rule uses a value from inside the op that it replaces")
+        ensure(!escapes, "the rule uses a value from inside an op that it matches")
     }
 }

@@ -11,7 +11,7 @@ pub fn prepend(
     build: impl for<'r> Fn(Op<'r>, &Rewriter<'r>) -> Outcome<()>,
 ) {
     let (top, set) = (Op::of(module), PatternSet::new());
-    let (rw, mut ops) = (Rewriter::new(Session::new(top.context(), &set), top), Vec::new());
+    let (rw, mut ops) = (Rewriter::new(Session::new(top, &set), top), Vec::new());
     top.walk(&mut |op| ops.extend(rw.is(op, name).then_some(op)));
     for op in ops {
         rw.aim(op, false);

@@ -44,18 +44,22 @@ pub(super) fn run<'r>(set: &'r PatternSet, module: Op<'r>, anchors: &[Op<'r>]) -
     }
 
     let mut harvests = vec![Harvest::of(&mut worker)];
-    if is_worth_threads(set, module, &units) {
+    // The boundary stands without threads too, so that what a pattern sees does not depend on them.
+    let are_apart = !set.looks_outside && units.iter().all(|unit| unit.stands_alone());
+    if are_apart && is_worth_threads(set, module, &units) {
         module.context().load_all_dialects();
         let mut units: Vec<_> = units.into_iter().map(Exclusive::new).collect();
         let share = units.len().div_ceil(4 * rayon::current_num_threads());
         harvests.par_extend(units.par_drain(..).chunks(share).map(|share| {
             let share: Vec<_> = share.into_iter().map(Exclusive::get).collect();
             let mut worker = Worker::new(set, share[0]);
-            share.into_iter().for_each(|unit| worker.convert(unit, false));
+            share.into_iter().for_each(|unit| unit.confine(|| worker.convert(unit, false)));
             Harvest::of(&mut worker)
         }));
     } else {
-        units.into_iter().for_each(|unit| worker.convert(unit, false));
+        for unit in units {
+            if are_apart { unit.confine(|| worker.convert(unit, false)) } else { worker.convert(unit, false) }
+        }
         harvests.push(Harvest::of(&mut worker));
     }
 
@@ -70,7 +74,6 @@ fn is_worth_threads(set: &PatternSet, module: Op, units: &[Op]) -> bool {
     units.len() > 1
         && module.context().is_threaded()
         && !set.patterns.iter().any(|(rule, _)| rule.names_symbols)
-        && units.iter().all(|unit| unit.is_isolated())
         && rayon::current_num_threads() > 1
         && units.iter().flat_map(|unit| unit.children()).nth(PARALLEL_OPS).is_some()
 }

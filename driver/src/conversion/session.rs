@@ -6,7 +6,7 @@ use crate::{
     builder::{Head, ShortKey},
     ensure,
     ffi::{
-        Context, Name,
+        Name,
         edit::{Prototype, Prototypes},
     },
     memo::{Memo, address},
@@ -21,6 +21,8 @@ const MAX_TYPE_STEPS: usize = 16;
 pub(crate) struct Session<'r> {
     pub(crate) ir: Ir<'r>,
     set: &'r PatternSet,
+    /// The op in which new symbols must have names of their own.
+    top: Op<'r>,
     converted: Memo<Type<'r>, Type<'r>>,
     constant_attributes: Memo<usize, Option<&'static str>>,
     constants: Memo<Name<'r>, bool>,
@@ -40,12 +42,13 @@ fn unregistered(op: &str) -> Mismatch {
 }
 
 impl<'r> Session<'r> {
-    pub(super) fn new(context: Context<'r>, set: &'r PatternSet) -> Self {
+    pub(super) fn new(top: Op<'r>, set: &'r PatternSet) -> Self {
         let (converted, constant_attributes, constants, prototypes, by_short_key, by_key, symbols) =
             Default::default();
         Self {
-            ir: Ir::new(context),
+            ir: Ir::new(top.context()),
             set,
+            top,
             converted,
             constant_attributes,
             constants,
@@ -107,7 +110,7 @@ impl<'r> Session<'r> {
         self.prototypes.add(name, attrs).ok_or_else(|| Mismatch::new(format!("{op} does not take {attrs}")))
     }
 
-    pub(crate) fn fresh_symbol(&self, near: Op<'r>, base: &str) -> Outcome<String> {
+    pub(crate) fn fresh_symbol(&self, base: &str) -> Outcome<String> {
         ensure(
             self.set.patterns.iter().any(|(rule, _)| rule.names_symbols),
             "the rule must say that it names symbols",
@@ -115,8 +118,7 @@ impl<'r> Session<'r> {
         let mut symbols = self.symbols.borrow_mut();
         let Symbols { taken, next_suffix } = symbols.get_or_insert_with(|| {
             let mut taken = FxHashSet::default();
-            let top = near.ancestors().last().unwrap_or(near);
-            top.walk(&mut |op| taken.extend(op.attr("sym_name").as_str().map(str::to_owned)));
+            self.top.walk(&mut |op| taken.extend(op.attr("sym_name").as_str().map(str::to_owned)));
             Symbols { taken, next_suffix: FxHashMap::default() }
         });
         let suffix = next_suffix.entry(base.to_owned()).or_default();

@@ -18,6 +18,9 @@ pub struct PatternSet {
     pub(super) retyped: Vec<&'static str>,
     pub(super) legality: Legality,
     pub(super) trace: bool,
+    /// Whether some pattern or test may look at other functions than that of its op.
+    pub(super) looks_outside: bool,
+    adds_local: bool,
 }
 
 impl PatternSet {
@@ -26,8 +29,17 @@ impl PatternSet {
         Self::default()
     }
 
+    /// Promises that the patterns and tests which `add` adds look only inside the function that holds their op. If that
+    /// goes for all of a set, functions are converted in parallel, and [`Op::parent`] ends at each.
+    pub fn local(&mut self, add: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.adds_local, true);
+        add(self);
+        self.adds_local = outer;
+    }
+
     /// Adds a pattern. Among equal benefits, the earlier one is tried first.
     pub fn add(&mut self, pattern: impl Pattern + 'static) {
+        self.looks_outside |= !self.adds_local;
         self.patterns.push((pattern.rule(), Box::new(pattern)));
     }
 
@@ -51,7 +63,7 @@ impl PatternSet {
 
     /// Makes it an error if such an op remains. A name is an op, a dialect, or `*` for a full conversion.
     pub fn illegal(&mut self, names: &[&'static str]) {
-        self.illegal_if(names, |_, _| Ok(true));
+        self.local(|set| set.illegal_if(names, |_, _| Ok(true)));
     }
 
     /// As [`PatternSet::illegal`], for the ops that pass the test.
@@ -60,12 +72,13 @@ impl PatternSet {
         names: &[&'static str],
         test: impl for<'r> Fn(Op<'r>, &Ir<'r>) -> Outcome<bool> + Send + Sync + 'static,
     ) {
+        self.looks_outside |= !self.adds_local;
         self.legality.add(names, Verdict::Illegal, Box::new(test));
     }
 
     /// As [`PatternSet::illegal`], for ops that are known to have no lowering. The message says just that.
     pub fn unsupported(&mut self, names: &[&'static str]) {
-        self.unsupported_if(names, |_, _| Ok(true));
+        self.local(|set| set.unsupported_if(names, |_, _| Ok(true)));
     }
 
     /// As [`PatternSet::unsupported`], for the ops that pass the test.
@@ -74,12 +87,13 @@ impl PatternSet {
         names: &[&'static str],
         test: impl for<'r> Fn(Op<'r>, &Ir<'r>) -> Outcome<bool> + Send + Sync + 'static,
     ) {
+        self.looks_outside |= !self.adds_local;
         self.legality.add(names, Verdict::Unsupported, Box::new(test));
     }
 
     /// Leaves such ops alone. An op's own entry counts before its dialect's, and that before `*`.
     pub fn legal(&mut self, names: &[&'static str]) {
-        self.legal_if(names, |_, _| Ok(true));
+        self.local(|set| set.legal_if(names, |_, _| Ok(true)));
     }
 
     /// As [`PatternSet::legal`], for the ops that pass the test.
@@ -88,6 +102,7 @@ impl PatternSet {
         names: &[&'static str],
         test: impl for<'r> Fn(Op<'r>, &Ir<'r>) -> Outcome<bool> + Send + Sync + 'static,
     ) {
+        self.looks_outside |= !self.adds_local;
         self.legality.add(names, Verdict::Legal, Box::new(test));
     }
 
@@ -97,7 +112,8 @@ impl PatternSet {
     }
 
     /// Rewrites the module until no pattern applies, and returns the remarks of [`PatternSet::trace`].
-    /// A large module's functions are spread over rayon's current pool, if the context is multithreaded.
+    /// A large module's functions are spread over rayon's current pool, if the context is multithreaded and the set is
+    /// [local](PatternSet::local).
     ///
     /// It fails if an illegal op remains or rewriting does not end. The module then holds what was done so far.
     pub fn apply(&self, module: &mut Module) -> Result<Vec<Diagnostic>, Diagnostics> {

@@ -50,9 +50,9 @@ pub(super) struct Worker<'r> {
 }
 
 impl<'r> Worker<'r> {
-    pub(super) fn new(set: &'r PatternSet, anywhere: Op<'r>) -> Self {
+    pub(super) fn new(set: &'r PatternSet, top: Op<'r>) -> Self {
         let (kinds, kind_numbers, worklist, scratch, messages, declared) = Default::default();
-        let rw = Rewriter::new(Session::new(anywhere.context(), set), anywhere);
+        let rw = Rewriter::new(Session::new(top, set), top);
         let depth = set.patterns.iter().map(|(rule, _)| rule.depth).max().unwrap_or(0);
         Self {
             set,
@@ -246,7 +246,7 @@ impl<'r> Worker<'r> {
 
     fn keep_symbols(&mut self, root: Op<'r>) {
         for symbol in self.rw.attempt.get_mut().declared.drain(..) {
-            let table = root.ancestors().find(|op| op.is_symbol_table()).expect("a module is a symbol table");
+            let table = root.enclosing().find(|op| op.is_symbol_table()).expect("a module is a symbol table");
             let name = symbol.attr("sym_name").as_str().unwrap_or_default();
             if *self.declared.entry(table).or_default().entry(name).or_insert(symbol) != symbol {
                 edit::erase(symbol);

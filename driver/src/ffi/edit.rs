@@ -112,8 +112,8 @@ impl Drop for Mapping {
 /// An op whose contents one thread has to itself.
 pub(crate) struct Exclusive<'a>(Op<'a>);
 
-// SAFETY: the op is isolated from above, so its contents share no use list with other ops, and a threaded
-// context locks what it interns.
+// SAFETY: the op is isolated from above, so its contents share no use list with other ops, the thread is
+// confined to it, and a threaded context locks what it interns.
 unsafe impl Send for Exclusive<'_> {}
 
 impl<'a> Exclusive<'a> {

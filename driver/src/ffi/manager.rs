@@ -11,6 +11,7 @@ use std::{mem::ManuallyDrop, sync::Arc};
 
 impl PatternSet {
     /// A pass on modules for a melior `PassManager` of this context. What fails is reported as an MLIR diagnostic.
+    /// If the context is multithreaded, [`Op::parent`] ends at the module that the pass runs on.
     pub fn into_pass(self, context: &Context, name: &str) -> Pass {
         static IDENTITY: u64 = 0;
         // No dialect may be loaded while a pass manager runs.
@@ -21,7 +22,14 @@ impl PatternSet {
             let mut module = ManuallyDrop::new(unsafe {
                 Module::from_raw(mlir_sys::mlirModuleFromOperation(op.to_raw()))
             });
-            if let Err(errors) = set.apply(&mut module) {
+            // The manager's other threads may be changing the modules beside a nested one.
+            let top = Op::wrap(op.to_raw());
+            let outcome = if top.context().is_threaded() {
+                top.confine(|| set.apply(&mut module))
+            } else {
+                set.apply(&mut module)
+            };
+            if let Err(errors) = outcome {
                 emit_error(Op::of(&module), errors.to_string().trim_end());
                 pass.signal_failure();
             }

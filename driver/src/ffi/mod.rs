@@ -49,6 +49,7 @@ macro_rules! handle {
 }
 
 mod attr;
+mod boundary;
 mod context;
 pub(crate) mod dialect;
 pub(crate) mod edit;

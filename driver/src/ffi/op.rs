@@ -116,9 +116,22 @@ impl<'a> Op<'a> {
         Attr::wrap(live!(dh_op_attributes(self.raw)))
     }
 
-    /// The op that this one is directly inside.
+    /// The op that this one is directly inside. A function has none while a [local](crate::PatternSet::local) set
+    /// converts its body.
     pub fn parent(self) -> Option<Self> {
-        Self::non_null(live!(mlirOperationGetParentOperation(self.raw)))
+        Self::non_null(live!(mlirOperationGetParentOperation(self.raw))).filter(|_| !self.is_boundary())
+    }
+
+    /// All ancestors. Other threads may be changing the contents of those beyond the boundary.
+    pub(crate) fn enclosing(self) -> impl Iterator<Item = Op<'a>> {
+        let parent = |op: &Self| Self::non_null(live!(mlirOperationGetParentOperation(op.raw)));
+        successors(parent(&self), parent)
+    }
+
+    /// Whether an op of this name is around this one, also where [`Op::parent`] stops.
+    #[doc(hidden)]
+    pub fn is_inside(self, name: &str) -> bool {
+        self.enclosing().any(|outer| outer.name() == name)
     }
 
     /// The ops that this one is inside, innermost first.
@@ -134,9 +147,9 @@ impl<'a> Op<'a> {
         Self::non_null(live!(mlirOperationGetNextInBlock(self.raw)))
     }
 
-    /// The op before this one in its block.
+    /// The op before this one in its block. An op without a [parent](Op::parent) has none.
     pub fn previous(self) -> Option<Self> {
-        Self::non_null(live!(dh_op_previous(self.raw)))
+        if self.is_boundary() { None } else { Self::non_null(live!(dh_op_previous(self.raw))) }
     }
 
     /// Whether the op neither reads nor writes memory.

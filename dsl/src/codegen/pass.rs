@@ -47,7 +47,10 @@ pub(super) fn generate(pass: &Pass, sources: &Sources) -> Module {
     let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let mut generator = Generator { pass, sources, file, shared: Shared::new(routines), structs: Vec::new() };
 
-    let statements = generator.statements();
+    let mut statements = generator.statements();
+    if pass.is_local && pass.members.iter().any(|member| !matches!(member, Member::Use(_))) {
+        statements = vec![quote!(set.local(|set| { #(#statements)* });)];
+    }
     let populate = quote! {
         #[doc = " Adds the rules that these options and this target enable, and the pass's type rules and legality."]
         pub fn populate(set: &mut PatternSet, options: &Options, target: &Target) { #(#statements)* }

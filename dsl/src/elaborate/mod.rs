@@ -145,7 +145,9 @@ impl<'a> Elaborator<'a> {
             let (name, binding) = match &item.kind {
                 ItemKind::Function(name, function) => (name, Ok(Binding::Function(function, item.span))),
                 ItemKind::Constant(name, value) => (name, Ok(Binding::Lazy(value, scope))),
-                ItemKind::Helper(name, parameters, result) => (name, helper(name, parameters, result)),
+                ItemKind::Helper(name, parameters, result, traits) => {
+                    (name, helper(name, parameters, result, traits))
+                }
                 _ => continue,
             };
             if self.scopes.defines(scope, &name.text) {
@@ -241,7 +243,12 @@ impl<'a> Elaborator<'a> {
     }
 }
 
-fn helper<'a>(name: &ast::Ident, parameters: &[ast::Field], result: &ast::KindName) -> Result<Binding<'a>> {
+fn helper<'a>(
+    name: &ast::Ident,
+    parameters: &[ast::Field],
+    result: &ast::KindName,
+    traits: &[ast::Ident],
+) -> Result<Binding<'a>> {
     const KINDS: [(&str, Kind); 9] = [
         ("value", Kind::Value),
         ("type", Kind::Type),
@@ -261,11 +268,15 @@ fn helper<'a>(name: &ast::Ident, parameters: &[ast::Field], result: &ast::KindNa
         Ok(if written.is_list { kind.list() } else { kind })
     };
     rust_name(&name.text, name.span)?;
+    if let Some(other) = traits.iter().find(|written| written.text != "local") {
+        return Err(Error::unknown(other.span, "trait", &other.text, ["local"]));
+    }
     let parameters = parameters.iter().map(|field| kind(&field.kind)).collect::<Result<_>>()?;
     Ok(Binding::Term(Term::Helper(Arc::new(Helper {
         name: name.text.clone(),
         parameters,
         result: kind(result)?,
+        is_local: !traits.is_empty(),
     }))))
 }
 

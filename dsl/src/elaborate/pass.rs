@@ -53,6 +53,7 @@ impl<'a> Elaborator<'a> {
                 presets: Vec::new(),
                 members: Vec::new(),
                 converts_types: false,
+                is_local: false,
                 trusted: None,
                 must_be_proved: false,
             });

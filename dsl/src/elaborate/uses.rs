@@ -2,7 +2,8 @@
 
 use crate::{
     Error,
-    typed::{Member, Pass, Use},
+    typed::{Expr, Function, Member, Pass, Routine, Use},
+    visit::each_expr,
 };
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 use std::collections::HashSet;
@@ -44,11 +45,25 @@ pub(super) fn follow_uses(passes: &mut [Pass]) -> Vec<Error> {
 
             let converts_types = uses(pass).any(|used| passes[used.index].converts_types)
                 || pass.members.iter().any(|member| matches!(member, Member::TypeRule(_)));
-            passes[index].converts_types = converts_types;
+            let is_local = pass.members.iter().all(|member| match member {
+                Member::Rule(rule) => is_local(&rule.definition.routine),
+                Member::Legality { test, .. } => is_local(test),
+                Member::Use(used) => passes[used.index].is_local,
+                // A type leads to no op.
+                Member::TypeRule(_) | Member::ConvertInPlace(_) => true,
+            });
+            (passes[index].converts_types, passes[index].is_local) = (converts_types, is_local);
             passes[index]
                 .members
                 .retain(|member| totals[index].is_some() || !matches!(member, Member::Use(_)));
         }
     }
     errors
+}
+
+fn is_local(routine: &Routine) -> bool {
+    let may_leave = |part: &Expr| matches!(part, Expr::Call(Function::Helper(helper), _) if !helper.is_local);
+    let mut found = routine.output.any(may_leave);
+    each_expr(&routine.steps, &mut |expr| found |= expr.any(may_leave));
+    !found
 }

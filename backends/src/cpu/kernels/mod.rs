@@ -24,7 +24,7 @@ use stages::Tuning;
 
 fn apply(pattern: impl Pattern + 'static, module: &mut Module) -> Result<()> {
     let mut set = PatternSet::new();
-    set.add(pattern);
+    set.local(|set| set.add(pattern));
     set.apply(module).map(drop)
 }
 
