@@ -132,7 +132,9 @@ inline Real cancelled_in_lgamma(Real x) {
   return x < -2 ? cancelled_bits(std::fmax(1, log_gamma(1 - x)), log_gamma(x)) : 0;
 }
 
-inline Real cancelled_in_digamma(Real x) { return x < 0 ? cancelled_bits(std::fmax(1, digamma(1 - x)), digamma(x)) : 0; }
+inline Real cancelled_in_digamma(Real x) {
+  return x < 0 ? cancelled_bits(std::fmax(1, digamma(1 - x)), digamma(x)) : 0;
+}
 
 inline Real cancelled_in_zeta(Real s, Real q) {
   return q < 0 && !is_whole(s / 2) ? cancelled_bits(Series{s, false}.largest_term(q), zeta(s, q)) : 0;

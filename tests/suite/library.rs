@@ -7,3 +7,6 @@ mod reference;
 mod refusals;
 mod result_accuracy;
 mod special_values;
+
+/// The flags that run a program on the CPU and in each simulator.
+const TARGETS: [&[&str]; 3] = [&[], &["--target=nvvm", "--simulate"], &["--target=rocm", "--simulate"]];

@@ -1,8 +1,7 @@
 //! CHLO on unsigned and complex elements, where the sizes are known only at run time.
 
+use super::TARGETS;
 use crate::support::{npy, run};
-
-const TARGETS: [&[&str]; 3] = [&[], &["--target=nvvm", "--simulate"], &["--target=rocm", "--simulate"]];
 
 #[test]
 fn unsigned_elements_stay_unsigned() {

@@ -1,9 +1,8 @@
 //! `result_accuracy` and a product's `algorithm` are met or refused, and never dropped.
 
+use super::TARGETS;
 use crate::support::{downhaul, f32_npy, run, to_f32};
 use downhaul::Tool;
-
-const TARGETS: [&[&str]; 3] = [&[], &["--target=nvvm", "--simulate"], &["--target=rocm", "--simulate"]];
 
 fn accuracy(tolerances: &str, mode: &str) -> String {
     format!("#stablehlo.result_accuracy<{tolerances}mode = #stablehlo.result_accuracy_mode<{mode}>>")
