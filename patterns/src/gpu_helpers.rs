@@ -186,7 +186,8 @@ fn count_uses(generic: Op, value: Value) -> usize {
     uses
 }
 
-/// The element that the body gets: a scalar operand itself, and poison for one that it never looks at.
+/// The element that the body gets: a scalar operand itself, and poison for one that it never looks at. A reduction
+/// reads them all, since without steps it gives its outputs as they were.
 pub(crate) fn read_operand<'r>(
     rw: &Rewriter<'r>,
     generic: Op<'r>,
@@ -197,7 +198,7 @@ pub(crate) fn read_operand<'r>(
     let argument = at(&body(generic)?.0.arguments().collect::<Vec<_>>(), operand)?;
     match (source.ty().is_memref(), count_uses(generic, argument)) {
         (false, _) => Ok(source),
-        (true, 0) => rw.op("ub.poison").result(argument.ty()),
+        (true, 0) if reduction_loops(rw, generic)?.is_empty() => rw.op("ub.poison").result(argument.ty()),
         (true, _) => rw.op("memref.load").operands([source]).operands(subscripts).result(argument.ty()),
     }
 }

@@ -10,6 +10,8 @@ mod gpu_helpers;
 mod indexing;
 mod placement;
 mod result_accuracy;
+#[doc(hidden)]
+pub mod sums;
 
 use chlo_helpers::*;
 use constants::*;
@@ -18,6 +20,7 @@ use gpu_helpers::*;
 use indexing::*;
 use placement::*;
 use result_accuracy::*;
+use sums::*;
 
 /// The Rust helpers that `pointwise.haul` calls.
 pub mod helpers {

@@ -27,6 +27,7 @@ pub(super) const TO_LINALG: &[Step] = &[
     Rules(&expand_atomics::PASS, ""),
     Mlir("linalg-generalize-named-ops"),
     Own(sizes::check_loops),
+    Rules(&widen_narrow_totals::PASS, ""),
     // A dynamic size that is read from a result would count as a second use, and keep its op from fusing.
     Mlir("resolve-ranked-shaped-type-result-dims,cse"),
 ];

@@ -130,6 +130,21 @@ impl<'e, 'r> Emitter<'e, 'r> {
         self.between([self.number(0)?, count], body)
     }
 
+    /// What `body` builds runs only if the number is above the limit.
+    pub(super) fn if_above(
+        self,
+        number: Value<'r>,
+        limit: i64,
+        body: impl FnOnce() -> Outcome<()>,
+    ) -> Outcome<()> {
+        const UNSIGNED_GREATER: &str = "8 : i64";
+        let rw = self.rw;
+        let compare = rw.op("arith.cmpi").attr("predicate", rw.attr(UNSIGNED_GREATER)?);
+        let is_above = compare.operands([number, self.number(limit)?]).result(rw.ty("i1")?)?;
+        let then = rw.region([], |_| body().and_then(|()| rw.op("scf.yield").finish()))?;
+        rw.op("scf.if").operands([is_above]).region(then).region(rw.empty_region()).finish()
+    }
+
     pub(super) fn load(self, buffer: Value<'r>, indices: &[Value<'r>]) -> Outcome<Value<'r>> {
         self.rw.op("memref.load").operands([buffer]).operands(indices).result(buffer.ty().elem())
     }

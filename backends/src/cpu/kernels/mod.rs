@@ -2,6 +2,7 @@
 //! threads. Their innermost loops are scalar and in a form that LLVM vectorises, except in matrix products.
 //! MLIR outlines only for OpenMP's runtime and for GPUs.
 
+mod blocks;
 mod buffers;
 mod emit;
 mod known;
@@ -11,6 +12,7 @@ mod parallel;
 mod prefetch;
 mod product;
 mod rows;
+mod schedule;
 mod single;
 mod stages;
 

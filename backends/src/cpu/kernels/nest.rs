@@ -173,12 +173,24 @@ impl<'r> Nest<'r> {
             });
         }
         // The loops that are left all reduce, so the outputs can stay in registers.
+        self.update_outputs(emit, point, rows, |point, before| {
+            self.accumulate(emit, loops, point, rows, before)
+        })
+    }
+
+    /// Stores what `update` makes of the outputs' elements at this point.
+    pub(super) fn update_outputs(
+        &self,
+        emit: Emitter<'_, 'r>,
+        point: &mut [Value<'r>],
+        rows: &[RowBuffer<'r>],
+        update: impl FnOnce(&mut [Value<'r>], &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
+    ) -> Outcome<()> {
         let before: Outcome<Vec<_>> =
             self.outputs.iter().map(|output| output.load(emit, point, rows)).collect();
         let places: Outcome<Vec<_>> =
             self.outputs.iter().map(|output| output.element(emit, point, rows)).collect();
-        let after = self.accumulate(emit, loops, point, rows, &before?)?;
-        after
+        update(point, &before?)?
             .into_iter()
             .zip(places?)
             .try_for_each(|(value, (buffer, indices))| emit.store(value, buffer, &indices))
@@ -203,7 +215,8 @@ impl<'r> Nest<'r> {
         }
     }
 
-    fn accumulate(
+    /// Builds these loops, which all reduce, on values in registers.
+    pub(super) fn accumulate(
         &self,
         emit: Emitter<'_, 'r>,
         loops: &[Loop<'r>],
@@ -248,6 +261,7 @@ impl<'r> Nest<'r> {
 }
 
 /// Some steps of one loop of a nest.
+#[derive(Clone, Copy)]
 pub(super) struct Loop<'r> {
     pub number: usize,
     pub start: Option<Value<'r>>,

@@ -4,6 +4,7 @@
 //! stack, and multiplies a few rows of the left one at a time with that, while their sums stay in registers.
 
 use super::{
+    blocks::{Place, TERMS, Visit, sum_in_memory},
     emit::Emitter,
     known::Known,
     launch::Kernel,
@@ -11,6 +12,7 @@ use super::{
 };
 use crate::Machine;
 use downhaul_driver::prelude::*;
+use downhaul_patterns::sums::empty_sum;
 
 /// The rows of a tile. With two vectors for each, that leaves 4 of 16 registers for the operands.
 const TILE_ROWS: i64 = 6;
@@ -166,25 +168,51 @@ impl<'r> Product<'_, 'r> {
             |emit, range| {
                 let (panel, tile) = (self.blank_panel(emit)?, emit.scratch(&tile, self.element)?);
                 let (sizes, sum_sizes) = (shared(emit)?, nest.sizes_of(emit, &sums)?);
+                let totals =
+                    self.has_long_sums(&sums).then(|| emit.scratch(&[rows, self.tile[1]], self.element));
+                let totals = totals.transpose()?;
                 emit.between(range, |step| {
                     let ([], indices, [block, strip]) = around(emit.split(step, &sizes)?)?;
                     let rows = emit.block(block, nest.size(emit, row)?, BLOCK_ROWS)?;
                     let columns = emit.block(strip, nest.size(emit, column)?, self.tile[1])?;
                     let panels = emit.blocks(nest.size(emit, depth)?, self.panel_depth)?;
                     let sum_sizes = [&sum_sizes[..], &[panels]].concat();
-                    emit.repeat(emit.product(&sum_sizes)?, |part| {
+                    let (step, parts) = (Step { panel, tile, rows, columns }, emit.product(&sum_sizes)?);
+                    let multiply = |part| {
                         let ([], sum_indices, [number]) = around(emit.split(part, &sum_sizes)?)?;
                         let mut point = nest.point(
                             emit,
-                            &[batch.clone(), sums.clone()].concat(),
-                            &[indices, sum_indices].concat(),
+                            &[&batch[..], &sums].concat(),
+                            &[&indices[..], &sum_indices].concat(),
                         )?;
                         let depths = emit.block(number, nest.size(emit, depth)?, self.panel_depth)?;
-                        self.multiply_panel(emit, Step { panel, tile, rows, columns }, depths, &mut point)
+                        self.multiply_panel(emit, step, depths, &mut point)
+                    };
+                    let Some(totals) = totals else { return emit.repeat(parts, multiply) };
+                    let point = nest.point(emit, &batch, &indices)?;
+                    let each_element = |visit: Visit<'_, 'r>| {
+                        self.each_output(emit, step, &point, |output, place| {
+                            visit(&output, &(totals, place.into()))
+                        })
+                    };
+                    sum_in_memory(emit, parts, each_element, |end_block| {
+                        emit.repeat(emit.blocks(parts, TERMS)?, |block| {
+                            let [start, count] = emit.block(block, parts, TERMS)?;
+                            emit.between([start, emit.add(start, count)?], multiply)?;
+                            end_block()
+                        })
                     })
                 })
             },
         )
+    }
+
+    /// Whether more than a block of panels may go into a sum of floats. `outer` are the sum's other loops.
+    fn has_long_sums(&self, outer: &[usize]) -> bool {
+        let size = |number: usize| u64::try_from(self.nest.sizes[number]).unwrap_or(u64::MAX);
+        let panels = size(self.depth).div_ceil(self.panel_depth as u64);
+        let parts = outer.iter().fold(panels, |all, &number| all.saturating_mul(size(number)));
+        self.element.is_float() && parts > TERMS as u64
     }
 
     fn row_type(&self, rw: &Rewriter<'r>) -> Outcome<Type<'r>> {
@@ -248,7 +276,10 @@ impl<'r> Product<'_, 'r> {
             let [start, count] = emit.block(number, step.rows[1], self.tile[0])?;
             let step = Step { rows: [emit.add(step.rows[0], start)?, count], ..step };
             self.fill_tile(emit, step, depths, point)?;
-            self.add_tile_to_output(emit, step, point)
+            self.each_output(emit, step, point, |(output, indices), place| {
+                let sum = self.add(emit, emit.load(output, &indices)?, emit.load(step.tile, &place)?)?;
+                emit.store(sum, output, &indices)
+            })
         })
     }
 
@@ -264,7 +295,12 @@ impl<'r> Product<'_, 'r> {
         let last = emit.add(step.rows[1], emit.number(-1)?)?;
         let row = |row| emit.add(step.rows[0], emit.binary("arith.minui", emit.number(row)?, last)?);
         let rows = (0..self.tile[0]).map(row).collect::<Outcome<Vec<_>>>()?;
-        let zeros = vec![rw.constant("arith.constant", 0, row_type)?; rows.len()];
+        let zero = if self.element.is_float() {
+            empty_sum(rw, row_type)?
+        } else {
+            rw.constant("arith.constant", 0, row_type)?
+        };
+        let zeros = vec![zero; rows.len()];
         let sums = emit.fold([emit.number(0)?, depths[1]], &zeros, |depth, sums| {
             point[self.depth] = emit.add(depths[0], depth)?;
             let right =
@@ -282,20 +318,20 @@ impl<'r> Product<'_, 'r> {
         (0..).zip(sums).try_for_each(|(row, sum)| store_row(emit, sum, step.tile, emit.number(row)?))
     }
 
-    fn add_tile_to_output(
+    /// Builds something for each element of the output that the step computes, and for its row and column in the step.
+    fn each_output(
         &self,
         emit: Emitter<'_, 'r>,
         step: Step<'r>,
-        point: &mut [Value<'r>],
+        point: &[Value<'r>],
+        body: impl FnOnce(Place<'r>, [Value<'r>; 2]) -> Outcome<()>,
     ) -> Outcome<()> {
+        let mut point = point.to_vec();
         emit.repeat(step.rows[1], |row| {
             point[self.row] = emit.add(step.rows[0], row)?;
             emit.repeat(step.columns[1], |column| {
                 point[self.column] = emit.add(step.columns[0], column)?;
-                let (output, indices) = self.nest.outputs[0].element(emit, point, &[])?;
-                let sum =
-                    self.add(emit, emit.load(output, &indices)?, emit.load(step.tile, &[row, column])?)?;
-                emit.store(sum, output, &indices)
+                body(self.nest.outputs[0].element(emit, &point, &[])?, [row, column])
             })
         })
     }

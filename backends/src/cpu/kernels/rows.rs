@@ -8,7 +8,8 @@ use super::{
     launch::Kernel,
     nest::{Access, Nest, RowBuffer},
     prefetch::Prefetch,
-    stages::{Stages, Tuning},
+    schedule::Schedule,
+    stages::Tuning,
 };
 use crate::ffi::PARALLEL_WORK;
 use downhaul_driver::prelude::*;
@@ -194,14 +195,14 @@ impl<'r> Group<'_, 'r> {
                 })
             };
             let rows = local_rows.iter().map(buffer).collect::<Outcome<Vec<_>>>()?;
-            let stages = self
-                .members
-                .iter()
-                .map(|nest| Stages::plan(nest, emit, tuning))
-                .collect::<Outcome<Vec<_>>>()?;
+            let plan = |nest| {
+                let strip = self.inner_loops(nest).pop().map_or(1, |innermost| nest.sizes[innermost]);
+                Schedule::plan(nest, emit, tuning, strip)
+            };
+            let schedules = self.members.iter().map(plan).collect::<Outcome<Vec<_>>>()?;
             emit.between(range, |step| {
                 let row = emit.split(step, &sizes(emit)?)?;
-                self.members.iter().zip(&stages).try_for_each(|(nest, stages)| {
+                self.members.iter().zip(&schedules).try_for_each(|(nest, schedule)| {
                     let along = nest.outputs[0].loops.iter().zip(&row);
                     let (loops, indices): (Vec<_>, Vec<_>) =
                         along.filter_map(|(number, &index)| Some(((*number)?, index))).unzip();
@@ -209,9 +210,9 @@ impl<'r> Group<'_, 'r> {
                     let mut point = nest.point(emit, &loops, &indices)?;
                     match prefetch.as_ref().filter(|prefetch| prefetch.during == nest.op) {
                         Some(prefetch) => prefetch.build(emit, &row, inner[0].number, |strip| {
-                            nest.build(emit, &[strip], &mut point, &rows, stages.as_ref())
+                            schedule.build(emit, &[strip], &mut point, &rows)
                         }),
-                        None => nest.build(emit, &inner, &mut point, &rows, stages.as_ref()),
+                        None => schedule.build(emit, &inner, &mut point, &rows),
                     }
                 })
             })

@@ -5,7 +5,8 @@ use super::{
     known::Known,
     launch::Kernel,
     nest::{Loop, Nest},
-    stages::{Stages, Tuning},
+    schedule::Schedule,
+    stages::Tuning,
 };
 use downhaul_driver::prelude::*;
 
@@ -46,7 +47,7 @@ impl Pattern for OutlineGeneric {
             rw,
             &self.known,
             |emit, range| {
-                let (sizes, stages) = (shared(emit)?, Stages::plan(&nest, emit, self.tuning)?);
+                let (sizes, schedule) = (shared(emit)?, Schedule::plan(&nest, emit, self.tuning, strip)?);
                 emit.between(range, |step| {
                     let (indices, mut loops) = (emit.split(step, &sizes)?, nest.whole(emit, &reductions)?);
                     if let Some(number) = stripped {
@@ -54,7 +55,7 @@ impl Pattern for OutlineGeneric {
                             emit.block(indices[outer.len()], nest.size(emit, number)?, strip)?;
                         loops.push(Loop { number, start: Some(start), count });
                     }
-                    nest.build(emit, &loops, &mut nest.point(emit, &outer, &indices)?, &[], stages.as_ref())
+                    schedule.build(emit, &loops, &mut nest.point(emit, &outer, &indices)?, &[])
                 })
             },
         )
