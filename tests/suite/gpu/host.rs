@@ -1,7 +1,10 @@
 //! Launch plans: sizes, constants, scalars and control flow.
 
-use super::{SIMULATED, agrees_with_cpu, compile, unary, whole_numbers};
-use crate::support::{downhaul, f32_npy, npy, run, try_run};
+use super::{SIMULATED, agrees_with_cpu, compile, unary};
+use crate::{
+    samples::{any_values, floats, reals},
+    support::{downhaul, f32_npy, npy, run, try_run},
+};
 use serde_json::json;
 
 #[test]
@@ -36,10 +39,10 @@ fn a_temporary_is_freed_after_its_last_use() {
     assert_ne!(end["results"][0]["buffer"], free["buffer"]);
 
     // Later calls get the buffers that earlier ones have freed, with what those left in them.
-    let inputs = [whole_numbers("f32", &[8, 8], 1)];
+    let inputs = [floats("f32", &[8, 8], &reals("f32", &[8, 8], 1))];
     assert_eq!(
         run(program, &["--target=nvvm", "--simulate", "--repeat=3"], &inputs, 1),
-        run(program, &[], &inputs, 1)
+        run(program, &SIMULATED[0], &inputs, 1)
     );
 }
 
@@ -49,7 +52,7 @@ fn sizes_are_checked_before_a_launch() {
         %c = stablehlo.add %a, %b : tensor<?xf32>
         return %c : tensor<?xf32>
     }";
-    let inputs = [3, 4].map(|size| whole_numbers("f32", &[size], 2));
+    let inputs = [3, 4].map(|size| any_values("f32", &[size], 2));
     try_run(program, &SIMULATED[0], &inputs, 1).unwrap_err().fails(1, &["the program stopped", "differ"]);
 }
 
@@ -60,7 +63,7 @@ fn a_size_can_come_from_the_device() {
         %r = stablehlo.dynamic_iota %size, dim = 0 : (tensor<1xi8>) -> tensor<?xi32>
         return %r : tensor<?xi32>
     }";
-    agrees_with_cpu(program, &[npy("|i1", &[1], &[-11_i8 as u8])], 1);
+    agrees_with_cpu(program, &[npy("|i1", &[1], &[-11_i8 as u8])], &["i32"]);
     try_run(program, &SIMULATED[1], &[npy("|i1", &[1], &[12])], 1).unwrap_err().fails(1, &["error"]);
 }
 
@@ -88,7 +91,11 @@ fn constants_and_arguments_can_be_results() {
         }}
         {{-# dialect_resources: {{ builtin: {{ weights: "0x0400000001000000FE020000" }} }} #-}}"#
     );
-    agrees_with_cpu(&program, &[whole_numbers("i8", &[2], 3)], 6);
+    agrees_with_cpu(
+        &program,
+        &[any_values("i8", &[2], 3)],
+        &["i8", "complex<f32>", "f16", "i1", "f32", "i32"],
+    );
 }
 
 #[test]
@@ -106,7 +113,11 @@ fn a_function_of_scalars_is_one_kernel() {
         %doubled = arith.addf %inner#1, %inner#1 : vector<3xf32>
         return %factorial, %doubled : i32, vector<3xf32>
     }";
-    agrees_with_cpu(program, &[npy("<i4", &[], &7_i32.to_le_bytes()), whole_numbers("f32", &[3], 4)], 2);
+    agrees_with_cpu(
+        program,
+        &[npy("<i4", &[], &7_i32.to_le_bytes()), any_values("f32", &[3], 4)],
+        &["i32", "f32"],
+    );
     assert_eq!(compile(program, &["--target=nvvm"]).0.matches(".entry").count(), 1);
 }
 
@@ -135,7 +146,11 @@ fn the_host_loops_and_branches_around_kernels() {
         }
         return %r#0, %r#1, %r#2 : tensor<?xf32>, f32, i32
     }";
-    agrees_with_cpu(program, &[f32_npy(&[3], &[1.0, 2.0, 3.0]), f32_npy(&[], &[7.0])], 3);
+    agrees_with_cpu(
+        program,
+        &[f32_npy(&[3], &[1.1, -2.7e-41, 3.3e38]), f32_npy(&[], &[7.0])],
+        &["f32", "f32", "i32"],
+    );
 }
 
 #[test]
@@ -145,7 +160,11 @@ fn a_program_on_buffers_runs_too() {
         %old = memref.atomic_rmw mulf %x, %m[%one] : (f32, memref<4xf32>) -> f32
         return %old, %m : f32, memref<4xf32>
     }";
-    agrees_with_cpu(program, &[f32_npy(&[4], &[1.0, 2.0, 3.0, 4.0]), f32_npy(&[], &[5.0])], 2);
+    agrees_with_cpu(
+        program,
+        &[f32_npy(&[4], &[-0.0, 0.3, 1e-40, f32::MAX]), f32_npy(&[], &[5.7])],
+        &["f32"; 2],
+    );
 }
 
 #[test]

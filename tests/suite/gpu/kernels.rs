@@ -1,16 +1,27 @@
 //! Each kind of kernel, at the sizes where its threads' work does not come out even.
 
-use super::{SIMULATED, agrees_with_cpu, compile, tensor, unary, whole_numbers};
-use crate::support::{npy, run};
+use super::{SIMULATED, agrees_with_cpu, compile, unary};
+use crate::{
+    samples::{
+        any_values, assert_is_sum, decode, floats, is_float, reals, reduced_positions, reduction, tensor,
+    },
+    support::{npy, run},
+};
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 
 #[test]
 fn elementwise_kernels_cover_their_tails() {
-    let cases: [(&str, &str, &[usize]); 7] = [
+    let cases: [(&str, &str, &[usize]); 12] = [
         ("arith.mulf", "f32", &[]),
         ("arith.mulf", "f32", &[3, 0]),
         ("arith.mulf", "f32", &[7, 149]),
         ("arith.addf", "bf16", &[2055]),
+        ("arith.divf", "f16", &[2055]),
+        ("arith.subf", "f64", &[515]),
+        ("stablehlo.minimum", "f32", &[1027]),
+        ("stablehlo.divide", "i32", &[1027]),
+        ("stablehlo.maximum", "i64", &[515]),
         ("arith.muli", "i8", &[4111]),
         ("arith.xori", "i1", &[300]),
         ("stablehlo.add", "complex<f32>", &[515]),
@@ -19,7 +30,7 @@ fn elementwise_kernels_cover_their_tails() {
         for is_dynamic in [false, true] {
             let ty = tensor(shape, element, is_dynamic);
             let program = format!("func.func @main(%a: {ty}, %b: {ty}) -> {ty} {{\n%c = {op} %a, %b : {ty}\nreturn %c : {ty}\n}}");
-            agrees_with_cpu(&program, &[1, 2].map(|seed| whole_numbers(element, shape, seed)), 1);
+            agrees_with_cpu(&program, &[1, 2].map(|seed| any_values(element, shape, seed)), &[element]);
         }
     });
 }
@@ -33,7 +44,7 @@ fn a_rolled_loop_keeps_its_lanes_in_order() {
         %s = stablehlo.add %r, %a : tensor<1031xf32>
         return %r, %s : tensor<1031xf32>, tensor<1031xf32>
     }";
-    agrees_with_cpu(program, &[whole_numbers("f32", &[1031], 3)], 2);
+    agrees_with_cpu(program, &[any_values("f32", &[1031], 3)], &["f32"; 2]);
 }
 
 #[test]
@@ -44,7 +55,7 @@ fn ops_on_dynamic_shapes_fuse() {
         %product = stablehlo.multiply %size, %x : tensor<?x8xf32>
         return %product : tensor<?x8xf32>
     }";
-    agrees_with_cpu(program, &[13, 14].map(|seed| whole_numbers("f32", &[41, 8], seed)), 1);
+    agrees_with_cpu(program, &[13, 14].map(|seed| any_values("f32", &[41, 8], seed)), &["f32"]);
     assert_eq!(compile(program, &["--target=nvvm"]).0.matches(".entry").count(), 1);
 }
 
@@ -64,20 +75,21 @@ fn layout_ops_fuse_into_kernels() {
                 return %c, %p : tensor<43x{width}xf32>, tensor<10x9xf32>
             }}"
         );
-        agrees_with_cpu(&program, &[whole_numbers("f32", &[width, 21], 4), whole_numbers("f32", &[width], 5)], 2);
+        agrees_with_cpu(&program, &[any_values("f32", &[width, 21], 4), any_values("f32", &[width], 5)], &["f32"; 2]);
     });
 }
 
-fn reduction(op: &str, element: &str, shape: &[usize], axes: &[usize], is_dynamic: bool) -> String {
-    let kept: Vec<_> = (0..shape.len()).filter(|axis| !axes.contains(axis)).map(|axis| shape[axis]).collect();
-    let (input, output, scalar) =
-        (tensor(shape, element, is_dynamic), tensor(&kept, element, is_dynamic), tensor(&[], element, false));
-    format!(
-        "func.func @main(%a: {input}, %start: {scalar}) -> {output} {{
-            %r = stablehlo.reduce(%a init: %start) applies stablehlo.{op} across dimensions = {axes:?} : ({input}, {scalar}) -> {output}
-            return %r : {output}
-        }}"
-    )
+/// Asserts that both vendors' kernels give sums of these terms, one list for each element of the result. In whatever
+/// order they are added, no term is rounded more often than there are terms.
+#[track_caller]
+fn gives_sums(program: &str, inputs: &[Vec<u8>], element: &str, sums: &[Vec<f64>]) {
+    for flags in SIMULATED {
+        let found = decode(element, &run(program, &flags, inputs, 1)[0]);
+        assert_eq!(found.len(), sums.len());
+        for (found, terms) in found.into_iter().zip(sums) {
+            assert_is_sum(element, found, terms, terms.len() + 1, &format!("{flags:?}\n{program}"));
+        }
+    }
 }
 
 #[test]
@@ -94,9 +106,25 @@ fn reductions_count_each_element_and_the_start_once() {
         ("add", "i32", &[2, 50_004], &[1], 2, "shfl bar.sync"),
     ];
     cases.par_iter().for_each(|&(op, element, shape, axes, launches, instructions)| {
-        let inputs = [whole_numbers(element, shape, 6), whole_numbers(element, &[], 7)];
         for is_dynamic in [false, true] {
-            agrees_with_cpu(&reduction(op, element, shape, axes, is_dynamic), &inputs, 1);
+            let program = reduction(op, element, shape, axes, is_dynamic);
+            if !is_float(element) {
+                agrees_with_cpu(
+                    &program,
+                    &[any_values(element, shape, 6), any_values(element, &[], 7)],
+                    &[element],
+                );
+                continue;
+            }
+            let (values, start) = (reals(element, shape, 6), reals(element, &[], 7));
+            let inputs = [floats(element, shape, &values), floats(element, &[], &start)];
+            if op == "add" {
+                let terms = |row: Vec<usize>| row.iter().map(|&at| values[at]).chain([start[0]]).collect();
+                let sums: Vec<_> = reduced_positions(shape, axes).into_iter().map(terms).collect();
+                gives_sums(&program, &inputs, element, &sums);
+            } else {
+                agrees_with_cpu(&program, &inputs, &[element]);
+            }
         }
         let (ptx, _) = compile(&reduction(op, element, shape, axes, false), &["--target=nvvm"]);
         let used: Vec<_> = ["shfl", "bar.sync"].into_iter().filter(|name| ptx.contains(name)).collect();
@@ -105,6 +133,22 @@ fn reductions_count_each_element_and_the_start_once() {
             (1 + launches, instructions),
             "{shape:?}"
         );
+    });
+}
+
+#[test]
+fn shuffles_keep_the_edge_values_of_a_minimum_or_maximum() {
+    // Each row has one odd value, at a place of its own.
+    let rows = [(-0.0, 0.0), (0.0, -0.0), (1.5, f64::NAN), (f64::INFINITY, 1e-7), (f64::NEG_INFINITY, -6e4)];
+    let values: Vec<_> = (0..)
+        .zip(rows)
+        .flat_map(|(row, (usual, odd))| (0..70).map(move |at| if at == 17 * row { odd } else { usual }))
+        .collect();
+    ["f16", "bf16", "f32", "f64"].par_iter().for_each(|element| {
+        for (op, start) in [("minimum", f64::INFINITY), ("maximum", f64::NEG_INFINITY)] {
+            let inputs = [floats(element, &[5, 70], &values), floats(element, &[], &[start])];
+            agrees_with_cpu(&reduction(op, element, &[5, 70], &[1], false), &inputs, &[element]);
+        }
     });
 }
 
@@ -119,24 +163,57 @@ fn a_reduction_that_depends_on_its_order_keeps_it() {
         }
         return %r : tensor<4xi32>
     }"#;
-    agrees_with_cpu(program, &[whole_numbers("i32", &[4, 100], 8), whole_numbers("i32", &[4], 9)], 1);
+    agrees_with_cpu(program, &[any_values("i32", &[4, 100], 8), any_values("i32", &[4], 9)], &["i32"]);
+}
+
+/// For each element of a product, the products of the operands' elements that go into it. `formula` has a letter for
+/// each dimension of the operands and of the result.
+fn terms_of_product(formula: [&str; 3], shapes: [&[usize]; 3], operands: &[Vec<f64>; 2]) -> Vec<Vec<f64>> {
+    let sizes: BTreeMap<_, _> = (0..2).flat_map(|side| formula[side].chars().zip(shapes[side])).collect();
+    let mut sums = vec![Vec::new(); shapes[2].iter().product()];
+    let mut point = [0; 128];
+    for mut flat in 0..sizes.values().copied().product() {
+        for (&letter, &size) in &sizes {
+            (point[letter as usize], flat) = (flat % size, flat / size);
+        }
+        let [left, right, result] = [0, 1, 2].map(|side| {
+            formula[side]
+                .chars()
+                .zip(shapes[side])
+                .fold(0, |at, (letter, size)| at * size + point[letter as usize])
+        });
+        sums[result].push(operands[0][left] * operands[1][right]);
+    }
+    sums
 }
 
 #[test]
 fn products_are_tiled_whichever_way_their_operands_lie() {
-    let cases: [(_, [&[usize]; 3], _, _); 5] = [
-        ("f32", [&[70, 37], &[37, 130], &[70, 130]], "contracting_dims = [1] x [0]", false),
-        ("f32", [&[70, 37], &[37, 130], &[70, 130]], "contracting_dims = [1] x [0]", true),
-        ("i32", [&[16, 65], &[17, 16], &[65, 17]], "contracting_dims = [0] x [1]", false),
+    let plain = (["ik", "kj", "ij"], "contracting_dims = [1] x [0]");
+    let cases: [(_, [&[usize]; 3], _, _); 6] = [
+        ("f32", [&[70, 37], &[37, 130], &[70, 130]], plain, false),
+        ("f32", [&[70, 37], &[37, 130], &[70, 130]], plain, true),
+        ("f32", [&[17, 277], &[277, 18], &[17, 18]], plain, false),
+        (
+            "i32",
+            [&[16, 65], &[17, 16], &[65, 17]],
+            (["ki", "jk", "ij"], "contracting_dims = [0] x [1]"),
+            false,
+        ),
         (
             "bf16",
             [&[2, 19, 5], &[2, 33, 5], &[2, 19, 33]],
-            "batching_dims = [0] x [0], contracting_dims = [2] x [2]",
+            (["bik", "bjk", "bij"], "batching_dims = [0] x [0], contracting_dims = [2] x [2]"),
             false,
         ),
-        ("f64", [&[3, 6, 4, 5], &[5, 20, 4], &[3, 6, 20]], "contracting_dims = [2, 3] x [2, 0]", false),
+        (
+            "f64",
+            [&[3, 6, 4, 5], &[5, 20, 4], &[3, 6, 20]],
+            (["hikl", "ljk", "hij"], "contracting_dims = [2, 3] x [2, 0]"),
+            false,
+        ),
     ];
-    cases.par_iter().for_each(|&(element, shapes, dimensions, is_dynamic)| {
+    cases.par_iter().for_each(|&(element, shapes, (formula, dimensions), is_dynamic)| {
         let [left, right, result] = shapes.map(|shape| tensor(shape, element, is_dynamic));
         let program = format!(
             "func.func @main(%a: {left}, %b: {right}) -> {result} {{
@@ -144,11 +221,17 @@ fn products_are_tiled_whichever_way_their_operands_lie() {
                 return %c : {result}
             }}"
         );
-        agrees_with_cpu(
-            &program,
-            &[whole_numbers(element, shapes[0], 10), whole_numbers(element, shapes[1], 11)],
-            1,
-        );
+        if is_float(element) {
+            let operands = [0, 1].map(|side| reals(element, shapes[side], side as u64));
+            let inputs = [0, 1].map(|side| floats(element, shapes[side], &operands[side]));
+            gives_sums(&program, &inputs, element, &terms_of_product(formula, shapes, &operands));
+        } else {
+            agrees_with_cpu(
+                &program,
+                &[0, 1].map(|side| any_values(element, shapes[side], side as u64)),
+                &[element],
+            );
+        }
         assert!(compile(&program, &["--target=nvvm"]).0.contains("ld.shared"), "{program}");
     });
 }
@@ -169,8 +252,7 @@ fn indices_go_past_32_bits() {
         } -> tensor<i64>
         return %sum : tensor<i64>
     }"#;
-    let inputs =
-        [whole_numbers("i8", &[70_001], 0), whole_numbers("i8", &[65_536], 0), npy("<i8", &[], &[0; 8])];
+    let inputs = [any_values("i8", &[70_001], 0), any_values("i8", &[65_536], 0), npy("<i8", &[], &[0; 8])];
     assert_eq!(run(program, &SIMULATED[0], &inputs, 1)[0], (65_536 * 35_000 * 70_001_u64).to_le_bytes());
 
     // More elements than the largest grid has lanes: the threads loop, and count in 64 bits.

@@ -1,7 +1,10 @@
 //! Files in Fortran order and with big-endian numbers, which are rearranged before any target sees them.
 
-use super::{SIMULATED, tensor};
-use crate::support::{npy, run};
+use super::SIMULATED;
+use crate::{
+    samples::tensor,
+    support::{npy, run},
+};
 
 /// What a function that returns its argument makes of the file, on the CPU and on a GPU.
 fn read_back(file: Vec<u8>, shape: &[usize], element: &str) -> Vec<u8> {
