@@ -54,6 +54,33 @@ impl Module<'_> {
         live!(LLVMDisposeBuilder(builder));
     }
 
+    /// Has a shift by the width or more shift every bit out, as in PTX. libdevice relies on that, as where `pow` asks
+    /// whether its exponent is odd, but to LLVM the result is poison.
+    pub(crate) fn clamp_shifts(&mut self) {
+        use LLVMOpcode::{LLVMAShr, LLVMLShr, LLVMShl};
+        let (builder, unnamed) = (live!(LLVMCreateBuilderInContext(self.context.raw)), c"".as_ptr());
+        let is_variable_shift = |&each: &LLVMValueRef| {
+            matches!(live!(LLVMGetInstructionOpcode(each)), LLVMShl | LLVMLShr | LLVMAShr)
+                && live!(LLVMGetTypeKind(LLVMTypeOf(each))) == LLVMTypeKind::LLVMIntegerTypeKind
+                && live!(LLVMIsConstant(LLVMGetOperand(each, 1))) == 0
+        };
+        for shift in self.functions().flat_map(instructions).filter(is_variable_shift) {
+            let (ty, [value, amount]) =
+                (live!(LLVMTypeOf(shift)), [0, 1].map(|at| live!(LLVMGetOperand(shift, at))));
+            let most = live!(LLVMConstInt(ty, (LLVMGetIntTypeWidth(ty) - 1).into(), 0));
+            live!(LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(shift)));
+            let emptied = match live!(LLVMGetInstructionOpcode(shift)) {
+                LLVMAShr => live!(LLVMBuildAShr(builder, value, most, unnamed)),
+                _ => live!(LLVMConstNull(ty)),
+            };
+            let fits = live!(LLVMBuildICmp(builder, LLVMIntPredicate::LLVMIntULE, amount, most, unnamed));
+            let clamped = live!(LLVMBuildSelect(builder, fits, shift, emptied, unnamed));
+            live!(LLVMReplaceAllUsesWith(shift, clamped));
+            live!(LLVMSetOperand(clamped, 1, shift));
+        }
+        live!(LLVMDisposeBuilder(builder));
+    }
+
     /// Gives [`UNKNOWN`] its value. False if the module lacks it.
     pub(super) fn reveal_comparisons(&mut self) -> bool {
         let global = live!(LLVMGetNamedGlobal(self.raw, UNKNOWN.as_ptr()));

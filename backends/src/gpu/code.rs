@@ -76,7 +76,11 @@ pub(super) fn device_code<'c>(
         let path = vendor.library.find(toolkits).map_err(failure)?;
         let bitcode =
             fs::read(&path).map_err(|error| failure(format!("cannot read {}: {error}", path.display())))?;
-        code.link(parse(&path.to_string_lossy(), &bitcode)?)?;
+        let mut library = parse(&path.to_string_lossy(), &bitcode)?;
+        if kind == TargetKind::Nvvm {
+            library.clamp_shifts();
+        }
+        code.link(library)?;
         match isa_version(machine.target().chip()) {
             Some(version) => code.link(parse("controls", ocml_controls(version).as_bytes())?)?,
             None => code.reflect(&LIBDEVICE_CONTROLS),
