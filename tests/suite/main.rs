@@ -5,6 +5,7 @@ mod checker;
 mod cpu;
 mod driver;
 mod editor;
+mod extremes;
 mod filecheck;
 mod folding;
 mod fusion;
