@@ -1,6 +1,6 @@
 //! Walks over the typed form.
 
-use crate::typed::{Const, Expr, Function, Step, Var};
+use crate::typed::{Const, Expr, Function, Routine, Step, Var};
 
 impl Expr {
     pub(crate) fn call(function: Function, arguments: impl Into<Vec<Expr>>) -> Expr {
@@ -55,6 +55,17 @@ impl Expr {
                     | Any
             ),
         })
+    }
+}
+
+impl Routine {
+    /// Whether all the helpers that it calls are local.
+    pub(crate) fn is_local(&self) -> bool {
+        let may_leave =
+            |part: &Expr| matches!(part, Expr::Call(Function::Helper(helper), _) if !helper.is_local);
+        let mut found = self.output.any(may_leave);
+        each_expr(&self.steps, &mut |expr| found |= expr.any(may_leave));
+        !found
     }
 }
 

@@ -67,7 +67,9 @@ impl Opt {
             return Err(Failure::usage("passes are given either as flags or with --pass-pipeline"));
         }
         let (machine, context) = (self.common.machine()?, tool.context());
-        context.enable_multi_threading(self.common.threads() > 1);
+        if self.common.threads() == 1 {
+            context.enable_multi_threading(false);
+        }
         context.set_allow_unregistered_dialects(self.allow_unregistered_dialect);
         let requests = pipeline.as_deref().unwrap_or(flags).iter();
         let stages: Vec<_> = requests

@@ -1,7 +1,7 @@
 //! The checks on rules. In tests/rules, a comment `// error: TEXT` or `// warning: TEXT` announces a message on its
 //! line, and there must be no other.
 
-use crate::support::{downhaul, files_in, in_pass};
+use crate::support::{downhaul, files_in, in_pass, in_repository};
 use std::fs;
 
 #[test]
@@ -42,6 +42,24 @@ fn check_reports_every_file_with_its_source_line() {
     let arguments: Vec<_> =
         ["check"].into_iter().chain(files.iter().map(|path| path.to_str().unwrap())).collect();
     downhaul(&arguments, "").fails(1, &["types.haul:", "coverage.haul:", "| ", "^^^"]);
+}
+
+#[test]
+fn the_text_of_an_attribute_is_refused_just_where_mlir_refuses_it() {
+    let texts = fs::read_to_string(in_repository("tests/rules/attribute_texts.txt")).unwrap();
+    let rule = |(number, text)| {
+        format!(
+            "def R{number} : (arith.addi<$all...> $x:i32, {number}) if entry($all, \"a\") == attr({text:?}) => $x;\n"
+        )
+    };
+    let rules: String = texts.lines().enumerate().map(rule).collect();
+    let (messages, context) = (downhaul(&["check", "-"], &in_pass(&rules)).stderr, downhaul::context());
+    context.set_allow_unregistered_dialects(true);
+    for text in texts.lines() {
+        let op = format!("\"test.op\"() {{a = [{text}]}} : () -> ()");
+        let is_refused = messages.contains(&format!("cannot read the attribute `{}`:", text.escape_debug()));
+        assert_eq!(is_refused, downhaul::parse(&context, &op, "in.mlir").is_err(), "{text}");
+    }
 }
 
 #[test]

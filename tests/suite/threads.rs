@@ -14,6 +14,12 @@ downhaul::rules! {
     helper roots_in_sight() -> int;
     helper roots_nearby() -> int is local;
 
+    dialect wary {
+        op look() if in_module(root);
+    }
+
+    helper in_module(op: op) -> bool;
+
     pass count_everywhere {
         def Count : (math.ctpop _:i32) trusted "it records what the helper sees" => roots_in_sight();
     }
@@ -58,6 +64,10 @@ fn count_from(op: Op) -> i64 {
 
 fn roots_in_sight(rw: &Rewriter) -> Outcome<i64> {
     Ok(count_from(rw.root()))
+}
+
+fn in_module(_: &Ir, op: Op) -> Outcome<bool> {
+    Ok(op.ancestors().any(|outer| outer.name() == "builtin.module"))
 }
 
 use roots_in_sight as roots_nearby;
@@ -148,6 +158,16 @@ fn a_nested_pass_of_a_pass_manager_stays_inside_its_module() {
     manager.nested_under("builtin.module").add_pass(set.into_pass(&context, "probe"));
     manager.run(&mut module).unwrap();
     assert_eq!(*depths.lock().unwrap(), [2; 4]);
+}
+
+#[test]
+fn a_verifier_sees_beyond_its_function_only_without_threads() {
+    let (context, text) = (downhaul::context(), "func.func @f() {\n\"wary.look\"() : () -> ()\nreturn\n}");
+    wary::DIALECT.register(&context);
+    downhaul::parse(&context, text, "in.mlir").unwrap();
+    context.enable_multi_threading(true);
+    let message = downhaul::parse(&context, text, "in.mlir").unwrap_err().to_string();
+    assert!(message.contains("`in_module(root)` does not hold"), "{message}");
 }
 
 #[test]

@@ -22,8 +22,12 @@ pub struct Dialect {
 }
 
 impl Dialect {
-    /// Makes the dialect known to a context, unless that has one of the same name.
+    /// Makes the dialect known to a context, unless that has one of the same name. If a signature calls a helper
+    /// that is not local, this turns the context's threads off.
     pub fn register(&'static self, context: &melior::Context) {
+        if self.ops.iter().any(|op| op.traits.contains(&Trait::LooksOutside)) {
+            context.enable_multi_threading(false);
+        }
         crate::ffi::dialect::register(context, self);
     }
 }
@@ -100,6 +104,8 @@ pub enum Trait {
     Commutative,
     Terminator,
     Constant,
+    /// Its verifier calls a helper that is not local.
+    LooksOutside,
 }
 
 /// One piece of an op's custom syntax. The language reference gives each one's spelling.

@@ -42,8 +42,14 @@ extern "C" fn print(declaration: &'static OpDeclaration, op: MlirOperation, prin
 }
 
 extern "C" fn verify(declaration: &'static OpDeclaration, op: MlirOperation) -> bool {
-    // The declaration's guard may call a user's helper, and a panic must not unwind into C++.
-    let problem = match catch_unwind(|| dialect::verify(declaration, Op::wrap(op))) {
+    let check = || dialect::verify(declaration, Op::wrap(op));
+    // The declaration's guard may call a user's helper, while a pass manager's other threads change other functions.
+    let confined = || match Op::wrap(op).enclosing().find(|outer| outer.stands_alone()) {
+        Some(function) if function.context().is_threaded() => function.confine(check),
+        _ => check(),
+    };
+    // A panic must not unwind into C++.
+    let problem = match catch_unwind(confined) {
         Ok(Ok(())) => return true,
         Ok(Err(mismatch)) => mismatch.to_string(),
         Err(_) => "made a helper of its declaration panic".to_owned(),

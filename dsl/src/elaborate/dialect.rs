@@ -105,7 +105,7 @@ impl<'a> Elaborator<'a> {
                 Error::unknown(written.span, "trait", &written.text, TRAITS.map(|(known, _)| known))
             })
         };
-        let traits: Vec<_> = op.traits.iter().map(trait_name).collect::<Result<_>>()?;
+        let mut traits: Vec<_> = op.traits.iter().map(trait_name).collect::<Result<_>>()?;
 
         let is_region = |input: &&ast::Parameter| matches!(input.ty.as_ref().map(|ty| &ty.kind), Some(ExprKind::Name(ty)) if ty == "region");
         let (regions, operands): (Vec<_>, Vec<_>) = op.inputs.iter().partition(is_region);
@@ -166,6 +166,7 @@ impl<'a> Elaborator<'a> {
 
         let syntax = op.syntax.iter().map(|piece| syntax(piece, &def, &attributes)).collect::<Result<_>>()?;
         let verify = self.signature(scope, &def, op, &operands, &regions)?;
+        traits.extend((!verify.is_local()).then_some("LooksOutside"));
         let name = def.name.clone();
         self.ops.add(Arc::new(def));
         if origin != Origin::Mirror {

@@ -2,8 +2,7 @@
 
 use crate::{
     Error,
-    typed::{Expr, Function, Member, Pass, Routine, Use},
-    visit::each_expr,
+    typed::{Member, Pass, Use},
 };
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 use std::collections::HashSet;
@@ -46,8 +45,8 @@ pub(super) fn follow_uses(passes: &mut [Pass]) -> Vec<Error> {
             let converts_types = uses(pass).any(|used| passes[used.index].converts_types)
                 || pass.members.iter().any(|member| matches!(member, Member::TypeRule(_)));
             let is_local = pass.members.iter().all(|member| match member {
-                Member::Rule(rule) => is_local(&rule.definition.routine),
-                Member::Legality { test, .. } => is_local(test),
+                Member::Rule(rule) => rule.definition.routine.is_local(),
+                Member::Legality { test, .. } => test.is_local(),
                 Member::Use(used) => passes[used.index].is_local,
                 // A type leads to no op.
                 Member::TypeRule(_) | Member::ConvertInPlace(_) => true,
@@ -59,11 +58,4 @@ pub(super) fn follow_uses(passes: &mut [Pass]) -> Vec<Error> {
         }
     }
     errors
-}
-
-fn is_local(routine: &Routine) -> bool {
-    let may_leave = |part: &Expr| matches!(part, Expr::Call(Function::Helper(helper), _) if !helper.is_local);
-    let mut found = routine.output.any(may_leave);
-    each_expr(&routine.steps, &mut |expr| found |= expr.any(may_leave));
-    !found
 }

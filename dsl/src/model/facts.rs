@@ -299,9 +299,7 @@ impl World<'_> {
     fn symbol_is(&mut self, index: usize, plain: Val) -> bool {
         let Symbol { excluded, range: (low, high), .. } = &self.facts.symbols[index];
         let (possible, certain) = match plain {
-            Val::Int(number) => {
-                ((*low..=*high).contains(&number), *high - *low == self.excluded_within(index, *low, *high))
-            }
+            Val::Int(number) => ((*low..=*high).contains(&number), self.has_one_value(&Val::Symbol(index))),
             _ => (true, false),
         };
         if !possible || excluded.contains(&plain) {
@@ -315,6 +313,13 @@ impl World<'_> {
             symbol.excluded.push(plain)
         }
         is
+    }
+
+    /// Whether its range and what it is not leave a symbol just one integer.
+    pub(super) fn has_one_value(&self, symbol: &Val) -> bool {
+        let Val::Symbol(index) = *symbol else { return false };
+        let (low, high) = self.facts.symbols[index].range;
+        high - low == self.excluded_within(index, low, high)
     }
 
     fn excluded_within(&self, index: usize, low: i128, high: i128) -> i128 {

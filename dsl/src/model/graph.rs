@@ -2,7 +2,7 @@
 
 use super::{Flow, Stop, Ty, Val, World, attribute_types::AttributeType};
 use crate::{
-    ops::{AttrKind, OpDef, Port, Presence, is_constant},
+    ops::{AttrKind, Derivation, OpDef, Port, Presence, Relation, Slot, is_constant},
     sets::{Class, ELEMENTS, Element, Set, elements},
 };
 use rustc_hash::FxHashMap;
@@ -203,6 +203,9 @@ impl<'p> World<'p> {
         };
         let (operands, results) =
             (values(self, &def.operands, 0), values(self, &def.results, def.operands.len()));
+        if self.follows_numbers() && operands.items().is_none() {
+            self.shape_first_operands(def, &operands);
+        }
         let regions = match def.regions.iter().any(|port| port.variadic) {
             true => self.symbol(true, false),
             false => Val::list(def.regions.iter().map(|_| self.symbol(true, false))),
@@ -224,6 +227,25 @@ impl<'p> World<'p> {
         }
         let node = self.graph.add_node(node);
         self.leniently(|world| world.validate(node)).is_ok().then_some(node)
+    }
+
+    /// Lets the operands before a variadic group have any shape that their constraints admit, if no other type of the op
+    /// has a say in that.
+    fn shape_first_operands(&mut self, def: &OpDef, operands: &Val) {
+        let ties_shapes =
+            |relation: &Relation| !matches!(relation.how, Derivation::Element | Derivation::Fixed(_));
+        if def.declared.is_some() || !def.laws.is_empty() || def.relations.iter().any(ties_shapes) {
+            return;
+        }
+        for (index, port) in def.operands.iter().take_while(|port| !port.variadic).enumerate() {
+            if def.relations.iter().all(|relation| relation.to != Slot::Operand(index)) {
+                let (item, shape) = (
+                    self.opaque("at", &[operands.clone(), Val::Int(index as i128)]),
+                    self.port_type(def, port.constraint.as_deref()).shape,
+                );
+                self.memo("type", &[item], |world| Val::Type(Ty { shape, ..world.vague_type() }));
+            }
+        }
     }
 
     pub(super) fn producer(&mut self, value: ValueId, def: &Arc<OpDef>, result: usize) -> Flow<'p, Val> {

@@ -186,7 +186,7 @@ impl<'p> World<'p> {
         {
             if let Number::Rank(shape) = *number {
                 self.narrow(shape, of_rank(value));
-            } else if !is_operand(index) {
+            } else if !(is_operand(index) || self.has_one_value(symbol)) {
                 continue;
             }
             self.decide(symbol, Val::Int(value));

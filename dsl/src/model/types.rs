@@ -87,7 +87,7 @@ impl<'p> World<'p> {
         if shapes == 0 { self.vague_type() } else { self.new_type(shapes, elements, constraint.is_opaque) }
     }
 
-    fn vague_type(&mut self) -> Ty {
+    pub(super) fn vague_type(&mut self) -> Ty {
         self.new_type(all_shapes(), ALL_ELEMENTS, true)
     }
 
@@ -106,7 +106,13 @@ impl<'p> World<'p> {
     pub(super) fn spelt_type(&mut self, text: &str) -> Ty {
         let (container, shape, element) = sets::classify(text);
         if element == 0 || shape == 0 {
-            return self.as_type(&Val::Text(text.into()));
+            let ty = self.as_type(&Val::Text(text.into()));
+            // An integer of a rare width is still no float.
+            let name = text[container.len()..].trim_end_matches('>').trim_start_matches(['s', 'u']);
+            if name.strip_prefix('i').is_some_and(|width| width.parse::<u32>().is_ok()) {
+                self.narrow(ty.element, elements(|found| found.is_int()));
+            }
+            return ty;
         }
         let mut part = |name: &str| {
             let found = self.memo("spelt", &[Val::Text(name.into())], |world| {
