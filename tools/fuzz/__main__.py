@@ -9,17 +9,15 @@ from contextlib import closing
 from pathlib import Path
 
 from .batch import Judge, Tally
-from .builder import GENERATORS
 from .compare import XLA
 from .downhaul import TARGET_FLAGS
+from .generate import COVERING_SEEDS
 from .xla import Xla
 
 ROOT = Path(__file__).resolve().parents[2]
 BATCH = 25
 # XLA flushes subnormal numbers, and some of its functions are less exact. More than this means a wrong reference.
 MOST_DISPUTED = 0.1
-# In this many turns of the generators, each op is in a program on which XLA agrees throughout.
-COVERING_TURNS = 3
 
 
 def supported_ops() -> set[str]:
@@ -28,13 +26,16 @@ def supported_ops() -> set[str]:
     return {f"{dialect}.{op}" for dialect, table in tables for op in re.findall(r"^\| `(\w+)`", table, re.MULTILINE)}
 
 
-def complaints(tally: Tally) -> list[str]:
+def complaints(tally: Tally, seeds: range) -> list[str]:
     counts, missed = tally.counts, sorted(supported_ops() - set(tally.ops))
-    is_long = counts["programs"] >= COVERING_TURNS * len(GENERATORS)
+    is_long = len(seeds) >= len(COVERING_SEEDS)
     checks = [
         (tally.reports, f"{len(tally.reports)} programs went wrong"),
         (counts["compared"] == counts["disputed"], "no value was compared with XLA's"),
-        (is_long and missed, f"these supported ops were never compared with XLA: {', '.join(missed)}"),
+        (
+            is_long and seeds.start == 0 and missed,
+            f"these supported ops were never compared with XLA: {', '.join(missed)}",
+        ),
         (
             is_long and counts["disputed programs"] > MOST_DISPUTED * counts["programs"],
             f"XLA disputes too many programs; see them with --target {XLA}",
@@ -80,7 +81,7 @@ def main() -> None:
             if total.counts["programs"] % 1000 == 0:
                 print(f"{total.counts['programs']} of {len(seeds)} programs", file=sys.stderr)
     print(summary(total, targets))
-    sys.exit("\n".join(f"error: {complaint}" for complaint in complaints(total)) or None)
+    sys.exit("\n".join(f"error: {complaint}" for complaint in complaints(total, seeds)) or None)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ from .builder import GENERATORS, Builder, Generator, Unfit
 from .program import Program, Tensor
 
 ATTEMPTS = 30
+# These seeds take the generators in turn for their first op, so that a short run tries them all.
+COVERING_SEEDS = range(3 * len(GENERATORS))
 
 
 def is_telling(x: Tensor) -> bool:
@@ -26,16 +28,19 @@ def extend(builder: Builder, generator: Generator, x: Tensor) -> Tensor | None:
     return None
 
 
+def by_weight(builder: Builder, generators: list[Generator]) -> Generator:
+    return builder.random.choices(generators, [generator.weight for generator in generators])[0]
+
+
 def extend_at_random(builder: Builder, latest: Tensor) -> Tensor:
     x = builder.random.choice(builder.tensors()) if builder.steps and builder.chance(0.12) else latest
     fitting = [generator for generator in GENERATORS if x.element in generator.takes]
-    chosen = builder.random.choices(fitting, [generator.weight for generator in fitting])[0]
-    return extend(builder, chosen, x) or latest
+    return extend(builder, by_weight(builder, fitting), x) or latest
 
 
 def generate(seed: int) -> Program:
-    """Seeds take the generators in turn for their first op, so that a short run tries them all."""
-    builder, first = Builder(seed), GENERATORS[seed % len(GENERATORS)]
+    builder = Builder(seed)
+    first = GENERATORS[seed % len(GENERATORS)] if seed in COVERING_SEEDS else by_weight(builder, GENERATORS)
     length = builder.random.randint(3, 8)
     for _ in range(ATTEMPTS):
         latest = builder.fresh(builder.element(first.takes), builder.first_shape)
