@@ -57,6 +57,16 @@ impl<'r> Op<'r> {
         )
     }
 
+    /// Fails if an operand or result is a tensor of something else than numbers, such as quantized ones.
+    #[doc(hidden)]
+    pub fn tensors_of_numbers(self) -> Outcome<()> {
+        let is_covered = |ty: Type| !ty.is_tensor() || ty.width().is_ok();
+        ensure(
+            self.operand_types().chain(self.result_types()).all(is_covered),
+            "the rule's proof does not cover this element type",
+        )
+    }
+
     /// The type of one result.
     pub fn result_type(self, index: usize) -> Outcome<Type<'r>> {
         self.results().nth(index).map(Value::ty).ok_or(Mismatch::new(WRONG_COUNT))
@@ -169,7 +179,13 @@ impl<'r> Rewriter<'r> {
 
     /// Whether `value` is a scalar or splat constant equal to the literal. `0.0` and `-0.0` differ.
     pub fn is_literal(&self, value: Value<'r>, literal: impl Into<Literal>) -> bool {
-        value.splat().is_some_and(|(element, ty)| self.element(literal.into(), ty) == Some(element))
+        let literal = literal.into();
+        value.splat().is_some_and(|(element, ty)| {
+            // LLVM's constants may be written in a type of another width: the bits of 255 are -1 only in an i8.
+            let at_own_type = || self.element(literal, value.ty().elem()).map(Attr::as_int);
+            self.element(literal, ty) == Some(element)
+                && (ty == value.ty().elem() || at_own_type().is_none_or(|own| own == element.as_int()))
+        })
     }
 
     /// The two operands of a commutative op, with a constant on the right.

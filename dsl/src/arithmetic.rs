@@ -27,7 +27,7 @@ pub(crate) fn on_floats(operator: &str, a: f64, b: f64) -> Option<f64> {
 }
 
 /// Whether two numbers that stand in this order satisfy the comparison.
-pub(crate) fn satisfies(comparison: &str, order: Ordering) -> bool {
+pub fn satisfies(comparison: &str, order: Ordering) -> bool {
     match order {
         Ordering::Less => matches!(comparison, "<" | "<=" | "!="),
         Ordering::Equal => matches!(comparison, "==" | "<=" | ">="),

@@ -29,6 +29,7 @@ mod visit;
 pub use check::pipeline::{Fate, Pipeline};
 pub use codegen::Module;
 pub use error::{Error, excerpt};
+pub use load::VARIABLES;
 pub use source::{File, Sources, Span};
 
 use std::{collections::HashSet, path::Path};

@@ -21,6 +21,11 @@ use std::{
 
 const MAX_INCLUDE_DEPTH: usize = 32;
 
+const INCLUDE_PATH: &str = "DOWNHAUL_INCLUDE_PATH";
+const MLIR_INCLUDE: &str = "DOWNHAUL_MLIR_INCLUDE";
+/// The environment variables that can change what rules compile to.
+pub const VARIABLES: [&str; 2] = [INCLUDE_PATH, MLIR_INCLUDE];
+
 /// The library's files that any rule file can include.
 const BUILT_IN: [(&str, &str, Origin); 4] = [
     ("hlo.haul", include_str!("../library/hlo.haul"), Origin::BuiltIn),
@@ -28,6 +33,11 @@ const BUILT_IN: [(&str, &str, Origin); 4] = [
     ("pointwise.haul", include_str!("../library/pointwise.haul"), Origin::Shared),
     ("sizes.haul", include_str!("../library/sizes.haul"), Origin::Shared),
 ];
+
+/// Whether the file has the text of the built-in one of this name, wherever it was read from.
+pub(crate) fn is_built_in(file: &File, name: &str) -> bool {
+    BUILT_IN.iter().any(|&(known, text, _)| known == name && text.lines().eq(file.text.lines()))
+}
 
 /// The items of one file.
 pub(crate) struct Parsed {
@@ -67,11 +77,8 @@ pub(crate) struct Loader {
 
 /// Where includes are looked for, after the including file's own folder.
 pub(crate) fn search_path() -> Vec<PathBuf> {
-    let mut folders: Vec<_> =
-        env::var_os("DOWNHAUL_INCLUDE_PATH").iter().flat_map(env::split_paths).collect();
-    folders.push(
-        env::var_os("DOWNHAUL_MLIR_INCLUDE").map_or(env!("DOWNHAUL_MLIR_INCLUDE").into(), PathBuf::from),
-    );
+    let mut folders: Vec<_> = env::var_os(INCLUDE_PATH).iter().flat_map(env::split_paths).collect();
+    folders.push(env::var_os(MLIR_INCLUDE).map_or(env!("DOWNHAUL_MLIR_INCLUDE").into(), PathBuf::from));
     folders
 }
 

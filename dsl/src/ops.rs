@@ -12,14 +12,6 @@ const CONSTANTS: [(&str, &[&str]); 5] = [
     ("complex.constant", &[]),
 ];
 
-/// The broadcasts that a proof follows an element through.
-pub(crate) const BROADCASTS: [&str; 4] = [
-    "stablehlo.broadcast_in_dim",
-    "mhlo.broadcast_in_dim",
-    "stablehlo.dynamic_broadcast_in_dim",
-    "mhlo.dynamic_broadcast_in_dim",
-];
-
 #[derive(Debug, Default)]
 pub(crate) struct OpDef {
     pub name: String,

@@ -65,6 +65,11 @@ impl Element {
         matches!(self.class, Class::Signless | Class::Unsigned | Class::Signed | Class::Index)
     }
 
+    /// Whether its highest bit counts as a sign, where it is read as a number. `true` is 1.
+    pub fn is_signed(&self) -> bool {
+        self.class != Class::Unsigned && self.width > 1
+    }
+
     /// The bits of exponent and of precision, for the four usual floats.
     pub fn float_format(&self) -> Option<(u32, u32)> {
         [("f16", (5, 11)), ("bf16", (8, 8)), ("f32", (8, 24)), ("f64", (11, 53))]
@@ -78,7 +83,7 @@ impl Element {
     }
 
     /// The type of a complex number's parts; any other type itself.
-    pub(crate) fn part(&self) -> &'static str {
+    pub fn part(&self) -> &'static str {
         self.name.strip_prefix("complex<").map_or(self.name, |rest| rest.trim_end_matches('>'))
     }
 }

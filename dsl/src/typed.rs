@@ -194,6 +194,8 @@ pub(crate) struct Variable {
     pub kind: Kind,
     /// For a string passed to a `fn`: the frame of the call, and the string. No step defines it.
     pub text: Option<(usize, String)>,
+    /// Whether generated code leaves out the `let` that defines it, and so cannot fail there.
+    pub is_unused: bool,
 }
 
 /// The type of an expression of the language.
@@ -326,6 +328,8 @@ pub(crate) enum Function {
     IsConstant,
     Lacks(Vec<String>),
     UsualTypes,
+    /// Whether the op has no tensor of quantized or foreign elements, which no proof covers.
+    TensorsOfNumbers,
     Has(Arc<EnumDef>, String),
 
     Translate(Arc<EnumDef>, Arc<EnumDef>),
@@ -429,6 +433,14 @@ pub(crate) struct Group {
     pub parameters: Vec<(Var, String)>,
     pub steps: Vec<Step>,
     pub outputs: Vec<Var>,
+    /// For a call of the built-in `pointwise` or `broadcasting`: which it is, and the type of its result.
+    pub elementwise: Option<(Elementwise, Expr)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Elementwise {
+    Pointwise,
+    Broadcasting,
 }
 
 #[derive(Clone)]

@@ -74,7 +74,8 @@ fn expansion(
     token_at: impl Fn(downhaul_dsl::Span) -> Option<Span>,
 ) -> proc_macro::TokenStream {
     let (sources, mut code) = (&compiled.sources, TokenStream::new());
-    let proofs = if compiled.is_valid() { proof_messages(compiled) } else { Vec::new() };
+    let saved = sources.files[0].path.as_deref().map(prover::verdict_file).filter(|file| file.is_file());
+    let proofs = if compiled.is_valid() { proof_messages(compiled, saved.as_deref()) } else { Vec::new() };
     for message in compiled.messages.iter().chain(&proofs) {
         let (span, text) = match token_at(message.span) {
             Some(token) => {
@@ -107,19 +108,25 @@ fn expansion(
         code.extend(modules.iter().map(|module| at_declarations(module.tokens(), &declared)));
         code.extend(tables.then(|| Module::tables(&modules)));
     }
-    // Naming a file in `include_bytes!` is what makes cargo watch it.
-    let paths = sources.files.iter().filter_map(|file| file.path.as_ref()).chain(&sources.tablegen);
+    // Naming a file in `include_bytes!`, or a variable in `option_env!`, is what makes cargo watch it.
+    let paths =
+        sources.files.iter().filter_map(|file| file.path.as_ref()).chain(&sources.tablegen).chain(&saved);
+    let variables = downhaul_dsl::VARIABLES.into_iter().chain(prover::VARIABLES);
     let paths = paths.filter_map(|path| path.canonicalize().ok()?.into_os_string().into_string().ok());
-    quote!(#(const _: &[u8] = include_bytes!(#paths);)* #code).into()
+    quote! {
+        #(const _: &[u8] = ::core::include_bytes!(#paths);)*
+        #(const _: ::core::option::Option<&str> = ::core::option_env!(#variables);)*
+        #code
+    }
+    .into()
 }
 
 /// The errors of the prover, and one warning for the rules that it could not try.
-fn proof_messages(compiled: &Compiled) -> Vec<Error> {
-    let saved = compiled.sources.files[0].path.as_deref().map(prover::verdict_file);
-    if saved.as_deref().is_some_and(|file| prover::is_settled(compiled, file)) {
+fn proof_messages(compiled: &Compiled, saved: Option<&Path>) -> Vec<Error> {
+    if saved.is_some_and(|file| prover::is_settled(compiled, file)) {
         return Vec::new();
     }
-    let reports = prover::prove(compiled, &prover::Config { saved: saved.as_deref(), ..Default::default() });
+    let reports = prover::prove(compiled, &prover::Config { saved, ..Default::default() });
     let untried: Vec<_> = reports
         .iter()
         .filter_map(

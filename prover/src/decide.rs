@@ -3,13 +3,17 @@
 
 use crate::{
     meaning::functions,
-    number::{edge_values, float_bits, float_value, mask, show},
+    number::{edge_values, float_bits, float_value, integer_value, mask, show},
+    permissions::loose_flags,
     refinement::{Refinement, Side},
     script::{Model, all, bit},
-    solver::{Answer, Solver},
+    solver::{Answer, Solver, Stop},
 };
 use downhaul_dsl::cases::{Case, Element, Lane, TermKind};
-use std::{collections::HashSet, time::Duration};
+use std::{
+    collections::{BTreeMap, HashSet},
+    time::Duration,
+};
 
 /// How many combinations of edge values are tried where a function is uninterpreted.
 const MAX_CANDIDATES: usize = 256;
@@ -21,7 +25,7 @@ const TOLERANCE: u128 = 4;
 pub struct Counterexample {
     /// The computation.
     pub lane: Lane,
-    /// The bits of each input, in the order of the terms.
+    /// The bits of each input and of each constant that is computed, in the order of the terms.
     pub inputs: Vec<u128>,
     /// The flags that are set although the rule did not ask, by the number of their attribute and their name.
     pub flags: HashSet<(usize, String)>,
@@ -29,6 +33,7 @@ pub struct Counterexample {
     pub text: String,
 }
 
+#[derive(Clone)]
 pub(crate) enum Outcome {
     Proved,
     TimedOut,
@@ -42,20 +47,9 @@ pub(crate) type Results = (bool, Vec<Option<u128>>);
 pub(crate) struct Evaluation {
     pub model: Model,
     pub holds: bool,
+    /// The bits of each constant that the rule computes.
+    pub computed: Vec<u128>,
     pub sides: [Results; 2],
-}
-
-/// Why a case was left undecided.
-pub(crate) enum Stop {
-    /// The case is beyond the prover.
-    Gap(String),
-    Solver(String),
-}
-
-impl From<String> for Stop {
-    fn from(failure: String) -> Self {
-        Self::Solver(failure)
-    }
 }
 
 /// Fails only if the solver does.
@@ -120,13 +114,16 @@ fn search(
         Err(Stop::Solver(_)) if timed_out => Vec::new(),
         evaluations => evaluations?,
     };
-    let is_loose = !refinement.loose_flags(0).is_empty();
+    let is_loose = !loose_flags(refinement, 0).is_empty();
     let found = evaluations
         .iter()
         .find(|evaluation| evaluation.holds && is_convincing(refinement, evaluation, is_loose));
     Ok(match found {
         Some(_) if refinement.lane.is_doubtful => {
             Outcome::Open("it is wrong unless its guard, which is opaque, prevents that".to_owned())
+        }
+        Some(evaluation) if may_pick_the_same_nan(refinement, &evaluation.model, solver, limit)? => {
+            Outcome::Open("it depends on which NaN an op gives".to_owned())
         }
         Some(evaluation) => Outcome::Refuted(Box::new(counterexample(case, refinement, evaluation))),
         None if timed_out => Outcome::TimedOut,
@@ -140,6 +137,17 @@ fn search(
             None => "the solver's counterexample does not hold when it is evaluated".to_owned(),
         }),
     })
+}
+
+/// Whether the source can give the replacement's results after all. The goal tries only some of the NaNs it can give.
+fn may_pick_the_same_nan(
+    refinement: &Refinement,
+    model: &Model,
+    solver: &Solver,
+    limit: Duration,
+) -> Result<bool, Stop> {
+    let Some((script, goal)) = refinement.agreement_at(model).map_err(Stop::Gap)? else { return Ok(false) };
+    Ok(!matches!(solver.search(&script, &goal, limit)?, Answer::Impossible))
 }
 
 /// Models with plain inputs, and all else 0.
@@ -173,6 +181,12 @@ pub(crate) fn evaluate(
         )
     };
     for application in &script.applications {
+        if !functions::has_values(&application.function) {
+            let function = &application.function;
+            return Err(Stop::Gap(format!(
+                "it depends on the values of `{function}`, which is uninterpreted"
+            )));
+        }
         let wanted: Vec<_> = application.arguments.iter().map(|argument| argument.bits.clone()).collect();
         for (found, model) in ask(&models, &wanted)?.chunks(wanted.len()).zip(&mut models) {
             let arguments: Vec<_> = found
@@ -181,12 +195,6 @@ pub(crate) fn evaluate(
                 .map(|(&bits, argument)| as_f64(bits, argument.element))
                 .collect();
             let value = functions::value(&application.function, &arguments);
-            let value = value.ok_or_else(|| {
-                Stop::Gap(format!(
-                    "it depends on the values of `{}`, which is uninterpreted",
-                    application.function
-                ))
-            })?;
             model[application.variable] = float_bits(value, application.result.element);
         }
     }
@@ -198,6 +206,7 @@ pub(crate) fn evaluate(
         vec![bit(&all(script.facts.iter().map(String::as_str).chain([goal])))],
         of_side(&refinement.source),
         of_side(&refinement.replacement),
+        refinement.computed.iter().map(|(_, bits)| bits.clone()).collect(),
     ]
     .concat();
     let read = |side: &[u128]| {
@@ -205,15 +214,20 @@ pub(crate) fn evaluate(
     };
     let values = ask(&models, &wanted)?;
     let evaluation = |(values, model): (&[u128], Model)| {
+        let (values, computed) = values.split_at(values.len() - refinement.computed.len());
         let (source, replacement) = values[1..].split_at(values.len() / 2);
-        Evaluation { model, holds: values[0] == 1, sides: [read(source), read(replacement)] }
+        Evaluation {
+            model,
+            holds: values[0] == 1,
+            computed: computed.to_vec(),
+            sides: [read(source), read(replacement)],
+        }
     };
     Ok(values.chunks(wanted.len()).zip(models).map(evaluation).collect())
 }
 
 fn as_f64(bits: u128, element: Element) -> f64 {
-    let unused = 128 - element.width;
-    if element.is_int() { ((bits << unused) as i128 >> unused) as f64 } else { float_value(bits, element) }
+    if element.is_int() { integer_value(bits, element) as f64 } else { float_value(bits, element) }
 }
 
 /// Whether the difference is more than inexact functions, or a flag that allows other roundings, could explain.
@@ -240,7 +254,7 @@ fn is_convincing(
 fn counterexample(
     case: &Case,
     refinement: &Refinement,
-    Evaluation { model, sides, .. }: &Evaluation,
+    Evaluation { model, sides, computed, .. }: &Evaluation,
 ) -> Counterexample {
     let lane = refinement.lane;
     let mut facts = Vec::new();
@@ -270,9 +284,11 @@ fn counterexample(
     });
     let facts = [facts, set, lane.settings.clone()].concat().join(", ");
     let place = format!("{} on {}", case.types, lane.targets.join(", "));
+    let inputs = refinement.inputs.iter().map(|input| (input.term, model[input.variable]));
+    let computed = refinement.computed.iter().zip(computed).map(|(&(term, _), &bits)| (term, bits));
     Counterexample {
         lane: lane.clone(),
-        inputs: refinement.inputs.iter().map(|input| model[input.variable]).collect(),
+        inputs: inputs.chain(computed).collect::<BTreeMap<_, _>>().into_values().collect(),
         flags,
         text: format!(
             "for {place}{}{facts}: the source gives {old}, but the replacement gives {new}",

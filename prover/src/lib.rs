@@ -1,18 +1,23 @@
 //! What ops mean, and whether a rule keeps that meaning. Users reach this through the `downhaul` crate's macros and
 //! command line; this interface is for those two.
 
+mod conditions;
 mod decide;
+mod format_1;
 mod meaning;
+mod nan;
 pub mod number;
+mod permissions;
 mod program;
 mod refinement;
 mod rule;
 mod script;
 mod solver;
 mod store;
+mod summary;
 
 pub use decide::Counterexample;
-pub use meaning::has_meaning;
+pub use meaning::VOCABULARY;
 pub use program::program;
 pub use rule::verdict;
 pub use solver::Solver;
@@ -22,6 +27,7 @@ use downhaul_dsl::{
     Compiled, Error, Span,
     cases::{Case, Claims, Lane},
 };
+use refinement::{Reading, Refinement};
 use std::{
     fmt,
     num::NonZero,
@@ -32,6 +38,9 @@ use std::{
 };
 use store::Store;
 
+/// The environment variables that can change what the prover says.
+pub const VARIABLES: [&str; 2] = [solver::SOLVER_VARIABLE, store::CACHE_VARIABLE];
+
 /// What is known about a rule.
 #[derive(Clone)]
 pub enum Verdict {
@@ -41,6 +50,8 @@ pub enum Verdict {
         types: String,
         /// The other types, and why they are not proved.
         rest: Option<String>,
+        /// Whether a NaN that it gives may have another sign than the source's.
+        changes_nan_signs: bool,
     },
     /// It is neither proved nor refuted, for this reason.
     NotProved(String),
@@ -64,6 +75,8 @@ pub struct Report {
     pub span: Span,
     /// What the prover found, or what the rule claims instead.
     pub verdict: Verdict,
+    /// Whether a solver has answered all that there was to ask.
+    pub is_final: bool,
     /// Why the rules of its pass need no proof.
     trusted_pass: Option<String>,
     must_be_proved: bool,
@@ -91,54 +104,54 @@ impl Default for Config<'_> {
 
 /// The verdict on each rule. A rule is proved once, and then found in the saved verdicts or in the user's cache.
 pub fn prove(rules: &Compiled, config: &Config) -> Vec<Report> {
-    let mut work = rules.map_rules(|rule| {
-        let (verdict, cases) = match rule.claims {
-            Claims { within: Some(bound), .. } => (Verdict::Bounded(*bound), Vec::new()),
-            Claims { trusted: Some(reason), .. } => (Verdict::Trusted(reason.clone()), Vec::new()),
-            _ => rule.cases(has_meaning).map_or_else(
-                |gap| (Verdict::NotProved(gap), Vec::new()),
-                |cases| (Verdict::NotProved(String::new()), cases),
-            ),
-        };
-        let (pass, name, trusted_pass) =
-            (rule.pass.to_owned(), rule.name.to_owned(), rule.trusted_pass.map(str::to_owned));
-        (
-            Report {
-                pass,
-                name,
-                span: rule.span,
-                verdict,
-                trusted_pass,
-                must_be_proved: rule.must_be_proved,
-                hash: None,
-            },
-            cases,
-        )
-    });
     let (store, solver) = (Store::open(config.saved), OnceLock::new());
-    let settle = |report: &mut Report, cases: &[Case]| {
-        let (hash, needs_solver) = rule::hash(cases);
-        let earlier = store.get(&hash).filter(|_| needs_solver && !config.afresh);
-        report.verdict = earlier.unwrap_or_else(|| {
-            let solver = (needs_solver && config.may_solve)
-                .then(|| solver.get_or_init(Solver::find).as_ref())
-                .flatten();
-            let verdict = rule::verdict(cases, solver, config.limit).unwrap_or_else(Verdict::Untried);
-            solver.into_iter().for_each(|_| store.put(&hash, &verdict));
-            verdict
-        });
-        report.hash = needs_solver.then_some(hash);
+    let mut work = rules.map_rules(|rule| {
+        let cases = match rule.claims {
+            Claims { within: Some(bound), .. } => Err(Verdict::Bounded(*bound)),
+            Claims { trusted: Some(reason), .. } => Err(Verdict::Trusted(reason.clone())),
+            _ => rule.cases(VOCABULARY).map_err(Verdict::NotProved),
+        };
+        let has_format_1 = cases.is_ok() && !store.format_1.is_empty() && !config.afresh;
+        let real_cases = has_format_1.then(|| rule.real_cases(VOCABULARY).ok()).flatten().unwrap_or_default();
+        let report = Report {
+            pass: rule.pass.to_owned(),
+            name: rule.name.to_owned(),
+            span: rule.span,
+            verdict: cases.as_ref().err().cloned().unwrap_or(Verdict::NotProved(String::new())),
+            is_final: true,
+            trusted_pass: rule.trusted_pass.map(str::to_owned),
+            must_be_proved: rule.must_be_proved,
+            hash: None,
+        };
+        (report, cases.unwrap_or_default(), real_cases)
+    });
+    let settle = |report: &mut Report, cases: &[Case], real_cases: &[Case]| {
+        let questions = rule::Questions::of(cases);
+        report.hash = questions.hash();
+        if let Some(earlier) =
+            report.hash.as_ref().filter(|_| !config.afresh).and_then(|hash| store.get(hash))
+        {
+            report.verdict = earlier;
+            return;
+        }
+        let wanted = report.hash.as_ref().filter(|_| config.may_solve);
+        let solver = wanted.and_then(|_| solver.get_or_init(Solver::find).as_ref());
+        (report.verdict, report.is_final) =
+            questions.verdict(&store.format_1.about(real_cases), solver, config.limit);
+        if let (Some(hash), Some(_), true) = (wanted, solver, report.is_final) {
+            store.put(hash, &report.verdict);
+        }
     };
-    let queue = Mutex::new(work.iter_mut().filter(|(_, cases)| !cases.is_empty()));
+    let queue = Mutex::new(work.iter_mut().filter(|(_, cases, _)| !cases.is_empty()));
     thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().map_or(1, NonZero::get) {
             scope.spawn(|| {
                 std::iter::from_fn(|| queue.lock().ok()?.next())
-                    .for_each(|(report, cases)| settle(report, cases))
+                    .for_each(|(report, cases, real_cases)| settle(report, cases, real_cases))
             });
         }
     });
-    work.into_iter().map(|(report, _)| report).collect()
+    work.into_iter().map(|(report, ..)| report).collect()
 }
 
 /// The errors that stop a build: refuted rules, and unproved ones in a pass that says `proved;`.
@@ -169,7 +182,7 @@ pub fn saved_text(rules: &Compiled, reports: &[Report]) -> String {
 
 /// Whether the case has a meaning that leaves nothing open: no uninterpreted function, and no free choice.
 pub fn is_determinate(lane: &Lane) -> bool {
-    refinement::Refinement::of(lane)
+    Refinement::of(lane, Reading::Values)
         .is_ok_and(|found| found.script.applications.is_empty() && found.choices.is_empty())
 }
 
@@ -180,14 +193,14 @@ pub fn source_results(
     rows: &[Vec<u128>],
     solver: &Solver,
 ) -> Result<Vec<Vec<Option<u128>>>, String> {
-    let refinement = refinement::Refinement::of(lane)?;
+    let refinement = Refinement::of(lane, Reading::Values)?;
     let model = |row: &Vec<u128>| {
         let mut model = vec![0; refinement.script.widths.len()];
         refinement.inputs.iter().zip(row).for_each(|(input, &bits)| model[input.variable] = bits);
         model
     };
     let evaluations = decide::evaluate(&refinement, solver, rows.iter().map(model).collect(), "true")
-        .map_err(|(decide::Stop::Gap(reason) | decide::Stop::Solver(reason))| reason)?;
+        .map_err(|(solver::Stop::Gap(reason) | solver::Stop::Solver(reason))| reason)?;
     let results = |decide::Evaluation { holds, sides: [(undefined, results), _], .. }| {
         results.into_iter().map(|bits| bits.filter(|_| holds && !undefined)).collect()
     };
@@ -197,8 +210,11 @@ pub fn source_results(
 impl fmt::Display for Verdict {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Proved { types, rest: None } => write!(out, "proved for {types}"),
-            Self::Proved { types, rest: Some(rest) } => write!(out, "proved for {types}, but not for {rest}"),
+            Self::Proved { types, rest, changes_nan_signs } => {
+                write!(out, "proved for {types}")?;
+                out.write_str(if *changes_nan_signs { ", up to the sign of a NaN result" } else { "" })?;
+                rest.iter().try_for_each(|rest| write!(out, ", but not for {rest}"))
+            }
             Self::NotProved(reason) | Self::Untried(reason) => write!(out, "not proved: {reason}"),
             Self::Refuted(_) => write!(out, "refuted"),
             Self::Bounded(bound) => write!(out, "not proved, but bounded: within {bound} ulp"),

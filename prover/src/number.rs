@@ -1,9 +1,36 @@
 //! The bits of numbers.
 
-use downhaul_dsl::cases::Element;
+use downhaul_dsl::cases::{Class, Element, Term, TermKind};
 
 pub(crate) fn mask(width: u32) -> u128 {
     u128::MAX >> (128 - width)
+}
+
+/// The type of the parts of a complex type.
+pub fn part_of(element: Element) -> Option<Element> {
+    Element::named(element.part()).filter(|_| element.class == Class::Complex)
+}
+
+/// The real part's bits, which are the lower half, and the imaginary part's.
+pub fn halves(bits: u128, part: Element) -> [u128; 2] {
+    [bits & mask(part.width), bits >> part.width]
+}
+
+/// The integer that has these bits.
+pub(crate) fn integer_value(bits: u128, element: Element) -> i128 {
+    let unused = 128 - element.width;
+    if element.is_signed() { (bits << unused) as i128 >> unused } else { bits as i128 }
+}
+
+/// The bits of a term that is a literal.
+pub(crate) fn literal_bits(&Term { element, ref kind }: &Term) -> Option<u128> {
+    let real = part_of(element).unwrap_or(element);
+    match *kind {
+        TermKind::Int(value) if element.is_int() => Some(value as u128 & mask(element.width)),
+        TermKind::Int(value) => Some(float_bits(value as f64, real)),
+        TermKind::Float(bits) => Some(float_bits(f64::from_bits(bits), real)),
+        TermKind::Input { .. } | TermKind::Computed { .. } | TermKind::Cast(_) | TermKind::Op(_) => None,
+    }
 }
 
 /// The float nearest to the value, ties to even.
@@ -43,8 +70,13 @@ pub fn float_value(bits: u128, element: Element) -> f64 {
 
 /// The shortest text that gives the number.
 pub fn show(bits: u128, element: Element) -> String {
-    let unused = 128 - element.width;
+    if let Some(part) = part_of(element) {
+        return format!("({})", halves(bits, part).map(|bits| show(bits, part)).join(", "));
+    }
     match element.float_format() {
+        Some(_) if float_value(bits, element).is_nan() && bits >> (element.width - 1) == 1 => {
+            "-NaN".to_owned()
+        }
         Some(_) => {
             let value = float_value(bits, element);
             let shortened = (0..17).filter_map(|digits| format!("{value:.digits$e}").parse().ok());
@@ -54,13 +86,17 @@ pub fn show(bits: u128, element: Element) -> String {
             )
         }
         None if element.width == 1 => (bits == 1).to_string(),
-        None if element.name.starts_with('u') => bits.to_string(),
-        None => ((bits << unused) as i128 >> unused).to_string(),
+        None => integer_value(bits, element).to_string(),
     }
 }
 
 /// Values at which ops tend to go wrong, the plainest first.
 pub fn edge_values(element: Element) -> Vec<u128> {
+    if let Some(part) = part_of(element) {
+        let parts = edge_values(part);
+        let pairs = (0..parts.len()).flat_map(|shift| parts.iter().zip(parts.iter().cycle().skip(shift)));
+        return pairs.map(|(real, imaginary)| real | imaginary << part.width).collect();
+    }
     let (all, top) = (mask(element.width), 1 << (element.width - 1));
     let mut values: Vec<_> = match element.float_format() {
         Some(_) => {

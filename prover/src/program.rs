@@ -2,9 +2,9 @@
 
 use crate::{
     meaning::library_function,
-    number::{float_bits, mask},
+    number::{halves, literal_bits, part_of},
 };
-use downhaul_dsl::cases::{Attribute, Class, Element, Lane, NamedAttribute, Operation, TermKind};
+use downhaul_dsl::cases::{Attribute, Class, Element, Lane, NamedAttribute, Operation, Term, TermKind};
 use std::collections::HashSet;
 
 struct Writer<'w> {
@@ -24,6 +24,11 @@ pub fn program(
     inputs: Option<&[u128]>,
     flags: &HashSet<(usize, String)>,
 ) -> String {
+    // An integer stands in for what is no number.
+    let mut lane = lane.clone();
+    let others = lane.terms.iter_mut().map(|term| &mut term.element).filter(|it| it.class == Class::Other);
+    others.for_each(|element| *element = Element { name: "i64", class: Class::Signless, ..*element });
+    let lane = &lane;
     let writer = Writer { lane, flags, inputs, length };
     let (mut arguments, mut body) = (Vec::new(), String::new());
     for (index, term) in lane.terms.iter().enumerate() {
@@ -66,7 +71,9 @@ fn list(items: impl IntoIterator<Item = String>) -> String {
 }
 
 fn literal(bits: u128, element: Element) -> String {
-    if element.is_int() {
+    if let Some(part) = part_of(element) {
+        format!("({})", halves(bits, part).map(|bits| literal(bits, part)).join(", "))
+    } else if element.is_int() {
         crate::number::show(bits, element)
     } else {
         format!("0x{bits:0digits$X}", digits = element.width as usize / 4)
@@ -80,20 +87,13 @@ impl Writer<'_> {
 
     /// The bits of a term that is a constant.
     fn bits(&self, index: usize) -> Option<u128> {
-        let (terms, element) = (&self.lane.terms, self.lane.terms[index].element);
-        match terms[index].kind {
-            TermKind::Int(value) if element.is_int() => Some(value as u128 & mask(element.width)),
-            TermKind::Int(value) => Some(float_bits(value as f64, element)),
-            TermKind::Float(bits) => Some(float_bits(f64::from_bits(bits), element)),
-            TermKind::Input { .. } => self
-                .inputs?
-                .get(terms[..index].iter().filter(|term| matches!(term.kind, TermKind::Input { .. })).count())
-                .copied(),
-            _ => None,
-        }
+        let terms = &self.lane.terms;
+        let is_given = |term: &&Term| matches!(term.kind, TermKind::Input { .. } | TermKind::Computed { .. });
+        let given = || self.inputs?.get(terms[..index].iter().filter(is_given).count()).copied();
+        if is_given(&&terms[index]) { given() } else { literal_bits(&terms[index]) }
     }
 
-    fn attribute(&self, NamedAttribute { name, value, spelling }: &NamedAttribute) -> Option<String> {
+    fn attribute(&self, NamedAttribute { name, value, spelling, .. }: &NamedAttribute) -> Option<String> {
         let text = match value {
             &Attribute::Term(term) => {
                 let element = self.lane.terms[term].element;

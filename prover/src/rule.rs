@@ -3,13 +3,16 @@
 use crate::{
     Verdict,
     decide::{Outcome, decide},
-    refinement::Refinement,
-    solver::{CHECK, Solver},
+    format_1::Answers,
+    nan, permissions,
+    refinement::{Reading, Refinement},
+    solver::{Answer, Solver},
+    store::digest,
+    summary::summary,
 };
-use downhaul_dsl::cases::Case;
-use sha2::{Digest, Sha256};
+use downhaul_dsl::cases::{Case, Class, Element, Lane};
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap},
     time::Duration,
 };
 
@@ -18,115 +21,173 @@ const SHARE_AFTER_TIME_OUT: u32 = 10;
 /// After this many time-outs, the other cases count as timed out too.
 const MAX_TIME_OUTS: usize = 8;
 
-const MAX_REASONS: usize = 3;
+const NO_SOLVER: &str = "z3 is not installed";
 
-/// The gap in a proof whose replacement has a loose flag that the source lacks.
-fn added_flag(refinement: &Refinement) -> Option<String> {
-    let (old, new) = (refinement.loose_flags(0), refinement.loose_flags(1));
-    new.difference(&old).min().map(|flag| format!("it adds the flag `{flag}`"))
+/// What has to be known about one case. The verdict depends on nothing else.
+struct Question<'c> {
+    case: &'c Case,
+    /// The formula, or why there is none.
+    refinement: Result<Refinement<'c>, String>,
+    /// What keeps the case from being proved, whatever the solver says.
+    gap: Option<String>,
+    /// The formula for the sign of a NaN result, if that can differ for all that is plain to see.
+    nan_signs: Option<Refinement<'c>>,
 }
 
-fn formulas(case: &Case) -> Result<Refinement<'_>, String> {
-    let refinement = Refinement::of(case.lane.as_ref()?)?;
-    added_flag(&refinement).filter(|_| refinement.is_trivial()).map_or(Ok(refinement), Err)
+/// The questions about a rule.
+pub(crate) struct Questions<'c>(Vec<Question<'c>>);
+
+/// All that the solver's answer to the formula, and what is made of it, depends on.
+fn identity(refinement: &Refinement) -> String {
+    let (is_doubtful, choices) = (refinement.lane.is_doubtful, &refinement.choices);
+    format!(
+        "{is_doubtful} {:?} {choices:?} {}",
+        permissions::loose_flags(refinement, 0),
+        refinement.formula()
+    )
 }
 
-/// A hash of all that the verdict depends on, and whether it depends on a solver.
-pub(crate) fn hash(cases: &[Case]) -> (String, bool) {
-    let (mut hash, mut needs_solver) = (Sha256::new(), false);
-    for case in cases {
-        let formulas = formulas(case).map(|found| {
-            needs_solver |= !found.is_trivial();
-            let loose = [0, 1].map(|side| found.loose_flags(side).len());
-            format!(
-                "{} {loose:?} {}",
-                found.lane.is_doubtful,
-                found.script.search(&found.quick_goal(), CHECK)
-            )
-        });
-        hash.update(format!("{} {} {}\n", case.types, case.is_scalar, formulas.unwrap_or_else(|gap| gap)));
+fn nan_signs(lane: &Lane) -> Option<Refinement<'_>> {
+    // Of a NaN that the source computes, it can give either sign.
+    let may_differ = |&[old, new]: &[usize; 2]| {
+        !lane.terms[old].element.is_int()
+            && !nan::is_computed(lane, old)
+            && nan::sign(lane, old) != nan::sign(lane, new)
+    };
+    let refinement = lane.results.iter().any(may_differ).then(|| Refinement::of(lane, Reading::NanSigns))?;
+    refinement.ok().filter(|refinement| !refinement.is_trivial())
+}
+
+impl<'c> Question<'c> {
+    fn of(case: &'c Case) -> Self {
+        let refinement =
+            case.lane.as_ref().map_err(String::clone).and_then(|lane| Refinement::of(lane, Reading::Values));
+        let found = refinement.as_ref().ok();
+        let gap = case.gap.clone().or_else(|| permissions::added(found?));
+        let nan_signs = found.and_then(|found| nan_signs(found.lane));
+        Self { case, refinement, gap, nan_signs }
     }
-    (hexadecimal(hash), needs_solver)
+
+    fn needs_solver(&self) -> bool {
+        self.refinement.as_ref().is_ok_and(|refinement| !refinement.is_trivial())
+    }
+
+    fn elements(&self) -> impl Iterator<Item = Element> {
+        self.case.lane.iter().flat_map(|lane| &lane.terms).map(|term| term.element)
+    }
 }
 
-pub(crate) fn hexadecimal(hash: Sha256) -> String {
-    hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
-}
+impl<'c> Questions<'c> {
+    pub(crate) fn of(cases: &'c [Case]) -> Self {
+        let mut all: Vec<_> = cases.iter().map(Question::of).collect();
+        let can_fire = |question: &Question| !question.refinement.as_ref().is_ok_and(Refinement::never_fires);
+        if all.iter().any(can_fire) {
+            all.retain(can_fire);
+        } else {
+            all.iter_mut().for_each(|question| question.gap = None);
+        }
+        Self(all)
+    }
 
-fn widest(case: &Case) -> u32 {
-    case.lane.iter().flat_map(|lane| &lane.terms).map(|term| term.element.width).max().unwrap_or(0)
-}
-
-/// The verdict on a rule with these cases. Fails only if the solver does, or if there is none where one is needed.
-pub fn verdict(cases: &[Case], solver: Option<&Solver>, limit: Duration) -> Result<Verdict, String> {
-    let mut order: Vec<_> = cases.iter().collect();
-    order.sort_by_key(|case| widest(case));
-    let (mut decided, mut gaps, mut time_outs) = (HashMap::new(), Vec::new(), 0);
-    for case in order {
-        let gap = match formulas(case) {
-            Err(gap) => Some(gap),
-            Ok(refinement) if refinement.is_trivial() => None,
-            Ok(mut refinement) => {
-                let key = (
-                    refinement.script.search(&refinement.quick_goal(), CHECK),
-                    refinement.lane.is_doubtful,
-                    refinement.loose_flags(0).len(),
-                );
-                if !decided.contains_key(&key) {
-                    let (solver, limit) = (
-                        solver.ok_or("z3 is not installed")?,
-                        if time_outs == 0 { limit } else { limit / SHARE_AFTER_TIME_OUT },
-                    );
-                    let outcome = if time_outs < MAX_TIME_OUTS {
-                        decide(case, &mut refinement, solver, limit)?
-                    } else {
-                        Outcome::TimedOut
-                    };
-                    time_outs += usize::from(matches!(outcome, Outcome::TimedOut));
-                    let gap = match outcome {
-                        Outcome::Proved => added_flag(&refinement),
-                        Outcome::TimedOut => Some("the solver timed out".to_owned()),
-                        Outcome::Refuted(counterexample) => return Ok(Verdict::Refuted(counterexample)),
-                        Outcome::Open(gap) => Some(gap),
-                    };
-                    decided.insert(key.clone(), gap);
-                }
-                decided[&key].clone()
-            }
+    /// A hash of all that the verdict depends on, if it depends on a solver.
+    pub(crate) fn hash(&self) -> Option<String> {
+        let line = |Question { case, refinement, gap, nan_signs }: &Question| {
+            let formulas = (refinement.as_ref().map(identity), nan_signs.as_ref().map(identity));
+            format!("{:?}", (&case.types, &case.shapes, gap, formulas))
         };
-        gaps.extend(gap.map(|gap| (case, gap)));
+        self.0
+            .iter()
+            .any(Question::needs_solver)
+            .then(|| digest(self.0.iter().map(line).collect::<BTreeSet<_>>()))
     }
-    Ok(summary(cases, &gaps))
+
+    /// The verdict, and whether it is final: a solver that is missing or fails leaves cases untried.
+    pub(crate) fn verdict(
+        mut self,
+        earlier: &Answers,
+        solver: Option<&Solver>,
+        limit: Duration,
+    ) -> (Verdict, bool) {
+        let cases: Vec<_> = self.0.iter().map(|question| question.case).collect();
+        self.0.sort_by_key(|question| question.elements().map(|element| element.width).max());
+        let mut asking = Asking { earlier, solver, limit, decided: HashMap::new(), time_outs: 0 };
+        let (mut gaps, mut is_final, mut changes_nan_signs) = (Vec::new(), true, false);
+        for mut question in self.0 {
+            let outcome = asking.outcome(&mut question).or_else(|cause| {
+                is_final = false;
+                // A verdict of format 1 says what is known of real numbers, and that still serves.
+                let is_real =
+                    question.elements().all(|it| !matches!(it.class, Class::Complex | Class::Other));
+                let earlier = question.case.lane.as_ref().ok().and_then(|lane| earlier.answer(lane)?.err());
+                earlier.or((!is_real).then(|| cause.clone())).map(Outcome::Open).ok_or(cause)
+            });
+            let gap = match outcome {
+                Err(cause) => return (Verdict::Untried(cause), false),
+                Ok(Outcome::Refuted(counterexample)) => return (Verdict::Refuted(counterexample), true),
+                Ok(Outcome::Proved) => question.gap.take(),
+                Ok(Outcome::TimedOut) => question.gap.take().or(Some("the solver timed out".to_owned())),
+                Ok(Outcome::Open(gap)) => question.gap.take().or(Some(gap)),
+            };
+            match gap {
+                Some(gap) => gaps.push((question.case, gap)),
+                None => changes_nan_signs = changes_nan_signs || asking.may_change_nan_signs(question),
+            }
+        }
+        (summary(&cases, &gaps, changes_nan_signs), is_final)
+    }
 }
 
-fn summary(cases: &[Case], gaps: &[(&Case, String)]) -> Verdict {
-    let mut seen = HashSet::new();
-    let all: Vec<_> =
-        cases.iter().map(|case| case.types.as_str()).filter(|&types| seen.insert(types)).collect();
-    let has_gap = |types: &str, scalar: bool| {
-        gaps.iter().any(|(case, _)| case.types == types && (case.is_scalar || !scalar))
-    };
-    let (open, proved): (Vec<_>, Vec<_>) = all.iter().copied().partition(|types| has_gap(types, false));
-    let on_scalars = |types: &&str| {
-        cases.iter().any(|case| case.types == *types && case.is_scalar) && !has_gap(types, true)
-    };
-    let (scalars, open): (Vec<_>, Vec<_>) = open.into_iter().partition(on_scalars);
-    let mut reasons: Vec<_> = gaps.iter().map(|(_, gap)| gap.as_str()).collect();
-    reasons.sort_unstable();
-    reasons.dedup();
-    reasons.truncate(MAX_REASONS);
-    let reasons = reasons.join("; ").replace(['\t', '\n', '\r'], " ");
-    let list =
-        |types: &[&str], before: &str| (!types.is_empty()).then(|| format!("{before}{}", types.join(", ")));
-    let both = |first: Option<String>, second: Option<String>| {
-        first.into_iter().chain(second).reduce(|a, b| format!("{a} and {b}"))
-    };
-    match both(list(&proved, ""), list(&scalars, "scalars of ")) {
-        Some(types) => Verdict::Proved {
-            types,
-            rest: both(list(&open, ""), list(&scalars, "other shapes of "))
-                .map(|rest| format!("{rest}: {reasons}")),
-        },
-        None => Verdict::NotProved(reasons),
+/// The answers so far about one rule.
+struct Asking<'a> {
+    earlier: &'a Answers,
+    solver: Option<&'a Solver>,
+    limit: Duration,
+    decided: HashMap<String, Outcome>,
+    time_outs: usize,
+}
+
+impl Asking<'_> {
+    /// Fails only if the solver does, or if there is none where one is needed.
+    fn outcome(&mut self, question: &mut Question) -> Result<Outcome, String> {
+        let refinement = match &mut question.refinement {
+            Err(gap) => return Ok(Outcome::Open(gap.clone())),
+            Ok(refinement)
+                if refinement.is_trivial() || self.earlier.answer(refinement.lane) == Some(Ok(())) =>
+            {
+                return Ok(Outcome::Proved);
+            }
+            Ok(refinement) => refinement,
+        };
+        let key = identity(refinement);
+        if let Some(known) = self.decided.get(&key) {
+            return Ok(known.clone());
+        }
+        let solver = self.solver.ok_or(NO_SOLVER)?;
+        let outcome = match self.time_outs {
+            0 => decide(question.case, refinement, solver, self.limit)?,
+            1..MAX_TIME_OUTS => decide(question.case, refinement, solver, self.limit / SHARE_AFTER_TIME_OUT)?,
+            _ => Outcome::TimedOut,
+        };
+        self.time_outs += usize::from(matches!(outcome, Outcome::TimedOut));
+        self.decided.insert(key, outcome.clone());
+        Ok(outcome)
     }
+
+    /// Yes, unless the solver shows otherwise.
+    fn may_change_nan_signs(&mut self, question: Question) -> bool {
+        let solver = self.solver.filter(|_| question.needs_solver());
+        let Some(mut refinement) = question.nan_signs else { return false };
+        if self.decided.insert(identity(&refinement), Outcome::Proved).is_some() {
+            return false;
+        }
+        let goal = refinement.exact_goal().unwrap_or_else(|_| refinement.quick_goal());
+        let answer =
+            solver.map(|solver| solver.search(&refinement.script, &goal, self.limit / SHARE_AFTER_TIME_OUT));
+        !matches!(answer, Some(Ok(Answer::Impossible)))
+    }
+}
+
+/// The verdict on a rule with these cases, from the solver alone.
+pub fn verdict(cases: &[Case], solver: &Solver, limit: Duration) -> Verdict {
+    Questions::of(cases).verdict(&Answers::default(), Some(solver), limit).0
 }

@@ -1,6 +1,6 @@
 //! SMT-LIB text in the making. Equal expressions get one name, so that equal computations are seen to be equal.
 
-use crate::number::{float_bits, mask};
+use crate::number::{float_bits, mask, part_of};
 use downhaul_dsl::cases::Element;
 use std::collections::HashMap;
 
@@ -14,10 +14,13 @@ pub(crate) struct Number {
     pub bits: String,
     /// The same as a float, if it is one.
     pub float: String,
+    /// Its real and imaginary parts, if it is complex.
+    pub parts: Vec<Number>,
     pub poison: String,
 }
 
 /// A use of a function of which the solver knows only that equal arguments give equal results.
+#[derive(Clone)]
 pub(crate) struct Application {
     pub function: String,
     pub arguments: Vec<Number>,
@@ -25,7 +28,7 @@ pub(crate) struct Application {
     pub variable: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Script {
     /// The width of each variable. All are bit vectors.
     pub widths: Vec<u32>,
@@ -80,6 +83,11 @@ impl Number {
         !self.float.is_empty()
     }
 
+    /// The floats that it consists of.
+    pub(crate) fn floats(&self) -> &[Self] {
+        if self.is_float() { std::slice::from_ref(self) } else { &self.parts }
+    }
+
     /// Whether an integer is this one.
     pub(crate) fn is(&self, value: i128) -> String {
         format!("(= {} {})", self.bits, bits(value, self.element.width))
@@ -119,10 +127,36 @@ impl Script {
         } else {
             self.define(&format!("(_ FloatingPoint {format})"), format!("((_ to_fp {format}) {bits})"))
         };
-        Number { element, bits, float, poison: "false".to_owned() }
+        let mut part = |part: Element, low: u32| {
+            self.of_bits(part, format!("((_ extract {} {low}) {bits})", low + part.width - 1))
+        };
+        let parts = part_of(element).map_or_else(Vec::new, |of| vec![part(of, 0), part(of, of.width)]);
+        Number { element, bits, float, parts, poison: "false".to_owned() }
     }
 
-    /// A NaN that is computed has the usual bits.
+    /// The number that consists of these floats.
+    pub(crate) fn of_floats(&mut self, element: Element, floats: Vec<Number>) -> Number {
+        let [real, imaginary] = &floats[..] else { return floats[0].clone() };
+        let sort = format!("(_ BitVec {})", element.width);
+        let bits = self.define(&sort, format!("(concat {} {})", imaginary.bits, real.bits));
+        Number { element, bits, float: String::new(), parts: floats, poison: "false".to_owned() }
+    }
+
+    /// The float with other bits where it is NaN: those of `chosen` if they are a NaN's too, and else the usual ones
+    /// with the sign of `chosen`.
+    pub(crate) fn with_nan(&mut self, x: &Number, chosen: &str) -> Number {
+        let (width, format) = (x.element.width, format_of(x.element));
+        let [usual, sign] =
+            [float_bits(f64::NAN, x.element) as i128, 1 << (width - 1)].map(|it| bits(it, width));
+        let nan = format!(
+            "(ite (fp.isNaN ((_ to_fp {format}) {chosen})) {chosen} (bvor {usual} (bvand {chosen} {sign})))"
+        );
+        let bits = self
+            .define(&format!("(_ BitVec {width})"), format!("(ite (fp.isNaN {}) {nan} {})", x.float, x.bits));
+        Number { bits, ..x.clone() }
+    }
+
+    /// A NaN has the usual bits, until `with_nan` gives it others.
     pub(crate) fn of_float(&mut self, element: Element, float: String) -> Number {
         let float = self.define(&format!("(_ FloatingPoint {})", format_of(element)), float);
         let nan = bits(float_bits(f64::NAN, element) as i128, element.width);
@@ -130,7 +164,7 @@ impl Script {
             &format!("(_ BitVec {})", element.width),
             format!("(ite (fp.isNaN {float}) {nan} (fp.to_ieee_bv {float}))"),
         );
-        Number { element, bits, float, poison: "false".to_owned() }
+        Number { element, bits, float, parts: Vec::new(), poison: "false".to_owned() }
     }
 
     pub(crate) fn integer(&mut self, element: Element, value: i128) -> Number {
@@ -154,6 +188,7 @@ impl Script {
             bits: self.define(&format!("(_ BitVec {})", element.width), pick(&a.bits, &b.bits)),
             float: self
                 .define(&format!("(_ FloatingPoint {})", format_of(element)), pick(&a.float, &b.float)),
+            parts: a.parts.iter().zip(&b.parts).map(|(a, b)| self.select(condition, a, b)).collect(),
             poison: self.truth(pick(&a.poison, &b.poison)),
         }
     }

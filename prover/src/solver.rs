@@ -10,6 +10,7 @@ use std::{
     time::Duration,
 };
 
+pub(crate) const SOLVER_VARIABLE: &str = "DOWNHAUL_SOLVER";
 const MAX_MEGABYTES: u32 = 2048;
 pub(crate) const CHECK: &str = "(check-sat)";
 /// Floats are decided several times as fast when they are turned into bits at once.
@@ -26,14 +27,30 @@ pub(crate) enum Answer {
     TimedOut,
 }
 
+/// Why a case was left undecided.
+pub(crate) enum Stop {
+    /// The case is beyond the prover.
+    Gap(String),
+    /// The solver did not work, so another try may.
+    Solver(String),
+}
+
+/// What an answer means that is none of those asked for. Its text would tell a rule's author nothing.
+fn failure(answer: &str) -> Stop {
+    match answer.lines().any(|line| line.starts_with("(error")) {
+        true => Stop::Gap("the solver cannot express one of its ops at these types".to_owned()),
+        false => Stop::Solver("the solver stopped without an answer".to_owned()),
+    }
+}
+
 impl Solver {
     /// `$DOWNHAUL_SOLVER`, or else `z3`, if that runs.
     pub fn find() -> Option<Self> {
-        let solver = Self(env::var_os("DOWNHAUL_SOLVER").unwrap_or_else(|| "z3".into()));
+        let solver = Self(env::var_os(SOLVER_VARIABLE).unwrap_or_else(|| "z3".into()));
         solver.run(CHECK, EVALUATION_LIMIT).is_ok_and(|answer| answer.trim() == "sat").then_some(solver)
     }
 
-    fn run(&self, script: &str, limit: Duration) -> Result<String, String> {
+    fn run(&self, script: &str, limit: Duration) -> Result<String, Stop> {
         let mut command = Command::new(&self.0);
         command.args([
             "-in",
@@ -43,12 +60,12 @@ impl Solver {
         ]);
         // Not a pipe: the solver stops reading when its time is up, and a broken pipe kills the compiler that runs a macro.
         let done = file_of(script).and_then(|input| command.stdin(input).output());
-        let done = done.map_err(|error| format!("the solver did not run: {error}"))?;
+        let done = done.map_err(|error| Stop::Solver(format!("the solver did not run: {error}")))?;
         Ok(String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned())
     }
 
     /// Looks for values of the variables that satisfy the goal.
-    pub(crate) fn search(&self, script: &Script, goal: &str, limit: Duration) -> Result<Answer, String> {
+    pub(crate) fn search(&self, script: &Script, goal: &str, limit: Duration) -> Result<Answer, Stop> {
         let answer =
             self.run(&script.search(goal, if script.has_floats() { CHECK_FLOATS } else { CHECK }), limit)?;
         match answer.lines().next().unwrap_or_default() {
@@ -59,25 +76,18 @@ impl Solver {
             }
             "sat" | "timeout" | "unknown" => Ok(Answer::TimedOut),
             other if other.contains("memory") => Ok(Answer::TimedOut),
-            other => Err(format!("the solver failed: {other}")),
+            _ => Err(failure(&answer)),
         }
     }
 
     /// The values that scripts of `Script::evaluation` ask for. What SMT-LIB leaves open, and only poison uses, is 0.
-    pub(crate) fn evaluate(&self, scripts: &str, count: usize) -> Result<Vec<u128>, String> {
+    pub(crate) fn evaluate(&self, scripts: &str, count: usize) -> Result<Vec<u128>, Stop> {
         let answer = self.run(scripts, EVALUATION_LIMIT)?;
         let starts =
             answer.lines().filter(|line| line.starts_with(['#', '(']) && !line.starts_with("(error"));
         let values: Vec<_> =
             starts.map(|line| numbers(line).pop().filter(|_| line.starts_with('#')).unwrap_or(0)).collect();
-        if values.len() == count {
-            Ok(values)
-        } else {
-            Err(format!(
-                "the solver failed: {}",
-                answer.lines().rfind(|line| !line.starts_with('#')).unwrap_or("no answer")
-            ))
-        }
+        if values.len() == count { Ok(values) } else { Err(failure(&answer)) }
     }
 }
 

@@ -4,7 +4,11 @@ use super::{Failure, Result, files, rules::each_file};
 use clap::Args;
 use downhaul_dsl::Compiled;
 use downhaul_prover::{self as prover, Config, Counterexample, Verdict};
-use std::{path::PathBuf, time::Duration};
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
 
 #[derive(Args)]
 pub(super) struct Prove {
@@ -50,12 +54,11 @@ impl Prove {
                 }
             }
             fail_on_errors(&rules, &reports)?;
-            let is_untried = |report: &prover::Report| matches!(report.verdict, Verdict::Untried(_));
             match saved.filter(|_| self.save) {
-                Some(_) if reports.iter().any(is_untried) => Err(Failure::input(
+                Some(_) if reports.iter().any(|report| !report.is_final) => Err(Failure::input(
                     "nothing is saved, because the solver has not answered for every rule",
                 )),
-                Some(path) => files::write_all(&[(&path, prover::saved_text(&rules, &reports).as_bytes())]),
+                Some(path) => save(&rules, &reports, &path),
                 None if self.save => Err(Failure::input("--save needs a rule file, not standard input")),
                 None => Ok(()),
             }
@@ -70,6 +73,16 @@ impl Prove {
         };
         reports.chunk_by(|a, b| a.pass == b.pass).map(of_pass).collect()
     }
+}
+
+fn save(rules: &Compiled, reports: &[prover::Report], path: &Path) -> Result<()> {
+    let is_new = !path.exists();
+    files::write_all(&[(path, prover::saved_text(rules, reports).as_bytes())])?;
+    // Cargo cannot watch a file that does not exist yet, but it does watch the rules.
+    if let Some(rule_file) = rules.sources.files[0].path.as_ref().filter(|_| is_new) {
+        File::open(rule_file).and_then(|file| file.set_modified(SystemTime::now())).ok();
+    }
+    Ok(())
 }
 
 fn fail_on_errors(rules: &Compiled, reports: &[prover::Report]) -> Result<()> {

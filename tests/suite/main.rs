@@ -20,6 +20,7 @@ mod prover;
 mod reductions;
 mod samples;
 mod stages;
+mod stored;
 mod sums;
 mod support;
 mod threads;

@@ -3,8 +3,8 @@
 use crate::support::{library, npy, try_run};
 use downhaul_dsl::cases::{Attribute, Case, Class, Element, Lane, Operation, TermKind};
 use downhaul_prover::{
-    Solver, Verdict, has_meaning, is_determinate,
-    number::{edge_values, float_bits, float_value, show},
+    Solver, VOCABULARY, Verdict, is_determinate,
+    number::{edge_values, float_bits, float_value, halves, part_of, show},
     program, source_results, verdict,
 };
 use fastrand::Rng;
@@ -16,17 +16,24 @@ use std::{
 };
 
 const ROWS: usize = 48;
+const ATTEMPTS: usize = 20;
 const MUTANTS: usize = 60;
 
 /// The cases of the library's exact rules, by the op that they match.
 static CASES: LazyLock<BTreeMap<String, Vec<Case>>> = LazyLock::new(|| {
     let mut all = BTreeMap::<_, Vec<_>>::new();
     library().map_rules(|rule| {
-        let cases = rule.cases(has_meaning).unwrap_or_default().into_iter().filter(|case| {
+        let cases = rule.cases(VOCABULARY).unwrap_or_default().into_iter().filter(|case| {
             let has_op = |lane: &Lane| matches!(lane.terms[lane.results[0][0]].kind, TermKind::Op(_));
-            case.lane.as_ref().is_ok_and(|lane| {
-                has_op(lane) && !lane.is_doubtful && lane.targets.contains(&"cpu") && is_determinate(lane)
-            })
+            let has_numbers = |lane: &Lane| lane.terms.iter().all(|term| term.element.class != Class::Other);
+            case.gap.is_none()
+                && case.lane.as_ref().is_ok_and(|lane| {
+                    has_op(lane)
+                        && has_numbers(lane)
+                        && !lane.is_doubtful
+                        && lane.targets.contains(&"cpu")
+                        && is_determinate(lane)
+                })
         });
         if rule.claims.within.is_none() && rule.claims.trusted.is_none() {
             cases.for_each(|case| all.entry(rule.root().to_owned()).or_default().push(case));
@@ -35,16 +42,11 @@ static CASES: LazyLock<BTreeMap<String, Vec<Case>>> = LazyLock::new(|| {
     all
 });
 
-fn inputs(lane: &Lane) -> Vec<(Element, bool)> {
+fn inputs(lane: &Lane) -> Vec<Element> {
     lane.terms
         .iter()
-        .filter_map(|term| {
-            if let TermKind::Input { limits, .. } = &term.kind {
-                Some((term.element, limits.is_nonzero))
-            } else {
-                None
-            }
-        })
+        .filter(|term| matches!(term.kind, TermKind::Input { .. }))
+        .map(|term| term.element)
         .collect()
 }
 
@@ -54,13 +56,11 @@ fn size(element: Element) -> usize {
 
 /// Edge and random values on which the source is defined, and the results that its meaning gives.
 fn samples(lane: &Lane, random: &mut Rng, solver: &Solver) -> (Vec<Vec<u128>>, Vec<Vec<Option<u128>>>) {
-    let mut value = |(element, is_nonzero): (Element, bool)| {
-        let bits = if random.u8(..4) == 0 {
-            random.u128(..) >> (128 - element.width)
-        } else {
-            random.choice(edge_values(element)).unwrap()
-        };
-        bits | u128::from(is_nonzero)
+    let mut value = |element: Element| match random.u8(..4) {
+        0 => random.u128(..) >> (128 - element.width),
+        // Shifts, zero points and formats are defined on few others.
+        1 if element.is_int() => random.u128(..8) >> random.u32(..4) & (u128::MAX >> (128 - element.width)),
+        _ => random.choice(edge_values(element)).unwrap(),
     };
     let rows: Vec<Vec<_>> = (0..ROWS).map(|_| inputs(lane).into_iter().map(&mut value).collect()).collect();
     let meant = source_results(lane, &rows, solver).unwrap();
@@ -74,7 +74,7 @@ fn run(lane: &Lane, rows: &[Vec<u128>]) -> Result<Vec<Vec<u128>>, String> {
     if needs_constants && rows.len() > 1 {
         return rows.chunks(1).take(3).map(|row| Ok(run(lane, row)?.remove(0))).collect();
     }
-    let file = |(column, (element, _)): (usize, (Element, bool))| {
+    let file = |(column, element): (usize, Element)| {
         let kind = match element.class {
             _ if element.width == 1 => 'b',
             Class::Float => {
@@ -84,6 +84,7 @@ fn run(lane: &Lane, rows: &[Vec<u128>]) -> Result<Vec<Vec<u128>>, String> {
                     'f'
                 }
             }
+            Class::Complex => 'c',
             Class::Unsigned => 'u',
             _ => 'i',
         };
@@ -106,6 +107,13 @@ fn run(lane: &Lane, rows: &[Vec<u128>]) -> Result<Vec<Vec<u128>>, String> {
     Ok((0..rows.len()).map(|row| results.iter().map(|bytes| element(bytes, row)).collect()).collect())
 }
 
+fn are_alike(a: u128, b: u128, element: Element) -> bool {
+    match part_of(element) {
+        Some(part) => halves(a, part).into_iter().zip(halves(b, part)).all(|(a, b)| are_alike(a, b, part)),
+        None => a == b || !element.is_int() && [a, b].iter().all(|&bits| float_value(bits, element).is_nan()),
+    }
+}
+
 /// The first row in which the compiled code of these sides does not give what the source means.
 fn difference(
     lane: &Lane,
@@ -116,8 +124,7 @@ fn difference(
     for ((row, meant), found) in rows.iter().zip(meant).zip(found) {
         for (&found, (meant, pair)) in found.iter().zip(meant.iter().flatten().zip(&lane.results).cycle()) {
             let element = lane.terms[pair[0]].element;
-            let is_nan = |bits| !element.is_int() && float_value(bits, element).is_nan();
-            if found != *meant && !(is_nan(found) && is_nan(*meant)) {
+            if !are_alike(found, *meant, element) {
                 return Some(format!(
                     "on {row:x?} the meaning is {}, but the code gives {}",
                     show(*meant, element),
@@ -136,12 +143,22 @@ fn each_meaning_agrees_with_the_compiled_op() {
     assert!(CASES.len() > 150, "only {} ops", CASES.len());
     let check = |(seed, (op, cases)): (usize, (&String, &Vec<Case>))| {
         let mut random = Rng::with_seed(seed as u64);
-        let case = random.choice(cases)?;
-        let lane = case.lane.as_ref().ok()?;
-        let (rows, meant) = samples(lane, &mut random, &solver);
-        let problem = run(lane, Some(&rows).filter(|rows| !rows.is_empty())?)
-            .map_or_else(Some, |found| difference(lane, &rows, &meant, &found));
-        problem.map(|problem| format!("{op} {}: {problem}\n", case.types))
+        // The source of a case may be undefined on all of its rows.
+        let attempt = |_| {
+            let case = random.choice(cases)?;
+            let lane = case.lane.as_ref().ok()?;
+            let (rows, meant) = samples(lane, &mut random, &solver);
+            (!rows.is_empty()).then_some((&case.types, lane, rows, meant))
+        };
+        let Some((types, lane, rows, meant)) = (0..ATTEMPTS).find_map(attempt) else {
+            return Some(format!("{op}: nothing was compared\n"));
+        };
+        let problem = match run(lane, &rows) {
+            Ok(found) if found.iter().flatten().count() == 0 => Some("nothing was compared".to_owned()),
+            Ok(found) => difference(lane, &rows, &meant, &found),
+            Err(message) => Some(message),
+        };
+        problem.map(|problem| format!("{op} {types}: {problem}\n"))
     };
     let problems: String =
         CASES.iter().enumerate().collect::<Vec<_>>().into_par_iter().filter_map(check).collect();
@@ -223,7 +240,7 @@ fn a_mutant_that_computes_something_else_is_refuted() {
         // A mutant that divides by zero stops the program, and so shows nothing.
         let shown =
             difference(lane, &rows, &meant, &run(lane, Some(&rows).filter(|rows| !rows.is_empty())?).ok()?)?;
-        let found = verdict(std::slice::from_ref(&case), Some(&solver), Duration::from_secs(60)).unwrap();
+        let found = verdict(std::slice::from_ref(&case), &solver, Duration::from_secs(60));
         assert!(
             matches!(found, Verdict::Refuted(_)),
             "{found}, although {shown}\n{}",

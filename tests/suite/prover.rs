@@ -1,10 +1,11 @@
 //! Verdicts, through `downhaul prove`.
 
-use crate::support::{DOWNHAUL, Done, downhaul, finish, in_pass};
-use std::{fs, path::Path, process::Command};
+use crate::support::{DOWNHAUL, Done, downhaul, files_in, finish, in_pass};
+use regex::Regex;
+use std::{fs, os::unix::fs::PermissionsExt, path::Path, process::Command};
 
 /// Proves with a cache of its own in the folder.
-fn prove_in(folder: &Path, solver: &str, arguments: &[&str], rules: &str) -> Done {
+pub fn prove_in(folder: &Path, solver: &str, arguments: &[&str], rules: &str) -> Done {
     let mut command = Command::new(DOWNHAUL);
     finish(
         command
@@ -19,6 +20,86 @@ fn prove_in(folder: &Path, solver: &str, arguments: &[&str], rules: &str) -> Don
 
 fn prove(rules: &str) -> Done {
     prove_in(tempfile::tempdir().unwrap().path(), "z3", &["-"], rules)
+}
+
+/// In tests/proofs, a comment `// => VERDICT` stands above each rule. `…` is any text, and a refuted rule's
+/// counterexample follows its verdict.
+#[test]
+fn each_rule_gets_the_verdict_above_it() {
+    let (mut count, mut problems) = (0, String::new());
+    for file in files_in("tests/proofs", "haul") {
+        let text = fs::read_to_string(&file).unwrap();
+        let done = prove(&text);
+        let after = |text: &str, start: &str| Some(text.split_once(start)?.1.lines().next()?.to_owned());
+        for found in Regex::new(r"// => (.*)\n(?s:.*?)def (\w+)").unwrap().captures_iter(&text) {
+            let (wanted, name) = (&found[1], &found[2]);
+            let verdict = after(&format!("\n{}", done.stdout), &format!("\n{name}: "));
+            let counterexample = after(&done.stderr, &format!("`{name}` changes the result;"));
+            let said = verdict.unwrap_or_else(|| done.stderr.clone()) + &counterexample.unwrap_or_default();
+            let pattern =
+                wanted.split('…').map(|part| regex::escape(part.trim())).collect::<Vec<_>>().join(".*");
+            let end = if wanted.starts_with("refuted") || wanted.contains('…') { "" } else { "$" };
+            if !Regex::new(&format!("^{pattern}{end}")).unwrap().is_match(&said) {
+                problems += &format!("{}: {name} should be `{wanted}`, and is: {said}\n", file.display());
+            }
+            count += 1;
+        }
+    }
+    assert!(problems.is_empty(), "{problems}");
+    assert!(count > 100, "only {count} rules");
+}
+
+#[test]
+fn what_the_solver_complains_of_is_not_shown() {
+    let folder = tempfile::tempdir().unwrap();
+    for (answer, verdict) in [
+        (
+            "(error \"line 3 column 7: unknown sort\")",
+            "the solver cannot express one of its ops at these types",
+        ),
+        ("Segmentation fault", "the solver stopped without an answer"),
+    ] {
+        let solver = folder.path().join("solver");
+        fs::write(
+            &solver,
+            format!("#!/bin/sh\nif grep -q assert; then echo '{answer}'; else echo sat; fi\n"),
+        )
+        .unwrap();
+        fs::set_permissions(&solver, fs::Permissions::from_mode(0o755)).unwrap();
+        let rule = in_pass("def R : (arith.addi $x:i8, $x) => (arith.shli $x, 1);");
+        let said = prove_in(folder.path(), "./solver", &["-", "--afresh"], &rule).output();
+        assert_eq!(said, format!("R: not proved: {verdict}\n"));
+    }
+}
+
+mod numbers_only {
+    downhaul::rules! {
+        include "hlo.haul";
+
+        pass twice {
+            proved;
+            def Negate : (stablehlo.negate (stablehlo.negate $x)) => $x;
+        }
+    }
+}
+
+/// Negating the least quantized number saturates, so the rule would be wrong there.
+#[test]
+fn a_rule_that_must_be_proved_leaves_quantized_tensors_alone() {
+    for (element, negations) in [("i8", 0), ("!quant.uniform<i8:f32, 0.5>", 2)] {
+        let program = format!(
+            "!t = tensor<4x{element}>
+            func.func @main(%x: !t) -> !t {{
+              %y = stablehlo.negate %x : !t
+              %z = stablehlo.negate %y : !t
+              return %z : !t
+            }}"
+        );
+        let context = downhaul::context();
+        let mut module = downhaul::parse(&context, &program, "twice.mlir").unwrap();
+        numbers_only::twice::PASS.patterns("", &Default::default()).unwrap().apply(&mut module).unwrap();
+        assert_eq!(module.as_operation().to_string().matches("negate").count(), negations, "{element}");
+    }
 }
 
 #[test]
@@ -139,38 +220,35 @@ fn hlo_is_followed_into_the_body_of_a_generic() {
 }
 
 #[test]
-fn a_saved_verdict_needs_no_solver_and_does_not_outlive_a_change() {
-    let folder = tempfile::tempdir().unwrap();
-    let write = |constant| {
-        fs::write(
-            folder.path().join("r.haul"),
-            in_pass(&format!("def R : (arith.addf $x, {constant}) => $x;")),
-        )
-        .unwrap()
-    };
-    let run = |solver, flags: &[&str]| prove_in(folder.path(), solver, &[&["r.haul"], flags].concat(), "");
-    write("-0.0");
-    assert!(run("no-solver", &[]).output().contains("not proved: z3 is not installed"));
-    let proved = run("z3", &["--save"]).output();
-    assert_eq!(run("no-solver", &[]).output(), proved);
-    fs::remove_dir_all(folder.path().join("cache")).unwrap();
-    assert_eq!(run("no-solver", &[]).output(), proved);
-    assert!(run("no-solver", &["--afresh"]).output().contains("not proved"));
-    write("0.0");
-    assert!(run("no-solver", &[]).output().contains("not proved"));
-    run("z3", &[]).fails(1, &["counterexample"]);
-}
-
-#[test]
 fn a_counterexample_becomes_a_program_that_shows_it() {
-    let folder = tempfile::tempdir().unwrap();
-    prove_in(
-        folder.path(),
-        "z3",
-        &["-", "--reproduce", "show.mlir"],
-        &in_pass("def R : (arith.divsi $x, 2) => (arith.shrsi $x, 1);"),
-    )
-    .fails(1, &["$x = -1"]);
-    let shown = downhaul(&["run", folder.path().join("show.mlir").to_str().unwrap()], "").output();
-    assert_eq!(shown, "tensor<1xi8> = [0]\ntensor<1xi8> = [-1]\n");
+    for (rule, input, results) in [
+        (
+            "(arith.divsi $x, 2) => (arith.shrsi $x, 1)",
+            "$x = -1",
+            "tensor<1xi8> = [0]\ntensor<1xi8> = [-1]\n",
+        ),
+        (
+            "(arith.addi $x:i8, $c) => (arith.subi $x, constant_value($c) + 2)",
+            "$x = 1, $c = 1",
+            "tensor<1xi8> = [2]\ntensor<1xi8> = [-2]\n",
+        ),
+        (
+            "(stablehlo.imag (chlo.conj $z:T)) if is_complex(T) => (stablehlo.imag $z)",
+            "$z = (1.0, 1.0)",
+            "tensor<1xf32> = [-1.0]\ntensor<1xf32> = [1.0]\n",
+        ),
+    ] {
+        let (folder, rules) = (tempfile::tempdir().unwrap(), in_pass(&format!("def R : {rule};")));
+        prove_in(
+            folder.path(),
+            "z3",
+            &["-", "--reproduce", "show.mlir"],
+            &format!("include \"hlo.haul\"; {rules}"),
+        )
+        .fails(1, &[input]);
+        assert_eq!(
+            downhaul(&["run", folder.path().join("show.mlir").to_str().unwrap()], "").output(),
+            results
+        );
+    }
 }

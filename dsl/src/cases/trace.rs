@@ -1,163 +1,145 @@
-//! Follows one element through the ops of a world.
+//! Follows one element through the ops of a world: those that were matched, and each one that was built.
 
-use super::{Attribute, Case, Class, Element, Lane, Limits, NamedAttribute, Operation, Term, TermKind};
+use super::{Class, Element, Lane, Operation, Term, TermKind, Vocabulary, pairing};
 use crate::{
-    model::{Frame, NodeId, Placed, Plan, Source, Universe, Val, ValueId, World},
-    ops::{AttrDef, AttrKind, BROADCASTS, is_constant},
-    sets::{ELEMENTS, SCALAR, USUAL, of_class},
+    model::{Frame, NodeId, Source, Val, ValueId, World},
+    ops::is_constant,
+    sets::{ELEMENTS, USUAL},
     typed::{Rule, TARGETS, Var},
 };
 use std::collections::{HashMap, HashSet};
 
-const MAX_CASES: usize = 20_000;
 /// How long a chain of ops may be, which bounds the stack.
 const MAX_DEPTH: usize = 1000;
-/// These and the broadcasts hand each element on as it is. Which elements they pair up is not part of a proof.
-const MOVES: [&str; 6] = [
+
+/// These hand on the elements of their first operand as they are. `pairing` asks where those go.
+pub(super) const MOVES: [&str; 9] = [
     "llvm.extractelement",
     "vector.shape_cast",
     "tensor.cast",
     "tensor.extract",
     "tensor.splat",
-    "builtin.unrealized_conversion_cast",
+    "stablehlo.broadcast_in_dim",
+    "mhlo.broadcast_in_dim",
+    "stablehlo.dynamic_broadcast_in_dim",
+    "mhlo.dynamic_broadcast_in_dim",
 ];
 
-pub(super) fn cases<'p>(
-    plan: &'p Plan<'p>,
-    rule: Placed<'p, Rule>,
-    has_meaning: fn(&str) -> bool,
-) -> Result<Vec<Case>, String> {
-    let root = &rule.it.root;
-    if !(has_meaning(&root.name)
-        || is_constant(root)
-        || plan.program.meanings.iter().any(|meaning| meaning.root.name == root.name))
-    {
-        return Err(format!("`{}` has no meaning", root.name));
-    }
-    let mut universe = Universe::of_rule(rule.it);
-    universe.elements &= !of_class(Class::Complex);
-    // Most guesses are about sizes, on which no element depends.
-    explore(plan, rule, universe, has_meaning, false)
-        .or_else(|_| explore(plan, rule, universe, has_meaning, true))
-}
+/// Why something cannot be followed.
+pub(super) type Traced<T> = Result<T, String>;
 
-fn explore<'p>(
-    plan: &'p Plan<'p>,
-    rule: Placed<'p, Rule>,
-    universe: Universe,
-    has_meaning: fn(&str) -> bool,
-    skims: bool,
-) -> Result<Vec<Case>, String> {
-    let mut worlds = plan.worlds(universe, |world| {
-        let op = world.any_op(&rule.it.root)?;
-        let mut frame = world.matches(rule, op, false)?;
-        let is_doubtful = world.doubtful;
-        world.skims = skims;
-        let replacement = world.rewrite(rule.it, &mut frame).ok()?;
-        world.skims = false;
-        case(world, (rule.it, &frame), op, &replacement, Lane { is_doubtful, ..Lane::default() }, has_meaning)
-    });
-    if skims {
-        worlds = worlds.with_guesses(MAX_CASES / 4);
-    }
-    let mut seen = HashSet::new();
-    let mut cases = Vec::new();
-    while let Some(case) = worlds.next().filter(|_| !worlds.is_sample() && cases.len() < MAX_CASES) {
-        cases.extend(seen.insert(case.clone()).then_some(case));
-    }
-    match cases.is_empty() {
-        _ if !worlds.is_complete() || cases.len() == MAX_CASES => Err("it has too many cases".to_owned()),
-        true => Err("it takes no integers or real floats".to_owned()),
-        false => Ok(cases),
-    }
-}
-
-fn case<'p>(
-    world: &mut World<'p>,
-    (rule, frame): (&Rule, &Frame),
-    op: NodeId,
-    replacement: &Val,
-    lane: Lane,
-    has_meaning: fn(&str) -> bool,
-) -> Option<Case> {
-    // Producers were matched after their users, and come first here.
-    let matched: Vec<_> = (0..world.graph.nodes.len())
-        .rev()
-        .map(NodeId)
-        .filter(|&node| world.graph.node(node).others.is_none())
-        .collect();
-    let types: Vec<_> = matched.iter().flat_map(|&node| world.types_of_op(node).concat()).collect();
-    let elements: Vec<_> = types.iter().map(|ty| ELEMENTS[world.settle(ty.element, |_| 0)]).collect();
-    if elements.iter().any(|element| element.class == Class::Complex) {
-        return None;
-    }
-    // A condition or the result of a comparison says nothing new.
-    let is_cast = elements.len() == 2 * matched.len()
-        && !rule.root.relations.iter().any(|relation| relation.to != relation.from);
-    let mut names: Vec<_> =
-        elements.iter().map(|element| element.name).filter(|&name| is_cast || name != "i1").collect();
-    if !is_cast {
-        let mut seen = HashSet::new();
-        names.retain(|&name| seen.insert(name));
-    }
-    names.dedup();
-    let is_scalar = types.iter().all(|ty| world.domain(ty.shape) == SCALAR);
-    let variables =
-        rule.definition.routine.variables.iter().enumerate().filter(|(_, variable)| variable.named);
-    let names_of_values = variables
-        .rev()
-        .map(|(index, variable)| (world.known(&frame.get(Var(index))), variable.name.clone()))
-        .collect();
-    let mut tracer = Tracer {
-        world,
-        has_meaning,
-        is_scalar,
-        lane,
-        names: names_of_values,
-        terms: HashMap::new(),
-        flags: Vec::new(),
-        depth: 0,
-    };
-    let lane = tracer.results(op, replacement).map(|()| tracer.finish());
-    Some(Case {
-        types: if names.is_empty() {
-            "i1".to_owned()
-        } else {
-            names.join(if is_cast { " to " } else { " with " })
-        },
-        is_scalar,
-        lane,
-    })
-}
-
-struct Tracer<'w, 'p> {
-    world: &'w mut World<'p>,
-    has_meaning: fn(&str) -> bool,
-    /// Whether all the matched values are scalars.
-    is_scalar: bool,
-    lane: Lane,
-    names: HashMap<Val, String>,
-    /// The term of each value, and of each constant that is not known.
-    terms: HashMap<Val, usize>,
-    flags: Vec<usize>,
+pub(super) struct Tracer<'w, 'p> {
+    pub world: &'w mut World<'p>,
+    pub lane: Lane,
+    pub names: HashMap<Val, String>,
+    /// The term of each value, and of each attribute and option that is not known.
+    pub terms: HashMap<Val, usize>,
+    /// The flags, and the other attributes of matched ops, in the order met.
+    pub numbered: [Vec<Val>; 2],
+    /// The ops that have been followed, each after those that it uses.
+    pub followed: Vec<NodeId>,
+    /// What the ops with a `meaning` stand for.
+    pub meant: HashMap<NodeId, Vec<Val>>,
+    /// The ops that the rule has built, and those that their meanings have.
+    pub new_ops: HashSet<NodeId>,
+    /// The first thing that has been met and that the lane does not show.
+    pub gap: Option<String>,
+    /// The ops in the meanings of those that were matched with their operands swapped.
+    commuted: HashSet<NodeId>,
+    vocabulary: Vocabulary,
     depth: usize,
 }
 
-impl Tracer<'_, '_> {
-    fn results(&mut self, op: NodeId, replacement: &Val) -> Result<(), String> {
+impl<'w, 'p> Tracer<'w, 'p> {
+    pub(super) fn new(world: &'w mut World<'p>, vocabulary: Vocabulary, rule: &Rule, frame: &Frame) -> Self {
+        let variables = rule.definition.routine.variables.iter().enumerate();
+        let named = variables.filter(|(_, variable)| variable.named).rev();
+        let names =
+            named.map(|(index, variable)| (world.known(&frame.get(Var(index))), variable.name.clone()));
+        let (names, new_ops) = (names.collect(), world.built.iter().copied().collect());
+        let (lane, terms, numbered, followed, meant, gap, commuted, depth) = Default::default();
+        Self {
+            world,
+            lane,
+            names,
+            terms,
+            numbered,
+            followed,
+            meant,
+            new_ops,
+            gap,
+            commuted,
+            vocabulary,
+            depth,
+        }
+    }
+
+    /// The lane of the matched op and its replacement, and what that does not show.
+    pub(super) fn lane(
+        mut self,
+        op: NodeId,
+        replacement: &Val,
+        is_doubtful: bool,
+    ) -> (Traced<Lane>, Option<String>) {
+        let built = self.world.built.clone();
+        self.lane.is_doubtful = is_doubtful;
+        let pairs = match self.results(op, replacement) {
+            Ok(pairs) => pairs,
+            Err(gap) => return (Err(gap), None),
+        };
+        self.account_for(&built);
+        let (built, is_needed) = (std::mem::take(&mut self.lane.unused), self.lane.needs(1));
+        self.lane.unused.extend(built.into_iter().filter(|&term| !is_needed[term]));
+        self.conditions();
+        // Its questions about shapes would split the cases that verdicts of format 1 are about.
+        let follows_pairing = self.world.universe.is_whole;
+        let gap =
+            self.gap.take().or_else(|| follows_pairing.then(|| pairing::change(&mut self, op, &pairs))?);
+        self.settings();
+        (Ok(self.lane), gap)
+    }
+
+    fn results(&mut self, op: NodeId, replacement: &Val) -> Traced<Vec<[ValueId; 2]>> {
         let results = self.world.graph.node(op).results.clone();
         let (old, new) =
             results.items().zip(replacement.items()).ok_or("the number of results is not known")?;
-        for (old, new) in old.iter().zip(new) {
-            let (old, new) = (self.term(old)?, self.term(new)?);
-            let new = self.cast(new, self.lane.terms[old].element)?;
-            self.lane.results.push([old, new]);
-        }
-        Ok(())
+        let pair = |(old, new)| {
+            let terms = [self.term(old)?, self.term(new)?];
+            let converted = self.cast(terms[1], self.lane.terms[terms[0]].element)?;
+            self.lane.results.push([terms[0], converted]);
+            Ok([old, new].map(|value| self.world.as_value(value)))
+        };
+        old.iter().zip(new).map(pair).collect()
     }
 
-    fn finish(self) -> Lane {
-        let Self { world, mut lane, .. } = self;
+    /// Follows each of these ops, since one whose results are not used can still trap or write to memory.
+    fn account_for(&mut self, ops: &[NodeId]) {
+        for &op in ops {
+            let node = self.world.graph.node(op);
+            let (def, results) = (node.def.clone(), node.results.items().unwrap_or_default().to_vec());
+            let ends_body = |generic: &NodeId| self.body_of(*generic).is_some_and(|(_, last)| last == op);
+            if is_constant(&def)
+                || def.name == "llvm.mlir.poison"
+                || self.world.ledger.declarations.contains(&op)
+                || self.world.ledger.elementwise.keys().any(ends_body)
+            {
+                continue;
+            }
+            let terms = match &results[..] {
+                [] => self.expand(op).map(|_| Vec::new()).ok_or_else(|| no_meaning(&def.name)),
+                results => results.iter().map(|result| self.term(result)).collect(),
+            };
+            match terms {
+                Ok(terms) => {
+                    self.lane.unused.extend(terms.into_iter().filter(|_| self.new_ops.contains(&op)))
+                }
+                Err(gap) => drop(self.gap.get_or_insert(gap)),
+            }
+        }
+    }
+
+    fn settings(&mut self) {
+        let Self { world, lane, .. } = self;
         lane.targets = TARGETS.to_vec();
         for (name, val) in &world.settings {
             match world.known(val) {
@@ -166,48 +148,48 @@ impl Tracer<'_, '_> {
                     lane.targets.retain(|&target| world.cases_at(index).contains(&Some(target)))
                 }
                 known => {
-                    let option = world
-                        .plan
-                        .pass()
-                        .options
-                        .iter()
-                        .find(|option| option.name == *name && known == Val::Bool(true));
+                    let mut options = world.plan.pass().options.iter();
+                    let option = options.find(|option| option.name == *name && known == Val::Bool(true));
                     lane.assumes.extend(option.into_iter().flat_map(|option| option.assumes.clone()));
                     lane.settings.extend(world.fact(name, val));
                 }
             }
         }
-        lane
     }
 
-    fn add(&mut self, element: Element, kind: TermKind) -> usize {
+    pub(super) fn add(&mut self, element: Element, kind: TermKind) -> usize {
         self.lane.terms.push(Term { element, kind });
         self.lane.terms.len() - 1
     }
 
-    fn element(&mut self, value: &Val) -> Result<Element, String> {
-        let element = self.world.as_type(value).element;
+    /// The element of a type, or of a value's.
+    pub(super) fn element(&mut self, typed: &Val) -> Traced<Element> {
+        let element = self.world.as_type(typed).element;
         if self.world.is_vague(element) && !self.world.domain(element).is_power_of_two() {
-            return Err("a Rust helper chooses one of its types".to_owned());
+            return Err("one of its types is not known".to_owned());
         }
         let index = self.world.settle(element, |_| 0);
         let element = ELEMENTS[index];
-        if element.is_int() || USUAL >> index & 1 == 1 && element.class == Class::Float {
-            Ok(element)
-        } else {
-            Err(format!("{} has no meaning", element.name))
+        match element.class {
+            Class::Signless | Class::Unsigned | Class::Signed | Class::Index => Ok(element),
+            Class::Float | Class::Complex if USUAL >> index & 1 == 1 => Ok(element),
+            Class::Float | Class::Complex => Err(format!("{} has no meaning", element.name)),
+            Class::Other => Ok(Element { width: 64, ..element }),
         }
     }
 
-    fn cast(&mut self, term: usize, element: Element) -> Result<usize, String> {
+    pub(super) fn cast(&mut self, term: usize, element: Element) -> Traced<usize> {
         match self.lane.terms[term].element {
             same if same == element => Ok(term),
+            other if [other, element].iter().any(|it| it.class == Class::Other) => {
+                Err("it converts a type that is no number".to_owned())
+            }
             other if other.width == element.width => Ok(self.add(element, TermKind::Cast(term))),
             _ => Err("it changes the width of a type".to_owned()),
         }
     }
 
-    fn term(&mut self, val: &Val) -> Result<usize, String> {
+    pub(super) fn term(&mut self, val: &Val) -> Traced<usize> {
         let value = self.world.as_value(val);
         if let Some(&known) = self.terms.get(&Val::Value(value)) {
             return Ok(known);
@@ -215,232 +197,134 @@ impl Tracer<'_, '_> {
             return Err(format!("more than {MAX_DEPTH} ops depend on each other"));
         }
         self.depth += 1;
-        let term = self.new_term(value)?;
+        let term = self.new_term(value);
         self.depth -= 1;
-        self.terms.insert(Val::Value(value), term);
-        Ok(term)
+        self.terms.extend(term.iter().map(|&term| (Val::Value(value), term)));
+        term
     }
 
-    fn new_term(&mut self, value: ValueId) -> Result<usize, String> {
-        let (val, source) = (Val::Value(value), self.world.graph.value(value).source.clone());
-        let constant =
-            self.world.graph.value(value).constant.as_ref().map(|constant| self.world.known(constant));
-        match (source, constant) {
-            (Source::Opaque(what), _) => Err(format!("it depends on {what}")),
-            (Source::Argument, _) => Err("it reads the old contents of its result".to_owned()),
-            (Source::Cast(other), _) => {
-                let term = self.term(&Val::Value(other))?;
-                self.element(&val).map_or(Ok(term), |element| self.cast(term, element))
+    fn new_term(&mut self, value: ValueId) -> Traced<usize> {
+        let val = Val::Value(value);
+        match self.world.graph.value(value).source.clone() {
+            Source::Opaque(what) => Err(format!("it depends on {what}")),
+            Source::Argument => Err("it reads the old contents of its result".to_owned()),
+            Source::Cast(other) => {
+                let (term, element) = (self.term(&Val::Value(other))?, self.element(&val)?);
+                self.cast(term, element)
             }
-            (Source::Result(node, index), _) if !is_constant(&self.world.graph.node(node).def) => {
-                self.result(node, index)
+            Source::Result(op, index) if !is_constant(&self.world.graph.node(op).def) => {
+                self.result(op, index)
             }
-            (Source::Unknown, constant) if !matches!(constant, Some(Val::Int(_) | Val::Float(_))) => {
-                let is_nonzero = self.world.is_known_nonzero(value);
-                let (element, name) = (self.element(&val)?, self.name_of(&val));
-                let limits = self.limits(constant.as_ref().unwrap_or(&Val::Absent), element);
-                // The constant's value may be used apart from the operand.
-                let input =
-                    self.add(element, TermKind::Input { name, limits: Limits { is_nonzero, ..limits } });
-                Ok(*constant
-                    .filter(|constant| *constant != Val::Absent)
-                    .map_or(&input, |constant| self.terms.entry(constant).or_insert(input)))
-            }
-            (_, constant) => {
-                let element = self.element(&val)?;
-                self.number(&constant.unwrap_or(Val::Absent), element)
+            Source::Result(op, _) if self.world.graph.node(op).others.is_none() => self.input(value, true),
+            Source::Unknown => self.input(value, false),
+            Source::Result(..) | Source::Literal => {
+                let (element, constant) =
+                    (self.element(&val)?, self.world.graph.value(value).constant.clone());
+                self.held(&constant.unwrap_or(Val::Absent), element)
             }
         }
     }
 
-    /// What the guard has demanded of a constant. Only of one integer does that say what each element is.
-    fn limits(&mut self, constant: &Val, element: Element) -> Limits {
-        let &Val::Symbol(index) = constant else { return Limits::default() };
-        let ((least, greatest), excluded) = self.world.bounds(index);
-        let integers =
-            excluded.iter().filter_map(|val| if let Val::Int(number) = *val { Some(number) } else { None });
-        let limits = Limits {
-            is_nonzero: false,
-            least: Some(least).filter(|&least| least > i64::MIN.into()),
-            greatest: Some(greatest).filter(|&greatest| greatest < i64::MAX.into()),
-            excluded: integers.collect(),
+    /// The values that the op stands for, if a `meaning` is about it.
+    fn expand(&mut self, op: NodeId) -> Option<Vec<Val>> {
+        if let Some(known) = self.meant.get(&op) {
+            return Some(known.clone());
+        }
+        let (def, program) = (self.world.graph.node(op).def.clone(), self.world.plan.program);
+        let mut meanings = program.meanings.iter().filter(|meaning| meaning.root.name == def.name);
+        self.world.ledger.in_meaning = true;
+        let meant = meanings.find_map(|meaning| self.world.expand(meaning, op));
+        self.world.ledger.in_meaning = false;
+        self.gap = self.gap.take().or(self.world.ledger.gap.take());
+        let (meant, built) = (meant?.items()?.to_vec(), self.world.built.clone());
+        self.meant.insert(op, meant.clone());
+        if self.new_ops.contains(&op) {
+            self.new_ops.extend(&built);
+        } else if self.world.ledger.swapped.contains(&op) {
+            // In the rule's order, so that the lane is the unswapped one if the meaning commutes.
+            let operands = self.world.graph.node(op).operands.clone();
+            operands.items()?.iter().rev().for_each(|operand| drop(self.term(operand)));
+            self.commuted.extend(&built);
+        }
+        meant.iter().for_each(|value| drop(self.term(value)));
+        self.account_for(&built);
+        Some(meant)
+    }
+
+    fn result(&mut self, op: NodeId, index: usize) -> Traced<usize> {
+        let node = self.world.graph.node(op);
+        let (def, operands, results) = (node.def.clone(), node.operands.clone(), node.results.clone());
+        let (is_built, result) = (node.others.is_some(), results.items().and_then(|all| all.get(index)));
+        let fills_lanes =
+            |result| self.world.ledger.lane_loops.iter().any(|it| Val::Value(it.after) == result);
+        let fills_lanes = result.cloned().is_some_and(fills_lanes);
+        let term = match (self.expand(op), operands.items()) {
+            (Some(meant), _) => self.term(meant.get(index).ok_or_else(|| no_meaning(&def.name))?)?,
+            (None, _) if is_built && def.name == "linalg.generic" => self.yielded(op, index)?,
+            (None, Some([_, element, _])) if fills_lanes => self.term(element)?,
+            (None, Some([first, ..])) if is_built && MOVES.contains(&def.name.as_str()) => {
+                self.term(first)?
+            }
+            (None, Some(operands)) if (self.vocabulary.has_meaning)(&def.name) => {
+                self.operation(op, operands, results.items().unwrap_or_default(), index)?
+            }
+            (None, _) => return Err(no_meaning(&def.name)),
         };
-        // An operand that only differs from some numbers need not be a constant, and can then have any value.
-        if !excluded.contains(&Val::Absent) {
-            self.lane.is_doubtful |= limits.least.or(limits.greatest).is_some();
-            return Limits::default();
+        self.followed.push(op);
+        let element = self.element(result.unwrap_or(&Val::Absent))?;
+        self.cast(term, element)
+    }
+
+    fn operation(&mut self, op: NodeId, operands: &[Val], results: &[Val], index: usize) -> Traced<usize> {
+        let def = self.world.graph.node(op).def.clone();
+        let mut operands: Vec<_> =
+            operands.iter().map(|operand| self.term(operand)).collect::<Traced<_>>()?;
+        if self.commuted.contains(&op) && (self.vocabulary.commutes)(&def.name) {
+            operands.sort_unstable();
         }
-        let is_one_integer = self.is_scalar && element.is_int();
-        let is_whole = excluded.len() == limits.excluded.len() + 1;
-        self.lane.is_doubtful |= !is_whole || !is_one_integer && limits != Limits::default();
-        if is_one_integer { limits } else { Limits::default() }
-    }
-
-    /// Whether the rule has a name for this part of its input.
-    fn is_bound(&self, val: &Val) -> bool {
-        self.names.contains_key(val) && !self.world.is_computed(val)
-    }
-
-    fn name_of(&self, val: &Val) -> String {
-        let inputs = self.lane.terms.iter().filter(|term| matches!(term.kind, TermKind::Input { .. }));
-        self.names.get(val).cloned().unwrap_or_else(|| format!("input {}", inputs.count()))
-    }
-
-    fn number(&mut self, constant: &Val, element: Element) -> Result<usize, String> {
-        let constant = self.world.settled(constant);
-        let kind = match constant {
-            Val::Int(number) => TermKind::Int(number),
-            Val::Bool(bit) => TermKind::Int(bit.into()),
-            Val::Float(bits) => TermKind::Float(bits),
-            _ if self.terms.contains_key(&constant) => return self.cast(self.terms[&constant], element),
-            Val::Symbol(_) if !self.world.is_computed(&constant) => {
-                TermKind::Input { name: self.name_of(&constant), limits: self.limits(&constant, element) }
-            }
-            _ => return Err("it computes a constant in a way that is not followed".to_owned()),
-        };
-        let term = self.add(element, kind);
-        if let Val::Symbol(_) = constant {
-            self.terms.insert(constant, term);
-        }
-        Ok(term)
-    }
-
-    fn result(&mut self, id: NodeId, index: usize) -> Result<usize, String> {
-        let node = self.world.graph.node(id);
-        let (def, operands, results, is_built) =
-            (node.def.clone(), node.operands.clone(), node.results.clone(), node.others.is_some());
-        let mut meanings =
-            self.world.plan.program.meanings.iter().filter(|meaning| meaning.root.name == def.name);
-        if let Some(meant) = meanings.find_map(|meaning| self.world.expand(meaning, id)) {
-            return self.term(meant.items().and_then(|values| values.get(index)).unwrap_or(&meant));
-        } else if def.name == "linalg.generic" && is_built {
-            return self.yielded(id, index);
-        } else if let Some(first) = self
-            .world
-            .graph
-            .first_operands
-            .get(&id)
-            .filter(|_| MOVES.iter().chain(&BROADCASTS).any(|&name| name == def.name))
-        {
-            let term = self.term(&first.clone())?;
-            let result =
-                results.items().and_then(<[Val]>::first).and_then(|result| self.element(result).ok());
-            return result.map_or(Ok(term), |element| self.cast(term, element));
-        } else if let ("llvm.insertelement", Some([_, lane, _])) = (def.name.as_str(), operands.items())
-            && self.is_abridged(&results)
-        {
-            // A loop that fills a vector lane by lane.
-            return self.term(lane);
-        } else if self.is_abridged(&results) {
-            return Err("it builds in a loop whose length is not known".to_owned());
-        }
-        let operands = match operands.items() {
-            Some(operands) if (self.has_meaning)(&def.name) => {
-                operands.iter().map(|operand| self.term(operand)).collect::<Result<_, _>>()?
-            }
-            _ => return Err(format!("`{}` has no meaning", def.name)),
-        };
-        let result_types: Vec<_> = results
-            .items()
-            .into_iter()
-            .flatten()
-            .map(|result| self.element(result))
-            .collect::<Result<_, _>>()?;
-        let (element, mut attributes) = (result_types[index], Vec::new());
+        let result_types: Vec<_> =
+            results.iter().map(|result| self.element(result)).collect::<Traced<_>>()?;
+        let (element, mut attributes) =
+            (*result_types.get(index).ok_or_else(|| no_meaning(&def.name))?, Vec::new());
         for declared in &def.attributes {
-            attributes.extend(self.attribute(id, declared, element)?);
+            attributes.extend(self.attribute(op, declared, element)?);
         }
-        Ok(self.add(
-            element,
-            TermKind::Op(Operation {
-                name: def.name.clone(),
-                attributes,
-                operands,
-                result: index,
-                result_types,
-            }),
-        ))
+        if !def.regions.is_empty() {
+            return Err(no_meaning(&def.name));
+        }
+        let operation =
+            Operation { name: def.name.clone(), attributes, operands, result: index, result_types };
+        Ok(self.add(element, TermKind::Op(operation)))
     }
 
-    fn is_abridged(&self, results: &Val) -> bool {
-        results.items().into_iter().flatten().any(|result| self.world.abridged.contains(result))
+    /// The arguments and the last op of the body of a linalg.generic that was built.
+    pub(super) fn body_of(&self, generic: NodeId) -> Option<(Vec<Val>, NodeId)> {
+        let &[Val::Region(region)] = self.world.graph.node(generic).regions.items()? else { return None };
+        let region = &self.world.graph.regions[region];
+        Some((region.arguments.items()?.to_vec(), *region.nodes.last()?))
     }
 
     /// What the body of a linalg.generic yields for the elements of its inputs.
-    fn yielded(&mut self, generic: NodeId, index: usize) -> Result<usize, String> {
+    fn yielded(&mut self, generic: NodeId, index: usize) -> Traced<usize> {
         let graph = &self.world.graph;
         let parts = || {
-            let &[Val::Region(region)] = graph.node(generic).regions.items()? else { return None };
-            let (region, inputs) = (&graph.regions[region], graph.node(generic).groups.first()?.items()?);
-            let pairs: Vec<_> =
-                region.arguments.items()?.iter().cloned().zip(inputs.iter().cloned()).collect();
-            Some((pairs, graph.node(*region.nodes.last()?).operands.items()?.get(index)?.clone()))
+            let ((arguments, last), inputs) =
+                (self.body_of(generic)?, graph.node(generic).groups.first()?.items()?);
+            let pairs: Vec<_> = arguments.into_iter().zip(inputs.iter().cloned()).collect();
+            Some((pairs, graph.node(last).operands.items()?.get(index)?.clone()))
         };
         let (pairs, yielded) = parts().ok_or("the body or the inputs of a linalg.generic are not known")?;
+        if !self.world.ledger.elementwise.contains_key(&generic) {
+            self.gap.get_or_insert_with(|| "its linalg.generic does not come from `pointwise`".to_owned());
+        }
         for (argument, input) in pairs {
             let term = self.term(&input)?;
             self.terms.insert(argument, term);
         }
         self.term(&yielded)
     }
+}
 
-    fn attribute(
-        &mut self,
-        node: NodeId,
-        declared: &AttrDef,
-        element: Element,
-    ) -> Result<Option<NamedAttribute>, String> {
-        let val = self.world.attribute_or_default(node, &declared.name);
-        if matches!(declared.kind, AttrKind::Unit | AttrKind::Bool)
-            && !self.world.equal(&val, &Val::Absent)
-            && declared.kind == AttrKind::Bool
-        {
-            self.world.truth(&val);
-        }
-        let (value, spelling) = match (self.world.settled(&val), &declared.kind) {
-            (Val::Absent, _) => return Ok(None),
-            (_, AttrKind::Unit) => (Attribute::Int(1), "unit".to_owned()),
-            (number, AttrKind::Other)
-                if ["min_val", "max_val", "value"].contains(&declared.name.as_str()) =>
-            {
-                (Attribute::Term(self.number(&number, element)?), String::new())
-            }
-            (Val::Bool(bit), _) => (Attribute::Int(bit.into()), bit.to_string()),
-            (Val::Int(number), AttrKind::Int(ty)) => (Attribute::Int(number), format!("{number} : {ty}")),
-            (symbol @ Val::Symbol(_), AttrKind::Int(ty)) if self.is_bound(&symbol) => {
-                match Element::named(ty) {
-                    Some(element) => (Attribute::Term(self.number(&symbol, element)?), String::new()),
-                    None => (Attribute::Unknown, String::new()),
-                }
-            }
-            (Val::Text(case), AttrKind::Enum(definition)) => {
-                let found = definition.cases.iter().find(|(name, _)| name.trim_start_matches('_') == &*case);
-                (
-                    Attribute::Text(case.to_string()),
-                    found.map(|case| definition.spell(case)).unwrap_or_default(),
-                )
-            }
-            (Val::Text(text), _) => (Attribute::Text(text.to_string()), String::new()),
-            (Val::Flags(index), AttrKind::Enum(definition)) => {
-                let number = self.flags.iter().position(|&known| known == index).unwrap_or(self.flags.len());
-                self.flags.extend((number == self.flags.len()).then_some(index));
-                let flags = self.world.flags_at(index);
-                let state = |name: &String| {
-                    let bit =
-                        flags.definition.cases.iter().find(|(own, _)| own == name).map_or(0, |case| case.1);
-                    (bit == 0 || flags.decided & bit != 0).then_some(flags.set & bit != 0)
-                };
-                let single = definition.cases.iter().filter(|(_, bit)| bit.is_power_of_two());
-                (
-                    Attribute::Flags(
-                        number,
-                        single.map(|(name, bit)| (name.clone(), *bit, state(name))).collect(),
-                    ),
-                    definition.spelling.clone(),
-                )
-            }
-            _ => (Attribute::Unknown, String::new()),
-        };
-        Ok(Some(NamedAttribute { name: declared.name.clone(), value, spelling }))
-    }
+fn no_meaning(op: &str) -> String {
+    format!("`{op}` has no meaning")
 }

@@ -348,6 +348,7 @@ impl Writer<'_> {
             Decode(Kind::Str) => quote!(#it.text()?),
             Decode(Kind::Type) => quote!(#it.to_type()?),
             Decode(_) => quote!(#it.ints()?),
+            TensorsOfNumbers => quote!(#it.tensors_of_numbers()?),
             UsualTypes => {
                 let named = self.slice(&arguments[1]);
                 quote!(#it.usual_types(#named)?)

@@ -5,7 +5,6 @@ use crate::{
     typed::{Const, Expr, Function, Kind, Routine, Step, Var, Variable},
     visit::each_expr_mut,
 };
-use std::collections::HashSet;
 
 /// A routine whose settings, the parts that options and the target decide, have become variables.
 pub(super) struct Prepared {
@@ -16,40 +15,17 @@ pub(super) struct Prepared {
 pub(super) fn prepare(routine: &Routine) -> Prepared {
     let mut routine = routine.clone();
     let Routine { variables, steps, output, .. } = &mut routine;
-    let mut used = HashSet::new();
-    mark_used(output, &mut used);
-    drop_unused(steps, &mut used);
+    drop_unused(steps, variables);
     let mut settings = Vec::new();
     each_expr_mut(steps, &mut |expr| hoist(expr, variables, &mut settings));
     hoist(output, variables, &mut settings);
     Prepared { routine, settings }
 }
 
-fn mark_used(expr: &Expr, used: &mut HashSet<Var>) {
-    expr.vars(&mut |var| used.extend([var]));
-}
-
-/// Removes the `let`s that nothing uses and that can neither build nor refuse. `used` holds what later steps use.
-fn drop_unused(steps: &mut Vec<Step>, used: &mut HashSet<Var>) {
-    let matters = |part: &Expr| match part {
-        Expr::Call(Function::Method(method), _) => method.fallible,
-        other => matches!(other, Expr::Call(Function::Helper(_) | Function::Inline, _)),
-    };
-    for mut step in std::mem::take(steps).into_iter().rev() {
-        match &step {
-            Step::Let(var, expr) if !used.contains(var) && !expr.any(matters) => continue,
-            Step::Call(group) | Step::Callback(group) => used.extend(&group.outputs),
-            _ => {}
-        }
-        let (inputs, nested) = step.parts_mut();
-        for (steps, outputs) in nested {
-            outputs.iter().for_each(|output| mark_used(output, used));
-            drop_unused(steps, used);
-        }
-        inputs.into_iter().for_each(|input| mark_used(input, used));
-        steps.push(step);
-    }
-    steps.reverse();
+fn drop_unused(steps: &mut Vec<Step>, variables: &[Variable]) {
+    steps.retain(|step| !matches!(step, Step::Let(var, _) if variables[var.0].is_unused));
+    let nested = steps.iter_mut().flat_map(|step| step.parts_mut().1);
+    nested.for_each(|(steps, _)| drop_unused(steps, variables));
 }
 
 fn hoist(expr: &mut Expr, variables: &mut Vec<Variable>, settings: &mut Vec<(Var, Expr)>) {
@@ -76,7 +52,14 @@ fn hoist(expr: &mut Expr, variables: &mut Vec<Variable>, settings: &mut Vec<(Var
             Expr::Call(Function::Feature(feature), _) => format!("has_{feature}"),
             _ => "setting".to_owned(),
         };
-        variables.push(Variable { name, named: true, span: None, kind: setting_kind(expr), text: None });
+        variables.push(Variable {
+            name,
+            named: true,
+            span: None,
+            kind: setting_kind(expr),
+            text: None,
+            is_unused: false,
+        });
         settings.push((Var(variables.len() - 1), expr.clone()));
         Var(variables.len() - 1)
     });

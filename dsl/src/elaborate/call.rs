@@ -8,7 +8,8 @@ use super::{
 use crate::{
     Error, Span, ast,
     error::Result,
-    typed::{Const, Expr, Function, Group, Helper, Kind, Step, Var},
+    load::is_built_in,
+    typed::{Const, Elementwise, Expr, Function, Group, Helper, Kind, Step, Var},
 };
 use std::sync::Arc;
 
@@ -179,7 +180,7 @@ impl<'a> Elaborator<'a> {
         // Numbers are written into the steps, so no other call could share a function made of them.
         let is_shareable = !terms.iter().any(holds_number);
 
-        let (scope, mut parameters) = (self.scopes.child(Some(closure.scope)), Vec::new());
+        let (scope, mut parameters, mut first) = (self.scopes.child(Some(closure.scope)), Vec::new(), None);
         for (parameter, term) in function.parameters.iter().zip(terms) {
             let text = &parameter.name.text;
             let term = match term {
@@ -193,6 +194,7 @@ impl<'a> Elaborator<'a> {
                 term => self.draft.named(text, term),
             };
             term.vars(&mut |var| parameters.push((var, text.clone())));
+            first.get_or_insert_with(|| term.clone());
             self.scopes.bind(scope, text, Binding::Term(term));
         }
 
@@ -233,9 +235,27 @@ impl<'a> Elaborator<'a> {
             self.draft.steps.extend(steps);
             return Ok(result);
         }
-        let group = Group { name: name.to_owned(), frame, doc, parameters, steps, outputs };
+        let elementwise = match self.elementwise(&closure.origin).zip(first) {
+            Some((kind, result)) => Some((kind, self.coerce(result, &Kind::Type, span)?)),
+            None => None,
+        };
+        let group = Group { name: name.to_owned(), frame, doc, parameters, steps, outputs, elementwise };
         self.draft.steps.push(if is_fn { Step::Call(group) } else { Step::Callback(group) });
         Ok(result)
+    }
+
+    /// Which of the built-in functions that proofs take as given it is, if any.
+    fn elementwise(&self, function: &Origin) -> Option<Elementwise> {
+        let (kind, place) = match function {
+            Origin::Named(name, place) if name == "pointwise" => (Elementwise::Pointwise, place),
+            Origin::Named(name, place) if name == "broadcasting" => (Elementwise::Broadcasting, place),
+            _ => return None,
+        };
+        let files = &self.sources.files;
+        let has_its_parts = ["sizes.haul", "numbers.haul"]
+            .iter()
+            .all(|part| files.iter().any(|file| is_built_in(file, part)));
+        (is_built_in(&files[place.file], "pointwise.haul") && has_its_parts).then_some(kind)
     }
 }
 

@@ -10,6 +10,7 @@ use crate::{
     error::Result,
     typed::{Binder, Expr, Function, Kind, Routine, Step, Var, Variable},
 };
+use std::collections::HashSet;
 
 #[derive(Default)]
 pub(super) struct Draft<'a> {
@@ -50,7 +51,14 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn var(&mut self, name: &str, kind: Kind) -> Var {
-        self.variables.push(Variable { name: name.to_owned(), named: false, span: None, kind, text: None });
+        self.variables.push(Variable {
+            name: name.to_owned(),
+            named: false,
+            span: None,
+            kind,
+            text: None,
+            is_unused: false,
+        });
         Var(self.variables.len() - 1)
     }
 
@@ -124,6 +132,31 @@ fn is_small_setting(expr: &Expr) -> bool {
     size <= 64 && expr.is_setting() && !matches!(expr, Expr::Call(Function::List, _))
 }
 
+/// Marks the `let`s that nothing uses and that neither build nor call a helper or a function that can refuse. `used`
+/// holds what later steps use.
+fn mark_unused(steps: &[Step], used: &mut HashSet<Var>, variables: &mut [Variable]) {
+    let matters = |part: &Expr| match part {
+        Expr::Call(Function::Method(method), _) => method.fallible,
+        other => matches!(other, Expr::Call(Function::Helper(_) | Function::Inline, _)),
+    };
+    for step in steps.iter().rev() {
+        match step {
+            Step::Let(var, expr) if !used.contains(var) && !expr.any(matters) => {
+                variables[var.0].is_unused = true;
+                continue;
+            }
+            Step::Call(group) | Step::Callback(group) => used.extend(&group.outputs),
+            _ => {}
+        }
+        let (inputs, nested) = step.parts();
+        for (steps, outputs) in nested {
+            outputs.iter().for_each(|output| output.vars(&mut |var| used.extend([var])));
+            mark_unused(steps, used, variables);
+        }
+        inputs.into_iter().for_each(|input| input.vars(&mut |var| used.extend([var])));
+    }
+}
+
 impl<'a> Elaborator<'a> {
     /// Binds a name that the author gave to a term.
     pub(super) fn bind_local(&mut self, scope: Scope, name: &str, span: Span, term: Term<'a>) {
@@ -148,8 +181,11 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn finish(&mut self, output: Expr) -> Result<Routine> {
-        let Draft { variables, mut steps, enabled, hints, .. } = std::mem::take(&mut self.draft);
+        let Draft { mut variables, mut steps, enabled, hints, .. } = std::mem::take(&mut self.draft);
         hints.resolve(&mut steps, &variables, &self.ops)?;
+        let mut used = HashSet::new();
+        output.vars(&mut |var| used.extend([var]));
+        mark_unused(&steps, &mut used, &mut variables);
         Ok(Routine { variables, enabled, steps, output })
     }
 }

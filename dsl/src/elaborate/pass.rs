@@ -5,6 +5,7 @@ use super::{
     draft::{Draft, Purpose},
     misplaced,
     options::type_name,
+    rule::keep_to_numbers,
     rust_name,
     scope::{Binding, Scope, Term},
     source::At,
@@ -66,6 +67,12 @@ impl<'a> Elaborator<'a> {
                 self.attempt(placed, |this| {
                     this.add_member(&mut passes, &indices, index, placed, &mut types)
                 });
+            }
+        }
+        for member in passes.iter_mut().filter(|pass| pass.must_be_proved).flat_map(|pass| &mut pass.members)
+        {
+            if let Member::Rule(rule) = member {
+                keep_to_numbers(rule);
             }
         }
         self.errors.extend(follow_uses(&mut passes));

@@ -11,7 +11,8 @@ use crate::{
     Error,
     ast::{self, ItemKind},
     error::Result,
-    typed::{Const, Definition, Expr, Function, Kind, Routine, Rule},
+    typed::{Const, Definition, Expr, Function, Kind, Routine, Rule, Step},
+    visit::each_expr,
 };
 
 impl<'a> Elaborator<'a> {
@@ -97,4 +98,25 @@ impl<'a> Elaborator<'a> {
         };
         self.check_escapes(&rule).map(|()| rule)
     }
+}
+
+/// Keeps a rule that must be proved from firing on tensors that hold no numbers, unless it names such a type.
+pub(super) fn keep_to_numbers(rule: &mut Rule) {
+    let mut names_one = false;
+    each_expr(rule.match_steps(), &mut |expr| {
+        names_one |= expr.any(|part| matches!(part, Expr::Const(Const::Type(name)) if name.contains('!')));
+    });
+    if names_one || rule.claims.trusted.is_some() || rule.claims.within.is_some() {
+        return;
+    }
+    let check = |step: &Step| match step {
+        Step::Check(Expr::Call(Function::UsualTypes, of)) => {
+            Some(Step::Check(Expr::call(Function::TensorsOfNumbers, [of[0].clone()])))
+        }
+        _ => None,
+    };
+    let checks: Vec<_> = rule.match_steps().iter().filter_map(check).collect();
+    let end = rule.matching;
+    rule.matching += checks.len();
+    rule.definition.routine.steps.splice(end..end, checks);
 }

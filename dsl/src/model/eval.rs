@@ -100,6 +100,11 @@ impl<'p> World<'p> {
         arguments: &[Val],
     ) -> Flow<'p, Val> {
         use Function::*;
+        if self.is_exact()
+            && let Some(found) = self.call_exactly(frame, function, arguments)?
+        {
+            return Ok(found);
+        }
         Ok(match (function, arguments) {
             (Target, _) => self.setting("target", &Kind::Target),
             (Chip, _) => self.setting("target.chip", &Kind::Str),

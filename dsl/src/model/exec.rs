@@ -7,10 +7,10 @@ use super::{
 };
 use crate::{
     Span,
-    ops::{BROADCASTS, is_constant},
+    ops::is_constant,
     sets::{Class, Container, SCALAR, in_container, of_class},
-    typed::{Binder, Body, Build, Expr, Function, Kind, Routine, Rule, Step, Var, Variable},
-    visit::each_step,
+    typed::{Binder, Body, Build, Expr, Function, Group, Kind, Routine, Rule, Step, Var, Variable},
+    visit::{each_expr, each_step},
 };
 
 /// The variables of one run of a routine.
@@ -41,7 +41,7 @@ impl<'p> Frame<'p> {
         self.values.get(var.0).cloned().flatten().or_else(text).unwrap_or(Val::Absent)
     }
 
-    fn set(&mut self, var: Var, val: Val) {
+    pub(super) fn set(&mut self, var: Var, val: Val) {
         if self.values.len() <= var.0 {
             self.values.resize(var.0 + 1, None);
         }
@@ -144,41 +144,12 @@ impl<'p> World<'p> {
     }
 
     pub(super) fn run(&mut self, frame: &mut Frame<'p>, steps: &'p [Step]) -> Flow<'p, ()> {
-        for step in steps {
-            self.step()?;
-            if self.skims && Self::may_skim(step) {
-                self.skim(frame, step)?
-            } else {
-                self.execute(frame, step)?
-            }
-        }
-        Ok(())
-    }
-
-    /// A proof needs the elements that pass through regions and broadcasts, so steps that build those are run in full.
-    fn may_skim(step: &Step) -> bool {
-        let mut holds_elements = false;
-        each_step(std::slice::from_ref(step), &mut |step| {
-            holds_elements |= matches!(step, Step::Region { .. })
-                || matches!(step, Step::Build(build) if BROADCASTS.contains(&build.def.name.as_str()));
-        });
-        !(holds_elements || matches!(step, Step::Call(_) | Step::Callback(_) | Step::Require(..)))
-    }
-
-    /// Runs a step without guessing. If it needed a guess, nothing is known of its results.
-    fn skim(&mut self, frame: &mut Frame<'p>, step: &'p Step) -> Flow<'p, ()> {
-        let outer = (std::mem::take(&mut self.doubtful), std::mem::replace(&mut self.lenient, true));
-        let (outcome, needed_a_guess) = (self.execute(frame, step), self.doubtful);
-        (self.doubtful, self.lenient) = outer;
-        if !needed_a_guess || matches!(step, Step::Unpack(..)) {
-            return outcome;
-        }
-        step.results().into_iter().for_each(|var| frame.set(var, self.computed()));
-        Ok(())
+        steps.iter().try_for_each(|step| self.step().and_then(|()| self.execute(frame, step)))
     }
 
     fn execute(&mut self, frame: &mut Frame<'p>, step: &'p Step) -> Flow<'p, ()> {
         let (var, val) = match step {
+            Step::Let(var, _) if self.is_exact() && frame.variables[var.0].is_unused => return Ok(()),
             Step::Let(var, expr) => {
                 frame.define(*var, expr);
                 (var, self.eval(frame, expr)?)
@@ -220,13 +191,16 @@ impl<'p> World<'p> {
             Step::Loop { result, item, list, carried, body } => {
                 (result, self.r#loop(frame, *item, list, carried.as_ref(), body)?)
             }
+            Step::Call(group @ Group { elementwise: Some(call), .. }) if self.is_exact() => {
+                return self.elementwise(frame, group, call);
+            }
             Step::Call(group) | Step::Callback(group) => return self.run(frame, &group.steps),
         };
         frame.set(*var, val);
         Ok(())
     }
 
-    fn body(&mut self, frame: &mut Frame<'p>, body: &'p Body) -> Flow<'p, Vec<Val>> {
+    pub(super) fn body(&mut self, frame: &mut Frame<'p>, body: &'p Body) -> Flow<'p, Vec<Val>> {
         self.run(frame, &body.steps)?;
         body.outputs.iter().map(|output| self.eval(frame, output)).collect()
     }
@@ -243,8 +217,12 @@ impl<'p> World<'p> {
         let list = self.eval(frame, list)?;
         let mut builds = false;
         each_step(&body.steps, &mut |step| builds |= matches!(step, Step::Build(_) | Step::Constant { .. }));
+        each_expr(&body.steps, &mut |expr| {
+            builds |= expr.any(|part| matches!(part, Expr::Call(Function::Inline, _)))
+        });
         let items = match list.items() {
             Some(items) => items.to_vec(),
+            None if builds && self.is_exact() => return self.lane_loop(frame, (item, &list), carried, body),
             None if builds => {
                 self.doubtful = true;
                 vec![self.opaque("some item", std::slice::from_ref(&list))]
@@ -262,10 +240,7 @@ impl<'p> World<'p> {
             outputs.extend(self.body(frame, body)?);
         }
         Ok(match carried.and_then(|_| outputs.pop()) {
-            Some(last @ Val::Value(_)) => {
-                self.abridged.extend(list.items().is_none().then(|| last.clone()));
-                last
-            }
+            Some(last @ Val::Value(_)) => last,
             _ if list.items().is_none() => self.symbol(true, false),
             last => last.unwrap_or_else(|| Val::list(outputs)),
         })
@@ -342,8 +317,14 @@ impl<'p> World<'p> {
     }
 
     fn verified(&mut self, span: Span, test: impl FnOnce(&mut Self) -> Result<(), String>) -> Flow<'p, ()> {
-        self.leniently(test).map_err(|message| Stop::Fault(Fault { span, message }))?;
-        self.passed.push(span);
+        match self.leniently(test) {
+            Ok(()) => self.passed.push(span),
+            // The fault may lie in shapes that the driver reconciles, so a proof goes on.
+            Err(message) if self.is_exact() => {
+                self.ledger.invalid.get_or_insert_with(|| message.split(": ").take(1).collect());
+            }
+            Err(message) => return Err(Stop::Fault(Fault { span, message })),
+        }
         Ok(())
     }
 
@@ -360,10 +341,6 @@ impl<'p> World<'p> {
         let (groups, regions) =
             (all(self, &mut build.operands.iter())?, all(self, &mut build.regions.iter())?);
         let types = all(self, &mut build.results.iter().map(|(_, ty)| ty))?;
-        let leading = match build.operands.first() {
-            Some(Expr::Call(Function::Concat, lists)) => self.eval(frame, &lists[0])?,
-            _ => groups.first().cloned().unwrap_or(Val::Absent),
-        };
         let groups: Vec<_> = groups.into_iter().map(|group| self.cast_all(frame, group)).collect();
         let operands = match groups.iter().map(Val::items).collect::<Option<Vec<_>>>() {
             Some(groups) => Val::list(groups.concat()),
@@ -397,10 +374,10 @@ impl<'p> World<'p> {
             attributes,
             others: Some(others),
         });
-        self.graph
-            .first_operands
-            .extend(leading.items().and_then(<[Val]>::first).map(|first| (node, first.clone())));
         self.built.push(node);
+        if self.is_exact() {
+            self.account_for(build, node)?;
+        }
         if self.graph.types_attributes {
             self.check_attributes(frame, build, node)?;
         }
@@ -441,7 +418,11 @@ impl<'p> World<'p> {
                 world.examples([ty])[0]
             ))
         })?;
-        let (value, constant) = (self.graph.add_value(ty, Source::Literal), number(literal));
+        let constant = match literal {
+            Val::Symbol(_) if self.is_exact() => self.stored(literal, ty),
+            plain => number(plain),
+        };
+        let value = self.graph.add_value(ty, Source::Literal);
         self.graph.values[value.0].constant = Some(constant.clone());
         if let Some((def, attribute)) = self
             .plan

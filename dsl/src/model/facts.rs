@@ -156,6 +156,11 @@ impl World<'_> {
 
     /// The answer to a question that is not modelled.
     pub(super) fn opaque(&mut self, question: &str, about: &[Val]) -> Val {
+        // A proof lets a list in the input be anything, so that demanding its items is no guess.
+        let is_item = ["Length", "at"].contains(&question) && self.is_exact() && !self.lenient;
+        if is_item && self.is_part_of_input(&about[0]) {
+            return self.memo(question, about, |world| world.symbol(false, false));
+        }
         self.memo(question, about, Self::computed)
     }
 
@@ -170,9 +175,23 @@ impl World<'_> {
         matches!(*val, Val::Symbol(index) if self.facts.symbols[index].computed)
     }
 
-    pub(crate) fn is_known_nonzero(&self, value: ValueId) -> bool {
-        let answer = self.facts.memo.get(&("has_no_zero".to_owned(), vec![Val::Value(value)]));
-        answer.is_some_and(|answer| self.known(answer) == Val::Bool(true))
+    /// Whether it is something in the matched IR that can truly be anything.
+    pub(crate) fn is_part_of_input(&self, val: &Val) -> bool {
+        matches!(*val, Val::Symbol(index) if !self.facts.symbols[index].vague)
+            && self.origin_of(val).is_none()
+    }
+
+    pub(super) fn assume_present(&mut self, val: &Val) {
+        if let (&Val::Symbol(index), false) = (val, self.is_surely_present(val)) {
+            self.facts.symbols[index].excluded.push(Val::Absent);
+        }
+    }
+
+    pub(crate) fn is_surely_present(&self, val: &Val) -> bool {
+        match self.known(val) {
+            Val::Symbol(index) => self.facts.symbols[index].excluded.contains(&Val::Absent),
+            known => known != Val::Absent,
+        }
     }
 
     /// The plainest form of it that is known without a new question.

@@ -63,8 +63,6 @@ pub(crate) struct Graph {
     pub values: Vec<Value>,
     pub nodes: Vec<Node>,
     pub regions: Vec<Region>,
-    /// The first operand of each op that was built, which may be known where their number is not.
-    pub first_operands: FxHashMap<NodeId, Val>,
     /// How many more ops of the input a match may still uncover, if that is limited.
     pub producers_left: Option<usize>,
     /// Whether the attributes that a rule does not mention are as it needs them.
@@ -366,12 +364,16 @@ impl<'p> World<'p> {
         let optional = declared.is_none_or(|attribute| attribute.presence == Presence::Optional);
         let found = match (others, declared.map(|attribute| &attribute.kind)) {
             (Some(Val::Absent), _) => Val::Absent,
+            (Some(others), _) if self.is_exact() => {
+                declared.map_or(Val::Absent, |declared| self.passed_on(&others, declared))
+            }
             (Some(Val::Op(from)), _) => self.attribute(from, name),
             (Some(_), _) => self.symbol(true, optional),
             (None, Some(AttrKind::Enum(definition))) => self.any_case(definition, optional),
             // An op's verifier may restrict a list in ways that are not followed.
             (None, kind) => self.symbol(
-                matches!(kind, Some(AttrKind::Other | AttrKind::Ints(_) | AttrKind::Enums(_))),
+                matches!(kind, Some(AttrKind::Other | AttrKind::Ints(_) | AttrKind::Enums(_)))
+                    && !self.is_exact(),
                 optional,
             ),
         };

@@ -9,12 +9,13 @@
 //! | lenient | A mode in which no guess is made: the answer is yes, and the world does not split. |
 //! | shrugs | Marks the world doubtful if a question is vague, and says whether leniency answers it. |
 //! | abstains | A lenient mode in which a yes has no consequence either: two types that may be the same stay apart. |
-//! | skims | A mode in which most steps run leniently, and one that needed a guess has unknown results. |
+//! | exact | The prover's mode, in which no possible answer is left out. See [`exact`]. |
 
 mod attribute_types;
 pub(crate) mod claim;
 mod describe;
 mod eval;
+pub(crate) mod exact;
 mod exec;
 mod facts;
 mod graph;

@@ -3,7 +3,7 @@
 use super::{Flow, Frame, NodeId, Stop, Val, World};
 use crate::{
     ops::{AttrKind, Presence},
-    sets::{NO_NUMBER, USUAL},
+    sets::{Container, NO_NUMBER, USUAL, in_container},
     typed::Function,
 };
 
@@ -75,6 +75,19 @@ impl<'p> World<'p> {
                 }
                 Val::Absent
             }
+            (Function::TensorsOfNumbers, _) => {
+                for value in operands.items().into_iter().chain(results.items()).flatten() {
+                    let ty = self.as_type(value);
+                    let is_known = !self.is_vague(ty.element);
+                    if is_known
+                        && self.is_in(ty.element, NO_NUMBER)
+                        && self.is_in(ty.shape, in_container(Container::Tensor))
+                    {
+                        return Err(Stop::Mismatch("the proof does not cover this element type"));
+                    }
+                }
+                Val::Absent
+            }
             _ => self.opaque(&format!("{function:?}"), arguments),
         })
     }
@@ -87,7 +100,7 @@ impl<'p> World<'p> {
     }
 
     /// What the attribute's default holds.
-    pub(super) fn default_of(&self, node: NodeId, name: &str) -> Val {
+    pub(crate) fn default_of(&self, node: NodeId, name: &str) -> Val {
         let declared = self.graph.node(node).def.attributes.iter().find(|attribute| attribute.name == name);
         let Some((kind, Presence::Default(text))) = declared.map(|found| (&found.kind, &found.presence))
         else {

@@ -103,7 +103,7 @@ impl<'p> World<'p> {
         }
     }
 
-    pub(super) fn spelt_type(&mut self, text: &str) -> Ty {
+    pub(crate) fn spelt_type(&mut self, text: &str) -> Ty {
         let (container, shape, element) = sets::classify(text);
         if element == 0 || shape == 0 {
             let ty = self.as_type(&Val::Text(text.into()));
@@ -157,6 +157,9 @@ impl<'p> World<'p> {
 
     /// Shapes that only may be equal at run time count as equal, unless the universe is whole.
     pub(super) fn shapes_agree(&mut self, a: Ty, b: Ty) -> bool {
+        if self.is_exact() {
+            return self.may_agree(a, b);
+        }
         self.same(a.shape, b.shape)
             || self.universe.is_whole && [a, b].iter().all(|ty| !self.is_in(ty.shape, SCALAR))
     }

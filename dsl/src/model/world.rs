@@ -2,6 +2,7 @@
 
 use super::{
     Plan, Ty, Universe, Val,
+    exact::Ledger,
     facts::Facts,
     graph::{Graph, NodeId},
 };
@@ -52,14 +53,11 @@ pub(crate) struct World<'p> {
     pub passed: Vec<Span>,
     /// The ops that the rule which ran last has built.
     pub built: Vec<NodeId>,
-    /// The results of loops of unknown length, of which the graph has just one round.
-    pub abridged: Vec<Val>,
     /// Set while an op is verified. A question that only a guess could answer then gets a yes that is not recorded.
     pub(super) lenient: bool,
     /// Whether such a yes also leaves two unknowns apart.
     pub(super) abstains: bool,
-    /// Whether to guess only about which regions and broadcasts are built, and leave the other results of a guess unknown.
-    pub skims: bool,
+    pub ledger: Ledger,
     pub(super) facts: Facts,
     pub(super) converted: FxHashMap<Ty, Ty>,
     /// Options and facts about the target, by name, in the order asked for.
@@ -265,7 +263,7 @@ impl<'p, T, F: FnMut(&mut World<'p>) -> Option<T>> Iterator for Worlds<'p, F> {
         while self.steps <= MAX_STEPS && !plan.budget.is_spent() {
             let (graph, passed, built, facts, converted, settings, classes, distinct) = Default::default();
             let (answers, steps) = (self.next.take()?, self.steps + 20);
-            let (doubtful, abridged, lenient, abstains, skims, asked, ruled_out) = Default::default();
+            let (doubtful, lenient, abstains, ledger, asked, ruled_out) = Default::default();
             let mut world = World {
                 plan,
                 universe,
@@ -273,10 +271,9 @@ impl<'p, T, F: FnMut(&mut World<'p>) -> Option<T>> Iterator for Worlds<'p, F> {
                 graph,
                 passed,
                 built,
-                abridged,
                 lenient,
                 abstains,
-                skims,
+                ledger,
                 facts,
                 converted,
                 settings,

@@ -24,7 +24,7 @@ pub(super) fn comparison(predicate: &str, a: &str, b: &str) -> Option<String> {
 impl Meaning<'_> {
     pub(super) fn float_op(&mut self, name: &str, operands: &[Number], to: Element) -> Meant {
         // The sign of a zero operand shows in these ops' results even where those are not zero.
-        let shows_sign = ["divf", "copysign", "rsqrt", "atan2", "powf"].contains(&name);
+        let shows_sign = ["divf", "copysign", "rsqrt", "atan2", "powf", "fpowi"].contains(&name);
         let either = |(index, operand): (usize, &Number)| {
             if shows_sign {
                 self.with_either_zero(operand, &format!("{name} {index}"))
@@ -120,7 +120,7 @@ impl Meaning<'_> {
             ("toward_zero", "RTZ"),
             ("to_nearest_away", "RNA"),
         ];
-        match self.op.attribute("roundingmode") {
+        match self.attribute("roundingmode") {
             None => Some("RNE"),
             Some(Attribute::Text(name)) => modes.into_iter().find(|mode| mode.0 == name).map(|mode| mode.1),
             Some(_) => None,
@@ -175,7 +175,7 @@ impl Meaning<'_> {
     ) -> Number {
         let (a, b) = (&x.float, &y.float);
         let on_a_tie = match either_zero {
-            true => (self.choose)(self.script, &format!("tie {is_max} {a} {b}")),
+            true => self.either(&format!("tie {is_max} {a} {b}")),
             false => format!("(fp.is{} {a})", if is_max { "Positive" } else { "Negative" }),
         };
         let wins = format!("(fp.{} {a} {b})", if is_max { "gt" } else { "lt" });
@@ -224,7 +224,7 @@ impl Meaning<'_> {
             format!(
                 "(ite {too_small} {} (ite {too_large} {} {}))",
                 bits(least, to.width),
-                bits(least - 1, to.width),
+                bits(i128::wrapping_sub(least, 1), to.width),
                 integer.bits
             ),
         )

@@ -43,7 +43,15 @@ pub(crate) fn is_uninterpreted(name: &str) -> bool {
     FUNCTIONS.iter().any(|(known, _)| *known == name)
 }
 
-pub(crate) fn value(name: &str, arguments: &[f64]) -> Option<f64> {
-    let function = FUNCTIONS.iter().find(|(known, _)| *known == name)?.1?;
-    Some(function(*arguments.first()?, *arguments.last()?))
+fn function(name: &str) -> Option<Function> {
+    FUNCTIONS.iter().find(|(known, _)| *known == name)?.1
+}
+
+pub(crate) fn has_values(name: &str) -> bool {
+    function(name).is_some()
+}
+
+/// NaN for a function that has no values here.
+pub(crate) fn value(name: &str, arguments: &[f64]) -> f64 {
+    function(name).map_or(f64::NAN, |function| function(arguments[0], arguments[arguments.len() - 1]))
 }

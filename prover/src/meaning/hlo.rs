@@ -2,7 +2,7 @@
 
 use super::{Meaning, Meant, floats, functions, integers};
 use crate::script::{Number, bits};
-use downhaul_dsl::cases::{Class, Element};
+use downhaul_dsl::cases::Element;
 
 /// Each op, and its counterparts in arith or math on floats, signed integers, unsigned integers and booleans.
 const COUNTERPARTS: [(&str, [&str; 4]); 25] = [
@@ -33,11 +33,11 @@ const COUNTERPARTS: [(&str, [&str; 4]); 25] = [
     ("cosine", ["cos", "", "", ""]),
 ];
 const SAME_NAME: [&str; 5] = ["ceil", "floor", "sqrt", "rsqrt", "select"];
-const OTHERS: &str = "not sign real imag conj copy square clamp compare convert shift_left shift_right_logical \
+const OTHERS: &str = "not sign complex real imag conj copy square clamp compare convert shift_left shift_right_logical \
     shift_right_arithmetic is_pos_inf is_neg_inf next_after constant_like mulhi reduce_precision";
 
 /// CHLO's broadcasting ops do to each element what the plain ones do.
-fn plain(name: &str) -> &str {
+pub(super) fn plain(name: &str) -> &str {
     name.strip_prefix("broadcast_").unwrap_or(name)
 }
 
@@ -48,16 +48,12 @@ pub(super) fn has_meaning(name: &str) -> bool {
         || counterparts.chain(SAME_NAME).chain(OTHERS.split_whitespace()).any(|known| known == name)
 }
 
-fn is_signed(element: Element) -> bool {
-    element.class != Class::Unsigned && element.width > 1
-}
-
 impl Meaning<'_> {
     pub(super) fn hlo(&mut self, name: &str, operands: &[Number]) -> Meant {
         let (name, x, to) = (plain(name), operands.first()?, self.element);
         let kind = if x.is_float() {
             0
-        } else if is_signed(x.element) {
+        } else if x.element.is_signed() {
             1
         } else {
             2 + usize::from(x.element.width == 1)
@@ -72,7 +68,7 @@ impl Meaning<'_> {
         {
             return self.scalar(name, operands, to);
         }
-        let (a, width, sign) = (&x.bits, x.element.width, if is_signed(x.element) { 's' } else { 'u' });
+        let (a, width, sign) = (&x.bits, x.element.width, if x.element.is_signed() { 's' } else { 'u' });
         let value = match (name, &operands[1..]) {
             ("real" | "conj" | "copy", []) => return Some(x.clone()),
             ("imag", []) => bits(0, width),
@@ -135,11 +131,11 @@ impl Meaning<'_> {
         Some(match (x.is_float(), to.is_int()) {
             (true, _) if to.width == 1 => self.truth(&format!("(not (fp.isZero {}))", x.float))?,
             (false, _) if to.width == 1 => self.truth(&format!("(not {})", x.is(0)))?,
-            (true, true) => self.saturated(x, to, is_signed(to)),
+            (true, true) => self.saturated(x, to, to.is_signed()),
             (true, false) => self.converted(x, to),
-            (false, true) => self.script.of_bits(to, integers::resized(x, to.width, is_signed(x.element))),
+            (false, true) => self.script.of_bits(to, integers::resized(x, to.width, x.element.is_signed())),
             (false, false) => self.scalar(
-                if is_signed(x.element) { "sitofp" } else { "uitofp" },
+                if x.element.is_signed() { "sitofp" } else { "uitofp" },
                 std::slice::from_ref(x),
                 to,
             )?,
@@ -162,13 +158,17 @@ impl Meaning<'_> {
         };
         let truth = match (x.is_float(), self.text("compare_type")) {
             (true, Some("TOTALORDER")) => integers::comparison(&on_integers('s'), &rank(x), &rank(y)),
-            (true, _) => floats::comparison(
+            (true, None | Some("NOTYPE" | "FLOAT")) => floats::comparison(
                 &format!("{}{relation}", if relation == "ne" { 'u' } else { 'o' }),
                 &x.float,
                 &y.float,
             )?,
+            // Nothing says what a type of comparison does that is not that of the operands.
+            (true, Some(_)) => return None,
+            (false, Some("SIGNED")) if x.element.name.starts_with('u') => return None,
+            (false, Some("UNSIGNED")) if x.element.is_signed() => return None,
             (false, _) => integers::comparison(
-                &on_integers(if is_signed(x.element) { 's' } else { 'u' }),
+                &on_integers(if x.element.is_signed() { 's' } else { 'u' }),
                 &x.bits,
                 &y.bits,
             ),

@@ -141,11 +141,9 @@ impl Meaning<'_> {
     fn division(&mut self, name: &str, x: &Number, y: &Number) -> Option<String> {
         let (a, b, width, sign) =
             (&x.bits, &y.bits, x.element.width, if name.ends_with("si") { 's' } else { 'u' });
+        let is_exact = self.is_set("isExact");
         let needs = |part: &str| {
-            name.starts_with(part)
-                || name.starts_with("ceil")
-                || name.starts_with("floor")
-                || self.is_set("isExact")
+            name.starts_with(part) || name.starts_with("ceil") || name.starts_with("floor") || is_exact
         };
         let [quotient, remainder] = ["div", "rem"].map(|part| needs(part).then(|| format!("bv{sign}{part}")));
         let [quotient, remainder] = [quotient, remainder].map(|operator| {
@@ -154,11 +152,12 @@ impl Meaning<'_> {
         let zero = bits(0, width);
         // Poison might be any value, so also the one that traps.
         self.undefined.extend([y.is(0), y.poison.clone()]);
-        if sign == 's' {
+        // LLVM's remainder overflows where its quotient does. arith's is 0 there.
+        if sign == 's' && (self.op.name != "arith.remsi" || self.as_in_format_1) {
             self.undefined.push(format!("(and {} {})", y.is(-1), any([&x.is(1 << (width - 1)), &x.poison])));
         }
         let inexact = format!("(distinct {remainder} {zero})");
-        self.poison.extend(self.is_set("isExact").then(|| inexact.clone()));
+        self.poison.extend(is_exact.then(|| inexact.clone()));
         let signs_differ = format!("(xor (bvslt {a} {zero}) (bvslt {b} {zero}))");
         let moved = |condition: &str, step| {
             format!("(ite (and {inexact} {condition}) (bvadd {quotient} {}) {quotient})", bits(step, width))

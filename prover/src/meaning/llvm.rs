@@ -25,8 +25,8 @@ pub(super) fn counterpart(name: &str) -> Option<&str> {
 pub(crate) fn library_function(callee: &str, width: u32) -> Option<&str> {
     let name = match callee.strip_prefix("__ocml_") {
         Some(name) => name.strip_suffix(&format!("_f{width}"))?,
-        None if width == 32 => callee.trim_start_matches("__nv_").strip_suffix('f')?,
-        None => Some(callee.trim_start_matches("__nv_")).filter(|_| width == 64)?,
+        None if width == 32 => callee.strip_prefix("__nv_").unwrap_or(callee).strip_suffix('f')?,
+        None => Some(callee.strip_prefix("__nv_").unwrap_or(callee)).filter(|_| width == 64)?,
     };
     match name {
         "pow" => Some("powf"),
@@ -37,9 +37,13 @@ pub(crate) fn library_function(callee: &str, width: u32) -> Option<&str> {
 
 impl Meaning<'_> {
     pub(super) fn llvm(&mut self, name: &str, operands: &[Number]) -> Meant {
-        let (op, x) = (self.op, operands.first()?);
-        let name = match op.attribute("callee") {
-            Some(Attribute::Text(callee)) if x.element == self.element && x.element.name != "bf16" => {
+        let x = operands.first()?;
+        let name = match self.attribute("callee") {
+            Some(Attribute::Text(callee))
+                if x.is_float()
+                    && operands.iter().all(|it| it.element == self.element)
+                    && x.element.name != "bf16" =>
+            {
                 library_function(callee, x.element.width)?
             }
             _ => counterpart(name)?,
@@ -66,7 +70,7 @@ impl Meaning<'_> {
 
     /// `llvm.is.fpclass`, for masks that take both kinds of NaN or neither.
     fn classes(&mut self, x: &Number) -> Meant {
-        let &Attribute::Int(mask) = self.op.attribute("bit")? else { return None };
+        let &Attribute::Int(mask) = self.attribute("bit")? else { return None };
         let signed = ["Infinite", "Normal", "Subnormal", "Zero"]
             .into_iter()
             .zip(2..)

@@ -1,5 +1,5 @@
-//! TOSA's elementwise ops. Where an operand breaks a `REQUIRE` of the specification, the result is poison, except
-//! that integer sums and products wrap around.
+//! TOSA's elementwise ops. Where an operand breaks a `REQUIRE` of the specification, the result of the whole graph is
+//! unpredictable, which is undefined behaviour here.
 
 use super::{
     Meaning, Meant, floats,
@@ -56,8 +56,10 @@ impl Meaning<'_> {
         {
             return None;
         } else if let Some((_, counterparts)) = COUNTERPARTS.iter().find(|(known, _)| *known == name) {
+            self.require_in_range(name, operands);
             return self.scalar(counterparts[usize::from(!x.is_float())], operands, to);
         }
+        self.require_in_range(name, operands);
         let (a, width) = (&x.bits, x.element.width);
         let value = match (name, &operands[1..]) {
             ("identity", []) => return Some(x.clone()),
@@ -81,7 +83,7 @@ impl Meaning<'_> {
             ("maximum" | "minimum", [y]) => return self.bounded(name == "maximum", x, y),
             ("clamp", []) => return self.clamp(x),
             ("cast", []) if x.is_float() && to.is_int() && to.width > 1 => {
-                self.poison.push(format!("(fp.isNaN {})", x.float));
+                self.unpredictable_if([format!("(fp.isNaN {})", x.float)]);
                 let rounded = self.scalar("roundeven", operands, x.element)?;
                 return Some(self.saturated(&rounded, to, to.class != Class::Unsigned));
             }
@@ -98,12 +100,13 @@ impl Meaning<'_> {
             }
             ("mul", [y, shift]) => return self.product(x, y, shift, to),
             ("negate", [from, onto]) if x.is_float() => {
-                self.poison
-                    .extend([from, onto].map(|zero_point| format!("(not (fp.isZero {}))", zero_point.float)));
+                self.unpredictable_if(
+                    [from, onto].map(|zero_point| format!("(not (fp.isZero {}))", zero_point.float)),
+                );
                 return self.scalar("negf", &operands[..1], to);
             }
             ("negate", [from, onto]) => {
-                self.poison.extend(
+                self.unpredictable_if(
                     [from, onto]
                         .into_iter()
                         .filter(|_| width != 8)
@@ -112,7 +115,7 @@ impl Meaning<'_> {
                 let [a, from, onto] = [x, from, onto].map(|number| resized(number, WIDE, true));
                 let (sum, limit) = (format!("(bvadd (bvsub {from} {a}) {onto})"), 1 << (width - 1));
                 // The sum is taken in 32 bits, where it must fit.
-                self.poison.extend((width >= 32).then(|| x.is(limit)));
+                self.unpredictable_if((width >= 32).then(|| x.is(limit)));
                 let [low, high] = [-limit, limit - 1].map(|bound| bits(bound, WIDE));
                 format!(
                     "((_ extract {} 0) (ite (bvslt {sum} {low}) {low} (ite (bvsgt {sum} {high}) {high} {sum})))",
@@ -124,20 +127,54 @@ impl Meaning<'_> {
         Some(self.script.of_bits(to, value))
     }
 
+    fn unpredictable_if(&mut self, broken: impl IntoIterator<Item = String>) {
+        if self.as_in_format_1 { &mut self.poison } else { &mut self.undefined }.extend(broken);
+    }
+
+    /// What TOSA requires beyond the op's counterpart in arith or math.
+    fn require_in_range(&mut self, name: &str, operands: &[Number]) {
+        let [x, y] = [&operands[0], &operands[operands.len() - 1]];
+        let (width, is_signed) = (x.element.width, x.element.is_int() && x.element.is_signed());
+        let broken = match name {
+            _ if self.as_in_format_1 => return,
+            "add" | "sub" if is_signed => {
+                let [a, b] = [x, y].map(|number| resized(number, width + 1, true));
+                let bit = |index: u32| format!("((_ extract {index} {index}) (bv{name} {a} {b}))");
+                format!("(distinct {} {})", bit(width), bit(width - 1))
+            }
+            "abs" if is_signed => x.is(1 << (width - 1)),
+            "logical_left_shift" | "logical_right_shift" | "arithmetic_right_shift" if x.element.is_int() => {
+                format!("(bvuge {} {})", y.bits, bits(width.into(), width))
+            }
+            "pow" if x.is_float() => {
+                let [finite, positive] = [
+                    |x: &str| format!("(not (or (fp.isNaN {x}) (fp.isInfinite {x})))"),
+                    |x: &str| format!("(and (fp.isPositive {x}) (not (fp.isZero {x})))"),
+                ];
+                let (a, b) = (&x.float, &y.float);
+                let is_defined = format!("(or {} (and (fp.isZero {a}) {}))", positive(a), positive(b));
+                format!("(not (and {} {} {is_defined}))", finite(a), finite(b))
+            }
+            _ => return,
+        };
+        self.undefined.push(broken);
+    }
+
     fn bounded(&mut self, is_max: bool, x: &Number, y: &Number) -> Meant {
+        let skips_nan = self.text("nan_mode") == Some("IGNORE");
         match x.is_float() {
-            true => Some(self.extreme(is_max, self.text("nan_mode") == Some("IGNORE"), true, x, y)),
+            true => Some(self.extreme(is_max, skips_nan, true, x, y)),
             false => self.scalar(if is_max { "maxsi" } else { "minsi" }, &[x.clone(), y.clone()], x.element),
         }
     }
 
     fn clamp(&mut self, x: &Number) -> Meant {
         let (low, high) = (self.number("min_val")?, self.number("max_val")?);
-        self.poison.push(if x.is_float() {
+        self.unpredictable_if([if x.is_float() {
             format!("(not (fp.leq {} {}))", low.float, high.float)
         } else {
             format!("(bvsgt {} {})", low.bits, high.bits)
-        });
+        }]);
         let raised = self.bounded(true, x, &low)?;
         self.bounded(false, &raised, &high)
     }
@@ -145,7 +182,7 @@ impl Meaning<'_> {
     /// Only a product of i32 is shifted, and rounded with that.
     fn product(&mut self, x: &Number, y: &Number, shift: &Number, to: Element) -> Meant {
         let most = if x.element.name == "i32" { 63 } else { 0 };
-        self.poison.push(format!("(bvugt {} {})", shift.bits, bits(most, shift.element.width)));
+        self.unpredictable_if([format!("(bvugt {} {})", shift.bits, bits(most, shift.element.width))]);
         if x.element != y.element
             || x.is_float() != (to.class == Class::Float)
             || to.width < x.element.width
@@ -162,8 +199,12 @@ impl Meaning<'_> {
         }
         let [a, b, count] = [x, y, shift].map(|number| resized(number, 64, true));
         let half = format!("(bvlshr (bvshl {0} {count}) {0})", bits(1, 64));
-        let shifted =
-            format!("((_ extract {} 0) (bvashr (bvadd (bvmul {a} {b}) {half}) {count}))", to.width - 1);
+        let whole = format!("(bvashr (bvadd (bvmul {a} {b}) {half}) {count})");
+        let shifted = format!("((_ extract {} 0) {whole})", to.width - 1);
+        if !self.as_in_format_1 {
+            let fits = format!("(= {whole} ((_ sign_extend 32) ((_ extract 31 0) {whole})))");
+            self.undefined.push(format!("(not (or {} {fits}))", shift.is(0)));
+        }
         // The first is a case of the second, which a solver does not see in multipliers of two widths.
         Some(self.script.of_bits(to, format!("(ite {} {} {shifted})", shift.is(0), plain.bits)))
     }

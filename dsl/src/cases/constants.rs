@@ -1,0 +1,351 @@
+//! The inputs, constants and attributes of a lane, and what the rule has found out about them.
+
+use super::{
+    Attribute, Class, Condition, Element, NamedAttribute, Quantity, TermKind,
+    trace::{Traced, Tracer},
+};
+use crate::{
+    model::{
+        NodeId, Val, ValueId,
+        exact::{Holder, Origin, Question},
+    },
+    ops::{AttrDef, AttrKind, EnumDef},
+    sets::{Container, SCALAR, Set, in_container},
+};
+
+const NOT_FOLLOWED: &str = "it computes a constant in a way that is not followed";
+
+fn literal(val: &Val) -> Option<TermKind> {
+    match *val {
+        Val::Int(number) => Some(TermKind::Int(number)),
+        Val::Bool(bit) => Some(TermKind::Int(bit.into())),
+        Val::Float(bits) => Some(TermKind::Float(bits)),
+        _ => None,
+    }
+}
+
+/// The type that rules compute in.
+fn wide(is_float: bool) -> Element {
+    Element::named(if is_float { "f64" } else { "i64" }).expect("both are in the table")
+}
+
+impl Tracer<'_, '_> {
+    /// A value that the source takes as it comes, or that a matched constant op gives.
+    pub(super) fn input(&mut self, value: ValueId, is_constant: bool) -> Traced<usize> {
+        let element = self.element(&Val::Value(value))?;
+        let constant = self.world.graph.value(value).constant.clone().unwrap_or(Val::Absent);
+        let named =
+            if is_constant && self.names.contains_key(&constant) { &constant } else { &Val::Value(value) };
+        let is_number = is_constant
+            || !self.readings(&constant).is_empty()
+            || self.world.ledger.answers.iter().any(|(question, holds)| {
+                matches!(question, Question::IsLiteral(of, _) | Question::NoZero(of) if *holds && *of == constant)
+            });
+        let kind = self
+            .pinned(&constant)
+            .unwrap_or_else(|| TermKind::Input { name: self.name_of(named), is_number });
+        Ok(self.add(element, kind))
+    }
+
+    fn name_of(&self, val: &Val) -> String {
+        let inputs = self.lane.terms.iter().filter(|term| matches!(term.kind, TermKind::Input { .. }));
+        let option = || self.world.setting_name(val).map(|name| format!("`{name}`"));
+        option()
+            .or_else(|| self.names.get(val).cloned())
+            .unwrap_or_else(|| format!("input {}", inputs.count()))
+    }
+
+    /// The numbers that the rule has read from the attribute.
+    fn readings(&self, attribute: &Val) -> Vec<Val> {
+        let reads =
+            |origin: &Origin| matches!(origin, Origin::Read { attribute: read, .. } if read == attribute);
+        let origins = self.world.ledger.origins.iter();
+        origins.filter(|(_, origin)| reads(origin)).map(|(&symbol, _)| Val::Symbol(symbol)).collect()
+    }
+
+    /// The one number that the rule lets an attribute hold. The conditions still say whether it can.
+    fn pinned(&self, attribute: &Val) -> Option<TermKind> {
+        let readings = self.readings(attribute);
+        let demanded = |(question, holds): &(Question, bool)| match question {
+            _ if !holds => None,
+            Question::IsLiteral(of, number) if of == attribute => literal(number),
+            // Both zeros are equal to 0.0.
+            Question::Compare("==", read, number @ Val::Float(bits)) if readings.contains(read) => {
+                literal(number).filter(|_| f64::from_bits(*bits) != 0.0)
+            }
+            Question::Same(of, other) if of == attribute => match self.world.origin_of(other) {
+                Some(Origin::Stored { number, .. }) => literal(number),
+                _ => None,
+            },
+            Question::IsLiteral(..) | Question::Compare(..) | Question::Same(..) | Question::NoZero(_) => {
+                None
+            }
+        };
+        let known = [attribute].into_iter().chain(&readings).find_map(|val| literal(&self.world.known(val)));
+        known.or_else(|| self.world.ledger.answers.iter().find_map(demanded))
+    }
+
+    /// What an attribute holds, in a place for this type.
+    pub(super) fn held(&mut self, attribute: &Val, element: Element) -> Traced<usize> {
+        let attribute = self.world.unspelt(attribute);
+        let kind = match (literal(&attribute), self.world.origin_of(&attribute)) {
+            (Some(kind), _) => Some(kind),
+            // That is the type of a float that a rule writes in an attribute of no known type.
+            (None, Some(&Origin::Stored { number: Val::Float(bits), ty, .. })) => {
+                (self.element(&Val::Type(ty))? == wide(true)).then_some(TermKind::Float(bits))
+            }
+            (None, _) => None,
+        };
+        match kind {
+            Some(TermKind::Float(_)) if element.is_int() => Err(NOT_FOLLOWED.to_owned()),
+            Some(_) if element.class == Class::Other => Err(NOT_FOLLOWED.to_owned()),
+            Some(kind) => Ok(self.add(element, kind)),
+            None => {
+                let term = self.attribute_term(&attribute, element)?;
+                let found = self.lane.terms[term].element;
+                if found == element || found.is_int() && element.is_int() {
+                    self.cast(term, element)
+                } else {
+                    Err(format!(
+                        "it puts an attribute of {} where one of {} belongs",
+                        found.name, element.name
+                    ))
+                }
+            }
+        }
+    }
+
+    /// What an attribute holds, at its own type or, where that is not known, at this one.
+    fn attribute_term(&mut self, attribute: &Val, untyped: Element) -> Traced<usize> {
+        if let Some(&known) = self.terms.get(attribute) {
+            return Ok(known);
+        }
+        let element = match self.world.type_held_by(attribute) {
+            Some(ty) => self.element(&Val::Type(ty))?,
+            None => untyped,
+        };
+        let term = match (self.world.origin_of(attribute).cloned(), self.world.holder(attribute)) {
+            (Some(Origin::Stored { number, in_meaning, .. }), _) => {
+                self.stored(&number, element, in_meaning)?
+            }
+            (Some(Origin::Reinterpreted { attribute, ty }), _) => {
+                let attribute = self.world.unspelt(&attribute);
+                let from = self.world.type_held_by(&attribute).ok_or(NOT_FOLLOWED)?;
+                let within = |set: Set| [from, ty].iter().all(|ty| self.world.domain(ty.shape) & !set == 0);
+                let is_in_order = within(SCALAR) || within(in_container(Container::Vector));
+                if !is_in_order && self.world.root(from.shape) != self.world.root(ty.shape) {
+                    self.gap.get_or_insert_with(|| "it gives a constant another shape".to_owned());
+                }
+                let term = self.attribute_term(&attribute, element)?;
+                self.cast(term, element)?
+            }
+            (None, Some(Holder::Value(value))) => self.term(&Val::Value(value))?,
+            (None, Some(Holder::Op(..))) => {
+                let input = || TermKind::Input { name: self.name_of(attribute), is_number: true };
+                let kind = self.pinned(attribute).unwrap_or_else(input);
+                self.add(element, kind)
+            }
+            (Some(_), _) | (None, None) => return Err(NOT_FOLLOWED.to_owned()),
+        };
+        self.terms.insert(attribute.clone(), term);
+        Ok(term)
+    }
+
+    /// A number of the rule, as a constant of this type.
+    fn stored(&mut self, number: &Val, element: Element, in_meaning: bool) -> Traced<usize> {
+        let number = self.quantity(number)?;
+        let kind = match number {
+            _ if element.class == Class::Other => return Err(NOT_FOLLOWED.to_owned()),
+            Quantity::Int(number) => TermKind::Int(number),
+            Quantity::Float(bits) if !element.is_int() => TermKind::Float(bits),
+            Quantity::Read(term) if self.lane.terms[term].element == element => return Ok(term),
+            number => TermKind::Computed { number, in_meaning },
+        };
+        Ok(self.add(element, kind))
+    }
+
+    fn quantity(&mut self, number: &Val) -> Traced<Quantity> {
+        match self.world.settled(number) {
+            Val::Int(number) => Ok(Quantity::Int(number)),
+            Val::Bool(bit) => Ok(Quantity::Int(bit.into())),
+            Val::Float(bits) => Ok(Quantity::Float(bits)),
+            unknown => self.unknown_quantity(&unknown),
+        }
+    }
+
+    fn unknown_quantity(&mut self, number: &Val) -> Traced<Quantity> {
+        match self.world.origin_of(number).cloned() {
+            Some(Origin::Read { attribute, is_float }) => {
+                let term = self.attribute_term(&attribute, wide(is_float))?;
+                let element = self.lane.terms[term].element;
+                let is_read = if is_float { element.class == Class::Float } else { element.is_int() };
+                if is_read && element.width <= 64 {
+                    Ok(Quantity::Read(term))
+                } else {
+                    Err(NOT_FOLLOWED.to_owned())
+                }
+            }
+            Some(Origin::Arithmetic { operator, operands: [a, b], .. }) => {
+                Ok(Quantity::Arithmetic(operator, Box::new([self.quantity(&a)?, self.quantity(&b)?])))
+            }
+            None if self.world.setting_name(number).is_some() => {
+                if !self.terms.contains_key(number) {
+                    let term = self
+                        .add(wide(false), TermKind::Input { name: self.name_of(number), is_number: true });
+                    self.terms.insert(number.clone(), term);
+                }
+                Ok(Quantity::Read(self.terms[number]))
+            }
+            Some(_) | None => Err(NOT_FOLLOWED.to_owned()),
+        }
+    }
+
+    /// Hands the world's answers about constants on. One that is left out makes a counterexample doubtful.
+    pub(super) fn conditions(&mut self) {
+        for (question, holds) in self.world.ledger.answers.clone() {
+            match self.condition(&question, holds) {
+                Ok(condition) => self.lane.conditions.extend(condition.map(|condition| (condition, holds))),
+                Err(_) => self.lane.is_doubtful = true,
+            }
+        }
+        let origins = self.world.ledger.origins.iter();
+        let readings = origins.filter(|(_, origin)| matches!(origin, Origin::Read { is_float: false, .. }));
+        let mut integers: Vec<_> = readings.map(|(&symbol, _)| symbol).collect();
+        integers.extend(self.world.settings.iter().filter_map(|(_, option)| match *option {
+            Val::Symbol(symbol) if self.terms.contains_key(option) => Some(symbol),
+            _ => None,
+        }));
+        integers.sort_unstable();
+        for symbol in integers {
+            match self.unknown_quantity(&Val::Symbol(symbol)) {
+                Ok(integer) => self.range(symbol, &integer),
+                Err(_) => self.lane.is_doubtful = true,
+            }
+        }
+    }
+
+    /// What comparisons with literals have left of an integer.
+    fn range(&mut self, symbol: usize, integer: &Quantity) {
+        let ((least, greatest), excluded) = self.world.bounds(symbol);
+        let number = |val: &Val| match *val {
+            Val::Int(number) => Some(number),
+            Val::Bool(bit) => Some(bit.into()),
+            _ => None,
+        };
+        let limits: Vec<_> = match number(&self.world.known(&Val::Symbol(symbol))) {
+            Some(only) => vec![("==", only, true)],
+            None => (least > i64::MIN.into())
+                .then_some((">=", least, true))
+                .into_iter()
+                .chain((greatest < i64::MAX.into()).then_some(("<=", greatest, true)))
+                .chain(excluded.iter().filter_map(|val| Some(("==", number(val)?, false))))
+                .collect(),
+        };
+        self.lane.conditions.extend(limits.into_iter().map(|(operator, limit, holds)| {
+            (Condition::Compare(operator, integer.clone(), Quantity::Int(limit)), holds)
+        }));
+    }
+
+    /// None if the answer lets the elements be anything.
+    fn condition(&mut self, question: &Question, holds: bool) -> Traced<Option<Condition>> {
+        if let (Question::IsLiteral(of, _) | Question::Same(of, _) | Question::NoZero(of), false) =
+            (question, holds)
+        {
+            let is_scalar =
+                self.world.type_held_by(of).is_some_and(|ty| self.world.domain(ty.shape) == SCALAR);
+            if !self.world.is_surely_present(of) {
+                return Ok(None);
+            } else if !is_scalar {
+                return Err("only some element differs".to_owned());
+            }
+        }
+        let term = |this: &mut Self, attribute| this.attribute_term(attribute, wide(false));
+        Ok(Some(match question {
+            Question::Compare(operator, a, b) => {
+                Condition::Compare(operator, self.quantity(a)?, self.quantity(b)?)
+            }
+            Question::IsLiteral(of, number) => Condition::IsLiteral(term(self, of)?, self.quantity(number)?),
+            Question::Same(a, b) => Condition::Same(term(self, a)?, term(self, b)?),
+            Question::NoZero(of) => Condition::NoZero(term(self, of)?),
+        }))
+    }
+
+    /// None if the op does not have it.
+    pub(super) fn attribute(
+        &mut self,
+        op: NodeId,
+        declared: &AttrDef,
+        element: Element,
+    ) -> Traced<Option<NamedAttribute>> {
+        let (stored, default) =
+            (self.world.attribute(op, &declared.name), self.world.default_of(op, &declared.name));
+        let is_open = self.world.is_part_of_input(&stored);
+        if is_open
+            && matches!(declared.kind, AttrKind::Unit | AttrKind::Bool)
+            && !self.world.equal(&stored, &Val::Absent)
+            && declared.kind == AttrKind::Bool
+        {
+            self.world.truth(&stored);
+        }
+        let val = match self.world.settled(&stored) {
+            Val::Absent => default.clone(),
+            val => val,
+        };
+        let unknown = (Attribute::Unknown, String::new());
+        let (value, spelling) = match (&val, &declared.kind) {
+            (Val::Absent, _) => return Ok(None),
+            (Val::List(items), _) if items.is_empty() => return Ok(None),
+            _ if self.world.is_computed(&val) => unknown,
+            _ if declared.holds_element_of(&self.world.graph.node(op).def.name) => {
+                (Attribute::Term(self.held(&val, element)?), String::new())
+            }
+            (_, AttrKind::Unit) if is_open || val == Val::Bool(true) => {
+                (Attribute::Int(1), "unit".to_owned())
+            }
+            (&Val::Bool(bit), AttrKind::Bool) => (Attribute::Int(bit.into()), bit.to_string()),
+            (_, AttrKind::Int(ty)) => match (self.pinned(&val), Element::named(ty)) {
+                (Some(TermKind::Int(number)), _) => (Attribute::Int(number), format!("{number} : {ty}")),
+                (_, Some(element)) => {
+                    self.held(&val, element).map_or(unknown, |term| (Attribute::Term(term), String::new()))
+                }
+                (_, None) => unknown,
+            },
+            (Val::Text(case), AttrKind::Enum(definition)) => {
+                let found =
+                    definition.cases.iter().zip(definition.names()).find(|(_, name)| *name == &**case);
+                found.map_or(unknown, |(found, name)| {
+                    (Attribute::Text(name.to_owned()), definition.spell(found))
+                })
+            }
+            (Val::Text(text), AttrKind::Str | AttrKind::Symbol) => {
+                (Attribute::Text(text.to_string()), String::new())
+            }
+            (&Val::Flags(index), AttrKind::Enum(definition)) => {
+                (self.flags(index, definition), definition.spelling.clone())
+            }
+            _ if is_open => (Attribute::Matched(self.number_of(1, &val)), String::new()),
+            _ => unknown,
+        };
+        Ok(Some(NamedAttribute { name: declared.name.clone(), value, is_default: val == default, spelling }))
+    }
+
+    fn number_of(&mut self, table: usize, val: &Val) -> usize {
+        let table = &mut self.numbered[table];
+        table.iter().position(|known| known == val).unwrap_or_else(|| {
+            table.push(val.clone());
+            table.len() - 1
+        })
+    }
+
+    /// Flags as this enum has them. They may come from another, which is translated by names.
+    fn flags(&mut self, index: usize, definition: &EnumDef) -> Attribute {
+        let number = self.number_of(0, &Val::Flags(index));
+        let flags = self.world.flags_at(index);
+        let state = |name: &String| {
+            let bit = flags.definition.cases.iter().find(|(own, _)| own == name).map_or(0, |case| case.1);
+            (bit == 0 || flags.decided & bit != 0).then_some(flags.set & bit != 0)
+        };
+        let single = definition.cases.iter().filter(|(_, bit)| bit.is_power_of_two());
+        Attribute::Flags(number, single.map(|(name, bit)| (name.clone(), *bit, state(name))).collect())
+    }
+}

@@ -1,0 +1,216 @@
+//! The computation of one element, which is what the prover is given.
+
+use super::Element;
+
+/// The `types` of a case in which something is no number, such as a pointer or a quantized element.
+pub const NO_NUMBERS: &str = "types that are no numbers";
+
+/// A rule at one choice of everything but the values.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Case {
+    /// The element types, such as `f32` or `i8 to i32`.
+    pub types: String,
+    /// The kinds of shapes that it stands for.
+    pub shapes: Vec<Shapes>,
+    /// The computation, or why it cannot be followed.
+    pub lane: Result<Lane, String>,
+    /// What the rule does here that the lane does not show. The lane can then refute the rule, but not prove it.
+    pub gap: Option<String>,
+}
+
+/// A kind of shapes that the matched ops have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Shapes {
+    /// All their values are scalars.
+    Scalar,
+    /// Their vectors and tensors have static shapes.
+    Static,
+    /// Some tensor has a size or rank that is known only at run time.
+    Dynamic,
+    /// Some value is a memref.
+    Memref,
+}
+
+/// The computation of one element.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Lane {
+    /// The targets on which this is what the rule does.
+    pub targets: Vec<&'static str>,
+    /// What else has been decided about options and the target, in words.
+    pub settings: Vec<String>,
+    /// The fast-math flags that options add to the source.
+    pub assumes: Vec<String>,
+    /// Whether the rule may exclude some inputs for reasons that are not known here.
+    pub is_doubtful: bool,
+    /// Each term comes after those that it refers to.
+    pub terms: Vec<Term>,
+    /// For each result, the term of the source and that of the replacement.
+    pub results: Vec<[usize; 2]>,
+    /// The terms that the rule builds and that no result needs. They run all the same.
+    pub unused: Vec<usize>,
+    /// What the rule has found out about constants and options, and whether each holds.
+    pub conditions: Vec<(Condition, bool)>,
+}
+
+/// One value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Term {
+    /// Its type. One that is no number has 64 bits here.
+    pub element: Element,
+    /// Where it comes from.
+    pub kind: TermKind,
+}
+
+/// Where a value comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum TermKind {
+    /// An operand, a constant or an attribute of the source, or an option.
+    Input {
+        /// What the rule calls it.
+        name: String,
+        /// Whether it is known to be a number, and so no poison.
+        is_number: bool,
+    },
+    /// An integer.
+    Int(i128),
+    /// The bits of an f64.
+    Float(u64),
+    /// A number that is computed when the rule is applied, and must fit the type.
+    Computed {
+        /// That number.
+        number: Quantity,
+        /// If it does not fit, an op's `meaning` is undefined, whereas a rule does not match.
+        in_meaning: bool,
+    },
+    /// The bits of another term.
+    Cast(usize),
+    /// What an op computes.
+    Op(Operation),
+}
+
+/// A number as rules compute with it: an i64 that must not overflow, or an f64.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Quantity {
+    /// An integer.
+    Int(i128),
+    /// The bits of an f64.
+    Float(u64),
+    /// The value of a term. An integer is read as signed, unless it is an i1 or of an unsigned type.
+    Read(usize),
+    /// `+`, `-`, `*`, `/` or `%`.
+    Arithmetic(&'static str, Box<[Quantity; 2]>),
+}
+
+/// A question about constants.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Condition {
+    /// `==`, `<`, `<=`, `>` or `>=`.
+    Compare(&'static str, Quantity, Quantity),
+    /// Whether the number fits the term's type, and has the term's bits there.
+    IsLiteral(usize, Quantity),
+    /// Whether two terms have the same bits.
+    Same(usize, usize),
+    /// Whether a float is neither zero.
+    NoZero(usize),
+}
+
+/// One result of an op.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Operation {
+    /// With its dialect.
+    pub name: String,
+    /// Those that it has or may have.
+    pub attributes: Vec<NamedAttribute>,
+    /// Their terms.
+    pub operands: Vec<usize>,
+    /// Which result it is.
+    pub result: usize,
+    /// The types of all its results.
+    pub result_types: Vec<Element>,
+}
+
+/// An attribute that an op has.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct NamedAttribute {
+    /// As the op declares it.
+    pub name: String,
+    /// What it holds.
+    pub value: Attribute,
+    /// Whether that is what it holds where it is left out.
+    pub is_default: bool,
+    /// As MLIR spells it, with `{name}` or `{value}` where flags go.
+    pub spelling: String,
+}
+
+/// What an attribute holds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Attribute {
+    /// An integer or a bool.
+    Int(i128),
+    /// A string or a case.
+    Text(String),
+    /// A number that is a term: one of the op's own element type, or an integer that the rule computes with.
+    Term(usize),
+    /// Flags, which are the same wherever their number is. Each has its name, its bit, and whether it is set.
+    Flags(usize, Vec<(String, u64, Option<bool>)>),
+    /// Whatever a matched op has, which is the same wherever its number is.
+    Matched(usize),
+    /// Anything else.
+    Unknown,
+}
+
+impl Case {
+    /// Whether the matched ops are on scalars.
+    pub fn is_scalar(&self) -> bool {
+        self.shapes == [Shapes::Scalar]
+    }
+}
+
+impl Lane {
+    /// For each term, whether the source (0) or the replacement (1) computes it.
+    pub fn needs(&self, side: usize) -> Vec<bool> {
+        let mut needs = vec![false; self.terms.len()];
+        let results = self.results.iter().map(|pair| &pair[side]);
+        results.chain(self.unused.iter().filter(|_| side == 1)).for_each(|&term| needs[term] = true);
+        for (index, term) in self.terms.iter().enumerate().rev() {
+            if needs[index] {
+                term.kind.parts().into_iter().for_each(|part| needs[part] = true);
+            }
+        }
+        needs
+    }
+}
+
+impl Operation {
+    /// The attribute of this name.
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.name == name).map(|attribute| &attribute.value)
+    }
+}
+
+impl TermKind {
+    /// The terms that it is computed from.
+    fn parts(&self) -> Vec<usize> {
+        match self {
+            Self::Input { .. } | Self::Int(_) | Self::Float(_) => Vec::new(),
+            Self::Computed { number, .. } => number.terms(),
+            Self::Cast(of) => vec![*of],
+            Self::Op(op) => {
+                let held = |it: &NamedAttribute| {
+                    if let Attribute::Term(term) = it.value { Some(term) } else { None }
+                };
+                op.operands.iter().copied().chain(op.attributes.iter().filter_map(held)).collect()
+            }
+        }
+    }
+}
+
+impl Quantity {
+    fn terms(&self) -> Vec<usize> {
+        match self {
+            Self::Int(_) | Self::Float(_) => Vec::new(),
+            Self::Read(term) => vec![*term],
+            Self::Arithmetic(_, operands) => operands.iter().flat_map(Self::terms).collect(),
+        }
+    }
+}

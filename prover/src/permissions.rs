@@ -1,0 +1,77 @@
+//! What allows an op to be less exact in a way that nothing specifies: some fast-math flags, and `result_accuracy`. No
+//! formula can say what they do, so a replacement must not have more leeway than its source.
+
+use crate::refinement::Refinement;
+use downhaul_dsl::cases::{Attribute, Operation};
+use std::collections::BTreeSet;
+
+pub(crate) const LOOSE_FLAGS: [&str; 4] = ["reassoc", "arcp", "contract", "afn"];
+pub(crate) const ACCURACY: &str = "result_accuracy";
+
+/// The ops that only compare, choose, convert or round to an integer. Those flags allow them nothing.
+const UNAFFECTED: &str = "negf fneg absf fabs copysign cmpf fcmp select extf fpext truncf fptrunc maximumf minimumf \
+    maxnumf minnumf maximum minimum maxnum minnum clampf ceil floor trunc round roundeven isnan isinf isfinite isnormal";
+const ARITHMETIC: [&str; 8] = ["addf", "subf", "mulf", "divf", "fadd", "fsub", "fmul", "fdiv"];
+
+/// Each flag of an op: the number of its attribute, its name, and whether it is set if that is known.
+pub(crate) fn flags_of(op: &Operation) -> impl Iterator<Item = (usize, &str, Option<bool>)> {
+    let all = op.attributes.iter().filter_map(|attribute| {
+        if let Attribute::Flags(number, flags) = &attribute.value { Some((*number, flags)) } else { None }
+    });
+    all.flat_map(|(number, flags)| flags.iter().map(move |(name, _, state)| (number, name.as_str(), *state)))
+}
+
+/// The flags of `LOOSE_FLAGS` that some op of one side surely has.
+pub(crate) fn loose_flags<'l>(refinement: &Refinement<'l>, side: usize) -> BTreeSet<&'l str> {
+    let flags = refinement.ops(side).flat_map(|(_, op)| flags_of(op));
+    flags
+        .filter(|&(_, name, state)| state == Some(true) && LOOSE_FLAGS.contains(&name))
+        .map(|flag| flag.1)
+        .collect()
+}
+
+/// The leeway that the replacement has and the source lacks, if there is any.
+pub(crate) fn added(refinement: &Refinement) -> Option<String> {
+    let accuracies = |side| {
+        let all = refinement.own_ops(side).filter_map(|(_, op)| op.attribute(ACCURACY));
+        all.map(|it| if let Attribute::Matched(number) = *it { Some(number) } else { None })
+            .collect::<BTreeSet<_>>()
+    };
+    let (old, new) = (accuracies(0), accuracies(1));
+    if old != new || new.contains(&None) {
+        return Some(format!("it does not keep `{ACCURACY}` as it is"));
+    }
+    refinement.own_ops(1).find_map(|(term, op)| {
+        let mut loose =
+            flags_of(op).filter(|&(_, name, state)| state != Some(false) && LOOSE_FLAGS.contains(&name));
+        let (_, name, _) =
+            loose.find(|&(number, name, _)| !is_granted(refinement, (term, op), number, name))?;
+        Some(format!("it adds the flag `{name}`"))
+    })
+}
+
+fn mnemonic(op: &Operation) -> &str {
+    op.name.rsplit('.').next().unwrap_or_default()
+}
+
+/// Whether a new op may have a flag: if each op that is replaced and could use it has it, or the one that it stands for.
+fn is_granted(refinement: &Refinement, (term, op): (usize, &Operation), number: usize, flag: &str) -> bool {
+    let has_it = |old: &Operation| {
+        flags_of(old).any(|(own, name, state)| name == flag && (state == Some(true) || own == number))
+    };
+    let could_use_it = |old: &Operation| {
+        let gives_floats = old.result_types.iter().any(|element| !element.is_int());
+        gives_floats && !UNAFFECTED.split_whitespace().any(|name| name == mnemonic(old))
+    };
+    let stands_for = |old_term: usize, old: &Operation| {
+        let are_alike = old.name == op.name || [old, op].iter().all(|it| ARITHMETIC.contains(&mnemonic(it)));
+        let is_same = refinement.numbers[old_term].bits == refinement.numbers[term].bits;
+        is_same || are_alike && refinement.lane.results.contains(&[old_term, term])
+    };
+    let replaced = || refinement.own_ops(0);
+    refinement.ops(0).any(|(_, old)| has_it(old))
+        && (!could_use_it(op)
+            || replaced().any(|(_, old)| has_it(old) && could_use_it(old))
+                && replaced().all(|(_, old)| has_it(old) || !could_use_it(old))
+            || refinement.ops(0).any(|(old_term, old)| has_it(old) && stands_for(old_term, old)))
+}
