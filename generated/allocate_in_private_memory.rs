@@ -10,7 +10,13 @@ pub mod allocate_in_private_memory {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        set.add_if(target.kind() == TargetKind::Rocm, "it needs `target == rocm`", Alloca);
+        set.local(|set| {
+            set.add_if(
+                target.kind() == TargetKind::Rocm,
+                "it needs `target == rocm`",
+                Alloca,
+            );
+        });
     }
 
     /// ```text

@@ -13,37 +13,39 @@ pub mod arith_expand {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, options: &Options, target: &Target) {
-        super::expand_division::populate(
-            set,
-            &super::expand_division::Options::default(),
-            target,
-        );
-        set.illegal(
-            &[
-                "arith.maximumf",
-                "arith.minimumf",
-                "arith.maxnumf",
-                "arith.minnumf",
-                "arith.maxsi",
-                "arith.minsi",
-                "arith.maxui",
-                "arith.minui",
-            ],
-        );
-        set.add(Maximum {
-            ignore_signed_zeros: options.ignore_signed_zeros,
+        set.local(|set| {
+            super::expand_division::populate(
+                set,
+                &super::expand_division::Options::default(),
+                target,
+            );
+            set.illegal(
+                &[
+                    "arith.maximumf",
+                    "arith.minimumf",
+                    "arith.maxnumf",
+                    "arith.minnumf",
+                    "arith.maxsi",
+                    "arith.minsi",
+                    "arith.maxui",
+                    "arith.minui",
+                ],
+            );
+            set.add(Maximum {
+                ignore_signed_zeros: options.ignore_signed_zeros,
+            });
+            set.add(MaximumOrderingZeros);
+            set.add(Minimum {
+                ignore_signed_zeros: options.ignore_signed_zeros,
+            });
+            set.add(MinimumOrderingZeros);
+            set.add(MaxNumber);
+            set.add(MinNumber);
+            set.add(MaxSigned);
+            set.add(MinSigned);
+            set.add(MaxUnsigned);
+            set.add(MinUnsigned);
         });
-        set.add(MaximumOrderingZeros);
-        set.add(Minimum {
-            ignore_signed_zeros: options.ignore_signed_zeros,
-        });
-        set.add(MinimumOrderingZeros);
-        set.add(MaxNumber);
-        set.add(MinNumber);
-        set.add(MaxSigned);
-        set.add(MinSigned);
-        set.add(MaxUnsigned);
-        set.add(MinUnsigned);
     }
 
     /// ```text

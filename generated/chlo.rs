@@ -13,7 +13,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -30,7 +36,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -47,7 +59,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -64,7 +82,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -81,7 +105,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -98,7 +128,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -115,7 +151,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -132,7 +174,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -149,7 +197,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -166,7 +220,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -183,7 +243,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -200,7 +266,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -217,7 +289,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -234,7 +312,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -251,7 +335,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -268,7 +358,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,
@@ -285,7 +381,13 @@ pub mod chlo {
                 operands: Count::Exactly(1),
                 results: Count::Exactly(1),
                 regions: Count::Exactly(0),
-                attributes: &[],
+                attributes: &[
+                    Attribute {
+                        name: "result_accuracy",
+                        kind: AttrKind::Any,
+                        optional: true,
+                    },
+                ],
                 traits: &[Trait::Pure],
                 syntax: &[
                     Syntax::Operands,

@@ -34,72 +34,99 @@ pub mod chlo_legalize_to_high_level_mhlo {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, options: &Options, _target: &Target) {
-        if options.enable_acos {
-            set.illegal_if(
-                &["chlo.acos"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
+        set.local(|set| {
+            if options.enable_acos {
+                set.illegal_if(
+                    &["chlo.acos"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(options.enable_acos, "it needs `enable_ # mnemonic(Op)`", Acos);
+            set.add_if(
+                options.enable_acos,
+                "it needs `enable_ # mnemonic(Op)`",
+                AcosWithAccuracy,
             );
-        }
-        set.add_if(options.enable_acos, "it needs `enable_ # mnemonic(Op)`", Acos);
-        if options.enable_acosh {
-            set.illegal_if(
-                &["chlo.acosh"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
+            if options.enable_acosh {
+                set.illegal_if(
+                    &["chlo.acosh"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(options.enable_acosh, "it needs `enable_ # mnemonic(Op)`", Acosh);
+            set.add_if(
+                options.enable_acosh,
+                "it needs `enable_ # mnemonic(Op)`",
+                AcoshWithAccuracy,
             );
-        }
-        set.add_if(options.enable_acosh, "it needs `enable_ # mnemonic(Op)`", Acosh);
-        if options.enable_atanh {
-            set.illegal_if(
-                &["chlo.atanh"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
+            if options.enable_atanh {
+                set.illegal_if(
+                    &["chlo.atanh"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(options.enable_atanh, "it needs `enable_ # mnemonic(Op)`", Atanh);
+            set.add_if(
+                options.enable_atanh,
+                "it needs `enable_ # mnemonic(Op)`",
+                AtanhWithAccuracy,
             );
-        }
-        set.add_if(options.enable_atanh, "it needs `enable_ # mnemonic(Op)`", Atanh);
-        if options.enable_cosh {
-            set.illegal_if(
-                &["chlo.cosh"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
+            if options.enable_cosh {
+                set.illegal_if(
+                    &["chlo.cosh"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(options.enable_cosh, "it needs `enable_ # mnemonic(Op)`", Cosh);
+            set.add_if(
+                options.enable_cosh,
+                "it needs `enable_ # mnemonic(Op)`",
+                CoshWithAccuracy,
             );
-        }
-        set.add_if(options.enable_cosh, "it needs `enable_ # mnemonic(Op)`", Cosh);
-        if options.enable_sinh {
-            set.illegal_if(
-                &["chlo.sinh"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
+            if options.enable_sinh {
+                set.illegal_if(
+                    &["chlo.sinh"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(options.enable_sinh, "it needs `enable_ # mnemonic(Op)`", Sinh);
+            set.add_if(
+                options.enable_sinh,
+                "it needs `enable_ # mnemonic(Op)`",
+                SinhWithAccuracy,
             );
-        }
-        set.add_if(options.enable_sinh, "it needs `enable_ # mnemonic(Op)`", Sinh);
-        set.illegal(&["chlo.erf"]);
-        set.add(Erf);
-        set.illegal(&["chlo.top_k"]);
-        set.add(TopK);
-        set.illegal(&["chlo.ragged_dot"]);
-        set.add(RaggedDot);
+            set.illegal(&["chlo.erf"]);
+            set.add(Erf);
+            set.illegal(&["chlo.top_k"]);
+            set.add(TopK);
+            set.illegal(&["chlo.ragged_dot"]);
+            set.add(RaggedDot);
+        });
     }
 
     /// ```text
-    /// def Op : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
-    ///   (Mhlo<$attributes...> $x):R;
+    /// def Op : (Op<$accuracy, $others...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) && !present($accuracy)
+    ///   benefit 10 => (Mhlo<$others...> $x):R;
     /// ```
     /// From `chlo_to_mhlo.haul`, with `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`, `Op = chlo.acos`.
     pub struct Acos;
@@ -108,20 +135,48 @@ pub mod chlo_legalize_to_high_level_mhlo {
             Rule::new("Acos", "chlo.acos").benefit(10).origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let t = x.ty();
+            let r = op.result_type(0)?;
+            ensure(t.is_float(), "`is_float(T)` does not hold")?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let acos = rw.op("mhlo.acos").attrs(others).operands([x]).result(r)?;
+            rw.replace([acos])
+        }
+    }
+
+    /// ```text
+    /// def Op # WithAccuracy : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
+    ///   (Mhlo<attributes_for("" # Mhlo, $attributes)...> $x):R;
+    /// ```
+    /// From `chlo_to_mhlo.haul`, with `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`, `Op = chlo.acos`.
+    pub struct AcosWithAccuracy;
+    impl Pattern for AcosWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("AcosWithAccuracy", "chlo.acos").benefit(10).origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
             let [x] = exactly(op.operands())?;
             let t = x.ty();
             let r = op.result_type(0)?;
             ensure(t.is_float(), "`is_float(T)` does not hold")?;
             op.usual_types(&[])?;
-            let acos = rw.op("mhlo.acos").attrs(attributes).operands([x]).result(r)?;
+            let acos = rw
+                .op("mhlo.acos")
+                .attrs(super::attributes_for(rw, "mhlo.acos", attributes)?)
+                .operands([x])
+                .result(r)?;
             rw.replace([acos])
         }
     }
 
     /// ```text
-    /// def Op : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
-    ///   (Mhlo<$attributes...> $x):R;
+    /// def Op : (Op<$accuracy, $others...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) && !present($accuracy)
+    ///   benefit 10 => (Mhlo<$others...> $x):R;
     /// ```
     /// From `chlo_to_mhlo.haul`, with `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`, `Op = chlo.acosh`.
     pub struct Acosh;
@@ -130,20 +185,48 @@ pub mod chlo_legalize_to_high_level_mhlo {
             Rule::new("Acosh", "chlo.acosh").benefit(10).origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let t = x.ty();
+            let r = op.result_type(0)?;
+            ensure(t.is_float(), "`is_float(T)` does not hold")?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let acosh = rw.op("mhlo.acosh").attrs(others).operands([x]).result(r)?;
+            rw.replace([acosh])
+        }
+    }
+
+    /// ```text
+    /// def Op # WithAccuracy : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
+    ///   (Mhlo<attributes_for("" # Mhlo, $attributes)...> $x):R;
+    /// ```
+    /// From `chlo_to_mhlo.haul`, with `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`, `Op = chlo.acosh`.
+    pub struct AcoshWithAccuracy;
+    impl Pattern for AcoshWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("AcoshWithAccuracy", "chlo.acosh").benefit(10).origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
             let [x] = exactly(op.operands())?;
             let t = x.ty();
             let r = op.result_type(0)?;
             ensure(t.is_float(), "`is_float(T)` does not hold")?;
             op.usual_types(&[])?;
-            let acosh = rw.op("mhlo.acosh").attrs(attributes).operands([x]).result(r)?;
+            let acosh = rw
+                .op("mhlo.acosh")
+                .attrs(super::attributes_for(rw, "mhlo.acosh", attributes)?)
+                .operands([x])
+                .result(r)?;
             rw.replace([acosh])
         }
     }
 
     /// ```text
-    /// def Op : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
-    ///   (Mhlo<$attributes...> $x):R;
+    /// def Op : (Op<$accuracy, $others...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) && !present($accuracy)
+    ///   benefit 10 => (Mhlo<$others...> $x):R;
     /// ```
     /// From `chlo_to_mhlo.haul`, with `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`, `Op = chlo.atanh`.
     pub struct Atanh;
@@ -152,20 +235,48 @@ pub mod chlo_legalize_to_high_level_mhlo {
             Rule::new("Atanh", "chlo.atanh").benefit(10).origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let t = x.ty();
+            let r = op.result_type(0)?;
+            ensure(t.is_float(), "`is_float(T)` does not hold")?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let atanh = rw.op("mhlo.atanh").attrs(others).operands([x]).result(r)?;
+            rw.replace([atanh])
+        }
+    }
+
+    /// ```text
+    /// def Op # WithAccuracy : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
+    ///   (Mhlo<attributes_for("" # Mhlo, $attributes)...> $x):R;
+    /// ```
+    /// From `chlo_to_mhlo.haul`, with `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`, `Op = chlo.atanh`.
+    pub struct AtanhWithAccuracy;
+    impl Pattern for AtanhWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("AtanhWithAccuracy", "chlo.atanh").benefit(10).origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
             let [x] = exactly(op.operands())?;
             let t = x.ty();
             let r = op.result_type(0)?;
             ensure(t.is_float(), "`is_float(T)` does not hold")?;
             op.usual_types(&[])?;
-            let atanh = rw.op("mhlo.atanh").attrs(attributes).operands([x]).result(r)?;
+            let atanh = rw
+                .op("mhlo.atanh")
+                .attrs(super::attributes_for(rw, "mhlo.atanh", attributes)?)
+                .operands([x])
+                .result(r)?;
             rw.replace([atanh])
         }
     }
 
     /// ```text
-    /// def Op : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
-    ///   (Mhlo<$attributes...> $x):R;
+    /// def Op : (Op<$accuracy, $others...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) && !present($accuracy)
+    ///   benefit 10 => (Mhlo<$others...> $x):R;
     /// ```
     /// From `chlo_to_mhlo.haul`, with `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`, `Op = chlo.cosh`.
     pub struct Cosh;
@@ -174,26 +285,28 @@ pub mod chlo_legalize_to_high_level_mhlo {
             Rule::new("Cosh", "chlo.cosh").benefit(10).origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
             let [x] = exactly(op.operands())?;
             let t = x.ty();
             let r = op.result_type(0)?;
             ensure(t.is_float(), "`is_float(T)` does not hold")?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
             op.usual_types(&[])?;
-            let cosh = rw.op("mhlo.cosh").attrs(attributes).operands([x]).result(r)?;
+            let cosh = rw.op("mhlo.cosh").attrs(others).operands([x]).result(r)?;
             rw.replace([cosh])
         }
     }
 
     /// ```text
-    /// def Op : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
-    ///   (Mhlo<$attributes...> $x):R;
+    /// def Op # WithAccuracy : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
+    ///   (Mhlo<attributes_for("" # Mhlo, $attributes)...> $x):R;
     /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`, `Op = chlo.sinh`.
-    pub struct Sinh;
-    impl Pattern for Sinh {
+    /// From `chlo_to_mhlo.haul`, with `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`, `Op = chlo.cosh`.
+    pub struct CoshWithAccuracy;
+    impl Pattern for CoshWithAccuracy {
         fn rule(&self) -> Rule {
-            Rule::new("Sinh", "chlo.sinh").benefit(10).origin(&ORIGIN)
+            Rule::new("CoshWithAccuracy", "chlo.cosh").benefit(10).origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
@@ -202,7 +315,61 @@ pub mod chlo_legalize_to_high_level_mhlo {
             let r = op.result_type(0)?;
             ensure(t.is_float(), "`is_float(T)` does not hold")?;
             op.usual_types(&[])?;
-            let sinh = rw.op("mhlo.sinh").attrs(attributes).operands([x]).result(r)?;
+            let cosh = rw
+                .op("mhlo.cosh")
+                .attrs(super::attributes_for(rw, "mhlo.cosh", attributes)?)
+                .operands([x])
+                .result(r)?;
+            rw.replace([cosh])
+        }
+    }
+
+    /// ```text
+    /// def Op : (Op<$accuracy, $others...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) && !present($accuracy)
+    ///   benefit 10 => (Mhlo<$others...> $x):R;
+    /// ```
+    /// From `chlo_to_mhlo.haul`, with `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`, `Op = chlo.sinh`.
+    pub struct Sinh;
+    impl Pattern for Sinh {
+        fn rule(&self) -> Rule {
+            Rule::new("Sinh", "chlo.sinh").benefit(10).origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let t = x.ty();
+            let r = op.result_type(0)?;
+            ensure(t.is_float(), "`is_float(T)` does not hold")?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let sinh = rw.op("mhlo.sinh").attrs(others).operands([x]).result(r)?;
+            rw.replace([sinh])
+        }
+    }
+
+    /// ```text
+    /// def Op # WithAccuracy : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
+    ///   (Mhlo<attributes_for("" # Mhlo, $attributes)...> $x):R;
+    /// ```
+    /// From `chlo_to_mhlo.haul`, with `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`, `Op = chlo.sinh`.
+    pub struct SinhWithAccuracy;
+    impl Pattern for SinhWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("SinhWithAccuracy", "chlo.sinh").benefit(10).origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let attributes = rw.attrs_except(op, &[]);
+            let [x] = exactly(op.operands())?;
+            let t = x.ty();
+            let r = op.result_type(0)?;
+            ensure(t.is_float(), "`is_float(T)` does not hold")?;
+            op.usual_types(&[])?;
+            let sinh = rw
+                .op("mhlo.sinh")
+                .attrs(super::attributes_for(rw, "mhlo.sinh", attributes)?)
+                .operands([x])
+                .result(r)?;
             rw.replace([sinh])
         }
     }
@@ -281,7 +448,7 @@ pub mod chlo_legalize_to_high_level_mhlo {
 
     static ORIGIN: Origin = Origin {
         file: "chlo_to_mhlo.haul",
-        lines: "Acos:17 Acosh:17 Atanh:17 Cosh:17 Sinh:17 Erf:22 TopK:22 RaggedDot:22",
+        lines: "Acos:17 AcosWithAccuracy:19 Acosh:17 AcoshWithAccuracy:19 Atanh:17 AtanhWithAccuracy:19 Cosh:17 CoshWithAccuracy:19 Sinh:17 SinhWithAccuracy:19 Erf:24 TopK:24 RaggedDot:24",
     };
 
     /// This pass, for a command line.

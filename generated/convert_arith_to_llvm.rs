@@ -10,76 +10,83 @@ pub mod convert_arith_to_llvm {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        set.add_type_rule(index_type);
-        super::expand_division::populate(
-            set,
-            &super::expand_division::Options::default(),
-            target,
-        );
-        set.illegal_if(
-            &["arith"],
-            |op, _rw| {
-                let r = op.result_type(0)?;
-                ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.unsupported(&["arith.scaling_extf", "arith.scaling_truncf"]);
-        set.unsupported_if(
-            &["arith.select"],
-            |op, _rw| {
-                let r = op.result_type(0)?;
-                ensure(r.is_complex(), "`is_complex(R)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Constant);
-        set.add(Addf);
-        set.add(Subf);
-        set.add(Mulf);
-        set.add(Divf);
-        set.add(Remf);
-        set.add(Negf);
-        set.add(Maximumf);
-        set.add(Minimumf);
-        set.add(Maxnumf);
-        set.add(Minnumf);
-        set.add(Addi);
-        set.add(Subi);
-        set.add(Muli);
-        set.add(Shli);
-        set.add(Trunci);
-        set.add(Divsi);
-        set.add(Divui);
-        set.add(Shrsi);
-        set.add(Shrui);
-        set.add(Remsi);
-        set.add(Remui);
-        set.add(Andi);
-        set.add(Ori);
-        set.add(Xori);
-        set.add(Maxsi);
-        set.add(Minsi);
-        set.add(Maxui);
-        set.add(Minui);
-        set.add(Extsi);
-        set.add(Extui);
-        set.add(Extf);
-        set.add(Truncf);
-        set.add(Sitofp);
-        set.add(Uitofp);
-        set.add(Fptosi);
-        set.add(Fptoui);
-        set.add(Bitcast);
-        set.add(Select);
-        set.add(TruncfToNearest);
-        set.add(Cmpi);
-        set.add(Cmpf);
-        set.add(IndexCast);
-        set.add(IndexCastui);
-        set.add(AdduiExtended);
-        set.add(MulsiExtended);
-        set.add(MuluiExtended);
+        set.local(|set| {
+            set.add_type_rule(index_type);
+            super::expand_division::populate(
+                set,
+                &super::expand_division::Options::default(),
+                target,
+            );
+            super::expand_rounding::populate(
+                set,
+                &super::expand_rounding::Options::default(),
+                target,
+            );
+            set.illegal_if(
+                &["arith"],
+                |op, _rw| {
+                    let r = op.result_type(0)?;
+                    ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.unsupported(&["arith.scaling_extf", "arith.scaling_truncf"]);
+            set.unsupported_if(
+                &["arith.select"],
+                |op, _rw| {
+                    let r = op.result_type(0)?;
+                    ensure(r.is_complex(), "`is_complex(R)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Constant);
+            set.add(Addf);
+            set.add(Subf);
+            set.add(Mulf);
+            set.add(Divf);
+            set.add(Remf);
+            set.add(Negf);
+            set.add(Maximumf);
+            set.add(Minimumf);
+            set.add(Maxnumf);
+            set.add(Minnumf);
+            set.add(Addi);
+            set.add(Subi);
+            set.add(Muli);
+            set.add(Shli);
+            set.add(Trunci);
+            set.add(Divsi);
+            set.add(Divui);
+            set.add(Shrsi);
+            set.add(Shrui);
+            set.add(Remui);
+            set.add(Andi);
+            set.add(Ori);
+            set.add(Xori);
+            set.add(Maxsi);
+            set.add(Minsi);
+            set.add(Maxui);
+            set.add(Minui);
+            set.add(Extsi);
+            set.add(Extui);
+            set.add(Extf);
+            set.add(Truncf);
+            set.add(Sitofp);
+            set.add(Uitofp);
+            set.add(Fptosi);
+            set.add(Fptoui);
+            set.add(Bitcast);
+            set.add(Select);
+            set.add(Remsi);
+            set.add(TruncfToNearest);
+            set.add(Cmpi);
+            set.add(Cmpf);
+            set.add(IndexCast);
+            set.add(IndexCastui);
+            set.add(AdduiExtended);
+            set.add(MulsiExtended);
+            set.add(MuluiExtended);
+        });
     }
 
     /// ```text
@@ -759,42 +766,6 @@ pub mod convert_arith_to_llvm {
     /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
     ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
     /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.remsi`, `Llvm = llvm.srem`.
-    pub struct Remsi;
-    impl Pattern for Remsi {
-        fn rule(&self) -> Rule {
-            Rule::new("Remsi", "arith.remsi").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let srem = rw
-                .op("llvm.srem")
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, srem, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
     /// From `arith_to_llvm.haul`, with `Op = arith.remui`, `Llvm = llvm.urem`.
     pub struct Remui;
     impl Pattern for Remui {
@@ -1432,6 +1403,49 @@ pub mod convert_arith_to_llvm {
         }
     }
 
+    /// Any integer modulo -1 is 0, as it is modulo 1. LLVM leaves the first undefined for the least integer.
+    ///
+    /// ```text
+    /// def Remsi : (arith.remsi $a, $b):R if fits_llvm(R) =>
+    ///   if elem(R) == i1 { 0 } else { unflat((llvm.srem flat($a), flat(pick((arith.cmpi<eq> $b, -1), 1, $b))), R) };
+    /// ```
+    /// From `arith_to_llvm.haul`.
+    pub struct Remsi;
+    impl Pattern for Remsi {
+        fn rule(&self) -> Rule {
+            Rule::new("Remsi", "arith.remsi").converts_types().origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let [a, b] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+            op.usual_types(&[])?;
+            let chosen_4 = if r.elem() == rw.ty("i1")? {
+                rw.constant("arith.constant", 0, op.result_type(0)?)?
+            } else {
+                let chosen = flat(rw, a)?;
+                let constant_2 = rw.constant_like("arith.constant", -1, b)?;
+                let cmpi = rw
+                    .op("arith.cmpi")
+                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
+                    .operands([b, constant_2])
+                    .result(b.ty().with_elem(rw.ty("i1")?)?)?;
+                let constant_3 = rw.constant_like("arith.constant", 1, b)?;
+                let select = rw
+                    .op("arith.select")
+                    .operands([cmpi, constant_3, b])
+                    .result(constant_3.ty())?;
+                let chosen_2 = flat(rw, select)?;
+                let srem = rw
+                    .op("llvm.srem")
+                    .operands([chosen, chosen_2])
+                    .result(chosen.ty())?;
+                unflat(rw, srem, r)?
+            };
+            rw.replace([chosen_4])
+        }
+    }
+
     /// ```text
     /// def TruncfToNearest : (arith.truncf<roundingmode = to_nearest_even> $x):R => (arith.truncf $x):R;
     /// ```
@@ -1978,7 +1992,7 @@ pub mod convert_arith_to_llvm {
 
     static ORIGIN: Origin = Origin {
         file: "arith_to_llvm.haul",
-        lines: "Constant:15 Addf:24 Subf:24 Mulf:24 Divf:24 Remf:24 Negf:24 Maximumf:24 Minimumf:24 Maxnumf:24 Minnumf:24 Addi:32 Subi:32 Muli:32 Shli:32 Trunci:32 Divsi:39 Divui:39 Shrsi:39 Shrui:39 Remsi:52 Remui:52 Andi:52 Ori:52 Xori:52 Maxsi:52 Minsi:52 Maxui:52 Minui:52 Extsi:52 Extui:52 Extf:52 Truncf:52 Sitofp:52 Uitofp:52 Fptosi:52 Fptoui:52 Bitcast:52 Select:52 TruncfToNearest:56 Cmpi:58 Cmpf:60 IndexCast:64 IndexCastui:64 AdduiExtended:71 MulsiExtended:77 MuluiExtended:77",
+        lines: "Constant:17 Addf:26 Subf:26 Mulf:26 Divf:26 Remf:26 Negf:26 Maximumf:26 Minimumf:26 Maxnumf:26 Minnumf:26 Addi:34 Subi:34 Muli:34 Shli:34 Trunci:34 Divsi:41 Divui:41 Shrsi:41 Shrui:41 Remui:54 Andi:54 Ori:54 Xori:54 Maxsi:54 Minsi:54 Maxui:54 Minui:54 Extsi:54 Extui:54 Extf:54 Truncf:54 Sitofp:54 Uitofp:54 Fptosi:54 Fptoui:54 Bitcast:54 Select:54 Remsi:59 TruncfToNearest:62 Cmpi:64 Cmpf:66 IndexCast:70 IndexCastui:70 AdduiExtended:77 MulsiExtended:83 MuluiExtended:83",
     };
 
     /// This pass, for a command line.

@@ -10,32 +10,34 @@ pub mod convert_basic_math_to_llvm {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.add(Absf);
-        set.add(Copysign);
-        set.add(Fma);
-        set.add(Sqrt);
-        set.add(Ceil);
-        set.add(Floor);
-        set.add(Round);
-        set.add(Roundeven);
-        set.add(Trunc);
-        set.add(Absi);
-        set.add(AbsiIndex);
-        set.add(Ctlz);
-        set.add(CtlzIndex);
-        set.add(Cttz);
-        set.add(CttzIndex);
-        set.add(Ctpop);
-        set.add(CtpopIndex);
-        set.add(Isnan);
-        set.add(Isinf);
-        set.add(Isfinite);
-        set.add(Isnormal);
-        set.add(Rsqrt);
-        set.add(Clampf);
-        set.add(Sincos);
-        set.add(Ipowi);
-        set.add(Fpowi);
+        set.local(|set| {
+            set.add(Absf);
+            set.add(Copysign);
+            set.add(Fma);
+            set.add(Sqrt);
+            set.add(Ceil);
+            set.add(Floor);
+            set.add(Round);
+            set.add(Roundeven);
+            set.add(Trunc);
+            set.add(Absi);
+            set.add(AbsiIndex);
+            set.add(Ctlz);
+            set.add(CtlzIndex);
+            set.add(Cttz);
+            set.add(CttzIndex);
+            set.add(Ctpop);
+            set.add(CtpopIndex);
+            set.add(Isnan);
+            set.add(Isinf);
+            set.add(Isfinite);
+            set.add(Isnormal);
+            set.add(Rsqrt);
+            set.add(Clampf);
+            set.add(Sincos);
+            set.add(Ipowi);
+            set.add(Fpowi);
+        });
     }
 
     /// ```text

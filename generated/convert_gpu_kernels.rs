@@ -10,107 +10,119 @@ pub mod convert_gpu_kernels {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        if target.kind() != TargetKind::Cpu {
-            set.illegal(
-                &["gpu.func", "gpu.return", "gpu.thread_id", "gpu.block_id", "gpu.barrier"],
+        set.local(|set| {
+            if target.kind() != TargetKind::Cpu {
+                set.illegal(
+                    &[
+                        "gpu.func",
+                        "gpu.return",
+                        "gpu.thread_id",
+                        "gpu.block_id",
+                        "gpu.barrier",
+                    ],
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Nvvm,
+                "it needs `target == Target`",
+                NvvmKernel,
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Nvvm,
-            "it needs `target == Target`",
-            NvvmKernel,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Rocm,
-            "it needs `target == Target`",
-            RocmKernel,
-        );
-        set.add_if(target.kind() != TargetKind::Cpu, "it needs `target != cpu`", Function);
-        set.add_if(target.kind() != TargetKind::Cpu, "it needs `target != cpu`", Return);
-        set.add_if(
-            target.kind() == TargetKind::Nvvm,
-            "it needs `target == Target`",
-            NvvmThreadIdX,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Nvvm,
-            "it needs `target == Target`",
-            NvvmBlockIdX,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Rocm,
-            "it needs `target == Target`",
-            RocmThreadIdX,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Rocm,
-            "it needs `target == Target`",
-            RocmBlockIdX,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Nvvm,
-            "it needs `target == Target`",
-            NvvmThreadIdY,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Nvvm,
-            "it needs `target == Target`",
-            NvvmBlockIdY,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Rocm,
-            "it needs `target == Target`",
-            RocmThreadIdY,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Rocm,
-            "it needs `target == Target`",
-            RocmBlockIdY,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Nvvm,
-            "it needs `target == Target`",
-            NvvmThreadIdZ,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Nvvm,
-            "it needs `target == Target`",
-            NvvmBlockIdZ,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Rocm,
-            "it needs `target == Target`",
-            RocmThreadIdZ,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Rocm,
-            "it needs `target == Target`",
-            RocmBlockIdZ,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Nvvm,
-            "it needs `target == nvvm`",
-            NvvmBarrier,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Rocm,
-            "it needs `target == rocm`",
-            RocmBarrier,
-        );
-        set.add(ShuffleFloat);
-        set.add(ShuffleNarrow);
-        set.add(ShuffleWide);
-        set.add_if(
-            target.kind() == TargetKind::Nvvm,
-            "it needs `target == nvvm`",
-            NvvmShuffle,
-        );
-        set.add_if(
-            target.kind() == TargetKind::Rocm,
-            "it needs `target == rocm`",
-            RocmShuffle,
-        );
-        set.add_if(target.kind() != TargetKind::Cpu, "it needs `target != cpu`", Assert);
+            set.add_if(
+                target.kind() == TargetKind::Rocm,
+                "it needs `target == Target`",
+                RocmKernel,
+            );
+            set.add_if(
+                target.kind() != TargetKind::Cpu,
+                "it needs `target != cpu`",
+                Function,
+            );
+            set.add_if(target.kind() != TargetKind::Cpu, "it needs `target != cpu`", Return);
+            set.add_if(
+                target.kind() == TargetKind::Nvvm,
+                "it needs `target == Target`",
+                NvvmThreadIdX,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Nvvm,
+                "it needs `target == Target`",
+                NvvmBlockIdX,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Rocm,
+                "it needs `target == Target`",
+                RocmThreadIdX,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Rocm,
+                "it needs `target == Target`",
+                RocmBlockIdX,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Nvvm,
+                "it needs `target == Target`",
+                NvvmThreadIdY,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Nvvm,
+                "it needs `target == Target`",
+                NvvmBlockIdY,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Rocm,
+                "it needs `target == Target`",
+                RocmThreadIdY,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Rocm,
+                "it needs `target == Target`",
+                RocmBlockIdY,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Nvvm,
+                "it needs `target == Target`",
+                NvvmThreadIdZ,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Nvvm,
+                "it needs `target == Target`",
+                NvvmBlockIdZ,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Rocm,
+                "it needs `target == Target`",
+                RocmThreadIdZ,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Rocm,
+                "it needs `target == Target`",
+                RocmBlockIdZ,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Nvvm,
+                "it needs `target == nvvm`",
+                NvvmBarrier,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Rocm,
+                "it needs `target == rocm`",
+                RocmBarrier,
+            );
+            set.add(ShuffleFloat);
+            set.add(ShuffleNarrow);
+            set.add(ShuffleWide);
+            set.add_if(
+                target.kind() == TargetKind::Nvvm,
+                "it needs `target == nvvm`",
+                NvvmShuffle,
+            );
+            set.add_if(
+                target.kind() == TargetKind::Rocm,
+                "it needs `target == rocm`",
+                RocmShuffle,
+            );
+            set.add_if(target.kind() != TargetKind::Cpu, "it needs `target != cpu`", Assert);
+        });
     }
 
     /// ```text

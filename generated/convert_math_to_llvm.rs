@@ -10,43 +10,45 @@ pub mod convert_math_to_llvm {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        super::convert_basic_math_to_llvm::populate(
-            set,
-            &super::convert_basic_math_to_llvm::Options::default(),
-            target,
-        );
-        set.illegal_if(
-            &["math"],
-            |op, _rw| {
-                let r = op.result_type(0)?;
-                ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Exp);
-        set.add(Exp2);
-        set.add(Powf);
-        set.add(Log);
-        set.add(Log2);
-        set.add(Log10);
-        set.add(Sin);
-        set.add(Cos);
-        set.add(Tan);
-        set.add(Asin);
-        set.add(Acos);
-        set.add(Atan);
-        set.add(Atan2);
-        set.add(Sinh);
-        set.add(Cosh);
-        set.add(Tanh);
-        set.add(Expm1);
-        set.add(Log1p);
-        set.add(Asinh);
-        set.add(Acosh);
-        set.add(Atanh);
-        set.add(Cbrt);
-        set.add(Erf);
-        set.add(Erfc);
+        set.local(|set| {
+            super::convert_basic_math_to_llvm::populate(
+                set,
+                &super::convert_basic_math_to_llvm::Options::default(),
+                target,
+            );
+            set.illegal_if(
+                &["math"],
+                |op, _rw| {
+                    let r = op.result_type(0)?;
+                    ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Exp);
+            set.add(Exp2);
+            set.add(Powf);
+            set.add(Log);
+            set.add(Log2);
+            set.add(Log10);
+            set.add(Sin);
+            set.add(Cos);
+            set.add(Tan);
+            set.add(Asin);
+            set.add(Acos);
+            set.add(Atan);
+            set.add(Atan2);
+            set.add(Sinh);
+            set.add(Cosh);
+            set.add(Tanh);
+            set.add(Expm1);
+            set.add(Log1p);
+            set.add(Asinh);
+            set.add(Acosh);
+            set.add(Atanh);
+            set.add(Cbrt);
+            set.add(Erf);
+            set.add(Erfc);
+        });
     }
 
     /// ```text

@@ -10,50 +10,52 @@ pub mod convert_math_to_nvvm {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        super::convert_basic_math_to_llvm::populate(
-            set,
-            &super::convert_basic_math_to_llvm::Options::default(),
-            target,
-        );
-        set.illegal_if(
-            &["math"],
-            |op, _rw| {
-                let r = op.result_type(0)?;
-                ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Acos);
-        set.add(Acosh);
-        set.add(Asin);
-        set.add(Asinh);
-        set.add(Atan);
-        set.add(Atan2);
-        set.add(Atanh);
-        set.add(Cbrt);
-        set.add(Cos);
-        set.add(Cosh);
-        set.add(Erf);
-        set.add(Erfc);
-        set.add(Exp);
-        set.add(Exp2);
-        set.add(Expm1);
-        set.add(Log);
-        set.add(Log10);
-        set.add(Log1p);
-        set.add(Log2);
-        set.add(Powf);
-        set.add(Sin);
-        set.add(Sinh);
-        set.add(Tan);
-        set.add(Tanh);
-        set.add(Remf);
-        set.add(ApproximateCos);
-        set.add(ApproximateExp);
-        set.add(ApproximateLog);
-        set.add(ApproximateLog10);
-        set.add(ApproximateLog2);
-        set.add(ApproximateSin);
+        set.local(|set| {
+            super::convert_basic_math_to_llvm::populate(
+                set,
+                &super::convert_basic_math_to_llvm::Options::default(),
+                target,
+            );
+            set.illegal_if(
+                &["math"],
+                |op, _rw| {
+                    let r = op.result_type(0)?;
+                    ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Acos);
+            set.add(Acosh);
+            set.add(Asin);
+            set.add(Asinh);
+            set.add(Atan);
+            set.add(Atan2);
+            set.add(Atanh);
+            set.add(Cbrt);
+            set.add(Cos);
+            set.add(Cosh);
+            set.add(Erf);
+            set.add(Erfc);
+            set.add(Exp);
+            set.add(Exp2);
+            set.add(Expm1);
+            set.add(Log);
+            set.add(Log10);
+            set.add(Log1p);
+            set.add(Log2);
+            set.add(Powf);
+            set.add(Sin);
+            set.add(Sinh);
+            set.add(Tan);
+            set.add(Tanh);
+            set.add(Remf);
+            set.add(ApproximateCos);
+            set.add(ApproximateExp);
+            set.add(ApproximateLog);
+            set.add(ApproximateLog10);
+            set.add(ApproximateLog2);
+            set.add(ApproximateSin);
+        });
     }
 
     /// ```text
@@ -1185,7 +1187,7 @@ pub mod convert_math_to_nvvm {
 
     static ORIGIN: Origin = Origin {
         file: "math_to_gpu.haul",
-        lines: "Acos:38 Acosh:38 Asin:38 Asinh:38 Atan:38 Atan2:38 Atanh:38 Cbrt:38 Cos:38 Cosh:38 Erf:38 Erfc:38 Exp:38 Exp2:38 Expm1:38 Log:38 Log10:38 Log1p:38 Log2:38 Powf:38 Sin:38 Sinh:38 Tan:38 Tanh:38 Remf:38 ApproximateCos:41 ApproximateExp:41 ApproximateLog:41 ApproximateLog10:41 ApproximateLog2:41 ApproximateSin:41",
+        lines: "Acos:44 Acosh:44 Asin:44 Asinh:44 Atan:44 Atan2:44 Atanh:44 Cbrt:44 Cos:44 Cosh:44 Erf:44 Erfc:44 Exp:44 Exp2:44 Expm1:44 Log:44 Log10:44 Log1p:44 Log2:44 Powf:44 Sin:44 Sinh:44 Tan:44 Tanh:44 Remf:44 ApproximateCos:47 ApproximateExp:47 ApproximateLog:47 ApproximateLog10:47 ApproximateLog2:47 ApproximateSin:47",
     };
 
     /// This pass, for a command line.

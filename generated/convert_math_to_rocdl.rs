@@ -10,50 +10,56 @@ pub mod convert_math_to_rocdl {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        super::convert_basic_math_to_llvm::populate(
-            set,
-            &super::convert_basic_math_to_llvm::Options::default(),
-            target,
-        );
-        set.illegal_if(
-            &["math"],
-            |op, _rw| {
-                let r = op.result_type(0)?;
-                ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Acos);
-        set.add(Acosh);
-        set.add(Asin);
-        set.add(Asinh);
-        set.add(Atan);
-        set.add(Atan2);
-        set.add(Atanh);
-        set.add(Cbrt);
-        set.add(Cos);
-        set.add(Cosh);
-        set.add(Erf);
-        set.add(Erfc);
-        set.add(Exp);
-        set.add(Exp2);
-        set.add(Expm1);
-        set.add(Log);
-        set.add(Log10);
-        set.add(Log1p);
-        set.add(Log2);
-        set.add(Powf);
-        set.add(Sin);
-        set.add(Sinh);
-        set.add(Tan);
-        set.add(Tanh);
-        set.add(Remf);
-        set.add(ApproximateCos);
-        set.add(ApproximateExp);
-        set.add(ApproximateLog);
-        set.add(ApproximateLog10);
-        set.add(ApproximateLog2);
-        set.add(ApproximateSin);
+        set.local(|set| {
+            super::convert_basic_math_to_llvm::populate(
+                set,
+                &super::convert_basic_math_to_llvm::Options::default(),
+                target,
+            );
+            set.illegal_if(
+                &["math"],
+                |op, _rw| {
+                    let r = op.result_type(0)?;
+                    ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Acos);
+            set.add(Acosh);
+            set.add(Asin);
+            set.add(Asinh);
+            set.add(Atan);
+            set.add(Atan2);
+            set.add(Atanh);
+            set.add(Cbrt);
+            set.add(Cos);
+            set.add(Cosh);
+            set.add(Erf);
+            set.add(Erfc);
+            set.add(Exp);
+            set.add(Exp2);
+            set.add(Expm1);
+            set.add(Log);
+            set.add(Log10);
+            set.add(Log1p);
+            set.add(Log2);
+            set.add(Powf);
+            set.add(Sin);
+            set.add(Sinh);
+            set.add(Tan);
+            set.add(Tanh);
+            set.add(Remf);
+            set.add(SignedExpm1);
+            set.add(SignedLog1p);
+            set.add(SignedSinh);
+            set.add(SignedTanh);
+            set.add(ApproximateCos);
+            set.add(ApproximateExp);
+            set.add(ApproximateLog);
+            set.add(ApproximateLog10);
+            set.add(ApproximateLog2);
+            set.add(ApproximateSin);
+        });
     }
 
     /// ```text
@@ -1170,6 +1176,225 @@ pub mod convert_math_to_rocdl {
     }
 
     /// ```text
+    /// def Signed # Op : (Op $x):R if fits_llvm(R) && elem(R) in Elements benefit 2
+    ///   trusted "the function has the sign of its argument" =>
+    ///   (math.copysign call_ocml(Stem # "_f16", Stem # "_f32", Stem # "_f64", [$x]), $x);
+    /// ```
+    /// From `math_to_gpu.haul`, with `Op = math.expm1`, `Name = expm1`.
+    pub struct SignedExpm1;
+    impl Pattern for SignedExpm1 {
+        fn rule(&self) -> Rule {
+            Rule::new("SignedExpm1", "math.expm1").benefit(2).origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+            ensure(
+                [rw.ty("f16")?, rw.ty("bf16")?, rw.ty("f32")?, rw.ty("f64")?]
+                    .contains(&r.elem()),
+                "`elem(R) in Elements` does not hold",
+            )?;
+            op.usual_types(&[])?;
+            let r_2 = x.ty();
+            let chosen_5 = lane_by_lane(
+                rw,
+                x,
+                r_2,
+                || {
+                    Ok(
+                        if x.ty().elem() == rw.ty("f16")? {
+                            call_function(rw, "__ocml_expm1_f16", x)?
+                        } else {
+                            call_by_width(rw, "__ocml_expm1_f32", "__ocml_expm1_f64", x)?
+                        },
+                    )
+                },
+                |scalars| {
+                    Ok(
+                        if x.ty().elem() == rw.ty("f16")? {
+                            call_function(rw, "__ocml_expm1_f16", scalars)?
+                        } else {
+                            call_by_width(
+                                rw,
+                                "__ocml_expm1_f32",
+                                "__ocml_expm1_f64",
+                                scalars,
+                            )?
+                        },
+                    )
+                },
+            )?;
+            let copysign = rw
+                .op("math.copysign")
+                .operands([chosen_5, x])
+                .result(chosen_5.ty())?;
+            rw.replace([copysign])
+        }
+    }
+
+    /// ```text
+    /// def Signed # Op : (Op $x):R if fits_llvm(R) && elem(R) in Elements benefit 2
+    ///   trusted "the function has the sign of its argument" =>
+    ///   (math.copysign call_ocml(Stem # "_f16", Stem # "_f32", Stem # "_f64", [$x]), $x);
+    /// ```
+    /// From `math_to_gpu.haul`, with `Op = math.log1p`, `Name = log1p`.
+    pub struct SignedLog1p;
+    impl Pattern for SignedLog1p {
+        fn rule(&self) -> Rule {
+            Rule::new("SignedLog1p", "math.log1p").benefit(2).origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+            ensure(
+                [rw.ty("f64")?].contains(&r.elem()),
+                "`elem(R) in Elements` does not hold",
+            )?;
+            op.usual_types(&[])?;
+            let r_2 = x.ty();
+            let chosen_5 = lane_by_lane(
+                rw,
+                x,
+                r_2,
+                || {
+                    Ok(
+                        if x.ty().elem() == rw.ty("f16")? {
+                            call_function(rw, "__ocml_log1p_f16", x)?
+                        } else {
+                            call_by_width(rw, "__ocml_log1p_f32", "__ocml_log1p_f64", x)?
+                        },
+                    )
+                },
+                |scalars| {
+                    Ok(
+                        if x.ty().elem() == rw.ty("f16")? {
+                            call_function(rw, "__ocml_log1p_f16", scalars)?
+                        } else {
+                            call_by_width(
+                                rw,
+                                "__ocml_log1p_f32",
+                                "__ocml_log1p_f64",
+                                scalars,
+                            )?
+                        },
+                    )
+                },
+            )?;
+            let copysign = rw
+                .op("math.copysign")
+                .operands([chosen_5, x])
+                .result(chosen_5.ty())?;
+            rw.replace([copysign])
+        }
+    }
+
+    /// ```text
+    /// def Signed # Op : (Op $x):R if fits_llvm(R) && elem(R) in Elements benefit 2
+    ///   trusted "the function has the sign of its argument" =>
+    ///   (math.copysign call_ocml(Stem # "_f16", Stem # "_f32", Stem # "_f64", [$x]), $x);
+    /// ```
+    /// From `math_to_gpu.haul`, with `Op = math.sinh`, `Name = sinh`.
+    pub struct SignedSinh;
+    impl Pattern for SignedSinh {
+        fn rule(&self) -> Rule {
+            Rule::new("SignedSinh", "math.sinh").benefit(2).origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+            ensure(
+                [rw.ty("f16")?].contains(&r.elem()),
+                "`elem(R) in Elements` does not hold",
+            )?;
+            op.usual_types(&[])?;
+            let r_2 = x.ty();
+            let chosen_5 = lane_by_lane(
+                rw,
+                x,
+                r_2,
+                || {
+                    Ok(
+                        if x.ty().elem() == rw.ty("f16")? {
+                            call_function(rw, "__ocml_sinh_f16", x)?
+                        } else {
+                            call_by_width(rw, "__ocml_sinh_f32", "__ocml_sinh_f64", x)?
+                        },
+                    )
+                },
+                |scalars| {
+                    Ok(
+                        if x.ty().elem() == rw.ty("f16")? {
+                            call_function(rw, "__ocml_sinh_f16", scalars)?
+                        } else {
+                            call_by_width(rw, "__ocml_sinh_f32", "__ocml_sinh_f64", scalars)?
+                        },
+                    )
+                },
+            )?;
+            let copysign = rw
+                .op("math.copysign")
+                .operands([chosen_5, x])
+                .result(chosen_5.ty())?;
+            rw.replace([copysign])
+        }
+    }
+
+    /// ```text
+    /// def Signed # Op : (Op $x):R if fits_llvm(R) && elem(R) in Elements benefit 2
+    ///   trusted "the function has the sign of its argument" =>
+    ///   (math.copysign call_ocml(Stem # "_f16", Stem # "_f32", Stem # "_f64", [$x]), $x);
+    /// ```
+    /// From `math_to_gpu.haul`, with `Op = math.tanh`, `Name = tanh`.
+    pub struct SignedTanh;
+    impl Pattern for SignedTanh {
+        fn rule(&self) -> Rule {
+            Rule::new("SignedTanh", "math.tanh").benefit(2).origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+            ensure(
+                [rw.ty("f16")?].contains(&r.elem()),
+                "`elem(R) in Elements` does not hold",
+            )?;
+            op.usual_types(&[])?;
+            let r_2 = x.ty();
+            let chosen_5 = lane_by_lane(
+                rw,
+                x,
+                r_2,
+                || {
+                    Ok(
+                        if x.ty().elem() == rw.ty("f16")? {
+                            call_function(rw, "__ocml_tanh_f16", x)?
+                        } else {
+                            call_by_width(rw, "__ocml_tanh_f32", "__ocml_tanh_f64", x)?
+                        },
+                    )
+                },
+                |scalars| {
+                    Ok(
+                        if x.ty().elem() == rw.ty("f16")? {
+                            call_function(rw, "__ocml_tanh_f16", scalars)?
+                        } else {
+                            call_by_width(rw, "__ocml_tanh_f32", "__ocml_tanh_f64", scalars)?
+                        },
+                    )
+                },
+            )?;
+            let copysign = rw
+                .op("math.copysign")
+                .operands([chosen_5, x])
+                .result(chosen_5.ty())?;
+            rw.replace([copysign])
+        }
+    }
+
+    /// ```text
     /// def Approximate # Op : (Op<$flags> $x):R if fits_llvm(R) && width(R) <= 32 && has($flags, afn) benefit 2
     ///   trusted "afn allows any approximation" =>
     ///   call_approximation("__ocml_native_" # Name # "_f32", $x);
@@ -1639,7 +1864,7 @@ pub mod convert_math_to_rocdl {
 
     static ORIGIN: Origin = Origin {
         file: "math_to_gpu.haul",
-        lines: "Acos:54 Acosh:54 Asin:54 Asinh:54 Atan:54 Atan2:54 Atanh:54 Cbrt:54 Cos:54 Cosh:54 Erf:54 Erfc:54 Exp:54 Exp2:54 Expm1:54 Log:54 Log10:54 Log1p:54 Log2:54 Powf:54 Sin:54 Sinh:54 Tan:54 Tanh:54 Remf:54 ApproximateCos:57 ApproximateExp:57 ApproximateLog:57 ApproximateLog10:57 ApproximateLog2:57 ApproximateSin:57",
+        lines: "Acos:60 Acosh:60 Asin:60 Asinh:60 Atan:60 Atan2:60 Atanh:60 Cbrt:60 Cos:60 Cosh:60 Erf:60 Erfc:60 Exp:60 Exp2:60 Expm1:60 Log:60 Log10:60 Log1p:60 Log2:60 Powf:60 Sin:60 Sinh:60 Tan:60 Tanh:60 Remf:60 SignedExpm1:64 SignedLog1p:64 SignedSinh:64 SignedTanh:64 ApproximateCos:69 ApproximateExp:69 ApproximateLog:69 ApproximateLog10:69 ApproximateLog2:69 ApproximateSin:69",
     };
 
     /// This pass, for a command line.

@@ -10,7 +10,9 @@ pub mod copy_in_kernels {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.add(Copy);
+        set.local(|set| {
+            set.add(Copy);
+        });
     }
 
     /// ```text
@@ -49,7 +51,7 @@ pub mod copy_in_kernels {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Copy:37",
+        lines: "Copy:41",
     };
 
     /// This pass, for a command line.

@@ -10,17 +10,19 @@ pub mod expand_atomics {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.illegal_if(
-            &["memref.generic_atomic_rmw"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Mulf);
-        set.add(Muli);
-        set.add(FloatAsInteger);
+        set.local(|set| {
+            set.illegal_if(
+                &["memref.generic_atomic_rmw"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Mulf);
+            set.add(Muli);
+            set.add(FloatAsInteger);
+        });
     }
 
     /// ```text

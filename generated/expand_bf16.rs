@@ -13,47 +13,49 @@ pub mod expand_bf16 {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, options: &Options, _target: &Target) {
-        set.add(Extend {
-            setting: !options.only_in_kernels,
-        });
-        set.add(Truncate {
-            setting: !options.only_in_kernels,
-        });
-        set.add(Addf {
-            setting: !options.only_in_kernels,
-        });
-        set.add(Subf {
-            setting: !options.only_in_kernels,
-        });
-        set.add(Mulf {
-            setting: !options.only_in_kernels,
-        });
-        set.add(Divf {
-            setting: !options.only_in_kernels,
-        });
-        set.add(Remf {
-            setting: !options.only_in_kernels,
-        });
-        set.add(Sqrt {
-            setting: !options.only_in_kernels,
-        });
-        set.add(Ceil {
-            setting: !options.only_in_kernels,
-        });
-        set.add(Floor {
-            setting: !options.only_in_kernels,
-        });
-        set.add(Round {
-            setting: !options.only_in_kernels,
-        });
-        set.add(Roundeven {
-            setting: !options.only_in_kernels,
-        });
-        set.add(Trunc {
-            setting: !options.only_in_kernels,
-        });
-        set.add(Compare {
-            setting: !options.only_in_kernels,
+        set.local(|set| {
+            set.add(Extend {
+                setting: !options.only_in_kernels,
+            });
+            set.add(Truncate {
+                setting: !options.only_in_kernels,
+            });
+            set.add(Addf {
+                setting: !options.only_in_kernels,
+            });
+            set.add(Subf {
+                setting: !options.only_in_kernels,
+            });
+            set.add(Mulf {
+                setting: !options.only_in_kernels,
+            });
+            set.add(Divf {
+                setting: !options.only_in_kernels,
+            });
+            set.add(Remf {
+                setting: !options.only_in_kernels,
+            });
+            set.add(Sqrt {
+                setting: !options.only_in_kernels,
+            });
+            set.add(Ceil {
+                setting: !options.only_in_kernels,
+            });
+            set.add(Floor {
+                setting: !options.only_in_kernels,
+            });
+            set.add(Round {
+                setting: !options.only_in_kernels,
+            });
+            set.add(Roundeven {
+                setting: !options.only_in_kernels,
+            });
+            set.add(Trunc {
+                setting: !options.only_in_kernels,
+            });
+            set.add(Compare {
+                setting: !options.only_in_kernels,
+            });
         });
     }
 

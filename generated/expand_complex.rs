@@ -10,58 +10,60 @@ pub mod expand_complex {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        set.illegal(&["complex"]);
-        set.unsupported(&["complex.bitcast"]);
-        set.legal(&["complex.create", "complex.re", "complex.im", "complex.constant"]);
-        set.add(Select);
-        set.add(SameBits);
-        set.add(ToBits);
-        set.add(FromBits);
-        set.add(Add);
-        set.add(Sub);
-        set.add(Neg);
-        set.add(Conj);
-        set.add(Abs {
-            has_fma: target.has(Feature::Fma),
+        set.local(|set| {
+            set.illegal(&["complex"]);
+            set.unsupported(&["complex.bitcast"]);
+            set.legal(&["complex.create", "complex.re", "complex.im", "complex.constant"]);
+            set.add(Select);
+            set.add(SameBits);
+            set.add(ToBits);
+            set.add(FromBits);
+            set.add(Add);
+            set.add(Sub);
+            set.add(Neg);
+            set.add(Conj);
+            set.add(Abs {
+                has_fma: target.has(Feature::Fma),
+            });
+            set.add(Angle);
+            set.add(Eq);
+            set.add(Neq);
+            set.add(Mul);
+            set.add(Div);
+            set.add(Sign {
+                has_fma: target.has(Feature::Fma),
+            });
+            set.add(Exp);
+            set.add(Expm1 {
+                has_fma: target.has(Feature::Fma),
+            });
+            set.add(Log {
+                has_fma: target.has(Feature::Fma),
+            });
+            set.add(Log1p {
+                has_fma: target.has(Feature::Fma),
+            });
+            set.add(Sqrt {
+                has_fma: target.has(Feature::Fma),
+            });
+            set.add(Rsqrt);
+            set.add(PowSingle);
+            set.add(Pow);
+            set.add(Powi);
+            set.add(Sin);
+            set.add(Cos);
+            set.add(Tanh {
+                has_fma: target.has(Feature::Fma),
+            });
+            set.add(Tan {
+                has_fma: target.has(Feature::Fma),
+            });
+            set.add(Atan2);
         });
-        set.add(Angle);
-        set.add(Eq);
-        set.add(Neq);
-        set.add(Mul);
-        set.add(Div);
-        set.add(Sign {
-            has_fma: target.has(Feature::Fma),
-        });
-        set.add(Exp);
-        set.add(Expm1 {
-            has_fma: target.has(Feature::Fma),
-        });
-        set.add(Log {
-            has_fma: target.has(Feature::Fma),
-        });
-        set.add(Log1p {
-            has_fma: target.has(Feature::Fma),
-        });
-        set.add(Sqrt {
-            has_fma: target.has(Feature::Fma),
-        });
-        set.add(Rsqrt);
-        set.add(PowSingle);
-        set.add(Pow);
-        set.add(Powi);
-        set.add(Sin);
-        set.add(Cos);
-        set.add(Tanh {
-            has_fma: target.has(Feature::Fma),
-        });
-        set.add(Tan {
-            has_fma: target.has(Feature::Fma),
-        });
-        set.add(Atan2);
     }
 
     /// ```text
-    /// def Select : (arith.select $condition, $z, $w):T if is_complex(T) && is_scalar(T) trusted "it only moves bits" =>
+    /// def Select : (arith.select $condition, $z, $w):T if is_complex(T) && is_scalar(T) =>
     ///   from_parts(pick($condition, re($z), re($w)), pick($condition, im($z), im($w)));
     /// ```
     /// From `complex_expand.haul`.
@@ -212,7 +214,7 @@ pub mod expand_complex {
     }
 
     /// ```text
-    /// def Add : (complex.add $z, $w) trusted "it works part by part" =>
+    /// def Add : (complex.add $z, $w) =>
     ///   from_parts(fadd(re($z), re($w)), fadd(im($z), im($w)));
     /// ```
     /// From `complex_expand.haul`.
@@ -239,7 +241,7 @@ pub mod expand_complex {
     }
 
     /// ```text
-    /// def Sub : (complex.sub $z, $w) trusted "it works part by part" =>
+    /// def Sub : (complex.sub $z, $w) =>
     ///   from_parts(fsub(re($z), re($w)), fsub(im($z), im($w)));
     /// ```
     /// From `complex_expand.haul`.
@@ -266,7 +268,7 @@ pub mod expand_complex {
     }
 
     /// ```text
-    /// def Neg : (complex.neg $z) trusted "it works part by part" => from_parts(fneg(re($z)), fneg(im($z)));
+    /// def Neg : (complex.neg $z) => from_parts(fneg(re($z)), fneg(im($z)));
     /// ```
     /// From `complex_expand.haul`.
     pub struct Neg;
@@ -290,7 +292,7 @@ pub mod expand_complex {
     }
 
     /// ```text
-    /// def Conj : (complex.conj $z) trusted "it works part by part" => from_parts(re($z), fneg(im($z)));
+    /// def Conj : (complex.conj $z) => from_parts(re($z), fneg(im($z)));
     /// ```
     /// From `complex_expand.haul`.
     pub struct Conj;
@@ -353,7 +355,7 @@ pub mod expand_complex {
     }
 
     /// ```text
-    /// def Eq : (complex.eq $z, $w) trusted "it works part by part" =>
+    /// def Eq : (complex.eq $z, $w) =>
     ///   (arith.andi equals(re($z), re($w)), equals(im($z), im($w)));
     /// ```
     /// From `complex_expand.haul`.
@@ -385,7 +387,7 @@ pub mod expand_complex {
     }
 
     /// ```text
-    /// def Neq : (complex.neq $z, $w) trusted "it works part by part" => (arith.xori (complex.eq $z, $w), true);
+    /// def Neq : (complex.neq $z, $w) => (arith.xori (complex.eq $z, $w), true);
     /// ```
     /// From `complex_expand.haul`.
     pub struct Neq;
@@ -438,7 +440,8 @@ pub mod expand_complex {
     ///
     /// ```text
     /// def Div : (complex.div $z, $w) within 8 ulp => {
-    ///   let [$a, $b, $c, $d] = [parts($z)..., parts($w)...];
+    ///   let [$z_scale, $w_scale] = [taming_scale(parts($z)...), taming_scale(parts($w)...)];
+    ///   let [$a, $b, $c, $d] = [scaled_parts($z, $z_scale)..., scaled_parts($w, $w_scale)...];
     ///   let $steep = below(fabs($c), fabs($d));
     ///   let [$large, $small] = [pick($steep, $d, $c), pick($steep, $c, $d)];
     ///   let [$first, $second] = [pick($steep, $b, $a), pick($steep, $a, $b)];
@@ -447,7 +450,9 @@ pub mod expand_complex {
     ///   let $divisor = pick(equals($ratio, 0.0), $large, fadd($large, fmul($small, $ratio)));
     ///   let $along = |$part| pick(equals($ratio, 0.0), 0.0, fmul($part, $ratio));
     ///   let $across = fdiv(fsub($second, $along($first)), $divisor);
-    ///   from_parts(fdiv(fadd($first, $along($second)), $divisor), pick($steep, fneg($across), $across))
+    ///   let $scaled = [fdiv(fadd($first, $along($second)), $divisor), pick($steep, fneg($across), $across)];
+    ///   let $scale = fdiv($w_scale, $z_scale);
+    ///   from_parts(map($scaled, |$part| fmul($part, $scale))...)
     /// };
     /// ```
     /// From `complex_expand.haul`.
@@ -459,8 +464,12 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [z, w] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let (a, b) = parts_v3(rw, z)?;
-            let (c, d) = parts_v4(rw, w)?;
+            let (re, im) = parts_v2(rw, z)?;
+            let z_scale = taming_scale(rw, re, im)?;
+            let (re_2, im_2) = parts_v2(rw, w)?;
+            let w_scale = taming_scale(rw, re_2, im_2)?;
+            let (a, b) = scaled_parts(rw, z, z_scale)?;
+            let (c, d) = scaled_parts_v2(rw, w, w_scale)?;
             let absf = rw.op("math.absf").operands([c]).result(c.ty())?;
             let absf_2 = rw.op("math.absf").operands([d]).result(d.ty())?;
             let steep = rw
@@ -534,26 +543,29 @@ pub mod expand_complex {
                 .operands([cmpf_5, constant_8, mulf_3])
                 .result(constant_8.ty())?;
             let addf_2 = rw.op("arith.addf").operands([first, select_2]).result(first.ty())?;
-            let divf_2 = rw
-                .op("arith.divf")
-                .operands([addf_2, divisor])
-                .result(addf_2.ty())?;
+            let part = rw.op("arith.divf").operands([addf_2, divisor]).result(addf_2.ty())?;
             let negf = rw.op("arith.negf").operands([across]).result(across.ty())?;
-            let select_3 = rw
+            let part_2 = rw
                 .op("arith.select")
                 .operands([steep, negf, across])
                 .result(negf.ty())?;
+            let scale = rw
+                .op("arith.divf")
+                .operands([w_scale, z_scale])
+                .result(w_scale.ty())?;
+            let mulf_4 = rw.op("arith.mulf").operands([part, scale]).result(part.ty())?;
+            let mulf_5 = rw.op("arith.mulf").operands([part_2, scale]).result(part_2.ty())?;
             let create = rw
                 .op("complex.create")
-                .operands([divf_2, select_3])
-                .result(divf_2.ty().complex()?)?;
+                .operands([mulf_4, mulf_5])
+                .result(mulf_4.ty().complex()?)?;
             rw.replace([create])
         }
     }
 
     /// ```text
     /// def Sign : (complex.sign $z) within 8 ulp => {
-    ///   let [$x, $y] = parts($z);
+    ///   let [$x, $y] = scaled_parts($z, taming_scale(parts($z)...));
     ///   let $size = hypot($x, $y);
     ///   let $divisor = pick(equals($size, 0.0), 1.0, $size);
     ///   from_parts(fdiv($x, $divisor), fdiv($y, $divisor))
@@ -571,7 +583,9 @@ pub mod expand_complex {
             let has_fma = self.has_fma;
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let (x, y) = parts_v5(rw, z)?;
+            let (re, im) = parts_v2(rw, z)?;
+            let select = taming_scale(rw, re, im)?;
+            let (x, y) = scaled_parts_v3(rw, z, select)?;
             let size = hypot(rw, x, y, has_fma)?;
             let constant = rw.constant_like("arith.constant", 0.0, size)?;
             let cmpf = rw
@@ -1412,6 +1426,70 @@ pub mod expand_complex {
         Ok((x, y))
     }
 
+    fn scaled_parts<'r>(
+        rw: &Rewriter<'r>,
+        z: Value<'r>,
+        scale: Value<'r>,
+    ) -> Outcome<(Value<'r>, Value<'r>)> {
+        let (part, part_2) = parts(rw, z)?;
+        let a = rw.op("arith.mulf").operands([part, scale]).result(part.ty())?;
+        let b = rw.op("arith.mulf").operands([part_2, scale]).result(part_2.ty())?;
+        Ok((a, b))
+    }
+
+    fn scaled_parts_v2<'r>(
+        rw: &Rewriter<'r>,
+        z: Value<'r>,
+        scale: Value<'r>,
+    ) -> Outcome<(Value<'r>, Value<'r>)> {
+        let (part, part_2) = parts(rw, z)?;
+        let c = rw.op("arith.mulf").operands([part, scale]).result(part.ty())?;
+        let d = rw.op("arith.mulf").operands([part_2, scale]).result(part_2.ty())?;
+        Ok((c, d))
+    }
+
+    fn scaled_parts_v3<'r>(
+        rw: &Rewriter<'r>,
+        z: Value<'r>,
+        scale: Value<'r>,
+    ) -> Outcome<(Value<'r>, Value<'r>)> {
+        let (part, part_2) = parts(rw, z)?;
+        let x = rw.op("arith.mulf").operands([part, scale]).result(part.ty())?;
+        let y = rw.op("arith.mulf").operands([part_2, scale]).result(part_2.ty())?;
+        Ok((x, y))
+    }
+
+    /// A power of two that takes a number away from the ends of the range, so that sums of its parts stay normal.
+    fn taming_scale<'r>(
+        rw: &Rewriter<'r>,
+        x: Value<'r>,
+        y: Value<'r>,
+    ) -> Outcome<Value<'r>> {
+        let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
+        let absf_2 = rw.op("math.absf").operands([y]).result(y.ty())?;
+        let size = rw.op("arith.addf").operands([absf, absf_2]).result(absf.ty())?;
+        let constant = rw.constant_like("arith.constant", 7.888609052210118e-31, size)?;
+        let cmpf = rw
+            .op("arith.cmpf")
+            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
+            .operands([size, constant])
+            .result(size.ty().with_elem(rw.ty("i1")?)?)?;
+        let constant_2 = rw.constant_like("arith.constant", 5.764607523034235e17, x)?;
+        let constant_3 = rw.constant_like("arith.constant", 1.0, constant_2)?;
+        let raised = rw
+            .op("arith.select")
+            .operands([cmpf, constant_2, constant_3])
+            .result(constant_2.ty())?;
+        let constant_4 = rw.constant_like("arith.constant", 1.2676506002282294e30, size)?;
+        let cmpf_2 = rw
+            .op("arith.cmpf")
+            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
+            .operands([size, constant_4])
+            .result(size.ty().with_elem(rw.ty("i1")?)?)?;
+        let constant_5 = rw.constant_like("arith.constant", 0.25, raised)?;
+        rw.op("arith.select").operands([cmpf_2, constant_5, raised]).result(constant_5.ty())
+    }
+
     /// Kahan's formula, with t = tan y and s = sinh x. Past 20 the real part is 1 to the last bit.
     fn tanh_parts<'r>(
         rw: &Rewriter<'r>,
@@ -1616,7 +1694,7 @@ pub mod expand_complex {
 
     static ORIGIN: Origin = Origin {
         file: "complex_expand.haul",
-        lines: "Select:72 SameBits:77 ToBits:79 FromBits:85 Add:90 Sub:92 Neg:94 Conj:95 Abs:96 Angle:97 Eq:98 Neq:100 Mul:102 Div:108 Sign:121 Exp:128 Expm1:134 Log:141 Log1p:144 Sqrt:154 Rsqrt:166 PowSingle:170 Pow:176 Powi:182 Sin:185 Cos:187 Tanh:189 Tan:192 Atan2:198",
+        lines: "Select:80 SameBits:85 ToBits:87 FromBits:93 Add:98 Sub:100 Neg:102 Conj:103 Abs:104 Angle:105 Eq:106 Neq:108 Mul:110 Div:116 Sign:132 Exp:139 Expm1:145 Log:152 Log1p:155 Sqrt:165 Rsqrt:177 PowSingle:181 Pow:187 Powi:193 Sin:196 Cos:198 Tanh:200 Tan:203 Atan2:209",
     };
 
     /// This pass, for a command line.

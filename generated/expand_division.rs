@@ -10,10 +10,12 @@ pub mod expand_division {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.illegal(&["arith.ceildivsi", "arith.ceildivui", "arith.floordivsi"]);
-        set.add(CeilSigned);
-        set.add(FloorSigned);
-        set.add(CeilUnsigned);
+        set.local(|set| {
+            set.illegal(&["arith.ceildivsi", "arith.ceildivui", "arith.floordivsi"]);
+            set.add(CeilSigned);
+            set.add(FloorSigned);
+            set.add(CeilUnsigned);
+        });
     }
 
     /// ```text

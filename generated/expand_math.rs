@@ -10,314 +10,320 @@ pub mod expand_math {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        super::expand_tanh::populate(set, &super::expand_tanh::Options::default(), target);
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.exp"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+        set.local(|set| {
+            super::expand_tanh::populate(
+                set,
+                &super::expand_tanh::Options::default(),
+                target,
+            );
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.exp"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Exp {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Exp {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.expm1"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.expm1"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Expm1 {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Expm1 {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.log"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.log"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Log {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Log {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.log1p"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.log1p"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Log1p {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Log1p {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.sinh"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.sinh"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Sinh {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Sinh {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.cosh"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.cosh"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Cosh {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Cosh {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.asinh"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.asinh"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Asinh {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Asinh {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.acosh"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.acosh"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Acosh {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Acosh {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.atanh"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.atanh"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Atanh {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Atanh {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.sin"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.sin"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Sin {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Sin {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.cos"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.cos"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Cos {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Cos {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.tan"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.tan"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Tan {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Tan {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.asin"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.asin"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Asin {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Asin {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.acos"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.acos"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Acos {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Acos {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.atan"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.atan"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Atan {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Atan {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.erf"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.erf"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Erf {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Erf {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.erfc"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.erfc"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Erfc {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Erfc {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        if target.kind() == TargetKind::Cpu {
-            set.illegal_if(
-                &["math.atan2", "math.sincos"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
-                    Ok(true)
+            if target.kind() == TargetKind::Cpu {
+                set.illegal_if(
+                    &["math.atan2", "math.sincos"],
+                    |op, _rw| {
+                        let t = op.result_type(0)?;
+                        ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
+                        Ok(true)
+                    },
+                );
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Atan2 {
+                    has_fma: target.has(Feature::Fma),
                 },
             );
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Atan2 {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        set.add_if(target.kind() == TargetKind::Cpu, "it needs `target == cpu`", Sincos);
+            set.add_if(target.kind() == TargetKind::Cpu, "it needs `target == cpu`", Sincos);
+        });
     }
 
     /// ```text

@@ -10,17 +10,19 @@ pub mod expand_tanh {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        if target.kind() == TargetKind::Cpu {
-            set.illegal(&["math.tanh"]);
-        }
-        set.add_if(
-            target.kind() == TargetKind::Cpu,
-            "it needs `target == cpu`",
-            Single {
-                has_fma: target.has(Feature::Fma),
-            },
-        );
-        set.add_if(target.kind() == TargetKind::Cpu, "it needs `target == cpu`", Double);
+        set.local(|set| {
+            if target.kind() == TargetKind::Cpu {
+                set.illegal(&["math.tanh"]);
+            }
+            set.add_if(
+                target.kind() == TargetKind::Cpu,
+                "it needs `target == cpu`",
+                Single {
+                    has_fma: target.has(Feature::Fma),
+                },
+            );
+            set.add_if(target.kind() == TargetKind::Cpu, "it needs `target == cpu`", Double);
+        });
     }
 
     /// ```text

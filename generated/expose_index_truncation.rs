@@ -10,8 +10,10 @@ pub mod expose_index_truncation {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.add(IndexCast);
-        set.add(IndexCastui);
+        set.local(|set| {
+            set.add(IndexCast);
+            set.add(IndexCastui);
+        });
     }
 
     /// ```text

@@ -10,7 +10,9 @@ pub mod fill_large_splats {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.add(Fill);
+        set.local(|set| {
+            set.add(Fill);
+        });
     }
 
     /// ```text
@@ -76,7 +78,7 @@ pub mod fill_large_splats {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Fill:19",
+        lines: "Fill:23",
     };
 
     /// This pass, for a command line.

@@ -10,7 +10,9 @@ pub mod flatten_elementwise {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.add(Flatten);
+        set.local(|set| {
+            set.add(Flatten);
+        });
     }
 
     /// ```text
@@ -94,7 +96,7 @@ pub mod flatten_elementwise {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Flatten:46",
+        lines: "Flatten:50",
     };
 
     /// This pass, for a command line.

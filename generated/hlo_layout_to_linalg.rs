@@ -10,29 +10,31 @@ pub mod hlo_layout_to_linalg {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        super::make_integers_signless::populate(
-            set,
-            &super::make_integers_signless::Options::default(),
-            target,
-        );
-        set.add(BroadcastSplat);
-        set.add(BroadcastInDim);
-        set.add(BroadcastOpenSizes);
-        set.add(DynamicBroadcast);
-        set.add(Broadcast);
-        set.add(Transpose);
-        set.add(Iota);
-        set.add(DynamicIota);
-        set.add(Reshape);
-        set.add(DynamicReshape);
-        set.add(Reverse);
-        set.add(Slice);
-        set.add(RealDynamicSlice);
-        set.add(DynamicSlice);
-        set.add(Pad);
-        set.add(DynamicPad);
-        set.add(Concatenate);
-        set.add(GetDimensionSize);
+        set.local(|set| {
+            super::make_integers_signless::populate(
+                set,
+                &super::make_integers_signless::Options::default(),
+                target,
+            );
+            set.add(BroadcastSplat);
+            set.add(BroadcastInDim);
+            set.add(BroadcastOpenSizes);
+            set.add(DynamicBroadcast);
+            set.add(Broadcast);
+            set.add(Transpose);
+            set.add(Iota);
+            set.add(DynamicIota);
+            set.add(Reshape);
+            set.add(DynamicReshape);
+            set.add(Reverse);
+            set.add(Slice);
+            set.add(RealDynamicSlice);
+            set.add(DynamicSlice);
+            set.add(Pad);
+            set.add(DynamicPad);
+            set.add(Concatenate);
+            set.add(GetDimensionSize);
+        });
     }
 
     /// As a constant it fuses into each of its users, however many there are.

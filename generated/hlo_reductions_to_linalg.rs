@@ -10,18 +10,25 @@ pub mod hlo_reductions_to_linalg {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        super::make_integers_signless::populate(
-            set,
-            &super::make_integers_signless::Options::default(),
-            target,
-        );
-        set.add(Sum);
-        set.add(Reduce);
-        set.add(ScalarKernel);
-        set.add(OnlyElement);
-        set.add(ConstantElement);
-        set.add(DotGeneral);
-        set.add(Dot);
+        set.local(|set| {
+            super::make_integers_signless::populate(
+                set,
+                &super::make_integers_signless::Options::default(),
+                target,
+            );
+            super::hlo_promote_reduction_operands::populate(
+                set,
+                &super::hlo_promote_reduction_operands::Options::default(),
+                target,
+            );
+            set.add(Sum);
+            set.add(Reduce);
+            set.add(ScalarKernel);
+            set.add(OnlyElement);
+            set.add(ConstantElement);
+            set.add(DotGeneral);
+            set.add(Dot);
+        });
     }
 
     /// ```text
@@ -244,7 +251,7 @@ pub mod hlo_reductions_to_linalg {
     }
 
     /// ```text
-    /// def DotGeneral : (stablehlo.dot_general<$numbers, _...> $a, $b):R =>
+    /// def DotGeneral : (stablehlo.dot_general<$numbers, _> $a, $b):R =>
     ///   contraction(R, $a, $b, paired($numbers, lhs), paired($numbers, rhs), len(batching($numbers, lhs)));
     /// ```
     /// From `hlo_reductions.haul`.
@@ -255,6 +262,7 @@ pub mod hlo_reductions_to_linalg {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let numbers = op.attr("dot_dimension_numbers");
+            op.lacks(&["algorithm"])?;
             let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -269,8 +277,8 @@ pub mod hlo_reductions_to_linalg {
             ]
                 .concat();
             let first = numbers.field("lhs_batching_dimensions")?.len() as i64;
-            let chosen = contraction(rw, r, a, b, &paired, &paired_2, first)?;
-            rw.replace([chosen])
+            let generic = contraction(rw, r, a, b, &paired, &paired_2, first)?;
+            rw.replace([generic])
         }
     }
 
@@ -325,20 +333,9 @@ pub mod hlo_reductions_to_linalg {
                 loops,
                 &(0..r.rank()?).collect::<Vec<i64>>(),
             )?;
-            let sum = if !r.is_float() {
-                r
-            } else {
-                r.with_elem(
-                    if [a.ty().elem(), b.ty().elem(), r.elem()].contains(&rw.ty("f64")?) {
-                        rw.ty("f64")?
-                    } else {
-                        rw.ty("f32")?
-                    },
-                )?
-            };
             let empty = empty_for_v4(
                 rw,
-                sum,
+                r,
                 a,
                 b,
                 || {
@@ -358,10 +355,8 @@ pub mod hlo_reductions_to_linalg {
                     Ok((items_7, items_8))
                 },
             )?;
-            let chosen_2 = with_elements_of(rw, sum, a)?;
-            let chosen_3 = with_elements_of(rw, sum, b)?;
-            let maps_4 = super::pointwise_maps(rw, &[], sum)?;
-            let zeros = generate_v2(rw, maps_4, empty, || { zero_of(rw, sum) })?;
+            let maps_4 = super::pointwise_maps(rw, &[], r)?;
+            let zeros = generate_v2(rw, maps_4, empty, || { zero_of(rw, r) })?;
             let mut kept = vec![];
             for loop_ in [shared] {
                 let so_far_2 = kept;
@@ -373,27 +368,22 @@ pub mod hlo_reductions_to_linalg {
             }
             let region = rw
                 .region(
-                    [sum.elem(), sum.elem(), sum.elem()],
+                    [r.elem(), r.elem(), r.elem()],
                     |arguments| {
-                        let [x, y, sum_2] = exactly(arguments)?;
-                        let chosen_5 = add_product(rw, sum, sum_2, x, y)?;
-                        rw.op("linalg.yield").operands([chosen_5]).finish()
+                        let [x, y, sum] = exactly(arguments)?;
+                        let chosen_3 = add_product(rw, r, sum, x, y)?;
+                        rw.op("linalg.yield").operands([chosen_3]).finish()
                     },
                 )?;
-            let sums = rw
+            let generic = rw
                 .op("linalg.generic")
                 .attr("indexing_maps", rw.array(&[maps, maps_2, maps_3]))
                 .attr("iterator_types", super::reducing_iterators(rw, loops, &kept)?)
-                .segment([chosen_2, chosen_3])
+                .segment([a, b])
                 .segment([zeros])
                 .region(region)
-                .result(sum)?;
-            let chosen_6 = if sum == r {
-                sums
-            } else {
-                rw.op("stablehlo.convert").operands([sums]).result(r)?
-            };
-            rw.replace([chosen_6])
+                .result(r)?;
+            rw.replace([generic])
         }
     }
 
@@ -546,20 +536,9 @@ pub mod hlo_reductions_to_linalg {
         let maps = super::projection(rw, loops, &items_4)?;
         let maps_2 = super::projection(rw, loops, &items_7)?;
         let maps_3 = super::projection(rw, loops, &(0..r.rank()?).collect::<Vec<i64>>())?;
-        let sum = if !r.is_float() {
-            r
-        } else {
-            r.with_elem(
-                if [a.ty().elem(), b.ty().elem(), r.elem()].contains(&rw.ty("f64")?) {
-                    rw.ty("f64")?
-                } else {
-                    rw.ty("f32")?
-                },
-            )?
-        };
         let empty = empty_for_v3(
             rw,
-            sum,
+            r,
             a,
             b,
             || {
@@ -591,10 +570,8 @@ pub mod hlo_reductions_to_linalg {
                 Ok((items_9, items_10, items_11))
             },
         )?;
-        let chosen_2 = with_elements_of(rw, sum, a)?;
-        let chosen_3 = with_elements_of(rw, sum, b)?;
-        let maps_4 = super::pointwise_maps(rw, &[], sum)?;
-        let zeros = generate_v2(rw, maps_4, empty, || { zero_of(rw, sum) })?;
+        let maps_4 = super::pointwise_maps(rw, &[], r)?;
+        let zeros = generate_v2(rw, maps_4, empty, || { zero_of(rw, r) })?;
         let mut kept = vec![];
         for loop_ in shared.iter().copied() {
             let so_far = kept;
@@ -606,28 +583,20 @@ pub mod hlo_reductions_to_linalg {
         }
         let region = rw
             .region(
-                [sum.elem(), sum.elem(), sum.elem()],
+                [r.elem(), r.elem(), r.elem()],
                 |arguments| {
-                    let [x, y, sum_2] = exactly(arguments)?;
-                    let chosen_5 = add_product(rw, sum, sum_2, x, y)?;
-                    rw.op("linalg.yield").operands([chosen_5]).finish()
+                    let [x, y, sum] = exactly(arguments)?;
+                    let chosen_3 = add_product(rw, r, sum, x, y)?;
+                    rw.op("linalg.yield").operands([chosen_3]).finish()
                 },
             )?;
-        let sums = rw
-            .op("linalg.generic")
+        rw.op("linalg.generic")
             .attr("indexing_maps", rw.array(&[maps, maps_2, maps_3]))
             .attr("iterator_types", super::reducing_iterators(rw, loops, &kept)?)
-            .segment([chosen_2, chosen_3])
+            .segment([a, b])
             .segment([zeros])
             .region(region)
-            .result(sum)?;
-        Ok(
-            if sum == r {
-                sums
-            } else {
-                rw.op("stablehlo.convert").operands([sums]).result(r)?
-            },
-        )
+            .result(r)
     }
 
     fn dynamic_dimensions<'r>(_rw: &Rewriter<'r>, t: Type<'r>) -> Outcome<Vec<i64>> {
@@ -985,16 +954,14 @@ pub mod hlo_reductions_to_linalg {
                 Ok(items)
             },
         )?;
-        let chosen = with_elements_of(rw, rs, initial)?;
-        let maps = super::broadcast_maps(rw, chosen.ty(), &[], empty.ty())?;
-        let generic = generate(rw, maps, chosen, empty)?;
+        let maps = super::broadcast_maps(rw, initial.ty(), &[], empty.ty())?;
+        let generic = generate(rw, maps, initial, empty)?;
         let item_2 = super::projection(
             rw,
             loops,
             &(0..list_length(loops)?).collect::<Vec<i64>>(),
         )?;
         let item_3 = super::projection(rw, loops, &kept)?;
-        let chosen_2 = with_elements_of(rw, rs, inputs)?;
         let region = rw
             .region(
                 [rs.elem(), rs.elem()],
@@ -1010,7 +977,7 @@ pub mod hlo_reductions_to_linalg {
                 "iterator_types",
                 super::reducing_iterators(rw, loops, &dimensions.ints()?)?,
             )
-            .segment([chosen_2])
+            .segment([inputs])
             .segment([generic])
             .region(region)
             .result(rs)
@@ -1047,9 +1014,8 @@ pub mod hlo_reductions_to_linalg {
                     Ok(items)
                 },
             )?;
-            let chosen = with_elements_of(rw, r, value)?;
-            let maps = super::broadcast_maps(rw, chosen.ty(), &[], empty.ty())?;
-            let generic = generate(rw, maps, chosen, empty)?;
+            let maps = super::broadcast_maps(rw, value.ty(), &[], empty.ty())?;
+            let generic = generate(rw, maps, value, empty)?;
             outputs.push(generic);
         }
         let item_4 = super::projection(
@@ -1063,37 +1029,30 @@ pub mod hlo_reductions_to_linalg {
             &vec![item_5; usize::try_from(rs.len() as i64).unwrap_or(0)][..],
         ]
             .concat();
-        let mut items_2 = Vec::new();
-        for index_2 in 0..(rs.len() as i64) {
-            let item_6 = at(inputs, index_2)?;
-            let r_2 = at(rs, index_2)?;
-            let chosen_2 = with_elements_of(rw, r_2, item_6)?;
-            items_2.push(chosen_2);
-        }
-        let items_3 = [&rs[..], &rs[..]].concat();
-        let mut items_4 = Vec::new();
-        for index_3 in items_3.iter().copied() {
-            items_4.push(index_3.elem());
+        let items_2 = [&rs[..], &rs[..]].concat();
+        let mut items_3 = Vec::new();
+        for index_2 in items_2.iter().copied() {
+            items_3.push(index_2.elem());
         }
         let region = rw
             .region(
-                &items_4,
+                &items_3,
                 |elements| {
                     let start = rs.len() as i64;
-                    let items_5 = (0..(rs.len() as i64)).collect::<Vec<i64>>();
-                    let mut items_6 = Vec::new();
-                    for i in items_5.iter().copied() {
-                        let item_7 = at(&elements, rw.fits(i64::checked_add(start, i))?)?;
-                        items_6.push(item_7);
+                    let items_4 = (0..(rs.len() as i64)).collect::<Vec<i64>>();
+                    let mut items_5 = Vec::new();
+                    for i in items_4.iter().copied() {
+                        let item_6 = at(&elements, rw.fits(i64::checked_add(start, i))?)?;
+                        items_5.push(item_6);
                     }
-                    let items_7 = (0..(rs.len() as i64)).collect::<Vec<i64>>();
-                    let mut items_8 = Vec::new();
-                    for i_2 in items_7.iter().copied() {
-                        let item_8 = at(&elements, rw.fits(i64::checked_add(0, i_2))?)?;
-                        items_8.push(item_8);
+                    let items_6 = (0..(rs.len() as i64)).collect::<Vec<i64>>();
+                    let mut items_7 = Vec::new();
+                    for i_2 in items_6.iter().copied() {
+                        let item_7 = at(&elements, rw.fits(i64::checked_add(0, i_2))?)?;
+                        items_7.push(item_7);
                     }
-                    let items_9 = combine(&items_6, &items_8)?;
-                    rw.op("linalg.yield").operands(&items_9).finish()
+                    let items_8 = combine(&items_5, &items_7)?;
+                    rw.op("linalg.yield").operands(&items_8).finish()
                 },
             )?;
         rw.op("linalg.generic")
@@ -1102,7 +1061,7 @@ pub mod hlo_reductions_to_linalg {
                 "iterator_types",
                 super::reducing_iterators(rw, loops, &dimensions.ints()?)?,
             )
-            .segment(&items_2)
+            .segment(inputs)
             .segment(&outputs)
             .region(region)
             .result_list(rs)
@@ -1126,20 +1085,6 @@ pub mod hlo_reductions_to_linalg {
             items_2.push(dim);
         }
         Ok(items_2)
-    }
-
-    fn with_elements_of<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        a: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if a.ty().elem() == r.elem() {
-                a
-            } else {
-                rw.op("stablehlo.convert").operands([a]).result(a.ty().with_elem(r.elem())?)?
-            },
-        )
     }
 
     fn zero_of<'r>(rw: &Rewriter<'r>, t: Type<'r>) -> Outcome<Value<'r>> {
@@ -1191,7 +1136,7 @@ pub mod hlo_reductions_to_linalg {
 
     static ORIGIN: Origin = Origin {
         file: "hlo_reductions.haul",
-        lines: "Sum:71 Reduce:75 ScalarKernel:83 OnlyElement:88 ConstantElement:89 DotGeneral:92 Dot:95",
+        lines: "Sum:94 Reduce:98 ScalarKernel:106 OnlyElement:111 ConstantElement:112 DotGeneral:115 Dot:118",
     };
 
     /// This pass, for a command line.

@@ -11,7 +11,9 @@ pub mod launch_elementwise {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.add(Elementwise);
+        set.local(|set| {
+            set.add(Elementwise);
+        });
     }
 
     /// ```text

@@ -10,22 +10,24 @@ pub mod launch_linalg {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        set.add(NoElements);
-        super::launch_contractions::populate(
-            set,
-            &super::launch_contractions::Options::default(),
-            target,
-        );
-        super::launch_reductions::populate(
-            set,
-            &super::launch_reductions::Options::default(),
-            target,
-        );
-        super::launch_elementwise::populate(
-            set,
-            &super::launch_elementwise::Options::default(),
-            target,
-        );
+        set.local(|set| {
+            set.add(NoElements);
+            super::launch_contractions::populate(
+                set,
+                &super::launch_contractions::Options::default(),
+                target,
+            );
+            super::launch_reductions::populate(
+                set,
+                &super::launch_reductions::Options::default(),
+                target,
+            );
+            super::launch_elementwise::populate(
+                set,
+                &super::launch_elementwise::Options::default(),
+                target,
+            );
+        });
     }
 
     /// ```text

@@ -10,7 +10,9 @@ pub mod launch_parallel_loops {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.add(Launch);
+        set.local(|set| {
+            set.add(Launch);
+        });
     }
 
     /// ```text

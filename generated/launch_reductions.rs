@@ -10,8 +10,10 @@ pub mod launch_reductions {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.add(SharedRows);
-        set.add(RowPerThread);
+        set.local(|set| {
+            set.add(SharedRows);
+            set.add(RowPerThread);
+        });
     }
 
     /// ```text
@@ -26,6 +28,7 @@ pub mod launch_reductions {
     ///   let lanes = if fills_accesses && is_cheap_to_unroll(root) { widest } else { 1 };
     ///   let team =
     ///     if length >= LongRow && (length != UnknownSteps || rows < ManyRows) { ThreadsPerBlock } else { ThreadsPerWarp };
+    ///   let sums = long_sums(root, length / team);
     ///
     ///   let $rows = product($row_sizes);
     ///   let $chunks = (arith.divui product($sizes), lanes);
@@ -40,15 +43,16 @@ pub mod launch_reductions {
     ///   let $finish = |$row, $totals|
     ///     update_row(root, $inputs, $outputs, $row, $row_sizes, |$old| combine(root, $old, $totals));
     ///   if length < 2 * ShortestPart || rows == 0 || rows > EnoughParts / 2 {
-    ///     launch_teams(root, team, $rows, 1:index, $chunks, $add, $finish);
+    ///     launch_teams(root, team, $rows, 1:index, $chunks, lanes, sums, $add, $finish);
     ///   } else {
     ///     let $parts = (arith.maxui (arith.minui (arith.divui product($sizes), ShortestPart), EnoughParts / rows), 1);
     ///     let $partials = map($outputs, |$output| (memref.alloc [], []):buffer_type(elem($output), [EnoughParts], 0));
-    ///     launch_teams(root, team, $rows, $parts, $chunks, $add, |$job, $totals|
+    ///     launch_teams(root, team, $rows, $parts, $chunks, lanes, sums, $add, |$job, $totals|
     ///       for_each_number(len($outputs), |output| (memref.store at($totals, output), at($partials, output), $job)));
-    ///     launch_teams(root, ThreadsPerWarp, $rows, 1:index, $parts, |$row, $part, $totals|
-    ///       combine(root, $totals,
-    ///         map($partials, |$array| (memref.load $array, index_sum(index_product($row, $parts), $part)):elem($array))),
+    ///     launch_teams(root, ThreadsPerWarp, $rows, 1:index, $parts, 1, long_sums(root, EnoughParts / ThreadsPerWarp),
+    ///       |$row, $part, $totals|
+    ///         combine(root, $totals,
+    ///           map($partials, |$array| (memref.load $array, index_sum(index_product($row, $parts), $part)):elem($array))),
     ///       $finish);
     ///   }
     /// };
@@ -170,6 +174,8 @@ pub mod launch_reductions {
             } else {
                 32
             };
+            let terms = rw.fits(i64::checked_div(length, team))?;
+            let sums = long_sums(rw, op, terms)?;
             let rows_2 = product(rw, &row_sizes)?;
             let folded = product_v2(rw, &sizes)?;
             let constant = rw.constant_like("arith.constant", lanes, folded)?;
@@ -186,6 +192,8 @@ pub mod launch_reductions {
                     rows_2,
                     constant_2,
                     chunks,
+                    lanes,
+                    &sums,
                     |row, chunk, totals| {
                         let items_3 = (0..list_length(
                             rw.fits(i64::checked_mul(lanes, inputs.len() as i64))?,
@@ -303,6 +311,8 @@ pub mod launch_reductions {
                     rows_2,
                     parts,
                     chunks,
+                    lanes,
+                    &sums,
                     |row_3, chunk_2, totals_3| {
                         let items_10 = (0..list_length(
                             rw.fits(i64::checked_mul(lanes, inputs.len() as i64))?,
@@ -387,6 +397,15 @@ pub mod launch_reductions {
                     },
                 )?;
                 let constant_6 = rw.constant("arith.constant", 1, rw.ty("index")?)?;
+                let mut kept = vec![];
+                for output_3 in super::summed_outputs(rw, op)? {
+                    let so_far_3 = kept;
+                    kept = if false {
+                        [&so_far_3[..], &[output_3][..]].concat()
+                    } else {
+                        so_far_3.clone()
+                    };
+                }
                 let jobs = rw
                     .op("arith.muli")
                     .operands([rows_2, constant_6])
@@ -464,58 +483,110 @@ pub mod launch_reductions {
                                     .operands([constant_6, constant_14])
                                     .result(rw.ty("index")?)?;
                                 let neutral_elements = super::neutral_elements(rw, op)?;
-                                let own = carrying_loop_v2(
+                                let stride = if (kept.len() as i64) > 0 {
+                                    let constant_15 = rw
+                                        .constant_like("arith.constant", 128, muli_8)?;
+                                    rw.op("arith.muli")
+                                        .operands([muli_8, constant_15])
+                                        .result(rw.ty("index")?)?
+                                } else {
+                                    rw.constant(
+                                        "arith.constant",
+                                        1152921504606846976_i64,
+                                        rw.ty("index")?,
+                                    )?
+                                };
+                                let first_state = super::first_state(
+                                    rw,
+                                    &kept,
+                                    &neutral_elements,
+                                )?;
+                                let last = carrying_loop(
                                     rw,
                                     start_3,
                                     select,
-                                    muli_8,
-                                    &neutral_elements,
-                                    |chunk_3, totals_5| {
-                                        let divui_3 = rw
-                                            .op("arith.divui")
-                                            .operands([job_2, constant_6])
-                                            .result(job_2.ty())?;
-                                        let mut items_17 = Vec::new();
-                                        for array in partials.iter().copied() {
-                                            let muli_9 = rw
-                                                .op("arith.muli")
-                                                .operands([divui_3, parts])
-                                                .result(rw.ty("index")?)?;
-                                            let addi = rw
-                                                .op("arith.addi")
-                                                .operands([muli_9, chunk_3])
-                                                .result(rw.ty("index")?)?;
-                                            let load = rw
-                                                .op("memref.load")
-                                                .operands([array, addi])
-                                                .result(array.ty().elem())?;
-                                            items_17.push(load);
-                                        }
-                                        super::combine(rw, op, totals_5, &items_17)
+                                    stride,
+                                    &first_state,
+                                    |start_4, state| {
+                                        let addi = rw
+                                            .op("arith.addi")
+                                            .operands([start_4, stride])
+                                            .result(rw.ty("index")?)?;
+                                        let end = rw
+                                            .op("arith.minui")
+                                            .operands([addi, select])
+                                            .result(addi.ty())?;
+                                        let start_of_block = super::start_of_block(
+                                            rw,
+                                            &kept,
+                                            state,
+                                        )?;
+                                        let for_ = carrying_loop_v3(
+                                            rw,
+                                            start_4,
+                                            end,
+                                            muli_8,
+                                            &start_of_block,
+                                            |position, so_far_4| {
+                                                let divui_3 = rw
+                                                    .op("arith.divui")
+                                                    .operands([job_2, constant_6])
+                                                    .result(job_2.ty())?;
+                                                let mut items_17 = Vec::new();
+                                                for array in partials.iter().copied() {
+                                                    let muli_10 = rw
+                                                        .op("arith.muli")
+                                                        .operands([divui_3, parts])
+                                                        .result(rw.ty("index")?)?;
+                                                    let addi_2 = rw
+                                                        .op("arith.addi")
+                                                        .operands([muli_10, position])
+                                                        .result(rw.ty("index")?)?;
+                                                    let load = rw
+                                                        .op("memref.load")
+                                                        .operands([array, addi_2])
+                                                        .result(array.ty().elem())?;
+                                                    items_17.push(load);
+                                                }
+                                                super::combine(rw, op, so_far_4, &items_17)
+                                            },
+                                        )?;
+                                        super::state_after_block(rw, &kept, state, &for_)
                                     },
                                 )?;
+                                let length_5 = neutral_elements.len() as i64;
+                                let items_18 = (0..list_length(length_5)?)
+                                    .collect::<Vec<i64>>();
+                                let mut own = Vec::new();
+                                for number in items_18.iter().copied() {
+                                    let item_6 = at(
+                                        &last,
+                                        rw.fits(i64::checked_add(0, number))?,
+                                    )?;
+                                    own.push(item_6);
+                                }
                                 let mut of_warp = own.clone();
                                 for distance in super::powers_of_two_below(rw, 32)? {
-                                    let so_far_3 = of_warp;
-                                    let mut items_18 = Vec::new();
-                                    for x in so_far_3.iter().copied() {
+                                    let so_far_5 = of_warp;
+                                    let mut items_19 = Vec::new();
+                                    for x in so_far_5.iter().copied() {
                                         let shuffle_result = exchanged(rw, x, distance)?;
-                                        items_18.push(shuffle_result);
+                                        items_19.push(shuffle_result);
                                     }
                                     let combine_2 = super::combine(
                                         rw,
                                         op,
-                                        &so_far_3,
-                                        &items_18,
+                                        &so_far_5,
+                                        &items_19,
                                     )?;
                                     of_warp = combine_2.clone();
                                 }
-                                let constant_15 = rw
+                                let constant_17 = rw
                                     .constant_like("arith.constant", 0, member)?;
                                 let cmpi = rw
                                     .op("arith.cmpi")
                                     .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                                    .operands([member, constant_15])
+                                    .operands([member, constant_17])
                                     .result(member.ty().with_elem(rw.ty("i1")?)?)?;
                                 let andi = rw
                                     .op("arith.andi")
@@ -555,7 +626,7 @@ pub mod launch_reductions {
     ///   ];
     ///   let $length = product($sizes);
     ///   launch_items(product($row_sizes), |$row| update_row(root, $inputs, $outputs, $row, $row_sizes, |$initial|
-    ///     carrying_loop(0:index, $length, 1:index, $initial, |$step, $totals| {
+    ///     summing_loop(0:index, $length, 1:index, long_sums(root, row_length(root)), 1, $initial, |$step, $totals| {
     ///       let $indices = indices_in_row(root, $row, $row_sizes, coordinates($step, $sizes));
     ///       apply_body(root, $indices, [operands_at(root, $inputs, 0, len($inputs), $indices)..., $totals...])
     ///     })))
@@ -614,54 +685,109 @@ pub mod launch_reductions {
                                         .constant("arith.constant", 0, rw.ty("index")?)?;
                                     let constant_2 = rw
                                         .constant("arith.constant", 1, rw.ty("index")?)?;
-                                    carrying_loop_v3(
+                                    let terms = super::steps_in(
+                                        rw,
+                                        op,
+                                        &super::reduction_loops(rw, op)?,
+                                    )?;
+                                    let kept = long_sums_v2(rw, op, terms)?;
+                                    let stride = if (kept.len() as i64) > 0 {
+                                        let constant_3 = rw
+                                            .constant_like("arith.constant", 128, constant_2)?;
+                                        rw.op("arith.muli")
+                                            .operands([constant_2, constant_3])
+                                            .result(rw.ty("index")?)?
+                                    } else {
+                                        rw.constant(
+                                            "arith.constant",
+                                            1152921504606846976_i64,
+                                            rw.ty("index")?,
+                                        )?
+                                    };
+                                    let first_state = super::first_state(rw, &kept, initial)?;
+                                    let last = carrying_loop(
                                         rw,
                                         constant,
                                         length,
-                                        constant_2,
-                                        initial,
-                                        |step, totals| {
-                                            let items = coordinates(rw, step, &sizes)?;
-                                            let items_2 = coordinates(rw, row, &row_sizes)?;
-                                            let indices = super::in_loop_order(
+                                        stride,
+                                        &first_state,
+                                        |start, state| {
+                                            let addi = rw
+                                                .op("arith.addi")
+                                                .operands([start, stride])
+                                                .result(rw.ty("index")?)?;
+                                            let end = rw
+                                                .op("arith.minui")
+                                                .operands([addi, length])
+                                                .result(addi.ty())?;
+                                            let start_of_block = super::start_of_block(
                                                 rw,
-                                                &[
-                                                    &super::parallel_loops(rw, op)?[..],
-                                                    &super::reduction_loops(rw, op)?[..],
-                                                ]
-                                                    .concat(),
-                                                &[&items_2[..], &items[..]].concat(),
+                                                &kept,
+                                                state,
                                             )?;
-                                            let length_2 = inputs.len() as i64;
-                                            let items_3 = (0..list_length(length_2)?)
-                                                .collect::<Vec<i64>>();
-                                            let mut items_4 = Vec::new();
-                                            for number in items_3.iter().copied() {
-                                                let operand = rw.fits(i64::checked_add(0, number))?;
-                                                let item_2 = at(&inputs, operand)?;
-                                                let subscripts = super::subscripts(
-                                                    rw,
-                                                    op,
-                                                    operand,
-                                                    &indices,
-                                                )?;
-                                                let read_operand = super::read_operand(
-                                                    rw,
-                                                    op,
-                                                    operand,
-                                                    item_2,
-                                                    &subscripts,
-                                                )?;
-                                                items_4.push(read_operand);
-                                            }
-                                            super::apply_body(
+                                            let for_ = carrying_loop_v4(
                                                 rw,
-                                                op,
-                                                &indices,
-                                                &[&items_4[..], &totals[..]].concat(),
-                                            )
+                                                start,
+                                                end,
+                                                constant_2,
+                                                &start_of_block,
+                                                |position, so_far| {
+                                                    let items = coordinates(rw, position, &sizes)?;
+                                                    let items_2 = coordinates(rw, row, &row_sizes)?;
+                                                    let indices = super::in_loop_order(
+                                                        rw,
+                                                        &[
+                                                            &super::parallel_loops(rw, op)?[..],
+                                                            &super::reduction_loops(rw, op)?[..],
+                                                        ]
+                                                            .concat(),
+                                                        &[&items_2[..], &items[..]].concat(),
+                                                    )?;
+                                                    let length_2 = inputs.len() as i64;
+                                                    let items_3 = (0..list_length(length_2)?)
+                                                        .collect::<Vec<i64>>();
+                                                    let mut items_4 = Vec::new();
+                                                    for number in items_3.iter().copied() {
+                                                        let operand = rw.fits(i64::checked_add(0, number))?;
+                                                        let item_2 = at(&inputs, operand)?;
+                                                        let subscripts = super::subscripts(
+                                                            rw,
+                                                            op,
+                                                            operand,
+                                                            &indices,
+                                                        )?;
+                                                        let read_operand = super::read_operand(
+                                                            rw,
+                                                            op,
+                                                            operand,
+                                                            item_2,
+                                                            &subscripts,
+                                                        )?;
+                                                        items_4.push(read_operand);
+                                                    }
+                                                    super::apply_body(
+                                                        rw,
+                                                        op,
+                                                        &indices,
+                                                        &[&items_4[..], &so_far[..]].concat(),
+                                                    )
+                                                },
+                                            )?;
+                                            super::state_after_block(rw, &kept, state, &for_)
                                         },
-                                    )
+                                    )?;
+                                    let length_3 = initial.len() as i64;
+                                    let items_5 = (0..list_length(length_3)?)
+                                        .collect::<Vec<i64>>();
+                                    let mut new = Vec::new();
+                                    for number_2 in items_5.iter().copied() {
+                                        let item_3 = at(
+                                            &last,
+                                            rw.fits(i64::checked_add(0, number_2))?,
+                                        )?;
+                                        new.push(item_3);
+                                    }
+                                    Ok(new)
                                 },
                             )
                         },
@@ -756,6 +882,34 @@ pub mod launch_reductions {
                     .concat(),
                 |arguments| {
                     let ([position], carried, []) = around(arguments)?;
+                    let state_after_block = body(position, &carried)?;
+                    rw.op("scf.yield").operands(&state_after_block).finish()
+                },
+            )?;
+        rw.op("scf.for")
+            .operands([&[from, to, step][..], &initial[..]].concat())
+            .region(region)
+            .result_list(initial.iter().map(|value| value.ty()).collect::<Vec<_>>())
+    }
+
+    /// A loop whose body turns one list of values into the next.
+    fn carrying_loop_v2<'r>(
+        rw: &Rewriter<'r>,
+        from: Value<'r>,
+        to: Value<'r>,
+        step: Value<'r>,
+        initial: &[Value<'r>],
+        body: impl Fn(Value<'r>, &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
+    ) -> Outcome<Vec<Value<'r>>> {
+        let region = rw
+            .region(
+                [
+                    &[rw.ty("index")?][..],
+                    &initial.iter().map(|value| value.ty()).collect::<Vec<_>>()[..],
+                ]
+                    .concat(),
+                |arguments| {
+                    let ([position], carried, []) = around(arguments)?;
                     let folded = body(position, &carried)?;
                     rw.op("scf.yield").operands(&folded).finish()
                 },
@@ -767,7 +921,7 @@ pub mod launch_reductions {
     }
 
     /// A loop whose body turns one list of values into the next.
-    fn carrying_loop_v2<'r>(
+    fn carrying_loop_v3<'r>(
         rw: &Rewriter<'r>,
         from: Value<'r>,
         to: Value<'r>,
@@ -795,7 +949,7 @@ pub mod launch_reductions {
     }
 
     /// A loop whose body turns one list of values into the next.
-    fn carrying_loop_v3<'r>(
+    fn carrying_loop_v4<'r>(
         rw: &Rewriter<'r>,
         from: Value<'r>,
         to: Value<'r>,
@@ -992,7 +1146,7 @@ pub mod launch_reductions {
     }
 
     /// Gives each of the `$parts` parts of each row to a team, which is a warp or a block. `$add` takes one of a row's
-    /// `$chunks` into a thread's own totals, and `$finish` gets those of a team.
+    /// `$chunks`, of `lanes` elements, into a thread's own totals, of which `sums` are long. `$finish` gets those of a team.
     #[allow(clippy::too_many_arguments)]
     fn launch_teams<'r>(
         rw: &Rewriter<'r>,
@@ -1001,6 +1155,8 @@ pub mod launch_reductions {
         rows: Value<'r>,
         parts: Value<'r>,
         chunks: Value<'r>,
+        lanes: i64,
+        sums: &[i64],
         add: impl Fn(Value<'r>, Value<'r>, &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
         finish: impl Fn(Value<'r>, &[Value<'r>]) -> Outcome<Vec<i64>>,
     ) -> Outcome<()> {
@@ -1058,11 +1214,13 @@ pub mod launch_reductions {
                             .result(chunks.ty())?;
                         let muli_4 = index_product(rw, parts, team)?;
                         let neutral_elements = super::neutral_elements(rw, generic)?;
-                        let own = carrying_loop(
+                        let own = summing_loop(
                             rw,
                             start,
                             select,
                             muli_4,
+                            sums,
+                            lanes,
                             &neutral_elements,
                             |chunk, totals| {
                                 let divui_2 = rw
@@ -1160,6 +1318,38 @@ pub mod launch_reductions {
     fn list_length(length: i64) -> Outcome<i64> {
         ensure(length <= 1048576, "a list would have more than 1048576 items")
             .map(|()| length)
+    }
+
+    /// The outputs that a thread must sum in blocks, if it takes this many terms into each.
+    fn long_sums<'r>(rw: &Rewriter<'r>, generic: Op<'r>, terms: i64) -> Outcome<Vec<i64>> {
+        let mut sums = vec![];
+        for output in super::summed_outputs(rw, generic)? {
+            let so_far = sums;
+            sums = if terms > 128 {
+                [&so_far[..], &[output][..]].concat()
+            } else {
+                so_far.clone()
+            };
+        }
+        Ok(sums)
+    }
+
+    /// The outputs that a thread must sum in blocks, if it takes this many terms into each.
+    fn long_sums_v2<'r>(
+        rw: &Rewriter<'r>,
+        generic: Op<'r>,
+        terms: i64,
+    ) -> Outcome<Vec<i64>> {
+        let mut kept = vec![];
+        for output in super::summed_outputs(rw, generic)? {
+            let so_far = kept;
+            kept = if terms > 128 {
+                [&so_far[..], &[output][..]].concat()
+            } else {
+                so_far.clone()
+            };
+        }
+        Ok(kept)
     }
 
     fn only_if<'r>(
@@ -1306,6 +1496,59 @@ pub mod launch_reductions {
         Ok(items_2)
     }
 
+    /// As `carrying_loop`, where the values that `sums` lists are summed in blocks. Each step adds `terms` terms to them.
+    #[allow(clippy::too_many_arguments)]
+    fn summing_loop<'r>(
+        rw: &Rewriter<'r>,
+        from: Value<'r>,
+        to: Value<'r>,
+        step: Value<'r>,
+        sums: &[i64],
+        terms: i64,
+        initial: &[Value<'r>],
+        body: impl Fn(Value<'r>, &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
+    ) -> Outcome<Vec<Value<'r>>> {
+        let stride = if (sums.len() as i64) > 0 {
+            let b = rw.fits(i64::checked_div(128, terms))?;
+            index_product(rw, step, b)?
+        } else {
+            rw.constant("arith.constant", 1152921504606846976_i64, rw.ty("index")?)?
+        };
+        let first_state = super::first_state(rw, sums, initial)?;
+        let last = carrying_loop(
+            rw,
+            from,
+            to,
+            stride,
+            &first_state,
+            |start, state| {
+                let addi = rw
+                    .op("arith.addi")
+                    .operands([start, stride])
+                    .result(rw.ty("index")?)?;
+                let end = rw.op("arith.minui").operands([addi, to]).result(addi.ty())?;
+                let start_of_block = super::start_of_block(rw, sums, state)?;
+                let for_ = carrying_loop_v2(
+                    rw,
+                    start,
+                    end,
+                    step,
+                    &start_of_block,
+                    |position, so_far| { body(position, so_far) },
+                )?;
+                super::state_after_block(rw, sums, state, &for_)
+            },
+        )?;
+        let length = initial.len() as i64;
+        let items = (0..list_length(length)?).collect::<Vec<i64>>();
+        let mut own = Vec::new();
+        for number in items.iter().copied() {
+            let item = at(&last, rw.fits(i64::checked_add(0, number))?)?;
+            own.push(item);
+        }
+        Ok(own)
+    }
+
     /// Stores what `$update` makes of the outputs' elements for a row.
     fn update_row<'r>(
         rw: &Rewriter<'r>,
@@ -1378,7 +1621,7 @@ pub mod launch_reductions {
 
     static ORIGIN: Origin = Origin {
         file: "gpu_reductions.haul",
-        lines: "SharedRows:85 RowPerThread:124",
+        lines: "SharedRows:85 RowPerThread:126",
     };
 
     /// This pass, for a command line.

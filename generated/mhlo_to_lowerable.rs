@@ -10,34 +10,44 @@ pub mod mhlo_to_lowerable {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        super::hlo_legalize_to_stablehlo::populate(
-            set,
-            &super::hlo_legalize_to_stablehlo::Options {
-                only_lowered: true,
-            },
-            target,
-        );
-        set.unsupported_if(
-            &["mhlo.erf"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_complex(), "`is_complex(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Acos);
-        set.add(Acosh);
-        set.add(Atanh);
-        set.add(Cosh);
-        set.add(Sinh);
-        set.add(Erf);
-        set.add(Asinh);
-        set.add(Asin);
-        set.add(Copy);
+        set.local(|set| {
+            super::hlo_legalize_to_stablehlo::populate(
+                set,
+                &super::hlo_legalize_to_stablehlo::Options {
+                    only_lowered: true,
+                },
+                target,
+            );
+            set.unsupported_if(
+                &["mhlo.erf"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_complex(), "`is_complex(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Acos);
+            set.add(AcosWithAccuracy);
+            set.add(Acosh);
+            set.add(AcoshWithAccuracy);
+            set.add(Atanh);
+            set.add(AtanhWithAccuracy);
+            set.add(Cosh);
+            set.add(CoshWithAccuracy);
+            set.add(Sinh);
+            set.add(SinhWithAccuracy);
+            set.add(Erf);
+            set.add(ErfWithAccuracy);
+            set.add(Asinh);
+            set.add(AsinhWithAccuracy);
+            set.add(Asin);
+            set.add(AsinWithAccuracy);
+            set.add(Copy);
+        });
     }
 
     /// ```text
-    /// def Op : (Mhlo<_...> $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
+    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
     /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`, `Op = chlo.acos`.
     pub struct Acos;
@@ -46,6 +56,7 @@ pub mod mhlo_to_lowerable {
             Rule::new("Acos", "mhlo.acos").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [x] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -55,7 +66,32 @@ pub mod mhlo_to_lowerable {
     }
 
     /// ```text
-    /// def Op : (Mhlo<_...> $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
+    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
+    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`, `Op = chlo.acos`.
+    pub struct AcosWithAccuracy;
+    impl Pattern for AcosWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("AcosWithAccuracy", "mhlo.acos").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let acos = rw
+                .op("chlo.acos")
+                .attr("result_accuracy", accuracy)
+                .operands([x])
+                .result(r)?;
+            rw.replace([acos])
+        }
+    }
+
+    /// ```text
+    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
     /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`, `Op = chlo.acosh`.
     pub struct Acosh;
@@ -64,6 +100,7 @@ pub mod mhlo_to_lowerable {
             Rule::new("Acosh", "mhlo.acosh").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [x] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -73,7 +110,32 @@ pub mod mhlo_to_lowerable {
     }
 
     /// ```text
-    /// def Op : (Mhlo<_...> $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
+    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
+    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`, `Op = chlo.acosh`.
+    pub struct AcoshWithAccuracy;
+    impl Pattern for AcoshWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("AcoshWithAccuracy", "mhlo.acosh").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let acosh = rw
+                .op("chlo.acosh")
+                .attr("result_accuracy", accuracy)
+                .operands([x])
+                .result(r)?;
+            rw.replace([acosh])
+        }
+    }
+
+    /// ```text
+    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
     /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`, `Op = chlo.atanh`.
     pub struct Atanh;
@@ -82,6 +144,7 @@ pub mod mhlo_to_lowerable {
             Rule::new("Atanh", "mhlo.atanh").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [x] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -91,7 +154,32 @@ pub mod mhlo_to_lowerable {
     }
 
     /// ```text
-    /// def Op : (Mhlo<_...> $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
+    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
+    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`, `Op = chlo.atanh`.
+    pub struct AtanhWithAccuracy;
+    impl Pattern for AtanhWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("AtanhWithAccuracy", "mhlo.atanh").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let atanh = rw
+                .op("chlo.atanh")
+                .attr("result_accuracy", accuracy)
+                .operands([x])
+                .result(r)?;
+            rw.replace([atanh])
+        }
+    }
+
+    /// ```text
+    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
     /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`, `Op = chlo.cosh`.
     pub struct Cosh;
@@ -100,6 +188,7 @@ pub mod mhlo_to_lowerable {
             Rule::new("Cosh", "mhlo.cosh").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [x] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -109,7 +198,32 @@ pub mod mhlo_to_lowerable {
     }
 
     /// ```text
-    /// def Op : (Mhlo<_...> $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
+    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
+    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`, `Op = chlo.cosh`.
+    pub struct CoshWithAccuracy;
+    impl Pattern for CoshWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("CoshWithAccuracy", "mhlo.cosh").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let cosh = rw
+                .op("chlo.cosh")
+                .attr("result_accuracy", accuracy)
+                .operands([x])
+                .result(r)?;
+            rw.replace([cosh])
+        }
+    }
+
+    /// ```text
+    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
     /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`, `Op = chlo.sinh`.
     pub struct Sinh;
@@ -118,6 +232,7 @@ pub mod mhlo_to_lowerable {
             Rule::new("Sinh", "mhlo.sinh").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [x] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -127,7 +242,32 @@ pub mod mhlo_to_lowerable {
     }
 
     /// ```text
-    /// def Op : (Mhlo<_...> $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
+    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
+    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`, `Op = chlo.sinh`.
+    pub struct SinhWithAccuracy;
+    impl Pattern for SinhWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("SinhWithAccuracy", "mhlo.sinh").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let sinh = rw
+                .op("chlo.sinh")
+                .attr("result_accuracy", accuracy)
+                .operands([x])
+                .result(r)?;
+            rw.replace([sinh])
+        }
+    }
+
+    /// ```text
+    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
     /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.erf`, `Mhlo = mhlo.erf`, `Gated = false`, `Target = mhlo.erf`, `Op = chlo.erf`.
     pub struct Erf;
@@ -136,6 +276,7 @@ pub mod mhlo_to_lowerable {
             Rule::new("Erf", "mhlo.erf").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [x] = exactly(op.operands())?;
             let t = x.ty();
             let r = op.result_type(0)?;
@@ -147,7 +288,34 @@ pub mod mhlo_to_lowerable {
     }
 
     /// ```text
-    /// def Op : (Mhlo<_...> $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
+    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
+    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.erf`, `Mhlo = mhlo.erf`, `Gated = false`, `Target = mhlo.erf`, `Op = chlo.erf`.
+    pub struct ErfWithAccuracy;
+    impl Pattern for ErfWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("ErfWithAccuracy", "mhlo.erf").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let [x] = exactly(op.operands())?;
+            let t = x.ty();
+            let r = op.result_type(0)?;
+            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
+            ensure(t.is_float(), "`(is_float(T) || Op != chlo.erf)` does not hold")?;
+            op.usual_types(&[])?;
+            let erf = rw
+                .op("chlo.erf")
+                .attr("result_accuracy", accuracy)
+                .operands([x])
+                .result(r)?;
+            rw.replace([erf])
+        }
+    }
+
+    /// ```text
+    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
     /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.asinh`, `Mhlo = mhlo.asinh`, `Gated = false`, `Target = mhlo.asinh`, `Op = chlo.asinh`.
     pub struct Asinh;
@@ -156,6 +324,7 @@ pub mod mhlo_to_lowerable {
             Rule::new("Asinh", "mhlo.asinh").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [x] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -165,7 +334,32 @@ pub mod mhlo_to_lowerable {
     }
 
     /// ```text
-    /// def Op : (Mhlo<_...> $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
+    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
+    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.asinh`, `Mhlo = mhlo.asinh`, `Gated = false`, `Target = mhlo.asinh`, `Op = chlo.asinh`.
+    pub struct AsinhWithAccuracy;
+    impl Pattern for AsinhWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("AsinhWithAccuracy", "mhlo.asinh").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let asinh = rw
+                .op("chlo.asinh")
+                .attr("result_accuracy", accuracy)
+                .operands([x])
+                .result(r)?;
+            rw.replace([asinh])
+        }
+    }
+
+    /// ```text
+    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
     /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.asin`, `Mhlo = mhlo.asin`, `Gated = false`, `Target = mhlo.asin`, `Op = chlo.asin`.
     pub struct Asin;
@@ -174,10 +368,36 @@ pub mod mhlo_to_lowerable {
             Rule::new("Asin", "mhlo.asin").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [x] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
             let asin = rw.op("chlo.asin").operands([x]).result(r)?;
+            rw.replace([asin])
+        }
+    }
+
+    /// ```text
+    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
+    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.asin`, `Mhlo = mhlo.asin`, `Gated = false`, `Target = mhlo.asin`, `Op = chlo.asin`.
+    pub struct AsinWithAccuracy;
+    impl Pattern for AsinWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("AsinWithAccuracy", "mhlo.asin").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let asin = rw
+                .op("chlo.asin")
+                .attr("result_accuracy", accuracy)
+                .operands([x])
+                .result(r)?;
             rw.replace([asin])
         }
     }
@@ -200,7 +420,7 @@ pub mod mhlo_to_lowerable {
 
     static ORIGIN: Origin = Origin {
         file: "mhlo_to_stablehlo.haul",
-        lines: "Acos:93 Acosh:93 Atanh:93 Cosh:93 Sinh:93 Erf:93 Asinh:93 Asin:93 Copy:96",
+        lines: "Acos:103 AcosWithAccuracy:104 Acosh:103 AcoshWithAccuracy:104 Atanh:103 AtanhWithAccuracy:104 Cosh:103 CoshWithAccuracy:104 Sinh:103 SinhWithAccuracy:104 Erf:103 ErfWithAccuracy:104 Asinh:103 AsinhWithAccuracy:104 Asin:103 AsinWithAccuracy:104 Copy:108",
     };
 
     /// This pass, for a command line.

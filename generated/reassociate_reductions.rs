@@ -10,8 +10,10 @@ pub mod reassociate_reductions {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.add(Addf);
-        set.add(Mulf);
+        set.local(|set| {
+            set.add(Addf);
+            set.add(Mulf);
+        });
     }
 
     /// ```text
@@ -88,7 +90,7 @@ pub mod reassociate_reductions {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Addf:63 Mulf:63",
+        lines: "Addf:67 Mulf:67",
     };
 
     /// This pass, for a command line.

@@ -10,7 +10,9 @@ pub mod refuse_unlowered {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.unsupported(&["tosa", "chlo"]);
+        set.local(|set| {
+            set.unsupported(&["tosa", "chlo"]);
+        });
     }
 
     /// This pass, for a command line.

@@ -10,7 +10,9 @@ pub mod splat_to_linalg {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.add(Splat);
+        set.local(|set| {
+            set.add(Splat);
+        });
     }
 
     /// ```text
@@ -61,7 +63,7 @@ pub mod splat_to_linalg {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Splat:29",
+        lines: "Splat:33",
     };
 
     /// This pass, for a command line.

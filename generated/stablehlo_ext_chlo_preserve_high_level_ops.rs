@@ -21,86 +21,88 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, options: &Options, _target: &Target) {
-        set.add_if(
-            options.use_custom_call_encoding,
-            "it needs `use_custom_call_encoding`",
-            AcosToCustomCall,
-        );
-        set.add_if(
-            !options.use_custom_call_encoding,
-            "it needs `!use_custom_call_encoding`",
-            AcosToComposite,
-        );
-        set.add_if(
-            options.use_custom_call_encoding,
-            "it needs `use_custom_call_encoding`",
-            AcoshToCustomCall,
-        );
-        set.add_if(
-            !options.use_custom_call_encoding,
-            "it needs `!use_custom_call_encoding`",
-            AcoshToComposite,
-        );
-        set.add_if(
-            options.use_custom_call_encoding,
-            "it needs `use_custom_call_encoding`",
-            AtanhToCustomCall,
-        );
-        set.add_if(
-            !options.use_custom_call_encoding,
-            "it needs `!use_custom_call_encoding`",
-            AtanhToComposite,
-        );
-        set.add_if(
-            options.use_custom_call_encoding,
-            "it needs `use_custom_call_encoding`",
-            CoshToCustomCall,
-        );
-        set.add_if(
-            !options.use_custom_call_encoding,
-            "it needs `!use_custom_call_encoding`",
-            CoshToComposite,
-        );
-        set.add_if(
-            options.use_custom_call_encoding,
-            "it needs `use_custom_call_encoding`",
-            SinhToCustomCall,
-        );
-        set.add_if(
-            !options.use_custom_call_encoding,
-            "it needs `!use_custom_call_encoding`",
-            SinhToComposite,
-        );
-        set.add_if(
-            options.use_custom_call_encoding,
-            "it needs `use_custom_call_encoding`",
-            ErfToCustomCall,
-        );
-        set.add_if(
-            !options.use_custom_call_encoding,
-            "it needs `!use_custom_call_encoding`",
-            ErfToComposite,
-        );
-        set.add_if(
-            options.use_custom_call_encoding,
-            "it needs `use_custom_call_encoding`",
-            TopKToCustomCall,
-        );
-        set.add_if(
-            !options.use_custom_call_encoding,
-            "it needs `!use_custom_call_encoding`",
-            TopKToComposite,
-        );
-        set.add_if(
-            options.use_custom_call_encoding,
-            "it needs `use_custom_call_encoding`",
-            RaggedDotToCustomCall,
-        );
-        set.add_if(
-            !options.use_custom_call_encoding,
-            "it needs `!use_custom_call_encoding`",
-            RaggedDotToComposite,
-        );
+        set.local(|set| {
+            set.add_if(
+                options.use_custom_call_encoding,
+                "it needs `use_custom_call_encoding`",
+                AcosToCustomCall,
+            );
+            set.add_if(
+                !options.use_custom_call_encoding,
+                "it needs `!use_custom_call_encoding`",
+                AcosToComposite,
+            );
+            set.add_if(
+                options.use_custom_call_encoding,
+                "it needs `use_custom_call_encoding`",
+                AcoshToCustomCall,
+            );
+            set.add_if(
+                !options.use_custom_call_encoding,
+                "it needs `!use_custom_call_encoding`",
+                AcoshToComposite,
+            );
+            set.add_if(
+                options.use_custom_call_encoding,
+                "it needs `use_custom_call_encoding`",
+                AtanhToCustomCall,
+            );
+            set.add_if(
+                !options.use_custom_call_encoding,
+                "it needs `!use_custom_call_encoding`",
+                AtanhToComposite,
+            );
+            set.add_if(
+                options.use_custom_call_encoding,
+                "it needs `use_custom_call_encoding`",
+                CoshToCustomCall,
+            );
+            set.add_if(
+                !options.use_custom_call_encoding,
+                "it needs `!use_custom_call_encoding`",
+                CoshToComposite,
+            );
+            set.add_if(
+                options.use_custom_call_encoding,
+                "it needs `use_custom_call_encoding`",
+                SinhToCustomCall,
+            );
+            set.add_if(
+                !options.use_custom_call_encoding,
+                "it needs `!use_custom_call_encoding`",
+                SinhToComposite,
+            );
+            set.add_if(
+                options.use_custom_call_encoding,
+                "it needs `use_custom_call_encoding`",
+                ErfToCustomCall,
+            );
+            set.add_if(
+                !options.use_custom_call_encoding,
+                "it needs `!use_custom_call_encoding`",
+                ErfToComposite,
+            );
+            set.add_if(
+                options.use_custom_call_encoding,
+                "it needs `use_custom_call_encoding`",
+                TopKToCustomCall,
+            );
+            set.add_if(
+                !options.use_custom_call_encoding,
+                "it needs `!use_custom_call_encoding`",
+                TopKToComposite,
+            );
+            set.add_if(
+                options.use_custom_call_encoding,
+                "it needs `use_custom_call_encoding`",
+                RaggedDotToCustomCall,
+            );
+            set.add_if(
+                !options.use_custom_call_encoding,
+                "it needs `!use_custom_call_encoding`",
+                RaggedDotToComposite,
+            );
+        });
     }
 
     /// ```text

@@ -10,28 +10,30 @@ pub mod stablehlo_ext_chlo_recompose_ops {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.add(AcosFromComposite);
-        set.add(AcosFromCustomCall);
-        set.add(AcoshFromComposite);
-        set.add(AcoshFromCustomCall);
-        set.add(AtanhFromComposite);
-        set.add(AtanhFromCustomCall);
-        set.add(CoshFromComposite);
-        set.add(CoshFromCustomCall);
-        set.add(SinhFromComposite);
-        set.add(SinhFromCustomCall);
-        set.add(ErfFromComposite);
-        set.add(ErfFromCustomCall);
-        set.add(TopKFromComposite);
-        set.add(TopKFromCustomCall);
-        set.add(RaggedDotFromComposite);
-        set.add(RaggedDotFromCustomCall);
-        set.add(AsinhFromComposite);
-        set.add(AsinhFromCustomCall);
-        set.add(AsinFromComposite);
-        set.add(AsinFromCustomCall);
-        set.add(TanFromComposite);
-        set.add(TanFromCustomCall);
+        set.local(|set| {
+            set.add(AcosFromComposite);
+            set.add(AcosFromCustomCall);
+            set.add(AcoshFromComposite);
+            set.add(AcoshFromCustomCall);
+            set.add(AtanhFromComposite);
+            set.add(AtanhFromCustomCall);
+            set.add(CoshFromComposite);
+            set.add(CoshFromCustomCall);
+            set.add(SinhFromComposite);
+            set.add(SinhFromCustomCall);
+            set.add(ErfFromComposite);
+            set.add(ErfFromCustomCall);
+            set.add(TopKFromComposite);
+            set.add(TopKFromCustomCall);
+            set.add(RaggedDotFromComposite);
+            set.add(RaggedDotFromCustomCall);
+            set.add(AsinhFromComposite);
+            set.add(AsinhFromCustomCall);
+            set.add(AsinFromComposite);
+            set.add(AsinFromCustomCall);
+            set.add(TanFromComposite);
+            set.add(TanFromCustomCall);
+        });
     }
 
     /// ```text

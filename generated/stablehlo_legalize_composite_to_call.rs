@@ -10,10 +10,12 @@ pub mod stablehlo_legalize_composite_to_call {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.illegal(&["stablehlo.composite"]);
-        set.add(Stablehlo);
-        set.illegal(&["mhlo.composite"]);
-        set.add(Mhlo);
+        set.local(|set| {
+            set.illegal(&["stablehlo.composite"]);
+            set.add(Stablehlo);
+            set.illegal(&["mhlo.composite"]);
+            set.add(Mhlo);
+        });
     }
 
     /// ```text

@@ -13,263 +13,819 @@ pub mod stablehlo_legalize_to_hlo {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, options: &Options, _target: &Target) {
-        if !options.only_lowered {
-            set.illegal(&["stablehlo"]);
+        set.local(|set| {
+            if !options.only_lowered {
+                set.illegal(&["stablehlo"]);
+            }
+            set.unsupported(
+                &[
+                    "stablehlo.after_all",
+                    "stablehlo.create_token",
+                    "stablehlo.infeed",
+                    "stablehlo.outfeed",
+                    "stablehlo.recv",
+                    "stablehlo.send",
+                ],
+            );
+            set.add(Cbrt);
+            set.add(CbrtWithAccuracy);
+            set.add(Cosine);
+            set.add(CosineWithAccuracy);
+            set.add(Exponential);
+            set.add(ExponentialWithAccuracy);
+            set.add(ExponentialMinusOne);
+            set.add(ExponentialMinusOneWithAccuracy);
+            set.add(Log);
+            set.add(LogWithAccuracy);
+            set.add(LogPlusOne);
+            set.add(LogPlusOneWithAccuracy);
+            set.add(Logistic);
+            set.add(LogisticWithAccuracy);
+            set.add(Rsqrt);
+            set.add(RsqrtWithAccuracy);
+            set.add(Sine);
+            set.add(SineWithAccuracy);
+            set.add(Sqrt);
+            set.add(SqrtWithAccuracy);
+            set.add(Tan);
+            set.add(TanWithAccuracy);
+            set.add(Tanh);
+            set.add(TanhWithAccuracy);
+            set.add(Abs);
+            set.add(Add);
+            set.add(And);
+            set.add(Atan2);
+            set.add(BitcastConvert);
+            set.add(Broadcast);
+            set.add(BroadcastInDim);
+            set.add(Ceil);
+            set.add(Clamp);
+            set.add(Complex);
+            set.add(Concatenate);
+            set.add(Constant);
+            set.add(Convert);
+            set.add(CountLeadingZeros);
+            set.add(Divide);
+            set.add(Dot);
+            set.add(DotGeneral);
+            set.add(DynamicBroadcastInDim);
+            set.add(DynamicIota);
+            set.add(DynamicPad);
+            set.add(DynamicReshape);
+            set.add(DynamicSlice);
+            set.add(Floor);
+            set.add(GetDimensionSize);
+            set.add(Imag);
+            set.add(Iota);
+            set.add(IsFinite);
+            set.add(Maximum);
+            set.add(Minimum);
+            set.add(Multiply);
+            set.add(Negate);
+            set.add(Not);
+            set.add(OptimizationBarrier);
+            set.add(Or);
+            set.add(Pad);
+            set.add(Popcnt);
+            set.add(Power);
+            set.add(Real);
+            set.add(RealDynamicSlice);
+            set.add(Remainder);
+            set.add(Reshape);
+            set.add(Return);
+            set.add(Reverse);
+            set.add(RoundNearestAfz);
+            set.add(RoundNearestEven);
+            set.add(Select);
+            set.add(ShiftLeft);
+            set.add(ShiftRightArithmetic);
+            set.add(ShiftRightLogical);
+            set.add(Sign);
+            set.add(Slice);
+            set.add(Subtract);
+            set.add(Transpose);
+            set.add(Xor);
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                AllGather,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                AllToAll,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                BatchNormGrad,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                BatchNormInference,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                BatchNormTraining,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                Cholesky,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                CollectiveBroadcast,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                CollectivePermute,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                Composite,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                Convolution,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                CustomCall,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                DynamicConv,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                DynamicGather,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                DynamicUpdateSlice,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                Fft,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                Gather,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                GetTupleElement,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                PartitionId,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                ReplicaId,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                Rng,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                RngBitGenerator,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                SetDimensionSize,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                TriangularSolve,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                Tuple,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                UniformDequantize,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name in HloLoweredOps || !only_lowered`",
+                UniformQuantize,
+            );
+            set.add(Compare);
+            set.add(ReducePrecision);
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name == \"reduce\" || !only_lowered`",
+                AllReduce,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name == \"reduce\" || !only_lowered`",
+                Map,
+            );
+            set.add(Reduce);
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name == \"reduce\" || !only_lowered`",
+                ReduceScatter,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name == \"reduce\" || !only_lowered`",
+                ReduceWindow,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name == \"reduce\" || !only_lowered`",
+                Scatter,
+            );
+            set.add_if(
+                !options.only_lowered,
+                "it needs `Name == \"reduce\" || !only_lowered`",
+                Sort,
+            );
+            set.add_if(!options.only_lowered, "it needs `!only_lowered`", If);
+            set.add_if(!options.only_lowered, "it needs `!only_lowered`", SelectAndScatter);
+            set.add_if(!options.only_lowered, "it needs `!only_lowered`", While);
+            set.add_if(!options.only_lowered, "it needs `!only_lowered`", Case);
+            set.add(Acos);
+            set.add(Acosh);
+            set.add(Atanh);
+            set.add(Cosh);
+            set.add(Sinh);
+            set.add(Erf);
+            set.add(Topk);
+            set.add(RaggedDot);
+            set.add(Asinh);
+            set.add(Asin);
+            set.add(Copy);
+        });
+    }
+
+    /// ```text
+    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = cbrt`.
+    pub struct Cbrt;
+    impl Pattern for Cbrt {
+        fn rule(&self) -> Rule {
+            Rule::new("Cbrt", "stablehlo.cbrt").origin(&ORIGIN)
         }
-        set.unsupported(
-            &[
-                "stablehlo.after_all",
-                "stablehlo.create_token",
-                "stablehlo.infeed",
-                "stablehlo.outfeed",
-                "stablehlo.recv",
-                "stablehlo.send",
-            ],
-        );
-        set.add(Abs);
-        set.add(Add);
-        set.add(And);
-        set.add(Atan2);
-        set.add(BitcastConvert);
-        set.add(Broadcast);
-        set.add(BroadcastInDim);
-        set.add(Cbrt);
-        set.add(Ceil);
-        set.add(Clamp);
-        set.add(Complex);
-        set.add(Concatenate);
-        set.add(Constant);
-        set.add(Convert);
-        set.add(Cosine);
-        set.add(CountLeadingZeros);
-        set.add(Divide);
-        set.add(Dot);
-        set.add(DotGeneral);
-        set.add(DynamicBroadcastInDim);
-        set.add(DynamicIota);
-        set.add(DynamicPad);
-        set.add(DynamicReshape);
-        set.add(DynamicSlice);
-        set.add(Exponential);
-        set.add(ExponentialMinusOne);
-        set.add(Floor);
-        set.add(GetDimensionSize);
-        set.add(Imag);
-        set.add(Iota);
-        set.add(IsFinite);
-        set.add(Log);
-        set.add(LogPlusOne);
-        set.add(Logistic);
-        set.add(Maximum);
-        set.add(Minimum);
-        set.add(Multiply);
-        set.add(Negate);
-        set.add(Not);
-        set.add(OptimizationBarrier);
-        set.add(Or);
-        set.add(Pad);
-        set.add(Popcnt);
-        set.add(Power);
-        set.add(Real);
-        set.add(RealDynamicSlice);
-        set.add(Remainder);
-        set.add(Reshape);
-        set.add(Return);
-        set.add(Reverse);
-        set.add(RoundNearestAfz);
-        set.add(RoundNearestEven);
-        set.add(Rsqrt);
-        set.add(Select);
-        set.add(ShiftLeft);
-        set.add(ShiftRightArithmetic);
-        set.add(ShiftRightLogical);
-        set.add(Sign);
-        set.add(Sine);
-        set.add(Slice);
-        set.add(Sqrt);
-        set.add(Subtract);
-        set.add(Tan);
-        set.add(Tanh);
-        set.add(Transpose);
-        set.add(Xor);
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            AllGather,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            AllToAll,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            BatchNormGrad,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            BatchNormInference,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            BatchNormTraining,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            Cholesky,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            CollectiveBroadcast,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            CollectivePermute,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            Composite,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            Convolution,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            CustomCall,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            DynamicConv,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            DynamicGather,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            DynamicUpdateSlice,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            Fft,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            Gather,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            GetTupleElement,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            PartitionId,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            ReplicaId,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            Rng,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            RngBitGenerator,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            SetDimensionSize,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            TriangularSolve,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            Tuple,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            UniformDequantize,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name in HloLoweredOps || !only_lowered`",
-            UniformQuantize,
-        );
-        set.add(Compare);
-        set.add(ReducePrecision);
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name == \"reduce\" || !only_lowered`",
-            AllReduce,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name == \"reduce\" || !only_lowered`",
-            Map,
-        );
-        set.add(Reduce);
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name == \"reduce\" || !only_lowered`",
-            ReduceScatter,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name == \"reduce\" || !only_lowered`",
-            ReduceWindow,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name == \"reduce\" || !only_lowered`",
-            Scatter,
-        );
-        set.add_if(
-            !options.only_lowered,
-            "it needs `Name == \"reduce\" || !only_lowered`",
-            Sort,
-        );
-        set.add_if(!options.only_lowered, "it needs `!only_lowered`", If);
-        set.add_if(!options.only_lowered, "it needs `!only_lowered`", SelectAndScatter);
-        set.add_if(!options.only_lowered, "it needs `!only_lowered`", While);
-        set.add_if(!options.only_lowered, "it needs `!only_lowered`", Case);
-        set.add(Acos);
-        set.add(Acosh);
-        set.add(Atanh);
-        set.add(Cosh);
-        set.add(Sinh);
-        set.add(Erf);
-        set.add(Topk);
-        set.add(RaggedDot);
-        set.add(Asinh);
-        set.add(Asin);
-        set.add(Copy);
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let cbrt = rw.op("mhlo.cbrt").attrs(others).operands([x]).result(r)?;
+            rw.replace([cbrt])
+        }
+    }
+
+    /// ```text
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = cbrt`.
+    pub struct CbrtWithAccuracy;
+    impl Pattern for CbrtWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("CbrtWithAccuracy", "stablehlo.cbrt").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let attributes = rw.attrs_except(op, &[]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let cbrt = rw
+                .op("mhlo.cbrt")
+                .attrs(super::attributes_for(rw, "mhlo.cbrt", attributes)?)
+                .operands([x])
+                .result(r)?;
+            rw.replace([cbrt])
+        }
+    }
+
+    /// ```text
+    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = cosine`.
+    pub struct Cosine;
+    impl Pattern for Cosine {
+        fn rule(&self) -> Rule {
+            Rule::new("Cosine", "stablehlo.cosine").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let cosine = rw.op("mhlo.cosine").attrs(others).operands([x]).result(r)?;
+            rw.replace([cosine])
+        }
+    }
+
+    /// ```text
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = cosine`.
+    pub struct CosineWithAccuracy;
+    impl Pattern for CosineWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("CosineWithAccuracy", "stablehlo.cosine").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let attributes = rw.attrs_except(op, &[]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let cosine = rw
+                .op("mhlo.cosine")
+                .attrs(super::attributes_for(rw, "mhlo.cosine", attributes)?)
+                .operands([x])
+                .result(r)?;
+            rw.replace([cosine])
+        }
+    }
+
+    /// ```text
+    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = exponential`.
+    pub struct Exponential;
+    impl Pattern for Exponential {
+        fn rule(&self) -> Rule {
+            Rule::new("Exponential", "stablehlo.exponential").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let exponential = rw
+                .op("mhlo.exponential")
+                .attrs(others)
+                .operands([x])
+                .result(r)?;
+            rw.replace([exponential])
+        }
+    }
+
+    /// ```text
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = exponential`.
+    pub struct ExponentialWithAccuracy;
+    impl Pattern for ExponentialWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("ExponentialWithAccuracy", "stablehlo.exponential").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let attributes = rw.attrs_except(op, &[]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let exponential = rw
+                .op("mhlo.exponential")
+                .attrs(super::attributes_for(rw, "mhlo.exponential", attributes)?)
+                .operands([x])
+                .result(r)?;
+            rw.replace([exponential])
+        }
+    }
+
+    /// ```text
+    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = exponential_minus_one`.
+    pub struct ExponentialMinusOne;
+    impl Pattern for ExponentialMinusOne {
+        fn rule(&self) -> Rule {
+            Rule::new("ExponentialMinusOne", "stablehlo.exponential_minus_one")
+                .origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let exponential_minus_one = rw
+                .op("mhlo.exponential_minus_one")
+                .attrs(others)
+                .operands([x])
+                .result(r)?;
+            rw.replace([exponential_minus_one])
+        }
+    }
+
+    /// ```text
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = exponential_minus_one`.
+    pub struct ExponentialMinusOneWithAccuracy;
+    impl Pattern for ExponentialMinusOneWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("ExponentialMinusOneWithAccuracy", "stablehlo.exponential_minus_one")
+                .origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let attributes = rw.attrs_except(op, &[]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let exponential_minus_one = rw
+                .op("mhlo.exponential_minus_one")
+                .attrs(super::attributes_for(rw, "mhlo.exponential_minus_one", attributes)?)
+                .operands([x])
+                .result(r)?;
+            rw.replace([exponential_minus_one])
+        }
+    }
+
+    /// ```text
+    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = log`.
+    pub struct Log;
+    impl Pattern for Log {
+        fn rule(&self) -> Rule {
+            Rule::new("Log", "stablehlo.log").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let log = rw.op("mhlo.log").attrs(others).operands([x]).result(r)?;
+            rw.replace([log])
+        }
+    }
+
+    /// ```text
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = log`.
+    pub struct LogWithAccuracy;
+    impl Pattern for LogWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("LogWithAccuracy", "stablehlo.log").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let attributes = rw.attrs_except(op, &[]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let log = rw
+                .op("mhlo.log")
+                .attrs(super::attributes_for(rw, "mhlo.log", attributes)?)
+                .operands([x])
+                .result(r)?;
+            rw.replace([log])
+        }
+    }
+
+    /// ```text
+    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = log_plus_one`.
+    pub struct LogPlusOne;
+    impl Pattern for LogPlusOne {
+        fn rule(&self) -> Rule {
+            Rule::new("LogPlusOne", "stablehlo.log_plus_one").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let log_plus_one = rw
+                .op("mhlo.log_plus_one")
+                .attrs(others)
+                .operands([x])
+                .result(r)?;
+            rw.replace([log_plus_one])
+        }
+    }
+
+    /// ```text
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = log_plus_one`.
+    pub struct LogPlusOneWithAccuracy;
+    impl Pattern for LogPlusOneWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("LogPlusOneWithAccuracy", "stablehlo.log_plus_one").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let attributes = rw.attrs_except(op, &[]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let log_plus_one = rw
+                .op("mhlo.log_plus_one")
+                .attrs(super::attributes_for(rw, "mhlo.log_plus_one", attributes)?)
+                .operands([x])
+                .result(r)?;
+            rw.replace([log_plus_one])
+        }
+    }
+
+    /// ```text
+    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = logistic`.
+    pub struct Logistic;
+    impl Pattern for Logistic {
+        fn rule(&self) -> Rule {
+            Rule::new("Logistic", "stablehlo.logistic").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let logistic = rw.op("mhlo.logistic").attrs(others).operands([x]).result(r)?;
+            rw.replace([logistic])
+        }
+    }
+
+    /// ```text
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = logistic`.
+    pub struct LogisticWithAccuracy;
+    impl Pattern for LogisticWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("LogisticWithAccuracy", "stablehlo.logistic").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let attributes = rw.attrs_except(op, &[]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let logistic = rw
+                .op("mhlo.logistic")
+                .attrs(super::attributes_for(rw, "mhlo.logistic", attributes)?)
+                .operands([x])
+                .result(r)?;
+            rw.replace([logistic])
+        }
+    }
+
+    /// ```text
+    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = rsqrt`.
+    pub struct Rsqrt;
+    impl Pattern for Rsqrt {
+        fn rule(&self) -> Rule {
+            Rule::new("Rsqrt", "stablehlo.rsqrt").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let rsqrt = rw.op("mhlo.rsqrt").attrs(others).operands([x]).result(r)?;
+            rw.replace([rsqrt])
+        }
+    }
+
+    /// ```text
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = rsqrt`.
+    pub struct RsqrtWithAccuracy;
+    impl Pattern for RsqrtWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("RsqrtWithAccuracy", "stablehlo.rsqrt").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let attributes = rw.attrs_except(op, &[]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let rsqrt = rw
+                .op("mhlo.rsqrt")
+                .attrs(super::attributes_for(rw, "mhlo.rsqrt", attributes)?)
+                .operands([x])
+                .result(r)?;
+            rw.replace([rsqrt])
+        }
+    }
+
+    /// ```text
+    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = sine`.
+    pub struct Sine;
+    impl Pattern for Sine {
+        fn rule(&self) -> Rule {
+            Rule::new("Sine", "stablehlo.sine").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let sine = rw.op("mhlo.sine").attrs(others).operands([x]).result(r)?;
+            rw.replace([sine])
+        }
+    }
+
+    /// ```text
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = sine`.
+    pub struct SineWithAccuracy;
+    impl Pattern for SineWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("SineWithAccuracy", "stablehlo.sine").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let attributes = rw.attrs_except(op, &[]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let sine = rw
+                .op("mhlo.sine")
+                .attrs(super::attributes_for(rw, "mhlo.sine", attributes)?)
+                .operands([x])
+                .result(r)?;
+            rw.replace([sine])
+        }
+    }
+
+    /// ```text
+    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = sqrt`.
+    pub struct Sqrt;
+    impl Pattern for Sqrt {
+        fn rule(&self) -> Rule {
+            Rule::new("Sqrt", "stablehlo.sqrt").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let sqrt = rw.op("mhlo.sqrt").attrs(others).operands([x]).result(r)?;
+            rw.replace([sqrt])
+        }
+    }
+
+    /// ```text
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = sqrt`.
+    pub struct SqrtWithAccuracy;
+    impl Pattern for SqrtWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("SqrtWithAccuracy", "stablehlo.sqrt").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let attributes = rw.attrs_except(op, &[]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let sqrt = rw
+                .op("mhlo.sqrt")
+                .attrs(super::attributes_for(rw, "mhlo.sqrt", attributes)?)
+                .operands([x])
+                .result(r)?;
+            rw.replace([sqrt])
+        }
+    }
+
+    /// ```text
+    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = tan`.
+    pub struct Tan;
+    impl Pattern for Tan {
+        fn rule(&self) -> Rule {
+            Rule::new("Tan", "stablehlo.tan").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let tan = rw.op("mhlo.tan").attrs(others).operands([x]).result(r)?;
+            rw.replace([tan])
+        }
+    }
+
+    /// ```text
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = tan`.
+    pub struct TanWithAccuracy;
+    impl Pattern for TanWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("TanWithAccuracy", "stablehlo.tan").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let attributes = rw.attrs_except(op, &[]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let tan = rw
+                .op("mhlo.tan")
+                .attrs(super::attributes_for(rw, "mhlo.tan", attributes)?)
+                .operands([x])
+                .result(r)?;
+            rw.replace([tan])
+        }
+    }
+
+    /// ```text
+    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = tanh`.
+    pub struct Tanh;
+    impl Pattern for Tanh {
+        fn rule(&self) -> Rule {
+            Rule::new("Tanh", "stablehlo.tanh").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let accuracy = op.attr("result_accuracy");
+            let others = rw.attrs_except(op, &["result_accuracy"]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+            op.usual_types(&[])?;
+            let tanh = rw.op("mhlo.tanh").attrs(others).operands([x]).result(r)?;
+            rw.replace([tanh])
+        }
+    }
+
+    /// ```text
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// ```
+    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = tanh`.
+    pub struct TanhWithAccuracy;
+    impl Pattern for TanhWithAccuracy {
+        fn rule(&self) -> Rule {
+            Rule::new("TanhWithAccuracy", "stablehlo.tanh").origin(&ORIGIN)
+        }
+        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let attributes = rw.attrs_except(op, &[]);
+            let [x] = exactly(op.operands())?;
+            let r = op.result_type(0)?;
+            op.usual_types(&[])?;
+            let tanh = rw
+                .op("mhlo.tanh")
+                .attrs(super::attributes_for(rw, "mhlo.tanh", attributes)?)
+                .operands([x])
+                .result(r)?;
+            rw.replace([tanh])
+        }
     }
 
     /// ```text
@@ -444,30 +1000,6 @@ pub mod stablehlo_legalize_to_hlo {
     /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
     ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = cbrt`.
-    pub struct Cbrt;
-    impl Pattern for Cbrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Cbrt", "stablehlo.cbrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let cbrt = rw
-                .op("mhlo.cbrt")
-                .attrs(super::attributes_for(rw, "mhlo.cbrt", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([cbrt])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = ceil`.
     pub struct Ceil;
     impl Pattern for Ceil {
@@ -604,30 +1136,6 @@ pub mod stablehlo_legalize_to_hlo {
                 .operands([operand])
                 .result(item)?;
             rw.replace([convert])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = cosine`.
-    pub struct Cosine;
-    impl Pattern for Cosine {
-        fn rule(&self) -> Rule {
-            Rule::new("Cosine", "stablehlo.cosine").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let cosine = rw
-                .op("mhlo.cosine")
-                .attrs(super::attributes_for(rw, "mhlo.cosine", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([cosine])
         }
     }
 
@@ -856,55 +1364,6 @@ pub mod stablehlo_legalize_to_hlo {
     /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
     ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = exponential`.
-    pub struct Exponential;
-    impl Pattern for Exponential {
-        fn rule(&self) -> Rule {
-            Rule::new("Exponential", "stablehlo.exponential").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let exponential = rw
-                .op("mhlo.exponential")
-                .attrs(super::attributes_for(rw, "mhlo.exponential", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([exponential])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = exponential_minus_one`.
-    pub struct ExponentialMinusOne;
-    impl Pattern for ExponentialMinusOne {
-        fn rule(&self) -> Rule {
-            Rule::new("ExponentialMinusOne", "stablehlo.exponential_minus_one")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let exponential_minus_one = rw
-                .op("mhlo.exponential_minus_one")
-                .attrs(super::attributes_for(rw, "mhlo.exponential_minus_one", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([exponential_minus_one])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = floor`.
     pub struct Floor;
     impl Pattern for Floor {
@@ -1017,78 +1476,6 @@ pub mod stablehlo_legalize_to_hlo {
                 .operands([operand])
                 .result(item)?;
             rw.replace([is_finite])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = log`.
-    pub struct Log;
-    impl Pattern for Log {
-        fn rule(&self) -> Rule {
-            Rule::new("Log", "stablehlo.log").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let log = rw
-                .op("mhlo.log")
-                .attrs(super::attributes_for(rw, "mhlo.log", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([log])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = log_plus_one`.
-    pub struct LogPlusOne;
-    impl Pattern for LogPlusOne {
-        fn rule(&self) -> Rule {
-            Rule::new("LogPlusOne", "stablehlo.log_plus_one").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let log_plus_one = rw
-                .op("mhlo.log_plus_one")
-                .attrs(super::attributes_for(rw, "mhlo.log_plus_one", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([log_plus_one])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = logistic`.
-    pub struct Logistic;
-    impl Pattern for Logistic {
-        fn rule(&self) -> Rule {
-            Rule::new("Logistic", "stablehlo.logistic").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let logistic = rw
-                .op("mhlo.logistic")
-                .attrs(super::attributes_for(rw, "mhlo.logistic", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([logistic])
         }
     }
 
@@ -1528,30 +1915,6 @@ pub mod stablehlo_legalize_to_hlo {
     /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
     ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = rsqrt`.
-    pub struct Rsqrt;
-    impl Pattern for Rsqrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Rsqrt", "stablehlo.rsqrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let rsqrt = rw
-                .op("mhlo.rsqrt")
-                .attrs(super::attributes_for(rw, "mhlo.rsqrt", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([rsqrt])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = select`.
     pub struct Select;
     impl Pattern for Select {
@@ -1673,30 +2036,6 @@ pub mod stablehlo_legalize_to_hlo {
     /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
     ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = sine`.
-    pub struct Sine;
-    impl Pattern for Sine {
-        fn rule(&self) -> Rule {
-            Rule::new("Sine", "stablehlo.sine").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let sine = rw
-                .op("mhlo.sine")
-                .attrs(super::attributes_for(rw, "mhlo.sine", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([sine])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = slice`.
     pub struct Slice;
     impl Pattern for Slice {
@@ -1721,30 +2060,6 @@ pub mod stablehlo_legalize_to_hlo {
     /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
     ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = sqrt`.
-    pub struct Sqrt;
-    impl Pattern for Sqrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Sqrt", "stablehlo.sqrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let sqrt = rw
-                .op("mhlo.sqrt")
-                .attrs(super::attributes_for(rw, "mhlo.sqrt", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([sqrt])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
     /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = subtract`.
     pub struct Subtract;
     impl Pattern for Subtract {
@@ -1762,54 +2077,6 @@ pub mod stablehlo_legalize_to_hlo {
                 .operands([operand, operand_2])
                 .result(item)?;
             rw.replace([subtract])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = tan`.
-    pub struct Tan;
-    impl Pattern for Tan {
-        fn rule(&self) -> Rule {
-            Rule::new("Tan", "stablehlo.tan").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let tan = rw
-                .op("mhlo.tan")
-                .attrs(super::attributes_for(rw, "mhlo.tan", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([tan])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = tanh`.
-    pub struct Tanh;
-    impl Pattern for Tanh {
-        fn rule(&self) -> Rule {
-            Rule::new("Tanh", "stablehlo.tanh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let tanh = rw
-                .op("mhlo.tanh")
-                .attrs(super::attributes_for(rw, "mhlo.tanh", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([tanh])
         }
     }
 
@@ -3749,7 +4016,7 @@ pub mod stablehlo_legalize_to_hlo {
 
     static ORIGIN: Origin = Origin {
         file: "mhlo_to_stablehlo.haul",
-        lines: "Abs:48 Add:48 And:48 Atan2:48 BitcastConvert:48 Broadcast:48 BroadcastInDim:48 Cbrt:48 Ceil:48 Clamp:48 Complex:48 Concatenate:48 Constant:48 Convert:48 Cosine:48 CountLeadingZeros:48 Divide:48 Dot:48 DotGeneral:48 DynamicBroadcastInDim:48 DynamicIota:48 DynamicPad:48 DynamicReshape:48 DynamicSlice:48 Exponential:48 ExponentialMinusOne:48 Floor:48 GetDimensionSize:48 Imag:48 Iota:48 IsFinite:48 Log:48 LogPlusOne:48 Logistic:48 Maximum:48 Minimum:48 Multiply:48 Negate:48 Not:48 OptimizationBarrier:48 Or:48 Pad:48 Popcnt:48 Power:48 Real:48 RealDynamicSlice:48 Remainder:48 Reshape:48 Return:48 Reverse:48 RoundNearestAfz:48 RoundNearestEven:48 Rsqrt:48 Select:48 ShiftLeft:48 ShiftRightArithmetic:48 ShiftRightLogical:48 Sign:48 Sine:48 Slice:48 Sqrt:48 Subtract:48 Tan:48 Tanh:48 Transpose:48 Xor:48 AllGather:48 AllToAll:48 BatchNormGrad:48 BatchNormInference:48 BatchNormTraining:48 Cholesky:48 CollectiveBroadcast:48 CollectivePermute:48 Composite:48 Convolution:48 CustomCall:48 DynamicConv:48 DynamicGather:48 DynamicUpdateSlice:48 Fft:48 Gather:48 GetTupleElement:48 PartitionId:48 ReplicaId:48 Rng:48 RngBitGenerator:48 SetDimensionSize:48 TriangularSolve:48 Tuple:48 UniformDequantize:48 UniformQuantize:48 Compare:52 ReducePrecision:54 AllReduce:58 Map:58 Reduce:58 ReduceScatter:58 ReduceWindow:58 Scatter:58 Sort:58 If:62 SelectAndScatter:62 While:62 Case:65 Acos:77 Acosh:77 Atanh:77 Cosh:77 Sinh:77 Erf:77 Topk:77 RaggedDot:77 Asinh:77 Asin:77 Copy:77",
+        lines: "Cbrt:54 CbrtWithAccuracy:55 Cosine:54 CosineWithAccuracy:55 Exponential:54 ExponentialWithAccuracy:55 ExponentialMinusOne:54 ExponentialMinusOneWithAccuracy:55 Log:54 LogWithAccuracy:55 LogPlusOne:54 LogPlusOneWithAccuracy:55 Logistic:54 LogisticWithAccuracy:55 Rsqrt:54 RsqrtWithAccuracy:55 Sine:54 SineWithAccuracy:55 Sqrt:54 SqrtWithAccuracy:55 Tan:54 TanWithAccuracy:55 Tanh:54 TanhWithAccuracy:55 Abs:58 Add:58 And:58 Atan2:58 BitcastConvert:58 Broadcast:58 BroadcastInDim:58 Ceil:58 Clamp:58 Complex:58 Concatenate:58 Constant:58 Convert:58 CountLeadingZeros:58 Divide:58 Dot:58 DotGeneral:58 DynamicBroadcastInDim:58 DynamicIota:58 DynamicPad:58 DynamicReshape:58 DynamicSlice:58 Floor:58 GetDimensionSize:58 Imag:58 Iota:58 IsFinite:58 Maximum:58 Minimum:58 Multiply:58 Negate:58 Not:58 OptimizationBarrier:58 Or:58 Pad:58 Popcnt:58 Power:58 Real:58 RealDynamicSlice:58 Remainder:58 Reshape:58 Return:58 Reverse:58 RoundNearestAfz:58 RoundNearestEven:58 Select:58 ShiftLeft:58 ShiftRightArithmetic:58 ShiftRightLogical:58 Sign:58 Slice:58 Subtract:58 Transpose:58 Xor:58 AllGather:58 AllToAll:58 BatchNormGrad:58 BatchNormInference:58 BatchNormTraining:58 Cholesky:58 CollectiveBroadcast:58 CollectivePermute:58 Composite:58 Convolution:58 CustomCall:58 DynamicConv:58 DynamicGather:58 DynamicUpdateSlice:58 Fft:58 Gather:58 GetTupleElement:58 PartitionId:58 ReplicaId:58 Rng:58 RngBitGenerator:58 SetDimensionSize:58 TriangularSolve:58 Tuple:58 UniformDequantize:58 UniformQuantize:58 Compare:62 ReducePrecision:64 AllReduce:68 Map:68 Reduce:68 ReduceScatter:68 ReduceWindow:68 Scatter:68 Sort:68 If:72 SelectAndScatter:72 While:72 Case:75 Acos:87 Acosh:87 Atanh:87 Cosh:87 Sinh:87 Erf:87 Topk:87 RaggedDot:87 Asinh:87 Asin:87 Copy:87",
     };
 
     /// This pass, for a command line.

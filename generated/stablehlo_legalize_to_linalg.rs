@@ -10,205 +10,212 @@ pub mod stablehlo_legalize_to_linalg {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        super::make_integers_signless::populate(
-            set,
-            &super::make_integers_signless::Options::default(),
-            target,
-        );
-        set.illegal(&["stablehlo", "mhlo", "chlo", "sdy"]);
-        set.legal(&["stablehlo.return", "mhlo.return"]);
-        set.unsupported(
-            &[
-                "stablehlo.after_all",
-                "mhlo.after_all",
-                "stablehlo.all_gather",
-                "mhlo.all_gather",
-                "stablehlo.all_reduce",
-                "mhlo.all_reduce",
-                "stablehlo.all_to_all",
-                "mhlo.all_to_all",
-                "stablehlo.batch_norm_grad",
-                "mhlo.batch_norm_grad",
-                "stablehlo.batch_norm_inference",
-                "mhlo.batch_norm_inference",
-                "stablehlo.batch_norm_training",
-                "mhlo.batch_norm_training",
-                "stablehlo.case",
-                "mhlo.case",
-                "stablehlo.cholesky",
-                "mhlo.cholesky",
-                "stablehlo.collective_broadcast",
-                "mhlo.collective_broadcast",
-                "stablehlo.collective_permute",
-                "mhlo.collective_permute",
-                "stablehlo.composite",
-                "mhlo.composite",
-                "stablehlo.convolution",
-                "mhlo.convolution",
-                "stablehlo.create_token",
-                "mhlo.create_token",
-                "stablehlo.custom_call",
-                "mhlo.custom_call",
-                "stablehlo.dynamic_conv",
-                "mhlo.dynamic_conv",
-                "stablehlo.dynamic_gather",
-                "mhlo.dynamic_gather",
-                "stablehlo.dynamic_update_slice",
-                "mhlo.dynamic_update_slice",
-                "stablehlo.fft",
-                "mhlo.fft",
-                "stablehlo.gather",
-                "mhlo.gather",
-                "stablehlo.get_tuple_element",
-                "mhlo.get_tuple_element",
-                "stablehlo.if",
-                "mhlo.if",
-                "stablehlo.infeed",
-                "mhlo.infeed",
-                "stablehlo.map",
-                "mhlo.map",
-                "stablehlo.outfeed",
-                "mhlo.outfeed",
-                "stablehlo.partition_id",
-                "mhlo.partition_id",
-                "stablehlo.recv",
-                "mhlo.recv",
-                "stablehlo.reduce_scatter",
-                "mhlo.reduce_scatter",
-                "stablehlo.reduce_window",
-                "mhlo.reduce_window",
-                "stablehlo.replica_id",
-                "mhlo.replica_id",
-                "stablehlo.rng",
-                "mhlo.rng",
-                "stablehlo.rng_bit_generator",
-                "mhlo.rng_bit_generator",
-                "stablehlo.scatter",
-                "mhlo.scatter",
-                "stablehlo.select_and_scatter",
-                "mhlo.select_and_scatter",
-                "stablehlo.send",
-                "mhlo.send",
-                "stablehlo.set_dimension_size",
-                "mhlo.set_dimension_size",
-                "stablehlo.sort",
-                "mhlo.sort",
-                "stablehlo.triangular_solve",
-                "mhlo.triangular_solve",
-                "stablehlo.tuple",
-                "mhlo.tuple",
-                "stablehlo.uniform_dequantize",
-                "mhlo.uniform_dequantize",
-                "stablehlo.uniform_quantize",
-                "mhlo.uniform_quantize",
-                "stablehlo.while",
-                "mhlo.while",
-                "chlo.top_k",
-                "chlo.ragged_dot",
-                "mhlo.topk",
-                "mhlo.ragged_dot",
-            ],
-        );
-        set.unsupported_if(
-            &["stablehlo.remainder", "stablehlo.cbrt", "stablehlo.bitcast_convert"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_complex(), "`is_complex(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Constant);
-        set.add(Barrier);
-        set.add(ShapeAssertion);
-        set.add(Mesh);
-        set.add(ShardingConstraint);
-        set.add(Abs);
-        set.add(Negate);
-        set.add(Sign);
-        set.add(Real);
-        set.add(Imag);
-        set.add(Logistic {
-            has_fma: target.has(Feature::Fma),
+        set.local(|set| {
+            super::make_integers_signless::populate(
+                set,
+                &super::make_integers_signless::Options::default(),
+                target,
+            );
+            set.illegal(&["stablehlo", "mhlo", "chlo", "sdy"]);
+            set.legal(&["stablehlo.return", "mhlo.return"]);
+            set.unsupported(
+                &[
+                    "stablehlo.after_all",
+                    "mhlo.after_all",
+                    "stablehlo.all_gather",
+                    "mhlo.all_gather",
+                    "stablehlo.all_reduce",
+                    "mhlo.all_reduce",
+                    "stablehlo.all_to_all",
+                    "mhlo.all_to_all",
+                    "stablehlo.batch_norm_grad",
+                    "mhlo.batch_norm_grad",
+                    "stablehlo.batch_norm_inference",
+                    "mhlo.batch_norm_inference",
+                    "stablehlo.batch_norm_training",
+                    "mhlo.batch_norm_training",
+                    "stablehlo.case",
+                    "mhlo.case",
+                    "stablehlo.cholesky",
+                    "mhlo.cholesky",
+                    "stablehlo.collective_broadcast",
+                    "mhlo.collective_broadcast",
+                    "stablehlo.collective_permute",
+                    "mhlo.collective_permute",
+                    "stablehlo.composite",
+                    "mhlo.composite",
+                    "stablehlo.convolution",
+                    "mhlo.convolution",
+                    "stablehlo.create_token",
+                    "mhlo.create_token",
+                    "stablehlo.custom_call",
+                    "mhlo.custom_call",
+                    "stablehlo.dynamic_conv",
+                    "mhlo.dynamic_conv",
+                    "stablehlo.dynamic_gather",
+                    "mhlo.dynamic_gather",
+                    "stablehlo.dynamic_update_slice",
+                    "mhlo.dynamic_update_slice",
+                    "stablehlo.fft",
+                    "mhlo.fft",
+                    "stablehlo.gather",
+                    "mhlo.gather",
+                    "stablehlo.get_tuple_element",
+                    "mhlo.get_tuple_element",
+                    "stablehlo.if",
+                    "mhlo.if",
+                    "stablehlo.infeed",
+                    "mhlo.infeed",
+                    "stablehlo.map",
+                    "mhlo.map",
+                    "stablehlo.outfeed",
+                    "mhlo.outfeed",
+                    "stablehlo.partition_id",
+                    "mhlo.partition_id",
+                    "stablehlo.recv",
+                    "mhlo.recv",
+                    "stablehlo.reduce_scatter",
+                    "mhlo.reduce_scatter",
+                    "stablehlo.reduce_window",
+                    "mhlo.reduce_window",
+                    "stablehlo.replica_id",
+                    "mhlo.replica_id",
+                    "stablehlo.rng",
+                    "mhlo.rng",
+                    "stablehlo.rng_bit_generator",
+                    "mhlo.rng_bit_generator",
+                    "stablehlo.scatter",
+                    "mhlo.scatter",
+                    "stablehlo.select_and_scatter",
+                    "mhlo.select_and_scatter",
+                    "stablehlo.send",
+                    "mhlo.send",
+                    "stablehlo.set_dimension_size",
+                    "mhlo.set_dimension_size",
+                    "stablehlo.sort",
+                    "mhlo.sort",
+                    "stablehlo.triangular_solve",
+                    "mhlo.triangular_solve",
+                    "stablehlo.tuple",
+                    "mhlo.tuple",
+                    "stablehlo.uniform_dequantize",
+                    "mhlo.uniform_dequantize",
+                    "stablehlo.uniform_quantize",
+                    "mhlo.uniform_quantize",
+                    "stablehlo.while",
+                    "mhlo.while",
+                    "chlo.top_k",
+                    "chlo.ragged_dot",
+                    "mhlo.topk",
+                    "mhlo.ragged_dot",
+                ],
+            );
+            set.unsupported_if(
+                &["stablehlo.remainder", "stablehlo.cbrt", "stablehlo.bitcast_convert"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_complex(), "`is_complex(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Constant);
+            set.add(Barrier);
+            set.add(ShapeAssertion);
+            set.add(Mesh);
+            set.add(ShardingConstraint);
+            super::meet_result_accuracy::populate(
+                set,
+                &super::meet_result_accuracy::Options::default(),
+                target,
+            );
+            set.add(Abs);
+            set.add(Negate);
+            set.add(Sign);
+            set.add(Real);
+            set.add(Imag);
+            set.add(Logistic {
+                has_fma: target.has(Feature::Fma),
+            });
+            set.add(ComplexLogistic);
+            set.add(ReducePrecision);
+            set.add(Add);
+            set.add(Subtract);
+            set.add(Multiply);
+            set.add(Divide);
+            set.add(Power);
+            set.add(Maximum);
+            set.add(Minimum);
+            set.add(ShiftLeft);
+            set.add(ShiftRightLogical);
+            set.add(ShiftRightArithmetic);
+            set.add(Remainder);
+            set.add(Exponential);
+            set.add(ExponentialMinusOne);
+            set.add(Log);
+            set.add(LogPlusOne);
+            set.add(Sqrt);
+            set.add(Rsqrt);
+            set.add(Sine);
+            set.add(Cosine);
+            set.add(Tan);
+            set.add(Tanh);
+            set.add(Atan2);
+            set.add(Cbrt);
+            set.add(Ceil);
+            set.add(Floor);
+            set.add(RoundAway);
+            set.add(RoundEven);
+            set.add(IsFinite);
+            set.add(Popcnt);
+            set.add(LeadingZeros);
+            set.add(And);
+            set.add(Or);
+            set.add(Xor);
+            set.add(Acos);
+            set.add(Acosh);
+            set.add(Asin);
+            set.add(Asinh);
+            set.add(Atan);
+            set.add(Atanh);
+            set.add(Cosh);
+            set.add(Sinh);
+            set.add(Erf);
+            set.add(Erfc);
+            set.add(Not);
+            set.add(Complex);
+            set.add(Select);
+            set.add(Convert);
+            set.add(Clamp);
+            set.add(Bitcast);
+            set.add(BitcastToParts);
+            set.add(BitcastFromParts);
+            set.add(CompareEq);
+            set.add(CompareNe);
+            set.add(CompareLt);
+            set.add(CompareLe);
+            set.add(CompareGt);
+            set.add(CompareGe);
+            super::hlo_layout_to_linalg::populate(
+                set,
+                &super::hlo_layout_to_linalg::Options::default(),
+                target,
+            );
+            super::hlo_reductions_to_linalg::populate(
+                set,
+                &super::hlo_reductions_to_linalg::Options::default(),
+                target,
+            );
+            super::chlo_legalize_to_stablehlo::populate(
+                set,
+                &super::chlo_legalize_to_stablehlo::Options::default(),
+                target,
+            );
+            super::mhlo_to_lowerable::populate(
+                set,
+                &super::mhlo_to_lowerable::Options::default(),
+                target,
+            );
         });
-        set.add(ComplexLogistic);
-        set.add(ReducePrecision);
-        set.add(Add);
-        set.add(Subtract);
-        set.add(Multiply);
-        set.add(Divide);
-        set.add(Power);
-        set.add(Maximum);
-        set.add(Minimum);
-        set.add(ShiftLeft);
-        set.add(ShiftRightLogical);
-        set.add(ShiftRightArithmetic);
-        set.add(Remainder);
-        set.add(Exponential);
-        set.add(ExponentialMinusOne);
-        set.add(Log);
-        set.add(LogPlusOne);
-        set.add(Sqrt);
-        set.add(Rsqrt);
-        set.add(Sine);
-        set.add(Cosine);
-        set.add(Tan);
-        set.add(Tanh);
-        set.add(Atan2);
-        set.add(Cbrt);
-        set.add(Ceil);
-        set.add(Floor);
-        set.add(RoundAway);
-        set.add(RoundEven);
-        set.add(IsFinite);
-        set.add(Popcnt);
-        set.add(LeadingZeros);
-        set.add(And);
-        set.add(Or);
-        set.add(Xor);
-        set.add(Acos);
-        set.add(Acosh);
-        set.add(Asin);
-        set.add(Asinh);
-        set.add(Atan);
-        set.add(Atanh);
-        set.add(Cosh);
-        set.add(Sinh);
-        set.add(Erf);
-        set.add(Erfc);
-        set.add(Not);
-        set.add(Complex);
-        set.add(Select);
-        set.add(Convert);
-        set.add(Clamp);
-        set.add(Bitcast);
-        set.add(BitcastToParts);
-        set.add(BitcastFromParts);
-        set.add(CompareEq);
-        set.add(CompareNe);
-        set.add(CompareLt);
-        set.add(CompareLe);
-        set.add(CompareGt);
-        set.add(CompareGe);
-        super::hlo_layout_to_linalg::populate(
-            set,
-            &super::hlo_layout_to_linalg::Options::default(),
-            target,
-        );
-        super::hlo_reductions_to_linalg::populate(
-            set,
-            &super::hlo_reductions_to_linalg::Options::default(),
-            target,
-        );
-        super::chlo_legalize_to_stablehlo::populate(
-            set,
-            &super::chlo_legalize_to_stablehlo::Options::default(),
-            target,
-        );
-        super::mhlo_to_lowerable::populate(
-            set,
-            &super::mhlo_to_lowerable::Options::default(),
-            target,
-        );
     }
 
     /// ```text
@@ -425,7 +432,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Logistic : (stablehlo.logistic<_> $a):R if is_float(R) within 2 ulp => pointwise(R, [$a], real_logistic);
+    /// def Logistic : (stablehlo.logistic $a):R if is_float(R) within 2 ulp => pointwise(R, [$a], real_logistic);
     /// ```
     /// From `hlo_to_linalg.haul`.
     pub struct Logistic {
@@ -437,6 +444,7 @@ pub mod stablehlo_legalize_to_linalg {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let has_fma = self.has_fma;
+            op.lacks(&["result_accuracy"])?;
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(r.is_float(), "`is_float(R)` does not hold")?;
@@ -447,7 +455,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def ComplexLogistic : (stablehlo.logistic<_> $a):R if is_complex(R) trusted "it is the definition" =>
+    /// def ComplexLogistic : (stablehlo.logistic $a):R if is_complex(R) trusted "it is the definition" =>
     ///   pointwise(R, [$a], complex_logistic);
     /// ```
     /// From `hlo_to_linalg.haul`.
@@ -459,6 +467,7 @@ pub mod stablehlo_legalize_to_linalg {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(r.is_complex(), "`is_complex(R)` does not hold")?;
@@ -497,7 +506,10 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op $a, $b):R => pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y));
+    /// def Op : (Op $operands...):R => {
+    ///   let [$a, $b] = $operands;
+    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
+    /// };
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.add`.
     pub struct Add;
@@ -506,7 +518,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Add", "stablehlo.add").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
+            let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
             let generic = pointwise_v5(rw, r, a, b, |x, y| { hlo_add(rw, r, x, y) })?;
@@ -515,7 +527,10 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op $a, $b):R => pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y));
+    /// def Op : (Op $operands...):R => {
+    ///   let [$a, $b] = $operands;
+    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
+    /// };
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.subtract`.
     pub struct Subtract;
@@ -533,7 +548,10 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op $a, $b):R => pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y));
+    /// def Op : (Op $operands...):R => {
+    ///   let [$a, $b] = $operands;
+    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
+    /// };
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.multiply`.
     pub struct Multiply;
@@ -542,7 +560,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Multiply", "stablehlo.multiply").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
+            let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
             let generic = pointwise_v5(rw, r, a, b, |x, y| { hlo_multiply(rw, r, x, y) })?;
@@ -551,7 +569,10 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op $a, $b):R => pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y));
+    /// def Op : (Op $operands...):R => {
+    ///   let [$a, $b] = $operands;
+    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
+    /// };
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.divide`.
     pub struct Divide;
@@ -569,7 +590,10 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op $a, $b):R => pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y));
+    /// def Op : (Op $operands...):R => {
+    ///   let [$a, $b] = $operands;
+    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
+    /// };
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.power`.
     pub struct Power;
@@ -587,7 +611,10 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op $a, $b):R => pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y));
+    /// def Op : (Op $operands...):R => {
+    ///   let [$a, $b] = $operands;
+    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
+    /// };
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.maximum`.
     pub struct Maximum;
@@ -596,7 +623,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Maximum", "stablehlo.maximum").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
+            let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
             let generic = pointwise_v5(rw, r, a, b, |x, y| { hlo_maximum(rw, r, x, y) })?;
@@ -605,7 +632,10 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op $a, $b):R => pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y));
+    /// def Op : (Op $operands...):R => {
+    ///   let [$a, $b] = $operands;
+    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
+    /// };
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.minimum`.
     pub struct Minimum;
@@ -614,7 +644,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Minimum", "stablehlo.minimum").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
+            let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
             let generic = pointwise_v5(rw, r, a, b, |x, y| { hlo_minimum(rw, r, x, y) })?;
@@ -623,7 +653,10 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op $a, $b):R => pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y));
+    /// def Op : (Op $operands...):R => {
+    ///   let [$a, $b] = $operands;
+    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
+    /// };
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.shift_left`.
     pub struct ShiftLeft;
@@ -641,7 +674,10 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op $a, $b):R => pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y));
+    /// def Op : (Op $operands...):R => {
+    ///   let [$a, $b] = $operands;
+    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
+    /// };
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.shift_right_logical`.
     pub struct ShiftRightLogical;
@@ -667,7 +703,10 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op $a, $b):R => pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y));
+    /// def Op : (Op $operands...):R => {
+    ///   let [$a, $b] = $operands;
+    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
+    /// };
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.shift_right_arithmetic`.
     pub struct ShiftRightArithmetic;
@@ -713,7 +752,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op<_...> $operands...):R =>
+    /// def Op : (Op $operands...):R =>
     ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.exponential`, `Real = math.exp`, `Complex = complex.exp`.
@@ -725,6 +764,7 @@ pub mod stablehlo_legalize_to_linalg {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -747,7 +787,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op<_...> $operands...):R =>
+    /// def Op : (Op $operands...):R =>
     ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.exponential_minus_one`, `Real = math.expm1`, `Complex = complex.expm1`.
@@ -759,6 +799,7 @@ pub mod stablehlo_legalize_to_linalg {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -781,7 +822,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op<_...> $operands...):R =>
+    /// def Op : (Op $operands...):R =>
     ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.log`, `Real = math.log`, `Complex = complex.log`.
@@ -791,6 +832,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Log", "stablehlo.log").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -813,7 +855,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op<_...> $operands...):R =>
+    /// def Op : (Op $operands...):R =>
     ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.log_plus_one`, `Real = math.log1p`, `Complex = complex.log1p`.
@@ -825,6 +867,7 @@ pub mod stablehlo_legalize_to_linalg {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -847,7 +890,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op<_...> $operands...):R =>
+    /// def Op : (Op $operands...):R =>
     ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.sqrt`, `Real = math.sqrt`, `Complex = complex.sqrt`.
@@ -857,6 +900,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Sqrt", "stablehlo.sqrt").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -879,7 +923,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op<_...> $operands...):R =>
+    /// def Op : (Op $operands...):R =>
     ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.rsqrt`, `Real = math.rsqrt`, `Complex = complex.rsqrt`.
@@ -889,6 +933,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Rsqrt", "stablehlo.rsqrt").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -911,7 +956,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op<_...> $operands...):R =>
+    /// def Op : (Op $operands...):R =>
     ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.sine`, `Real = math.sin`, `Complex = complex.sin`.
@@ -921,6 +966,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Sine", "stablehlo.sine").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -943,7 +989,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op<_...> $operands...):R =>
+    /// def Op : (Op $operands...):R =>
     ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.cosine`, `Real = math.cos`, `Complex = complex.cos`.
@@ -953,6 +999,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Cosine", "stablehlo.cosine").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -975,7 +1022,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op<_...> $operands...):R =>
+    /// def Op : (Op $operands...):R =>
     ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.tan`, `Real = math.tan`, `Complex = complex.tan`.
@@ -985,6 +1032,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Tan", "stablehlo.tan").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -1007,7 +1055,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op<_...> $operands...):R =>
+    /// def Op : (Op $operands...):R =>
     ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.tanh`, `Real = math.tanh`, `Complex = complex.tanh`.
@@ -1017,6 +1065,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Tanh", "stablehlo.tanh").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
@@ -1039,7 +1088,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Op : (Op<_...> $operands...):R =>
+    /// def Op : (Op $operands...):R =>
     ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
     /// ```
     /// From `hlo_to_linalg.haul`, with `Op = stablehlo.atan2`, `Real = math.atan2`, `Complex = complex.atan2`.
@@ -1072,7 +1121,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Cbrt`, `Op = stablehlo.cbrt`, `Scalar = math.cbrt`.
@@ -1082,6 +1131,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Cbrt", "stablehlo.cbrt").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
@@ -1097,7 +1147,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Ceil`, `Op = stablehlo.ceil`, `Scalar = math.ceil`.
@@ -1122,7 +1172,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Floor`, `Op = stablehlo.floor`, `Scalar = math.floor`.
@@ -1147,7 +1197,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = RoundAway`, `Op = stablehlo.round_nearest_afz`, `Scalar = math.round`.
@@ -1174,7 +1224,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = RoundEven`, `Op = stablehlo.round_nearest_even`, `Scalar = math.roundeven`.
@@ -1201,7 +1251,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = IsFinite`, `Op = stablehlo.is_finite`, `Scalar = math.isfinite`.
@@ -1226,7 +1276,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Popcnt`, `Op = stablehlo.popcnt`, `Scalar = math.ctpop`.
@@ -1251,7 +1301,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = LeadingZeros`, `Op = stablehlo.count_leading_zeros`, `Scalar = math.ctlz`.
@@ -1278,7 +1328,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = And`, `Op = stablehlo.and`, `Scalar = arith.andi`.
@@ -1304,7 +1354,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Or`, `Op = stablehlo.or`, `Scalar = arith.ori`.
@@ -1330,7 +1380,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Xor`, `Op = stablehlo.xor`, `Scalar = arith.xori`.
@@ -1356,7 +1406,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Acos`, `Op = chlo.acos`, `Scalar = math.acos`.
@@ -1366,6 +1416,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Acos", "chlo.acos").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
@@ -1381,7 +1432,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Acosh`, `Op = chlo.acosh`, `Scalar = math.acosh`.
@@ -1391,6 +1442,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Acosh", "chlo.acosh").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
@@ -1406,7 +1458,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Asin`, `Op = chlo.asin`, `Scalar = math.asin`.
@@ -1416,6 +1468,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Asin", "chlo.asin").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
@@ -1431,7 +1484,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Asinh`, `Op = chlo.asinh`, `Scalar = math.asinh`.
@@ -1441,6 +1494,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Asinh", "chlo.asinh").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
@@ -1456,7 +1510,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Atan`, `Op = chlo.atan`, `Scalar = math.atan`.
@@ -1466,6 +1520,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Atan", "chlo.atan").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
@@ -1481,7 +1536,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Atanh`, `Op = chlo.atanh`, `Scalar = math.atanh`.
@@ -1491,6 +1546,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Atanh", "chlo.atanh").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
@@ -1506,7 +1562,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Cosh`, `Op = chlo.cosh`, `Scalar = math.cosh`.
@@ -1516,6 +1572,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Cosh", "chlo.cosh").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
@@ -1531,7 +1588,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Sinh`, `Op = chlo.sinh`, `Scalar = math.sinh`.
@@ -1541,6 +1598,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Sinh", "chlo.sinh").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
@@ -1556,7 +1614,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Erf`, `Op = chlo.erf`, `Scalar = math.erf`.
@@ -1566,6 +1624,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Erf", "chlo.erf").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
@@ -1581,7 +1640,7 @@ pub mod stablehlo_legalize_to_linalg {
     }
 
     /// ```text
-    /// def Name : (Op<_...> $operands...):R if !is_complex(R) =>
+    /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
     /// From `hlo_to_linalg.haul`, with `Name = Erfc`, `Op = chlo.erfc`, `Scalar = math.erfc`.
@@ -1591,6 +1650,7 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Erfc", "chlo.erfc").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            op.lacks(&["result_accuracy"])?;
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
@@ -5215,7 +5275,7 @@ pub mod stablehlo_legalize_to_linalg {
 
     static ORIGIN: Origin = Origin {
         file: "hlo_to_linalg.haul",
-        lines: "Constant:36 Barrier:37 ShapeAssertion:40 Mesh:47 ShardingConstraint:48 Abs:56 Negate:56 Sign:56 Real:56 Imag:56 Logistic:59 ComplexLogistic:60 ReducePrecision:63 Add:73 Subtract:73 Multiply:73 Divide:73 Power:73 Maximum:73 Minimum:73 ShiftLeft:73 ShiftRightLogical:73 ShiftRightArithmetic:73 Remainder:75 Exponential:86 ExponentialMinusOne:86 Log:86 LogPlusOne:86 Sqrt:86 Rsqrt:86 Sine:86 Cosine:86 Tan:86 Tanh:86 Atan2:86 Cbrt:100 Ceil:100 Floor:100 RoundAway:100 RoundEven:100 IsFinite:100 Popcnt:100 LeadingZeros:100 And:100 Or:100 Xor:100 Acos:100 Acosh:100 Asin:100 Asinh:100 Atan:100 Atanh:100 Cosh:100 Sinh:100 Erf:100 Erfc:100 Not:104 Complex:105 Select:106 Convert:107 Clamp:109 Bitcast:112 BitcastToParts:117 BitcastFromParts:126 CompareEq:141 CompareNe:141 CompareLt:141 CompareLe:141 CompareGt:141 CompareGe:141",
+        lines: "Constant:37 Barrier:38 ShapeAssertion:41 Mesh:48 ShardingConstraint:49 Abs:59 Negate:59 Sign:59 Real:59 Imag:59 Logistic:62 ComplexLogistic:63 ReducePrecision:66 Add:77 Subtract:77 Multiply:77 Divide:77 Power:77 Maximum:77 Minimum:77 ShiftLeft:77 ShiftRightLogical:77 ShiftRightArithmetic:77 Remainder:82 Exponential:93 ExponentialMinusOne:93 Log:93 LogPlusOne:93 Sqrt:93 Rsqrt:93 Sine:93 Cosine:93 Tan:93 Tanh:93 Atan2:93 Cbrt:107 Ceil:107 Floor:107 RoundAway:107 RoundEven:107 IsFinite:107 Popcnt:107 LeadingZeros:107 And:107 Or:107 Xor:107 Acos:107 Acosh:107 Asin:107 Asinh:107 Atan:107 Atanh:107 Cosh:107 Sinh:107 Erf:107 Erfc:107 Not:111 Complex:112 Select:113 Convert:114 Clamp:116 Bitcast:119 BitcastToParts:124 BitcastFromParts:133 CompareEq:148 CompareNe:148 CompareLt:148 CompareLe:148 CompareGt:148 CompareGe:148",
     };
 
     /// This pass, for a command line.

@@ -10,8 +10,10 @@ pub mod store_booleans_as_bytes {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
-        set.add(Load);
-        set.add(Store);
+        set.local(|set| {
+            set.add(Load);
+            set.add(Store);
+        });
     }
 
     /// ```text

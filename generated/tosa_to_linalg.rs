@@ -10,294 +10,296 @@ pub mod tosa_to_linalg {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        super::make_integers_signless::populate(
-            set,
-            &super::make_integers_signless::Options::default(),
-            target,
-        );
-        set.add(Const);
-        set.add(Identity);
-        set.illegal(&["tosa.const"]);
-        set.illegal_if(
-            &["tosa.logical_and"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(LogicalAnd);
-        set.illegal_if(
-            &["tosa.logical_or"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(LogicalOr);
-        set.illegal_if(
-            &["tosa.logical_xor"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(LogicalXor);
-        set.illegal_if(
-            &["tosa.bitwise_and"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(BitwiseAnd);
-        set.illegal_if(
-            &["tosa.bitwise_or"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(BitwiseOr);
-        set.illegal_if(
-            &["tosa.bitwise_xor"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(BitwiseXor);
-        set.illegal_if(
-            &["tosa.logical_not"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(LogicalNot);
-        set.illegal_if(
-            &["tosa.bitwise_not"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(BitwiseNot);
-        set.illegal_if(
-            &["tosa.add"],
-            |op, rw| {
-                let t = op.result_type(0)?;
-                ensure(t.elem() != rw.ty("i1")?, "`numeric(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Add);
-        set.illegal_if(
-            &["tosa.sub"],
-            |op, rw| {
-                let t = op.result_type(0)?;
-                ensure(t.elem() != rw.ty("i1")?, "`numeric(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Sub);
-        set.illegal_if(
-            &["tosa.intdiv"],
-            |op, rw| {
-                let t = op.result_type(0)?;
-                ensure(
-                    t.is_int() && t.elem() != rw.ty("i1")?,
-                    "`counting(T)` does not hold",
-                )?;
-                Ok(true)
-            },
-        );
-        set.add(Intdiv);
-        set.illegal_if(
-            &["tosa.pow"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Pow);
-        set.illegal_if(
-            &["tosa.logical_left_shift"],
-            |op, rw| {
-                let t = op.result_type(0)?;
-                ensure(
-                    t.is_int() && t.elem() != rw.ty("i1")?,
-                    "`counting(T)` does not hold",
-                )?;
-                Ok(true)
-            },
-        );
-        set.add(LogicalLeftShift);
-        set.illegal_if(
-            &["tosa.logical_right_shift"],
-            |op, rw| {
-                let t = op.result_type(0)?;
-                ensure(
-                    t.is_int() && t.elem() != rw.ty("i1")?,
-                    "`counting(T)` does not hold",
-                )?;
-                Ok(true)
-            },
-        );
-        set.add(LogicalRightShift);
-        set.illegal_if(
-            &["tosa.ceil"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Ceil);
-        set.illegal_if(
-            &["tosa.floor"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Floor);
-        set.illegal_if(
-            &["tosa.exp"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Exp);
-        set.illegal_if(
-            &["tosa.log"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Log);
-        set.illegal_if(
-            &["tosa.sin"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Sin);
-        set.illegal_if(
-            &["tosa.cos"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Cos);
-        set.illegal_if(
-            &["tosa.tanh"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Tanh);
-        set.illegal_if(
-            &["tosa.erf"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Erf);
-        set.illegal_if(
-            &["tosa.rsqrt"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Rsqrt);
-        set.illegal_if(
-            &["tosa.clz"],
-            |op, rw| {
-                let t = op.result_type(0)?;
-                ensure(
-                    t.is_int() && t.elem() != rw.ty("i1")?,
-                    "`counting(T)` does not hold",
-                )?;
-                Ok(true)
-            },
-        );
-        set.add(Clz);
-        set.illegal_if(
-            &["tosa.reciprocal", "tosa.sigmoid"],
-            |op, _rw| {
-                let t = op.result_type(0)?;
-                ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.add(Reciprocal);
-        set.add(Sigmoid {
-            has_fma: target.has(Feature::Fma),
+        set.local(|set| {
+            super::make_integers_signless::populate(
+                set,
+                &super::make_integers_signless::Options::default(),
+                target,
+            );
+            set.add(Const);
+            set.add(Identity);
+            set.illegal(&["tosa.const"]);
+            set.illegal_if(
+                &["tosa.logical_and"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(LogicalAnd);
+            set.illegal_if(
+                &["tosa.logical_or"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(LogicalOr);
+            set.illegal_if(
+                &["tosa.logical_xor"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(LogicalXor);
+            set.illegal_if(
+                &["tosa.bitwise_and"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(BitwiseAnd);
+            set.illegal_if(
+                &["tosa.bitwise_or"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(BitwiseOr);
+            set.illegal_if(
+                &["tosa.bitwise_xor"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(BitwiseXor);
+            set.illegal_if(
+                &["tosa.logical_not"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(LogicalNot);
+            set.illegal_if(
+                &["tosa.bitwise_not"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(BitwiseNot);
+            set.illegal_if(
+                &["tosa.add"],
+                |op, rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.elem() != rw.ty("i1")?, "`numeric(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Add);
+            set.illegal_if(
+                &["tosa.sub"],
+                |op, rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.elem() != rw.ty("i1")?, "`numeric(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Sub);
+            set.illegal_if(
+                &["tosa.intdiv"],
+                |op, rw| {
+                    let t = op.result_type(0)?;
+                    ensure(
+                        t.is_int() && t.elem() != rw.ty("i1")?,
+                        "`counting(T)` does not hold",
+                    )?;
+                    Ok(true)
+                },
+            );
+            set.add(Intdiv);
+            set.illegal_if(
+                &["tosa.pow"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Pow);
+            set.illegal_if(
+                &["tosa.logical_left_shift"],
+                |op, rw| {
+                    let t = op.result_type(0)?;
+                    ensure(
+                        t.is_int() && t.elem() != rw.ty("i1")?,
+                        "`counting(T)` does not hold",
+                    )?;
+                    Ok(true)
+                },
+            );
+            set.add(LogicalLeftShift);
+            set.illegal_if(
+                &["tosa.logical_right_shift"],
+                |op, rw| {
+                    let t = op.result_type(0)?;
+                    ensure(
+                        t.is_int() && t.elem() != rw.ty("i1")?,
+                        "`counting(T)` does not hold",
+                    )?;
+                    Ok(true)
+                },
+            );
+            set.add(LogicalRightShift);
+            set.illegal_if(
+                &["tosa.ceil"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Ceil);
+            set.illegal_if(
+                &["tosa.floor"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Floor);
+            set.illegal_if(
+                &["tosa.exp"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Exp);
+            set.illegal_if(
+                &["tosa.log"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Log);
+            set.illegal_if(
+                &["tosa.sin"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Sin);
+            set.illegal_if(
+                &["tosa.cos"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Cos);
+            set.illegal_if(
+                &["tosa.tanh"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Tanh);
+            set.illegal_if(
+                &["tosa.erf"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Erf);
+            set.illegal_if(
+                &["tosa.rsqrt"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Rsqrt);
+            set.illegal_if(
+                &["tosa.clz"],
+                |op, rw| {
+                    let t = op.result_type(0)?;
+                    ensure(
+                        t.is_int() && t.elem() != rw.ty("i1")?,
+                        "`counting(T)` does not hold",
+                    )?;
+                    Ok(true)
+                },
+            );
+            set.add(Clz);
+            set.illegal_if(
+                &["tosa.reciprocal", "tosa.sigmoid"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.add(Reciprocal);
+            set.add(Sigmoid {
+                has_fma: target.has(Feature::Fma),
+            });
+            set.illegal(&["tosa.abs", "tosa.select", "tosa.cast"]);
+            set.add(Abs);
+            set.add(Select);
+            set.add(Cast);
+            set.illegal_if(
+                &["tosa.arithmetic_right_shift"],
+                |op, rw| {
+                    let t = op.result_type(0)?;
+                    ensure(
+                        t.is_int() && t.elem() != rw.ty("i1")?,
+                        "`counting(T)` does not hold",
+                    )?;
+                    Ok(true)
+                },
+            );
+            set.add(ArithmeticRightShift);
+            set.illegal_if(
+                &["tosa.negate"],
+                |op, rw| {
+                    let t = op.result_type(0)?;
+                    ensure(t.elem() != rw.ty("i1")?, "`numeric(T)` does not hold")?;
+                    Ok(true)
+                },
+            );
+            set.unsupported(&["tosa.mul"]);
+            set.add(Mul);
+            set.add(Negate);
+            set.illegal(&["tosa.maximum", "tosa.minimum", "tosa.clamp"]);
+            set.add(Maximum);
+            set.add(Minimum);
+            set.add(Clamp);
+            set.illegal(&["tosa.equal"]);
+            set.add(Equal);
+            set.illegal(&["tosa.greater"]);
+            set.add(Greater);
+            set.illegal(&["tosa.greater_equal"]);
+            set.add(GreaterEqual);
+            set.unsupported(&["tosa.table"]);
+            set.add(Lookup);
+            set.add(Interpolate);
         });
-        set.illegal(&["tosa.abs", "tosa.select", "tosa.cast"]);
-        set.add(Abs);
-        set.add(Select);
-        set.add(Cast);
-        set.illegal_if(
-            &["tosa.arithmetic_right_shift"],
-            |op, rw| {
-                let t = op.result_type(0)?;
-                ensure(
-                    t.is_int() && t.elem() != rw.ty("i1")?,
-                    "`counting(T)` does not hold",
-                )?;
-                Ok(true)
-            },
-        );
-        set.add(ArithmeticRightShift);
-        set.illegal_if(
-            &["tosa.negate"],
-            |op, rw| {
-                let t = op.result_type(0)?;
-                ensure(t.elem() != rw.ty("i1")?, "`numeric(T)` does not hold")?;
-                Ok(true)
-            },
-        );
-        set.unsupported(&["tosa.mul"]);
-        set.add(Mul);
-        set.add(Negate);
-        set.illegal(&["tosa.maximum", "tosa.minimum", "tosa.clamp"]);
-        set.add(Maximum);
-        set.add(Minimum);
-        set.add(Clamp);
-        set.illegal(&["tosa.equal"]);
-        set.add(Equal);
-        set.illegal(&["tosa.greater"]);
-        set.add(Greater);
-        set.illegal(&["tosa.greater_equal"]);
-        set.add(GreaterEqual);
-        set.unsupported(&["tosa.table"]);
-        set.add(Lookup);
-        set.add(Interpolate);
     }
 
     /// ```text

@@ -10,25 +10,27 @@ pub mod widen_for_chip {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        set.add(Addf {
-            setting: !target.has(Feature::Bf16),
-            setting_2: !target.has(Feature::F16),
-        });
-        set.add(Subf {
-            setting: !target.has(Feature::Bf16),
-            setting_2: !target.has(Feature::F16),
-        });
-        set.add(Mulf {
-            setting: !target.has(Feature::Bf16),
-            setting_2: !target.has(Feature::F16),
-        });
-        set.add(Divf {
-            setting: !target.has(Feature::Bf16),
-            setting_2: !target.has(Feature::F16),
-        });
-        set.add(Sqrt {
-            setting: !target.has(Feature::Bf16),
-            setting_2: !target.has(Feature::F16),
+        set.local(|set| {
+            set.add(Addf {
+                setting: !target.has(Feature::Bf16),
+                setting_2: !target.has(Feature::F16),
+            });
+            set.add(Subf {
+                setting: !target.has(Feature::Bf16),
+                setting_2: !target.has(Feature::F16),
+            });
+            set.add(Mulf {
+                setting: !target.has(Feature::Bf16),
+                setting_2: !target.has(Feature::F16),
+            });
+            set.add(Divf {
+                setting: !target.has(Feature::Bf16),
+                setting_2: !target.has(Feature::F16),
+            });
+            set.add(Sqrt {
+                setting: !target.has(Feature::Bf16),
+                setting_2: !target.has(Feature::F16),
+            });
         });
     }
 
@@ -234,7 +236,7 @@ pub mod widen_for_chip {
 
     static ORIGIN: Origin = Origin {
         file: "math_to_gpu.haul",
-        lines: "Addf:69 Subf:69 Mulf:69 Divf:69 Sqrt:69",
+        lines: "Addf:81 Subf:81 Mulf:81 Divf:81 Sqrt:81",
     };
 
     /// This pass, for a command line.
