@@ -81,6 +81,7 @@ impl Generator {
         // A comparison of constants is better folded than hidden.
         self.run(module, "function(sroa,early-cse)")?;
         module.hide_comparisons();
+        module.hide_bf16_beside_f16();
         Ok(())
     }
 

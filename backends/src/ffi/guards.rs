@@ -81,6 +81,40 @@ impl Module<'_> {
         live!(LLVMDisposeBuilder(builder));
     }
 
+    /// Widens bf16 by a shift in each function that also converts f16. InstCombine compares only precisions, and
+    /// would compute `f16(f32(a) + f32(b))` in f16, which lacks the range of bf16.
+    pub(super) fn hide_bf16_beside_f16(&mut self) {
+        use LLVMTypeKind::{LLVMBFloatTypeKind, LLVMHalfTypeKind};
+        let (context, name) = (self.context.raw, c"".as_ptr());
+        let builder = live!(LLVMCreateBuilderInContext(context));
+        let [short, word] = [16, 32].map(|width| live!(LLVMIntTypeInContext(context, width)));
+        for function in self.functions() {
+            if !instructions(function).any(|each| narrow_side(each) == Some(LLVMHalfTypeKind)) {
+                continue;
+            }
+            let widens = |&each: &LLVMValueRef| {
+                narrow_side(each) == Some(LLVMBFloatTypeKind) && !live!(LLVMIsAFPExtInst(each)).is_null()
+            };
+            for extension in instructions(function).filter(widens) {
+                let wide = live!(LLVMTypeOf(extension));
+                let [short, word, single] = [short, word, live!(LLVMFloatTypeInContext(context))]
+                    .map(|element| with_element(wide, element));
+                live!(LLVMPositionBuilderBefore(builder, extension));
+                let bits = live!(LLVMBuildBitCast(builder, LLVMGetOperand(extension, 0), short, name));
+                let low = live!(LLVMBuildZExt(builder, bits, word, name));
+                let high = live!(LLVMBuildShl(builder, low, filled(word, 16), name));
+                let value = live!(LLVMBuildFPCast(
+                    builder,
+                    LLVMBuildBitCast(builder, high, single, name),
+                    wide,
+                    name
+                ));
+                live!(LLVMReplaceAllUsesWith(extension, value));
+            }
+        }
+        live!(LLVMDisposeBuilder(builder));
+    }
+
     /// Gives [`UNKNOWN`] its value. False if the module lacks it.
     pub(super) fn reveal_comparisons(&mut self) -> bool {
         let global = live!(LLVMGetNamedGlobal(self.raw, UNKNOWN.as_ptr()));
@@ -101,6 +135,31 @@ fn may_compare_zeros(instruction: LLVMValueRef) -> bool {
     !live!(LLVMIsAFCmpInst(instruction)).is_null()
         && !matches!(live!(LLVMGetFCmpPredicate(instruction)), LLVMRealORD | LLVMRealUNO)
         && !(0..2).any(is_nonzero)
+}
+
+/// The narrower element type of a conversion between floats.
+fn narrow_side(instruction: LLVMValueRef) -> Option<LLVMTypeKind> {
+    let narrow = match live!(LLVMGetInstructionOpcode(instruction)) {
+        LLVMOpcode::LLVMFPExt => live!(LLVMTypeOf(LLVMGetOperand(instruction, 0))),
+        LLVMOpcode::LLVMFPTrunc => live!(LLVMTypeOf(instruction)),
+        _ => return None,
+    };
+    Some(live!(LLVMGetTypeKind(if lanes(narrow).is_some() { LLVMGetElementType(narrow) } else { narrow })))
+}
+
+fn lanes(ty: LLVMTypeRef) -> Option<u32> {
+    (live!(LLVMGetTypeKind(ty)) == LLVMTypeKind::LLVMVectorTypeKind).then(|| live!(LLVMGetVectorSize(ty)))
+}
+
+fn with_element(ty: LLVMTypeRef, element: LLVMTypeRef) -> LLVMTypeRef {
+    lanes(ty).map_or(element, |count| live!(LLVMVectorType(element, count)))
+}
+
+/// An integer constant, scalar or splat.
+fn filled(ty: LLVMTypeRef, number: u64) -> LLVMValueRef {
+    let Some(count) = lanes(ty) else { return live!(LLVMConstInt(ty, number, 0)) };
+    let mut elements = vec![filled(live!(LLVMGetElementType(ty)), number); count as usize];
+    live!(LLVMConstVector(elements.as_mut_ptr(), count))
 }
 
 fn instructions(function: Function) -> impl Iterator<Item = LLVMValueRef> {

@@ -2,7 +2,7 @@
 
 use super::{
     Step::{self, Mlir, Own, Rules},
-    sizes, switches, views,
+    sizes, switches, trust, views,
 };
 use crate::{Result, ffi};
 use downhaul_driver::{Op, PatternSet};
@@ -14,6 +14,7 @@ pub(super) const TO_LINALG: &[Step] = &[
     Rules(&tosa_to_linalg::PASS, ""),
     Rules(&refuse_unlowered::PASS, ""),
     Own(reject_unlowered),
+    Own(trust::reject_miscompiled),
     Own(sizes::reject_huge),
     // Before any folding, which takes each cast at its word.
     Own(sizes::check_casts),

@@ -5,7 +5,7 @@
 //! computes a value is hidden from those passes unless it is listed here, and LLVM folds it after it is lowered.
 
 use crate::{Result, ffi};
-use downhaul_driver::tools;
+use downhaul_driver::{Diagnostic, Op, Type, tools};
 use melior::ir::Module;
 
 const COMPUTING_DIALECTS: &str = "arith complex index math vector";
@@ -54,4 +54,27 @@ pub(super) fn run_passes(module: &mut Module, passes: &str) -> Result<()> {
         }
         Ok(())
     })
+}
+
+/// Refuses the first op that MLIR accepts and then lowers wrongly.
+pub(super) fn reject_miscompiled(module: &mut Module) -> Result<()> {
+    let mut found = None;
+    Op::of(module).walk(&mut |op| found = found.or_else(|| Some((op, known_fault(op)?))));
+    found.map_or(Ok(()), |(op, fault)| Err(Diagnostic::at(op, format!("`{}` {fault}", op.name())).into()))
+}
+
+fn known_fault(op: Op) -> Option<&'static str> {
+    let holds_booleans = |ty: Type| (ty.is_tensor() || ty.is_memref()) && ty.elem().to_string() == "i1";
+    let is_negative =
+        |side| op.attr(side).as_ints().into_iter().flatten().any(|size| size < 0 && size != Type::DYNAMIC);
+    match op.name() {
+        "tensor.pad" if is_negative("static_low") || is_negative("static_high") => {
+            Some("with negative padding is not supported; use tensor.extract_slice")
+        }
+        // A vector of i1 is read and written as bits, and memory has a byte for each.
+        name if name.starts_with("vector.") && op.operand_types().any(holds_booleans) => {
+            Some("on i1 in memory is not supported; use i8")
+        }
+        _ => None,
+    }
 }

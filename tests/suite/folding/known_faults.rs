@@ -1,7 +1,7 @@
 //! Programs that MLIR 22 or LLVM 22 get wrong when left to themselves.
 
 use super::{CPU, NVVM, ROCM, elements::Element};
-use crate::support::run;
+use crate::support::{downhaul, run};
 
 const F32: Element = Element("f32");
 const F64: Element = Element("f64");
@@ -67,6 +67,15 @@ fn chains_of_conversions_keep_each_step() {
     gives(ops, &[int("i64", (1 << 58) + (1 << 34) + 1)], float("f32", 2_f64.powi(58)));
     let ops = "%byte = arith.index_cast %x0 : index to i8\n%result = arith.index_cast %byte : i8 to index";
     gives(ops, &[int("index", 0x1fe)], int("index", -2));
+}
+
+#[test]
+fn bf16_keeps_its_range_on_the_way_to_f16() {
+    let ops = "%a = arith.extf %x0 : bf16 to f32
+        %b = arith.extf %x1 : bf16 to f32
+        %quotient = arith.divf %a, %b : f32
+        %result = arith.truncf %quotient : f32 to f16";
+    gives(ops, &[float("bf16", 3.0 * 2_f64.powi(40)), float("bf16", 2_f64.powi(39))], float("f16", 6.0));
 }
 
 #[test]
@@ -149,6 +158,20 @@ fn a_masked_read_that_is_written_back_leaves_its_padding() {
         %written = vector.transfer_write %lanes, %pair[%first] {in_bounds = [true]} : vector<2xf32>, tensor<2xf32>
         %result = tensor.extract %written[%x1] : tensor<2xf32>";
     gives(ops, &[float("f32", 1.0), int("index", 1)], float("f32", 4.0));
+}
+
+#[test]
+fn what_mlir_would_lower_wrongly_is_refused() {
+    let shifted = "func.func @main(%x: tensor<3xf32>, %padding: f32) -> tensor<3xf32> {
+      %y = tensor.pad %x low[2] high[-2] { ^bb0(%i: index): tensor.yield %padding : f32 } : tensor<3xf32> to tensor<3xf32>
+      return %y : tensor<3xf32>
+    }";
+    downhaul(&["compile", "-"], shifted).fails(1, &["<stdin>:2:", "negative padding"]);
+    let booleans = "func.func @main(%x: memref<8xi1>, %at: index) -> vector<4xi1> {
+      %y = vector.load %x[%at] : memref<8xi1>, vector<4xi1>
+      return %y : vector<4xi1>
+    }";
+    downhaul(&["compile", "-"], booleans).fails(1, &["<stdin>:2:", "`vector.load` on i1 in memory"]);
 }
 
 #[test]
