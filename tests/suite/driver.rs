@@ -22,6 +22,10 @@ downhaul::rules! {
         def Later : (arith.muli $x, 2) benefit 2 => (arith.addi $x, $x);
     }
 
+    pass masks {
+        def Widened : (arith.andi $x:i32, 255) => (arith.extui (arith.trunci $x):i8):i32;
+    }
+
     pass fuse {
         def Fma : (arith.addf (arith.mulf $a, $b), $c)
             trusted "it marks which rule fired" => (math.fma $a, $b, $c);
@@ -129,6 +133,15 @@ fn the_highest_benefit_wins_and_then_the_earlier_rule() {
     assert_eq!(winner("i64", "%x, %y"), "arith.andi");
     assert_eq!(winner("i64", "%two, %x"), "arith.addi");
     assert_eq!(winner("i32", "%x, %two"), "arith.ori");
+}
+
+#[test]
+fn a_literal_is_compared_with_the_value_of_a_constant_that_is_written_in_another_type() {
+    for (constant, matches) in [("255 : i64", true), ("255 : i32", true), ("-1 : i8", false)] {
+        let mask = format!("%m = llvm.mlir.constant({constant})");
+        let converted = convert(&set_of(&masks::PASS), &function("i32", &[&mask, "%r = arith.andi %x, %m"]));
+        assert_eq!(converted.contains("arith.trunci"), matches, "{constant}");
+    }
 }
 
 #[test]
