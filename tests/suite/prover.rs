@@ -27,11 +27,12 @@ fn prove(rules: &str) -> Done {
 #[test]
 fn each_rule_gets_the_verdict_above_it() {
     let (mut count, mut problems) = (0, String::new());
+    let marked = Regex::new(r"// => (.*)\n(?s:.*?)def (\w+)").unwrap();
     for file in files_in("tests/proofs", "haul") {
         let text = fs::read_to_string(&file).unwrap();
         let done = prove(&text);
         let after = |text: &str, start: &str| Some(text.split_once(start)?.1.lines().next()?.to_owned());
-        for found in Regex::new(r"// => (.*)\n(?s:.*?)def (\w+)").unwrap().captures_iter(&text) {
+        for found in marked.captures_iter(&text) {
             let (wanted, name) = (&found[1], &found[2]);
             let verdict = after(&format!("\n{}", done.stdout), &format!("\n{name}: "));
             let counterexample = after(&done.stderr, &format!("`{name}` changes the result;"));

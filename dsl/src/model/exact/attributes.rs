@@ -194,8 +194,8 @@ impl<'p> World<'p> {
                 let question = if is_float { "float" } else { "integer" };
                 self.assume_present(&attribute);
                 match ty.is_some() || self.is_part_of_input(&attribute) {
-                    true => self.memo(question, &[attribute.clone()], |world| {
-                        world.derived(Origin::Read { attribute, is_float })
+                    true => self.memo(question, std::slice::from_ref(&attribute), |world| {
+                        world.derived(Origin::Read { attribute: attribute.clone(), is_float })
                     }),
                     false => self.opaque(question, &[attribute]),
                 }
