@@ -77,10 +77,12 @@ def moved(move: Callable[..., Array], *operands: Ball) -> Ball:
 
 
 def enclosing(element: Element, exact: Array, error: Array) -> Ball:
-    """The ball of a result that is within `error` of `exact`. It is open if it could both overflow and not."""
+    """The ball of a number within `error` of `exact`, once rounded. It is open if it could both overflow and not."""
     center, size = element.round(exact), magnitude(exact)
     surely_infinite = ~np.isfinite(size) | (size - error > element.largest * (1 + element.epsilon))
-    radius = np.where(size + error <= element.largest, error + np.where(error > 0, element.ulp(size) / 2, 0), np.inf)
+    reach = from_parts(error, error) if element in COMPLEX else error
+    spread = np.maximum(distance(element.round(exact - reach), center), distance(element.round(exact + reach), center))
+    radius = np.where(size + error <= element.largest, np.where(error > 0, spread, 0), np.inf)
     if element in COMPLEX:
         return Ball(element, center, np.asarray(radius, np.float64))
     return Ball(element, center, np.where(surely_infinite & np.isfinite(error), 0, radius).astype(np.float64))
