@@ -61,6 +61,34 @@ pub(crate) fn multiplied_outputs<'r>(ir: &Ir<'r>, generic: Op<'r>) -> Outcome<Ve
     outputs_where(ir, generic, |old, new| leads_to(old, new, &PRODUCT_STEPS))
 }
 
+/// Whether the value is what the body of a reduction is given for one of its outputs.
+pub(crate) fn is_running_total<'r>(ir: &Ir<'r>, value: Value<'r>) -> Outcome<bool> {
+    let Some(op) = value.block().and_then(|block| block.parent()) else { return Ok(false) };
+    let reduces = match op.name() {
+        "linalg.generic" => !crate::reduction_loops(ir, op)?.is_empty(),
+        name => name == "linalg.reduce",
+    };
+    if !reduces {
+        return Ok(false);
+    }
+    let [body] = exactly(op.regions())?;
+    let (block, last) = body.body()?;
+    Ok(block.arguments().skip(block.arguments().len() - last.operands().len()).any(|total| total == value))
+}
+
+/// Whether a linalg.generic in a loop or a branch updates a tensor from outside it. A wider copy of that tensor would
+/// need memory of its own at each step, which a kernel cannot allocate.
+pub(crate) fn must_stay_in_place<'r>(_: &Ir<'r>, generic: Op<'r>) -> Outcome<bool> {
+    fn starts_anew(generic: Op) -> bool {
+        generic.operands().skip(generic.operands().len() - generic.results().len()).all(|start| {
+            start.producer().filter(|op| op.parent() == generic.parent()).is_some_and(|op| {
+                op.name() == "tensor.empty" || op.name() == "linalg.generic" && starts_anew(op)
+            })
+        })
+    }
+    Ok(generic.parent().is_some_and(|parent| parent.name() != "func.func") && !starts_anew(generic))
+}
+
 /// Applies a function of real numbers to each part of complex ones.
 fn by_parts<'r, const IN: usize, const OUT: usize>(
     rw: &Rewriter<'r>,

@@ -13,6 +13,7 @@ mod generated;
 mod gpu;
 mod language;
 mod library;
+mod loops;
 mod macros;
 mod manual;
 mod meanings;

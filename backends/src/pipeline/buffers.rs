@@ -13,8 +13,8 @@ use melior::ir::Module;
 pub(super) const FUSION: &[Step] =
     &[Own(fuse), Rules(&fill_large_splats::PASS, ""), Mlir("cse"), Own(unshare_inits)];
 
-pub(super) const BUFFERIZE: &str =
-    "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map}";
+pub(super) const BUFFERIZE: &str = "one-shot-bufferize{allow-return-allocs-from-loops bufferize-function-boundaries \
+    function-boundary-type-conversion=identity-layout-map}";
 
 /// The passes of MLIR's buffer-deallocation-pipeline, which would run the whole canonicalizer.
 const DEALLOCATE: &str = "expand-realloc{emit-deallocs=false},canonicalize,ownership-based-buffer-deallocation,\

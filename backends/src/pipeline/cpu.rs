@@ -25,6 +25,7 @@ const CPU_KERNELS: &[Step] = &[
     Mlir("convert-linalg-to-parallel-loops,cse"),
     Own(kernels::outline_parallel_loops),
     Mlir("func.func(optimize-allocation-liveness)"),
+    Rules(&branch_on_buffers::PASS, ""),
 ];
 
 const CPU_MATH: &[Step] = &[Rules(&convert_powers_to_llvm::PASS, ""), Rules(&convert_math_to_llvm::PASS, "")];

@@ -32,7 +32,7 @@ const TRUSTED_PATTERNS: &str = "
     ComposeReassociativeReshapeOps CollapseShapeOpMemRefCastFolder ReinterpretCastOpExtractStridedMetadataFolder
     EraseDeadLinalgOp EraseIdentityLinalgOp FoldLaunchArguments cf.assert func.call_indirect
 
-    RemoveStaticCondition RemoveEmptyElseBranch ConvertTrivialIfToSelect SingleBlockExecuteInliner
+    RemoveStaticCondition FoldConstantCase RemoveEmptyElseBranch ConvertTrivialIfToSelect SingleBlockExecuteInliner
     MakeRegionBranchOpSuccessorInputsDead RemoveDeadRegionBranchOpSuccessorInputs";
 
 /// Runs a step of MLIR's while the ops whose folders are not trusted are hidden.
