@@ -4,6 +4,7 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/ADT/StringExtras.h"
@@ -48,6 +49,16 @@ bool onlyComputes(Operation *op) {
          isMemoryEffectFree(op) && llvm::none_of(op->getOperandTypes(), isBuffer);
 }
 
+// No rule lowers an integer of such a width, so an op on one compiles only if it is folded away.
+bool hasOddWidth(Type type) {
+  auto integer = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
+  return integer && !llvm::is_contained({1u, 8u, 16u, 32u, 64u}, integer.getWidth());
+}
+
+bool mustFold(Operation *op) {
+  return llvm::any_of(op->getOperandTypes(), hasOddWidth) || llvm::any_of(op->getResultTypes(), hasOddWidth);
+}
+
 void replace(Operation *op, StringAttr name, ArrayRef<NamedAttribute> attributes) {
   op->replaceAllUsesWith(OpBuilder(op).create(op->getLoc(), name, op->getOperands(), op->getResultTypes(), attributes));
   op->erase();
@@ -71,7 +82,7 @@ extern "C" void dh_seal(MlirModule module, MlirStringRef dialects, MlirStringRef
   unwrap(module)->walk([&](Operation *op) {
     OperationName name = op->getName();
     if (sealedDialects.contains(name.getDialectNamespace()) && !openOps.contains(name.getStringRef()) &&
-        onlyComputes(op))
+        onlyComputes(op) && !mustFold(op))
       replace(op, sealed,
               {builder.getNamedAttr("attributes", op->getAttrDictionary()),
                builder.getNamedAttr("name", name.getIdentifier())});

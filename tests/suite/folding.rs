@@ -3,6 +3,7 @@
 mod constants;
 mod elements;
 mod known_faults;
+mod known_vector_faults;
 mod ops;
 mod rounding;
 

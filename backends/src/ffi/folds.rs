@@ -11,6 +11,7 @@ unsafe extern "C" {
 }
 
 /// Replaces each op of these dialects that only computes a value, but for the exceptions, with an opaque op.
+/// An op on integers of an unusual width stays too.
 pub(crate) fn seal(module: &mut Module, dialects: &str, exceptions: &str) {
     live!(dh_seal(module.to_raw(), text(dialects), text(exceptions)));
 }

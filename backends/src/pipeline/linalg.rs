@@ -22,6 +22,7 @@ pub(super) const TO_LINALG: &[Step] = &[
     Rules(&convert_index_to_arith::PASS, ""),
     Own(switches::number_cases),
     Rules(&count_loop_steps::PASS, ""),
+    Own(trust::fold_unusual_widths),
     Own(elementwise_to_linalg),
     Rules(&expand_rounding::PASS, ""),
     Rules(&splat_to_linalg::PASS, ""),
@@ -31,6 +32,7 @@ pub(super) const TO_LINALG: &[Step] = &[
     Mlir("linalg-generalize-named-ops"),
     Own(sizes::check_loops),
     Rules(&widen_narrow_totals::PASS, ""),
+    Rules(&avoid_lowering_faults::PASS, ""),
     // A dynamic size that is read from a result would count as a second use, and keep its op from fusing.
     Mlir("resolve-ranked-shaped-type-result-dims,cse"),
 ];

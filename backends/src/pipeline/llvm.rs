@@ -2,18 +2,20 @@
 
 use super::{
     Step::{self, Lowering, Mlir, Own, Rules},
-    views,
+    trust, views,
 };
 use downhaul_patterns::*;
 
 pub(super) const TO_BLOCKS: &[Step] = &[
     Own(views::lower_dynamic_expansions),
     Mlir("convert-vector-to-scf,expand-strided-metadata,lower-affine,convert-scf-to-cf"),
+    Own(trust::reject_dynamic_rows),
 ];
 
 pub(super) const TO_LLVM: &[Step] = &[
     Rules(&convert_arith_to_llvm::PASS, ""),
-    Lowering("convert-vector-to-llvm,convert-complex-to-llvm,finalize-memref-to-llvm,convert-index-to-llvm"),
+    Lowering("convert-vector-to-llvm{force-32bit-vector-indices=false}"),
+    Lowering("convert-complex-to-llvm,finalize-memref-to-llvm,convert-index-to-llvm"),
     Lowering("convert-func-to-llvm,convert-cf-to-llvm,convert-ub-to-llvm"),
     // Some of MLIR's conversions build arith ops.
     Rules(&convert_arith_to_llvm::PASS, ""),

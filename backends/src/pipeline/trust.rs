@@ -10,7 +10,8 @@ use melior::ir::Module;
 
 const COMPUTING_DIALECTS: &str = "arith complex index math vector";
 
-/// These are exact, and sizes or the constants of a fused kernel are made of them.
+/// These are exact, and sizes or the constants of a fused kernel are made of them. Those of `vector` make a constant
+/// position static, which its lowering needs.
 const TRUSTED_FOLDERS: &str = "
     arith.addi arith.subi arith.muli arith.divsi arith.divui arith.ceildivui arith.remsi arith.remui
     arith.andi arith.ori arith.xori arith.shli arith.shrsi arith.shrui
@@ -19,9 +20,11 @@ const TRUSTED_FOLDERS: &str = "
     arith.addf arith.subf arith.mulf arith.divf arith.negf arith.maximumf arith.minimumf arith.cmpf
     arith.extf arith.truncf arith.sitofp arith.uitofp
     math.absf math.copysign math.fma math.sqrt
-    complex.create complex.re complex.im";
+    complex.create complex.re complex.im
+    vector.extract vector.insert";
 
-/// What clears up after bufferization: by the name of the pattern's class or, where it has none, of its op.
+/// What clears up after bufferization, or removes an integer of an unusual width:
+/// by the name of the pattern's class or, where it has none, of its op.
 const TRUSTED_PATTERNS: &str = "
     DeallocRemoveDuplicateDeallocMemrefs DeallocRemoveDuplicateRetainedMemrefs EraseEmptyDealloc
     EraseAlwaysFalseDealloc SkipExtractMetadataOfAlloc RemoveAllocDeallocPairWhenNoOtherUsers SimplifyClones
@@ -31,6 +34,7 @@ const TRUSTED_PATTERNS: &str = "
     OpWithOffsetSizesAndStridesConstantArgumentFolder SubViewOpMemRefCastFolder TrivialSubViewOpFolder
     ComposeReassociativeReshapeOps CollapseShapeOpMemRefCastFolder ReinterpretCastOpExtractStridedMetadataFolder
     EraseDeadLinalgOp EraseIdentityLinalgOp FoldLaunchArguments cf.assert func.call_indirect
+    TruncIExtSIToExtSI TruncIExtUIToExtUI
 
     RemoveStaticCondition FoldConstantCase RemoveEmptyElseBranch ConvertTrivialIfToSelect SingleBlockExecuteInliner
     MakeRegionBranchOpSuccessorInputsDead RemoveDeadRegionBranchOpSuccessorInputs";
@@ -56,10 +60,41 @@ pub(super) fn run_passes(module: &mut Module, passes: &str) -> Result<()> {
     })
 }
 
+/// No rule lowers integers such as i4 or i128, so they must fold away, and whole tensors of them before they are loops.
+pub(super) fn fold_unusual_widths(module: &mut Module) -> Result<()> {
+    let is_unusual =
+        |ty: Type| ty.is_int() && ty.width().is_ok_and(|width| ![1, 8, 16, 32, 64].contains(&width));
+    let mut found = false;
+    Op::of(module).walk(&mut |op| found |= op.result_types().any(is_unusual));
+    if found { run_passes(module, "canonicalize") } else { Ok(()) }
+}
+
 /// Refuses the first op that MLIR accepts and then lowers wrongly.
 pub(super) fn reject_miscompiled(module: &mut Module) -> Result<()> {
+    reject(module, known_fault)
+}
+
+/// LLVM holds the rows of a vector in an array, which only constants can index. Must follow the last folding.
+pub(super) fn reject_dynamic_rows(module: &mut Module) -> Result<()> {
+    reject(module, |op| {
+        let vector = match op.name() {
+            "vector.extract" => op.operand_types().next()?,
+            "vector.insert" => op.result_types().next()?,
+            _ => return None,
+        };
+        let mut rows = op
+            .attr("static_position")
+            .as_ints()?
+            .into_iter()
+            .take((vector.rank().ok()? as usize).saturating_sub(1));
+        rows.any(|row| row == Type::DYNAMIC)
+            .then_some("needs a constant position in each dimension but the last")
+    })
+}
+
+fn reject(module: &mut Module, fault_of: fn(Op) -> Option<&'static str>) -> Result<()> {
     let mut found = None;
-    Op::of(module).walk(&mut |op| found = found.or_else(|| Some((op, known_fault(op)?))));
+    Op::of(module).walk(&mut |op| found = found.or_else(|| Some((op, fault_of(op)?))));
     found.map_or(Ok(()), |(op, fault)| Err(Diagnostic::at(op, format!("`{}` {fault}", op.name())).into()))
 }
 
@@ -71,6 +106,7 @@ fn known_fault(op: Op) -> Option<&'static str> {
         "tensor.pad" if is_negative("static_low") || is_negative("static_high") => {
             Some("with negative padding is not supported; use tensor.extract_slice")
         }
+        "linalg.softmax" => Some("is not supported; write it with linalg.generic"),
         // A vector of i1 is read and written as bits, and memory has a byte for each.
         name if name.starts_with("vector.") && op.operand_types().any(holds_booleans) => {
             Some("on i1 in memory is not supported; use i8")

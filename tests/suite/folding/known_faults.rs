@@ -9,11 +9,11 @@ const LEAST: i64 = i64::MIN;
 
 type Typed = (Element, u128);
 
-fn int(ty: &'static str, value: i64) -> Typed {
+pub(super) fn int(ty: &'static str, value: i64) -> Typed {
     (Element(ty), value as u128 & Element(ty).all_bits())
 }
 
-fn float(ty: &'static str, value: f64) -> Typed {
+pub(super) fn float(ty: &'static str, value: f64) -> Typed {
     (Element(ty), Element(ty).bits(value))
 }
 
@@ -42,7 +42,7 @@ fn gives_on(targets: &[&[&str]], ops: &str, arguments: &[Typed], (element, wante
 }
 
 #[track_caller]
-fn gives(ops: &str, arguments: &[Typed], wanted: Typed) {
+pub(super) fn gives(ops: &str, arguments: &[Typed], wanted: Typed) {
     gives_on(&[CPU, NVVM, ROCM], ops, arguments, wanted);
 }
 
@@ -76,6 +76,39 @@ fn bf16_keeps_its_range_on_the_way_to_f16() {
         %quotient = arith.divf %a, %b : f32
         %result = arith.truncf %quotient : f32 to f16";
     gives(ops, &[float("bf16", 3.0 * 2_f64.powi(40)), float("bf16", 2_f64.powi(39))], float("f16", 6.0));
+}
+
+#[test]
+fn a_narrow_fma_rounds_once() {
+    // Each product is halfway between two floats, and the addend is too small for f32 to keep.
+    for (ty, step, tiny) in
+        [("bf16", 2_f64.powi(-7), 2_f64.powi(-100)), ("f16", 2_f64.powi(-10), 2_f64.powi(-24))]
+    {
+        let ops = format!("%result = math.fma %x0, %x1, %x2 : {ty}");
+        for (steps, addend, wanted) in
+            [(3.0, tiny, 5.0), (3.0, -tiny, 4.0), (1.0, -tiny, 1.0), (1.0, 0.0, 2.0)]
+        {
+            let arguments = [float(ty, 24.0), float(ty, 1.0 + steps * step), float(ty, addend)];
+            gives(&ops, &arguments, float(ty, 16.0 * (1.5 + wanted * step)));
+        }
+    }
+}
+
+#[test]
+fn integers_of_unusual_widths_fold_away() {
+    let ops = "%wide = arith.extui %x0 : i64 to i128\n%result = arith.trunci %wide : i128 to i64";
+    gives(ops, &[int("i64", -7)], int("i64", -7));
+    let ops = "%wide = arith.extsi %x0 : i32 to i128\n%result = arith.trunci %wide : i128 to i64";
+    gives(ops, &[int("i32", -7)], int("i64", -7));
+    let ops = "%table = arith.constant dense<[1, -2, 3]> : tensor<3xi24>
+        %words = arith.extsi %table : tensor<3xi24> to tensor<3xi32>
+        %result = tensor.extract %words[%x0] : tensor<3xi32>";
+    gives(ops, &[int("index", 1)], int("i32", -2));
+    let ops = "%byte = arith.constant 29 : i8
+        %nibble = arith.trunci %byte : i8 to i4
+        %word = arith.extsi %nibble : i4 to i32
+        %result = arith.addi %word, %x0 : i32";
+    gives(ops, &[int("i32", 10)], int("i32", 7));
 }
 
 #[test]
