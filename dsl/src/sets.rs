@@ -129,13 +129,23 @@ pub(crate) static SHAPES: LazyLock<Vec<Shape>> = LazyLock::new(|| {
             all.extend(ranks.chain([None]).map(|rank| Shape { container, rank, is_static: false }));
         }
     }
+    // A scalable vector is not static.
+    all.extend((1..=MAX_RANK).map(|rank| Shape {
+        container: Container::Vector,
+        rank: Some(rank),
+        is_static: false,
+    }));
     all
 });
 
 impl Shape {
     /// An example of a type of this shape.
     pub(crate) fn around(&self, element: &str) -> String {
-        let size = if self.is_static { "4x" } else { "?x" };
+        let size = match self.container {
+            _ if self.is_static => "4x",
+            Container::Vector => "[4]x",
+            Container::Scalar | Container::Tensor | Container::Memref => "?x",
+        };
         let sizes = match self.rank {
             None => "*x".to_owned(),
             Some(rank @ ..=16) => size.repeat(rank as usize),

@@ -3,11 +3,12 @@
 //! the answer serves.
 
 use crate::{
+    nan,
     permissions::loose_flags,
     refinement::{Reading, Refinement},
     store::hexadecimal,
 };
-use downhaul_dsl::cases::{Case, Condition, Lane, Quantity, TermKind};
+use downhaul_dsl::cases::{Case, Condition, Element, Lane, Quantity, TermKind};
 use sha2::{Digest, Sha256};
 use std::collections::{HashMap, HashSet};
 
@@ -42,6 +43,14 @@ fn without_limits(lane: &Lane) -> Lane {
         conditions,
         ..lane.clone()
     }
+}
+
+/// The lane with integers in place of the numbers that it only moves.
+fn on_integers(lane: &Lane) -> Option<Lane> {
+    let (mut lane, integer) = (nan::only_moves(lane).then(|| lane.clone())?, Element::named("i64")?);
+    lane.terms.iter_mut().filter(|term| !term.element.is_int()).for_each(|term| term.element = integer);
+    lane.conditions.clear();
+    Some(lane)
 }
 
 impl<'c> View<'c> {
@@ -124,6 +133,6 @@ impl Answers {
         (!self.0.is_empty()).then_some(())?;
         let answer =
             |lane: &Lane| self.0.get(&Refinement::of(lane, Reading::Format1).ok()?.formula()).cloned();
-        answer(lane).or_else(|| answer(&without_limits(lane)))
+        answer(lane).or_else(|| answer(&without_limits(lane))).or_else(|| answer(&on_integers(lane)?))
     }
 }

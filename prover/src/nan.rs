@@ -1,6 +1,7 @@
 //! Where the bits of a NaN matter. An op that computes a NaN may give it any sign and payload. That costs the solver a
 //! choice, so it is modelled only where something can see it.
 
+use crate::permissions;
 use downhaul_dsl::cases::{Attribute, Lane, Operation, TermKind};
 
 /// The ops that hand on their operands' bits, but for the sign. TOSA says of its `abs` and `negate` only that NaN
@@ -9,7 +10,24 @@ const KEEP_BITS: &str = "select copy identity negf fneg negate neg absf fabs abs
     conj constant_like bitcast bitcast_convert";
 
 fn mnemonic(op: &Operation) -> &str {
-    op.name.rsplit('.').next().unwrap_or_default().trim_start_matches("broadcast_")
+    permissions::mnemonic(op).trim_start_matches("broadcast_")
+}
+
+/// Whether all that is no integer is only chosen between, and never looked at or computed. What holds of such a lane
+/// on integers then holds of the bits of any type.
+pub(crate) fn only_moves(lane: &Lane) -> bool {
+    let is_int = |&term: &usize| lane.terms[term].element.is_int();
+    lane.terms.iter().enumerate().all(|(index, term)| match &term.kind {
+        TermKind::Input { .. } => true,
+        TermKind::Op(op)
+            if op.attributes.is_empty() && ["select", "copy", "identity"].contains(&mnemonic(op)) =>
+        {
+            true
+        }
+        TermKind::Op(op) => is_int(&index) && op.operands.iter().all(is_int),
+        TermKind::Cast(of) => is_int(&index) && is_int(of),
+        TermKind::Int(_) | TermKind::Float(_) | TermKind::Computed { .. } => is_int(&index),
+    })
 }
 
 /// Whether a NaN that the term gives is one that it makes up.

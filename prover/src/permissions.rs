@@ -11,6 +11,8 @@ pub(crate) const ACCURACY: &str = "result_accuracy";
 /// The ops that only compare, choose, convert or round to an integer. Those flags allow them nothing.
 const UNAFFECTED: &str = "negf fneg absf fabs copysign cmpf fcmp select extf fpext truncf fptrunc maximumf minimumf \
     maxnumf minnumf maximum minimum maxnum minnum clampf ceil floor trunc round roundeven isnan isinf isfinite isnormal";
+/// But two of these that both have `contract` may cancel.
+const CONVERSIONS: [&str; 4] = ["extf", "fpext", "truncf", "fptrunc"];
 const ARITHMETIC: [&str; 8] = ["addf", "subf", "mulf", "divf", "fadd", "fsub", "fmul", "fdiv"];
 
 /// Each flag of an op: the number of its attribute, its name, and whether it is set if that is known.
@@ -32,13 +34,7 @@ pub(crate) fn loose_flags<'l>(refinement: &Refinement<'l>, side: usize) -> BTree
 
 /// The leeway that the replacement has and the source lacks, if there is any.
 pub(crate) fn added(refinement: &Refinement) -> Option<String> {
-    let accuracies = |side| {
-        let all = refinement.own_ops(side).filter_map(|(_, op)| op.attribute(ACCURACY));
-        all.map(|it| if let Attribute::Matched(number) = *it { Some(number) } else { None })
-            .collect::<BTreeSet<_>>()
-    };
-    let (old, new) = (accuracies(0), accuracies(1));
-    if old != new || new.contains(&None) {
+    if !keeps_accuracy(refinement) {
         return Some(format!("it does not keep `{ACCURACY}` as it is"));
     }
     refinement.own_ops(1).find_map(|(term, op)| {
@@ -50,7 +46,19 @@ pub(crate) fn added(refinement: &Refinement) -> Option<String> {
     })
 }
 
-fn mnemonic(op: &Operation) -> &str {
+/// Whether no op has an accuracy, or each new op is one of the old ones with the accuracy that all those have.
+fn keeps_accuracy(refinement: &Refinement) -> bool {
+    let ops = |side| refinement.own_ops(side).map(|(_, op)| (mnemonic(op), op.attribute(ACCURACY)));
+    let is_kept = |(name, accuracy): (&str, Option<&Attribute>)| {
+        let mut old = ops(0).filter(|old| old.0 == name).peekable();
+        matches!(accuracy, None | Some(Attribute::Matched(_)))
+            && old.peek().is_some()
+            && old.all(|old| old.1 == accuracy)
+    };
+    ops(0).chain(ops(1)).all(|(_, accuracy)| accuracy.is_none()) || ops(1).all(is_kept)
+}
+
+pub(crate) fn mnemonic(op: &Operation) -> &str {
     op.name.rsplit('.').next().unwrap_or_default()
 }
 
@@ -70,8 +78,9 @@ fn is_granted(refinement: &Refinement, (term, op): (usize, &Operation), number: 
     };
     let replaced = || refinement.own_ops(0);
     refinement.ops(0).any(|(_, old)| has_it(old))
-        && (!could_use_it(op)
-            || replaced().any(|(_, old)| has_it(old) && could_use_it(old))
+        && (!could_use_it(op) && !(flag == "contract" && CONVERSIONS.contains(&mnemonic(op)))
+            || could_use_it(op)
+                && replaced().any(|(_, old)| has_it(old) && could_use_it(old))
                 && replaced().all(|(_, old)| has_it(old) || !could_use_it(old))
             || refinement.ops(0).any(|(old_term, old)| has_it(old) && stands_for(old_term, old)))
 }

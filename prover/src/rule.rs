@@ -54,7 +54,8 @@ fn nan_signs(lane: &Lane) -> Option<Refinement<'_>> {
             && !nan::is_computed(lane, old)
             && nan::sign(lane, old) != nan::sign(lane, new)
     };
-    let refinement = lane.results.iter().any(may_differ).then(|| Refinement::of(lane, Reading::NanSigns))?;
+    let refinement = (lane.results.iter().any(may_differ) && !nan::only_moves(lane))
+        .then(|| Refinement::of(lane, Reading::NanSigns))?;
     refinement.ok().filter(|refinement| !refinement.is_trivial())
 }
 

@@ -121,6 +121,12 @@ fn right_verdicts_of_format_1_serve_without_a_solver() {
             _ => panic!("{line}"),
         };
         let saved: String = project.read("r.verdicts").lines().skip(2).map(line).collect();
+        // A select also takes types that the first release left out.
+        let saved = saved.replace(
+            "Swap: proved for i1, i8, i16, i32, i64, index, f16, bf16, f32, f64",
+            "Swap: proved for i1, i8, i16, i32, i64, ui8, ui16, ui32, ui64, index, f16, bf16, f32, f64, \
+             complex<f32>, complex<f64>, types that are no numbers",
+        );
         assert_eq!(project.prove("no-solver", &[]).output(), saved);
         project.edit("r.haul", |rules| {
             format!("// The second line of the verdicts is about other text.\n{rules}")

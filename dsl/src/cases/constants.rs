@@ -255,6 +255,9 @@ impl Tracer<'_, '_> {
                 self.world.type_held_by(of).is_some_and(|ty| self.world.domain(ty.shape) == SCALAR);
             if !self.world.is_surely_present(of) {
                 return Ok(None);
+            } else if matches!(question, Question::Same(a, b) if self.world.is_loosely_typed(a) || self.world.is_loosely_typed(b))
+            {
+                return Err("only the types may differ".to_owned());
             } else if !is_scalar {
                 return Err("only some element differs".to_owned());
             }

@@ -13,11 +13,11 @@ use std::collections::HashSet;
 const MAX_CASES: usize = 20_000;
 
 pub(super) fn cases<'p>(
-    plan: &'p Plan<'p>,
-    rule: Placed<'p, Rule>,
+    places: &[(&'p Plan<'p>, Placed<'p, Rule>)],
     universe: Universe,
     vocabulary: Vocabulary,
 ) -> Result<Vec<Case>, String> {
+    let (plan, rule) = places[0];
     let root = &rule.it.root;
     if !((vocabulary.has_meaning)(&root.name)
         || is_constant(root)
@@ -27,17 +27,17 @@ pub(super) fn cases<'p>(
     } else if let Some(name) = unknown_type(rule.it) {
         return Err(format!("it names {name}, which has no meaning"));
     }
-    let mut worlds = plan.worlds(universe, |world| case(world, rule, vocabulary)).with_guesses(MAX_CASES);
-    let mut seen = HashSet::new();
-    let mut cases = Vec::new();
-    while let Some(case) = worlds.next().filter(|_| !worlds.is_sample() && cases.len() < MAX_CASES) {
-        cases.extend(seen.insert(case.clone()).then_some(case));
+    let (mut seen, mut cases) = (HashSet::new(), Vec::new());
+    for &(plan, rule) in places {
+        let mut worlds = plan.worlds(universe, |world| case(world, rule, vocabulary)).with_guesses(MAX_CASES);
+        while let Some(case) = worlds.next().filter(|_| !worlds.is_sample() && cases.len() < MAX_CASES) {
+            cases.extend(seen.insert(case.clone()).then_some(case));
+        }
+        if !worlds.is_complete() || cases.len() == MAX_CASES {
+            return Err("it has too many cases".to_owned());
+        }
     }
-    match cases.is_empty() {
-        _ if !worlds.is_complete() || cases.len() == MAX_CASES => Err("it has too many cases".to_owned()),
-        true => Err("it never fires".to_owned()),
-        false => Ok(cases),
-    }
+    if cases.is_empty() { Err("it never fires".to_owned()) } else { Ok(cases) }
 }
 
 /// A type that the rule fires on because it names it, and that no world has.
@@ -72,7 +72,7 @@ fn case<'p>(world: &mut World<'p>, rule: Placed<'p, Rule>, vocabulary: Vocabular
     let invalid = invalid.filter(|_| is_unchecked(world, &matched, &types));
     let (lane, gap) = match fired {
         Some((frame, replacement)) => {
-            Tracer::new(world, vocabulary, rule.it, &frame).lane(op, &replacement, is_doubtful)
+            Tracer::new(world, vocabulary, rule, &frame).lane(op, &replacement, is_doubtful)
         }
         None => (Err(world.ledger.gap.take()?), None),
     };

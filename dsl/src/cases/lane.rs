@@ -25,7 +25,7 @@ pub enum Shapes {
     Scalar,
     /// Their vectors and tensors have static shapes.
     Static,
-    /// Some tensor has a size or rank that is known only at run time.
+    /// Some size or rank is known only at run time.
     Dynamic,
     /// Some value is a memref.
     Memref,

@@ -20,6 +20,7 @@ use crate::{
     sets::{NO_NUMBER, of_class},
     typed::Rule,
 };
+use std::{collections::HashMap, ptr};
 
 /// One rule.
 pub struct Subject<'p> {
@@ -35,8 +36,8 @@ pub struct Subject<'p> {
     pub trusted_pass: Option<&'p str>,
     /// Whether its pass demands a proof.
     pub must_be_proved: bool,
-    plan: &'p Plan<'p>,
-    rule: Placed<'p, Rule>,
+    /// The rule in its own pass, and then in each that uses it with other type rules.
+    places: Vec<(&'p Plan<'p>, Placed<'p, Rule>)>,
 }
 
 /// What the prover knows of ops, by their names.
@@ -51,21 +52,21 @@ pub struct Vocabulary {
 impl Subject<'_> {
     /// The name of the op that it matches.
     pub fn root(&self) -> &str {
-        &self.rule.it.root.name
+        &self.places[0].1.it.root.name
     }
 
     /// Its cases on all that it fires on, or why there are none.
     pub fn cases(&self, vocabulary: Vocabulary) -> Result<Vec<Case>, String> {
-        let named = Universe::of_rule(self.rule.it).elements;
+        let named = Universe::of_rule(self.places[0].1.it).elements;
         let universe = Universe { elements: named | NO_NUMBER, ..Universe::WHOLE };
-        explore::cases(self.plan, self.rule, universe, vocabulary)
+        explore::cases(&self.places, universe, vocabulary)
     }
 
     /// Its cases on the integers and real floats that the checks range over. Verdicts of format 1 are about these.
     pub fn real_cases(&self, vocabulary: Vocabulary) -> Result<Vec<Case>, String> {
-        let mut universe = Universe::of_rule(self.rule.it);
+        let mut universe = Universe::of_rule(self.places[0].1.it);
         universe.elements &= !of_class(Class::Complex);
-        explore::cases(self.plan, self.rule, universe, vocabulary)
+        explore::cases(&self.places[..1], universe, vocabulary)
     }
 }
 
@@ -73,8 +74,22 @@ impl Compiled {
     /// What `action` makes of each rule, pass by pass and in the order written.
     pub fn map_rules<T>(&self, mut action: impl FnMut(&Subject) -> T) -> Vec<T> {
         let (budget, mut all) = (check::budget(), Vec::new());
-        for pass in &self.program.passes {
-            let plan = Plan::new(&self.program, pass, &budget);
+        let plans: Vec<_> =
+            self.program.passes.iter().map(|pass| Plan::new(&self.program, pass, &budget)).collect();
+        let mut uses = HashMap::<_, Vec<_>>::new();
+        for plan in plans.iter().filter(|plan| plan.pass().converts_types) {
+            for &rule in
+                plan.rules.iter().filter(|rule| rule.context > 0 && plan.pass_of(rule.context).converts_types)
+            {
+                uses.entry(ptr::from_ref(rule.it)).or_default().push((plan, rule));
+            }
+        }
+        for (pass, plan) in self.program.passes.iter().zip(&plans) {
+            let places = |it| {
+                let mut others = uses.get(&ptr::from_ref(it)).cloned().unwrap_or_default();
+                others.retain(|(user, _)| !user.converts_as(plan));
+                [vec![(plan, Placed { it, context: 0 })], others].concat()
+            };
             all.extend(pass.rules().map(|it| {
                 action(&Subject {
                     pass: &pass.name,
@@ -83,8 +98,7 @@ impl Compiled {
                     claims: &it.claims,
                     trusted_pass: pass.trusted.as_deref(),
                     must_be_proved: pass.must_be_proved,
-                    plan: &plan,
-                    rule: Placed { it, context: 0 },
+                    places: places(it),
                 })
             }));
         }

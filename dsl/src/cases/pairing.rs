@@ -9,7 +9,7 @@ use super::trace::{MOVES, Tracer};
 use crate::{
     model::{NodeId, Source, Val, ValueId, exact::Holder, exact::Origin},
     ops::is_constant,
-    sets::{Container, Set, shapes},
+    sets::{Container, MAX_RANK, Set, in_container, shapes},
     typed::Elementwise,
 };
 use std::collections::{BTreeSet, HashMap};
@@ -79,28 +79,36 @@ impl Pairing<'_, '_, '_> {
         if self.demands.iter().all(is_met) {
             return Ok(());
         }
-        // Static shapes are checked by the verifier and the driver. But `pointwise` aligns the first dimensions of a
-        // lower rank, where NumPy aligns the last.
-        let mixes_ranks = self.broadcasts.iter().any(|&(_, mixes)| mixes);
-        let mut values = self.matched.clone();
-        values.extend(
-            self.extents
-                .keys()
-                .copied()
-                .map(|value| value.0)
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .map(ValueId),
-        );
-        let aligns_alike =
-            !mixes_ranks || new.iter().all(|op| !self.tracer.world.ledger.elementwise.contains_key(op));
+        // Where the results and all that the new ops touch have static shapes, the verifier and the driver check them.
+        let mut values = results.concat();
+        new.iter().for_each(|&op| values.extend(self.data_of(op)));
+        let aligns_alike = new.iter().all(|&op| !self.may_misalign(op));
         let world = &mut *self.tracer.world;
-        let statics = shapes(|shape| shape.is_static);
-        let is_static = |&value: &ValueId| {
+        let checked = shapes(|shape| shape.is_static || shape.container == Container::Vector);
+        let is_checked = |&value: &ValueId| {
             let shape = world.graph.value(value).ty.shape;
-            world.domain(shape) & !statics == 0 || !world.is_vague(shape) && world.is_in(shape, statics)
+            world.domain(shape) & !checked == 0 || !world.is_vague(shape) && world.is_in(shape, checked)
         };
-        if aligns_alike && values.iter().all(is_static) { Ok(()) } else { Err(SIZES.to_owned()) }
+        if aligns_alike && values.iter().all(is_checked) { Ok(()) } else { Err(SIZES.to_owned()) }
+    }
+
+    /// The op's inputs, and then its results.
+    fn data_of(&mut self, op: NodeId) -> Vec<ValueId> {
+        let node = self.tracer.world.graph.node(op);
+        let lists = [node.groups.first().unwrap_or(&node.operands).clone(), node.results.clone()];
+        lists.iter().flat_map(|list| self.values(list)).collect()
+    }
+
+    /// Whether it is an op for operands of one rank that may get others. NumPy aligns their last dimensions, `pointwise`
+    /// aligns the first, and TOSA refuses them.
+    fn may_misalign(&mut self, op: NodeId) -> bool {
+        let (values, world) = (self.data_of(op), &self.tracer.world);
+        let needs_one_rank =
+            world.ledger.elementwise.contains_key(&op) || world.graph.node(op).def.dialect() == "tosa";
+        let have_one_rank = (0..MAX_RANK).any(|rank| {
+            values.iter().all(|&value| self.shapes_of(value) & !shapes(|shape| shape.rank == Some(rank)) == 0)
+        });
+        needs_one_rank && !have_one_rank && self.broadcasts.iter().any(|&(_, mixes_ranks)| mixes_ranks)
     }
 
     /// The extent with all that is known to broadcast to it.
@@ -187,9 +195,10 @@ impl Pairing<'_, '_, '_> {
 
     /// The extent of an operand that is either a single element or like the others.
     fn extent_unless_single(&mut self, operand: ValueId) -> Result<Option<Extent>, String> {
-        let (extent, world) = (self.extent(operand)?, &mut *self.tracer.world);
+        let extent = self.extent(operand)?;
+        let (is_known_single, world) = (self.are_equal(&extent, &Extent::new()), &mut *self.tracer.world);
         let shape = world.graph.value(operand).ty.shape;
-        let is_single = extent.is_empty() || !world.is_vague(shape) && world.is_in(shape, single());
+        let is_single = is_known_single || !world.is_vague(shape) && world.is_in(shape, single());
         self.equal.extend(is_single.then(|| [extent.clone(), Extent::new()]));
         Ok((!is_single).then_some(extent))
     }
@@ -284,9 +293,7 @@ impl Pairing<'_, '_, '_> {
 
     fn broadcast(&mut self, op: NodeId, operands: &[ValueId], mixes_ranks: bool) -> Result<Extent, String> {
         let extents = operands.iter().map(|&operand| self.extent(operand)).collect::<Result<Vec<_>, _>>()?;
-        if self.broadcasts.iter().any(|&(_, mixes)| mixes)
-            && self.tracer.world.ledger.elementwise.contains_key(&op)
-        {
+        if self.tracer.new_ops.contains(&op) && self.may_misalign(op) {
             extents.windows(2).for_each(|pair| self.relate(op, pair[0].clone(), pair[1].clone()));
         }
         self.broadcasts.extend((extents.len() > 1).then_some((op, mixes_ranks)));
@@ -302,9 +309,10 @@ impl Pairing<'_, '_, '_> {
             matches!(world.origin_of(&constant(&operands[operands.len() - 1])), Some(Origin::Stored { number, .. }) if *number == it.lane)
         });
         let counts_source = lanes.filter(|it| {
-            self.matched
-                .iter()
-                .any(|&value| world.root(world.graph.value(value).ty.shape) == world.root(it.counted.shape))
+            world.domain(it.counted.shape) & !in_container(Container::Vector) == 0
+                && self.matched.iter().any(|&value| {
+                    world.root(world.graph.value(value).ty.shape) == world.root(it.counted.shape)
+                })
         });
         let is_of_source = self.matched.iter().any(|value| extent.contains(&value.0));
         let is_single = self.are_equal(&extent, &Extent::new());

@@ -2,7 +2,7 @@
 
 use super::{Class, Element, Lane, Operation, Term, TermKind, Vocabulary, pairing};
 use crate::{
-    model::{Frame, NodeId, Source, Val, ValueId, World},
+    model::{Frame, NodeId, Placed, Source, Val, ValueId, World},
     ops::is_constant,
     sets::{ELEMENTS, USUAL},
     typed::{Rule, TARGETS, Var},
@@ -47,11 +47,19 @@ pub(super) struct Tracer<'w, 'p> {
     /// The ops in the meanings of those that were matched with their operands swapped.
     commuted: HashSet<NodeId>,
     vocabulary: Vocabulary,
+    /// The `use` through which the rule came, or 0.
+    context: usize,
     depth: usize,
 }
 
 impl<'w, 'p> Tracer<'w, 'p> {
-    pub(super) fn new(world: &'w mut World<'p>, vocabulary: Vocabulary, rule: &Rule, frame: &Frame) -> Self {
+    pub(super) fn new(
+        world: &'w mut World<'p>,
+        vocabulary: Vocabulary,
+        rule: Placed<Rule>,
+        frame: &Frame,
+    ) -> Self {
+        let (context, rule) = (rule.context, rule.it);
         let variables = rule.definition.routine.variables.iter().enumerate();
         let named = variables.filter(|(_, variable)| variable.named).rev();
         let names =
@@ -70,6 +78,7 @@ impl<'w, 'p> Tracer<'w, 'p> {
             gap,
             commuted,
             vocabulary,
+            context,
             depth,
         }
     }
@@ -118,7 +127,7 @@ impl<'w, 'p> Tracer<'w, 'p> {
             let node = self.world.graph.node(op);
             let (def, results) = (node.def.clone(), node.results.items().unwrap_or_default().to_vec());
             let ends_body = |generic: &NodeId| self.body_of(*generic).is_some_and(|(_, last)| last == op);
-            if is_constant(&def)
+            if self.is_plain_constant(op)
                 || def.name == "llvm.mlir.poison"
                 || self.world.ledger.declarations.contains(&op)
                 || self.world.ledger.elementwise.keys().any(ends_body)
@@ -141,18 +150,28 @@ impl<'w, 'p> Tracer<'w, 'p> {
     fn settings(&mut self) {
         let Self { world, lane, .. } = self;
         lane.targets = TARGETS.to_vec();
+        if self.context > 0 {
+            lane.settings.push(format!("the pass `{}` uses the rule", world.plan.pass().name));
+        }
+        for option in
+            world.plan.pass_of(self.context).options.iter().filter(|option| !option.assumes.is_empty())
+        {
+            // Only an option that the rule has asked about is known to be on.
+            let is_on = match world.settings.iter().find(|(name, _)| *name == option.name) {
+                _ if self.context > 0 => {
+                    world.option(self.context, &option.name, &option.kind).is_ok_and(|it| world.truth(&it))
+                }
+                setting => setting.is_some_and(|(_, val)| world.known(val) == Val::Bool(true)),
+            };
+            lane.assumes.extend(option.assumes.iter().filter(|_| is_on).cloned());
+        }
         for (name, val) in &world.settings {
             match world.known(val) {
                 Val::Text(only) if name == "target" => lane.targets.retain(|&target| target == &*only),
                 Val::Case(index) if name == "target" => {
                     lane.targets.retain(|&target| world.cases_at(index).contains(&Some(target)))
                 }
-                known => {
-                    let mut options = world.plan.pass().options.iter();
-                    let option = options.find(|option| option.name == *name && known == Val::Bool(true));
-                    lane.assumes.extend(option.into_iter().flat_map(|option| option.assumes.clone()));
-                    lane.settings.extend(world.fact(name, val));
-                }
+                _ => lane.settings.extend(world.fact(name, val)),
             }
         }
     }
@@ -212,9 +231,7 @@ impl<'w, 'p> Tracer<'w, 'p> {
                 let (term, element) = (self.term(&Val::Value(other))?, self.element(&val)?);
                 self.cast(term, element)
             }
-            Source::Result(op, index) if !is_constant(&self.world.graph.node(op).def) => {
-                self.result(op, index)
-            }
+            Source::Result(op, index) if !self.is_plain_constant(op) => self.result(op, index),
             Source::Result(op, _) if self.world.graph.node(op).others.is_none() => self.input(value, true),
             Source::Unknown => self.input(value, false),
             Source::Result(..) | Source::Literal => {
@@ -223,6 +240,14 @@ impl<'w, 'p> Tracer<'w, 'p> {
                 self.held(&constant.unwrap_or(Val::Absent), element)
             }
         }
+    }
+
+    /// Whether the op gives what its one attribute holds.
+    fn is_plain_constant(&self, op: NodeId) -> bool {
+        let (def, meanings) = (&self.world.graph.node(op).def, &self.world.plan.program.meanings);
+        is_constant(def)
+            && (def.attributes.len(), def.operands.len()) == (1, 0)
+            && meanings.iter().all(|meaning| meaning.root.name != def.name)
     }
 
     /// The values that the op stands for, if a `meaning` is about it.

@@ -402,6 +402,9 @@ impl<'p> World<'p> {
             if let Val::Bool(bit) = literal { Val::Int(bit.into()) } else { literal },
             self.built_type(frame, ty),
         );
+        if self.is_exact() && !self.is_in(ty.element, self.fitting(&literal)) {
+            return Err(Stop::Mismatch("a literal does not fit its type"));
+        }
         self.verified(span, |world| {
             let problem = if !world.is_in(ty.element, world.fitting(&literal)) {
                 "does not fit"

@@ -6,7 +6,7 @@ use crate::{
     sets::Set,
     typed::{Definition, Expr, Member, Pass, PassOption, Program, Routine, Rule, Use, Verdict},
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::{
     cell::RefCell,
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
@@ -126,6 +126,24 @@ impl<'p> Plan<'p> {
 
     pub(crate) fn pass(&self) -> &'p Pass {
         self.contexts[0].pass
+    }
+
+    pub(crate) fn pass_of(&self, context: usize) -> &'p Pass {
+        self.contexts[context].pass
+    }
+
+    /// Whether it surely converts types as the other does.
+    pub(crate) fn converts_as(&self, other: &Self) -> bool {
+        let distinct = |plan: &Self| {
+            let mut seen = FxHashSet::default();
+            plan.type_rules
+                .iter()
+                .map(|rule| std::ptr::from_ref(rule.it))
+                .filter(|&rule| seen.insert(rule))
+                .collect::<Vec<_>>()
+        };
+        distinct(self) == distinct(other)
+            && self.type_rules.iter().all(|rule| rule.it.routine.enabled.is_empty())
     }
 
     pub(crate) fn own_rules(&self) -> impl Iterator<Item = Placed<'p, Rule>> {

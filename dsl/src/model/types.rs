@@ -35,7 +35,7 @@ impl Universe {
         Self::of(rule.match_steps())
     }
 
-    /// The usual elements in scalars, vectors and ranked tensors, and whatever else the steps speak of.
+    /// The usual elements in scalars, vectors of fixed length and ranked tensors, and whatever else the steps speak of.
     pub(crate) fn of(steps: &[Step]) -> Self {
         let (memrefs, unranked) = (in_container(Container::Memref), shapes(|shape| shape.rank.is_none()));
         let (mut elements, mut left_out) = (USUAL, [memrefs, unranked]);
@@ -50,7 +50,8 @@ impl Universe {
             _ => {}
         };
         each_expr(steps, &mut |expr| expr.walk(&mut note));
-        Self { elements, shapes: !(left_out[0] | left_out[1]), is_whole: false }
+        let scalable = shapes(|shape| shape.container == Container::Vector && !shape.is_static);
+        Self { elements, shapes: !(left_out[0] | left_out[1] | scalable), is_whole: false }
     }
 }
 
@@ -65,7 +66,16 @@ impl<'p> World<'p> {
     pub(crate) fn new_type(&mut self, shape: Set, element: Set, vague: bool) -> Ty {
         static UNIQUE: LazyLock<Set> =
             LazyLock::new(|| shapes(|shape| shape.rank.is_none_or(|rank| rank == 0)));
-        Ty { shape: self.unknown(shape, *UNIQUE, vague), element: self.unknown(element, !NO_NUMBER, vague) }
+        // Two tensors or memrefs can also differ in their encoding or layout.
+        let unique = if self.is_exact() && self.universe.is_whole {
+            SCALAR | in_container(Container::Vector)
+        } else {
+            Set::MAX
+        };
+        Ty {
+            shape: self.unknown(shape, *UNIQUE & unique, vague),
+            element: self.unknown(element, !NO_NUMBER, vague),
+        }
     }
 
     pub(super) fn canonical(&self, ty: Ty) -> Ty {
@@ -220,7 +230,9 @@ impl<'p> World<'p> {
             }
         };
         let rank = sizes.items().map(|sizes| sets::MAX_RANK.min(sizes.len() as u32));
-        let set = container & shapes(|shape| shape.rank.is_some() && (rank.is_none() || shape.rank == rank));
+        let set = container
+            & shapes(|shape| shape.rank.is_some() && (rank.is_none() || shape.rank == rank))
+            & shapes(|shape| shape.is_static || shape.container != Container::Vector);
         let make = |world: &mut Self| {
             Val::Type(world.new_type(if set == 0 { container } else { set }, USUAL, !set.is_power_of_two()))
         };

@@ -3,8 +3,8 @@
 use super::{Origin, Question};
 use crate::{
     model::{Flow, NodeId, Source, Stop, Ty, Val, ValueId, World},
-    ops::{AttrDef, AttrKind, Presence, is_constant},
-    sets::{Class, Element, elements, of_class},
+    ops::{AttrDef, AttrKind, Law, Presence, is_constant},
+    sets::{Class, Container, Element, elements, in_container, of_class},
     typed::Kind,
 };
 
@@ -75,6 +75,15 @@ impl<'p> World<'p> {
                 Some(self.element_of(ty))
             }
             _ => None,
+        }
+    }
+
+    /// Whether the attribute may have another type than the value that it defines, as those of LLVM's constants can.
+    pub(crate) fn is_loosely_typed(&self, attribute: &Val) -> bool {
+        let Some(Holder::Value(value)) = self.holder(attribute) else { return false };
+        match self.graph.value(value).source {
+            Source::Result(op, _) => self.graph.node(op).def.laws.contains(&Law::HoldsNumbers),
+            _ => self.domain(self.graph.value(value).ty.shape) & !in_container(Container::Tensor) != 0,
         }
     }
 
@@ -154,7 +163,8 @@ impl<'p> World<'p> {
         let is_present = [&a, &b].map(|attribute| !self.equal(attribute, &Val::Absent));
         Some(match types {
             _ if is_present != [true, true] => is_present == [false, false],
-            [Some(first), Some(second)] => self.same_type(first, second) && self.ask(Question::Same(a, b)),
+            [Some(first), Some(second)] if self.same_type(first, second) => self.ask(Question::Same(a, b)),
+            [Some(_), Some(_)] if !self.is_loosely_typed(&a) && !self.is_loosely_typed(&b) => false,
             _ => self.any_answer(),
         })
     }
@@ -182,7 +192,7 @@ impl<'p> World<'p> {
         let is_float = *kind == Kind::Float;
         let number = match (kind, held) {
             (_, Val::Absent) => return Err(Stop::Mismatch("the attribute is absent")),
-            (Kind::Type, _) => return Ok(ty.map(Val::Type)),
+            (Kind::Type, _) => return Ok(ty.filter(|_| !self.is_loosely_typed(&attribute)).map(Val::Type)),
             (Kind::Int, Val::Bool(bit)) => Val::Int(bit.into()),
             (Kind::Int | Kind::Bool, number @ Val::Int(_)) => number,
             (Kind::Bool, _) if ty.is_none() => return Ok(None),

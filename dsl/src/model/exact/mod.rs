@@ -9,7 +9,7 @@ pub(crate) use attributes::Holder;
 
 use super::{Flow, Frame, NodeId, Stop, Ty, Val, ValueId, World};
 use crate::{
-    sets::{Container, SCALAR, in_container},
+    sets::{Container, NO_NUMBER, SCALAR, in_container},
     typed::{Elementwise, Function, Kind},
 };
 use rustc_hash::FxHashMap;
@@ -227,15 +227,33 @@ impl<'p> World<'p> {
                 let count = self.opaque(name, &[Val::Rank(self.root(ty.shape))]);
                 Some(self.with_origin(count, Origin::Count(ty)))
             }
+            // A type that is not known can have a width that none in the table has.
+            "width" => {
+                let element = self.as_type(first).element;
+                self.is_vague(element).then(|| self.computed())
+            }
+            // What is no number may be a vector or a memref in turn.
+            "elem" => {
+                let ty = self.as_type(first);
+                let may_nest =
+                    !self.lenient && !self.is_vague(ty.element) && self.is_in(ty.element, NO_NUMBER);
+                let shapes = SCALAR | in_container(Container::Vector) | in_container(Container::Memref);
+                let key = [Val::Width(self.root(ty.element))];
+                may_nest.then(|| {
+                    self.memo(name, &key, |world| {
+                        Val::Type(Ty { shape: world.new_type(shapes, NO_NUMBER, false).shape, ..ty })
+                    })
+                })
+            }
             // The answers change as the rule builds.
             "has_one_use" => Some(self.symbol(false, false)),
             "fresh_symbol" => Some(self.computed()),
 
             "is_float" | "is_int" | "is_unsigned" | "is_complex" | "is_scalar" | "is_vector"
             | "is_tensor" | "is_memref" | "is_ranked" | "is_static" | "is_contiguous" | "same_shape"
-            | "compatible" | "elem" | "with_elem" | "with_shape" | "tensor" | "real" | "complex"
-            | "width" | "rank" | "shape" | "int" | "power_of_two" | "with_entry" | "without" | "merged"
-            | "function_type" | "convert" | "field" | "entry" | "dim" => None,
+            | "compatible" | "with_elem" | "with_shape" | "tensor" | "real" | "complex" | "rank"
+            | "shape" | "int" | "power_of_two" | "with_entry" | "without" | "merged" | "function_type"
+            | "convert" | "field" | "entry" | "dim" => None,
             _ => return Err(self.refuse(format!("the function `{name}` has no meaning"))),
         })
     }
