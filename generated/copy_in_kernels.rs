@@ -51,7 +51,7 @@ pub mod copy_in_kernels {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Copy:41",
+        lines: "Copy:43",
     };
 
     /// This pass, for a command line.

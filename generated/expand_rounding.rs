@@ -25,7 +25,8 @@ pub mod expand_rounding {
     /// ```text
     /// def TowardZero : (arith.truncf<roundingmode = toward_zero> $x:T):R => {
     ///   let $nearest = (arith.truncf $x):R;
-    ///   pick(above(fabs((arith.extf $nearest):T), fabs($x)), stepped_outwards($nearest, -1), $nearest)
+    ///   let $back = (arith.extf $nearest):T;
+    ///   pick(pick(above($x, 0.0), above($back, $x), below($back, $x)), stepped_outwards($nearest, -1), $nearest)
     /// };
     /// ```
     /// From `arith_rounding.haul`.
@@ -46,29 +47,42 @@ pub mod expand_rounding {
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
             let nearest = rw.op("arith.truncf").operands([x]).result(r)?;
-            let extf = rw.op("arith.extf").operands([nearest]).result(t)?;
-            let absf = rw.op("math.absf").operands([extf]).result(extf.ty())?;
-            let absf_2 = rw.op("math.absf").operands([x]).result(x.ty())?;
+            let back = rw.op("arith.extf").operands([nearest]).result(t)?;
+            let constant = rw.constant_like("arith.constant", 0.0, x)?;
             let cmpf = rw
                 .op("arith.cmpf")
                 .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                .operands([absf, absf_2])
-                .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
+                .operands([x, constant])
+                .result(x.ty().with_elem(rw.ty("i1")?)?)?;
+            let cmpf_2 = rw
+                .op("arith.cmpf")
+                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
+                .operands([back, x])
+                .result(back.ty().with_elem(rw.ty("i1")?)?)?;
+            let cmpf_3 = rw
+                .op("arith.cmpf")
+                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
+                .operands([back, x])
+                .result(back.ty().with_elem(rw.ty("i1")?)?)?;
+            let select = rw
+                .op("arith.select")
+                .operands([cmpf, cmpf_2, cmpf_3])
+                .result(cmpf_2.ty())?;
             let bitcast = rw
                 .op("arith.bitcast")
                 .operands([nearest])
                 .result(nearest.ty().with_elem(rw.int_type(nearest.ty().width()?)?)?)?;
-            let constant = rw.constant_like("arith.constant", -1, bitcast)?;
+            let constant_2 = rw.constant_like("arith.constant", -1, bitcast)?;
             let addi = rw
                 .op("arith.addi")
-                .operands([bitcast, constant])
+                .operands([bitcast, constant_2])
                 .result(bitcast.ty())?;
             let bitcast_2 = rw.op("arith.bitcast").operands([addi]).result(nearest.ty())?;
-            let select = rw
+            let select_2 = rw
                 .op("arith.select")
-                .operands([cmpf, bitcast_2, nearest])
+                .operands([select, bitcast_2, nearest])
                 .result(bitcast_2.ty())?;
-            rw.replace([select])
+            rw.replace([select_2])
         }
     }
 
@@ -240,7 +254,9 @@ pub mod expand_rounding {
     /// def Op # Name : (Op $x:T):R if elem(T) == Integer && elem(R) == bf16 => {
     ///   let $nearest = (Op $x):with_elem(T, Float);
     ///   let $odd = (arith.andi (arith.ori $x, (arith.addi (arith.andi $x, Excess), Excess)), -1 - Excess);
-    ///   (arith.truncf pick(below(fabs($nearest), power_of_two(Precision)), $nearest, (Op $odd):type_of($nearest))):R
+    ///   let $is_short =
+    ///     (arith.andi below($nearest, power_of_two(Precision)), above($nearest, -power_of_two(Precision)));
+    ///   (arith.truncf pick($is_short, $nearest, (Op $odd):type_of($nearest))):R
     /// };
     /// ```
     /// From `arith_rounding.haul`, with `Op = arith.sitofp`, `Name = Word`, `Integer = i32`, `Float = f32`, `Precision = 24`, `Excess = 255`.
@@ -270,17 +286,23 @@ pub mod expand_rounding {
             let ori = rw.op("arith.ori").operands([x, addi]).result(x.ty())?;
             let constant_3 = rw.constant_like("arith.constant", -256, ori)?;
             let odd = rw.op("arith.andi").operands([ori, constant_3]).result(ori.ty())?;
-            let absf = rw.op("math.absf").operands([nearest]).result(nearest.ty())?;
-            let constant_4 = rw.constant_like("arith.constant", 16777216.0, absf)?;
+            let constant_4 = rw.constant_like("arith.constant", 16777216.0, nearest)?;
             let cmpf = rw
                 .op("arith.cmpf")
                 .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([absf, constant_4])
-                .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
+                .operands([nearest, constant_4])
+                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
+            let constant_5 = rw.constant_like("arith.constant", -16777216.0, nearest)?;
+            let cmpf_2 = rw
+                .op("arith.cmpf")
+                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
+                .operands([nearest, constant_5])
+                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
+            let is_short = rw.op("arith.andi").operands([cmpf, cmpf_2]).result(cmpf.ty())?;
             let sitofp = rw.op("arith.sitofp").operands([odd]).result(nearest.ty())?;
             let select = rw
                 .op("arith.select")
-                .operands([cmpf, nearest, sitofp])
+                .operands([is_short, nearest, sitofp])
                 .result(nearest.ty())?;
             let truncf = rw.op("arith.truncf").operands([select]).result(r)?;
             rw.replace([truncf])
@@ -293,7 +315,9 @@ pub mod expand_rounding {
     /// def Op # Name : (Op $x:T):R if elem(T) == Integer && elem(R) == bf16 => {
     ///   let $nearest = (Op $x):with_elem(T, Float);
     ///   let $odd = (arith.andi (arith.ori $x, (arith.addi (arith.andi $x, Excess), Excess)), -1 - Excess);
-    ///   (arith.truncf pick(below(fabs($nearest), power_of_two(Precision)), $nearest, (Op $odd):type_of($nearest))):R
+    ///   let $is_short =
+    ///     (arith.andi below($nearest, power_of_two(Precision)), above($nearest, -power_of_two(Precision)));
+    ///   (arith.truncf pick($is_short, $nearest, (Op $odd):type_of($nearest))):R
     /// };
     /// ```
     /// From `arith_rounding.haul`, with `Op = arith.sitofp`, `Name = Long`, `Integer = i64`, `Float = f64`, `Precision = 53`, `Excess = 2047`.
@@ -323,17 +347,25 @@ pub mod expand_rounding {
             let ori = rw.op("arith.ori").operands([x, addi]).result(x.ty())?;
             let constant_3 = rw.constant_like("arith.constant", -2048, ori)?;
             let odd = rw.op("arith.andi").operands([ori, constant_3]).result(ori.ty())?;
-            let absf = rw.op("math.absf").operands([nearest]).result(nearest.ty())?;
-            let constant_4 = rw.constant_like("arith.constant", 9007199254740992.0, absf)?;
+            let constant_4 = rw
+                .constant_like("arith.constant", 9007199254740992.0, nearest)?;
             let cmpf = rw
                 .op("arith.cmpf")
                 .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([absf, constant_4])
-                .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
+                .operands([nearest, constant_4])
+                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
+            let constant_5 = rw
+                .constant_like("arith.constant", -9007199254740992.0, nearest)?;
+            let cmpf_2 = rw
+                .op("arith.cmpf")
+                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
+                .operands([nearest, constant_5])
+                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
+            let is_short = rw.op("arith.andi").operands([cmpf, cmpf_2]).result(cmpf.ty())?;
             let sitofp = rw.op("arith.sitofp").operands([odd]).result(nearest.ty())?;
             let select = rw
                 .op("arith.select")
-                .operands([cmpf, nearest, sitofp])
+                .operands([is_short, nearest, sitofp])
                 .result(nearest.ty())?;
             let truncf = rw.op("arith.truncf").operands([select]).result(r)?;
             rw.replace([truncf])
@@ -346,7 +378,9 @@ pub mod expand_rounding {
     /// def Op # Name : (Op $x:T):R if elem(T) == Integer && elem(R) == bf16 => {
     ///   let $nearest = (Op $x):with_elem(T, Float);
     ///   let $odd = (arith.andi (arith.ori $x, (arith.addi (arith.andi $x, Excess), Excess)), -1 - Excess);
-    ///   (arith.truncf pick(below(fabs($nearest), power_of_two(Precision)), $nearest, (Op $odd):type_of($nearest))):R
+    ///   let $is_short =
+    ///     (arith.andi below($nearest, power_of_two(Precision)), above($nearest, -power_of_two(Precision)));
+    ///   (arith.truncf pick($is_short, $nearest, (Op $odd):type_of($nearest))):R
     /// };
     /// ```
     /// From `arith_rounding.haul`, with `Op = arith.uitofp`, `Name = Word`, `Integer = i32`, `Float = f32`, `Precision = 24`, `Excess = 255`.
@@ -376,17 +410,23 @@ pub mod expand_rounding {
             let ori = rw.op("arith.ori").operands([x, addi]).result(x.ty())?;
             let constant_3 = rw.constant_like("arith.constant", -256, ori)?;
             let odd = rw.op("arith.andi").operands([ori, constant_3]).result(ori.ty())?;
-            let absf = rw.op("math.absf").operands([nearest]).result(nearest.ty())?;
-            let constant_4 = rw.constant_like("arith.constant", 16777216.0, absf)?;
+            let constant_4 = rw.constant_like("arith.constant", 16777216.0, nearest)?;
             let cmpf = rw
                 .op("arith.cmpf")
                 .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([absf, constant_4])
-                .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
+                .operands([nearest, constant_4])
+                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
+            let constant_5 = rw.constant_like("arith.constant", -16777216.0, nearest)?;
+            let cmpf_2 = rw
+                .op("arith.cmpf")
+                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
+                .operands([nearest, constant_5])
+                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
+            let is_short = rw.op("arith.andi").operands([cmpf, cmpf_2]).result(cmpf.ty())?;
             let uitofp = rw.op("arith.uitofp").operands([odd]).result(nearest.ty())?;
             let select = rw
                 .op("arith.select")
-                .operands([cmpf, nearest, uitofp])
+                .operands([is_short, nearest, uitofp])
                 .result(nearest.ty())?;
             let truncf = rw.op("arith.truncf").operands([select]).result(r)?;
             rw.replace([truncf])
@@ -399,7 +439,9 @@ pub mod expand_rounding {
     /// def Op # Name : (Op $x:T):R if elem(T) == Integer && elem(R) == bf16 => {
     ///   let $nearest = (Op $x):with_elem(T, Float);
     ///   let $odd = (arith.andi (arith.ori $x, (arith.addi (arith.andi $x, Excess), Excess)), -1 - Excess);
-    ///   (arith.truncf pick(below(fabs($nearest), power_of_two(Precision)), $nearest, (Op $odd):type_of($nearest))):R
+    ///   let $is_short =
+    ///     (arith.andi below($nearest, power_of_two(Precision)), above($nearest, -power_of_two(Precision)));
+    ///   (arith.truncf pick($is_short, $nearest, (Op $odd):type_of($nearest))):R
     /// };
     /// ```
     /// From `arith_rounding.haul`, with `Op = arith.uitofp`, `Name = Long`, `Integer = i64`, `Float = f64`, `Precision = 53`, `Excess = 2047`.
@@ -429,17 +471,25 @@ pub mod expand_rounding {
             let ori = rw.op("arith.ori").operands([x, addi]).result(x.ty())?;
             let constant_3 = rw.constant_like("arith.constant", -2048, ori)?;
             let odd = rw.op("arith.andi").operands([ori, constant_3]).result(ori.ty())?;
-            let absf = rw.op("math.absf").operands([nearest]).result(nearest.ty())?;
-            let constant_4 = rw.constant_like("arith.constant", 9007199254740992.0, absf)?;
+            let constant_4 = rw
+                .constant_like("arith.constant", 9007199254740992.0, nearest)?;
             let cmpf = rw
                 .op("arith.cmpf")
                 .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([absf, constant_4])
-                .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
+                .operands([nearest, constant_4])
+                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
+            let constant_5 = rw
+                .constant_like("arith.constant", -9007199254740992.0, nearest)?;
+            let cmpf_2 = rw
+                .op("arith.cmpf")
+                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
+                .operands([nearest, constant_5])
+                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
+            let is_short = rw.op("arith.andi").operands([cmpf, cmpf_2]).result(cmpf.ty())?;
             let uitofp = rw.op("arith.uitofp").operands([odd]).result(nearest.ty())?;
             let select = rw
                 .op("arith.select")
-                .operands([cmpf, nearest, uitofp])
+                .operands([is_short, nearest, uitofp])
                 .result(nearest.ty())?;
             let truncf = rw.op("arith.truncf").operands([select]).result(r)?;
             rw.replace([truncf])
@@ -497,7 +547,7 @@ pub mod expand_rounding {
 
     static ORIGIN: Origin = Origin {
         file: "arith_rounding.haul",
-        lines: "TowardZero:11 Upward:17 Downward:17 TiesAway:26 SitofpWord:35 SitofpLong:35 UitofpWord:35 UitofpLong:35",
+        lines: "TowardZero:12 Upward:19 Downward:19 TiesAway:28 SitofpWord:37 SitofpLong:37 UitofpWord:37 UitofpLong:37",
     };
 
     /// This pass, for a command line.

@@ -78,7 +78,7 @@ pub mod fill_large_splats {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Fill:23",
+        lines: "Fill:25",
     };
 
     /// This pass, for a command line.

@@ -96,7 +96,7 @@ pub mod flatten_elementwise {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Flatten:50",
+        lines: "Flatten:52",
     };
 
     /// This pass, for a command line.

@@ -90,7 +90,7 @@ pub mod reassociate_reductions {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Addf:67 Mulf:67",
+        lines: "Addf:69 Mulf:69",
     };
 
     /// This pass, for a command line.

@@ -63,7 +63,7 @@ pub mod splat_to_linalg {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Splat:33",
+        lines: "Splat:35",
     };
 
     /// This pass, for a command line.

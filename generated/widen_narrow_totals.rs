@@ -17,7 +17,8 @@ pub mod widen_narrow_totals {
 
     /// ```text
     /// def Widen : (linalg.generic<$maps, $iterators, _...> [$inputs...], [$outputs...], $body):[Rs...]
-    ///   if len(Rs) > 0 && len(narrow_totals(root, Rs)) > 0 terminates "the new totals are f32" => {
+    ///   if len(Rs) > 0 && len(narrow_totals(root, Rs)) > 0 && !must_stay_in_place(root)
+    ///   terminates "the new totals are f32" => {
     ///   let [narrow, sums, numbers] = [narrow_totals(root, Rs), summed_outputs(root), range(len(Rs))];
     ///   let $starts = map(numbers, $outputs, |output, $start|
     ///     if output in narrow { pointwise(with_elem($start, f32), [$start], widened) } else { $start });
@@ -55,6 +56,10 @@ pub mod widen_narrow_totals {
             ensure(
                 (kept.len() as i64) > 0,
                 "`len(narrow_totals(root, Rs)) > 0` does not hold",
+            )?;
+            ensure(
+                !super::must_stay_in_place(rw, op)?,
+                "`!must_stay_in_place(root)` does not hold",
             )?;
             op.usual_types(&[])?;
             let narrow = narrow_totals_v2(rw, op, &rs)?;
@@ -482,7 +487,7 @@ pub mod widen_narrow_totals {
 
     static ORIGIN: Origin = Origin {
         file: "kernels.haul",
-        lines: "Widen:79",
+        lines: "Widen:96",
     };
 
     /// This pass, for a command line.
