@@ -78,7 +78,7 @@ fn is_granted(refinement: &Refinement, (term, op): (usize, &Operation), number: 
     };
     let replaced = || refinement.own_ops(0);
     refinement.ops(0).any(|(_, old)| has_it(old))
-        && (!could_use_it(op) && !(flag == "contract" && CONVERSIONS.contains(&mnemonic(op)))
+        && (!(could_use_it(op) || flag == "contract" && CONVERSIONS.contains(&mnemonic(op)))
             || could_use_it(op)
                 && replaced().any(|(_, old)| has_it(old) && could_use_it(old))
                 && replaced().all(|(_, old)| has_it(old) || !could_use_it(old))
