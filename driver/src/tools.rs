@@ -1,7 +1,6 @@
 //! What a compiler needs around its conversions: a context, text in and out, and MLIR's own passes.
 //! Steps that can fail return the warnings and remarks when they don't.
 
-pub use crate::conversion::prepend;
 use crate::{Diagnostic, Diagnostics, Op, Position, ffi::tools as ffi, hex_booleans};
 use melior::{Context, dialect::DialectRegistry, ir::Module, utility};
 

@@ -10,6 +10,7 @@ mod gpu_helpers;
 mod indexing;
 mod placement;
 mod result_accuracy;
+mod size_helpers;
 #[doc(hidden)]
 pub mod sums;
 
@@ -20,6 +21,7 @@ use gpu_helpers::*;
 use indexing::*;
 use placement::*;
 use result_accuracy::*;
+use size_helpers::*;
 use sums::*;
 
 /// The Rust helpers that `pointwise.haul` calls.

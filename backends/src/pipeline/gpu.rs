@@ -5,7 +5,6 @@ use super::{
     buffers::{BUFFERIZE, FUSION, unpin_inits},
     linalg::TO_LINALG,
     llvm::{TO_BLOCKS, TO_LLVM},
-    views,
 };
 use crate::{Result, gpu, signature};
 use downhaul_driver::TargetKind;
@@ -28,7 +27,7 @@ const TO_LAUNCHES: &[Step] = &[
     Rules(&launch_linalg::PASS, ""),
     Mlir("convert-linalg-to-parallel-loops"),
     Rules(&launch_parallel_loops::PASS, ""),
-    Own(views::lower_dynamic_expansions),
+    Rules(&lower_dynamic_expansions::PASS, ""),
     Mlir(
         "expand-strided-metadata,lower-affine,canonicalize,gpu-launch-sink-index-computations,gpu-kernel-outlining,cse",
     ),

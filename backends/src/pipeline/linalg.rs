@@ -2,7 +2,7 @@
 
 use super::{
     Step::{self, Mlir, Own, Rules},
-    sizes, switches, trust, views,
+    trust,
 };
 use crate::{Result, ffi};
 use downhaul_driver::{Op, PatternSet};
@@ -15,12 +15,11 @@ pub(super) const TO_LINALG: &[Step] = &[
     Rules(&refuse_unlowered::PASS, ""),
     Own(reject_unlowered),
     Own(trust::reject_miscompiled),
-    Own(sizes::reject_huge),
+    Own(trust::reject_huge),
     // Before any folding, which takes each cast at its word.
-    Own(sizes::check_casts),
-    Own(views::check_expansions),
+    Rules(&check_stated_sizes::PASS, ""),
     Rules(&convert_index_to_arith::PASS, ""),
-    Own(switches::number_cases),
+    Rules(&number_switch_cases::PASS, ""),
     Rules(&count_loop_steps::PASS, ""),
     Own(trust::fold_unusual_widths),
     Own(elementwise_to_linalg),
@@ -30,7 +29,7 @@ pub(super) const TO_LINALG: &[Step] = &[
     Rules(&expand_atomics::PASS, ""),
     Rules(&expose_totals::PASS, ""),
     Mlir("linalg-generalize-named-ops"),
-    Own(sizes::check_loops),
+    Rules(&check_loop_sizes::PASS, ""),
     Rules(&widen_narrow_totals::PASS, ""),
     Rules(&avoid_lowering_faults::PASS, ""),
     // A dynamic size that is read from a result would count as a second use, and keep its op from fusing.

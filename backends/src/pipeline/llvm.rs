@@ -2,12 +2,12 @@
 
 use super::{
     Step::{self, Lowering, Mlir, Own, Rules},
-    trust, views,
+    trust,
 };
 use downhaul_patterns::*;
 
 pub(super) const TO_BLOCKS: &[Step] = &[
-    Own(views::lower_dynamic_expansions),
+    Rules(&lower_dynamic_expansions::PASS, ""),
     Mlir("convert-vector-to-scf,expand-strided-metadata,lower-affine,convert-scf-to-cf"),
     Own(trust::reject_dynamic_rows),
 ];

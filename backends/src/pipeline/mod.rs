@@ -6,10 +6,7 @@ mod gpu;
 mod inline;
 mod linalg;
 mod llvm;
-mod sizes;
-mod switches;
 mod trust;
-mod views;
 
 pub(crate) use inline::inline;
 

@@ -4,7 +4,6 @@ mod attempt;
 mod casts;
 mod index;
 mod legality;
-mod prepend;
 mod schedule;
 mod session;
 mod set;
@@ -13,6 +12,5 @@ mod worklist;
 
 pub(crate) use attempt::Attempt;
 pub(crate) use index::{Need, Wanted};
-pub use prepend::prepend;
 pub(crate) use session::Session;
 pub use set::PatternSet;
