@@ -19,6 +19,7 @@ mod manual;
 mod meanings;
 mod prover;
 mod reductions;
+mod released;
 mod samples;
 mod stages;
 mod stored;
