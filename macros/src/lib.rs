@@ -1,15 +1,18 @@
 //! The macros of Downhaul. Use them through the `downhaul` crate, which their output refers to.
 
 mod inline;
+mod warnings;
 
 use downhaul_dsl::{Compiled, Error, Module, compile};
 use downhaul_prover::{self as prover, Verdict};
 use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
+use quote::quote;
 use std::{
+    cell::LazyCell,
     env, fs,
     path::{Path, PathBuf},
 };
+use warnings::LintLevel;
 
 /// Compiles the rules between the braces to one module for each `pass` and `dialect`.
 ///
@@ -76,7 +79,14 @@ fn expansion(
     let (sources, mut code) = (&compiled.sources, TokenStream::new());
     let saved = sources.files[0].path.as_deref().map(prover::verdict_file).filter(|file| file.is_file());
     let proofs = if compiled.is_valid() { proof_messages(compiled, saved.as_deref()) } else { Vec::new() };
+    let level = LazyCell::new(LintLevel::of_warnings);
     for message in compiled.messages.iter().chain(&proofs) {
+        if message.is_warning && *level != LintLevel::Deny {
+            if *level == LintLevel::Warn {
+                warnings::emit(message, sources);
+            }
+            continue;
+        }
         let (span, text) = match token_at(message.span) {
             Some(token) => {
                 let notes = message.notes.iter().map(|(span, note)| match sources.position(*span) {
@@ -95,11 +105,12 @@ fn expansion(
                 ),
             ),
         };
-        code.extend(if message.is_warning {
-            warning(span, text.trim_end())
+        let cause = if message.is_warning {
+            "\nnote: this is a warning, and the crate denies `warnings`"
         } else {
-            syn::Error::new(span, text.trim_end()).into_compile_error()
-        });
+            ""
+        };
+        code.extend(syn::Error::new(span, text.trim_end().to_owned() + cause).into_compile_error());
     }
     if let Some(modules) = compiled.modules() {
         let declared = |name: &str| {
@@ -141,12 +152,6 @@ fn proof_messages(compiled: &Compiled, saved: Option<&Path>) -> Vec<Error> {
         )
     });
     prover::errors(&reports).into_iter().chain(warning).collect()
-}
-
-/// A stable macro can warn only by using something deprecated.
-fn warning(span: Span, text: &str) -> TokenStream {
-    let usage = quote_spanned!(span=> rule);
-    quote!(const _: () = { #[deprecated(note = #text)] const fn rule() {} #usage() };)
 }
 
 /// Moves each call of a Rust helper to the helper's declaration, so that rustc's complaints about it show that.

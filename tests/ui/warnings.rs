@@ -1,4 +1,4 @@
-//! An unused helper, option and binding.
+//! An unused helper, option and binding, in a crate that denies warnings.
 #![deny(warnings)]
 
 downhaul::rules! {

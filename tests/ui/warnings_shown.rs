@@ -1,0 +1,15 @@
+//! A warning points into the macro's call, or into the rule file.
+
+downhaul::rules! {
+    include "mlir/Dialect/Arith/IR/ArithOps.td";
+
+    pass inline {
+        option idle: bool = false;
+    }
+}
+
+downhaul::include_rules!("warnings_shown.haul");
+
+compile_error!("trybuild compares the messages only of a build that fails");
+
+fn main() {}
