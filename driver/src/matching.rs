@@ -50,21 +50,23 @@ impl<'r> Op<'r> {
     /// Fails if an operand or result has a rare element type, such as an 8-bit float, that is not `named`.
     #[doc(hidden)]
     pub fn usual_types(self, named: &[Type<'r>]) -> Outcome<()> {
-        let usual = |ty: Type| ty.is_usual() || named.contains(&ty.elem());
-        ensure(
-            self.operand_types().chain(self.result_types()).all(usual),
-            "the rule does not name this element type",
-        )
+        self.rare_element(named).map_or(Ok(()), |element| Err(Mismatch::unnamed_element(element)))
+    }
+
+    /// The first element type of an operand or result that is rare, and not `named`.
+    #[inline]
+    pub(crate) fn rare_element(self, named: &[Type<'r>]) -> Option<Type<'r>> {
+        let is_rare = |ty: &Type| !ty.is_usual() && !named.contains(&ty.elem());
+        self.operand_types().chain(self.result_types()).find(is_rare).map(Type::elem)
     }
 
     /// Fails if an operand or result is a tensor of something else than numbers, such as quantized ones.
     #[doc(hidden)]
     pub fn tensors_of_numbers(self) -> Outcome<()> {
         let is_covered = |ty: Type| !ty.is_tensor() || ty.width().is_ok();
-        ensure(
-            self.operand_types().chain(self.result_types()).all(is_covered),
-            "the rule's proof does not cover this element type",
-        )
+        self.operand_types().chain(self.result_types()).find(|&ty| !is_covered(ty)).map_or(Ok(()), |ty| {
+            Err(Mismatch::new(format!("the rule's proof does not cover the element type {}", ty.elem())))
+        })
     }
 
     /// The type of one result.

@@ -1,10 +1,12 @@
 //! The trait that every rule implements.
 
 use crate::{
-    Enum, Literal, Op, Rewriter,
+    Enum, Literal, Op, Rewriter, Type,
     conversion::{Need, Wanted},
 };
 use std::{borrow::Cow, fmt};
+
+const UNNAMED_ELEMENT: &str = "the rule does not name the element type";
 
 /// A rewrite of one kind of op. The macros generate these; one can also be written by hand.
 pub trait Pattern: Send + Sync {
@@ -40,7 +42,7 @@ pub struct Rule {
     pub(crate) converts_types: bool,
     pub(crate) names_symbols: bool,
     pub(crate) needs: Vec<Need>,
-    origin: Option<&'static Origin>,
+    pub(crate) origin: Option<&'static Origin>,
 }
 
 /// Where the rules of a pass were written.
@@ -167,6 +169,16 @@ impl Mismatch {
     /// A mismatch for this reason.
     pub fn new(reason: impl Into<Cow<'static, str>>) -> Self {
         Self(reason.into())
+    }
+
+    /// The rule is skipped because of an element type such as i4.
+    #[cold]
+    pub(crate) fn unnamed_element(element: Type) -> Self {
+        Self::new(format!("{UNNAMED_ELEMENT} {element}"))
+    }
+
+    pub(crate) fn is_unnamed_element(&self) -> bool {
+        matches!(&self.0, Cow::Owned(reason) if reason.starts_with(UNNAMED_ELEMENT))
     }
 }
 

@@ -222,6 +222,26 @@ fn an_illegal_op_is_reported_with_the_reason_of_each_rule() {
 }
 
 #[test]
+fn a_trace_names_the_element_type_that_a_rule_skips() {
+    let notes = |pass, ty, ops: &[&str]| {
+        let (context, mut set) = (downhaul::context(), set_of(pass));
+        set.trace(true);
+        let remarks =
+            set.apply(&mut downhaul::parse(&context, &function(ty, ops), "in.mlir").unwrap()).unwrap();
+        remarks.iter().map(ToString::to_string).collect::<String>()
+    };
+    let unnamed = |element| format!("the rule does not name the element type {element}");
+    assert!(notes(&ranked::PASS, "vector<2xi128>", &["%r = arith.muli %x, %y"]).contains(&unnamed("i128")));
+    // In the second order of its operands.
+    let fused = notes(&fuse::PASS, "f8E5M2", &["%p = arith.mulf %x, %y", "%r = arith.addf %x, %p"]);
+    assert!(fused.contains(&unnamed("f8E5M2")) && !fused.contains("only if"), "{fused}");
+    // The index leaves out every rule, and each fails an earlier test.
+    let hidden = "a rule fires on the element type i4 only if it names it";
+    assert!(notes(&indexed::PASS, "i4", &["%r = arith.addi %x, %y"]).contains(hidden));
+    assert!(!notes(&indexed::PASS, "i64", &["%r = arith.addi %x, %y"]).contains("element type"));
+}
+
+#[test]
 fn a_match_that_fails_after_building_leaves_the_module_as_it_was() {
     let text = function("f32", &["%r = arith.negf %x"]);
     assert_eq!(convert(&set_of(&half_done::PASS), &text), convert(&PatternSet::new(), &text));

@@ -173,7 +173,9 @@ impl<'r> Worker<'r> {
             })?;
             let mut attempt = rw.attempt.borrow_mut();
             let Err(reason) = outcome.and_then(|_| attempt.check(op)) else { return Ok(Ok(())) };
-            let reason: Mismatch = first_reason.take().unwrap_or(reason);
+            // An order that fails only for its element type got further than any other.
+            let reason: Mismatch =
+                first_reason.take().filter(|_| !reason.is_unnamed_element()).unwrap_or(reason);
             if !attempt.undo() {
                 return Ok(Err(reason));
             }
@@ -306,7 +308,7 @@ impl<'r> Worker<'r> {
                     op,
                     format!("failed to legalize operation '{}' of type {}", op.name(), op.signature()),
                 ),
-                None if self.set.trace && !kind.retyped => {
+                None if self.set.trace && !(kind.retyped && kind.patterns.is_empty()) => {
                     remark(op, format!("{}: no rule applies", op.name()))
                 }
                 _ => continue,
@@ -318,9 +320,14 @@ impl<'r> Worker<'r> {
 
     /// Adds the reason why each candidate fails, by trying it once more.
     fn explain(&self, op: Op<'r>, kind: &Kind<'r>, mut message: Diagnostic) -> Diagnostic {
+        let (mut rare_element, mut has_generated_rule) = (op.rare_element(&[]), false);
         for &(rule, pattern) in &kind.patterns {
+            has_generated_rule |= rule.origin.is_some();
             let reason = match self.attempt(op, rule, pattern) {
-                Ok(Err(reason)) => reason.to_string(),
+                Ok(Err(reason)) => {
+                    rare_element.take_if(|_| reason.is_unnamed_element());
+                    reason.to_string()
+                }
                 Ok(Ok(())) => "it applies only now that other ops have changed".to_owned(),
                 Err(panic) => panic.message,
             };
@@ -329,6 +336,10 @@ impl<'r> Worker<'r> {
         }
         for (rule, reason) in self.set.disabled.iter().filter(|(rule, _)| rule.root == op.name()) {
             message = message.note(format!("{rule}: {reason}"));
+        }
+        // The element type is tested last, so another reason can hide it.
+        if let Some(element) = rare_element.filter(|_| has_generated_rule) {
+            message = message.note(format!("a rule fires on the element type {element} only if it names it"));
         }
         if message.notes.is_empty() { message.note("no rule has this op as its root") } else { message }
     }
