@@ -3,6 +3,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/ExtensibleDialect.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -30,6 +31,8 @@ struct DhHooks {
   bool (*parse)(const void *declaration, DhParser *);
   void (*print)(const void *declaration, MlirOperation, OpAsmPrinter *);
   bool (*verify)(const void *declaration, MlirOperation);
+  MlirAttribute (*parseAttribute)(MlirContext, MlirStringRef dialect, MlirStringRef text);
+  void (*printAttribute)(MlirAttribute, MlirStringCallback, void *);
 };
 
 namespace {
@@ -139,11 +142,19 @@ struct DeclaredOp final : OperationName::Impl {
   }
 };
 
-// The dialect's attributes and types are kept as their text, with runs of white space as one space.
-struct DeclaredDialect final : Dialect {
-  DeclaredDialect(StringRef name, MLIRContext *context, TypeID id) : Dialect(name, context, id) {
+// Each dialect has one class of attributes. Its parameters are other attributes, which Rust gives a meaning.
+constexpr StringLiteral attributeClass = "downhaul_declared";
+
+// The dialect's types are kept as their text, with runs of white space as one space.
+struct DeclaredDialect final : ExtensibleDialect {
+  DeclaredDialect(StringRef name, MLIRContext *context, TypeID id, DhHooks hooks)
+      : ExtensibleDialect(name, context, id), hooks(hooks) {
     addInterfaces<AlwaysInline>();
+    registerDynamicAttr(DynamicAttrDefinition::get(attributeClass, this, [](auto, auto) { return success(); }));
   }
+
+  DhHooks hooks;
+
   static std::string text(DialectAsmParser &parser) {
     SmallVector<StringRef> words;
     llvm::SplitString(parser.getFullSymbolSpec(), words);
@@ -151,7 +162,14 @@ struct DeclaredDialect final : Dialect {
   }
   StringAttr prefix() const { return StringAttr::get(getContext(), getNamespace()); }
   Attribute parseAttribute(DialectAsmParser &parser, Type) const final {
-    return OpaqueAttr::get(prefix(), text(parser), NoneType::get(getContext()));
+    std::string body = text(parser);
+    Attribute typed = unwrap(hooks.parseAttribute(wrap(getContext()), wrap(getNamespace()), wrap(StringRef(body))));
+    // Rust takes only UTF-8.
+    return typed ? typed : OpaqueAttr::get(prefix(), body, NoneType::get(getContext()));
+  }
+  void printAttribute(Attribute attribute, DialectAsmPrinter &printer) const final {
+    auto write = [](MlirStringRef piece, void *out) { *static_cast<raw_ostream *>(out) << unwrap(piece); };
+    hooks.printAttribute(wrap(attribute), write, &printer.getStream());
   }
   Type parseType(DialectAsmParser &parser) const final { return OpaqueType::get(prefix(), text(parser)); }
 };
@@ -170,7 +188,7 @@ void dh_dialect_register(MlirContext context, const void *identity, MlirStringRe
   DialectRegistry registry;
   registry.insert(id, unwrap(name), [=](MLIRContext *into) {
     return into->getOrLoadDialect(unwrap(name), id, [&] {
-      auto dialect = std::make_unique<DeclaredDialect>(unwrap(name), into, id);
+      auto dialect = std::make_unique<DeclaredDialect>(unwrap(name), into, id, hooks);
       for (const DhOp &op : ArrayRef(ops, opCount)) {
         SmallVector<StringRef> attributes;
         for (MlirStringRef attribute : ArrayRef(op.attributes, op.attributeCount))
@@ -185,6 +203,26 @@ void dh_dialect_register(MlirContext context, const void *identity, MlirStringRe
 
 bool dh_dialect_exists(MlirContext context, MlirStringRef name) {
   return llvm::is_contained(unwrap(context)->getAvailableDialects(), unwrap(name));
+}
+
+// Null unless the dialect is a declared one.
+MlirAttribute dh_declared_attribute(MlirContext context, MlirStringRef dialect, const MlirAttribute *parameters,
+                                    size_t count) {
+  auto *owner = dyn_cast_or_null<ExtensibleDialect>(unwrap(context)->getOrLoadDialect(unwrap(dialect)));
+  DynamicAttrDefinition *definition = owner ? owner->lookupAttrDefinition(attributeClass) : nullptr;
+  if (!definition)
+    return {};
+  return wrap(Attribute(DynamicAttr::get(definition, {reinterpret_cast<const Attribute *>(parameters), count})));
+}
+
+// Null for any other attribute. The context owns the parameters.
+const MlirAttribute *dh_declared_parameters(MlirAttribute attribute, MlirStringRef *dialect, size_t *count) {
+  auto dynamic = dyn_cast_or_null<DynamicAttr>(unwrap(attribute));
+  if (!dynamic || dynamic.getAttrDef()->getName() != attributeClass)
+    return nullptr;
+  *dialect = wrap(dynamic.getDialect().getNamespace());
+  *count = dynamic.getParams().size();
+  return reinterpret_cast<const MlirAttribute *>(dynamic.getParams().data());
 }
 
 MlirLocation dh_parser_location(DhParser *p) { return wrap(p->state.location); }

@@ -2,6 +2,7 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/IRMapping.h"
@@ -20,6 +21,15 @@ template <typename Cpp, typename C> ArrayRef<Cpp> view(const C *handles, size_t 
 }
 
 InFlightDiagnostic silent() { return {}; }
+
+// For `getChecked`: an error that is never reported. An empty diagnostic would count as success.
+auto unreported(MLIRContext *context) {
+  return [=] {
+    InFlightDiagnostic error = emitError(UnknownLoc::get(context));
+    error.abandon();
+    return error;
+  };
+}
 
 bool isUsualFloat(Type type) { return isa<Float32Type, Float64Type, Float16Type, BFloat16Type>(type); }
 
@@ -159,14 +169,25 @@ MlirType dh_type_with_element(MlirType whole, MlirType element) {
 MlirType dh_type_with_shape(MlirType whole, const int64_t *sizes, size_t rank) {
   Type type = unwrap(whole);
   ArrayRef<int64_t> shape(sizes, rank);
+  auto refuse = unreported(type.getContext());
   if (auto vector = dyn_cast<VectorType>(type))
-    return wrap(Type(VectorType::getChecked(silent, shape, vector.getElementType())));
+    return wrap(Type(VectorType::getChecked(refuse, shape, vector.getElementType())));
   if (isa<TensorType>(type))
-    return wrap(Type(RankedTensorType::getChecked(silent, shape, getElementTypeOrSelf(type))));
+    return wrap(Type(RankedTensorType::getChecked(refuse, shape, getElementTypeOrSelf(type))));
   if (auto buffer = dyn_cast<BaseMemRefType>(type))
-    return wrap(Type(MemRefType::getChecked(silent, shape, buffer.getElementType(),
+    return wrap(Type(MemRefType::getChecked(refuse, shape, buffer.getElementType(),
                                             MemRefLayoutAttrInterface(), buffer.getMemorySpace())));
   return {};
+}
+
+// `layout` and `space` may be null.
+MlirType dh_memref_type(MlirType element, const int64_t *sizes, size_t rank, MlirAttribute layout,
+                        MlirAttribute space) {
+  auto mapping = dyn_cast_or_null<MemRefLayoutAttrInterface>(unwrap(layout));
+  if (unwrap(layout) && !mapping)
+    return {};
+  return wrap(Type(MemRefType::getChecked(unreported(unwrap(element).getContext()), ArrayRef(sizes, rank),
+                                          unwrap(element), mapping, unwrap(space))));
 }
 
 bool dh_type_is_contiguous(MlirType type) {
@@ -196,6 +217,15 @@ MlirAttribute dh_integer_literal(MlirType scalar, uint64_t low, uint64_t high) {
   if (width == 0 || !(value.isSignedIntN(width) || value.isIntN(width)))
     return {};
   return wrap(Attribute(IntegerAttr::get(type, value.sextOrTrunc(width))));
+}
+
+MlirAttribute dh_complex_parts(MlirAttribute attribute) {
+  auto number = dyn_cast_or_null<complex::NumberAttr>(unwrap(attribute));
+  if (!number)
+    return {};
+  Type part = cast<ComplexType>(number.getType()).getElementType();
+  Attribute parts[] = {FloatAttr::get(part, number.getReal()), FloatAttr::get(part, number.getImag())};
+  return wrap(Attribute(ArrayAttr::get(number.getContext(), parts)));
 }
 
 MlirAttribute dh_elements_get(MlirAttribute attribute, size_t index) {

@@ -1,7 +1,12 @@
 //! Enum attributes and flags, by the names of their cases.
+//!
+//! An enum is an integer, an attribute of a declared dialect, or an attribute of one of MLIR's dialects. MLIR has no
+//! common interface to the last kind but its syntax, so each distinct one is parsed or printed once and then remembered.
 
 use crate::{
     Attr, Ir, Mismatch, Outcome,
+    dialect::{AttrBody, DialectAttr},
+    ffi::Context,
     memo::{Memo, address},
 };
 
@@ -18,6 +23,14 @@ pub struct Enum {
     pub cases: &'static [(&'static str, u64)],
 }
 
+/// What an [`Enum::spelling`] stands for.
+enum Form {
+    /// `{value} : iWIDTH`
+    Integer { width: u32 },
+    /// `#dialect<mnemonic {name}>`, or with brackets `#dialect<mnemonic<{name}>>`
+    Named { dialect: &'static str, mnemonic: &'static str, has_brackets: bool },
+}
+
 #[derive(Default)]
 pub(crate) struct EnumCache<'r> {
     named: Memo<(usize, usize), Option<u64>>,
@@ -32,6 +45,15 @@ impl Enum {
         std::ptr::from_ref(self) as usize
     }
 
+    fn form(&self) -> Option<Form> {
+        if let Some(width) = self.spelling.strip_prefix("{value} : i") {
+            return Some(Form::Integer { width: width.parse().ok()? });
+        }
+        let (dialect, rest) = self.spelling.strip_prefix('#')?.split_once('<')?;
+        let (mnemonic, rest) = rest.split_at(rest.find([' ', '<'])?);
+        Some(Form::Named { dialect, mnemonic, has_brackets: rest.starts_with('<') })
+    }
+
     /// The value of a comma-separated list of names. LLVM's `_true` is arith's `true`.
     fn value_of(&self, names: &str) -> Option<u64> {
         let same = |a: &str, b: &str| a.trim_start_matches('_') == b.trim().trim_start_matches('_');
@@ -39,25 +61,55 @@ impl Enum {
         names.split([',', '|']).try_fold(0, |all, name| Some(all | value(name)?))
     }
 
-    fn names_of(&self, value: u64) -> String {
-        let exact = self.cases.iter().find(|case| case.1 == value).map(|case| case.0.to_owned());
-        exact.unwrap_or_else(|| {
-            let bits = self
-                .cases
-                .iter()
-                .filter(|case| self.flags && case.1.is_power_of_two() && case.1 & value != 0);
-            bits.map(|case| case.0).collect::<Vec<_>>().join(", ")
-        })
+    /// The case that has this value, or else the flags that make it up.
+    fn names_of(&self, value: u64) -> Vec<&'static str> {
+        if let Some(case) = self.cases.iter().find(|case| case.1 == value) {
+            return vec![case.0];
+        }
+        let bits =
+            self.cases.iter().filter(|case| self.flags && case.1.is_power_of_two() && case.1 & value != 0);
+        bits.map(|case| case.0).collect()
+    }
+
+    /// The value of all these names together. There must be some.
+    fn union<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Option<u64> {
+        names.into_iter().map(|name| self.value_of(name)).reduce(|all, value| Some(all? | value?))?
     }
 
     fn read(&self, attr: Attr) -> Option<u64> {
-        if self.spelling.contains("{value}") {
+        if let Form::Integer { .. } = self.form()? {
             return attr.as_int().map(|value| value as u64);
+        }
+        let keywords = attr.as_dialect_attr().and_then(|parts| match parts.body {
+            AttrBody::Case(case) => Some(vec![case]),
+            AttrBody::Fields(cases) => cases.into_iter().map(|(_, case)| case.as_str()).collect(),
+            _ => None,
+        });
+        if let Some(keywords) = keywords {
+            return self.union(keywords);
         }
         // MLIR may print `#d<m<x>>` as `#d.m<x>`; either way the cases come last.
         let printed = attr.present()?.to_string();
         let cases = printed.trim_end_matches('>').rsplit('<').next()?;
         self.value_of(cases).or_else(|| self.value_of(cases.split_once(' ')?.1))
+    }
+
+    fn build<'r>(&self, context: Context<'r>, value: u64) -> Option<Attr<'r>> {
+        let (dialect, mnemonic, has_brackets) = match self.form()? {
+            Form::Integer { width } => return Attr::number(value.into(), context.integer_type(width)?),
+            Form::Named { dialect, mnemonic, has_brackets } => (dialect, mnemonic, has_brackets),
+        };
+        let names = self.names_of(value);
+        let joined = names.join(", ");
+        // In brackets, a case such as `true` or `16` is read as a value of another kind.
+        let is_keyword = |name: &&str| name.starts_with(char::is_alphabetic) && name.parse::<bool>().is_err();
+        let body = match has_brackets {
+            false => Some(AttrBody::Case(&joined)),
+            true => (names.iter().all(is_keyword))
+                .then(|| AttrBody::Fields(names.iter().map(|name| ("", context.string(name))).collect())),
+        };
+        body.and_then(|body| DialectAttr { dialect, mnemonic, body }.store(context, None))
+            .or_else(|| context.parse_attr(&self.spelling.replace("{name}", &joined)))
     }
 }
 
@@ -71,12 +123,7 @@ impl<'r> Ir<'r> {
     }
 
     fn spelt(&self, of: &'static Enum, value: Option<u64>) -> Outcome<Attr<'r>> {
-        let spell = |value: u64| {
-            let text =
-                of.spelling.replace("{name}", &of.names_of(value)).replace("{value}", &value.to_string());
-            self.context.parse_attr(&text)
-        };
-        (value.and_then(|value| self.enums.attrs.get((of.id(), value), || spell(value))))
+        (value.and_then(|value| self.enums.attrs.get((of.id(), value), || of.build(self.context, value))))
             .ok_or(Mismatch::new(NO_SUCH_CASE))
     }
 
@@ -99,7 +146,7 @@ impl<'r> Ir<'r> {
         if !attr.is_present() {
             return Ok(attr);
         }
-        let translate = || to.value_of(&from.names_of(self.value(from, attr)?));
+        let translate = || to.union(from.names_of(self.value(from, attr)?));
         self.spelt(to, self.enums.translated.get((from.id().rotate_left(32) ^ to.id(), attr), translate))
     }
 }

@@ -1,11 +1,15 @@
 //! Dialects declared in a rule file. The macros generate these tables, and MLIR then parses, prints and
 //! verifies the ops from them.
 
-mod fields;
+mod attribute;
+mod attribute_syntax;
 mod parse;
 mod print;
 mod verify;
 
+#[doc(hidden)]
+pub use attribute::{AttrBody, DialectAttr};
+pub(crate) use attribute_syntax::{parse_attribute, print_attribute};
 pub(crate) use parse::parse;
 pub(crate) use print::print;
 pub(crate) use verify::verify;

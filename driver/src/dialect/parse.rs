@@ -1,6 +1,6 @@
 //! Reads an op's custom syntax, as its declaration lays it out.
 
-use super::{AttrKind, OpDeclaration, Syntax};
+use super::{AttrBody, AttrKind, OpDeclaration, Syntax, parse_attribute};
 use crate::{
     Attr, Ir, Outcome, Type, Value,
     ffi::{
@@ -159,8 +159,7 @@ impl<'a> Reader<'a> {
             AttrKind::Ints | AttrKind::DenseInts => self.integers().map(|values| self.list_of(kind, &values)),
             AttrKind::Bools => {
                 let values = self.list(|reader| reader.case(&["true", "false"]))?;
-                let colon = if values.is_empty() { "" } else { ":" };
-                self.checked(self.ir.parse_attr(&format!("array<i1{colon} {}>", values.join(", "))))
+                Ok(self.ir.bool_array(&values.iter().map(|&word| word == "true").collect::<Vec<_>>()))
             }
             AttrKind::Pairs => {
                 let pairs = self.list(Self::integers)?;
@@ -187,12 +186,13 @@ impl<'a> Reader<'a> {
     fn structure(&self, kind: AttrKind, bracketed: &str) -> Attr<'a> {
         let AttrKind::Struct(mnemonic, _) = kind else { return Attr::ABSENT };
         let words: Vec<_> = bracketed.split_whitespace().collect();
-        self.ir.context.opaque(self.declaration.dialect(), &format!("{mnemonic}{}", words.join(" ")))
+        let text = format!("{mnemonic}{}", words.join(" "));
+        parse_attribute(self.ir.context, self.declaration.dialect(), &text).unwrap_or(Attr::ABSENT)
     }
 
     fn enum_case(&mut self, mnemonic: &str, cases: &[&str]) -> Parsed<Attr<'a>> {
-        self.case(cases)
-            .map(|case| self.ir.context.opaque(self.declaration.dialect(), &format!("{mnemonic} {case}")))
+        let case = AttrBody::Case(self.case(cases)?);
+        self.checked(self.ir.dialect_attr(self.declaration.dialect(), mnemonic, case))
     }
 
     fn case<'c>(&mut self, cases: &[&'c str]) -> Parsed<&'c str> {
@@ -326,18 +326,16 @@ impl<'a> Reader<'a> {
         }
         self.result_types.iter().for_each(|&ty| self.parser.add_result(ty));
         for attribute in self.declaration.attributes {
-            let AttrKind::Struct(_, order) = attribute.kind else { continue };
+            let AttrKind::Struct(mnemonic, order) = attribute.kind else { continue };
             if !self.fields.iter().any(|field| field.0 == attribute.name) {
                 continue;
             }
             let value =
                 |name: &&str| self.fields.iter().find(|field| (field.0, field.1) == (attribute.name, name));
             let given = order.iter().filter_map(value).filter(|field| !field.2.is_empty());
-            let entries: Vec<_> = given.map(|(_, name, values)| format!("{name} = {values:?}")).collect();
-            self.parser.set_attribute(
-                attribute.name,
-                self.structure(attribute.kind, &format!("<{}>", entries.join(", "))),
-            );
+            let fields = given.map(|(_, name, values)| (*name, self.ir.i64_array(values))).collect();
+            let value = self.ir.dialect_attr(self.declaration.dialect(), mnemonic, AttrBody::Fields(fields));
+            self.parser.set_attribute(attribute.name, self.checked(value)?);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Writes an op's custom syntax, as its declaration lays it out. MLIR asks for it only once the op is verified.
 
-use super::{AttrKind, OpDeclaration, Syntax};
+use super::{AttrKind, OpDeclaration, Syntax, attribute_syntax::print_struct_body};
 use crate::{Attr, Op, Type, exactly, ffi::syntax::Printer};
 
 pub(crate) fn print(declaration: &'static OpDeclaration, op: Op, out: Printer) {
@@ -76,7 +76,7 @@ impl<'a> Writer<'a> {
                 out.text(&format!("{:?}", op.attr(attribute).field(field).unwrap_or_default()))
             }
             Syntax::Symbol(name) => out.symbol(op.attr(name).as_str().unwrap_or_default()),
-            Syntax::Bare(name) => out.text(op.attr(name).struct_body().unwrap_or_default()),
+            Syntax::Bare(name) => out.text(&print_struct_body(op.attr(name))),
             Syntax::Typed(name) => out.attribute(op.attr(name)),
             Syntax::Slices(starts, limits, strides) => {
                 out.text("[");
@@ -121,28 +121,17 @@ impl<'a> Writer<'a> {
 
     fn attribute(&self, kind: AttrKind, value: Attr) {
         let ints = || value.as_ints().unwrap_or_default();
-        let case = |item: Attr, mnemonic| {
-            item.case_of(self.declaration.dialect(), mnemonic).unwrap_or_default().to_owned()
-        };
+        let case = |item: Attr| item.as_case().unwrap_or_default().to_owned();
         self.out.text(&match kind {
             AttrKind::I32 | AttrKind::I64 => value.as_int().unwrap_or_default().to_string(),
             AttrKind::Ints | AttrKind::DenseInts => format!("{:?}", ints()),
             AttrKind::Bools => format!("{:?}", ints().into_iter().map(|bit| bit != 0).collect::<Vec<_>>()),
             AttrKind::Pairs => format!("{:?}", ints().chunks(2).collect::<Vec<_>>()),
-            AttrKind::Enum(mnemonic, _) => case(value, mnemonic),
-            AttrKind::Enums(mnemonic, _) => {
-                format!(
-                    "[{}]",
-                    value
-                        .items()
-                        .into_iter()
-                        .flatten()
-                        .map(|item| case(item, mnemonic))
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                )
+            AttrKind::Enum(..) => case(value),
+            AttrKind::Enums(..) => {
+                format!("[{}]", value.items().into_iter().flatten().map(case).collect::<Vec<_>>().join(", "))
             }
-            AttrKind::Struct(..) => format!("<{}>", value.struct_body().unwrap_or_default()),
+            AttrKind::Struct(..) => format!("<{}>", print_struct_body(value)),
             _ => return self.out.attribute(value),
         });
     }

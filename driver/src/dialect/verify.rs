@@ -1,6 +1,6 @@
 //! Checks an op against its declaration.
 
-use super::{AttrKind, Count, OpDeclaration, Syntax};
+use super::{AttrBody, AttrKind, Count, OpDeclaration, Syntax, attribute::integers};
 use crate::{Attr, Ir, Mismatch, Op, Outcome, ensure};
 
 pub(crate) fn verify(declaration: &OpDeclaration, op: Op) -> Outcome<()> {
@@ -21,7 +21,8 @@ pub(crate) fn verify(declaration: &OpDeclaration, op: Op) -> Outcome<()> {
     }
     for piece in declaration.syntax {
         if let Syntax::Bare(name) = *piece
-            && !op.attr(name).struct_body().is_none_or(is_layout)
+            && let Some(parts) = op.attr(name).as_dialect_attr()
+            && matches!(parts.body, AttrBody::Fields(fields) if !fields.is_empty())
         {
             return Err(Mismatch::new(format!(
                 "attribute '{name}' must have the form [a, b]x[c, d]->[e, f]"
@@ -30,19 +31,6 @@ pub(crate) fn verify(declaration: &OpDeclaration, op: Op) -> Outcome<()> {
     }
     (declaration.verify)(op, &Ir::new(op.context()))
         .map_err(|reason| Mismatch::new(format!("of type {} is invalid: {reason}", op.signature())))
-}
-
-/// Lists of names and numbers, joined by `x` or `->`: what can be read without brackets around it.
-fn is_layout(text: &str) -> bool {
-    let is_item = |word: &str| {
-        let starts_well = word.starts_with(char::is_alphabetic) || word.parse::<i64>().is_ok();
-        word == "?" || starts_well && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
-    };
-    text.split_inclusive(']').all(|list| {
-        list.strip_suffix(']').and_then(|list| list.split_once('[')).is_some_and(|(joint, items)| {
-            matches!(joint.trim(), "" | "x" | "->") && items.split(',').map(str::trim).all(is_item)
-        })
-    })
 }
 
 fn check_count(count: Count, found: usize, what: &str) -> Outcome<()> {
@@ -60,9 +48,11 @@ fn holds(kind: AttrKind, dialect: &str, value: Attr) -> bool {
     let dense = |shape: fn(&[i64]) -> bool| {
         value.ty().is_some_and(|ty| ty.shape().is_ok_and(|found| shape(&found))) && value.as_ints().is_some()
     };
-    let case = |item: Attr, mnemonic, cases: &[&str]| {
-        item.case_of(dialect, mnemonic).is_some_and(|case| cases.contains(&case))
+    let body = |item, mnemonic| {
+        let parts = Attr::as_dialect_attr(item)?;
+        (parts.dialect == dialect && parts.mnemonic == mnemonic).then_some(parts.body)
     };
+    let case = |item, mnemonic, cases: &[&str]| matches!(body(item, mnemonic), Some(AttrBody::Case(case)) if cases.contains(&case));
     match kind {
         AttrKind::Any => true,
         AttrKind::Bool => integer(1),
@@ -82,13 +72,14 @@ fn holds(kind: AttrKind, dialect: &str, value: Attr) -> bool {
             value.ty().is_none()
                 && value.items().is_some_and(|mut items| items.all(|item| case(item, mnemonic, cases)))
         }
-        AttrKind::Struct(mnemonic, fields) => {
-            let named =
-                |(owner, text): (&str, &str)| owner == dialect && text.split('<').next() == Some(mnemonic);
-            let known = fields.is_empty()
-                || value.fields().iter().all(|(name, _)| fields.contains(name) && value.field(name).is_ok());
-            value.as_opaque().is_some_and(named) && known
-        }
+        AttrKind::Struct(mnemonic, declared) => match body(value, mnemonic) {
+            Some(AttrBody::Fields(fields) | AttrBody::Layout(fields)) => {
+                let is_declared =
+                    |&(name, value): &(&str, Attr)| declared.contains(&name) && integers(value).is_some();
+                declared.is_empty() || fields.iter().all(is_declared)
+            }
+            other => other == Some(AttrBody::Text("")),
+        },
     }
 }
 

@@ -1,6 +1,6 @@
 //! Questions about an attribute.
 
-use super::{Name, Type, bytes, name_text, printed, shim::*, text};
+use super::{Context, Name, Type, bytes, name_text, printed, shim::*, text};
 use crate::{Literal, Mismatch, Outcome};
 use mlir_sys::*;
 use std::fmt;
@@ -31,6 +31,25 @@ impl<'a> Attr<'a> {
         self.is_present().then_some(self)
     }
 
+    /// The handle of MLIR's C API, which is null for an absent attribute.
+    #[doc(hidden)]
+    pub fn to_raw(self) -> MlirAttribute {
+        self.raw
+    }
+
+    /// Undoes [`Attr::to_raw`].
+    ///
+    /// # Safety
+    /// The handle must be null, or an attribute of a context that outlives `'a`.
+    #[doc(hidden)]
+    pub unsafe fn from_raw(raw: MlirAttribute) -> Self {
+        Self::wrap(raw)
+    }
+
+    pub(crate) fn context(self) -> Option<Context<'a>> {
+        self.present().map(|this| Context::wrap(live!(mlirAttributeGetContext(this.raw))))
+    }
+
     pub(crate) fn address(self) -> usize {
         self.raw.ptr as usize
     }
@@ -58,9 +77,19 @@ impl<'a> Attr<'a> {
         }
     }
 
+    pub(crate) fn as_bool(self) -> Option<bool> {
+        self.read(mlirAttributeIsABool, |raw| live!(mlirBoolAttrGetValue(raw)))
+    }
+
     /// The value of a float, rounded to f64.
     pub fn as_float(self) -> Option<f64> {
         self.read(mlirAttributeIsAFloat, |raw| live!(mlirFloatAttrGetValueDouble(raw)))
+    }
+
+    /// The two parts of a `#complex.number`, as an array. That is how dense elements give a complex number.
+    #[doc(hidden)]
+    pub fn as_complex(self) -> Option<Self> {
+        Self::wrap(live!(dh_complex_parts(self.raw))).present()
     }
 
     /// The text of a string.
@@ -74,6 +103,16 @@ impl<'a> Attr<'a> {
     /// The name in a flat symbol reference.
     pub fn as_symbol(self) -> Option<&'a str> {
         self.read(mlirAttributeIsAFlatSymbolRef, |raw| name_text(live!(mlirFlatSymbolRefAttrGetValue(raw))))
+    }
+
+    /// The names in a symbol reference, such as `@module::@function`, from the outside in.
+    #[doc(hidden)]
+    pub fn as_symbol_path(self) -> Option<Vec<&'a str>> {
+        self.read(mlirAttributeIsASymbolRef, |raw| {
+            let nested = (0..live!(mlirSymbolRefAttrGetNumNestedReferences(raw)))
+                .filter_map(|at| Self::wrap(live!(mlirSymbolRefAttrGetNestedReference(raw, at))).as_symbol());
+            [name_text(live!(mlirSymbolRefAttrGetRootReference(raw)))].into_iter().chain(nested).collect()
+        })
     }
 
     /// The type in a type attribute.
@@ -164,7 +203,16 @@ impl<'a> Attr<'a> {
         Some((live!(mlirAffineMapGetNumDims(map)) as usize, results))
     }
 
-    /// The dialect and text of an attribute of a declared dialect.
+    /// The dialect of an attribute of a declared dialect, and the parameters that it stores.
+    pub(crate) fn declared_parameters(self) -> Option<(&'a str, &'a [Self])> {
+        let (mut dialect, mut count) = (text(""), 0);
+        let first = live!(dh_declared_parameters(self.raw, &mut dialect, &mut count));
+        // SAFETY: the context owns that many attributes there, and an `Attr` is a transparent handle.
+        (!first.is_null())
+            .then(|| (name_text(dialect), unsafe { std::slice::from_raw_parts(first.cast(), count) }))
+    }
+
+    /// The dialect and text of an attribute that MLIR keeps as text, because it does not know the dialect.
     pub(crate) fn as_opaque(self) -> Option<(&'a str, &'a str)> {
         self.read(mlirAttributeIsAOpaque, |raw| {
             (

@@ -79,6 +79,10 @@ impl<'a> Context<'a> {
         (1..1 << 24).contains(&width).then(|| Type::wrap(live!(mlirIntegerTypeGet(self.raw, width))))
     }
 
+    pub(crate) fn f64_type(self) -> Type<'a> {
+        Type::wrap(live!(mlirF64TypeGet(self.raw)))
+    }
+
     pub(crate) fn function_type(self, inputs: &[Type<'a>], results: &[Type<'a>]) -> Type<'a> {
         let ((input_count, inputs), (result_count, results)) =
             (Type::raw_list(inputs), Type::raw_list(results));
@@ -131,10 +135,10 @@ impl<'a> Context<'a> {
         Attr::wrap(live!(mlirDictionaryAttrGet(self.raw, entries.len() as isize, entries.as_ptr())))
     }
 
-    /// An attribute of a declared dialect.
-    pub(crate) fn opaque(self, dialect: &str, body: &str) -> Attr<'a> {
-        let (length, none) = (body.len() as isize, live!(mlirNoneTypeGet(self.raw)));
-        Attr::wrap(live!(mlirOpaqueAttrGet(self.raw, text(dialect), length, body.as_ptr().cast(), none)))
+    /// The attribute of a declared dialect that stores these parameters, which must all be present.
+    pub(crate) fn declared_attr(self, dialect: &str, parameters: &[Attr<'a>]) -> Option<Attr<'a>> {
+        let (list, count) = (parameters.as_ptr().cast(), parameters.len());
+        Attr::wrap(live!(dh_declared_attribute(self.raw, text(dialect), list, count))).present()
     }
 
     /// Each result is one of the dimensions, or else the constant 0.

@@ -1,13 +1,13 @@
-//! Registers a declared dialect, and receives MLIR's calls to parse, print and verify its ops.
+//! Registers a declared dialect, and receives MLIR's calls to parse, print and verify its ops and attributes.
 
 use super::{
-    Op,
+    Attr, Context, Op, bytes, name_text,
     shim::*,
     syntax::{Parser, Printer},
     text, tools,
 };
 use crate::dialect::{self, Dialect, OpDeclaration, Trait};
-use mlir_sys::{MlirOperation, MlirStringRef};
+use mlir_sys::{MlirAttribute, MlirContext, MlirOperation, MlirStringRef};
 use std::{collections::BTreeMap, ffi::c_void, panic::catch_unwind, sync::Mutex};
 
 #[repr(C)]
@@ -31,6 +31,25 @@ pub struct DhHooks {
     parse: extern "C" fn(&'static OpDeclaration, Opaque) -> bool,
     print: extern "C" fn(&'static OpDeclaration, MlirOperation, Opaque),
     verify: extern "C" fn(&'static OpDeclaration, MlirOperation) -> bool,
+    parse_attribute: extern "C" fn(MlirContext, MlirStringRef, MlirStringRef) -> MlirAttribute,
+    print_attribute: extern "C" fn(MlirAttribute, extern "C" fn(MlirStringRef, Opaque), Opaque),
+}
+
+extern "C" fn parse_attribute(
+    context: MlirContext,
+    owner: MlirStringRef,
+    source: MlirStringRef,
+) -> MlirAttribute {
+    let parse = |source| dialect::parse_attribute(Context::wrap(context), name_text(owner), source);
+    std::str::from_utf8(bytes(source)).ok().and_then(parse).unwrap_or(Attr::ABSENT).raw
+}
+
+extern "C" fn print_attribute(
+    attribute: MlirAttribute,
+    write: extern "C" fn(MlirStringRef, Opaque),
+    out: Opaque,
+) {
+    write(text(&dialect::print_attribute(Attr::wrap(attribute))), out);
 }
 
 extern "C" fn parse(declaration: &'static OpDeclaration, parser: Opaque) -> bool {
@@ -86,7 +105,7 @@ pub(crate) fn register(context: &melior::Context, dialect: &'static Dialect) {
     let ops = *described
         .entry(identity as usize)
         .or_insert_with(|| dialect.ops.iter().map(describe).collect::<Vec<_>>().leak());
-    let hooks = DhHooks { parse, print, verify };
+    let hooks = DhHooks { parse, print, verify, parse_attribute, print_attribute };
     // SAFETY: the identity, the name and the ops live for ever, as the shim requires.
     unsafe {
         dh_dialect_register(context.to_raw(), identity, text(dialect.name), ops.as_ptr(), ops.len(), hooks)

@@ -50,6 +50,7 @@ macro_rules! handle {
 
 mod attr;
 mod boundary;
+mod constructors;
 mod context;
 pub(crate) mod dialect;
 pub(crate) mod edit;

@@ -55,6 +55,14 @@ unsafe extern "C" {
         line: *mut c_uint,
         column: *mut c_uint,
     ) -> bool;
+    pub fn dh_memref_type(
+        element: MlirType,
+        sizes: *const i64,
+        rank: usize,
+        layout: MlirAttribute,
+        space: MlirAttribute,
+    ) -> MlirType;
+    pub fn dh_complex_parts(attribute: MlirAttribute) -> MlirAttribute;
 }
 
 // shim/tools.cpp
@@ -91,6 +99,17 @@ unsafe extern "C" {
         hooks: DhHooks,
     );
     pub fn dh_dialect_exists(context: MlirContext, name: MlirStringRef) -> bool;
+    pub fn dh_declared_attribute(
+        context: MlirContext,
+        dialect: MlirStringRef,
+        parameters: *const MlirAttribute,
+        count: usize,
+    ) -> MlirAttribute;
+    pub fn dh_declared_parameters(
+        attribute: MlirAttribute,
+        dialect: *mut MlirStringRef,
+        count: *mut usize,
+    ) -> *const MlirAttribute;
     pub fn dh_parser_location(parser: Opaque) -> MlirLocation;
     pub fn dh_parser_position(parser: Opaque) -> *const c_char;
     pub fn dh_parser_error(parser: Opaque, message: MlirStringRef);

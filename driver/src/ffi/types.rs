@@ -46,6 +46,18 @@ impl<'a> Type<'a> {
         live!(mlirTypeIsAInteger(element) || mlirTypeIsAIndex(element))
     }
 
+    /// Whether the elements are indices.
+    #[doc(hidden)]
+    pub fn is_index(self) -> bool {
+        live!(mlirTypeIsAIndex(self.elem().raw))
+    }
+
+    /// Whether the elements are bf16.
+    #[doc(hidden)]
+    pub fn is_bf16(self) -> bool {
+        live!(mlirTypeIsABF16(self.elem().raw))
+    }
+
     /// Whether the elements are unsigned integers, such as `ui8`.
     pub fn is_unsigned(self) -> bool {
         let element = self.elem().raw;
@@ -99,7 +111,9 @@ impl<'a> Type<'a> {
             }
     }
 
-    pub(crate) fn is_usual(self) -> bool {
+    /// False for numbers that rules fire on only when they name them, such as i4, si8 and the 8-bit floats.
+    #[doc(hidden)]
+    pub fn is_usual(self) -> bool {
         live!(dh_type_is_usual(self.raw))
     }
 
