@@ -1,10 +1,15 @@
 //! Helpers that compute the attributes and shapes of CHLO, MHLO and StableHLO ops.
 
 use super::{mhlo, stablehlo};
-use downhaul::{dialect::AttrKind, prelude::*};
+use downhaul::{
+    dialect::{AttrBody, AttrKind},
+    prelude::*,
+};
 
 const PRECISIONS: &str = "precision_config";
 const RAGGED_DIMENSIONS: &str = "ragged_dot_dimension_numbers";
+/// The field in which `#mhlo.ragged_dot<…>` keeps the first four of [`RAGGED_FIELDS`], as a `#mhlo.dot<…>`.
+const DOT_DIMENSIONS: &str = "dot_dimension_numbers";
 /// The fields of `#chlo.ragged_dot<…>`, in the order in which they are encoded.
 const RAGGED_FIELDS: [&str; 6] = [
     "lhs_batching_dimensions",
@@ -38,24 +43,24 @@ pub(crate) fn attributes_for<'r>(ir: &Ir<'r>, op: &str, attributes: Attr<'r>) ->
 }
 
 fn booleans<'r>(ir: &Ir<'r>, dialect: &str, values: &[i64]) -> Outcome<Attr<'r>> {
-    let items = values.iter().map(|&value| (value != 0).to_string()).collect::<Vec<_>>().join(", ");
-    ir.parse_attr(&match dialect {
-        "mhlo" => format!("dense<[{items}]> : tensor<{}xi1>", values.len()),
-        _ if values.is_empty() => "array<i1>".to_owned(),
-        _ => format!("array<i1: {items}>"),
-    })
+    let values: Vec<_> = values.iter().map(|&value| value != 0).collect();
+    if dialect == "mhlo" { ir.bool_tensor(&values) } else { Ok(ir.bool_array(&values)) }
 }
 
 /// An enum or struct attribute, or a list of them, as the one of the same name in another HLO dialect.
 fn in_dialect<'r>(ir: &Ir<'r>, dialect: &str, value: Attr<'r>) -> Outcome<Attr<'r>> {
-    let text = value.to_string();
-    if !text.trim_start_matches('[').starts_with('#') {
-        return Ok(value);
+    if value.ty().is_none() && value.items().is_some() {
+        return Ok(ir.array(&each_item(value, |item| in_dialect(ir, dialect, item))?));
     }
-    let own = format!("#{dialect}");
-    ir.parse_attr(
-        &["#chlo", "#mhlo", "#stablehlo"].iter().fold(text, |text, other| text.replace(other, &own)),
-    )
+    let parts =
+        value.as_dialect_attr().filter(|parts| ["chlo", "mhlo", "stablehlo"].contains(&parts.dialect));
+    let Some(mut parts) = parts else { return Ok(value) };
+    if let AttrBody::Fields(fields) = &mut parts.body {
+        for (_, field) in fields {
+            *field = in_dialect(ir, dialect, *field)?;
+        }
+    }
+    ir.dialect_attr(dialect, parts.mnemonic, parts.body)
 }
 
 /// Applies `change` to one entry of a dictionary, if it is there.
@@ -76,34 +81,28 @@ fn each_item<'r>(list: Attr<'r>, change: impl Fn(Attr<'r>) -> Outcome<Attr<'r>>)
 
 /// Precisions become strings, and the dimension numbers a list of tensors.
 pub(crate) fn encode_ragged_dot<'r>(ir: &Ir<'r>, attributes: Attr<'r>) -> Outcome<Attr<'r>> {
-    let case = |precision: Attr| {
-        let text = precision.to_string();
-        Ok(ir.string(text.trim_end_matches('>').rsplit(' ').next().unwrap_or_default()))
-    };
+    let case =
+        |precision: Attr| Ok(ir.string(precision.as_case().ok_or(Mismatch::new("a precision is unknown"))?));
     let attributes = updated(ir, attributes, PRECISIONS, |list| Ok(ir.array(&each_item(list, case)?)))?;
     updated(ir, attributes, RAGGED_DIMENSIONS, |numbers| {
-        Ok(ir.array(&ragged_lists(ir, numbers)?.iter().map(|list| ir.i64_tensor(list)).collect::<Vec<_>>()))
+        Ok(ir.array(&ragged_lists(numbers)?.iter().map(|list| ir.i64_tensor(list)).collect::<Vec<_>>()))
     })
 }
 
 /// Each of [`RAGGED_FIELDS`], from CHLO's attribute or MHLO's.
-fn ragged_lists(ir: &Ir, numbers: Attr) -> Outcome<Vec<Vec<i64>>> {
-    let text = numbers.to_string();
-    let list = |name: &&str| {
-        let Some((_, after)) = text.split_once(name) else { return Ok(Vec::new()) };
-        let list = after.split_once('=').and_then(|(_, value)| value.split_inclusive(']').next());
-        ir.parse_attr(list.unwrap_or_default().trim())?.ints()
-    };
-    RAGGED_FIELDS.iter().map(list).collect()
+fn ragged_lists(numbers: Attr) -> Outcome<Vec<Vec<i64>>> {
+    let parts = numbers.as_dialect_attr().ok_or(Mismatch::new("the dimension numbers are no struct"))?;
+    let (of_dot, own) = RAGGED_FIELDS.split_at(4);
+    let dot = parts.field(DOT_DIMENSIONS).or(numbers);
+    of_dot.iter().map(|name| dot.field(name)).chain(own.iter().map(|name| numbers.field(name))).collect()
 }
 
 /// MHLO's form, which keeps the four fields of an ordinary dot in an attribute of their own.
 fn nested_ragged_dimensions<'r>(ir: &Ir<'r>, numbers: Attr) -> Outcome<Attr<'r>> {
-    let lists = ragged_lists(ir, numbers)?;
-    let dot =
-        format!("dot_dimension_numbers = #mhlo.dot<{}>", fields(&RAGGED_FIELDS[..4], &lists).join(", "));
-    let all = [vec![dot], fields(&RAGGED_FIELDS[4..], &lists[4..])].concat();
-    ir.parse_attr(&format!("#mhlo.ragged_dot<{}>", all.join(", ")))
+    let lists = ragged_lists(numbers)?;
+    let dot = ir.dialect_attr("mhlo", "dot", AttrBody::Fields(fields(ir, &RAGGED_FIELDS[..4], &lists)))?;
+    let all = [vec![(DOT_DIMENSIONS, dot)], fields(ir, &RAGGED_FIELDS[4..], &lists[4..])].concat();
+    ir.dialect_attr("mhlo", "ragged_dot", AttrBody::Fields(all))
 }
 
 /// Undoes [`encode_ragged_dot`].
@@ -111,21 +110,21 @@ pub(crate) fn decode_ragged_dot<'r>(ir: &Ir<'r>, attributes: Attr<'r>) -> Outcom
     let case = |name: Attr| {
         let name = name.text()?;
         ensure(["DEFAULT", "HIGH", "HIGHEST"].contains(&name), "a precision is unknown")?;
-        ir.parse_attr(&format!("#chlo<precision {name}>"))
+        ir.dialect_attr("chlo", "precision", AttrBody::Case(name))
     };
     ensure(attributes.entry(RAGGED_DIMENSIONS).is_present(), "the dimension numbers are missing")?;
     let attributes = updated(ir, attributes, PRECISIONS, |list| Ok(ir.array(&each_item(list, case)?)))?;
     updated(ir, attributes, RAGGED_DIMENSIONS, |list| {
         let tensors: [_; RAGGED_FIELDS.len()] = exactly(each_item(list, Ok)?)?;
         let lists = tensors.into_iter().map(Attr::ints).collect::<Outcome<Vec<_>>>()?;
-        ir.parse_attr(&format!("#chlo.ragged_dot<{}>", fields(&RAGGED_FIELDS, &lists).join(", ")))
+        ir.dialect_attr("chlo", "ragged_dot", AttrBody::Fields(fields(ir, &RAGGED_FIELDS, &lists)))
     })
 }
 
-/// `name = [0, 1]`, for each list that is not empty.
-fn fields(names: &[&str], lists: &[Vec<i64>]) -> Vec<String> {
+/// A field for each list that is not empty.
+fn fields<'r>(ir: &Ir<'r>, names: &[&'static str], lists: &[Vec<i64>]) -> Vec<(&'static str, Attr<'r>)> {
     let filled = names.iter().zip(lists).filter(|(_, list)| !list.is_empty());
-    filled.map(|(name, list)| format!("{name} = {list:?}")).collect()
+    filled.map(|(&name, list)| (name, ir.i64_array(list))).collect()
 }
 
 /// Whether the op stands in the function that a composite of its name decomposes into.
@@ -136,13 +135,16 @@ pub(crate) fn is_in_own_decomposition(_: &Ir, op: Op) -> Outcome<bool> {
 
 /// A tensor filled with a number, which may be a `#complex.number<:f32 1.0, 2.0>`.
 pub(crate) fn splat_of<'r>(ir: &Ir<'r>, element: Attr<'r>, to: Type<'r>) -> Outcome<Attr<'r>> {
-    let text = element.to_string();
-    let parts =
-        text.strip_prefix("#complex.number<:").and_then(|rest| rest.split_once('>')?.0.split_once(' '));
-    match parts {
-        Some((_, parts)) => ir.parse_attr(&format!("dense<({parts})> : {to}")),
-        None => Attr::filled(to, element).ok_or(Mismatch::new("the value is no element of the result")),
-    }
+    let part_type = to.elem().real()?;
+    let convert = |part: Attr<'r>| match part.ty() == Some(part_type) {
+        true => Ok(part),
+        false => ir.literal(part.float()?, part_type),
+    };
+    let element = match element.as_complex() {
+        Some(parts) => ir.array(&each_item(parts, convert)?),
+        None => element,
+    };
+    Attr::filled(to, element).ok_or(Mismatch::new("the value is no element of the result"))
 }
 
 /// For each dimension of an operand of a broadcasting op, the dimension of the result that it becomes.

@@ -15,8 +15,7 @@ pub(crate) fn llvm_function_type<'r>(
     result: Type<'r>,
     parameters: &[Type<'r>],
 ) -> Outcome<Type<'r>> {
-    let parameters: Vec<_> = parameters.iter().map(Type::to_string).collect();
-    ir.parse_type(&format!("!llvm.func<{result} ({})>", parameters.join(", ")))
+    ir.llvm_function_type(result, parameters)
 }
 
 pub(crate) fn only_element<'r>(_: &Ir<'r>, constant: Attr<'r>) -> Outcome<Attr<'r>> {

@@ -241,10 +241,7 @@ fn combiners(generic: Op) -> Outcome<Vec<(&'static str, Neutral, Type)>> {
         let is_alone = [total, new].map(|value| count_uses(generic, value)) == [1, 1];
         let can_be_shuffled =
             ty.is_scalar() && matches!((ty.width().ok()?, ty.is_float()), (16 | 32 | 64, _) | (1 | 8, false));
-        (is_alone
-            && op.operands().any(|operand| operand == total)
-            && can_be_shuffled
-            && ty.to_string() != "index")
+        (is_alone && op.operands().any(|operand| operand == total) && can_be_shuffled && !ty.is_index())
             .then_some((name, neutral, ty))
     };
     let found: Option<_> = totals.zip(yielded.operands()).map(combiner).collect();
@@ -293,6 +290,5 @@ pub(crate) fn buffer_type<'r>(
     shape: &[i64],
     space: i64,
 ) -> Outcome<Type<'r>> {
-    let sizes: String = shape.iter().map(|size| format!("{size}x")).collect();
-    ir.parse_type(&format!("memref<{sizes}{element}, {space}>"))
+    element.memref(shape, Attr::ABSENT, ir.literal(space, ir.int_type(64)?)?)
 }

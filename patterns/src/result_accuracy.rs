@@ -1,6 +1,6 @@
 //! Reads `#stablehlo.result_accuracy<…>` and `#stablehlo.dot_algorithm<…>`, and decides how to meet them.
 
-use downhaul::prelude::*;
+use downhaul::{dialect::AttrBody, prelude::*};
 
 /// The error in ulp of a function of f32 or a narrower type that is computed in f64, and rounded once.
 const BY_WAY_OF_DOUBLE: f64 = 0.5001;
@@ -16,30 +16,24 @@ enum Request {
     },
 }
 
-/// MLIR writes a float that has no exact decimal form as its bits.
-fn number(text: &str) -> Option<f64> {
-    match text.strip_prefix("0x") {
-        Some(bits) => u64::from_str_radix(bits, 16).ok().map(f64::from_bits),
-        None => text.parse().ok(),
-    }
-}
-
-/// The text between the brackets of `#stablehlo.name<…>` or `#mhlo.name<…>`.
-fn parameters<'t>(text: &'t str, name: &str) -> Option<&'t str> {
-    let own = ["#stablehlo.", "#mhlo."].iter().find_map(|dialect| text.strip_prefix(dialect))?;
-    own.strip_prefix(name)?.strip_prefix('<')?.strip_suffix('>')
+/// The fields of `#stablehlo.mnemonic<…>` or `#mhlo.mnemonic<…>`.
+fn fields<'r>(attribute: Attr<'r>, mnemonic: &str) -> Option<Vec<(&'r str, Attr<'r>)>> {
+    let parts = attribute.as_dialect_attr()?;
+    let AttrBody::Fields(fields) = parts.body else { return None };
+    (matches!(parts.dialect, "stablehlo" | "mhlo") && parts.mnemonic == mnemonic).then_some(fields)
 }
 
 fn request(accuracy: Attr) -> Option<Request> {
-    let text: String = accuracy.to_string().split_whitespace().collect();
     let (mut mode, mut tolerances) = (None, [0.0; 3]);
-    for field in parameters(&text, "result_accuracy")?.split(',') {
-        match field.split_once('=')? {
-            ("mode", value) => mode = parameters(value, "result_accuracy_mode"),
-            (name, value) => {
-                let position = ["atol", "rtol", "ulps"].iter().position(|&known| known == name)?;
-                tolerances[position] = number(value).filter(|&tolerance| tolerance >= 0.0)?;
-            }
+    for (name, value) in fields(accuracy, "result_accuracy")? {
+        if name == "mode" {
+            let [("", case)] = fields(value, "result_accuracy_mode")?[..] else { return None };
+            mode = case.as_str();
+        } else {
+            let position = ["atol", "rtol", "ulps"].iter().position(|&known| known == name)?;
+            let integer = || value.as_int().filter(|_| value.ty().is_some_and(|ty| ty.width() == Ok(64)));
+            let number = value.as_float().or_else(|| Some(integer()? as f64));
+            tolerances[position] = number.filter(|&tolerance| tolerance >= 0.0)?;
         }
     }
     match (mode?, tolerances) {
@@ -52,12 +46,14 @@ fn request(accuracy: Attr) -> Option<Request> {
 
 /// The distance from 1 to the next float.
 fn epsilon(of: Type) -> Outcome<f64> {
-    match of.elem().to_string().as_str() {
-        "bf16" => Ok(1.0 / 128.0),
-        "f16" => Ok(1.0 / 1024.0),
-        "f32" => Ok(f32::EPSILON.into()),
-        "f64" => Ok(f64::EPSILON),
-        other => Err(Mismatch::new(format!("a tolerance in result_accuracy cannot be promised for {other}"))),
+    match of.width() {
+        _ if of.is_bf16() => Ok(1.0 / 128.0),
+        Ok(16) if of.is_float() => Ok(1.0 / 1024.0),
+        Ok(32) if of.is_float() => Ok(f32::EPSILON.into()),
+        Ok(64) if of.is_float() => Ok(f64::EPSILON),
+        _ => {
+            Err(Mismatch::new(format!("a tolerance in result_accuracy cannot be promised for {}", of.elem())))
+        }
     }
 }
 
@@ -92,17 +88,21 @@ pub(crate) fn needs_double<'r>(
 /// The float type that a field of the algorithm names for such elements: f64, f32, f16 or bf16. f32 stands in for tf32
 /// and for several 16-bit components, which only approach it.
 pub(crate) fn algorithm_type(_: &Ir, algorithm: Attr, field: &str, of: Type) -> Outcome<String> {
-    let text: String = algorithm.to_string().split_whitespace().collect();
+    let fields = fields(algorithm, "dot_algorithm").unwrap_or_default();
     let value = |name: &str| {
-        let fields = parameters(&text, "dot_algorithm").unwrap_or_default().split(',');
-        let found = fields.filter_map(|field| field.split_once('=')).find(|&(known, _)| known == name);
-        found.map(|(_, value)| value).ok_or_else(|| Mismatch::new(format!("the algorithm has no {name}")))
+        let found = fields.iter().find(|&&(known, _)| known == name);
+        found.map(|&(_, value)| value).ok_or_else(|| Mismatch::new(format!("the algorithm has no {name}")))
     };
     let counts =
         [value("lhs_component_count")?, value("rhs_component_count")?, value("num_primitive_operations")?];
-    match value(field)? {
+    match value(field)?
+        .as_str()
+        .ok_or_else(|| Mismatch::new(format!("the algorithm's {field} is no type")))?
+    {
         "tf32" => Ok("f32".to_owned()),
-        "f16" | "bf16" if counts != ["1"; 3] && field != "accumulation_type" => Ok("f32".to_owned()),
+        "f16" | "bf16" if counts.map(Attr::as_int) != [Some(1); 3] && field != "accumulation_type" => {
+            Ok("f32".to_owned())
+        }
         name @ ("f32" | "f64") => Ok(name.to_owned()),
         name @ ("f16" | "bf16") if !of.is_complex() => Ok(name.to_owned()),
         other => Err(Mismatch::new(format!(

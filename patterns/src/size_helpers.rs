@@ -17,9 +17,8 @@ pub(crate) fn source_dimensions(_: &Ir, reassociation: Attr) -> Outcome<Vec<i64>
 
 /// A memref of the same rank and elements, whose sizes, strides and offset are all dynamic.
 pub(crate) fn fully_dynamic<'r>(ir: &Ir<'r>, buffer: Type<'r>) -> Outcome<Type<'r>> {
-    let rank = buffer.shape()?.len();
-    let (sizes, strides) = ("?x".repeat(rank), vec!["?"; rank].join(", "));
-    ir.parse_type(&format!("memref<{sizes}{}, strided<[{strides}], offset: ?>>", buffer.elem()))
+    let dynamic = vec![Type::DYNAMIC; buffer.shape()?.len()];
+    buffer.elem().memref(&dynamic, ir.strided_layout(&dynamic, Type::DYNAMIC), Attr::ABSENT)
 }
 
 pub(crate) fn loop_count(_: &Ir, iterators: Attr) -> Outcome<i64> {
