@@ -1,5 +1,6 @@
 //! The data that a program takes and gives.
 
+use downhaul_driver::Type;
 use std::fmt;
 
 /// The type of an array's elements.
@@ -20,6 +21,20 @@ pub enum Element {
 }
 
 impl Element {
+    /// The elements of a type, if an array can hold them. An index is an i64.
+    pub(crate) fn of(ty: Type) -> Option<Self> {
+        let width = ty.width().ok().filter(|_| ty.is_usual())?;
+        let size = usize::try_from(width).ok()? / 8;
+        Some(match width {
+            1 => Self::Bool,
+            _ if ty.is_bf16() => Self::BFloat,
+            _ if ty.is_float() => Self::Float(size),
+            _ if ty.is_complex() => Self::Complex(size),
+            _ if ty.is_unsigned() => Self::Unsigned(size),
+            _ => Self::Int(size),
+        })
+    }
+
     /// The bytes in one element.
     pub fn size(self) -> usize {
         match self {

@@ -2,7 +2,10 @@
 
 use crate::{Array, Element, Result, failure, ffi};
 use downhaul_driver::{Diagnostic, Op, Type, tools::did_you_mean};
-use melior::ir::Module;
+use melior::ir::{
+    Attribute, Identifier, Module,
+    attribute::{ArrayAttribute, BoolAttribute, DictionaryAttribute, StringAttribute},
+};
 use std::fmt;
 
 /// The arguments and results of a function.
@@ -24,7 +27,11 @@ pub struct Port {
 }
 
 pub(crate) fn functions<'m>(module: &'m Module) -> impl Iterator<Item = Op<'m>> {
-    Op::of(module).children().filter(|op| op.name() == "func.func" && op.children().next().is_some())
+    Op::of(module).children().filter(|&op| is_defined_function(op))
+}
+
+fn is_defined_function(op: Op) -> bool {
+    op.name() == "func.func" && op.children().next().is_some()
 }
 
 pub(crate) fn name_of(function: Op<'_>) -> &str {
@@ -61,16 +68,7 @@ impl Signature {
 
 impl Port {
     fn of(ty: Type) -> Option<Self> {
-        let size = usize::try_from(ty.width().ok()?).ok()? / 8;
-        let element = match ty.elem().to_string().as_str() {
-            "i1" => Element::Bool,
-            "i8" | "i16" | "i32" | "i64" | "index" => Element::Int(size),
-            "ui8" | "ui16" | "ui32" | "ui64" => Element::Unsigned(size),
-            "f16" | "f32" | "f64" => Element::Float(size),
-            "bf16" => Element::BFloat,
-            "complex<f32>" | "complex<f64>" => Element::Complex(size),
-            _ => return None,
-        };
+        let element = Element::of(ty)?;
         let shape: Vec<_> = ty.shape().ok()?.into_iter().map(|size| usize::try_from(size).ok()).collect();
         let is_buffer = ty.is_tensor() || ty.is_contiguous();
         // LLVM packs vectors of i1, and pads the rows of vectors that have several dimensions.
@@ -106,27 +104,31 @@ impl fmt::Display for Port {
 
 /// Makes every other function private, so that inlining drops those that this one does not need.
 pub(crate) fn publish_only(module: &mut Module, function: &str) {
-    let visibility = |name: &str| format!("{:?}", if name == function { "public" } else { "private" });
-    let edit = |name: &str| (name.to_owned(), vec![("sym_visibility", visibility(name))]);
-    let edits = functions(module).map(name_of).map(edit).collect();
-    ffi::set_symbol_attributes(module, &edits);
+    ffi::set_symbol_attributes(module, |context, op| {
+        if !is_defined_function(op) {
+            return Vec::new();
+        }
+        let visibility = if name_of(op) == function { "public" } else { "private" };
+        vec![("sym_visibility", StringAttribute::new(context, visibility).into())]
+    });
 }
 
 /// Keeps bufferization from writing into a tensor argument, and drops what frameworks attach to arguments and results.
 pub(crate) fn protect_arguments(module: &mut Module) {
-    let edit = |function| {
-        let (inputs, outputs) = types_of(function);
-        let entry = |ty: &Type| if ty.is_tensor() { "{bufferization.writable = false}" } else { "{}" };
-        let list = |types: &[Type], entry: fn(&Type) -> &'static str| {
-            format!("[{}]", types.iter().map(entry).collect::<Vec<_>>().join(", "))
-        };
-        let attrs = [("arg_attrs", list(&inputs, entry)), ("res_attrs", list(&outputs, |_| "{}"))];
-        inputs
-            .iter()
-            .chain(&outputs)
-            .any(|ty| ty.is_tensor())
-            .then(|| (name_of(function).to_owned(), attrs.to_vec()))
-    };
-    let edits = functions(module).filter_map(edit).collect();
-    ffi::set_symbol_attributes(module, &edits);
+    ffi::set_symbol_attributes(module, |context, op| {
+        let (inputs, outputs) = types_of(op);
+        if !is_defined_function(op) || !inputs.iter().chain(&outputs).any(|ty| ty.is_tensor()) {
+            return Vec::new();
+        }
+        let writable =
+            (Identifier::new(context, "bufferization.writable"), BoolAttribute::new(context, false).into());
+        let [read_only, empty] =
+            [&[writable][..], &[]].map(|entries| Attribute::from(DictionaryAttribute::new(context, entries)));
+        let arguments: Vec<_> =
+            inputs.iter().map(|ty| if ty.is_tensor() { read_only } else { empty }).collect();
+        vec![
+            ("arg_attrs", ArrayAttribute::new(context, &arguments).into()),
+            ("res_attrs", ArrayAttribute::new(context, &vec![empty; outputs.len()]).into()),
+        ]
+    });
 }

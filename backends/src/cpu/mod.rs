@@ -175,5 +175,5 @@ fn finish<'c>(
 fn mentions_bf16(module: &Module) -> bool {
     let mut elements = HashSet::new();
     Op::of(module).walk(&mut |op| elements.extend(op.result_types().map(|ty| ty.elem())));
-    elements.iter().any(|ty| ty.to_string() == "bf16")
+    elements.iter().any(|ty| ty.is_bf16())
 }

@@ -3,7 +3,7 @@
 use super::{Context, Module};
 use crate::{Result, signature::name_of};
 use downhaul_driver::{Op, tools};
-use melior::ir;
+use melior::ir::{self, AttributeLike};
 use mlir_sys::*;
 use std::{
     collections::{HashMap, HashSet},
@@ -22,13 +22,6 @@ fn children(module: &ir::Module) -> impl Iterator<Item = MlirOperation> {
 
 fn symbol(module: &ir::Module, name: &str) -> Option<MlirOperation> {
     children(module).nth(Op::of(module).children().position(|op| name_of(op) == name)?)
-}
-
-/// How MLIR writes a reference to the symbol of this name.
-pub(crate) fn symbol_reference(module: &ir::Module, name: &str) -> String {
-    let context = module.context();
-    // SAFETY: the context outlives the module, and the reference ends with this line.
-    ir::attribute::FlatSymbolRefAttribute::new(unsafe { context.to_ref() }, name).to_string()
 }
 
 /// Erases the ops directly in the module that have another name. None of them may have a result that is still used.
@@ -72,17 +65,17 @@ pub(crate) fn global_bytes(module: &ir::Module, name: &str) -> Option<Vec<u8>> {
     Some(bytes.to_vec())
 }
 
-/// Sets attributes, given as text, on the module's symbols of these names.
-pub(crate) fn set_symbol_attributes(module: &mut ir::Module, edits: &HashMap<String, Vec<(&str, String)>>) {
-    let names: Vec<_> = Op::of(module).children().map(name_of).collect();
-    for (op, name) in children(module).zip(names) {
-        for (attribute, value) in edits.get(name).into_iter().flatten() {
-            let value = live!(mlirAttributeParseGet(
-                mlirOperationGetContext(op),
-                text(&format!("{value}\0")[..value.len()])
-            ));
-            assert!(!value.ptr.is_null(), "the back end spells its attributes correctly");
-            live!(mlirOperationSetAttributeByName(op, text(attribute), value));
+/// Sets the attributes that `edit` makes for each op directly in the module.
+pub(crate) fn set_symbol_attributes(
+    module: &mut ir::Module,
+    edit: impl for<'c> Fn(&'c melior::Context, Op) -> Vec<(&'static str, ir::Attribute<'c>)>,
+) {
+    let context = module.context();
+    // SAFETY: the context outlives the module, and the reference ends with this function.
+    let context = unsafe { context.to_ref() };
+    for (raw, op) in children(module).zip(Op::of(module).children()) {
+        for (name, value) in edit(context, op) {
+            live!(mlirOperationSetAttributeByName(raw, text(name), value.to_raw()));
         }
     }
 }

@@ -15,6 +15,7 @@ mod fusion;
 mod generator;
 mod gpu;
 mod guards;
+mod hints;
 mod jit;
 mod memory;
 mod mlir;
@@ -26,10 +27,9 @@ pub(crate) use folds::{canonicalize, seal, unseal};
 pub(crate) use fusion::{elementwise_to_linalg, fuse_elementwise, pin_inits, unpin_inits, unshare_inits};
 pub(crate) use generator::{Generator, chip_facts, host};
 pub(crate) use gpu::{Access, Cuda, ForeignCall, Hardware, Heap, Hip, Object, Program, Thread};
+pub(crate) use hints::LoopHint;
 pub(crate) use jit::Jit;
-pub(crate) use mlir::{
-    global_bytes, rename_symbols, retain, set_symbol_attributes, successors, symbol_reference, translate,
-};
+pub(crate) use mlir::{global_bytes, rename_symbols, retain, set_symbol_attributes, successors, translate};
 pub(crate) use module::{Context, Function, Module};
 pub(crate) use runtime::PARALLEL_WORK;
 pub use runtime::on_fatal_error;

@@ -45,7 +45,6 @@ pub(super) fn device_code<'c>(
     let (mut exported, mut wishes, mut entries) = (taken.clone(), HashSet::new(), String::new());
     let mut callers = HashMap::<_, Vec<_>>::new();
     kernels.iter().for_each(|kernel| callers.entry(&kernel.body).or_default().push(kernel));
-    let reference = |name: &str| ffi::symbol_reference(module, name);
 
     let parts: Vec<_> = Op::of(module).children().map(name_of).collect();
     for (part, part_name) in
@@ -55,7 +54,7 @@ pub(super) fn device_code<'c>(
             let wish = function.name();
             let name = free_identifier(&wish, &mut taken);
             function.rename(&name);
-            match callers.get(&format!("{}::{}", reference(part_name), reference(&wish))) {
+            match callers.get(&vec![part_name.to_owned(), wish.clone()]) {
                 Some(callers) => {
                     function.make_inlined();
                     entries += &entry::definitions(function, callers, kind);

@@ -96,8 +96,12 @@ impl Pattern for LaunchAlone {
 
     fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
         ensure(needs_kernel(op), "the op is the host's, or in a kernel")?;
-        let allocate = |ty| {
-            rw.op("memref.alloc").segment([]).segment([]).result(rw.parse_type(&format!("memref<{ty}>"))?)
+        let allocate = |ty: Type<'r>| {
+            rw.op("memref.alloc").segment([]).segment([]).result(ty.memref(
+                &[],
+                Attr::ABSENT,
+                Attr::ABSENT,
+            )?)
         };
         let cells = op.result_types().map(allocate).collect::<Outcome<Vec<_>>>()?;
         let index = rw.ty("index")?;

@@ -136,13 +136,12 @@ impl<'m> Computation<'m> {
 }
 
 fn attributes(op: Op, mnemonic: &str) -> Spelt {
-    // An enum prints as `#dialect<mnemonic CASE>`.
-    let case = |name| op.attr(name).to_string().trim_end_matches('>').rsplit(' ').next().map(str::to_owned);
+    let case = |name| op.attr(name).as_case();
     let number = |name| op.attr(name).as_int().unwrap_or_default();
     Ok(match mnemonic {
         _ if op.attr("result_accuracy").is_present() => return Err("it has a result_accuracy".to_owned()),
         "compare" => {
-            let is_total = case("compare_type").as_deref() == Some("TOTALORDER");
+            let is_total = case("compare_type") == Some("TOTALORDER");
             let order = if is_total { ", type=TOTALORDER" } else { "" };
             format!(", direction={}{order}", case("comparison_direction").unwrap_or_default())
         }

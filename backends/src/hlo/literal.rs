@@ -1,5 +1,6 @@
 //! How HLO spells shapes and constants.
 
+use crate::Element;
 use downhaul_driver::{Attr, Type};
 
 /// A piece of text, or why there is none.
@@ -21,15 +22,14 @@ pub(super) fn shape(ty: Type) -> Spelt {
 
 /// The layout is row-major.
 pub(super) fn array_shape(element: Type, sizes: &[i64]) -> Spelt {
-    let name = element.to_string();
-    let name = match name.as_str() {
-        "i1" => "pred".to_owned(),
-        "i8" | "i16" | "i32" | "i64" => name.replace('i', "s"),
-        "ui8" | "ui16" | "ui32" | "ui64" => name.replace("ui", "u"),
-        "f16" | "bf16" | "f32" | "f64" => name,
-        "complex<f32>" => "c64".to_owned(),
-        "complex<f64>" => "c128".to_owned(),
-        _ => return Err(format!("the element type {name} is not supported")),
+    let name = match Element::of(element).filter(|_| element.is_scalar() && !element.is_index()) {
+        Some(Element::Bool) => "pred".to_owned(),
+        Some(Element::BFloat) => "bf16".to_owned(),
+        Some(Element::Int(size)) => format!("s{}", 8 * size),
+        Some(Element::Unsigned(size)) => format!("u{}", 8 * size),
+        Some(Element::Float(size)) => format!("f{}", 8 * size),
+        Some(Element::Complex(size)) => format!("c{}", 8 * size),
+        None => return Err(format!("the element type {element} is not supported")),
     };
     let layout = if sizes.is_empty() { String::new() } else { braced((0..sizes.len()).rev()) };
     Ok(format!("{name}[{}]{layout}", joined(sizes, ",")))

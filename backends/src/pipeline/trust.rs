@@ -118,7 +118,8 @@ fn reject(module: &mut Module, fault_of: fn(Op) -> Option<&'static str>) -> Resu
 }
 
 fn known_fault(op: Op) -> Option<&'static str> {
-    let holds_booleans = |ty: Type| (ty.is_tensor() || ty.is_memref()) && ty.elem().to_string() == "i1";
+    let holds_booleans =
+        |ty: Type| (ty.is_tensor() || ty.is_memref()) && ty.is_usual() && ty.width() == Ok(1);
     let is_negative =
         |side| op.attr(side).as_ints().into_iter().flatten().any(|size| size < 0 && size != Type::DYNAMIC);
     match op.name() {

@@ -1,5 +1,6 @@
 //! Short ways to build index arithmetic, loops and memory accesses.
 
+use crate::ffi::LoopHint;
 use downhaul_driver::prelude::*;
 
 #[derive(Clone, Copy)]
@@ -23,20 +24,16 @@ impl<'e, 'r> Emitter<'e, 'r> {
 
     /// Builds loops for which LLVM is to work on this many vectors side by side.
     pub(super) fn interleaving(self, vectors: i64) -> Outcome<Self> {
-        self.annotating(&format!("interleave = <count = {vectors} : i32>"))
+        self.annotating(LoopHint::Interleave(vectors))
     }
 
     /// Builds loops whose vectors are to have this many lanes. LLVM chooses how many of them fit side by side.
     pub(super) fn with_lanes(self, lanes: i64) -> Outcome<Self> {
-        self.annotating(&format!("vectorize = <width = {lanes} : i32>"))
+        self.annotating(LoopHint::Lanes(lanes))
     }
 
-    fn annotating(self, hints: &str) -> Outcome<Self> {
-        let annotation = format!("#llvm.loop_annotation<{hints}>");
-        Ok(Self {
-            loop_attrs: self.rw.dictionary([("loop_annotation", self.rw.parse_attr(&annotation)?)]),
-            ..self
-        })
+    fn annotating(self, hint: LoopHint) -> Outcome<Self> {
+        Ok(Self { loop_attrs: self.rw.dictionary([("loop_annotation", hint.to_attr(self.rw)?)]), ..self })
     }
 
     pub(super) fn here(self, value: Value<'r>) -> Value<'r> {
@@ -155,7 +152,7 @@ impl<'e, 'r> Emitter<'e, 'r> {
 
     /// A buffer on the stack that starts on a cache line.
     pub(super) fn scratch(self, shape: &[i64], element: Type<'r>) -> Outcome<Value<'r>> {
-        let ty = self.rw.ty("memref<i8>")?.with_elem(element)?.with_shape(shape)?;
+        let ty = element.memref(shape, Attr::ABSENT, Attr::ABSENT)?;
         let alloca = self.rw.op("memref.alloca").attr("alignment", self.rw.attr("64 : i64")?);
         alloca.segment([]).segment([]).result(ty)
     }

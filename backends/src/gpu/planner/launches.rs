@@ -13,8 +13,8 @@ use downhaul_driver::Op;
 /// An entry point of the device code.
 pub(crate) struct Kernel {
     pub name: String,
-    /// The function that it calls, as MLIR writes it: `@module::@function`.
-    pub body: String,
+    /// The names of the gpu.module, and of the function in it that the kernel calls.
+    pub body: Vec<String>,
     /// For each parameter, whether it is a buffer rather than an integer.
     pub parameters: Vec<bool>,
     /// Whether no two parameters can be the same buffer.
@@ -86,7 +86,7 @@ impl<'m> Planner<'m, '_> {
         let number = self.runs.iter().flatten().filter(|step| matches!(step, Step::Launch { .. })).count();
         let kernel = Kernel {
             name: free_identifier(&format!("{}_kernel_{number}", self.function.name), self.kernel_names),
-            body: op.attr("kernel").to_string(),
+            body: op.attr("kernel").as_symbol_path().into_iter().flatten().map(str::to_owned).collect(),
             parameters: arguments.0.iter().map(|&(_, is_buffer)| is_buffer).collect(),
             has_distinct_buffers: arguments
                 .0
