@@ -1,6 +1,7 @@
 //! Tests of the whole product. They are one binary, because each links all of MLIR.
 
 mod accuracy;
+mod attributes;
 mod checker;
 mod cpu;
 mod driver;
