@@ -26,10 +26,11 @@ impl LintLevel {
                 Some((flag @ ("-A" | "-W" | "-D" | "-F"), lint @ "warnings")) => vec![flag, lint],
                 _ => argument.splitn(2, '=').collect(),
             }));
-        let in_flags =
+        let mut in_flags =
             words.windows(2).filter(|pair| pair[1] == "warnings").filter_map(|pair| Self::named(pair[0]));
         let root = arguments.iter().find(|argument| argument.ends_with(".rs"));
-        let level = root.and_then(|root| Self::in_attributes(root)).or(in_flags.last()).unwrap_or(Self::Warn);
+        let level =
+            root.and_then(|root| Self::in_attributes(root)).or(in_flags.next_back()).unwrap_or(Self::Warn);
         let cap =
             words.windows(2).find(|pair| pair[0] == "--cap-lints").and_then(|pair| Self::named(pair[1]));
         cap.filter(|&cap| cap < level).unwrap_or(level)
