@@ -2,7 +2,7 @@
 
 /// Moves each array on the stack to the address space in which an AMD GPU keeps a thread's own memory.
 pub mod allocate_in_private_memory {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,11 +11,9 @@ pub mod allocate_in_private_memory {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
-            set.add_if(
-                target.kind() == TargetKind::Rocm,
-                "it needs `target == rocm`",
-                Alloca,
-            );
+            let enabled = target.kind() == TargetKind::Rocm;
+            let reason = "it needs `target == rocm`";
+            set.add_if(enabled, reason, Alloca);
         });
     }
 
@@ -36,31 +34,19 @@ pub mod allocate_in_private_memory {
             let r = op.result_type(0)?;
             ensure(r == rw.ty("!llvm.ptr")?, "`R == Flat` does not hold")?;
             op.usual_types(&[])?;
-            let alloca = rw
-                .op("llvm.alloca")
-                .attrs(attributes)
-                .operands([count])
-                .result(rw.ty("!llvm.ptr<5>")?)?;
-            let addrspacecast = rw.op("llvm.addrspacecast").operands([alloca]).result(r)?;
-            rw.replace([addrspacecast])
+            let builder = rw.op("llvm.alloca").attrs(attributes).operands([count]);
+            let alloca = builder.result(rw.ty("!llvm.ptr<5>")?)?;
+            rw.replace([rw.build("llvm.addrspacecast", &[alloca], r)?])
         }
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "gpu_to_llvm.haul",
-        lines: "Alloca:77",
-    };
+    static ORIGIN: Origin = Origin::new("gpu_to_llvm.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "allocate-in-private-memory",
         summary: "Moves each array on the stack to the address space in which an AMD GPU keeps a thread's own memory.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Expands minimum, maximum and the ceiling and floor divisions into comparisons and selects.
 pub mod arith_expand {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{arith_expand_fns::*, enum_tables::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -14,30 +15,11 @@ pub mod arith_expand {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, options: &Options, target: &Target) {
         set.local(|set| {
-            super::expand_division::populate(
-                set,
-                &super::expand_division::Options::default(),
-                target,
-            );
-            set.illegal(
-                &[
-                    "arith.maximumf",
-                    "arith.minimumf",
-                    "arith.maxnumf",
-                    "arith.minnumf",
-                    "arith.maxsi",
-                    "arith.minsi",
-                    "arith.maxui",
-                    "arith.minui",
-                ],
-            );
-            set.add(Maximum {
-                ignore_signed_zeros: options.ignore_signed_zeros,
-            });
+            super::expand_division::populate(set, &Default::default(), target);
+            let ignore_signed_zeros = options.ignore_signed_zeros;
+            set.add(Maximum { ignore_signed_zeros });
             set.add(MaximumOrderingZeros);
-            set.add(Minimum {
-                ignore_signed_zeros: options.ignore_signed_zeros,
-            });
+            set.add(Minimum { ignore_signed_zeros });
             set.add(MinimumOrderingZeros);
             set.add(MaxNumber);
             set.add(MinNumber);
@@ -45,151 +27,76 @@ pub mod arith_expand {
             set.add(MinSigned);
             set.add(MaxUnsigned);
             set.add(MinUnsigned);
+            set.illegal(
+                &[
+                    "arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf",
+                    "arith.maxsi", "arith.minsi", "arith.maxui", "arith.minui",
+                ],
+            );
         });
     }
 
     /// ```text
     /// def Name : (Op<fastmath = $flags> $a, $b)
-    ///   if ignore_signed_zeros || has($flags, nsz) || has_no_zero($b) => winner($a, $b);
+    ///   if ignore_signed_zeros || has($flags, nsz) || has_no_zero($b) => winner(Wins, $a, $b);
     /// ```
-    /// From `arith_expand.haul`, with `Name = Maximum`, `Op = arith.maximumf`, `Wins = ugt`, `JoinZeros = arith.andi`.
-    pub struct Maximum {
+    /// From `arith_expand.haul`.
+    fn like_maximum<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
         ignore_signed_zeros: bool,
+        wins: &'static str,
+    ) -> Outcome<Replaced> {
+        let flags = op.attr("fastmath");
+        let [a, b] = rw.either_order(op)?;
+        let holds = ignore_signed_zeros || rw.has(&ARITH_FAST_MATH_FLAGS, flags, "nsz")
+            || b.has_no_zero();
+        ensure(
+            holds,
+            "`ignore_signed_zeros || has($flags, nsz) || has_no_zero($b)` does not hold",
+        )?;
+        op.usual_types(&[])?;
+        let result = winner(rw, rw.case(&ARITH_CMP_F_PREDICATE, wins)?, a, b)?;
+        rw.replace([result])
     }
-    impl Pattern for Maximum {
-        fn rule(&self) -> Rule {
-            Rule::new("Maximum", "arith.maximumf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let ignore_signed_zeros = self.ignore_signed_zeros;
-            let flags = op.attr("fastmath");
-            let [a, b] = rw.either_order(op)?;
-            ensure(
-                ignore_signed_zeros || rw.has(&ARITH_FAST_MATH_FLAGS, flags, "nsz")
-                    || b.has_no_zero(),
-                "`ignore_signed_zeros || has($flags, nsz) || has_no_zero($b)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let select = winner(rw, a, b)?;
-            rw.replace([select])
-        }
+
+    rule_rows! {
+        like_maximum, |rule| rule.origin(&ORIGIN);
+        pub struct Maximum { ignore_signed_zeros: bool }: "arith.maximumf" => ("ugt");
+        pub struct Minimum { ignore_signed_zeros: bool }: "arith.minimumf" => ("ult");
     }
 
     /// Equal operands can differ only in the sign of a zero, which their bits then settle.
     ///
     /// ```text
     /// def Name # OrderingZeros : (Op $a:T, $b) => {
-    ///   let $unequal = winner($a, $b);
+    ///   let $unequal = winner(Wins, $a, $b);
     ///   pick(equals($a, $b), (arith.bitcast (JoinZeros bits_of($a), bits_of($b))):T, $unequal)
     /// };
     /// ```
-    /// From `arith_expand.haul`, with `Name = Maximum`, `Op = arith.maximumf`, `Wins = ugt`, `JoinZeros = arith.andi`.
-    pub struct MaximumOrderingZeros;
-    impl Pattern for MaximumOrderingZeros {
-        fn rule(&self) -> Rule {
-            Rule::new("MaximumOrderingZeros", "arith.maximumf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            let t = a.ty();
-            op.usual_types(&[])?;
-            let unequal = winner(rw, a, b)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([a, b])
-                .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-            let bitcast = rw
-                .op("arith.bitcast")
-                .operands([a])
-                .result(a.ty().with_elem(rw.int_type(a.ty().width()?)?)?)?;
-            let bitcast_2 = rw
-                .op("arith.bitcast")
-                .operands([b])
-                .result(b.ty().with_elem(rw.int_type(b.ty().width()?)?)?)?;
-            let andi = rw
-                .op("arith.andi")
-                .operands([bitcast, bitcast_2])
-                .result(bitcast.ty())?;
-            let bitcast_3 = rw.op("arith.bitcast").operands([andi]).result(t)?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpf, bitcast_3, unequal])
-                .result(bitcast_3.ty())?;
-            rw.replace([select])
-        }
+    /// From `arith_expand.haul`.
+    fn like_maximum_ordering_zeros<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        wins: &'static str,
+        join_zeros: &'static str,
+    ) -> Outcome<Replaced> {
+        let [a, b] = rw.constant_last(op)?;
+        let t = a.ty();
+        op.usual_types(&[])?;
+        let unequal = winner(rw, rw.case(&ARITH_CMP_F_PREDICATE, wins)?, a, b)?;
+        let condition = equals(rw, a, b)?;
+        let lhs = bits_of(rw, a)?;
+        let rhs = bits_of(rw, b)?;
+        let in_ = rw.build(join_zeros, &[lhs, rhs], lhs.ty())?;
+        let bitcast = rw.build("arith.bitcast", &[in_], t)?;
+        rw.replace([pick(rw, condition, bitcast, unequal)?])
     }
 
-    /// ```text
-    /// def Name : (Op<fastmath = $flags> $a, $b)
-    ///   if ignore_signed_zeros || has($flags, nsz) || has_no_zero($b) => winner($a, $b);
-    /// ```
-    /// From `arith_expand.haul`, with `Name = Minimum`, `Op = arith.minimumf`, `Wins = ult`, `JoinZeros = arith.ori`.
-    pub struct Minimum {
-        ignore_signed_zeros: bool,
-    }
-    impl Pattern for Minimum {
-        fn rule(&self) -> Rule {
-            Rule::new("Minimum", "arith.minimumf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let ignore_signed_zeros = self.ignore_signed_zeros;
-            let flags = op.attr("fastmath");
-            let [a, b] = rw.either_order(op)?;
-            ensure(
-                ignore_signed_zeros || rw.has(&ARITH_FAST_MATH_FLAGS, flags, "nsz")
-                    || b.has_no_zero(),
-                "`ignore_signed_zeros || has($flags, nsz) || has_no_zero($b)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let select = winner_v2(rw, a, b)?;
-            rw.replace([select])
-        }
-    }
-
-    /// Equal operands can differ only in the sign of a zero, which their bits then settle.
-    ///
-    /// ```text
-    /// def Name # OrderingZeros : (Op $a:T, $b) => {
-    ///   let $unequal = winner($a, $b);
-    ///   pick(equals($a, $b), (arith.bitcast (JoinZeros bits_of($a), bits_of($b))):T, $unequal)
-    /// };
-    /// ```
-    /// From `arith_expand.haul`, with `Name = Minimum`, `Op = arith.minimumf`, `Wins = ult`, `JoinZeros = arith.ori`.
-    pub struct MinimumOrderingZeros;
-    impl Pattern for MinimumOrderingZeros {
-        fn rule(&self) -> Rule {
-            Rule::new("MinimumOrderingZeros", "arith.minimumf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            let t = a.ty();
-            op.usual_types(&[])?;
-            let unequal = winner_v2(rw, a, b)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([a, b])
-                .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-            let bitcast = rw
-                .op("arith.bitcast")
-                .operands([a])
-                .result(a.ty().with_elem(rw.int_type(a.ty().width()?)?)?)?;
-            let bitcast_2 = rw
-                .op("arith.bitcast")
-                .operands([b])
-                .result(b.ty().with_elem(rw.int_type(b.ty().width()?)?)?)?;
-            let ori = rw
-                .op("arith.ori")
-                .operands([bitcast, bitcast_2])
-                .result(bitcast.ty())?;
-            let bitcast_3 = rw.op("arith.bitcast").operands([ori]).result(t)?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpf, bitcast_3, unequal])
-                .result(bitcast_3.ty())?;
-            rw.replace([select])
-        }
+    rule_rows! {
+        like_maximum_ordering_zeros, |rule| rule.origin(&ORIGIN);
+        pub struct MaximumOrderingZeros: "arith.maximumf" => ("ugt", "arith.andi");
+        pub struct MinimumOrderingZeros: "arith.minimumf" => ("ult", "arith.ori");
     }
 
     /// A NaN loses.
@@ -200,242 +107,55 @@ pub mod arith_expand {
     ///   pick(is_nan($a), $b, $first)
     /// };
     /// ```
-    /// From `arith_expand.haul`, with `Name = MaxNumber`, `Op = arith.maxnumf`, `Wins = ugt`.
-    pub struct MaxNumber;
-    impl Pattern for MaxNumber {
-        fn rule(&self) -> Rule {
-            Rule::new("MaxNumber", "arith.maxnumf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ugt")?)
-                .operands([a, b])
-                .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-            let first = rw.op("arith.select").operands([cmpf, a, b]).result(a.ty())?;
-            let cmpf_2 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-                .operands([a, a])
-                .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-            let select = rw.op("arith.select").operands([cmpf_2, b, first]).result(b.ty())?;
-            rw.replace([select])
-        }
+    /// From `arith_expand.haul`.
+    fn like_max_number<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        wins: &'static str,
+    ) -> Outcome<Replaced> {
+        let [a, b] = rw.constant_last(op)?;
+        op.usual_types(&[])?;
+        let attribute = rw.case(&ARITH_CMP_F_PREDICATE, wins)?;
+        let result_type = a.ty().with_elem(rw.ty("i1")?)?;
+        let builder = rw.op("arith.cmpf").attr("predicate", attribute);
+        let cmpf = builder.build(&[a, b], result_type)?;
+        let first = pick(rw, cmpf, a, b)?;
+        rw.replace([pick(rw, is_nan(rw, a)?, b, first)?])
     }
 
-    /// A NaN loses.
-    ///
-    /// ```text
-    /// def Name : (Op $a, $b) => {
-    ///   let $first = pick((arith.cmpf<Wins> $a, $b), $a, $b);
-    ///   pick(is_nan($a), $b, $first)
-    /// };
-    /// ```
-    /// From `arith_expand.haul`, with `Name = MinNumber`, `Op = arith.minnumf`, `Wins = ult`.
-    pub struct MinNumber;
-    impl Pattern for MinNumber {
-        fn rule(&self) -> Rule {
-            Rule::new("MinNumber", "arith.minnumf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ult")?)
-                .operands([a, b])
-                .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-            let first = rw.op("arith.select").operands([cmpf, a, b]).result(a.ty())?;
-            let cmpf_2 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-                .operands([a, a])
-                .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-            let select = rw.op("arith.select").operands([cmpf_2, b, first]).result(b.ty())?;
-            rw.replace([select])
-        }
+    rule_rows! {
+        like_max_number, |rule| rule.origin(&ORIGIN);
+        pub struct MaxNumber: "arith.maxnumf" => ("ugt");
+        pub struct MinNumber: "arith.minnumf" => ("ult");
     }
 
     /// ```text
     /// def Name : (Op $a, $b) => pick((arith.cmpi<Wins> $a, $b), $a, $b);
     /// ```
-    /// From `arith_expand.haul`, with `Name = MaxSigned`, `Op = arith.maxsi`, `Wins = sgt`.
-    pub struct MaxSigned;
-    impl Pattern for MaxSigned {
-        fn rule(&self) -> Rule {
-            Rule::new("MaxSigned", "arith.maxsi").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sgt")?)
-                .operands([a, b])
-                .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-            let select = rw.op("arith.select").operands([cmpi, a, b]).result(a.ty())?;
-            rw.replace([select])
-        }
+    /// From `arith_expand.haul`.
+    fn like_max_signed<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        wins: &'static str,
+    ) -> Outcome<Replaced> {
+        let [a, b] = rw.constant_last(op)?;
+        op.usual_types(&[])?;
+        let attribute = rw.case(&ARITH_CMP_I_PREDICATE, wins)?;
+        let result_type = a.ty().with_elem(rw.ty("i1")?)?;
+        let builder = rw.op("arith.cmpi").attr("predicate", attribute);
+        let cmpi = builder.build(&[a, b], result_type)?;
+        rw.replace([pick(rw, cmpi, a, b)?])
     }
 
-    /// ```text
-    /// def Name : (Op $a, $b) => pick((arith.cmpi<Wins> $a, $b), $a, $b);
-    /// ```
-    /// From `arith_expand.haul`, with `Name = MinSigned`, `Op = arith.minsi`, `Wins = slt`.
-    pub struct MinSigned;
-    impl Pattern for MinSigned {
-        fn rule(&self) -> Rule {
-            Rule::new("MinSigned", "arith.minsi").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "slt")?)
-                .operands([a, b])
-                .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-            let select = rw.op("arith.select").operands([cmpi, a, b]).result(a.ty())?;
-            rw.replace([select])
-        }
+    rule_rows! {
+        like_max_signed, |rule| rule.origin(&ORIGIN);
+        pub struct MaxSigned: "arith.maxsi" => ("sgt");
+        pub struct MinSigned: "arith.minsi" => ("slt");
+        pub struct MaxUnsigned: "arith.maxui" => ("ugt");
+        pub struct MinUnsigned: "arith.minui" => ("ult");
     }
 
-    /// ```text
-    /// def Name : (Op $a, $b) => pick((arith.cmpi<Wins> $a, $b), $a, $b);
-    /// ```
-    /// From `arith_expand.haul`, with `Name = MaxUnsigned`, `Op = arith.maxui`, `Wins = ugt`.
-    pub struct MaxUnsigned;
-    impl Pattern for MaxUnsigned {
-        fn rule(&self) -> Rule {
-            Rule::new("MaxUnsigned", "arith.maxui").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ugt")?)
-                .operands([a, b])
-                .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-            let select = rw.op("arith.select").operands([cmpi, a, b]).result(a.ty())?;
-            rw.replace([select])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $a, $b) => pick((arith.cmpi<Wins> $a, $b), $a, $b);
-    /// ```
-    /// From `arith_expand.haul`, with `Name = MinUnsigned`, `Op = arith.minui`, `Wins = ult`.
-    pub struct MinUnsigned;
-    impl Pattern for MinUnsigned {
-        fn rule(&self) -> Rule {
-            Rule::new("MinUnsigned", "arith.minui").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-                .operands([a, b])
-                .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-            let select = rw.op("arith.select").operands([cmpi, a, b]).result(a.ty())?;
-            rw.replace([select])
-        }
-    }
-
-    fn winner<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>> {
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ugt")?)
-            .operands([a, b])
-            .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-        let first = rw.op("arith.select").operands([cmpf, a, b]).result(a.ty())?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-            .operands([b, b])
-            .result(b.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.select").operands([cmpf_2, b, first]).result(b.ty())
-    }
-
-    fn winner_v2<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>> {
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ult")?)
-            .operands([a, b])
-            .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-        let first = rw.op("arith.select").operands([cmpf, a, b]).result(a.ty())?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-            .operands([b, b])
-            .result(b.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.select").operands([cmpf_2, b, first]).result(b.ty())
-    }
-
-    static ARITH_CMP_F_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("false", 0),
-            ("oeq", 1),
-            ("ogt", 2),
-            ("oge", 3),
-            ("olt", 4),
-            ("ole", 5),
-            ("one", 6),
-            ("ord", 7),
-            ("ueq", 8),
-            ("ugt", 9),
-            ("uge", 10),
-            ("ult", 11),
-            ("ule", 12),
-            ("une", 13),
-            ("uno", 14),
-            ("true", 15),
-        ],
-    };
-
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static ARITH_FAST_MATH_FLAGS: Enum = Enum {
-        spelling: "#arith<fastmath<{name}>>",
-        flags: true,
-        cases: &[
-            ("none", 0),
-            ("reassoc", 1),
-            ("nnan", 2),
-            ("ninf", 4),
-            ("nsz", 8),
-            ("arcp", 16),
-            ("contract", 32),
-            ("afn", 64),
-            ("fast", 127),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "arith_expand.haul",
-        lines: "Maximum:47 MaximumOrderingZeros:51 Minimum:47 MinimumOrderingZeros:51 MaxNumber:59 MinNumber:59 MaxSigned:71 MinSigned:71 MaxUnsigned:71 MinUnsigned:71",
-    };
+    static ORIGIN: Origin = Origin::new("arith_expand.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
@@ -447,13 +167,12 @@ pub mod arith_expand {
                 "Lets minimumf and maximumf of +0 and -0 give either zero.",
             ),
         ],
-        presets: &[],
         populate: |set, given, target| {
             let mut options = Options::default();
             given.read("ignore-signed-zeros", &mut options.ignore_signed_zeros)?;
             populate(set, &options, target);
             Ok(())
         },
-        claims: &[],
+        ..Pass::PLAIN
     };
 }

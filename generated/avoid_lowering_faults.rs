@@ -2,7 +2,8 @@
 
 /// Rewrites the forms of math.fma and of vector ops whose usual lowering gives a wrong result.
 pub mod avoid_lowering_faults {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{enum_tables::*, faults_fns::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -38,22 +39,9 @@ pub mod avoid_lowering_faults {
             let r = op.result_type(0)?;
             ensure(r.width()? == 16, "`width(R) == 16` does not hold")?;
             op.usual_types(&[])?;
-            let extf = rw
-                .op("arith.extf")
-                .operands([a])
-                .result(a.ty().with_elem(rw.ty("f64")?)?)?;
-            let extf_2 = rw
-                .op("arith.extf")
-                .operands([b])
-                .result(b.ty().with_elem(rw.ty("f64")?)?)?;
-            let mulf = rw.op("arith.mulf").operands([extf, extf_2]).result(extf.ty())?;
-            let extf_3 = rw
-                .op("arith.extf")
-                .operands([c])
-                .result(c.ty().with_elem(rw.ty("f64")?)?)?;
-            let select = sum_rounded_to_odd(rw, mulf, extf_3)?;
-            let truncf = rw.op("arith.truncf").operands([select]).result(r)?;
-            rw.replace([truncf])
+            let sum_rounded_to_odd_a = fmul(rw, as_double(rw, a)?, as_double(rw, b)?)?;
+            let in_ = sum_rounded_to_odd(rw, sum_rounded_to_odd_a, as_double(rw, c)?)?;
+            rw.replace([rw.build("arith.truncf", &[in_], r)?])
         }
     }
 
@@ -74,27 +62,20 @@ pub mod avoid_lowering_faults {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("kind") == rw.case(&VECTOR_COMBINING_KIND, "add")?,
-                "an attribute is not `add`",
-            )?;
+            let holds = op.attr("kind") == rw.case(&VECTOR_COMBINING_KIND, "add")?;
+            ensure(holds, "an attribute is not `add`")?;
             let flags = op.attr("fastmath");
             let [lanes] = exactly(op.group(0, &[false, true])?)?;
             let [] = exactly(op.group(1, &[false, true])?)?;
             let r = op.result_type(0)?;
             ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            ensure(
-                !super::is_inside(rw, op, "vector.mask")?,
-                "`!is_inside(root, \"vector.mask\")` does not hold",
-            )?;
+            let holds = !super::is_inside(rw, op, "vector.mask")?;
+            ensure(holds, "`!is_inside(root, \"vector.mask\")` does not hold")?;
             op.usual_types(&[])?;
-            let constant = rw.constant("arith.constant", -0.0, r)?;
-            let reduction = rw
-                .op("vector.reduction")
-                .attr("kind", rw.case(&VECTOR_COMBINING_KIND, "add")?)
-                .attr("fastmath", flags)
-                .operands([lanes, constant])
-                .result(r)?;
+            let acc = rw.constant("arith.constant", -0.0, r)?;
+            let kind = rw.case(&VECTOR_COMBINING_KIND, "add")?;
+            let builder = rw.op("vector.reduction").attr("kind", kind);
+            let reduction = builder.attr("fastmath", flags).build(&[lanes, acc], r)?;
             rw.replace([reduction])
         }
     }
@@ -107,161 +88,51 @@ pub mod avoid_lowering_faults {
     ///   if is_float(R) trusted "the prover has no model of lanes" =>
     ///   (vector.reduction<kind = Kind, fastmath = $flags> pick($mask, $lanes, Neutral), [$start...]):R;
     /// ```
-    /// From `faults.haul`, with `Kind = add`, `Neutral = -0.0`.
-    pub struct MaskedAdd;
-    impl Pattern for MaskedAdd {
-        fn rule(&self) -> Rule {
-            Rule::new("MaskedAdd", "vector.mask").depth(2).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [mask] = exactly(op.group(0, &[false, true])?)?;
-            let [] = exactly(op.group(1, &[false, true])?)?;
-            let [item] = exactly(op.regions())?;
-            let [] = exactly(item.body()?.0.arguments())?;
-            let yield_ = item.pure_body()?.1;
-            ensure(
-                rw.is(yield_, "vector.yield"),
-                "the region does not end in vector.yield",
+    /// From `faults.haul`.
+    fn like_masked_add<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        kind: &'static str,
+        number: f64,
+    ) -> Outcome<Replaced> {
+        let [mask] = exactly(op.group(0, &[false, true])?)?;
+        let [] = exactly(op.group(1, &[false, true])?)?;
+        let [item] = exactly(op.regions())?;
+        let [] = exactly(item.body()?.0.arguments())?;
+        let yield_ = item.pure_body()?.1;
+        ensure(rw.is(yield_, "vector.yield"), "the region does not end in vector.yield")?;
+        let [operand] = exactly(yield_.operands())?;
+        let reduction = rw
+            .produced_by(
+                operand,
+                "vector.reduction",
+                0,
+                "an operand does not come from vector.reduction",
             )?;
-            let [operand] = exactly(yield_.operands())?;
-            let reduction = rw
-                .producer(operand, "vector.reduction", 0)
-                .ok_or(Mismatch::new("an operand does not come from vector.reduction"))?;
-            ensure(
-                reduction.attr("kind") == rw.case(&VECTOR_COMBINING_KIND, "add")?,
-                "an attribute is not `Kind`",
-            )?;
-            let flags = reduction.attr("fastmath");
-            let [lanes] = exactly(reduction.group(0, &[false, true])?)?;
-            let start = reduction.group(1, &[false, true])?;
-            let [r] = exactly(op.result_types())?;
-            ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            op.usual_types(&[])?;
-            yield_.usual_types(&[])?;
-            reduction.usual_types(&[])?;
-            let constant = rw.constant_like("arith.constant", -0.0, lanes)?;
-            let select = rw
-                .op("arith.select")
-                .operands([mask, lanes, constant])
-                .result(lanes.ty())?;
-            let reduction_2 = rw
-                .op("vector.reduction")
-                .attr("kind", rw.case(&VECTOR_COMBINING_KIND, "add")?)
-                .attr("fastmath", flags)
-                .operands([&[select][..], &start[..]].concat())
-                .result(r)?;
-            rw.replace([reduction_2])
-        }
+        let holds = reduction.attr("kind") == rw.case(&VECTOR_COMBINING_KIND, kind)?;
+        ensure(holds, "an attribute is not `Kind`")?;
+        let flags = reduction.attr("fastmath");
+        let [lanes] = exactly(reduction.group(0, &[false, true])?)?;
+        let start = reduction.group(1, &[false, true])?;
+        let [r] = exactly(op.result_types())?;
+        ensure(r.is_float(), "`is_float(R)` does not hold")?;
+        op.usual_types(&[])?;
+        yield_.usual_types(&[])?;
+        reduction.usual_types(&[])?;
+        let otherwise = rw.constant_like("arith.constant", number, lanes)?;
+        let pick_result = pick(rw, mask, lanes, otherwise)?;
+        let attribute = rw.case(&VECTOR_COMBINING_KIND, kind)?;
+        let operands = &[&[pick_result][..], &start[..]].concat();
+        let builder = rw.op("vector.reduction").attr("kind", attribute);
+        let reduction = builder.attr("fastmath", flags).build(operands, r)?;
+        rw.replace([reduction])
     }
 
-    /// MLIR takes other numbers for the lanes that are masked off.
-    ///
-    /// ```text
-    /// def Masked # Kind : (vector.mask $mask, [], | |
-    ///   (vector.yield (vector.reduction<kind = Kind, fastmath = $flags> $lanes, [$start...]))):R
-    ///   if is_float(R) trusted "the prover has no model of lanes" =>
-    ///   (vector.reduction<kind = Kind, fastmath = $flags> pick($mask, $lanes, Neutral), [$start...]):R;
-    /// ```
-    /// From `faults.haul`, with `Kind = maximumf`, `Neutral = -inf`.
-    pub struct MaskedMaximumf;
-    impl Pattern for MaskedMaximumf {
-        fn rule(&self) -> Rule {
-            Rule::new("MaskedMaximumf", "vector.mask").depth(2).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [mask] = exactly(op.group(0, &[false, true])?)?;
-            let [] = exactly(op.group(1, &[false, true])?)?;
-            let [item] = exactly(op.regions())?;
-            let [] = exactly(item.body()?.0.arguments())?;
-            let yield_ = item.pure_body()?.1;
-            ensure(
-                rw.is(yield_, "vector.yield"),
-                "the region does not end in vector.yield",
-            )?;
-            let [operand] = exactly(yield_.operands())?;
-            let reduction = rw
-                .producer(operand, "vector.reduction", 0)
-                .ok_or(Mismatch::new("an operand does not come from vector.reduction"))?;
-            ensure(
-                reduction.attr("kind") == rw.case(&VECTOR_COMBINING_KIND, "maximumf")?,
-                "an attribute is not `Kind`",
-            )?;
-            let flags = reduction.attr("fastmath");
-            let [lanes] = exactly(reduction.group(0, &[false, true])?)?;
-            let start = reduction.group(1, &[false, true])?;
-            let [r] = exactly(op.result_types())?;
-            ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            op.usual_types(&[])?;
-            yield_.usual_types(&[])?;
-            reduction.usual_types(&[])?;
-            let constant = rw.constant_like("arith.constant", -f64::INFINITY, lanes)?;
-            let select = rw
-                .op("arith.select")
-                .operands([mask, lanes, constant])
-                .result(lanes.ty())?;
-            let reduction_2 = rw
-                .op("vector.reduction")
-                .attr("kind", rw.case(&VECTOR_COMBINING_KIND, "maximumf")?)
-                .attr("fastmath", flags)
-                .operands([&[select][..], &start[..]].concat())
-                .result(r)?;
-            rw.replace([reduction_2])
-        }
-    }
-
-    /// MLIR takes other numbers for the lanes that are masked off.
-    ///
-    /// ```text
-    /// def Masked # Kind : (vector.mask $mask, [], | |
-    ///   (vector.yield (vector.reduction<kind = Kind, fastmath = $flags> $lanes, [$start...]))):R
-    ///   if is_float(R) trusted "the prover has no model of lanes" =>
-    ///   (vector.reduction<kind = Kind, fastmath = $flags> pick($mask, $lanes, Neutral), [$start...]):R;
-    /// ```
-    /// From `faults.haul`, with `Kind = minimumf`, `Neutral = inf`.
-    pub struct MaskedMinimumf;
-    impl Pattern for MaskedMinimumf {
-        fn rule(&self) -> Rule {
-            Rule::new("MaskedMinimumf", "vector.mask").depth(2).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [mask] = exactly(op.group(0, &[false, true])?)?;
-            let [] = exactly(op.group(1, &[false, true])?)?;
-            let [item] = exactly(op.regions())?;
-            let [] = exactly(item.body()?.0.arguments())?;
-            let yield_ = item.pure_body()?.1;
-            ensure(
-                rw.is(yield_, "vector.yield"),
-                "the region does not end in vector.yield",
-            )?;
-            let [operand] = exactly(yield_.operands())?;
-            let reduction = rw
-                .producer(operand, "vector.reduction", 0)
-                .ok_or(Mismatch::new("an operand does not come from vector.reduction"))?;
-            ensure(
-                reduction.attr("kind") == rw.case(&VECTOR_COMBINING_KIND, "minimumf")?,
-                "an attribute is not `Kind`",
-            )?;
-            let flags = reduction.attr("fastmath");
-            let [lanes] = exactly(reduction.group(0, &[false, true])?)?;
-            let start = reduction.group(1, &[false, true])?;
-            let [r] = exactly(op.result_types())?;
-            ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            op.usual_types(&[])?;
-            yield_.usual_types(&[])?;
-            reduction.usual_types(&[])?;
-            let constant = rw.constant_like("arith.constant", f64::INFINITY, lanes)?;
-            let select = rw
-                .op("arith.select")
-                .operands([mask, lanes, constant])
-                .result(lanes.ty())?;
-            let reduction_2 = rw
-                .op("vector.reduction")
-                .attr("kind", rw.case(&VECTOR_COMBINING_KIND, "minimumf")?)
-                .attr("fastmath", flags)
-                .operands([&[select][..], &start[..]].concat())
-                .result(r)?;
-            rw.replace([reduction_2])
-        }
+    rule_rows! {
+        like_masked_add, |rule| rule.depth(2).origin(&ORIGIN);
+        pub struct MaskedAdd: "vector.mask" => ("add", -0.0);
+        pub struct MaskedMaximumf: "vector.mask" => ("maximumf", -f64::INFINITY);
+        pub struct MaskedMinimumf: "vector.mask" => ("minimumf", f64::INFINITY);
     }
 
     /// Bufferization may take a write at the origin to cover the whole tensor, whatever its rank, order and mask.
@@ -288,182 +159,30 @@ pub mod avoid_lowering_faults {
             let ([first], rest, []) = around(op.group(2, &[false, false, true, true])?)?;
             let mask = op.group(3, &[false, false, true, true])?;
             ensure(t.is_tensor(), "`is_tensor(T)` does not hold")?;
-            ensure(
-                !super::is_inside(rw, op, "vector.mask")?,
-                "`!is_inside(root, \"vector.mask\")` does not hold",
-            )?;
-            ensure(
-                !attributes.entry("downhaul.origin_hidden").is_present(),
-                "`!present(entry($attributes, OriginHidden))` does not hold",
-            )?;
+            let holds = !super::is_inside(rw, op, "vector.mask")?;
+            ensure(holds, "`!is_inside(root, \"vector.mask\")` does not hold")?;
+            let holds = !attributes.entry("downhaul.origin_hidden").is_present();
+            ensure(holds, "`!present(entry($attributes, OriginHidden))` does not hold")?;
             op.usual_types(&[])?;
-            let marked = rw
-                .with_entry(attributes, "downhaul.origin_hidden", rw.attr("unit")?);
-            let constant = rw.constant("arith.constant", 0, rw.ty("index")?)?;
-            let add = rw
-                .op("index.add")
-                .operands([first, constant])
-                .result(rw.ty("index")?)?;
-            let transfer_write = rw
-                .op("vector.transfer_write")
-                .attrs(marked)
-                .segment([lanes])
-                .segment([tensor])
-                .segment([&[add][..], &rest[..]].concat())
-                .segment(&mask)
-                .result(t)?;
+            let attr = rw.attr("unit")?;
+            let marked = rw.with_entry(attributes, "downhaul.origin_hidden", attr);
+            let rhs = rw.index_constant(0)?;
+            let add = rw.build("index.add", &[first, rhs], rw.ty("index")?)?;
+            let operands = [&[add][..], &rest[..]].concat();
+            let builder = rw.op("vector.transfer_write").attrs(marked).segment([lanes]);
+            let builder = builder.segment([tensor]).segment(operands).segment(&mask);
+            let transfer_write = builder.result(t)?;
             rw.replace([transfer_write])
         }
     }
 
-    /// The float `$steps` further from zero, for a count in the type of its bits.
-    fn stepped_outwards<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        steps: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let bitcast = rw
-            .op("arith.bitcast")
-            .operands([x])
-            .result(x.ty().with_elem(rw.int_type(x.ty().width()?)?)?)?;
-        let addi = rw.op("arith.addi").operands([bitcast, steps]).result(bitcast.ty())?;
-        rw.op("arith.bitcast").operands([addi]).result(x.ty())
-    }
-
-    /// The sum of two f64, with the last bit set if it is inexact. Rounding this to a narrow float is rounding once.
-    fn sum_rounded_to_odd<'r>(
-        rw: &Rewriter<'r>,
-        a: Value<'r>,
-        b: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let sum = rw.op("arith.addf").operands([a, b]).result(a.ty())?;
-        let from_b = rw.op("arith.subf").operands([sum, a]).result(sum.ty())?;
-        let subf = rw.op("arith.subf").operands([sum, from_b]).result(sum.ty())?;
-        let subf_2 = rw.op("arith.subf").operands([a, subf]).result(a.ty())?;
-        let subf_3 = rw.op("arith.subf").operands([b, from_b]).result(b.ty())?;
-        let error = rw.op("arith.addf").operands([subf_2, subf_3]).result(subf_2.ty())?;
-        let bitcast = rw
-            .op("arith.bitcast")
-            .operands([sum])
-            .result(sum.ty().with_elem(rw.int_type(sum.ty().width()?)?)?)?;
-        let constant = rw.constant_like("arith.constant", 1, bitcast)?;
-        let andi = rw.op("arith.andi").operands([bitcast, constant]).result(bitcast.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 0, andi)?;
-        let is_even = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-            .operands([andi, constant_2])
-            .result(andi.ty().with_elem(rw.ty("i1")?)?)?;
-        let constant_3 = rw.constant_like("arith.constant", 0.0, error)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-            .operands([error, constant_3])
-            .result(error.ty().with_elem(rw.ty("i1")?)?)?;
-        let constant_4 = rw.constant_like("arith.constant", 0.0, sum)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-            .operands([sum, constant_4])
-            .result(sum.ty().with_elem(rw.ty("i1")?)?)?;
-        let xori = rw.op("arith.xori").operands([cmpf, cmpf_2]).result(cmpf.ty())?;
-        let constant_5 = rw
-            .constant(
-                "arith.constant",
-                -1,
-                sum.ty().with_elem(rw.int_type(sum.ty().width()?)?)?,
-            )?;
-        let constant_6 = rw.constant_like("arith.constant", 1, constant_5)?;
-        let step = rw
-            .op("arith.select")
-            .operands([xori, constant_5, constant_6])
-            .result(constant_5.ty())?;
-        let constant_7 = rw.constant_like("arith.constant", 0.0, error)?;
-        let cmpf_3 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "one")?)
-            .operands([error, constant_7])
-            .result(error.ty().with_elem(rw.ty("i1")?)?)?;
-        let andi_2 = rw.op("arith.andi").operands([cmpf_3, is_even]).result(cmpf_3.ty())?;
-        let bitcast_2 = stepped_outwards(rw, sum, step)?;
-        rw.op("arith.select").operands([andi_2, bitcast_2, sum]).result(bitcast_2.ty())
-    }
-
-    static ARITH_CMP_F_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("false", 0),
-            ("oeq", 1),
-            ("ogt", 2),
-            ("oge", 3),
-            ("olt", 4),
-            ("ole", 5),
-            ("one", 6),
-            ("ord", 7),
-            ("ueq", 8),
-            ("ugt", 9),
-            ("uge", 10),
-            ("ult", 11),
-            ("ule", 12),
-            ("une", 13),
-            ("uno", 14),
-            ("true", 15),
-        ],
-    };
-
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static VECTOR_COMBINING_KIND: Enum = Enum {
-        spelling: "#vector<kind<{name}>>",
-        flags: false,
-        cases: &[
-            ("add", 0),
-            ("mul", 1),
-            ("minui", 2),
-            ("minsi", 3),
-            ("minnumf", 4),
-            ("maxui", 5),
-            ("maxsi", 6),
-            ("maxnumf", 7),
-            ("and", 8),
-            ("or", 9),
-            ("xor", 10),
-            ("maximumf", 12),
-            ("minimumf", 11),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "faults.haul",
-        lines: "NarrowFma:23 Sum:28 MaskedAdd:35 MaskedMaximumf:35 MaskedMinimumf:35 Write:42",
-    };
+    static ORIGIN: Origin = Origin::new("faults.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "avoid-lowering-faults",
         summary: "Rewrites the forms of math.fma and of vector ops whose usual lowering gives a wrong result.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,7 @@
 
 /// Makes an arith.select between buffers an scf.if.
 pub mod branch_on_buffers {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -30,33 +30,23 @@ pub mod branch_on_buffers {
             let r = op.result_type(0)?;
             ensure(r.is_memref(), "`is_memref(R)` does not hold")?;
             op.usual_types(&[])?;
-            let region = rw.region([], |_| { rw.op("scf.yield").operands([a]).finish() })?;
-            let region_2 = rw.region([], |_| { rw.op("scf.yield").operands([b]).finish() })?;
-            let if_ = rw
-                .op("scf.if")
-                .operands([condition])
-                .region(region)
-                .region(region_2)
-                .result(r)?;
+            let body = |_: Vec<Value<'r>>| { rw.op("scf.yield").operands([a]).finish() };
+            let then_region = rw.region([], body)?;
+            let body = |_: Vec<Value<'r>>| { rw.op("scf.yield").operands([b]).finish() };
+            let else_region = rw.region([], body)?;
+            let builder = rw.op("scf.if").operands([condition]).region(then_region);
+            let if_ = builder.region(else_region).result(r)?;
             rw.replace([if_])
         }
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "loops.haul",
-        lines: "Branch:28",
-    };
+    static ORIGIN: Origin = Origin::new("loops.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "branch-on-buffers",
         summary: "Makes an arith.select between buffers an scf.if.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,7 @@
 
 /// Turns CHLO ops into the MHLO ops of the same name: erf, top_k and ragged_dot always, the others on request.
 pub mod chlo_legalize_to_high_level_mhlo {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -35,92 +35,71 @@ pub mod chlo_legalize_to_high_level_mhlo {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, options: &Options, _target: &Target) {
         set.local(|set| {
+            let enabled = options.enable_acos;
+            let reason = "it needs `enable_ # mnemonic(Op)`";
+            set.add_if(enabled, reason, Acos);
+            set.add_if(enabled, reason, AcosWithAccuracy);
+            let enabled = options.enable_acosh;
+            set.add_if(enabled, reason, Acosh);
+            set.add_if(enabled, reason, AcoshWithAccuracy);
+            let enabled = options.enable_atanh;
+            set.add_if(enabled, reason, Atanh);
+            set.add_if(enabled, reason, AtanhWithAccuracy);
+            let enabled = options.enable_cosh;
+            set.add_if(enabled, reason, Cosh);
+            set.add_if(enabled, reason, CoshWithAccuracy);
+            let enabled = options.enable_sinh;
+            set.add_if(enabled, reason, Sinh);
+            set.add_if(enabled, reason, SinhWithAccuracy);
+            set.add(Erf);
+            set.add(TopK);
+            set.add(RaggedDot);
             if options.enable_acos {
                 set.illegal_if(
                     &["chlo.acos"],
                     |op, _rw| {
                         let t = op.result_type(0)?;
-                        ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                        Ok(true)
+                        Ok(t.is_float())
                     },
                 );
             }
-            set.add_if(options.enable_acos, "it needs `enable_ # mnemonic(Op)`", Acos);
-            set.add_if(
-                options.enable_acos,
-                "it needs `enable_ # mnemonic(Op)`",
-                AcosWithAccuracy,
-            );
             if options.enable_acosh {
                 set.illegal_if(
                     &["chlo.acosh"],
                     |op, _rw| {
                         let t = op.result_type(0)?;
-                        ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                        Ok(true)
+                        Ok(t.is_float())
                     },
                 );
             }
-            set.add_if(options.enable_acosh, "it needs `enable_ # mnemonic(Op)`", Acosh);
-            set.add_if(
-                options.enable_acosh,
-                "it needs `enable_ # mnemonic(Op)`",
-                AcoshWithAccuracy,
-            );
             if options.enable_atanh {
                 set.illegal_if(
                     &["chlo.atanh"],
                     |op, _rw| {
                         let t = op.result_type(0)?;
-                        ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                        Ok(true)
+                        Ok(t.is_float())
                     },
                 );
             }
-            set.add_if(options.enable_atanh, "it needs `enable_ # mnemonic(Op)`", Atanh);
-            set.add_if(
-                options.enable_atanh,
-                "it needs `enable_ # mnemonic(Op)`",
-                AtanhWithAccuracy,
-            );
             if options.enable_cosh {
                 set.illegal_if(
                     &["chlo.cosh"],
                     |op, _rw| {
                         let t = op.result_type(0)?;
-                        ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                        Ok(true)
+                        Ok(t.is_float())
                     },
                 );
             }
-            set.add_if(options.enable_cosh, "it needs `enable_ # mnemonic(Op)`", Cosh);
-            set.add_if(
-                options.enable_cosh,
-                "it needs `enable_ # mnemonic(Op)`",
-                CoshWithAccuracy,
-            );
             if options.enable_sinh {
                 set.illegal_if(
                     &["chlo.sinh"],
                     |op, _rw| {
                         let t = op.result_type(0)?;
-                        ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                        Ok(true)
+                        Ok(t.is_float())
                     },
                 );
             }
-            set.add_if(options.enable_sinh, "it needs `enable_ # mnemonic(Op)`", Sinh);
-            set.add_if(
-                options.enable_sinh,
-                "it needs `enable_ # mnemonic(Op)`",
-                SinhWithAccuracy,
-            );
-            set.illegal(&["chlo.erf"]);
-            set.add(Erf);
-            set.illegal(&["chlo.top_k"]);
-            set.add(TopK);
-            set.illegal(&["chlo.ragged_dot"]);
-            set.add(RaggedDot);
+            set.illegal(&["chlo.erf", "chlo.top_k", "chlo.ragged_dot"]);
         });
     }
 
@@ -128,281 +107,86 @@ pub mod chlo_legalize_to_high_level_mhlo {
     /// def Op : (Op<$accuracy, $others...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) && !present($accuracy)
     ///   benefit 10 => (Mhlo<$others...> $x):R;
     /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`, `Op = chlo.acos`.
-    pub struct Acos;
-    impl Pattern for Acos {
-        fn rule(&self) -> Rule {
-            Rule::new("Acos", "chlo.acos").benefit(10).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.is_float(), "`is_float(T)` does not hold")?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let acos = rw.op("mhlo.acos").attrs(others).operands([x]).result(r)?;
-            rw.replace([acos])
-        }
+    /// From `chlo_to_mhlo.haul`.
+    fn like_acos<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        mhlo: &'static str,
+    ) -> Outcome<Replaced> {
+        let accuracy = op.attr("result_accuracy");
+        let others = rw.attrs_except(op, &["result_accuracy"]);
+        let [x] = exactly(op.operands())?;
+        let t = x.ty();
+        let r = op.result_type(0)?;
+        ensure(t.is_float(), "`is_float(T)` does not hold")?;
+        ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+        op.usual_types(&[])?;
+        let result = rw.op(mhlo).attrs(others).operands([x]).result(r)?;
+        rw.replace([result])
+    }
+
+    rule_rows! {
+        like_acos, |rule| rule.benefit(10).origin(&ORIGIN);
+        pub struct Acos: "chlo.acos" => ("mhlo.acos");
+        pub struct Acosh: "chlo.acosh" => ("mhlo.acosh");
+        pub struct Atanh: "chlo.atanh" => ("mhlo.atanh");
+        pub struct Cosh: "chlo.cosh" => ("mhlo.cosh");
+        pub struct Sinh: "chlo.sinh" => ("mhlo.sinh");
     }
 
     /// ```text
     /// def Op # WithAccuracy : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, $attributes)...> $x):R;
+    ///   (Mhlo<attributes_for(Mhlo, $attributes)...> $x):R;
     /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`, `Op = chlo.acos`.
-    pub struct AcosWithAccuracy;
-    impl Pattern for AcosWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("AcosWithAccuracy", "chlo.acos").benefit(10).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.is_float(), "`is_float(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let acos = rw
-                .op("mhlo.acos")
-                .attrs(super::attributes_for(rw, "mhlo.acos", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([acos])
-        }
+    /// From `chlo_to_mhlo.haul`.
+    fn like_acos_with_accuracy<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        mhlo: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let [x] = exactly(op.operands())?;
+        let t = x.ty();
+        let r = op.result_type(0)?;
+        ensure(t.is_float(), "`is_float(T)` does not hold")?;
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, mhlo, attributes)?;
+        let result = rw.op(mhlo).attrs(attributes_for).operands([x]).result(r)?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Op : (Op<$accuracy, $others...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) && !present($accuracy)
-    ///   benefit 10 => (Mhlo<$others...> $x):R;
-    /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`, `Op = chlo.acosh`.
-    pub struct Acosh;
-    impl Pattern for Acosh {
-        fn rule(&self) -> Rule {
-            Rule::new("Acosh", "chlo.acosh").benefit(10).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.is_float(), "`is_float(T)` does not hold")?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let acosh = rw.op("mhlo.acosh").attrs(others).operands([x]).result(r)?;
-            rw.replace([acosh])
-        }
-    }
-
-    /// ```text
-    /// def Op # WithAccuracy : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, $attributes)...> $x):R;
-    /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`, `Op = chlo.acosh`.
-    pub struct AcoshWithAccuracy;
-    impl Pattern for AcoshWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("AcoshWithAccuracy", "chlo.acosh").benefit(10).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.is_float(), "`is_float(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let acosh = rw
-                .op("mhlo.acosh")
-                .attrs(super::attributes_for(rw, "mhlo.acosh", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([acosh])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<$accuracy, $others...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) && !present($accuracy)
-    ///   benefit 10 => (Mhlo<$others...> $x):R;
-    /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`, `Op = chlo.atanh`.
-    pub struct Atanh;
-    impl Pattern for Atanh {
-        fn rule(&self) -> Rule {
-            Rule::new("Atanh", "chlo.atanh").benefit(10).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.is_float(), "`is_float(T)` does not hold")?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let atanh = rw.op("mhlo.atanh").attrs(others).operands([x]).result(r)?;
-            rw.replace([atanh])
-        }
-    }
-
-    /// ```text
-    /// def Op # WithAccuracy : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, $attributes)...> $x):R;
-    /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`, `Op = chlo.atanh`.
-    pub struct AtanhWithAccuracy;
-    impl Pattern for AtanhWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("AtanhWithAccuracy", "chlo.atanh").benefit(10).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.is_float(), "`is_float(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let atanh = rw
-                .op("mhlo.atanh")
-                .attrs(super::attributes_for(rw, "mhlo.atanh", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([atanh])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<$accuracy, $others...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) && !present($accuracy)
-    ///   benefit 10 => (Mhlo<$others...> $x):R;
-    /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`, `Op = chlo.cosh`.
-    pub struct Cosh;
-    impl Pattern for Cosh {
-        fn rule(&self) -> Rule {
-            Rule::new("Cosh", "chlo.cosh").benefit(10).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.is_float(), "`is_float(T)` does not hold")?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let cosh = rw.op("mhlo.cosh").attrs(others).operands([x]).result(r)?;
-            rw.replace([cosh])
-        }
-    }
-
-    /// ```text
-    /// def Op # WithAccuracy : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, $attributes)...> $x):R;
-    /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`, `Op = chlo.cosh`.
-    pub struct CoshWithAccuracy;
-    impl Pattern for CoshWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("CoshWithAccuracy", "chlo.cosh").benefit(10).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.is_float(), "`is_float(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let cosh = rw
-                .op("mhlo.cosh")
-                .attrs(super::attributes_for(rw, "mhlo.cosh", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([cosh])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<$accuracy, $others...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) && !present($accuracy)
-    ///   benefit 10 => (Mhlo<$others...> $x):R;
-    /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`, `Op = chlo.sinh`.
-    pub struct Sinh;
-    impl Pattern for Sinh {
-        fn rule(&self) -> Rule {
-            Rule::new("Sinh", "chlo.sinh").benefit(10).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.is_float(), "`is_float(T)` does not hold")?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let sinh = rw.op("mhlo.sinh").attrs(others).operands([x]).result(r)?;
-            rw.replace([sinh])
-        }
-    }
-
-    /// ```text
-    /// def Op # WithAccuracy : (Op<$attributes...> $x:T):R if enable_ # mnemonic(Op) && is_float(T) benefit 10 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, $attributes)...> $x):R;
-    /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`, `Op = chlo.sinh`.
-    pub struct SinhWithAccuracy;
-    impl Pattern for SinhWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("SinhWithAccuracy", "chlo.sinh").benefit(10).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.is_float(), "`is_float(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let sinh = rw
-                .op("mhlo.sinh")
-                .attrs(super::attributes_for(rw, "mhlo.sinh", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([sinh])
-        }
+    rule_rows! {
+        like_acos_with_accuracy, |rule| rule.benefit(10).origin(&ORIGIN);
+        pub struct AcosWithAccuracy: "chlo.acos" => ("mhlo.acos");
+        pub struct AcoshWithAccuracy: "chlo.acosh" => ("mhlo.acosh");
+        pub struct AtanhWithAccuracy: "chlo.atanh" => ("mhlo.atanh");
+        pub struct CoshWithAccuracy: "chlo.cosh" => ("mhlo.cosh");
+        pub struct SinhWithAccuracy: "chlo.sinh" => ("mhlo.sinh");
     }
 
     /// ```text
     /// def Op : (Op<$attributes...> $operands...):[Rs...] benefit 10 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, $attributes)...> $operands...):Rs;
+    ///   (Mhlo<attributes_for(Mhlo, $attributes)...> $operands...):Rs;
     /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.erf`, `Mhlo = mhlo.erf`, `Gated = false`, `Target = mhlo.erf`, `Op = chlo.erf`.
-    pub struct Erf;
-    impl Pattern for Erf {
-        fn rule(&self) -> Rule {
-            Rule::new("Erf", "chlo.erf").benefit(10).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let erf = rw
-                .op("mhlo.erf")
-                .attrs(super::attributes_for(rw, "mhlo.erf", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([erf])
-        }
+    /// From `chlo_to_mhlo.haul`.
+    fn like_erf<'r>(op: Op<'r>, rw: &Rewriter<'r>, mhlo: &'static str) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let operands = Vec::from_iter(op.operands());
+        let [item] = exactly(op.result_types())?;
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, mhlo, attributes)?;
+        let builder = rw.op(mhlo).attrs(attributes_for).operands(&operands);
+        let result = builder.result(item)?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Op : (Op<$attributes...> $operands...):[Rs...] benefit 10 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.top_k`, `Mhlo = mhlo.topk`, `Gated = false`, `Target = mhlo.topk`, `Op = chlo.top_k`.
+    rule_rows! {
+        like_erf, |rule| rule.benefit(10).origin(&ORIGIN);
+        pub struct Erf: "chlo.erf" => ("mhlo.erf");
+        pub struct RaggedDot: "chlo.ragged_dot" => ("mhlo.ragged_dot");
+    }
+
+    /// More of the rule `Op`, with `Op = chlo.top_k`, `Mhlo = mhlo.topk`, `Gated = false`, `Target = mhlo.topk`, `Op = chlo.top_k`.
     pub struct TopK;
     impl Pattern for TopK {
         fn rule(&self) -> Rule {
@@ -410,46 +194,19 @@ pub mod chlo_legalize_to_high_level_mhlo {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
+            let operand = Vec::from_iter(op.operands());
             let [item, item_2] = exactly(op.result_types())?;
             op.usual_types(&[])?;
-            let [result, result_2] = rw
+            let [result, new_result] = rw
                 .op("mhlo.topk")
                 .attrs(super::attributes_for(rw, "mhlo.topk", attributes)?)
-                .operands([operand])
+                .operands(&operand)
                 .results([item, item_2])?;
-            rw.replace([result, result_2])
+            rw.replace([result, new_result])
         }
     }
 
-    /// ```text
-    /// def Op : (Op<$attributes...> $operands...):[Rs...] benefit 10 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `chlo_to_mhlo.haul`, with `Op = chlo.ragged_dot`, `Mhlo = mhlo.ragged_dot`, `Gated = false`, `Target = chlo.ragged_dot`, `Op = chlo.ragged_dot`.
-    pub struct RaggedDot;
-    impl Pattern for RaggedDot {
-        fn rule(&self) -> Rule {
-            Rule::new("RaggedDot", "chlo.ragged_dot").benefit(10).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let ragged_dot = rw
-                .op("mhlo.ragged_dot")
-                .attrs(super::attributes_for(rw, "mhlo.ragged_dot", attributes)?)
-                .operands([operand, operand_2, operand_3])
-                .result(item)?;
-            rw.replace([ragged_dot])
-        }
-    }
-
-    static ORIGIN: Origin = Origin {
-        file: "chlo_to_mhlo.haul",
-        lines: "Acos:17 AcosWithAccuracy:19 Acosh:17 AcoshWithAccuracy:19 Atanh:17 AtanhWithAccuracy:19 Cosh:17 CoshWithAccuracy:19 Sinh:17 SinhWithAccuracy:19 Erf:24 TopK:24 RaggedDot:24",
-    };
+    static ORIGIN: Origin = Origin::new("chlo_to_mhlo.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
@@ -476,6 +233,6 @@ pub mod chlo_legalize_to_high_level_mhlo {
             populate(set, &options, target);
             Ok(())
         },
-        claims: &[],
+        ..Pass::PLAIN
     };
 }

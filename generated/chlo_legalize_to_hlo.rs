@@ -2,7 +2,7 @@
 
 /// Decomposes CHLO's elementwise ops into MHLO. The StableHLO ops beside them become MHLO too.
 pub mod chlo_legalize_to_hlo {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -10,28 +10,15 @@ pub mod chlo_legalize_to_hlo {
 
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
-        super::chlo_legalize_to_stablehlo::populate(
-            set,
-            &super::chlo_legalize_to_stablehlo::Options::default(),
-            target,
-        );
-        super::stablehlo_legalize_to_hlo::populate(
-            set,
-            &super::stablehlo_legalize_to_hlo::Options::default(),
-            target,
-        );
+        super::chlo_legalize_to_stablehlo::populate(set, &Default::default(), target);
+        super::stablehlo_legalize_to_hlo::populate(set, &Default::default(), target);
     }
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "chlo-legalize-to-hlo",
         summary: "Decomposes CHLO's elementwise ops into MHLO. The StableHLO ops beside them become MHLO too.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Converts arith ops on scalars and vectors to the LLVM dialect, with index as i64.
 pub mod convert_arith_to_llvm {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{enum_tables::*, llvm_fns::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,34 +12,9 @@ pub mod convert_arith_to_llvm {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
-            set.add_type_rule(index_type);
-            super::expand_division::populate(
-                set,
-                &super::expand_division::Options::default(),
-                target,
-            );
-            super::expand_rounding::populate(
-                set,
-                &super::expand_rounding::Options::default(),
-                target,
-            );
-            set.illegal_if(
-                &["arith"],
-                |op, _rw| {
-                    let r = op.result_type(0)?;
-                    ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-                    Ok(true)
-                },
-            );
-            set.unsupported(&["arith.scaling_extf", "arith.scaling_truncf"]);
-            set.unsupported_if(
-                &["arith.select"],
-                |op, _rw| {
-                    let r = op.result_type(0)?;
-                    ensure(r.is_complex(), "`is_complex(R)` does not hold")?;
-                    Ok(true)
-                },
-            );
+            set.add_type_rule(self::index_type);
+            super::expand_division::populate(set, &Default::default(), target);
+            super::expand_rounding::populate(set, &Default::default(), target);
             set.add(Constant);
             set.add(Addf);
             set.add(Subf);
@@ -86,6 +62,21 @@ pub mod convert_arith_to_llvm {
             set.add(AdduiExtended);
             set.add(MulsiExtended);
             set.add(MuluiExtended);
+            set.illegal_if(
+                &["arith"],
+                |op, rw| {
+                    let r = op.result_type(0)?;
+                    fits_llvm(rw, r)
+                },
+            );
+            set.unsupported(&["arith.scaling_extf", "arith.scaling_truncf"]);
+            set.unsupported_if(
+                &["arith.select"],
+                |op, _rw| {
+                    let r = op.result_type(0)?;
+                    Ok(r.is_complex())
+                },
+            );
         });
     }
 
@@ -102,33 +93,12 @@ pub mod convert_arith_to_llvm {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let value = op.attr("value");
             let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+            ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
             op.usual_types(&[])?;
-            let constant = rw
-                .op("llvm.mlir.constant")
-                .attr(
-                    "value",
-                    value
-                        .reinterpret(
-                            rw
-                                .convert(
-                                    if r.is_vector() && r.rank()? != 1 {
-                                        r.with_shape(&[r.count()?])?
-                                    } else {
-                                        r
-                                    },
-                                ),
-                        )?,
-                )
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen = unflat(rw, constant, r)?;
-            rw.replace([chosen])
+            let argument = value.reinterpret(rw.convert(flat_type(rw, r)?))?;
+            let builder = rw.op("llvm.mlir.constant").attr("value", argument);
+            let constant = builder.build(&[], flat_type(rw, r)?)?;
+            rw.replace([unflat(rw, constant, r)?])
         }
     }
 
@@ -136,162 +106,39 @@ pub mod convert_arith_to_llvm {
     /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
     ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
     /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.addf`, `Llvm = llvm.fadd`.
-    pub struct Addf;
-    impl Pattern for Addf {
-        fn rule(&self) -> Rule {
-            Rule::new("Addf", "arith.addf").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let fadd = rw
-                .op("llvm.fadd")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, fadd, r)?;
-            rw.replace([chosen_3])
-        }
+    /// From `arith_to_llvm.haul`.
+    fn like_addf<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        llvm: &'static str,
+    ) -> Outcome<Replaced> {
+        let flags = op.attr("fastmath");
+        let [lhs, rhs] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let flat_result = flat(rw, lhs)?;
+        let value = flat(rw, rhs)?;
+        let attribute = rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?;
+        let builder = rw.op(llvm).attr("fastmathFlags", attribute);
+        let x = builder.build(&[flat_result, value], flat_result.ty())?;
+        rw.replace([unflat(rw, x, r)?])
     }
 
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.subf`, `Llvm = llvm.fsub`.
-    pub struct Subf;
-    impl Pattern for Subf {
-        fn rule(&self) -> Rule {
-            Rule::new("Subf", "arith.subf").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let fsub = rw
-                .op("llvm.fsub")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, fsub, r)?;
-            rw.replace([chosen_3])
-        }
+    rule_rows! {
+        like_addf, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Addf: "arith.addf" => ("llvm.fadd");
+        pub struct Subf: "arith.subf" => ("llvm.fsub");
+        pub struct Mulf: "arith.mulf" => ("llvm.fmul");
+        pub struct Divf: "arith.divf" => ("llvm.fdiv");
+        pub struct Remf: "arith.remf" => ("llvm.frem");
+        pub struct Maximumf: "arith.maximumf" => ("llvm.intr.maximum");
+        pub struct Minimumf: "arith.minimumf" => ("llvm.intr.minimum");
+        pub struct Maxnumf: "arith.maxnumf" => ("llvm.intr.maxnum");
+        pub struct Minnumf: "arith.minnumf" => ("llvm.intr.minnum");
     }
 
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.mulf`, `Llvm = llvm.fmul`.
-    pub struct Mulf;
-    impl Pattern for Mulf {
-        fn rule(&self) -> Rule {
-            Rule::new("Mulf", "arith.mulf").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let fmul = rw
-                .op("llvm.fmul")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, fmul, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.divf`, `Llvm = llvm.fdiv`.
-    pub struct Divf;
-    impl Pattern for Divf {
-        fn rule(&self) -> Rule {
-            Rule::new("Divf", "arith.divf").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let fdiv = rw
-                .op("llvm.fdiv")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, fdiv, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.remf`, `Llvm = llvm.frem`.
-    pub struct Remf;
-    impl Pattern for Remf {
-        fn rule(&self) -> Rule {
-            Rule::new("Remf", "arith.remf").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let frem = rw
-                .op("llvm.frem")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, frem, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.negf`, `Llvm = llvm.fneg`.
+    /// More of the rule `Op`, with `Op = arith.negf`, `Llvm = llvm.fneg`.
     pub struct Negf;
     impl Pattern for Negf {
         fn rule(&self) -> Rule {
@@ -301,143 +148,14 @@ pub mod convert_arith_to_llvm {
             let flags = op.attr("fastmath");
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+            ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let fneg = rw
-                .op("llvm.fneg")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, fneg, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.maximumf`, `Llvm = llvm.intr.maximum`.
-    pub struct Maximumf;
-    impl Pattern for Maximumf {
-        fn rule(&self) -> Rule {
-            Rule::new("Maximumf", "arith.maximumf").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let maximum = rw
-                .op("llvm.intr.maximum")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, maximum, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.minimumf`, `Llvm = llvm.intr.minimum`.
-    pub struct Minimumf;
-    impl Pattern for Minimumf {
-        fn rule(&self) -> Rule {
-            Rule::new("Minimumf", "arith.minimumf").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let minimum = rw
-                .op("llvm.intr.minimum")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, minimum, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.maxnumf`, `Llvm = llvm.intr.maxnum`.
-    pub struct Maxnumf;
-    impl Pattern for Maxnumf {
-        fn rule(&self) -> Rule {
-            Rule::new("Maxnumf", "arith.maxnumf").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let maxnum = rw
-                .op("llvm.intr.maxnum")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, maxnum, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.minnumf`, `Llvm = llvm.intr.minnum`.
-    pub struct Minnumf;
-    impl Pattern for Minnumf {
-        fn rule(&self) -> Rule {
-            Rule::new("Minnumf", "arith.minnumf").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let minnum = rw
-                .op("llvm.intr.minnum")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, minnum, r)?;
-            rw.replace([chosen_3])
+            let operand = flat(rw, operand)?;
+            let attribute = rw
+                .translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?;
+            let builder = rw.op("llvm.fneg").attr("fastmathFlags", attribute);
+            let fneg = builder.build(&[operand], operand.ty())?;
+            rw.replace([unflat(rw, fneg, r)?])
         }
     }
 
@@ -445,175 +163,35 @@ pub mod convert_arith_to_llvm {
     /// def Op : (Op<overflowFlags = $flags> $xs...):R if fits_llvm(R) =>
     ///   unflat((Llvm<overflowFlags = $flags> map($xs, flat)...):flat_type(R), R);
     /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.addi`, `Llvm = llvm.add`.
-    pub struct Addi;
-    impl Pattern for Addi {
-        fn rule(&self) -> Rule {
-            Rule::new("Addi", "arith.addi").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("overflowFlags");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let add = rw
-                .op("llvm.add")
-                .attr(
-                    "overflowFlags",
-                    rw
-                        .translate(
-                            flags,
-                            &ARITH_INTEGER_OVERFLOW_FLAGS,
-                            &LLVM_INTEGER_OVERFLOW_FLAGS,
-                        )?,
-                )
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, add, r)?;
-            rw.replace([chosen_3])
-        }
+    /// From `arith_to_llvm.haul`.
+    fn like_addi<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        llvm: &'static str,
+    ) -> Outcome<Replaced> {
+        let flags = op.attr("overflowFlags");
+        let [lhs, rhs] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let lhs = flat(rw, lhs)?;
+        let rhs = flat(rw, rhs)?;
+        let attribute = rw
+            .translate(flags, &ARITH_INTEGER_OVERFLOW_FLAGS, &LLVM_INTEGER_OVERFLOW_FLAGS)?;
+        let builder = rw.op(llvm).attr("overflowFlags", attribute);
+        let x = builder.build(&[lhs, rhs], flat_type(rw, r)?)?;
+        rw.replace([unflat(rw, x, r)?])
     }
 
-    /// ```text
-    /// def Op : (Op<overflowFlags = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<overflowFlags = $flags> map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.subi`, `Llvm = llvm.sub`.
-    pub struct Subi;
-    impl Pattern for Subi {
-        fn rule(&self) -> Rule {
-            Rule::new("Subi", "arith.subi").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("overflowFlags");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let sub = rw
-                .op("llvm.sub")
-                .attr(
-                    "overflowFlags",
-                    rw
-                        .translate(
-                            flags,
-                            &ARITH_INTEGER_OVERFLOW_FLAGS,
-                            &LLVM_INTEGER_OVERFLOW_FLAGS,
-                        )?,
-                )
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, sub, r)?;
-            rw.replace([chosen_3])
-        }
+    rule_rows! {
+        like_addi, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Addi: "arith.addi" => ("llvm.add");
+        pub struct Subi: "arith.subi" => ("llvm.sub");
+        pub struct Muli: "arith.muli" => ("llvm.mul");
+        pub struct Shli: "arith.shli" => ("llvm.shl");
     }
 
-    /// ```text
-    /// def Op : (Op<overflowFlags = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<overflowFlags = $flags> map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.muli`, `Llvm = llvm.mul`.
-    pub struct Muli;
-    impl Pattern for Muli {
-        fn rule(&self) -> Rule {
-            Rule::new("Muli", "arith.muli").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("overflowFlags");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let mul = rw
-                .op("llvm.mul")
-                .attr(
-                    "overflowFlags",
-                    rw
-                        .translate(
-                            flags,
-                            &ARITH_INTEGER_OVERFLOW_FLAGS,
-                            &LLVM_INTEGER_OVERFLOW_FLAGS,
-                        )?,
-                )
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, mul, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<overflowFlags = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<overflowFlags = $flags> map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.shli`, `Llvm = llvm.shl`.
-    pub struct Shli;
-    impl Pattern for Shli {
-        fn rule(&self) -> Rule {
-            Rule::new("Shli", "arith.shli").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("overflowFlags");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let shl = rw
-                .op("llvm.shl")
-                .attr(
-                    "overflowFlags",
-                    rw
-                        .translate(
-                            flags,
-                            &ARITH_INTEGER_OVERFLOW_FLAGS,
-                            &LLVM_INTEGER_OVERFLOW_FLAGS,
-                        )?,
-                )
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, shl, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<overflowFlags = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<overflowFlags = $flags> map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.trunci`, `Llvm = llvm.trunc`.
+    /// More of the rule `Op`, with `Op = arith.trunci`, `Llvm = llvm.trunc`.
     pub struct Trunci;
     impl Pattern for Trunci {
         fn rule(&self) -> Rule {
@@ -621,32 +199,20 @@ pub mod convert_arith_to_llvm {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let flags = op.attr("overflowFlags");
-            let [operand] = exactly(op.operands())?;
+            let [in_] = exactly(op.operands())?;
             let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+            ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let trunc = rw
-                .op("llvm.trunc")
-                .attr(
-                    "overflowFlags",
-                    rw
-                        .translate(
-                            flags,
-                            &ARITH_INTEGER_OVERFLOW_FLAGS,
-                            &LLVM_INTEGER_OVERFLOW_FLAGS,
-                        )?,
-                )
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
+            let arg = flat(rw, in_)?;
+            let attribute = rw
+                .translate(
+                    flags,
+                    &ARITH_INTEGER_OVERFLOW_FLAGS,
+                    &LLVM_INTEGER_OVERFLOW_FLAGS,
                 )?;
-            let chosen_2 = unflat(rw, trunc, r)?;
-            rw.replace([chosen_2])
+            let builder = rw.op("llvm.trunc").attr("overflowFlags", attribute);
+            let trunc = builder.build(&[arg], flat_type(rw, r)?)?;
+            rw.replace([unflat(rw, trunc, r)?])
         }
     }
 
@@ -654,512 +220,100 @@ pub mod convert_arith_to_llvm {
     /// def Op : (Op<isExact = $exact> $a, $b):R if fits_llvm(R) =>
     ///   unflat((Llvm<isExact = $exact> flat($a), flat($b)), R);
     /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.divsi`, `Llvm = llvm.sdiv`.
-    pub struct Divsi;
-    impl Pattern for Divsi {
-        fn rule(&self) -> Rule {
-            Rule::new("Divsi", "arith.divsi").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let exact = op.attr("isExact");
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, a)?;
-            let chosen_2 = flat(rw, b)?;
-            let sdiv = rw
-                .op("llvm.sdiv")
-                .attr("isExact", exact)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, sdiv, r)?;
-            rw.replace([chosen_3])
-        }
+    /// From `arith_to_llvm.haul`.
+    fn like_divsi<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        llvm: &'static str,
+    ) -> Outcome<Replaced> {
+        let exact = op.attr("isExact");
+        let [a, b] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let lhs = flat(rw, a)?;
+        let rhs = flat(rw, b)?;
+        let builder = rw.op(llvm).attr("isExact", exact);
+        let x = builder.build(&[lhs, rhs], lhs.ty())?;
+        rw.replace([unflat(rw, x, r)?])
     }
 
-    /// ```text
-    /// def Op : (Op<isExact = $exact> $a, $b):R if fits_llvm(R) =>
-    ///   unflat((Llvm<isExact = $exact> flat($a), flat($b)), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.divui`, `Llvm = llvm.udiv`.
-    pub struct Divui;
-    impl Pattern for Divui {
-        fn rule(&self) -> Rule {
-            Rule::new("Divui", "arith.divui").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let exact = op.attr("isExact");
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, a)?;
-            let chosen_2 = flat(rw, b)?;
-            let udiv = rw
-                .op("llvm.udiv")
-                .attr("isExact", exact)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, udiv, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<isExact = $exact> $a, $b):R if fits_llvm(R) =>
-    ///   unflat((Llvm<isExact = $exact> flat($a), flat($b)), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.shrsi`, `Llvm = llvm.ashr`.
-    pub struct Shrsi;
-    impl Pattern for Shrsi {
-        fn rule(&self) -> Rule {
-            Rule::new("Shrsi", "arith.shrsi").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let exact = op.attr("isExact");
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, a)?;
-            let chosen_2 = flat(rw, b)?;
-            let ashr = rw
-                .op("llvm.ashr")
-                .attr("isExact", exact)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, ashr, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<isExact = $exact> $a, $b):R if fits_llvm(R) =>
-    ///   unflat((Llvm<isExact = $exact> flat($a), flat($b)), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.shrui`, `Llvm = llvm.lshr`.
-    pub struct Shrui;
-    impl Pattern for Shrui {
-        fn rule(&self) -> Rule {
-            Rule::new("Shrui", "arith.shrui").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let exact = op.attr("isExact");
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, a)?;
-            let chosen_2 = flat(rw, b)?;
-            let lshr = rw
-                .op("llvm.lshr")
-                .attr("isExact", exact)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, lshr, r)?;
-            rw.replace([chosen_3])
-        }
+    rule_rows! {
+        like_divsi, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Divsi: "arith.divsi" => ("llvm.sdiv");
+        pub struct Divui: "arith.divui" => ("llvm.udiv");
+        pub struct Shrsi: "arith.shrsi" => ("llvm.ashr");
+        pub struct Shrui: "arith.shrui" => ("llvm.lshr");
     }
 
     /// ```text
     /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
     ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
     /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.remui`, `Llvm = llvm.urem`.
-    pub struct Remui;
-    impl Pattern for Remui {
-        fn rule(&self) -> Rule {
-            Rule::new("Remui", "arith.remui").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let urem = rw
-                .op("llvm.urem")
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, urem, r)?;
-            rw.replace([chosen_3])
-        }
+    /// From `arith_to_llvm.haul`.
+    fn like_remui<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        llvm: &'static str,
+    ) -> Outcome<Replaced> {
+        let [lhs, rhs] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(
+            r.is_scalar() || r.is_vector(),
+            "`(is_scalar(R) || is_vector(R))` does not hold",
+        )?;
+        ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let flat_result = flat(rw, lhs)?;
+        let value = flat(rw, rhs)?;
+        let x = rw.build(llvm, &[flat_result, value], flat_type(rw, r)?)?;
+        rw.replace([unflat(rw, x, r)?])
     }
 
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.andi`, `Llvm = llvm.and`.
-    pub struct Andi;
-    impl Pattern for Andi {
-        fn rule(&self) -> Rule {
-            Rule::new("Andi", "arith.andi").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let and = rw
-                .op("llvm.and")
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, and, r)?;
-            rw.replace([chosen_3])
-        }
+    rule_rows! {
+        like_remui, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Remui: "arith.remui" => ("llvm.urem");
+        pub struct Andi: "arith.andi" => ("llvm.and");
+        pub struct Ori: "arith.ori" => ("llvm.or");
+        pub struct Xori: "arith.xori" => ("llvm.xor");
+        pub struct Maxsi: "arith.maxsi" => ("llvm.intr.smax");
+        pub struct Minsi: "arith.minsi" => ("llvm.intr.smin");
+        pub struct Maxui: "arith.maxui" => ("llvm.intr.umax");
+        pub struct Minui: "arith.minui" => ("llvm.intr.umin");
     }
 
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.ori`, `Llvm = llvm.or`.
-    pub struct Ori;
-    impl Pattern for Ori {
-        fn rule(&self) -> Rule {
-            Rule::new("Ori", "arith.ori").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let or = rw
-                .op("llvm.or")
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, or, r)?;
-            rw.replace([chosen_3])
-        }
+    /// More of the rule `Op`.
+    fn like_extsi<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        llvm: &'static str,
+    ) -> Outcome<Replaced> {
+        let [in_] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(
+            r.is_scalar() || r.is_vector(),
+            "`(is_scalar(R) || is_vector(R))` does not hold",
+        )?;
+        ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let arg = flat(rw, in_)?;
+        let x = rw.build(llvm, &[arg], flat_type(rw, r)?)?;
+        rw.replace([unflat(rw, x, r)?])
     }
 
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.xori`, `Llvm = llvm.xor`.
-    pub struct Xori;
-    impl Pattern for Xori {
-        fn rule(&self) -> Rule {
-            Rule::new("Xori", "arith.xori").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let xor = rw
-                .op("llvm.xor")
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, xor, r)?;
-            rw.replace([chosen_3])
-        }
+    rule_rows! {
+        like_extsi, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Extsi: "arith.extsi" => ("llvm.sext");
+        pub struct Extui: "arith.extui" => ("llvm.zext");
+        pub struct Extf: "arith.extf" => ("llvm.fpext");
+        pub struct Sitofp: "arith.sitofp" => ("llvm.sitofp");
+        pub struct Uitofp: "arith.uitofp" => ("llvm.uitofp");
+        pub struct Fptosi: "arith.fptosi" => ("llvm.fptosi");
+        pub struct Fptoui: "arith.fptoui" => ("llvm.fptoui");
+        pub struct Bitcast: "arith.bitcast" => ("llvm.bitcast");
     }
 
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.maxsi`, `Llvm = llvm.intr.smax`.
-    pub struct Maxsi;
-    impl Pattern for Maxsi {
-        fn rule(&self) -> Rule {
-            Rule::new("Maxsi", "arith.maxsi").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let smax = rw
-                .op("llvm.intr.smax")
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, smax, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.minsi`, `Llvm = llvm.intr.smin`.
-    pub struct Minsi;
-    impl Pattern for Minsi {
-        fn rule(&self) -> Rule {
-            Rule::new("Minsi", "arith.minsi").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let smin = rw
-                .op("llvm.intr.smin")
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, smin, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.maxui`, `Llvm = llvm.intr.umax`.
-    pub struct Maxui;
-    impl Pattern for Maxui {
-        fn rule(&self) -> Rule {
-            Rule::new("Maxui", "arith.maxui").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let umax = rw
-                .op("llvm.intr.umax")
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, umax, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.minui`, `Llvm = llvm.intr.umin`.
-    pub struct Minui;
-    impl Pattern for Minui {
-        fn rule(&self) -> Rule {
-            Rule::new("Minui", "arith.minui").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let umin = rw
-                .op("llvm.intr.umin")
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, umin, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.extsi`, `Llvm = llvm.sext`.
-    pub struct Extsi;
-    impl Pattern for Extsi {
-        fn rule(&self) -> Rule {
-            Rule::new("Extsi", "arith.extsi").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let sext = rw
-                .op("llvm.sext")
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_2 = unflat(rw, sext, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.extui`, `Llvm = llvm.zext`.
-    pub struct Extui;
-    impl Pattern for Extui {
-        fn rule(&self) -> Rule {
-            Rule::new("Extui", "arith.extui").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let zext = rw
-                .op("llvm.zext")
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_2 = unflat(rw, zext, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.extf`, `Llvm = llvm.fpext`.
-    pub struct Extf;
-    impl Pattern for Extf {
-        fn rule(&self) -> Rule {
-            Rule::new("Extf", "arith.extf").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let fpext = rw
-                .op("llvm.fpext")
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_2 = unflat(rw, fpext, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.truncf`, `Llvm = llvm.fptrunc`.
+    /// More of the rule `Op`, with `Op = arith.truncf`, `Llvm = llvm.fptrunc`.
     pub struct Truncf;
     impl Pattern for Truncf {
         fn rule(&self) -> Rule {
@@ -1167,7 +321,7 @@ pub mod convert_arith_to_llvm {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             op.lacks(&["roundingmode"])?;
-            let [operand] = exactly(op.operands())?;
+            let [in_] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(
                 r.is_scalar() || r.is_vector(),
@@ -1175,209 +329,20 @@ pub mod convert_arith_to_llvm {
             )?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let fptrunc = rw
-                .op("llvm.fptrunc")
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_2 = unflat(rw, fptrunc, r)?;
-            rw.replace([chosen_2])
+            let arg = flat(rw, in_)?;
+            let fptrunc = rw.build("llvm.fptrunc", &[arg], flat_type(rw, r)?)?;
+            rw.replace([unflat(rw, fptrunc, r)?])
         }
     }
 
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.sitofp`, `Llvm = llvm.sitofp`.
-    pub struct Sitofp;
-    impl Pattern for Sitofp {
-        fn rule(&self) -> Rule {
-            Rule::new("Sitofp", "arith.sitofp").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let sitofp = rw
-                .op("llvm.sitofp")
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_2 = unflat(rw, sitofp, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.uitofp`, `Llvm = llvm.uitofp`.
-    pub struct Uitofp;
-    impl Pattern for Uitofp {
-        fn rule(&self) -> Rule {
-            Rule::new("Uitofp", "arith.uitofp").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let uitofp = rw
-                .op("llvm.uitofp")
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_2 = unflat(rw, uitofp, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.fptosi`, `Llvm = llvm.fptosi`.
-    pub struct Fptosi;
-    impl Pattern for Fptosi {
-        fn rule(&self) -> Rule {
-            Rule::new("Fptosi", "arith.fptosi").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let fptosi = rw
-                .op("llvm.fptosi")
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_2 = unflat(rw, fptosi, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.fptoui`, `Llvm = llvm.fptoui`.
-    pub struct Fptoui;
-    impl Pattern for Fptoui {
-        fn rule(&self) -> Rule {
-            Rule::new("Fptoui", "arith.fptoui").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let fptoui = rw
-                .op("llvm.fptoui")
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_2 = unflat(rw, fptoui, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.bitcast`, `Llvm = llvm.bitcast`.
-    pub struct Bitcast;
-    impl Pattern for Bitcast {
-        fn rule(&self) -> Rule {
-            Rule::new("Bitcast", "arith.bitcast").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`(is_scalar(R) || is_vector(R))` does not hold",
-            )?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let bitcast = rw
-                .op("llvm.bitcast")
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_2 = unflat(rw, bitcast, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $xs...):R if (is_scalar(R) || is_vector(R)) && !is_complex(R) =>
-    ///   unflat((Llvm map($xs, flat)...):flat_type(R), R);
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.select`, `Llvm = llvm.select`.
+    /// More of the rule `Op`, with `Op = arith.select`, `Llvm = llvm.select`.
     pub struct Select;
     impl Pattern for Select {
         fn rule(&self) -> Rule {
             Rule::new("Select", "arith.select").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
+            let [condition, true_value, false_value] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(
                 r.is_scalar() || r.is_vector(),
@@ -1385,21 +350,12 @@ pub mod convert_arith_to_llvm {
             )?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let chosen_3 = flat(rw, operand_3)?;
-            let select = rw
-                .op("llvm.select")
-                .operands([chosen, chosen_2, chosen_3])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_4 = unflat(rw, select, r)?;
-            rw.replace([chosen_4])
+            let condition = flat(rw, condition)?;
+            let true_value = flat(rw, true_value)?;
+            let false_value = flat(rw, false_value)?;
+            let operands = &[condition, true_value, false_value];
+            let select = rw.build("llvm.select", operands, flat_type(rw, r)?)?;
+            rw.replace([unflat(rw, select, r)?])
         }
     }
 
@@ -1418,31 +374,22 @@ pub mod convert_arith_to_llvm {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+            ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen_4 = if r.elem() == rw.ty("i1")? {
+            let result = if r.elem() == rw.ty("i1")? {
                 rw.constant("arith.constant", 0, op.result_type(0)?)?
             } else {
-                let chosen = flat(rw, a)?;
-                let constant_2 = rw.constant_like("arith.constant", -1, b)?;
-                let cmpi = rw
-                    .op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                    .operands([b, constant_2])
-                    .result(b.ty().with_elem(rw.ty("i1")?)?)?;
-                let constant_3 = rw.constant_like("arith.constant", 1, b)?;
-                let select = rw
-                    .op("arith.select")
-                    .operands([cmpi, constant_3, b])
-                    .result(constant_3.ty())?;
-                let chosen_2 = flat(rw, select)?;
-                let srem = rw
-                    .op("llvm.srem")
-                    .operands([chosen, chosen_2])
-                    .result(chosen.ty())?;
+                let lhs = flat(rw, a)?;
+                let rhs = rw.constant_like("arith.constant", -1, b)?;
+                let predicate = rw.case(&ARITH_CMP_I_PREDICATE, "eq")?;
+                let builder = rw.op("arith.cmpi").attr("predicate", predicate);
+                let cmpi = builder.build(&[b, rhs], b.ty().with_elem(rw.ty("i1")?)?)?;
+                let then = rw.constant_like("arith.constant", 1, b)?;
+                let rhs = flat(rw, pick(rw, cmpi, then, b)?)?;
+                let srem = rw.build("llvm.srem", &[lhs, rhs], lhs.ty())?;
                 unflat(rw, srem, r)?
             };
-            rw.replace([chosen_4])
+            rw.replace([result])
         }
     }
 
@@ -1459,15 +406,13 @@ pub mod convert_arith_to_llvm {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("roundingmode") == rw.case(&ARITH_ROUNDING_MODE, "to_nearest_even")?,
-                "an attribute is not `to_nearest_even`",
-            )?;
+            let holds = op.attr("roundingmode")
+                == rw.case(&ARITH_ROUNDING_MODE, "to_nearest_even")?;
+            ensure(holds, "an attribute is not `to_nearest_even`")?;
             let [x] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let truncf = rw.op("arith.truncf").operands([x]).result(r)?;
-            rw.replace([truncf])
+            rw.replace([rw.build("arith.truncf", &[x], r)?])
         }
     }
 
@@ -1485,26 +430,16 @@ pub mod convert_arith_to_llvm {
             let predicate = op.attr("predicate");
             let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+            ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = flat(rw, a)?;
-            let chosen_2 = flat(rw, b)?;
-            let icmp = rw
-                .op("llvm.icmp")
-                .attr(
-                    "predicate",
-                    rw.translate(predicate, &ARITH_CMP_I_PREDICATE, &LLVM_I_CMP_PREDICATE)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, icmp, r)?;
-            rw.replace([chosen_3])
+            let lhs = flat(rw, a)?;
+            let rhs = flat(rw, b)?;
+            let arith_cmp_i_predicate = &ARITH_CMP_I_PREDICATE;
+            let argument = rw
+                .translate(predicate, arith_cmp_i_predicate, &LLVM_I_CMP_PREDICATE)?;
+            let builder = rw.op("llvm.icmp").attr("predicate", argument);
+            let icmp = builder.build(&[lhs, rhs], flat_type(rw, r)?)?;
+            rw.replace([unflat(rw, icmp, r)?])
         }
     }
 
@@ -1523,30 +458,20 @@ pub mod convert_arith_to_llvm {
             let flags = op.attr("fastmath");
             let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+            ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = flat(rw, a)?;
-            let chosen_2 = flat(rw, b)?;
-            let fcmp = rw
-                .op("llvm.fcmp")
-                .attr(
-                    "predicate",
-                    rw.translate(predicate, &ARITH_CMP_F_PREDICATE, &LLVM_F_CMP_PREDICATE)?,
-                )
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_3 = unflat(rw, fcmp, r)?;
-            rw.replace([chosen_3])
+            let lhs = flat(rw, a)?;
+            let rhs = flat(rw, b)?;
+            let arith_cmp_f_predicate = &ARITH_CMP_F_PREDICATE;
+            let argument = rw
+                .translate(predicate, arith_cmp_f_predicate, &LLVM_F_CMP_PREDICATE)?;
+            let arith_fast_math_flags = &ARITH_FAST_MATH_FLAGS;
+            let fastmath_flags = rw
+                .translate(flags, arith_fast_math_flags, &LLVM_FASTMATH_FLAGS)?;
+            let builder = rw.op("llvm.fcmp").attr("predicate", argument);
+            let builder = builder.attr("fastmathFlags", fastmath_flags);
+            let fcmp = builder.build(&[lhs, rhs], flat_type(rw, r)?)?;
+            rw.replace([unflat(rw, fcmp, r)?])
         }
     }
 
@@ -1556,106 +481,38 @@ pub mod convert_arith_to_llvm {
     ///   else if width(T) < width(R) { unflat((Extend flat($x)):flat_type(R), R) }
     ///   else { unflat((llvm.trunc flat($x)):flat_type(R), R) };
     /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.index_cast`, `Extend = llvm.sext`.
-    pub struct IndexCast;
-    impl Pattern for IndexCast {
-        fn rule(&self) -> Rule {
-            Rule::new("IndexCast", "arith.index_cast").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`is_scalar(R) || is_vector(R)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen_6 = if t.width()? == r.width()? {
-                x
-            } else if t.width()? < r.width()? {
-                let chosen = flat(rw, x)?;
-                let sext = rw
-                    .op("llvm.sext")
-                    .operands([chosen])
-                    .result(
-                        if r.is_vector() && r.rank()? != 1 {
-                            r.with_shape(&[r.count()?])?
-                        } else {
-                            r
-                        },
-                    )?;
-                unflat(rw, sext, r)?
-            } else {
-                let chosen_3 = flat(rw, x)?;
-                let trunc = rw
-                    .op("llvm.trunc")
-                    .operands([chosen_3])
-                    .result(
-                        if r.is_vector() && r.rank()? != 1 {
-                            r.with_shape(&[r.count()?])?
-                        } else {
-                            r
-                        },
-                    )?;
-                unflat(rw, trunc, r)?
-            };
-            rw.replace([chosen_6])
-        }
+    /// From `arith_to_llvm.haul`.
+    fn like_index_cast<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        extend: &'static str,
+    ) -> Outcome<Replaced> {
+        let [x] = exactly(op.operands())?;
+        let t = x.ty();
+        let r = op.result_type(0)?;
+        ensure(
+            r.is_scalar() || r.is_vector(),
+            "`is_scalar(R) || is_vector(R)` does not hold",
+        )?;
+        op.usual_types(&[])?;
+        let result = if t.width()? == r.width()? {
+            x
+        } else if t.width()? < r.width()? {
+            let arg = flat(rw, x)?;
+            let unflat_x = rw.build(extend, &[arg], flat_type(rw, r)?)?;
+            unflat(rw, unflat_x, r)?
+        } else {
+            let arg = flat(rw, x)?;
+            let trunc = rw.build("llvm.trunc", &[arg], flat_type(rw, r)?)?;
+            unflat(rw, trunc, r)?
+        };
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Op : (Op $x:T):R if is_scalar(R) || is_vector(R) =>
-    ///   if width(T) == width(R) { $x }
-    ///   else if width(T) < width(R) { unflat((Extend flat($x)):flat_type(R), R) }
-    ///   else { unflat((llvm.trunc flat($x)):flat_type(R), R) };
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.index_castui`, `Extend = llvm.zext`.
-    pub struct IndexCastui;
-    impl Pattern for IndexCastui {
-        fn rule(&self) -> Rule {
-            Rule::new("IndexCastui", "arith.index_castui").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(
-                r.is_scalar() || r.is_vector(),
-                "`is_scalar(R) || is_vector(R)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen_6 = if t.width()? == r.width()? {
-                x
-            } else if t.width()? < r.width()? {
-                let chosen = flat(rw, x)?;
-                let zext = rw
-                    .op("llvm.zext")
-                    .operands([chosen])
-                    .result(
-                        if r.is_vector() && r.rank()? != 1 {
-                            r.with_shape(&[r.count()?])?
-                        } else {
-                            r
-                        },
-                    )?;
-                unflat(rw, zext, r)?
-            } else {
-                let chosen_3 = flat(rw, x)?;
-                let trunc = rw
-                    .op("llvm.trunc")
-                    .operands([chosen_3])
-                    .result(
-                        if r.is_vector() && r.rank()? != 1 {
-                            r.with_shape(&[r.count()?])?
-                        } else {
-                            r
-                        },
-                    )?;
-                unflat(rw, trunc, r)?
-            };
-            rw.replace([chosen_6])
-        }
+    rule_rows! {
+        like_index_cast, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct IndexCast: "arith.index_cast" => ("llvm.sext");
+        pub struct IndexCastui: "arith.index_castui" => ("llvm.zext");
     }
 
     /// A sum has wrapped around if it is less than an operand.
@@ -1677,14 +534,12 @@ pub mod convert_arith_to_llvm {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [a, b] = rw.constant_last(op)?;
             let t = a.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
+            ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             op.usual_types(&[])?;
-            let sum = rw.op("arith.addi").operands([a, b]).result(a.ty())?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-                .operands([sum, a])
-                .result(sum.ty().with_elem(rw.ty("i1")?)?)?;
+            let sum = rw.build("arith.addi", &[a, b], a.ty())?;
+            let builder = rw.op("arith.cmpi");
+            let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?);
+            let cmpi = builder.build(&[sum, a], sum.ty().with_elem(rw.ty("i1")?)?)?;
             rw.replace([sum, cmpi])
         }
     }
@@ -1696,140 +551,37 @@ pub mod convert_arith_to_llvm {
     ///   map([$product, (llvm.lshr $product, width(T))], |$half| unflat((llvm.trunc $half):flat_type(T), T))
     /// };
     /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.mulsi_extended`, `Extend = llvm.sext`.
-    pub struct MulsiExtended;
-    impl Pattern for MulsiExtended {
-        fn rule(&self) -> Rule {
-            Rule::new("MulsiExtended", "arith.mulsi_extended")
-                .converts_types()
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            let t = a.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let wide = (if t.is_vector() && t.rank()? != 1 {
-                t.with_shape(&[t.count()?])?
-            } else {
-                t
-            })
-                .with_elem(rw.int_type(rw.fits(i64::checked_mul(2, t.width()?))?)?)?;
-            let chosen = flat(rw, a)?;
-            let sext = rw.op("llvm.sext").operands([chosen]).result(wide)?;
-            let chosen_2 = flat(rw, b)?;
-            let sext_2 = rw.op("llvm.sext").operands([chosen_2]).result(wide)?;
-            let product = rw.op("llvm.mul").operands([sext, sext_2]).result(sext.ty())?;
-            let constant = rw.constant_like("llvm.mlir.constant", t.width()?, product)?;
-            let half = rw
-                .op("llvm.lshr")
-                .operands([product, constant])
-                .result(product.ty())?;
-            let trunc = rw
-                .op("llvm.trunc")
-                .operands([product])
-                .result(
-                    if t.is_vector() && t.rank()? != 1 {
-                        t.with_shape(&[t.count()?])?
-                    } else {
-                        t
-                    },
-                )?;
-            let chosen_3 = unflat(rw, trunc, t)?;
-            let trunc_2 = rw
-                .op("llvm.trunc")
-                .operands([half])
-                .result(
-                    if t.is_vector() && t.rank()? != 1 {
-                        t.with_shape(&[t.count()?])?
-                    } else {
-                        t
-                    },
-                )?;
-            let chosen_4 = unflat(rw, trunc_2, t)?;
-            rw.replace([chosen_3, chosen_4])
-        }
+    /// From `arith_to_llvm.haul`.
+    fn like_mulsi_extended<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        extend: &'static str,
+    ) -> Outcome<Replaced> {
+        let [a, b] = rw.constant_last(op)?;
+        let t = a.ty();
+        ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
+        op.usual_types(&[])?;
+        let fits = rw.fits(i64::checked_mul(2, t.width()?))?;
+        let int_type = rw.int_type(fits)?;
+        let wide = flat_type(rw, t)?.with_elem(int_type)?;
+        let lhs = rw.build(extend, &[flat(rw, a)?], wide)?;
+        let rhs = rw.build(extend, &[flat(rw, b)?], wide)?;
+        let product = rw.build("llvm.mul", &[lhs, rhs], lhs.ty())?;
+        let rhs = rw.constant_like("llvm.mlir.constant", t.width()?, product)?;
+        let half = rw.build("llvm.lshr", &[product, rhs], product.ty())?;
+        let trunc = rw.build("llvm.trunc", &[product], flat_type(rw, t)?)?;
+        let result = unflat(rw, trunc, t)?;
+        let trunc = rw.build("llvm.trunc", &[half], flat_type(rw, t)?)?;
+        rw.replace([result, unflat(rw, trunc, t)?])
     }
 
-    /// ```text
-    /// def Op : (Op $a:T, $b) if fits_llvm(T) => {
-    ///   let Wide = with_elem(flat_type(T), int(2 * width(T)));
-    ///   let $product = (llvm.mul (Extend flat($a)):Wide, (Extend flat($b)):Wide);
-    ///   map([$product, (llvm.lshr $product, width(T))], |$half| unflat((llvm.trunc $half):flat_type(T), T))
-    /// };
-    /// ```
-    /// From `arith_to_llvm.haul`, with `Op = arith.mului_extended`, `Extend = llvm.zext`.
-    pub struct MuluiExtended;
-    impl Pattern for MuluiExtended {
-        fn rule(&self) -> Rule {
-            Rule::new("MuluiExtended", "arith.mului_extended")
-                .converts_types()
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            let t = a.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let wide = (if t.is_vector() && t.rank()? != 1 {
-                t.with_shape(&[t.count()?])?
-            } else {
-                t
-            })
-                .with_elem(rw.int_type(rw.fits(i64::checked_mul(2, t.width()?))?)?)?;
-            let chosen = flat(rw, a)?;
-            let zext = rw.op("llvm.zext").operands([chosen]).result(wide)?;
-            let chosen_2 = flat(rw, b)?;
-            let zext_2 = rw.op("llvm.zext").operands([chosen_2]).result(wide)?;
-            let product = rw.op("llvm.mul").operands([zext, zext_2]).result(zext.ty())?;
-            let constant = rw.constant_like("llvm.mlir.constant", t.width()?, product)?;
-            let half = rw
-                .op("llvm.lshr")
-                .operands([product, constant])
-                .result(product.ty())?;
-            let trunc = rw
-                .op("llvm.trunc")
-                .operands([product])
-                .result(
-                    if t.is_vector() && t.rank()? != 1 {
-                        t.with_shape(&[t.count()?])?
-                    } else {
-                        t
-                    },
-                )?;
-            let chosen_3 = unflat(rw, trunc, t)?;
-            let trunc_2 = rw
-                .op("llvm.trunc")
-                .operands([half])
-                .result(
-                    if t.is_vector() && t.rank()? != 1 {
-                        t.with_shape(&[t.count()?])?
-                    } else {
-                        t
-                    },
-                )?;
-            let chosen_4 = unflat(rw, trunc_2, t)?;
-            rw.replace([chosen_3, chosen_4])
-        }
+    rule_rows! {
+        like_mulsi_extended, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct MulsiExtended: "arith.mulsi_extended" => ("llvm.sext");
+        pub struct MuluiExtended: "arith.mului_extended" => ("llvm.zext");
     }
 
-    fn flat<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty().is_vector() && x.ty().rank()? != 1 {
-                rw.op("vector.shape_cast")
-                    .operands([x])
-                    .result(
-                        if x.ty().is_vector() && x.ty().rank()? != 1 {
-                            x.ty().with_shape(&[x.ty().count()?])?
-                        } else {
-                            x.ty()
-                        },
-                    )?
-            } else {
-                x
-            },
-        )
-    }
+    static ORIGIN: Origin = Origin::new("arith_to_llvm.haul", "");
 
     /// ```text
     /// type Index : T if elem(T) == index && (is_scalar(T) || is_vector(T)) => with_elem(T, i64);
@@ -1837,174 +589,16 @@ pub mod convert_arith_to_llvm {
     /// From `arith_to_llvm.haul`.
     fn index_type<'r>(ty: Type<'r>, rw: &Ir<'r>) -> Outcome<Type<'r>> {
         ensure(ty.elem() == rw.ty("index")?, "`elem(T) == index` does not hold")?;
-        ensure(
-            ty.is_scalar() || ty.is_vector(),
-            "`(is_scalar(T) || is_vector(T))` does not hold",
-        )?;
+        let holds = ty.is_scalar() || ty.is_vector();
+        ensure(holds, "`(is_scalar(T) || is_vector(T))` does not hold")?;
         ty.with_elem(rw.ty("i64")?)
     }
-
-    fn unflat<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_vector() && r.rank()? != 1 {
-                rw.op("vector.shape_cast").operands([x]).result(r)?
-            } else {
-                x
-            },
-        )
-    }
-
-    static ARITH_CMP_F_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("false", 0),
-            ("oeq", 1),
-            ("ogt", 2),
-            ("oge", 3),
-            ("olt", 4),
-            ("ole", 5),
-            ("one", 6),
-            ("ord", 7),
-            ("ueq", 8),
-            ("ugt", 9),
-            ("uge", 10),
-            ("ult", 11),
-            ("ule", 12),
-            ("une", 13),
-            ("uno", 14),
-            ("true", 15),
-        ],
-    };
-
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static ARITH_FAST_MATH_FLAGS: Enum = Enum {
-        spelling: "#arith<fastmath<{name}>>",
-        flags: true,
-        cases: &[
-            ("none", 0),
-            ("reassoc", 1),
-            ("nnan", 2),
-            ("ninf", 4),
-            ("nsz", 8),
-            ("arcp", 16),
-            ("contract", 32),
-            ("afn", 64),
-            ("fast", 127),
-        ],
-    };
-
-    static ARITH_INTEGER_OVERFLOW_FLAGS: Enum = Enum {
-        spelling: "#arith<overflow<{name}>>",
-        flags: true,
-        cases: &[("none", 0), ("nsw", 1), ("nuw", 2)],
-    };
-
-    static ARITH_ROUNDING_MODE: Enum = Enum {
-        spelling: "{value} : i32",
-        flags: false,
-        cases: &[
-            ("to_nearest_even", 0),
-            ("downward", 1),
-            ("upward", 2),
-            ("toward_zero", 3),
-            ("to_nearest_away", 4),
-        ],
-    };
-
-    static LLVM_FASTMATH_FLAGS: Enum = Enum {
-        spelling: "#llvm<fastmath<{name}>>",
-        flags: true,
-        cases: &[
-            ("none", 0),
-            ("nnan", 1),
-            ("ninf", 2),
-            ("nsz", 4),
-            ("arcp", 8),
-            ("contract", 16),
-            ("afn", 32),
-            ("reassoc", 64),
-            ("fast", 127),
-        ],
-    };
-
-    static LLVM_F_CMP_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("_false", 0),
-            ("oeq", 1),
-            ("ogt", 2),
-            ("oge", 3),
-            ("olt", 4),
-            ("ole", 5),
-            ("one", 6),
-            ("ord", 7),
-            ("ueq", 8),
-            ("ugt", 9),
-            ("uge", 10),
-            ("ult", 11),
-            ("ule", 12),
-            ("une", 13),
-            ("uno", 14),
-            ("_true", 15),
-        ],
-    };
-
-    static LLVM_INTEGER_OVERFLOW_FLAGS: Enum = Enum {
-        spelling: "{value} : i32",
-        flags: true,
-        cases: &[("none", 0), ("nsw", 1), ("nuw", 2)],
-    };
-
-    static LLVM_I_CMP_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "arith_to_llvm.haul",
-        lines: "Constant:17 Addf:26 Subf:26 Mulf:26 Divf:26 Remf:26 Negf:26 Maximumf:26 Minimumf:26 Maxnumf:26 Minnumf:26 Addi:34 Subi:34 Muli:34 Shli:34 Trunci:34 Divsi:41 Divui:41 Shrsi:41 Shrui:41 Remui:54 Andi:54 Ori:54 Xori:54 Maxsi:54 Minsi:54 Maxui:54 Minui:54 Extsi:54 Extui:54 Extf:54 Truncf:54 Sitofp:54 Uitofp:54 Fptosi:54 Fptoui:54 Bitcast:54 Select:54 Remsi:59 TruncfToNearest:62 Cmpi:64 Cmpf:66 IndexCast:70 IndexCastui:70 AdduiExtended:77 MulsiExtended:83 MuluiExtended:83",
-    };
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "convert-arith-to-llvm",
         summary: "Converts arith ops on scalars and vectors to the LLVM dialect, with index as i64.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

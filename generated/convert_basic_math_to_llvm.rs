@@ -2,7 +2,8 @@
 
 /// Converts the math ops that need no library on any target.
 pub mod convert_basic_math_to_llvm {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{enum_tables::*, llvm_fns::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -44,37 +45,36 @@ pub mod convert_basic_math_to_llvm {
     /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
     ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
     /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.absf`, `Llvm = llvm.intr.fabs`.
-    pub struct Absf;
-    impl Pattern for Absf {
-        fn rule(&self) -> Rule {
-            Rule::new("Absf", "math.absf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let fabs = rw
-                .op("llvm.intr.fabs")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, fabs, r)?;
-            rw.replace([chosen_2])
-        }
+    /// From `math_to_llvm.haul`.
+    fn like_absf<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        llvm: &'static str,
+    ) -> Outcome<Replaced> {
+        let flags = op.attr("fastmath");
+        let [operand] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let in_ = flat(rw, operand)?;
+        let attribute = rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?;
+        let builder = rw.op(llvm).attr("fastmathFlags", attribute);
+        let x = builder.build(&[in_], in_.ty())?;
+        rw.replace([unflat(rw, x, r)?])
     }
 
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.copysign`, `Llvm = llvm.intr.copysign`.
+    rule_rows! {
+        like_absf, |rule| rule.origin(&ORIGIN);
+        pub struct Absf: "math.absf" => ("llvm.intr.fabs");
+        pub struct Sqrt: "math.sqrt" => ("llvm.intr.sqrt");
+        pub struct Ceil: "math.ceil" => ("llvm.intr.ceil");
+        pub struct Floor: "math.floor" => ("llvm.intr.floor");
+        pub struct Round: "math.round" => ("llvm.intr.round");
+        pub struct Roundeven: "math.roundeven" => ("llvm.intr.roundeven");
+        pub struct Trunc: "math.trunc" => ("llvm.intr.trunc");
+    }
+
+    /// More of the rule `Op`, with `Op = math.copysign`, `Llvm = llvm.intr.copysign`.
     pub struct Copysign;
     impl Pattern for Copysign {
         fn rule(&self) -> Rule {
@@ -82,30 +82,21 @@ pub mod convert_basic_math_to_llvm {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
+            let [lhs, rhs] = exactly(op.operands())?;
             let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+            ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let copysign = rw
-                .op("llvm.intr.copysign")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, copysign, r)?;
-            rw.replace([chosen_3])
+            let a = flat(rw, lhs)?;
+            let b = flat(rw, rhs)?;
+            let attribute = rw
+                .translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?;
+            let builder = rw.op("llvm.intr.copysign").attr("fastmathFlags", attribute);
+            let copysign = builder.build(&[a, b], a.ty())?;
+            rw.replace([unflat(rw, copysign, r)?])
         }
     }
 
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.fma`, `Llvm = llvm.intr.fma`.
+    /// More of the rule `Op`, with `Op = math.fma`, `Llvm = llvm.intr.fma`.
     pub struct Fma;
     impl Pattern for Fma {
         fn rule(&self) -> Rule {
@@ -113,378 +104,82 @@ pub mod convert_basic_math_to_llvm {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let flags = op.attr("fastmath");
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
+            let [a, b, c] = exactly(op.operands())?;
             let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
+            ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let chosen_3 = flat(rw, operand_3)?;
-            let fma = rw
-                .op("llvm.intr.fma")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2, chosen_3])
-                .result(chosen.ty())?;
-            let chosen_4 = unflat(rw, fma, r)?;
-            rw.replace([chosen_4])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.sqrt`, `Llvm = llvm.intr.sqrt`.
-    pub struct Sqrt;
-    impl Pattern for Sqrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Sqrt", "math.sqrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let sqrt = rw
-                .op("llvm.intr.sqrt")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, sqrt, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.ceil`, `Llvm = llvm.intr.ceil`.
-    pub struct Ceil;
-    impl Pattern for Ceil {
-        fn rule(&self) -> Rule {
-            Rule::new("Ceil", "math.ceil").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let ceil = rw
-                .op("llvm.intr.ceil")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, ceil, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.floor`, `Llvm = llvm.intr.floor`.
-    pub struct Floor;
-    impl Pattern for Floor {
-        fn rule(&self) -> Rule {
-            Rule::new("Floor", "math.floor").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let floor = rw
-                .op("llvm.intr.floor")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, floor, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.round`, `Llvm = llvm.intr.round`.
-    pub struct Round;
-    impl Pattern for Round {
-        fn rule(&self) -> Rule {
-            Rule::new("Round", "math.round").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let round = rw
-                .op("llvm.intr.round")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, round, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.roundeven`, `Llvm = llvm.intr.roundeven`.
-    pub struct Roundeven;
-    impl Pattern for Roundeven {
-        fn rule(&self) -> Rule {
-            Rule::new("Roundeven", "math.roundeven").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let roundeven = rw
-                .op("llvm.intr.roundeven")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, roundeven, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.trunc`, `Llvm = llvm.intr.trunc`.
-    pub struct Trunc;
-    impl Pattern for Trunc {
-        fn rule(&self) -> Rule {
-            Rule::new("Trunc", "math.trunc").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let trunc = rw
-                .op("llvm.intr.trunc")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, trunc, r)?;
-            rw.replace([chosen_2])
+            let a = flat(rw, a)?;
+            let b = flat(rw, b)?;
+            let c = flat(rw, c)?;
+            let attribute = rw
+                .translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?;
+            let builder = rw.op("llvm.intr.fma").attr("fastmathFlags", attribute);
+            let fma = builder.build(&[a, b, c], a.ty())?;
+            rw.replace([unflat(rw, fma, r)?])
         }
     }
 
     /// ```text
     /// def Op : (Op $x:T) if fits_llvm(T) && elem(T) != index => unflat((Llvm<false> flat($x)):flat_type(T), T);
     /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.absi`, `Llvm = llvm.intr.abs`.
-    pub struct Absi;
-    impl Pattern for Absi {
-        fn rule(&self) -> Rule {
-            Rule::new("Absi", "math.absi").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            ensure(t.elem() != rw.ty("index")?, "`elem(T) != index` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, x)?;
-            let abs = rw
-                .op("llvm.intr.abs")
-                .attr("is_int_min_poison", rw.bool(false))
-                .operands([chosen])
-                .result(
-                    if t.is_vector() && t.rank()? != 1 {
-                        t.with_shape(&[t.count()?])?
-                    } else {
-                        t
-                    },
-                )?;
-            let chosen_2 = unflat(rw, abs, t)?;
-            rw.replace([chosen_2])
-        }
+    /// From `math_to_llvm.haul`.
+    fn like_absi<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        llvm: &'static str,
+        attribute: &'static str,
+    ) -> Outcome<Replaced> {
+        let [x] = exactly(op.operands())?;
+        let t = x.ty();
+        ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
+        ensure(t.elem() != rw.ty("index")?, "`elem(T) != index` does not hold")?;
+        op.usual_types(&[])?;
+        let in_ = flat(rw, x)?;
+        let builder = rw.op(llvm);
+        let builder = builder.attr(attribute, rw.bool(false));
+        let unflat_x = builder.build(&[in_], flat_type(rw, t)?)?;
+        rw.replace([unflat(rw, unflat_x, t)?])
+    }
+
+    rule_rows! {
+        like_absi, |rule| rule.origin(&ORIGIN);
+        pub struct Absi: "math.absi" => ("llvm.intr.abs", "is_int_min_poison");
+        pub struct Ctlz: "math.ctlz" => ("llvm.intr.ctlz", "is_zero_poison");
+        pub struct Cttz: "math.cttz" => ("llvm.intr.cttz", "is_zero_poison");
     }
 
     /// ```text
     /// def Op # Index : (Op $x:T) if fits_llvm(T) && elem(T) == index =>
     ///   (arith.index_cast (Op (arith.index_cast $x):with_elem(T, i64))):T;
     /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.absi`, `Llvm = llvm.intr.abs`.
-    pub struct AbsiIndex;
-    impl Pattern for AbsiIndex {
-        fn rule(&self) -> Rule {
-            Rule::new("AbsiIndex", "math.absi").needs_element(&[0], "index").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            ensure(t.elem() == rw.ty("index")?, "`elem(T) == index` does not hold")?;
-            op.usual_types(&[])?;
-            let index_cast = rw
-                .op("arith.index_cast")
-                .operands([x])
-                .result(t.with_elem(rw.ty("i64")?)?)?;
-            let absi = rw.op("math.absi").operands([index_cast]).result(index_cast.ty())?;
-            let index_cast_2 = rw.op("arith.index_cast").operands([absi]).result(t)?;
-            rw.replace([index_cast_2])
-        }
+    /// From `math_to_llvm.haul`.
+    fn like_absi_index<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let [x] = exactly(op.operands())?;
+        let t = x.ty();
+        ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
+        ensure(t.elem() == rw.ty("index")?, "`elem(T) == index` does not hold")?;
+        op.usual_types(&[])?;
+        let result_type = t.with_elem(rw.ty("i64")?)?;
+        let index_cast = rw.build("arith.index_cast", &[x], result_type)?;
+        let in_ = rw.build(op_name, &[index_cast], index_cast.ty())?;
+        rw.replace([rw.build("arith.index_cast", &[in_], t)?])
     }
 
-    /// ```text
-    /// def Op : (Op $x:T) if fits_llvm(T) && elem(T) != index => unflat((Llvm<false> flat($x)):flat_type(T), T);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.ctlz`, `Llvm = llvm.intr.ctlz`.
-    pub struct Ctlz;
-    impl Pattern for Ctlz {
-        fn rule(&self) -> Rule {
-            Rule::new("Ctlz", "math.ctlz").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            ensure(t.elem() != rw.ty("index")?, "`elem(T) != index` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, x)?;
-            let ctlz = rw
-                .op("llvm.intr.ctlz")
-                .attr("is_zero_poison", rw.bool(false))
-                .operands([chosen])
-                .result(
-                    if t.is_vector() && t.rank()? != 1 {
-                        t.with_shape(&[t.count()?])?
-                    } else {
-                        t
-                    },
-                )?;
-            let chosen_2 = unflat(rw, ctlz, t)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op # Index : (Op $x:T) if fits_llvm(T) && elem(T) == index =>
-    ///   (arith.index_cast (Op (arith.index_cast $x):with_elem(T, i64))):T;
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.ctlz`, `Llvm = llvm.intr.ctlz`.
-    pub struct CtlzIndex;
-    impl Pattern for CtlzIndex {
-        fn rule(&self) -> Rule {
-            Rule::new("CtlzIndex", "math.ctlz").needs_element(&[0], "index").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            ensure(t.elem() == rw.ty("index")?, "`elem(T) == index` does not hold")?;
-            op.usual_types(&[])?;
-            let index_cast = rw
-                .op("arith.index_cast")
-                .operands([x])
-                .result(t.with_elem(rw.ty("i64")?)?)?;
-            let ctlz = rw.op("math.ctlz").operands([index_cast]).result(index_cast.ty())?;
-            let index_cast_2 = rw.op("arith.index_cast").operands([ctlz]).result(t)?;
-            rw.replace([index_cast_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $x:T) if fits_llvm(T) && elem(T) != index => unflat((Llvm<false> flat($x)):flat_type(T), T);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.cttz`, `Llvm = llvm.intr.cttz`.
-    pub struct Cttz;
-    impl Pattern for Cttz {
-        fn rule(&self) -> Rule {
-            Rule::new("Cttz", "math.cttz").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            ensure(t.elem() != rw.ty("index")?, "`elem(T) != index` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, x)?;
-            let cttz = rw
-                .op("llvm.intr.cttz")
-                .attr("is_zero_poison", rw.bool(false))
-                .operands([chosen])
-                .result(
-                    if t.is_vector() && t.rank()? != 1 {
-                        t.with_shape(&[t.count()?])?
-                    } else {
-                        t
-                    },
-                )?;
-            let chosen_2 = unflat(rw, cttz, t)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op # Index : (Op $x:T) if fits_llvm(T) && elem(T) == index =>
-    ///   (arith.index_cast (Op (arith.index_cast $x):with_elem(T, i64))):T;
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.cttz`, `Llvm = llvm.intr.cttz`.
-    pub struct CttzIndex;
-    impl Pattern for CttzIndex {
-        fn rule(&self) -> Rule {
-            Rule::new("CttzIndex", "math.cttz").needs_element(&[0], "index").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            ensure(t.elem() == rw.ty("index")?, "`elem(T) == index` does not hold")?;
-            op.usual_types(&[])?;
-            let index_cast = rw
-                .op("arith.index_cast")
-                .operands([x])
-                .result(t.with_elem(rw.ty("i64")?)?)?;
-            let cttz = rw.op("math.cttz").operands([index_cast]).result(index_cast.ty())?;
-            let index_cast_2 = rw.op("arith.index_cast").operands([cttz]).result(t)?;
-            rw.replace([index_cast_2])
-        }
+    rule_rows! {
+        like_absi_index, |rule| rule.origin(&ORIGIN);
+        pub struct AbsiIndex: "math.absi"
+            [.needs_element(&[0], "index")]
+            => ("math.absi");
+        pub struct CtlzIndex: "math.ctlz"
+            [.needs_element(&[0], "index")]
+            => ("math.ctlz");
+        pub struct CttzIndex: "math.cttz"
+            [.needs_element(&[0], "index")]
+            => ("math.cttz");
     }
 
     /// ```text
@@ -499,13 +194,12 @@ pub mod convert_basic_math_to_llvm {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [x] = exactly(op.operands())?;
             let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
+            ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             ensure(t.elem() != rw.ty("index")?, "`elem(T) != index` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = flat(rw, x)?;
-            let ctpop = rw.op("llvm.intr.ctpop").operands([chosen]).result(chosen.ty())?;
-            let chosen_2 = unflat(rw, ctpop, t)?;
-            rw.replace([chosen_2])
+            let in_ = flat(rw, x)?;
+            let ctpop = rw.build("llvm.intr.ctpop", &[in_], in_.ty())?;
+            rw.replace([unflat(rw, ctpop, t)?])
         }
     }
 
@@ -524,141 +218,38 @@ pub mod convert_basic_math_to_llvm {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [x] = exactly(op.operands())?;
             let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
+            ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             ensure(t.elem() == rw.ty("index")?, "`elem(T) == index` does not hold")?;
             op.usual_types(&[])?;
-            let index_cast = rw
-                .op("arith.index_cast")
-                .operands([x])
-                .result(t.with_elem(rw.ty("i64")?)?)?;
-            let ctpop = rw.op("math.ctpop").operands([index_cast]).result(index_cast.ty())?;
-            let index_cast_2 = rw.op("arith.index_cast").operands([ctpop]).result(t)?;
-            rw.replace([index_cast_2])
+            let result_type = t.with_elem(rw.ty("i64")?)?;
+            let index_cast = rw.build("arith.index_cast", &[x], result_type)?;
+            let ctpop = rw.build("math.ctpop", &[index_cast], index_cast.ty())?;
+            rw.replace([rw.build("arith.index_cast", &[ctpop], t)?])
         }
     }
 
     /// ```text
     /// def Op : (Op $x):R if fits_llvm(R) => unflat((llvm.intr.is.fpclass<Classes> flat($x)):flat_type(R), R);
     /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.isnan`, `Classes = 3`.
-    pub struct Isnan;
-    impl Pattern for Isnan {
-        fn rule(&self) -> Rule {
-            Rule::new("Isnan", "math.isnan").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, x)?;
-            let fpclass = rw
-                .op("llvm.intr.is.fpclass")
-                .attr("bit", rw.literal(3, rw.ty("i32")?)?)
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_2 = unflat(rw, fpclass, r)?;
-            rw.replace([chosen_2])
-        }
+    /// From `math_to_llvm.haul`.
+    fn like_isnan<'r>(op: Op<'r>, rw: &Rewriter<'r>, classes: i64) -> Outcome<Replaced> {
+        let [x] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let in_ = flat(rw, x)?;
+        let attribute = rw.literal(classes, rw.ty("i32")?)?;
+        let builder = rw.op("llvm.intr.is.fpclass").attr("bit", attribute);
+        let fpclass = builder.build(&[in_], flat_type(rw, r)?)?;
+        rw.replace([unflat(rw, fpclass, r)?])
     }
 
-    /// ```text
-    /// def Op : (Op $x):R if fits_llvm(R) => unflat((llvm.intr.is.fpclass<Classes> flat($x)):flat_type(R), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.isinf`, `Classes = 516`.
-    pub struct Isinf;
-    impl Pattern for Isinf {
-        fn rule(&self) -> Rule {
-            Rule::new("Isinf", "math.isinf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, x)?;
-            let fpclass = rw
-                .op("llvm.intr.is.fpclass")
-                .attr("bit", rw.literal(516, rw.ty("i32")?)?)
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_2 = unflat(rw, fpclass, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $x):R if fits_llvm(R) => unflat((llvm.intr.is.fpclass<Classes> flat($x)):flat_type(R), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.isfinite`, `Classes = 504`.
-    pub struct Isfinite;
-    impl Pattern for Isfinite {
-        fn rule(&self) -> Rule {
-            Rule::new("Isfinite", "math.isfinite").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, x)?;
-            let fpclass = rw
-                .op("llvm.intr.is.fpclass")
-                .attr("bit", rw.literal(504, rw.ty("i32")?)?)
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_2 = unflat(rw, fpclass, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $x):R if fits_llvm(R) => unflat((llvm.intr.is.fpclass<Classes> flat($x)):flat_type(R), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.isnormal`, `Classes = 264`.
-    pub struct Isnormal;
-    impl Pattern for Isnormal {
-        fn rule(&self) -> Rule {
-            Rule::new("Isnormal", "math.isnormal").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, x)?;
-            let fpclass = rw
-                .op("llvm.intr.is.fpclass")
-                .attr("bit", rw.literal(264, rw.ty("i32")?)?)
-                .operands([chosen])
-                .result(
-                    if r.is_vector() && r.rank()? != 1 {
-                        r.with_shape(&[r.count()?])?
-                    } else {
-                        r
-                    },
-                )?;
-            let chosen_2 = unflat(rw, fpclass, r)?;
-            rw.replace([chosen_2])
-        }
+    rule_rows! {
+        like_isnan, |rule| rule.origin(&ORIGIN);
+        pub struct Isnan: "math.isnan" => (3);
+        pub struct Isinf: "math.isinf" => (516);
+        pub struct Isfinite: "math.isfinite" => (504);
+        pub struct Isnormal: "math.isnormal" => (264);
     }
 
     /// ```text
@@ -676,17 +267,16 @@ pub mod convert_basic_math_to_llvm {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [x] = exactly(op.operands())?;
             let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
+            ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = widened(rw, x)?;
-            let chosen_2 = flat(rw, chosen)?;
-            let sqrt = rw.op("llvm.intr.sqrt").operands([chosen_2]).result(chosen_2.ty())?;
-            let constant = rw.constant_like("llvm.mlir.constant", 1.0, sqrt)?;
-            let fdiv = rw.op("llvm.fdiv").operands([constant, sqrt]).result(constant.ty())?;
-            let r = t.with_elem(if t.width()? < 32 { rw.ty("f32")? } else { t.elem() })?;
-            let chosen_3 = unflat(rw, fdiv, r)?;
-            let chosen_4 = narrowed(rw, chosen_3, t)?;
-            rw.replace([chosen_4])
+            let in_ = flat(rw, widened(rw, x)?)?;
+            let sqrt = rw.build("llvm.intr.sqrt", &[in_], in_.ty())?;
+            let lhs = rw.constant_like("llvm.mlir.constant", 1.0, sqrt)?;
+            let fdiv = rw.build("llvm.fdiv", &[lhs, sqrt], lhs.ty())?;
+            let else_ = if t.width()? < 32 { rw.ty("f32")? } else { t.elem() };
+            let with_elem = t.with_elem(else_)?;
+            let narrowed_x = unflat(rw, fdiv, with_elem)?;
+            rw.replace([narrowed(rw, narrowed_x, t)?])
         }
     }
 
@@ -703,21 +293,16 @@ pub mod convert_basic_math_to_llvm {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [x, low, high] = exactly(op.operands())?;
             let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
+            ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = flat(rw, x)?;
-            let chosen_2 = flat(rw, high)?;
-            let minimum = rw
-                .op("llvm.intr.minimum")
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = flat(rw, low)?;
-            let maximum = rw
-                .op("llvm.intr.maximum")
-                .operands([minimum, chosen_3])
-                .result(minimum.ty())?;
-            let chosen_4 = unflat(rw, maximum, t)?;
-            rw.replace([chosen_4])
+            let a = flat(rw, x)?;
+            let b = flat(rw, high)?;
+            let operands = &[a, b];
+            let minimum = rw.build("llvm.intr.minimum", operands, a.ty())?;
+            let b = flat(rw, low)?;
+            let operands = &[minimum, b];
+            let maximum = rw.build("llvm.intr.maximum", operands, minimum.ty())?;
+            rw.replace([unflat(rw, maximum, t)?])
         }
     }
 
@@ -734,18 +319,10 @@ pub mod convert_basic_math_to_llvm {
             let flags = op.attr("fastmath");
             let [x] = exactly(op.operands())?;
             let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
+            ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             op.usual_types(&[])?;
-            let sin = rw
-                .op("math.sin")
-                .attr("fastmath", flags)
-                .operands([x])
-                .result(x.ty())?;
-            let cos = rw
-                .op("math.cos")
-                .attr("fastmath", flags)
-                .operands([x])
-                .result(x.ty())?;
+            let sin = rw.op("math.sin").attr("fastmath", flags).build(&[x], x.ty())?;
+            let cos = rw.op("math.cos").attr("fastmath", flags).build(&[x], x.ty())?;
             rw.replace([sin, cos])
         }
     }
@@ -762,10 +339,9 @@ pub mod convert_basic_math_to_llvm {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [base, exponent] = exactly(op.operands())?;
             let t = base.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
+            ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             op.usual_types(&[])?;
-            let select = signed_power(rw, base, exponent)?;
-            rw.replace([select])
+            rw.replace([signed_power(rw, base, exponent)?])
         }
     }
 
@@ -789,243 +365,43 @@ pub mod convert_basic_math_to_llvm {
             let [base, exponent] = exactly(op.operands())?;
             let t = base.ty();
             let n = exponent.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
+            ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             op.usual_types(&[])?;
             let double = t.with_elem(rw.ty("f64")?)?;
             let count = if n.elem() == rw.ty("index")? {
-                rw.op("arith.index_cast")
-                    .operands([exponent])
-                    .result(n.with_elem(rw.ty("i64")?)?)?
+                rw.build("arith.index_cast", &[exponent], n.with_elem(rw.ty("i64")?)?)?
             } else {
                 exponent
             };
-            let chosen = float_cast(rw, base, double)?;
-            let absf = rw.op("math.absf").operands([chosen]).result(chosen.ty())?;
-            let sitofp = rw.op("arith.sitofp").operands([count]).result(double)?;
-            let powf = rw.op("math.powf").operands([absf, sitofp]).result(absf.ty())?;
+            let lhs = fabs(rw, float_cast(rw, base, double)?)?;
+            let sitofp = rw.build("arith.sitofp", &[count], double)?;
+            let powf = rw.build("math.powf", &[lhs, sitofp], lhs.ty())?;
             let size = float_cast(rw, powf, t)?;
-            let constant = rw.constant_like("arith.constant", 1, exponent)?;
-            let andi = rw
-                .op("arith.andi")
-                .operands([exponent, constant])
-                .result(exponent.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", 0, andi)?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-                .operands([andi, constant_2])
-                .result(andi.ty().with_elem(rw.ty("i1")?)?)?;
-            let copysign = rw.op("math.copysign").operands([size, base]).result(size.ty())?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpi, copysign, size])
-                .result(copysign.ty())?;
-            rw.replace([select])
+            let rhs = rw.constant_like("arith.constant", 1, exponent)?;
+            let andi = rw.build("arith.andi", &[exponent, rhs], exponent.ty())?;
+            let rhs = rw.constant_like("arith.constant", 0, andi)?;
+            let builder = rw.op("arith.cmpi");
+            let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?);
+            let cmpi = builder.build(&[andi, rhs], andi.ty().with_elem(rw.ty("i1")?)?)?;
+            let copysign = rw.build("math.copysign", &[size, base], size.ty())?;
+            rw.replace([pick(rw, cmpi, copysign, size)?])
         }
     }
 
-    fn flat<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty().is_vector() && x.ty().rank()? != 1 {
-                rw.op("vector.shape_cast")
-                    .operands([x])
-                    .result(
-                        if x.ty().is_vector() && x.ty().rank()? != 1 {
-                            x.ty().with_shape(&[x.ty().count()?])?
-                        } else {
-                            x.ty()
-                        },
-                    )?
-            } else {
-                x
-            },
-        )
-    }
-
-    /// A float as another float type, rounded once.
-    fn float_cast<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty() == r {
-                x
-            } else if x.ty().width()? < r.width()? {
-                rw.op("arith.extf").operands([x]).result(r)?
-            } else {
-                let chosen = widened(rw, x)?;
-                rw.op("arith.truncf").operands([chosen]).result(r)?
-            },
-        )
-    }
-
-    /// Undoes `widened`.
-    fn narrowed<'r>(rw: &Rewriter<'r>, x: Value<'r>, t: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(if t.width()? < 32 { rw.op("arith.truncf").operands([x]).result(t)? } else { x })
-    }
-
-    /// A negative exponent gives 0, except that the powers of 1 and -1 stay exact.
-    fn signed_power<'r>(
-        rw: &Rewriter<'r>,
-        base: Value<'r>,
-        exponent: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", 0, exponent)?;
-        let cmpi = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "slt")?)
-            .operands([exponent, constant])
-            .result(exponent.ty().with_elem(rw.ty("i1")?)?)?;
-        let absi = rw.op("math.absi").operands([base]).result(base.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 1, absi)?;
-        let cmpi_2 = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-            .operands([absi, constant_2])
-            .result(absi.ty().with_elem(rw.ty("i1")?)?)?;
-        let vanishes = rw.op("arith.andi").operands([cmpi, cmpi_2]).result(cmpi.ty())?;
-        let folded = unsigned_power(rw, base, exponent)?;
-        let constant_3 = rw.constant_like("arith.constant", 0, folded)?;
-        rw.op("arith.select")
-            .operands([vanishes, constant_3, folded])
-            .result(constant_3.ty())
-    }
-
-    fn unflat<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_vector() && r.rank()? != 1 {
-                rw.op("vector.shape_cast").operands([x]).result(r)?
-            } else {
-                x
-            },
-        )
-    }
-
-    /// The power modulo 2^width, for an unsigned exponent. Each bit of it squares, and a set one also multiplies.
-    fn unsigned_power<'r>(
-        rw: &Rewriter<'r>,
-        base: Value<'r>,
-        exponent: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let one = rw.constant_like("arith.constant", 1, base)?;
-        let mut folded = one;
-        for step in 0..base.ty().width()? {
-            let power = folded;
-            let constant = rw
-                .constant_like(
-                    "arith.constant",
-                    rw
-                        .fits(
-                            i64::checked_sub(
-                                rw.fits(i64::checked_sub(base.ty().width()?, 1))?,
-                                step,
-                            ),
-                        )?,
-                    exponent,
-                )?;
-            let shrui = rw
-                .op("arith.shrui")
-                .operands([exponent, constant])
-                .result(exponent.ty())?;
-            let bit = rw.op("arith.andi").operands([shrui, one]).result(shrui.ty())?;
-            let muli = rw.op("arith.muli").operands([power, power]).result(power.ty())?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                .operands([bit, one])
-                .result(bit.ty().with_elem(rw.ty("i1")?)?)?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpi, base, one])
-                .result(base.ty())?;
-            let muli_2 = rw.op("arith.muli").operands([muli, select]).result(muli.ty())?;
-            folded = muli_2;
-        }
-        Ok(folded)
-    }
-
-    /// f16 and bf16 as f32; wider floats as they are.
-    fn widened<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty().width()? < 32 {
-                rw.op("arith.extf").operands([x]).result(x.ty().with_elem(rw.ty("f32")?)?)?
-            } else {
-                x
-            },
-        )
-    }
-
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static ARITH_FAST_MATH_FLAGS: Enum = Enum {
-        spelling: "#arith<fastmath<{name}>>",
-        flags: true,
-        cases: &[
-            ("none", 0),
-            ("reassoc", 1),
-            ("nnan", 2),
-            ("ninf", 4),
-            ("nsz", 8),
-            ("arcp", 16),
-            ("contract", 32),
-            ("afn", 64),
-            ("fast", 127),
-        ],
-    };
-
-    static LLVM_FASTMATH_FLAGS: Enum = Enum {
-        spelling: "#llvm<fastmath<{name}>>",
-        flags: true,
-        cases: &[
-            ("none", 0),
-            ("nnan", 1),
-            ("ninf", 2),
-            ("nsz", 4),
-            ("arcp", 8),
-            ("contract", 16),
-            ("afn", 32),
-            ("reassoc", 64),
-            ("fast", 127),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "math_to_llvm.haul",
-        lines: "Absf:13 Copysign:13 Fma:13 Sqrt:13 Ceil:13 Floor:13 Round:13 Roundeven:13 Trunc:13 Absi:19 AbsiIndex:20 Ctlz:19 CtlzIndex:20 Cttz:19 CttzIndex:20 Ctpop:23 CtpopIndex:24 Isnan:29 Isinf:29 Isfinite:29 Isnormal:29 Rsqrt:32 Clampf:36 Sincos:38 Ipowi:39 Fpowi:42",
-    };
+    static ORIGIN: Origin = Origin::new("math_to_llvm.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "convert-basic-math-to-llvm",
         summary: "Converts the math ops that need no library on any target.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[
-            ::downhaul::prelude::Claim {
-                rule: "Rsqrt",
-                op: "math.rsqrt",
-                function: "math.rsqrt",
-                types: &["(bf16) -> bf16", "(f16) -> f16", "(f32) -> f32", "(f64) -> f64"],
-                takes_scalars: true,
-                options: "",
-                ulp: 2.0,
-            },
-        ],
+        claims: ACCURACY_CLAIMS,
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
+
+    static ACCURACY_CLAIMS: &[Claim] = &[
+        Claim::new("Rsqrt", "math.rsqrt", 2.0, &[
+            "(bf16) -> bf16", "(f16) -> f16", "(f32) -> f32", "(f64) -> f64",
+        ]).on_scalars(),
+    ];
 }

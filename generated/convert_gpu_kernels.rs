@@ -2,7 +2,8 @@
 
 /// Turns gpu.func into func.func, and thread numbers, barriers and shuffles into the target's instructions.
 pub mod convert_gpu_kernels {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{enum_tables::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,117 +12,60 @@ pub mod convert_gpu_kernels {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
+            let enabled = target.kind() == TargetKind::Nvvm;
+            let reason = "it needs `target == Target`";
+            set.add_if(enabled, reason, NvvmKernel);
+            let enabled = target.kind() == TargetKind::Rocm;
+            set.add_if(enabled, reason, RocmKernel);
+            let enabled = target.kind() != TargetKind::Cpu;
+            let reason = "it needs `target != cpu`";
+            set.add_if(enabled, reason, Function);
+            set.add_if(enabled, reason, Return);
+            let enabled = target.kind() == TargetKind::Nvvm;
+            let reason = "it needs `target == Target`";
+            set.add_if(enabled, reason, NvvmThreadIdX);
+            set.add_if(enabled, reason, NvvmBlockIdX);
+            let enabled = target.kind() == TargetKind::Rocm;
+            set.add_if(enabled, reason, RocmThreadIdX);
+            set.add_if(enabled, reason, RocmBlockIdX);
+            let enabled = target.kind() == TargetKind::Nvvm;
+            set.add_if(enabled, reason, NvvmThreadIdY);
+            set.add_if(enabled, reason, NvvmBlockIdY);
+            let enabled = target.kind() == TargetKind::Rocm;
+            set.add_if(enabled, reason, RocmThreadIdY);
+            set.add_if(enabled, reason, RocmBlockIdY);
+            let enabled = target.kind() == TargetKind::Nvvm;
+            set.add_if(enabled, reason, NvvmThreadIdZ);
+            set.add_if(enabled, reason, NvvmBlockIdZ);
+            let enabled = target.kind() == TargetKind::Rocm;
+            set.add_if(enabled, reason, RocmThreadIdZ);
+            set.add_if(enabled, reason, RocmBlockIdZ);
+            let enabled = target.kind() == TargetKind::Nvvm;
+            let reason = "it needs `target == nvvm`";
+            set.add_if(enabled, reason, NvvmBarrier);
+            let enabled = target.kind() == TargetKind::Rocm;
+            let reason = "it needs `target == rocm`";
+            set.add_if(enabled, reason, RocmBarrier);
+            set.add(ShuffleFloat);
+            set.add(ShuffleNarrow);
+            set.add(ShuffleWide);
+            let enabled = target.kind() == TargetKind::Nvvm;
+            let reason = "it needs `target == nvvm`";
+            set.add_if(enabled, reason, NvvmShuffle);
+            let enabled = target.kind() == TargetKind::Rocm;
+            let reason = "it needs `target == rocm`";
+            set.add_if(enabled, reason, RocmShuffle);
+            let enabled = target.kind() != TargetKind::Cpu;
+            let reason = "it needs `target != cpu`";
+            set.add_if(enabled, reason, Assert);
             if target.kind() != TargetKind::Cpu {
                 set.illegal(
                     &[
-                        "gpu.func",
-                        "gpu.return",
-                        "gpu.thread_id",
-                        "gpu.block_id",
+                        "gpu.func", "gpu.return", "gpu.thread_id", "gpu.block_id",
                         "gpu.barrier",
                     ],
                 );
             }
-            set.add_if(
-                target.kind() == TargetKind::Nvvm,
-                "it needs `target == Target`",
-                NvvmKernel,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Rocm,
-                "it needs `target == Target`",
-                RocmKernel,
-            );
-            set.add_if(
-                target.kind() != TargetKind::Cpu,
-                "it needs `target != cpu`",
-                Function,
-            );
-            set.add_if(target.kind() != TargetKind::Cpu, "it needs `target != cpu`", Return);
-            set.add_if(
-                target.kind() == TargetKind::Nvvm,
-                "it needs `target == Target`",
-                NvvmThreadIdX,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Nvvm,
-                "it needs `target == Target`",
-                NvvmBlockIdX,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Rocm,
-                "it needs `target == Target`",
-                RocmThreadIdX,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Rocm,
-                "it needs `target == Target`",
-                RocmBlockIdX,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Nvvm,
-                "it needs `target == Target`",
-                NvvmThreadIdY,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Nvvm,
-                "it needs `target == Target`",
-                NvvmBlockIdY,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Rocm,
-                "it needs `target == Target`",
-                RocmThreadIdY,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Rocm,
-                "it needs `target == Target`",
-                RocmBlockIdY,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Nvvm,
-                "it needs `target == Target`",
-                NvvmThreadIdZ,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Nvvm,
-                "it needs `target == Target`",
-                NvvmBlockIdZ,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Rocm,
-                "it needs `target == Target`",
-                RocmThreadIdZ,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Rocm,
-                "it needs `target == Target`",
-                RocmBlockIdZ,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Nvvm,
-                "it needs `target == nvvm`",
-                NvvmBarrier,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Rocm,
-                "it needs `target == rocm`",
-                RocmBarrier,
-            );
-            set.add(ShuffleFloat);
-            set.add(ShuffleNarrow);
-            set.add(ShuffleWide);
-            set.add_if(
-                target.kind() == TargetKind::Nvvm,
-                "it needs `target == nvvm`",
-                NvvmShuffle,
-            );
-            set.add_if(
-                target.kind() == TargetKind::Rocm,
-                "it needs `target == rocm`",
-                RocmShuffle,
-            );
-            set.add_if(target.kind() != TargetKind::Cpu, "it needs `target != cpu`", Assert);
         });
     }
 
@@ -130,59 +74,31 @@ pub mod convert_gpu_kernels {
     ///   if target == Target && present(entry($others, "gpu.kernel")) =>
     ///   (func.func<sym_name = entry($others, "sym_name"), function_type = $type, attr(Marks)...> $body);
     /// ```
-    /// From `gpu_to_llvm.haul`, with `Name = Nvvm`, `Target = nvvm`, `Marks = {gpu.kernel, nvvm.kernel}`.
-    pub struct NvvmKernel;
-    impl Pattern for NvvmKernel {
-        fn rule(&self) -> Rule {
-            Rule::new("NvvmKernel", "gpu.func").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let type_ = op.attr("function_type");
-            let others = rw.attrs_except(op, &["function_type"]);
-            let [body] = exactly(op.regions())?;
-            ensure(
-                others.entry("gpu.kernel").is_present(),
-                "`present(entry($others, \"gpu.kernel\"))` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            rw.op("func.func")
-                .attr("sym_name", others.entry("sym_name"))
-                .attr("function_type", type_)
-                .attrs(rw.attr("{gpu.kernel, nvvm.kernel}")?)
-                .region(body)
-                .finish()?;
-            rw.replace([])
-        }
+    /// From `gpu_to_llvm.haul`.
+    fn like_nvvm_kernel<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        marks: &'static str,
+    ) -> Outcome<Replaced> {
+        let type_ = op.attr("function_type");
+        let others = rw.attrs_except(op, &["function_type"]);
+        let [body] = exactly(op.regions())?;
+        ensure(
+            others.entry("gpu.kernel").is_present(),
+            "`present(entry($others, \"gpu.kernel\"))` does not hold",
+        )?;
+        op.usual_types(&[])?;
+        let builder = rw.op("func.func");
+        let builder = builder.attr("sym_name", others.entry("sym_name"));
+        let builder = builder.attr("function_type", type_);
+        builder.attrs(rw.attr(marks)?).region(body).finish()?;
+        rw.replace([])
     }
 
-    /// ```text
-    /// def Name # Kernel : (gpu.func<function_type = $type, $others...> $body)
-    ///   if target == Target && present(entry($others, "gpu.kernel")) =>
-    ///   (func.func<sym_name = entry($others, "sym_name"), function_type = $type, attr(Marks)...> $body);
-    /// ```
-    /// From `gpu_to_llvm.haul`, with `Name = Rocm`, `Target = rocm`, `Marks = {gpu.kernel, rocdl.kernel}`.
-    pub struct RocmKernel;
-    impl Pattern for RocmKernel {
-        fn rule(&self) -> Rule {
-            Rule::new("RocmKernel", "gpu.func").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let type_ = op.attr("function_type");
-            let others = rw.attrs_except(op, &["function_type"]);
-            let [body] = exactly(op.regions())?;
-            ensure(
-                others.entry("gpu.kernel").is_present(),
-                "`present(entry($others, \"gpu.kernel\"))` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            rw.op("func.func")
-                .attr("sym_name", others.entry("sym_name"))
-                .attr("function_type", type_)
-                .attrs(rw.attr("{gpu.kernel, rocdl.kernel}")?)
-                .region(body)
-                .finish()?;
-            rw.replace([])
-        }
+    rule_rows! {
+        like_nvvm_kernel, |rule| rule.origin(&ORIGIN);
+        pub struct NvvmKernel: "gpu.func" => ("{gpu.kernel, nvvm.kernel}");
+        pub struct RocmKernel: "gpu.func" => ("{gpu.kernel, rocdl.kernel}");
     }
 
     /// ```text
@@ -200,11 +116,8 @@ pub mod convert_gpu_kernels {
             let others = rw.attrs_except(op, &["function_type"]);
             let [body] = exactly(op.regions())?;
             op.usual_types(&[])?;
-            rw.op("func.func")
-                .attr("sym_name", others.entry("sym_name"))
-                .attr("function_type", type_)
-                .region(body)
-                .finish()?;
+            let builder = rw.op("func.func").attr("sym_name", others.entry("sym_name"));
+            builder.attr("function_type", type_).region(body).finish()?;
             rw.replace([])
         }
     }
@@ -219,7 +132,7 @@ pub mod convert_gpu_kernels {
             Rule::new("Return", "gpu.return").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let values = op.operands().collect::<Vec<_>>();
+            let values = Vec::from_iter(op.operands());
             op.usual_types(&[])?;
             rw.op("func.return").operands(&values).finish()?;
             rw.replace([])
@@ -229,313 +142,59 @@ pub mod convert_gpu_kernels {
     /// ```text
     /// def Name # Op # Axis : (Op<Axis, _>) if target == Target => (arith.index_castui (Register):i32):index;
     /// ```
-    /// From `gpu_to_llvm.haul`, with `Axis = x`, `Op = gpu.thread_id`, `Name = Nvvm`, `Target = nvvm`, `Register = nvvm.read.ptx.sreg.tid.x`.
-    pub struct NvvmThreadIdX;
-    impl Pattern for NvvmThreadIdX {
-        fn rule(&self) -> Rule {
-            Rule::new("NvvmThreadIdX", "gpu.thread_id")
-                .needs_case(&[], "dimension", &GPU_DIMENSION, "x")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("dimension") == rw.case(&GPU_DIMENSION, "x")?,
-                "an attribute is not `Axis`",
-            )?;
-            op.usual_types(&[])?;
-            let x = rw.op("nvvm.read.ptx.sreg.tid.x").result(rw.ty("i32")?)?;
-            let index_castui = rw
-                .op("arith.index_castui")
-                .operands([x])
-                .result(rw.ty("index")?)?;
-            rw.replace([index_castui])
-        }
+    /// From `gpu_to_llvm.haul`.
+    fn like_nvvm_thread_id_x<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        axis: &'static str,
+        register: &'static str,
+    ) -> Outcome<Replaced> {
+        let holds = op.attr("dimension") == rw.case(&GPU_DIMENSION, axis)?;
+        ensure(holds, "an attribute is not `Axis`")?;
+        op.usual_types(&[])?;
+        let in_ = rw.build(register, &[], rw.ty("i32")?)?;
+        let index_castui = rw.build("arith.index_castui", &[in_], rw.ty("index")?)?;
+        rw.replace([index_castui])
     }
 
-    /// ```text
-    /// def Name # Op # Axis : (Op<Axis, _>) if target == Target => (arith.index_castui (Register):i32):index;
-    /// ```
-    /// From `gpu_to_llvm.haul`, with `Axis = x`, `Op = gpu.block_id`, `Name = Nvvm`, `Target = nvvm`, `Register = nvvm.read.ptx.sreg.ctaid.x`.
-    pub struct NvvmBlockIdX;
-    impl Pattern for NvvmBlockIdX {
-        fn rule(&self) -> Rule {
-            Rule::new("NvvmBlockIdX", "gpu.block_id")
-                .needs_case(&[], "dimension", &GPU_DIMENSION, "x")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("dimension") == rw.case(&GPU_DIMENSION, "x")?,
-                "an attribute is not `Axis`",
-            )?;
-            op.usual_types(&[])?;
-            let x = rw.op("nvvm.read.ptx.sreg.ctaid.x").result(rw.ty("i32")?)?;
-            let index_castui = rw
-                .op("arith.index_castui")
-                .operands([x])
-                .result(rw.ty("index")?)?;
-            rw.replace([index_castui])
-        }
-    }
-
-    /// ```text
-    /// def Name # Op # Axis : (Op<Axis, _>) if target == Target => (arith.index_castui (Register):i32):index;
-    /// ```
-    /// From `gpu_to_llvm.haul`, with `Axis = x`, `Op = gpu.thread_id`, `Name = Rocm`, `Target = rocm`, `Register = rocdl.workitem.id.x`.
-    pub struct RocmThreadIdX;
-    impl Pattern for RocmThreadIdX {
-        fn rule(&self) -> Rule {
-            Rule::new("RocmThreadIdX", "gpu.thread_id")
-                .needs_case(&[], "dimension", &GPU_DIMENSION, "x")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("dimension") == rw.case(&GPU_DIMENSION, "x")?,
-                "an attribute is not `Axis`",
-            )?;
-            op.usual_types(&[])?;
-            let x = rw.op("rocdl.workitem.id.x").result(rw.ty("i32")?)?;
-            let index_castui = rw
-                .op("arith.index_castui")
-                .operands([x])
-                .result(rw.ty("index")?)?;
-            rw.replace([index_castui])
-        }
-    }
-
-    /// ```text
-    /// def Name # Op # Axis : (Op<Axis, _>) if target == Target => (arith.index_castui (Register):i32):index;
-    /// ```
-    /// From `gpu_to_llvm.haul`, with `Axis = x`, `Op = gpu.block_id`, `Name = Rocm`, `Target = rocm`, `Register = rocdl.workgroup.id.x`.
-    pub struct RocmBlockIdX;
-    impl Pattern for RocmBlockIdX {
-        fn rule(&self) -> Rule {
-            Rule::new("RocmBlockIdX", "gpu.block_id")
-                .needs_case(&[], "dimension", &GPU_DIMENSION, "x")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("dimension") == rw.case(&GPU_DIMENSION, "x")?,
-                "an attribute is not `Axis`",
-            )?;
-            op.usual_types(&[])?;
-            let x = rw.op("rocdl.workgroup.id.x").result(rw.ty("i32")?)?;
-            let index_castui = rw
-                .op("arith.index_castui")
-                .operands([x])
-                .result(rw.ty("index")?)?;
-            rw.replace([index_castui])
-        }
-    }
-
-    /// ```text
-    /// def Name # Op # Axis : (Op<Axis, _>) if target == Target => (arith.index_castui (Register):i32):index;
-    /// ```
-    /// From `gpu_to_llvm.haul`, with `Axis = y`, `Op = gpu.thread_id`, `Name = Nvvm`, `Target = nvvm`, `Register = nvvm.read.ptx.sreg.tid.y`.
-    pub struct NvvmThreadIdY;
-    impl Pattern for NvvmThreadIdY {
-        fn rule(&self) -> Rule {
-            Rule::new("NvvmThreadIdY", "gpu.thread_id")
-                .needs_case(&[], "dimension", &GPU_DIMENSION, "y")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("dimension") == rw.case(&GPU_DIMENSION, "y")?,
-                "an attribute is not `Axis`",
-            )?;
-            op.usual_types(&[])?;
-            let y = rw.op("nvvm.read.ptx.sreg.tid.y").result(rw.ty("i32")?)?;
-            let index_castui = rw
-                .op("arith.index_castui")
-                .operands([y])
-                .result(rw.ty("index")?)?;
-            rw.replace([index_castui])
-        }
-    }
-
-    /// ```text
-    /// def Name # Op # Axis : (Op<Axis, _>) if target == Target => (arith.index_castui (Register):i32):index;
-    /// ```
-    /// From `gpu_to_llvm.haul`, with `Axis = y`, `Op = gpu.block_id`, `Name = Nvvm`, `Target = nvvm`, `Register = nvvm.read.ptx.sreg.ctaid.y`.
-    pub struct NvvmBlockIdY;
-    impl Pattern for NvvmBlockIdY {
-        fn rule(&self) -> Rule {
-            Rule::new("NvvmBlockIdY", "gpu.block_id")
-                .needs_case(&[], "dimension", &GPU_DIMENSION, "y")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("dimension") == rw.case(&GPU_DIMENSION, "y")?,
-                "an attribute is not `Axis`",
-            )?;
-            op.usual_types(&[])?;
-            let y = rw.op("nvvm.read.ptx.sreg.ctaid.y").result(rw.ty("i32")?)?;
-            let index_castui = rw
-                .op("arith.index_castui")
-                .operands([y])
-                .result(rw.ty("index")?)?;
-            rw.replace([index_castui])
-        }
-    }
-
-    /// ```text
-    /// def Name # Op # Axis : (Op<Axis, _>) if target == Target => (arith.index_castui (Register):i32):index;
-    /// ```
-    /// From `gpu_to_llvm.haul`, with `Axis = y`, `Op = gpu.thread_id`, `Name = Rocm`, `Target = rocm`, `Register = rocdl.workitem.id.y`.
-    pub struct RocmThreadIdY;
-    impl Pattern for RocmThreadIdY {
-        fn rule(&self) -> Rule {
-            Rule::new("RocmThreadIdY", "gpu.thread_id")
-                .needs_case(&[], "dimension", &GPU_DIMENSION, "y")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("dimension") == rw.case(&GPU_DIMENSION, "y")?,
-                "an attribute is not `Axis`",
-            )?;
-            op.usual_types(&[])?;
-            let y = rw.op("rocdl.workitem.id.y").result(rw.ty("i32")?)?;
-            let index_castui = rw
-                .op("arith.index_castui")
-                .operands([y])
-                .result(rw.ty("index")?)?;
-            rw.replace([index_castui])
-        }
-    }
-
-    /// ```text
-    /// def Name # Op # Axis : (Op<Axis, _>) if target == Target => (arith.index_castui (Register):i32):index;
-    /// ```
-    /// From `gpu_to_llvm.haul`, with `Axis = y`, `Op = gpu.block_id`, `Name = Rocm`, `Target = rocm`, `Register = rocdl.workgroup.id.y`.
-    pub struct RocmBlockIdY;
-    impl Pattern for RocmBlockIdY {
-        fn rule(&self) -> Rule {
-            Rule::new("RocmBlockIdY", "gpu.block_id")
-                .needs_case(&[], "dimension", &GPU_DIMENSION, "y")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("dimension") == rw.case(&GPU_DIMENSION, "y")?,
-                "an attribute is not `Axis`",
-            )?;
-            op.usual_types(&[])?;
-            let y = rw.op("rocdl.workgroup.id.y").result(rw.ty("i32")?)?;
-            let index_castui = rw
-                .op("arith.index_castui")
-                .operands([y])
-                .result(rw.ty("index")?)?;
-            rw.replace([index_castui])
-        }
-    }
-
-    /// ```text
-    /// def Name # Op # Axis : (Op<Axis, _>) if target == Target => (arith.index_castui (Register):i32):index;
-    /// ```
-    /// From `gpu_to_llvm.haul`, with `Axis = z`, `Op = gpu.thread_id`, `Name = Nvvm`, `Target = nvvm`, `Register = nvvm.read.ptx.sreg.tid.z`.
-    pub struct NvvmThreadIdZ;
-    impl Pattern for NvvmThreadIdZ {
-        fn rule(&self) -> Rule {
-            Rule::new("NvvmThreadIdZ", "gpu.thread_id")
-                .needs_case(&[], "dimension", &GPU_DIMENSION, "z")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("dimension") == rw.case(&GPU_DIMENSION, "z")?,
-                "an attribute is not `Axis`",
-            )?;
-            op.usual_types(&[])?;
-            let z = rw.op("nvvm.read.ptx.sreg.tid.z").result(rw.ty("i32")?)?;
-            let index_castui = rw
-                .op("arith.index_castui")
-                .operands([z])
-                .result(rw.ty("index")?)?;
-            rw.replace([index_castui])
-        }
-    }
-
-    /// ```text
-    /// def Name # Op # Axis : (Op<Axis, _>) if target == Target => (arith.index_castui (Register):i32):index;
-    /// ```
-    /// From `gpu_to_llvm.haul`, with `Axis = z`, `Op = gpu.block_id`, `Name = Nvvm`, `Target = nvvm`, `Register = nvvm.read.ptx.sreg.ctaid.z`.
-    pub struct NvvmBlockIdZ;
-    impl Pattern for NvvmBlockIdZ {
-        fn rule(&self) -> Rule {
-            Rule::new("NvvmBlockIdZ", "gpu.block_id")
-                .needs_case(&[], "dimension", &GPU_DIMENSION, "z")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("dimension") == rw.case(&GPU_DIMENSION, "z")?,
-                "an attribute is not `Axis`",
-            )?;
-            op.usual_types(&[])?;
-            let z = rw.op("nvvm.read.ptx.sreg.ctaid.z").result(rw.ty("i32")?)?;
-            let index_castui = rw
-                .op("arith.index_castui")
-                .operands([z])
-                .result(rw.ty("index")?)?;
-            rw.replace([index_castui])
-        }
-    }
-
-    /// ```text
-    /// def Name # Op # Axis : (Op<Axis, _>) if target == Target => (arith.index_castui (Register):i32):index;
-    /// ```
-    /// From `gpu_to_llvm.haul`, with `Axis = z`, `Op = gpu.thread_id`, `Name = Rocm`, `Target = rocm`, `Register = rocdl.workitem.id.z`.
-    pub struct RocmThreadIdZ;
-    impl Pattern for RocmThreadIdZ {
-        fn rule(&self) -> Rule {
-            Rule::new("RocmThreadIdZ", "gpu.thread_id")
-                .needs_case(&[], "dimension", &GPU_DIMENSION, "z")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("dimension") == rw.case(&GPU_DIMENSION, "z")?,
-                "an attribute is not `Axis`",
-            )?;
-            op.usual_types(&[])?;
-            let z = rw.op("rocdl.workitem.id.z").result(rw.ty("i32")?)?;
-            let index_castui = rw
-                .op("arith.index_castui")
-                .operands([z])
-                .result(rw.ty("index")?)?;
-            rw.replace([index_castui])
-        }
-    }
-
-    /// ```text
-    /// def Name # Op # Axis : (Op<Axis, _>) if target == Target => (arith.index_castui (Register):i32):index;
-    /// ```
-    /// From `gpu_to_llvm.haul`, with `Axis = z`, `Op = gpu.block_id`, `Name = Rocm`, `Target = rocm`, `Register = rocdl.workgroup.id.z`.
-    pub struct RocmBlockIdZ;
-    impl Pattern for RocmBlockIdZ {
-        fn rule(&self) -> Rule {
-            Rule::new("RocmBlockIdZ", "gpu.block_id")
-                .needs_case(&[], "dimension", &GPU_DIMENSION, "z")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("dimension") == rw.case(&GPU_DIMENSION, "z")?,
-                "an attribute is not `Axis`",
-            )?;
-            op.usual_types(&[])?;
-            let z = rw.op("rocdl.workgroup.id.z").result(rw.ty("i32")?)?;
-            let index_castui = rw
-                .op("arith.index_castui")
-                .operands([z])
-                .result(rw.ty("index")?)?;
-            rw.replace([index_castui])
-        }
+    rule_rows! {
+        like_nvvm_thread_id_x, |rule| rule.origin(&ORIGIN);
+        pub struct NvvmThreadIdX: "gpu.thread_id"
+            [.needs_case(&[], "dimension", &GPU_DIMENSION, "x")]
+            => ("x", "nvvm.read.ptx.sreg.tid.x");
+        pub struct NvvmBlockIdX: "gpu.block_id"
+            [.needs_case(&[], "dimension", &GPU_DIMENSION, "x")]
+            => ("x", "nvvm.read.ptx.sreg.ctaid.x");
+        pub struct RocmThreadIdX: "gpu.thread_id"
+            [.needs_case(&[], "dimension", &GPU_DIMENSION, "x")]
+            => ("x", "rocdl.workitem.id.x");
+        pub struct RocmBlockIdX: "gpu.block_id"
+            [.needs_case(&[], "dimension", &GPU_DIMENSION, "x")]
+            => ("x", "rocdl.workgroup.id.x");
+        pub struct NvvmThreadIdY: "gpu.thread_id"
+            [.needs_case(&[], "dimension", &GPU_DIMENSION, "y")]
+            => ("y", "nvvm.read.ptx.sreg.tid.y");
+        pub struct NvvmBlockIdY: "gpu.block_id"
+            [.needs_case(&[], "dimension", &GPU_DIMENSION, "y")]
+            => ("y", "nvvm.read.ptx.sreg.ctaid.y");
+        pub struct RocmThreadIdY: "gpu.thread_id"
+            [.needs_case(&[], "dimension", &GPU_DIMENSION, "y")]
+            => ("y", "rocdl.workitem.id.y");
+        pub struct RocmBlockIdY: "gpu.block_id"
+            [.needs_case(&[], "dimension", &GPU_DIMENSION, "y")]
+            => ("y", "rocdl.workgroup.id.y");
+        pub struct NvvmThreadIdZ: "gpu.thread_id"
+            [.needs_case(&[], "dimension", &GPU_DIMENSION, "z")]
+            => ("z", "nvvm.read.ptx.sreg.tid.z");
+        pub struct NvvmBlockIdZ: "gpu.block_id"
+            [.needs_case(&[], "dimension", &GPU_DIMENSION, "z")]
+            => ("z", "nvvm.read.ptx.sreg.ctaid.z");
+        pub struct RocmThreadIdZ: "gpu.thread_id"
+            [.needs_case(&[], "dimension", &GPU_DIMENSION, "z")]
+            => ("z", "rocdl.workitem.id.z");
+        pub struct RocmBlockIdZ: "gpu.block_id"
+            [.needs_case(&[], "dimension", &GPU_DIMENSION, "z")]
+            => ("z", "rocdl.workgroup.id.z");
     }
 
     /// ```text
@@ -589,17 +248,13 @@ pub mod convert_gpu_kernels {
             ensure(t.is_scalar(), "`is_scalar(T)` does not hold")?;
             ensure(t.is_float(), "`is_float(T)` does not hold")?;
             op.usual_types(&[])?;
-            let bitcast = rw
-                .op("arith.bitcast")
-                .operands([x])
-                .result(x.ty().with_elem(rw.int_type(x.ty().width()?)?)?)?;
+            let value = bits_of(rw, x)?;
             let [bits, is_valid] = rw
                 .op("gpu.shuffle")
                 .attr("mode", mode)
-                .operands([bitcast, distance, width])
-                .results([t.with_elem(rw.int_type(t.width()?)?)?, rw.ty("i1")?])?;
-            let bitcast_2 = rw.op("arith.bitcast").operands([bits]).result(t)?;
-            rw.replace([bitcast_2, is_valid])
+                .operands([value, distance, width])
+                .results([bits_type(rw, t)?, rw.ty("i1")?])?;
+            rw.replace([rw.build("arith.bitcast", &[bits], t)?, is_valid])
         }
     }
 
@@ -623,14 +278,13 @@ pub mod convert_gpu_kernels {
             ensure(t.is_int(), "`is_int(T)` does not hold")?;
             ensure(t.width()? < 32, "`width(T) < 32` does not hold")?;
             op.usual_types(&[])?;
-            let extui = rw.op("arith.extui").operands([x]).result(rw.ty("i32")?)?;
+            let extui = rw.build("arith.extui", &[x], rw.ty("i32")?)?;
             let [word, is_valid] = rw
                 .op("gpu.shuffle")
                 .attr("mode", mode)
                 .operands([extui, distance, width])
                 .results([rw.ty("i32")?, rw.ty("i1")?])?;
-            let trunci = rw.op("arith.trunci").operands([word]).result(t)?;
-            rw.replace([trunci, is_valid])
+            rw.replace([rw.build("arith.trunci", &[word], t)?, is_valid])
         }
     }
 
@@ -652,28 +306,25 @@ pub mod convert_gpu_kernels {
             let [x, distance, width] = exactly(op.operands())?;
             ensure(x.ty() == rw.ty("i64")?, "a type is not `i64`")?;
             op.usual_types(&[])?;
-            let trunci = rw.op("arith.trunci").operands([x]).result(rw.ty("i32")?)?;
+            let trunci = rw.build("arith.trunci", &[x], rw.ty("i32")?)?;
             let [low, is_valid] = rw
                 .op("gpu.shuffle")
                 .attr("mode", mode)
                 .operands([trunci, distance, width])
                 .results([rw.ty("i32")?, rw.ty("i1")?])?;
-            let constant = rw.constant_like("arith.constant", 32, x)?;
-            let shrui = rw.op("arith.shrui").operands([x, constant]).result(x.ty())?;
-            let trunci_2 = rw.op("arith.trunci").operands([shrui]).result(rw.ty("i32")?)?;
+            let rhs = rw.constant_like("arith.constant", 32, x)?;
+            let shrui = rw.build("arith.shrui", &[x, rhs], x.ty())?;
+            let trunci = rw.build("arith.trunci", &[shrui], rw.ty("i32")?)?;
             let [high, _valid] = rw
                 .op("gpu.shuffle")
                 .attr("mode", mode)
-                .operands([trunci_2, distance, width])
+                .operands([trunci, distance, width])
                 .results([rw.ty("i32")?, rw.ty("i1")?])?;
-            let extui = rw.op("arith.extui").operands([low]).result(rw.ty("i64")?)?;
-            let extui_2 = rw.op("arith.extui").operands([high]).result(rw.ty("i64")?)?;
-            let constant_2 = rw.constant_like("arith.constant", 32, extui_2)?;
-            let shli = rw
-                .op("arith.shli")
-                .operands([extui_2, constant_2])
-                .result(extui_2.ty())?;
-            let ori = rw.op("arith.ori").operands([extui, shli]).result(extui.ty())?;
+            let extui = rw.build("arith.extui", &[low], rw.ty("i64")?)?;
+            let lhs = rw.build("arith.extui", &[high], rw.ty("i64")?)?;
+            let rhs = rw.constant_like("arith.constant", 32, lhs)?;
+            let shli = rw.build("arith.shli", &[lhs, rhs], lhs.ty())?;
+            let ori = rw.build("arith.ori", &[extui, shli], extui.ty())?;
             rw.replace([ori, is_valid])
         }
     }
@@ -695,27 +346,23 @@ pub mod convert_gpu_kernels {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("mode") == rw.case(&GPU_SHUFFLE_MODE, "xor")?,
-                "an attribute is not `xor`",
-            )?;
-            let [x, distance, operand] = exactly(op.operands())?;
+            let holds = op.attr("mode") == rw.case(&GPU_SHUFFLE_MODE, "xor")?;
+            ensure(holds, "an attribute is not `xor`")?;
+            let [x, distance, width] = exactly(op.operands())?;
             ensure(x.ty() == rw.ty("i32")?, "a type is not `i32`")?;
-            ensure(rw.is_literal(operand, 32), "an operand is not `32`")?;
+            ensure(rw.is_literal(width, 32), "an operand is not `32`")?;
             op.usual_types(&[])?;
-            let constant = rw.constant("llvm.mlir.constant", -1, rw.ty("i32")?)?;
-            let constant_2 = rw.constant("llvm.mlir.constant", 31, rw.ty("i32")?)?;
-            let sync = rw
-                .op("nvvm.shfl.sync")
-                .attr("kind", rw.case(&NVVM_SHFL_KIND, "bfly")?)
-                .operands([constant, x, distance, constant_2])
-                .result(rw.ty("i32")?)?;
-            let constant_3 = rw.constant_like("arith.constant", 32, distance)?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-                .operands([distance, constant_3])
-                .result(distance.ty().with_elem(rw.ty("i1")?)?)?;
+            let thread_mask = rw.constant("llvm.mlir.constant", -1, rw.ty("i32")?)?;
+            let mask_and_clamp = rw.constant("llvm.mlir.constant", 31, rw.ty("i32")?)?;
+            let builder = rw.op("nvvm.shfl.sync");
+            let builder = builder.attr("kind", rw.case(&NVVM_SHFL_KIND, "bfly")?);
+            let sync = builder
+                .build(&[thread_mask, x, distance, mask_and_clamp], rw.ty("i32")?)?;
+            let rhs = rw.constant_like("arith.constant", 32, distance)?;
+            let builder = rw.op("arith.cmpi");
+            let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?);
+            let cmpi = builder
+                .build(&[distance, rhs], distance.ty().with_elem(rw.ty("i1")?)?)?;
             rw.replace([sync, cmpi])
         }
     }
@@ -739,38 +386,26 @@ pub mod convert_gpu_kernels {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("mode") == rw.case(&GPU_SHUFFLE_MODE, "xor")?,
-                "an attribute is not `xor`",
-            )?;
-            let [x, distance, operand] = exactly(op.operands())?;
+            let holds = op.attr("mode") == rw.case(&GPU_SHUFFLE_MODE, "xor")?;
+            ensure(holds, "an attribute is not `xor`")?;
+            let [x, distance, width] = exactly(op.operands())?;
             ensure(x.ty() == rw.ty("i32")?, "a type is not `i32`")?;
-            ensure(rw.is_literal(operand, 32), "an operand is not `32`")?;
+            ensure(rw.is_literal(width, 32), "an operand is not `32`")?;
             op.usual_types(&[])?;
-            let constant = rw.constant("llvm.mlir.constant", -1, rw.ty("i32")?)?;
-            let constant_2 = rw.constant("llvm.mlir.constant", -1, rw.ty("i32")?)?;
-            let constant_3 = rw.constant("llvm.mlir.constant", 0, rw.ty("i32")?)?;
-            let lo = rw
-                .op("rocdl.mbcnt.lo")
-                .operands([constant_2, constant_3])
-                .result(rw.ty("i32")?)?;
-            let lane = rw
-                .op("rocdl.mbcnt.hi")
-                .operands([constant, lo])
-                .result(rw.ty("i32")?)?;
-            let xori = rw.op("arith.xori").operands([lane, distance]).result(lane.ty())?;
-            let constant_4 = rw.constant_like("arith.constant", 2, xori)?;
-            let shli = rw.op("arith.shli").operands([xori, constant_4]).result(xori.ty())?;
-            let ds_bpermute = rw
-                .op("rocdl.ds_bpermute")
-                .operands([shli, x])
-                .result(rw.ty("i32")?)?;
-            let constant_5 = rw.constant_like("arith.constant", 32, distance)?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-                .operands([distance, constant_5])
-                .result(distance.ty().with_elem(rw.ty("i1")?)?)?;
+            let in0 = rw.constant("llvm.mlir.constant", -1, rw.ty("i32")?)?;
+            let lo_in0 = rw.constant("llvm.mlir.constant", -1, rw.ty("i32")?)?;
+            let in1 = rw.constant("llvm.mlir.constant", 0, rw.ty("i32")?)?;
+            let lo = rw.build("rocdl.mbcnt.lo", &[lo_in0, in1], rw.ty("i32")?)?;
+            let lane = rw.build("rocdl.mbcnt.hi", &[in0, lo], rw.ty("i32")?)?;
+            let xori = rw.build("arith.xori", &[lane, distance], lane.ty())?;
+            let rhs = rw.constant_like("arith.constant", 2, xori)?;
+            let shli = rw.build("arith.shli", &[xori, rhs], xori.ty())?;
+            let ds_bpermute = rw.build("rocdl.ds_bpermute", &[shli, x], rw.ty("i32")?)?;
+            let rhs = rw.constant_like("arith.constant", 32, distance)?;
+            let builder = rw.op("arith.cmpi");
+            let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?);
+            let cmpi = builder
+                .build(&[distance, rhs], distance.ty().with_elem(rw.ty("i1")?)?)?;
             rw.replace([ds_bpermute, cmpi])
         }
     }
@@ -790,75 +425,26 @@ pub mod convert_gpu_kernels {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [holds] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let constant = rw.constant_like("arith.constant", -1, holds)?;
-            let xori = rw.op("arith.xori").operands([holds, constant]).result(holds.ty())?;
-            let region = rw
-                .region(
-                    [],
-                    |_| {
-                        rw.op("llvm.intr.trap").finish()?;
-                        rw.op("scf.yield").finish()
-                    },
-                )?;
-            rw.op("scf.if")
-                .operands([xori])
-                .region(region)
-                .region(rw.empty_region())
-                .finish()?;
+            let rhs = rw.constant_like("arith.constant", -1, holds)?;
+            let xori = rw.build("arith.xori", &[holds, rhs], holds.ty())?;
+            let body = |_: Vec<Value<'r>>| {
+                rw.op("llvm.intr.trap").finish()?;
+                rw.op("scf.yield").finish()
+            };
+            let then_region = rw.region([], body)?;
+            let builder = rw.op("scf.if").operands([xori]).region(then_region);
+            builder.region(rw.empty_region()).finish()?;
             rw.replace([])
         }
     }
 
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static GPU_DIMENSION: Enum = Enum {
-        spelling: "#gpu<dim {name}>",
-        flags: false,
-        cases: &[("x", 0), ("y", 1), ("z", 2)],
-    };
-
-    static GPU_SHUFFLE_MODE: Enum = Enum {
-        spelling: "#gpu<shuffle_mode {name}>",
-        flags: false,
-        cases: &[("xor", 0), ("up", 2), ("down", 1), ("idx", 3)],
-    };
-
-    static NVVM_SHFL_KIND: Enum = Enum {
-        spelling: "#nvvm<shfl_kind {name}>",
-        flags: false,
-        cases: &[("bfly", 0), ("up", 1), ("down", 2), ("idx", 3)],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "gpu_to_llvm.haul",
-        lines: "NvvmKernel:20 RocmKernel:20 Function:24 Return:26 NvvmThreadIdX:34 NvvmBlockIdX:34 RocmThreadIdX:34 RocmBlockIdX:34 NvvmThreadIdY:34 NvvmBlockIdY:34 RocmThreadIdY:34 RocmBlockIdY:34 NvvmThreadIdZ:34 NvvmBlockIdZ:34 RocmThreadIdZ:34 RocmBlockIdZ:34 NvvmBarrier:38 RocmBarrier:39 ShuffleFloat:42 ShuffleNarrow:46 ShuffleWide:50 NvvmShuffle:57 RocmShuffle:61 Assert:67",
-    };
+    static ORIGIN: Origin = Origin::new("gpu_to_llvm.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "convert-gpu-kernels",
         summary: "Turns gpu.func into func.func, and thread numbers, barriers and shuffles into the target's instructions.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,7 @@
 
 /// Converts the arithmetic ops of the index dialect to arith.
 pub mod convert_index_to_arith {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -37,358 +37,63 @@ pub mod convert_index_to_arith {
     /// ```text
     /// def Op : (Op $a, $b) => (Arith $a, $b);
     /// ```
-    /// From `index_to_arith.haul`, with `Op = index.add`, `Arith = arith.addi`.
-    pub struct Add;
-    impl Pattern for Add {
-        fn rule(&self) -> Rule {
-            Rule::new("Add", "index.add").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let addi = rw.op("arith.addi").operands([a, b]).result(a.ty())?;
-            rw.replace([addi])
-        }
+    /// From `index_to_arith.haul`.
+    fn like_add<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        arith: &'static str,
+    ) -> Outcome<Replaced> {
+        let [a, b] = rw.constant_last(op)?;
+        op.usual_types(&[])?;
+        rw.replace([rw.build(arith, &[a, b], a.ty())?])
     }
 
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.sub`, `Arith = arith.subi`.
-    pub struct Sub;
-    impl Pattern for Sub {
-        fn rule(&self) -> Rule {
-            Rule::new("Sub", "index.sub").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            op.usual_types(&[])?;
-            let subi = rw.op("arith.subi").operands([a, b]).result(a.ty())?;
-            rw.replace([subi])
-        }
+    rule_rows! {
+        like_add, |rule| rule.origin(&ORIGIN);
+        pub struct Add: "index.add" => ("arith.addi");
+        pub struct Mul: "index.mul" => ("arith.muli");
+        pub struct Maxs: "index.maxs" => ("arith.maxsi");
+        pub struct Maxu: "index.maxu" => ("arith.maxui");
+        pub struct Mins: "index.mins" => ("arith.minsi");
+        pub struct Minu: "index.minu" => ("arith.minui");
+        pub struct And: "index.and" => ("arith.andi");
+        pub struct Or: "index.or" => ("arith.ori");
+        pub struct Xor: "index.xor" => ("arith.xori");
     }
 
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.mul`, `Arith = arith.muli`.
-    pub struct Mul;
-    impl Pattern for Mul {
-        fn rule(&self) -> Rule {
-            Rule::new("Mul", "index.mul").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let muli = rw.op("arith.muli").operands([a, b]).result(a.ty())?;
-            rw.replace([muli])
-        }
+    /// More of the rule `Op`.
+    fn like_sub<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        arith: &'static str,
+    ) -> Outcome<Replaced> {
+        let [a, b] = exactly(op.operands())?;
+        op.usual_types(&[])?;
+        rw.replace([rw.build(arith, &[a, b], a.ty())?])
     }
 
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.divs`, `Arith = arith.divsi`.
-    pub struct Divs;
-    impl Pattern for Divs {
-        fn rule(&self) -> Rule {
-            Rule::new("Divs", "index.divs").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            op.usual_types(&[])?;
-            let divsi = rw.op("arith.divsi").operands([a, b]).result(a.ty())?;
-            rw.replace([divsi])
-        }
+    rule_rows! {
+        like_sub, |rule| rule.origin(&ORIGIN);
+        pub struct Sub: "index.sub" => ("arith.subi");
+        pub struct Divs: "index.divs" => ("arith.divsi");
+        pub struct Divu: "index.divu" => ("arith.divui");
+        pub struct Rems: "index.rems" => ("arith.remsi");
+        pub struct Remu: "index.remu" => ("arith.remui");
+        pub struct Ceildivs: "index.ceildivs" => ("arith.ceildivsi");
+        pub struct Ceildivu: "index.ceildivu" => ("arith.ceildivui");
+        pub struct Floordivs: "index.floordivs" => ("arith.floordivsi");
+        pub struct Shl: "index.shl" => ("arith.shli");
+        pub struct Shrs: "index.shrs" => ("arith.shrsi");
+        pub struct Shru: "index.shru" => ("arith.shrui");
     }
 
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.divu`, `Arith = arith.divui`.
-    pub struct Divu;
-    impl Pattern for Divu {
-        fn rule(&self) -> Rule {
-            Rule::new("Divu", "index.divu").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            op.usual_types(&[])?;
-            let divui = rw.op("arith.divui").operands([a, b]).result(a.ty())?;
-            rw.replace([divui])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.rems`, `Arith = arith.remsi`.
-    pub struct Rems;
-    impl Pattern for Rems {
-        fn rule(&self) -> Rule {
-            Rule::new("Rems", "index.rems").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            op.usual_types(&[])?;
-            let remsi = rw.op("arith.remsi").operands([a, b]).result(a.ty())?;
-            rw.replace([remsi])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.remu`, `Arith = arith.remui`.
-    pub struct Remu;
-    impl Pattern for Remu {
-        fn rule(&self) -> Rule {
-            Rule::new("Remu", "index.remu").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            op.usual_types(&[])?;
-            let remui = rw.op("arith.remui").operands([a, b]).result(a.ty())?;
-            rw.replace([remui])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.ceildivs`, `Arith = arith.ceildivsi`.
-    pub struct Ceildivs;
-    impl Pattern for Ceildivs {
-        fn rule(&self) -> Rule {
-            Rule::new("Ceildivs", "index.ceildivs").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            op.usual_types(&[])?;
-            let ceildivsi = rw.op("arith.ceildivsi").operands([a, b]).result(a.ty())?;
-            rw.replace([ceildivsi])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.ceildivu`, `Arith = arith.ceildivui`.
-    pub struct Ceildivu;
-    impl Pattern for Ceildivu {
-        fn rule(&self) -> Rule {
-            Rule::new("Ceildivu", "index.ceildivu").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            op.usual_types(&[])?;
-            let ceildivui = rw.op("arith.ceildivui").operands([a, b]).result(a.ty())?;
-            rw.replace([ceildivui])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.floordivs`, `Arith = arith.floordivsi`.
-    pub struct Floordivs;
-    impl Pattern for Floordivs {
-        fn rule(&self) -> Rule {
-            Rule::new("Floordivs", "index.floordivs").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            op.usual_types(&[])?;
-            let floordivsi = rw.op("arith.floordivsi").operands([a, b]).result(a.ty())?;
-            rw.replace([floordivsi])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.maxs`, `Arith = arith.maxsi`.
-    pub struct Maxs;
-    impl Pattern for Maxs {
-        fn rule(&self) -> Rule {
-            Rule::new("Maxs", "index.maxs").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let maxsi = rw.op("arith.maxsi").operands([a, b]).result(a.ty())?;
-            rw.replace([maxsi])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.maxu`, `Arith = arith.maxui`.
-    pub struct Maxu;
-    impl Pattern for Maxu {
-        fn rule(&self) -> Rule {
-            Rule::new("Maxu", "index.maxu").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let maxui = rw.op("arith.maxui").operands([a, b]).result(a.ty())?;
-            rw.replace([maxui])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.mins`, `Arith = arith.minsi`.
-    pub struct Mins;
-    impl Pattern for Mins {
-        fn rule(&self) -> Rule {
-            Rule::new("Mins", "index.mins").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let minsi = rw.op("arith.minsi").operands([a, b]).result(a.ty())?;
-            rw.replace([minsi])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.minu`, `Arith = arith.minui`.
-    pub struct Minu;
-    impl Pattern for Minu {
-        fn rule(&self) -> Rule {
-            Rule::new("Minu", "index.minu").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let minui = rw.op("arith.minui").operands([a, b]).result(a.ty())?;
-            rw.replace([minui])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.shl`, `Arith = arith.shli`.
-    pub struct Shl;
-    impl Pattern for Shl {
-        fn rule(&self) -> Rule {
-            Rule::new("Shl", "index.shl").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            op.usual_types(&[])?;
-            let shli = rw.op("arith.shli").operands([a, b]).result(a.ty())?;
-            rw.replace([shli])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.shrs`, `Arith = arith.shrsi`.
-    pub struct Shrs;
-    impl Pattern for Shrs {
-        fn rule(&self) -> Rule {
-            Rule::new("Shrs", "index.shrs").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            op.usual_types(&[])?;
-            let shrsi = rw.op("arith.shrsi").operands([a, b]).result(a.ty())?;
-            rw.replace([shrsi])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.shru`, `Arith = arith.shrui`.
-    pub struct Shru;
-    impl Pattern for Shru {
-        fn rule(&self) -> Rule {
-            Rule::new("Shru", "index.shru").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            op.usual_types(&[])?;
-            let shrui = rw.op("arith.shrui").operands([a, b]).result(a.ty())?;
-            rw.replace([shrui])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.and`, `Arith = arith.andi`.
-    pub struct And;
-    impl Pattern for And {
-        fn rule(&self) -> Rule {
-            Rule::new("And", "index.and").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let andi = rw.op("arith.andi").operands([a, b]).result(a.ty())?;
-            rw.replace([andi])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.or`, `Arith = arith.ori`.
-    pub struct Or;
-    impl Pattern for Or {
-        fn rule(&self) -> Rule {
-            Rule::new("Or", "index.or").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let ori = rw.op("arith.ori").operands([a, b]).result(a.ty())?;
-            rw.replace([ori])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b) => (Arith $a, $b);
-    /// ```
-    /// From `index_to_arith.haul`, with `Op = index.xor`, `Arith = arith.xori`.
-    pub struct Xor;
-    impl Pattern for Xor {
-        fn rule(&self) -> Rule {
-            Rule::new("Xor", "index.xor").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            op.usual_types(&[])?;
-            let xori = rw.op("arith.xori").operands([a, b]).result(a.ty())?;
-            rw.replace([xori])
-        }
-    }
-
-    static ORIGIN: Origin = Origin {
-        file: "index_to_arith.haul",
-        lines: "Add:18 Sub:18 Mul:18 Divs:18 Divu:18 Rems:18 Remu:18 Ceildivs:18 Ceildivu:18 Floordivs:18 Maxs:18 Maxu:18 Mins:18 Minu:18 Shl:18 Shrs:18 Shru:18 And:18 Or:18 Xor:18",
-    };
+    static ORIGIN: Origin = Origin::new("index_to_arith.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "convert-index-to-arith",
         summary: "Converts the arithmetic ops of the index dialect to arith.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

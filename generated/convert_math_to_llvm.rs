@@ -2,7 +2,8 @@
 
 /// Converts math ops on scalars and vectors to LLVM's intrinsics and to libm. It expands none of them.
 pub mod convert_math_to_llvm {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{enum_tables::*, llvm_fns::*, math_to_llvm_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,19 +12,7 @@ pub mod convert_math_to_llvm {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
-            super::convert_basic_math_to_llvm::populate(
-                set,
-                &super::convert_basic_math_to_llvm::Options::default(),
-                target,
-            );
-            set.illegal_if(
-                &["math"],
-                |op, _rw| {
-                    let r = op.result_type(0)?;
-                    ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-                    Ok(true)
-                },
-            );
+            super::convert_basic_math_to_llvm::populate(set, &Default::default(), target);
             set.add(Exp);
             set.add(Exp2);
             set.add(Powf);
@@ -48,6 +37,13 @@ pub mod convert_math_to_llvm {
             set.add(Cbrt);
             set.add(Erf);
             set.add(Erfc);
+            set.illegal_if(
+                &["math"],
+                |op, rw| {
+                    let r = op.result_type(0)?;
+                    fits_llvm(rw, r)
+                },
+            );
         });
     }
 
@@ -55,861 +51,99 @@ pub mod convert_math_to_llvm {
     /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
     ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
     /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.exp`, `Llvm = llvm.intr.exp`.
-    pub struct Exp;
-    impl Pattern for Exp {
-        fn rule(&self) -> Rule {
-            Rule::new("Exp", "math.exp").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let exp = rw
-                .op("llvm.intr.exp")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, exp, r)?;
-            rw.replace([chosen_2])
-        }
+    /// From `math_to_llvm.haul`.
+    fn like_exp<'r>(op: Op<'r>, rw: &Rewriter<'r>, llvm: &'static str) -> Outcome<Replaced> {
+        let flags = op.attr("fastmath");
+        let [operand] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let in_ = flat(rw, operand)?;
+        let attribute = rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?;
+        let builder = rw.op(llvm).attr("fastmathFlags", attribute);
+        let x = builder.build(&[in_], in_.ty())?;
+        rw.replace([unflat(rw, x, r)?])
     }
 
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.exp2`, `Llvm = llvm.intr.exp2`.
-    pub struct Exp2;
-    impl Pattern for Exp2 {
-        fn rule(&self) -> Rule {
-            Rule::new("Exp2", "math.exp2").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let exp2 = rw
-                .op("llvm.intr.exp2")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, exp2, r)?;
-            rw.replace([chosen_2])
-        }
+    rule_rows! {
+        like_exp, |rule| rule.origin(&ORIGIN);
+        pub struct Exp: "math.exp" => ("llvm.intr.exp");
+        pub struct Exp2: "math.exp2" => ("llvm.intr.exp2");
+        pub struct Log: "math.log" => ("llvm.intr.log");
+        pub struct Log2: "math.log2" => ("llvm.intr.log2");
+        pub struct Log10: "math.log10" => ("llvm.intr.log10");
+        pub struct Sin: "math.sin" => ("llvm.intr.sin");
+        pub struct Cos: "math.cos" => ("llvm.intr.cos");
+        pub struct Tan: "math.tan" => ("llvm.intr.tan");
+        pub struct Asin: "math.asin" => ("llvm.intr.asin");
+        pub struct Acos: "math.acos" => ("llvm.intr.acos");
+        pub struct Atan: "math.atan" => ("llvm.intr.atan");
+        pub struct Sinh: "math.sinh" => ("llvm.intr.sinh");
+        pub struct Cosh: "math.cosh" => ("llvm.intr.cosh");
+        pub struct Tanh: "math.tanh" => ("llvm.intr.tanh");
     }
 
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.powf`, `Llvm = llvm.intr.pow`.
-    pub struct Powf;
-    impl Pattern for Powf {
-        fn rule(&self) -> Rule {
-            Rule::new("Powf", "math.powf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let pow = rw
-                .op("llvm.intr.pow")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, pow, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.log`, `Llvm = llvm.intr.log`.
-    pub struct Log;
-    impl Pattern for Log {
-        fn rule(&self) -> Rule {
-            Rule::new("Log", "math.log").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let log = rw
-                .op("llvm.intr.log")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, log, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.log2`, `Llvm = llvm.intr.log2`.
-    pub struct Log2;
-    impl Pattern for Log2 {
-        fn rule(&self) -> Rule {
-            Rule::new("Log2", "math.log2").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let log2 = rw
-                .op("llvm.intr.log2")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, log2, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.log10`, `Llvm = llvm.intr.log10`.
-    pub struct Log10;
-    impl Pattern for Log10 {
-        fn rule(&self) -> Rule {
-            Rule::new("Log10", "math.log10").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let log10 = rw
-                .op("llvm.intr.log10")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, log10, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.sin`, `Llvm = llvm.intr.sin`.
-    pub struct Sin;
-    impl Pattern for Sin {
-        fn rule(&self) -> Rule {
-            Rule::new("Sin", "math.sin").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let sin = rw
-                .op("llvm.intr.sin")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, sin, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.cos`, `Llvm = llvm.intr.cos`.
-    pub struct Cos;
-    impl Pattern for Cos {
-        fn rule(&self) -> Rule {
-            Rule::new("Cos", "math.cos").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let cos = rw
-                .op("llvm.intr.cos")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, cos, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.tan`, `Llvm = llvm.intr.tan`.
-    pub struct Tan;
-    impl Pattern for Tan {
-        fn rule(&self) -> Rule {
-            Rule::new("Tan", "math.tan").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let tan = rw
-                .op("llvm.intr.tan")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, tan, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.asin`, `Llvm = llvm.intr.asin`.
-    pub struct Asin;
-    impl Pattern for Asin {
-        fn rule(&self) -> Rule {
-            Rule::new("Asin", "math.asin").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let asin = rw
-                .op("llvm.intr.asin")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, asin, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.acos`, `Llvm = llvm.intr.acos`.
-    pub struct Acos;
-    impl Pattern for Acos {
-        fn rule(&self) -> Rule {
-            Rule::new("Acos", "math.acos").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let acos = rw
-                .op("llvm.intr.acos")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, acos, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.atan`, `Llvm = llvm.intr.atan`.
-    pub struct Atan;
-    impl Pattern for Atan {
-        fn rule(&self) -> Rule {
-            Rule::new("Atan", "math.atan").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let atan = rw
-                .op("llvm.intr.atan")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, atan, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.atan2`, `Llvm = llvm.intr.atan2`.
-    pub struct Atan2;
-    impl Pattern for Atan2 {
-        fn rule(&self) -> Rule {
-            Rule::new("Atan2", "math.atan2").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let chosen_2 = flat(rw, operand_2)?;
-            let atan2 = rw
-                .op("llvm.intr.atan2")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = unflat(rw, atan2, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.sinh`, `Llvm = llvm.intr.sinh`.
-    pub struct Sinh;
-    impl Pattern for Sinh {
-        fn rule(&self) -> Rule {
-            Rule::new("Sinh", "math.sinh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let sinh = rw
-                .op("llvm.intr.sinh")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, sinh, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.cosh`, `Llvm = llvm.intr.cosh`.
-    pub struct Cosh;
-    impl Pattern for Cosh {
-        fn rule(&self) -> Rule {
-            Rule::new("Cosh", "math.cosh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let cosh = rw
-                .op("llvm.intr.cosh")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, cosh, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if fits_llvm(R) =>
-    ///   unflat((Llvm<fastmathFlags = $flags> map($xs, flat)...), R);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.tanh`, `Llvm = llvm.intr.tanh`.
-    pub struct Tanh;
-    impl Pattern for Tanh {
-        fn rule(&self) -> Rule {
-            Rule::new("Tanh", "math.tanh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_tensor(), "`fits_llvm(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = flat(rw, operand)?;
-            let tanh = rw
-                .op("llvm.intr.tanh")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = unflat(rw, tanh, r)?;
-            rw.replace([chosen_2])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $x:T) if fits_llvm(T) => call_libm(mnemonic(Op) # "f", mnemonic(Op) # "", $x);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.expm1`.
-    pub struct Expm1;
-    impl Pattern for Expm1 {
-        fn rule(&self) -> Rule {
-            Rule::new("Expm1", "math.expm1").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let r = x.ty();
-            let chosen_3 = lane_by_lane(
-                rw,
-                x,
-                r,
-                || { call_by_width(rw, "expm1f", "expm1", x) },
-                |scalars| { call_by_width(rw, "expm1f", "expm1", scalars) },
-            )?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $x:T) if fits_llvm(T) => call_libm(mnemonic(Op) # "f", mnemonic(Op) # "", $x);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.log1p`.
-    pub struct Log1p;
-    impl Pattern for Log1p {
-        fn rule(&self) -> Rule {
-            Rule::new("Log1p", "math.log1p").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let r = x.ty();
-            let chosen_3 = lane_by_lane(
-                rw,
-                x,
-                r,
-                || { call_by_width(rw, "log1pf", "log1p", x) },
-                |scalars| { call_by_width(rw, "log1pf", "log1p", scalars) },
-            )?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $x:T) if fits_llvm(T) => call_libm(mnemonic(Op) # "f", mnemonic(Op) # "", $x);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.asinh`.
-    pub struct Asinh;
-    impl Pattern for Asinh {
-        fn rule(&self) -> Rule {
-            Rule::new("Asinh", "math.asinh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let r = x.ty();
-            let chosen_3 = lane_by_lane(
-                rw,
-                x,
-                r,
-                || { call_by_width(rw, "asinhf", "asinh", x) },
-                |scalars| { call_by_width(rw, "asinhf", "asinh", scalars) },
-            )?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $x:T) if fits_llvm(T) => call_libm(mnemonic(Op) # "f", mnemonic(Op) # "", $x);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.acosh`.
-    pub struct Acosh;
-    impl Pattern for Acosh {
-        fn rule(&self) -> Rule {
-            Rule::new("Acosh", "math.acosh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let r = x.ty();
-            let chosen_3 = lane_by_lane(
-                rw,
-                x,
-                r,
-                || { call_by_width(rw, "acoshf", "acosh", x) },
-                |scalars| { call_by_width(rw, "acoshf", "acosh", scalars) },
-            )?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $x:T) if fits_llvm(T) => call_libm(mnemonic(Op) # "f", mnemonic(Op) # "", $x);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.atanh`.
-    pub struct Atanh;
-    impl Pattern for Atanh {
-        fn rule(&self) -> Rule {
-            Rule::new("Atanh", "math.atanh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let r = x.ty();
-            let chosen_3 = lane_by_lane(
-                rw,
-                x,
-                r,
-                || { call_by_width(rw, "atanhf", "atanh", x) },
-                |scalars| { call_by_width(rw, "atanhf", "atanh", scalars) },
-            )?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $x:T) if fits_llvm(T) => call_libm(mnemonic(Op) # "f", mnemonic(Op) # "", $x);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.cbrt`.
-    pub struct Cbrt;
-    impl Pattern for Cbrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Cbrt", "math.cbrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let r = x.ty();
-            let chosen_3 = lane_by_lane(
-                rw,
-                x,
-                r,
-                || { call_by_width(rw, "cbrtf", "cbrt", x) },
-                |scalars| { call_by_width(rw, "cbrtf", "cbrt", scalars) },
-            )?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $x:T) if fits_llvm(T) => call_libm(mnemonic(Op) # "f", mnemonic(Op) # "", $x);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.erf`.
-    pub struct Erf;
-    impl Pattern for Erf {
-        fn rule(&self) -> Rule {
-            Rule::new("Erf", "math.erf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let r = x.ty();
-            let chosen_3 = lane_by_lane(
-                rw,
-                x,
-                r,
-                || { call_by_width(rw, "erff", "erf", x) },
-                |scalars| { call_by_width(rw, "erff", "erf", scalars) },
-            )?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $x:T) if fits_llvm(T) => call_libm(mnemonic(Op) # "f", mnemonic(Op) # "", $x);
-    /// ```
-    /// From `math_to_llvm.haul`, with `Op = math.erfc`.
-    pub struct Erfc;
-    impl Pattern for Erfc {
-        fn rule(&self) -> Rule {
-            Rule::new("Erfc", "math.erfc").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let r = x.ty();
-            let chosen_3 = lane_by_lane(
-                rw,
-                x,
-                r,
-                || { call_by_width(rw, "erfcf", "erfc", x) },
-                |scalars| { call_by_width(rw, "erfcf", "erfc", scalars) },
-            )?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// Calls the f64 function for f64, and the f32 one for the narrower floats.
-    fn call_by_width<'r>(
+    /// More of the rule `Op`.
+    fn like_powf<'r>(
+        op: Op<'r>,
         rw: &Rewriter<'r>,
-        single: &str,
-        double: &str,
-        arguments_2: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let t = arguments_2.ty();
-        let chosen = if t.width()? < 32 {
-            rw.op("llvm.fpext").operands([arguments_2]).result(rw.ty("f32")?)?
-        } else {
-            arguments_2
-        };
-        let name = if t == rw.ty("f64")? { double } else { single };
-        let result = call_function(rw, name, chosen)?;
-        Ok(
-            if t.width()? < 32 {
-                rw.op("llvm.fptrunc").operands([result]).result(t)?
-            } else {
-                result
-            },
-        )
+        llvm: &'static str,
+    ) -> Outcome<Replaced> {
+        let flags = op.attr("fastmath");
+        let [lhs, rhs] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let a = flat(rw, lhs)?;
+        let b = flat(rw, rhs)?;
+        let attribute = rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?;
+        let builder = rw.op(llvm).attr("fastmathFlags", attribute);
+        let x = builder.build(&[a, b], a.ty())?;
+        rw.replace([unflat(rw, x, r)?])
     }
 
-    /// Calls a function of scalars, which is declared in the module if it is not there yet.
-    fn call_function<'r>(
+    rule_rows! {
+        like_powf, |rule| rule.origin(&ORIGIN);
+        pub struct Powf: "math.powf" => ("llvm.intr.pow");
+        pub struct Atan2: "math.atan2" => ("llvm.intr.atan2");
+    }
+
+    /// ```text
+    /// def Op : (Op $x:T) if fits_llvm(T) => call_libm(mnemonic(Op) # "f", mnemonic(Op) # "", $x);
+    /// ```
+    /// From `math_to_llvm.haul`.
+    fn like_expm1<'r>(
+        op: Op<'r>,
         rw: &Rewriter<'r>,
-        name: &str,
-        arguments_2: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let r = arguments_2.ty();
-        rw.op("llvm.func")
-            .attr("sym_name", rw.string(name))
-            .attr(
-                "function_type",
-                super::llvm_function_type(rw, r, &[arguments_2.ty()])?.to_attr(),
-            )
-            .region(rw.empty_region())
-            .declare()?;
-        rw.op("llvm.call")
-            .attr("callee", rw.symbol(name))
-            .attr("op_bundle_sizes", rw.i32_array(&[])?)
-            .segment([arguments_2])
-            .segment([])
-            .result(r)
+        text: &'static str,
+        text_2: &'static str,
+    ) -> Outcome<Replaced> {
+        let [x] = exactly(op.operands())?;
+        let t = x.ty();
+        ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
+        op.usual_types(&[])?;
+        rw.replace([call_libm(rw, text, text_2, x)?])
     }
 
-    fn flat<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty().is_vector() && x.ty().rank()? != 1 {
-                rw.op("vector.shape_cast")
-                    .operands([x])
-                    .result(
-                        if x.ty().is_vector() && x.ty().rank()? != 1 {
-                            x.ty().with_shape(&[x.ty().count()?])?
-                        } else {
-                            x.ty()
-                        },
-                    )?
-            } else {
-                x
-            },
-        )
+    rule_rows! {
+        like_expm1, |rule| rule.origin(&ORIGIN);
+        pub struct Expm1: "math.expm1" => ("expm1f", "expm1");
+        pub struct Log1p: "math.log1p" => ("log1pf", "log1p");
+        pub struct Asinh: "math.asinh" => ("asinhf", "asinh");
+        pub struct Acosh: "math.acosh" => ("acoshf", "acosh");
+        pub struct Atanh: "math.atanh" => ("atanhf", "atanh");
+        pub struct Cbrt: "math.cbrt" => ("cbrtf", "cbrt");
+        pub struct Erf: "math.erf" => ("erff", "erf");
+        pub struct Erfc: "math.erfc" => ("erfcf", "erfc");
     }
 
-    /// Applies a function of scalars to scalars, or to each lane of vectors.
-    fn lane_by_lane<'r>(
-        rw: &Rewriter<'r>,
-        operands: Value<'r>,
-        r: Type<'r>,
-        function: impl Fn() -> Outcome<Value<'r>>,
-        function_2: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_scalar() {
-                function()?
-            } else {
-                let vector = flat(rw, operands)?;
-                let poison = rw
-                    .op("llvm.mlir.poison")
-                    .result(
-                        if r.is_vector() && r.rank()? != 1 {
-                            r.with_shape(&[r.count()?])?
-                        } else {
-                            r
-                        },
-                    )?;
-                let mut lanes = poison;
-                for lane in 0..list_length(r.count()?)? {
-                    let done = lanes;
-                    let position = rw.constant("llvm.mlir.constant", lane, rw.ty("i64")?)?;
-                    let x = rw
-                        .op("llvm.extractelement")
-                        .operands([vector, position])
-                        .result(vector.ty().elem())?;
-                    let chosen_2 = function_2(x)?;
-                    let insertelement = rw
-                        .op("llvm.insertelement")
-                        .operands([done, chosen_2, position])
-                        .result(done.ty())?;
-                    lanes = insertelement;
-                }
-                unflat(rw, lanes, r)?
-            },
-        )
-    }
-
-    fn list_length(length: i64) -> Outcome<i64> {
-        ensure(length <= 1048576, "a list would have more than 1048576 items")
-            .map(|()| length)
-    }
-
-    fn unflat<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_vector() && r.rank()? != 1 {
-                rw.op("vector.shape_cast").operands([x]).result(r)?
-            } else {
-                x
-            },
-        )
-    }
-
-    static ARITH_FAST_MATH_FLAGS: Enum = Enum {
-        spelling: "#arith<fastmath<{name}>>",
-        flags: true,
-        cases: &[
-            ("none", 0),
-            ("reassoc", 1),
-            ("nnan", 2),
-            ("ninf", 4),
-            ("nsz", 8),
-            ("arcp", 16),
-            ("contract", 32),
-            ("afn", 64),
-            ("fast", 127),
-        ],
-    };
-
-    static LLVM_FASTMATH_FLAGS: Enum = Enum {
-        spelling: "#llvm<fastmath<{name}>>",
-        flags: true,
-        cases: &[
-            ("none", 0),
-            ("nnan", 1),
-            ("ninf", 2),
-            ("nsz", 4),
-            ("arcp", 8),
-            ("contract", 16),
-            ("afn", 32),
-            ("reassoc", 64),
-            ("fast", 127),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "math_to_llvm.haul",
-        lines: "Exp:63 Exp2:63 Powf:63 Log:63 Log2:63 Log10:63 Sin:63 Cos:63 Tan:63 Asin:63 Acos:63 Atan:63 Atan2:63 Sinh:63 Cosh:63 Tanh:63 Expm1:68 Log1p:68 Asinh:68 Acosh:68 Atanh:68 Cbrt:68 Erf:68 Erfc:68",
-    };
+    static ORIGIN: Origin = Origin::new("math_to_llvm.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "convert-math-to-llvm",
         summary: "Converts math ops on scalars and vectors to LLVM's intrinsics and to libm. It expands none of them.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -3,7 +3,8 @@
 /// Converts math.powf to a call of libm that the commonest exponents pass by. LLVM drops the call where the exponent
 /// is such a constant, and the result is the same as where it is not constant.
 pub mod convert_powers_to_llvm {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{enum_tables::*, llvm_fns::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -12,11 +13,7 @@ pub mod convert_powers_to_llvm {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
-            super::convert_basic_math_to_llvm::populate(
-                set,
-                &super::convert_basic_math_to_llvm::Options::default(),
-                target,
-            );
+            super::convert_basic_math_to_llvm::populate(set, &Default::default(), target);
             set.add(Power);
         });
     }
@@ -40,191 +37,44 @@ pub mod convert_powers_to_llvm {
             let flags = op.attr("fastmath");
             let [x, y] = exactly(op.operands())?;
             let t = x.ty();
-            ensure(!t.is_tensor(), "`fits_llvm(T)` does not hold")?;
+            ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             op.usual_types(&[])?;
-            let constant = rw.constant_like("arith.constant", -f64::INFINITY, x)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([x, constant])
-                .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-            let sqrt = rw.op("math.sqrt").operands([x]).result(x.ty())?;
-            let absf = rw.op("math.absf").operands([sqrt]).result(sqrt.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", f64::INFINITY, absf)?;
-            let root = rw
-                .op("arith.select")
-                .operands([cmpf, constant_2, absf])
-                .result(constant_2.ty())?;
-            let chosen = flat(rw, x)?;
-            let chosen_2 = flat(rw, y)?;
-            let pow = rw
-                .op("llvm.intr.pow")
-                .attr(
-                    "fastmathFlags",
-                    rw.translate(flags, &ARITH_FAST_MATH_FLAGS, &LLVM_FASTMATH_FLAGS)?,
-                )
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
+            let b = rw.constant_like("arith.constant", -f64::INFINITY, x)?;
+            let condition = equals(rw, x, b)?;
+            let pick_otherwise = fabs(rw, rw.build("math.sqrt", &[x], x.ty())?)?;
+            let then = rw.constant_like("arith.constant", f64::INFINITY, pick_otherwise)?;
+            let root = pick(rw, condition, then, pick_otherwise)?;
+            let a = flat(rw, x)?;
+            let b = flat(rw, y)?;
+            let arith_fast_math_flags = &ARITH_FAST_MATH_FLAGS;
+            let fastmath_flags = rw
+                .translate(flags, arith_fast_math_flags, &LLVM_FASTMATH_FLAGS)?;
+            let builder = rw.op("llvm.intr.pow").attr("fastmathFlags", fastmath_flags);
+            let pow = builder.build(&[a, b], a.ty())?;
             let general = unflat(rw, pow, t)?;
-            let constant_3 = rw.constant("arith.constant", 1.0, t)?;
-            let mulf = rw.op("arith.mulf").operands([x, x]).result(x.ty())?;
-            let constant_4 = rw.constant_like("arith.constant", 1.0, x)?;
-            let divf = rw
-                .op("arith.divf")
-                .operands([constant_4, x])
-                .result(constant_4.ty())?;
-            let constant_5 = rw.constant_like("arith.constant", 0.0, y)?;
-            let cmpf_2 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([y, constant_5])
-                .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-            let otherwise = rw
-                .op("arith.select")
-                .operands([cmpf_2, constant_3, general])
-                .result(constant_3.ty())?;
-            let constant_6 = rw.constant_like("arith.constant", 1.0, y)?;
-            let cmpf_3 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([y, constant_6])
-                .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-            let otherwise_2 = rw
-                .op("arith.select")
-                .operands([cmpf_3, x, otherwise])
-                .result(x.ty())?;
-            let constant_7 = rw.constant_like("arith.constant", 2.0, y)?;
-            let cmpf_4 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([y, constant_7])
-                .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-            let otherwise_3 = rw
-                .op("arith.select")
-                .operands([cmpf_4, mulf, otherwise_2])
-                .result(mulf.ty())?;
-            let constant_8 = rw.constant_like("arith.constant", -1.0, y)?;
-            let cmpf_5 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([y, constant_8])
-                .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-            let otherwise_4 = rw
-                .op("arith.select")
-                .operands([cmpf_5, divf, otherwise_3])
-                .result(divf.ty())?;
-            let constant_9 = rw.constant_like("arith.constant", 0.5, y)?;
-            let cmpf_6 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([y, constant_9])
-                .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpf_6, root, otherwise_4])
-                .result(root.ty())?;
-            rw.replace([select])
+            let then = rw.constant("arith.constant", 1.0, t)?;
+            let pick_then = fmul(rw, x, x)?;
+            let fdiv_result = fdiv(rw, rw.constant_like("arith.constant", 1.0, x)?, x)?;
+            let b = rw.constant_like("arith.constant", 0.0, y)?;
+            let otherwise = pick(rw, equals(rw, y, b)?, then, general)?;
+            let b = rw.constant_like("arith.constant", 1.0, y)?;
+            let otherwise = pick(rw, equals(rw, y, b)?, x, otherwise)?;
+            let b = rw.constant_like("arith.constant", 2.0, y)?;
+            let otherwise = pick(rw, equals(rw, y, b)?, pick_then, otherwise)?;
+            let b = rw.constant_like("arith.constant", -1.0, y)?;
+            let otherwise = pick(rw, equals(rw, y, b)?, fdiv_result, otherwise)?;
+            let condition = equals(rw, y, rw.constant_like("arith.constant", 0.5, y)?)?;
+            rw.replace([pick(rw, condition, root, otherwise)?])
         }
     }
 
-    fn flat<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty().is_vector() && x.ty().rank()? != 1 {
-                rw.op("vector.shape_cast")
-                    .operands([x])
-                    .result(
-                        if x.ty().is_vector() && x.ty().rank()? != 1 {
-                            x.ty().with_shape(&[x.ty().count()?])?
-                        } else {
-                            x.ty()
-                        },
-                    )?
-            } else {
-                x
-            },
-        )
-    }
-
-    fn unflat<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_vector() && r.rank()? != 1 {
-                rw.op("vector.shape_cast").operands([x]).result(r)?
-            } else {
-                x
-            },
-        )
-    }
-
-    static ARITH_CMP_F_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("false", 0),
-            ("oeq", 1),
-            ("ogt", 2),
-            ("oge", 3),
-            ("olt", 4),
-            ("ole", 5),
-            ("one", 6),
-            ("ord", 7),
-            ("ueq", 8),
-            ("ugt", 9),
-            ("uge", 10),
-            ("ult", 11),
-            ("ule", 12),
-            ("une", 13),
-            ("uno", 14),
-            ("true", 15),
-        ],
-    };
-
-    static ARITH_FAST_MATH_FLAGS: Enum = Enum {
-        spelling: "#arith<fastmath<{name}>>",
-        flags: true,
-        cases: &[
-            ("none", 0),
-            ("reassoc", 1),
-            ("nnan", 2),
-            ("ninf", 4),
-            ("nsz", 8),
-            ("arcp", 16),
-            ("contract", 32),
-            ("afn", 64),
-            ("fast", 127),
-        ],
-    };
-
-    static LLVM_FASTMATH_FLAGS: Enum = Enum {
-        spelling: "#llvm<fastmath<{name}>>",
-        flags: true,
-        cases: &[
-            ("none", 0),
-            ("nnan", 1),
-            ("ninf", 2),
-            ("nsz", 4),
-            ("arcp", 8),
-            ("contract", 16),
-            ("afn", 32),
-            ("reassoc", 64),
-            ("fast", 127),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "powers.haul",
-        lines: "Power:11",
-    };
+    static ORIGIN: Origin = Origin::new("powers.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "convert-powers-to-llvm",
         summary: "Converts math.powf to a call of libm that the commonest exponents pass by. LLVM drops the call where the exponent is such a constant, and the result is the same as where it is not constant.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Makes memref.copy a linalg.generic, so that it runs where the data is and needs no runtime library.
 pub mod copy_in_kernels {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::pointwise_fns::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -30,40 +31,26 @@ pub mod copy_in_kernels {
             let [from, to] = exactly(op.operands())?;
             let t = to.ty();
             op.usual_types(&[])?;
-            let region = rw
-                .region(
-                    [t.elem(), t.elem()],
-                    |arguments| {
-                        let [x, _old] = exactly(arguments)?;
-                        rw.op("linalg.yield").operands([x]).finish()
-                    },
-                )?;
-            rw.op("linalg.generic")
-                .attr("indexing_maps", super::pointwise_maps(rw, &[t], t)?)
-                .attr("iterator_types", super::parallel_iterators(rw, t.rank()?)?)
-                .segment([from])
-                .segment([to])
-                .region(region)
-                .finish()?;
+            let body = |arguments: Vec<Value<'r>>| {
+                let [x, _old] = exactly(arguments)?;
+                rw.op("linalg.yield").operands([x]).finish()
+            };
+            let region = rw.region([t.elem(), t.elem()], body)?;
+            let builder = rw.op("linalg.generic");
+            let builder = builder.attr("indexing_maps", pointwise_maps(rw, &[t], t)?);
+            let builder = builder.attr("iterator_types", parallel_iterators(rw, t.rank()?)?);
+            builder.segment([from]).segment([to]).region(region).finish()?;
             rw.replace([])
         }
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "kernels.haul",
-        lines: "Copy:43",
-    };
+    static ORIGIN: Origin = Origin::new("kernels.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "copy-in-kernels",
         summary: "Makes memref.copy a linalg.generic, so that it runs where the data is and needs no runtime library.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Makes an scf.for over integers count its steps in `index`. MLIR's lowering would run on where a step overflows.
 pub mod count_loop_steps {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{enum_tables::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -43,124 +44,74 @@ pub mod count_loop_steps {
             let [by] = exactly(op.group(2, &[false, false, false, true])?)?;
             let initial = op.group(3, &[false, false, false, true])?;
             let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
+            let rs = Vec::from_iter(op.result_types());
             ensure(t != rw.ty("index")?, "`T != index` does not hold")?;
             ensure(t.width()? <= 64, "`width(T) <= 64` does not hold")?;
             op.usual_types(&[])?;
             let is_signed_loop = !attributes.entry("unsignedCmp").is_present();
             let low = if is_signed_loop {
-                rw.op("arith.index_cast").operands([from]).result(rw.ty("index")?)?
+                rw.build("arith.index_cast", &[from], rw.ty("index")?)?
             } else {
-                rw.op("arith.index_castui").operands([from]).result(rw.ty("index")?)?
+                rw.build("arith.index_castui", &[from], rw.ty("index")?)?
             };
             let high = if is_signed_loop {
-                rw.op("arith.index_cast").operands([to]).result(rw.ty("index")?)?
+                rw.build("arith.index_cast", &[to], rw.ty("index")?)?
             } else {
-                rw.op("arith.index_castui").operands([to]).result(rw.ty("index")?)?
+                rw.build("arith.index_castui", &[to], rw.ty("index")?)?
             };
             let step = if is_signed_loop {
-                rw.op("arith.index_cast").operands([by]).result(rw.ty("index")?)?
+                rw.build("arith.index_cast", &[by], rw.ty("index")?)?
             } else {
-                rw.op("arith.index_castui").operands([by]).result(rw.ty("index")?)?
+                rw.build("arith.index_castui", &[by], rw.ty("index")?)?
             };
             let runs = if is_signed_loop {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "slt")?)
-                    .operands([low, high])
-                    .result(low.ty().with_elem(rw.ty("i1")?)?)?
+                let builder = rw.op("arith.cmpi");
+                let builder = builder
+                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "slt")?);
+                builder.build(&[low, high], low.ty().with_elem(rw.ty("i1")?)?)?
             } else {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-                    .operands([low, high])
-                    .result(low.ty().with_elem(rw.ty("i1")?)?)?
+                let builder = rw.op("arith.cmpi");
+                let builder = builder
+                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?);
+                builder.build(&[low, high], low.ty().with_elem(rw.ty("i1")?)?)?
             };
-            let subi = rw.op("arith.subi").operands([high, low]).result(high.ty())?;
-            let constant = rw.constant_like("arith.constant", 1, subi)?;
-            let subi_2 = rw.op("arith.subi").operands([subi, constant]).result(subi.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", 1, step)?;
-            let maxui = rw.op("arith.maxui").operands([step, constant_2]).result(step.ty())?;
-            let later_steps = rw
-                .op("arith.divui")
-                .operands([subi_2, maxui])
-                .result(subi_2.ty())?;
-            let constant_3 = rw.constant_like("arith.constant", 1, later_steps)?;
-            let addi = rw
-                .op("arith.addi")
-                .operands([later_steps, constant_3])
-                .result(later_steps.ty())?;
-            let constant_4 = rw
-                .constant_like("arith.constant", 9223372036854775807_i64, addi)?;
-            let minui = rw.op("arith.minui").operands([addi, constant_4]).result(addi.ty())?;
-            let constant_5 = rw.constant_like("arith.constant", 0, minui)?;
-            let count = rw
-                .op("arith.select")
-                .operands([runs, minui, constant_5])
-                .result(minui.ty())?;
-            let constant_6 = rw.constant("arith.constant", 0, rw.ty("index")?)?;
-            let constant_7 = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-            let region = rw
-                .region(
-                    [&[rw.ty("index")?][..], &rs[..]].concat(),
-                    |arguments| {
-                        let ([number], carried, []) = around(arguments)?;
-                        let muli = rw
-                            .op("arith.muli")
-                            .operands([number, step])
-                            .result(number.ty())?;
-                        let addi_2 = rw
-                            .op("arith.addi")
-                            .operands([low, muli])
-                            .result(low.ty())?;
-                        let index_cast_4 = rw
-                            .op("arith.index_cast")
-                            .operands([addi_2])
-                            .result(t)?;
-                        let yielded = rw
-                            .inline(body, [&[index_cast_4][..], &carried[..]].concat())?;
-                        rw.op("scf.yield").operands(&yielded).finish()
-                    },
-                )?;
-            let for_ = rw
-                .op("scf.for")
-                .operands([&[constant_6, count, constant_7][..], &initial[..]].concat())
-                .region(region)
-                .result_list(&rs)?;
+            let subi = rw.build("arith.subi", &[high, low], high.ty())?;
+            let rhs = rw.constant_like("arith.constant", 1, subi)?;
+            let subi = rw.build("arith.subi", &[subi, rhs], subi.ty())?;
+            let rhs = rw.constant_like("arith.constant", 1, step)?;
+            let maxui = rw.build("arith.maxui", &[step, rhs], step.ty())?;
+            let operands = &[subi, maxui];
+            let later_steps = rw.build("arith.divui", operands, subi.ty())?;
+            let rhs = rw.constant_like("arith.constant", 1, later_steps)?;
+            let addi = rw.build("arith.addi", &[later_steps, rhs], later_steps.ty())?;
+            let rhs = rw.constant_like("arith.constant", 9223372036854775807_i64, addi)?;
+            let minui = rw.build("arith.minui", &[addi, rhs], addi.ty())?;
+            let otherwise = rw.constant_like("arith.constant", 0, minui)?;
+            let count = pick(rw, runs, minui, otherwise)?;
+            let constant = rw.index_constant(0)?;
+            let constant_2 = rw.index_constant(1)?;
+            let region_body = |arguments: Vec<Value<'r>>| {
+                let ([number], carried, []) = around(arguments)?;
+                let muli = rw.build("arith.muli", &[number, step], number.ty())?;
+                let addi = rw.build("arith.addi", &[low, muli], low.ty())?;
+                let index_cast = rw.build("arith.index_cast", &[addi], t)?;
+                let results = rw.inline(body, [&[index_cast][..], &carried[..]].concat())?;
+                rw.op("scf.yield").operands(&results).finish()
+            };
+            let region = rw.region([&[rw.ty("index")?][..], &rs[..]].concat(), region_body)?;
+            let operands = [&[constant, count, constant_2][..], &initial[..]].concat();
+            let for_ = rw.op("scf.for").operands(operands).region(region).result_list(&rs)?;
             rw.replace(&for_)
         }
     }
 
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "loops.haul",
-        lines: "Count:10",
-    };
+    static ORIGIN: Origin = Origin::new("loops.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "count-loop-steps",
         summary: "Makes an scf.for over integers count its steps in `index`. MLIR's lowering would run on where a step overflows.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Turns atomic updates without an instruction into compare-exchange loops on integers.
 pub mod expand_atomics {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{enum_tables::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,17 +12,16 @@ pub mod expand_atomics {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
         set.local(|set| {
+            set.add(Mulf);
+            set.add(Muli);
+            set.add(FloatAsInteger);
             set.illegal_if(
                 &["memref.generic_atomic_rmw"],
                 |op, _rw| {
                     let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
+                    Ok(t.is_float())
                 },
             );
-            set.add(Mulf);
-            set.add(Muli);
-            set.add(FloatAsInteger);
         });
     }
 
@@ -29,82 +29,41 @@ pub mod expand_atomics {
     /// def Kind : (memref.atomic_rmw<Kind> $value:T, $memory, $indices...) =>
     ///   (memref.generic_atomic_rmw $memory, $indices..., |$old:T| (memref.atomic_yield (Op $old, $value))):T;
     /// ```
-    /// From `atomics.haul`, with `Kind = mulf`, `Op = arith.mulf`.
-    pub struct Mulf;
-    impl Pattern for Mulf {
-        fn rule(&self) -> Rule {
-            Rule::new("Mulf", "memref.atomic_rmw")
-                .needs_case(&[], "kind", &ARITH_ATOMIC_RMW_KIND, "mulf")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("kind") == rw.case(&ARITH_ATOMIC_RMW_KIND, "mulf")?,
-                "an attribute is not `Kind`",
-            )?;
-            let ([value, memory], indices, []) = around(op.operands())?;
-            let t = value.ty();
-            op.usual_types(&[])?;
-            let region = rw
-                .region(
-                    [t],
-                    |arguments| {
-                        let [old] = exactly(arguments)?;
-                        let mulf = rw
-                            .op("arith.mulf")
-                            .operands([old, value])
-                            .result(old.ty())?;
-                        rw.op("memref.atomic_yield").operands([mulf]).finish()
-                    },
-                )?;
-            let generic_atomic_rmw = rw
-                .op("memref.generic_atomic_rmw")
-                .operands([&[memory][..], &indices[..]].concat())
-                .region(region)
-                .result(t)?;
-            rw.replace([generic_atomic_rmw])
-        }
+    /// From `atomics.haul`.
+    fn like_mulf<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        kind: &'static str,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let holds = op.attr("kind") == rw.case(&ARITH_ATOMIC_RMW_KIND, kind)?;
+        ensure(holds, "an attribute is not `Kind`")?;
+        let ([value, memory], indices, []) = around(op.operands())?;
+        let t = value.ty();
+        op.usual_types(&[])?;
+        let body = |arguments: Vec<Value<'r>>| {
+            let [old] = exactly(arguments)?;
+            let result = rw.build(op_name, &[old, value], old.ty())?;
+            rw.op("memref.atomic_yield").operands([result]).finish()
+        };
+        let atomic_body = rw.region([t], body)?;
+        let operands = [&[memory][..], &indices[..]].concat();
+        let builder = rw
+            .op("memref.generic_atomic_rmw")
+            .operands(operands)
+            .region(atomic_body);
+        let generic_atomic_rmw = builder.result(t)?;
+        rw.replace([generic_atomic_rmw])
     }
 
-    /// ```text
-    /// def Kind : (memref.atomic_rmw<Kind> $value:T, $memory, $indices...) =>
-    ///   (memref.generic_atomic_rmw $memory, $indices..., |$old:T| (memref.atomic_yield (Op $old, $value))):T;
-    /// ```
-    /// From `atomics.haul`, with `Kind = muli`, `Op = arith.muli`.
-    pub struct Muli;
-    impl Pattern for Muli {
-        fn rule(&self) -> Rule {
-            Rule::new("Muli", "memref.atomic_rmw")
-                .needs_case(&[], "kind", &ARITH_ATOMIC_RMW_KIND, "muli")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("kind") == rw.case(&ARITH_ATOMIC_RMW_KIND, "muli")?,
-                "an attribute is not `Kind`",
-            )?;
-            let ([value, memory], indices, []) = around(op.operands())?;
-            let t = value.ty();
-            op.usual_types(&[])?;
-            let region = rw
-                .region(
-                    [t],
-                    |arguments| {
-                        let [old] = exactly(arguments)?;
-                        let muli = rw
-                            .op("arith.muli")
-                            .operands([old, value])
-                            .result(old.ty())?;
-                        rw.op("memref.atomic_yield").operands([muli]).finish()
-                    },
-                )?;
-            let generic_atomic_rmw = rw
-                .op("memref.generic_atomic_rmw")
-                .operands([&[memory][..], &indices[..]].concat())
-                .region(region)
-                .result(t)?;
-            rw.replace([generic_atomic_rmw])
-        }
+    rule_rows! {
+        like_mulf, |rule| rule.origin(&ORIGIN);
+        pub struct Mulf: "memref.atomic_rmw"
+            [.needs_case(&[], "kind", &ARITH_ATOMIC_RMW_KIND, "mulf")]
+            => ("mulf", "arith.mulf");
+        pub struct Muli: "memref.atomic_rmw"
+            [.needs_case(&[], "kind", &ARITH_ATOMIC_RMW_KIND, "muli")]
+            => ("muli", "arith.muli");
     }
 
     /// LLVM's cmpxchg takes no floats. Both memrefs become the same descriptor, so the cast costs nothing.
@@ -131,72 +90,28 @@ pub mod expand_atomics {
             ensure(t.is_float(), "`is_float(T)` does not hold")?;
             op.usual_types(&[])?;
             let integers = rw
-                .op("builtin.unrealized_conversion_cast")
-                .operands([memory])
-                .result(m.with_elem(rw.int_type(m.width()?)?)?)?;
-            let region = rw
-                .region(
-                    [t.with_elem(rw.int_type(t.width()?)?)?],
-                    |arguments| {
-                        let [old] = exactly(arguments)?;
-                        let bitcast = rw.op("arith.bitcast").operands([old]).result(t)?;
-                        let yielded = rw.inline(update, [bitcast])?;
-                        let item = at(&yielded, 0)?;
-                        let bitcast_2 = rw
-                            .op("arith.bitcast")
-                            .operands([item])
-                            .result(item.ty().with_elem(rw.int_type(item.ty().width()?)?)?)?;
-                        rw.op("memref.atomic_yield").operands([bitcast_2]).finish()
-                    },
-                )?;
-            let previous = rw
-                .op("memref.generic_atomic_rmw")
-                .operands([&[integers][..], &indices[..]].concat())
-                .region(region)
-                .result(t.with_elem(rw.int_type(t.width()?)?)?)?;
-            let bitcast_3 = rw.op("arith.bitcast").operands([previous]).result(t)?;
-            rw.replace([bitcast_3])
+                .build("builtin.unrealized_conversion_cast", &[memory], bits_type(rw, m)?)?;
+            let body = |arguments: Vec<Value<'r>>| {
+                let [old] = exactly(arguments)?;
+                let bitcast = rw.build("arith.bitcast", &[old], t)?;
+                let result = bits_of(rw, at(&rw.inline(update, [bitcast])?, 0)?)?;
+                rw.op("memref.atomic_yield").operands([result]).finish()
+            };
+            let atomic_body = rw.region([bits_type(rw, t)?], body)?;
+            let operands = [&[integers][..], &indices[..]].concat();
+            let builder = rw.op("memref.generic_atomic_rmw").operands(operands);
+            let previous = builder.region(atomic_body).result(bits_type(rw, t)?)?;
+            rw.replace([rw.build("arith.bitcast", &[previous], t)?])
         }
     }
 
-    static ARITH_ATOMIC_RMW_KIND: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("addf", 0),
-            ("addi", 1),
-            ("andi", 2),
-            ("assign", 3),
-            ("maximumf", 4),
-            ("maxnumf", 5),
-            ("maxs", 6),
-            ("maxu", 7),
-            ("minimumf", 8),
-            ("minnumf", 9),
-            ("mins", 10),
-            ("minu", 11),
-            ("mulf", 12),
-            ("muli", 13),
-            ("ori", 14),
-            ("xori", 15),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "atomics.haul",
-        lines: "Mulf:13 Muli:13 FloatAsInteger:18",
-    };
+    static ORIGIN: Origin = Origin::new("atomics.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "expand-atomics",
         summary: "Turns atomic updates without an instruction into compare-exchange loops on integers.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Computes bf16 in f32, with conversions made of integer ops.
 pub mod expand_bf16 {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{bf16_fns::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -14,48 +15,21 @@ pub mod expand_bf16 {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, options: &Options, _target: &Target) {
         set.local(|set| {
-            set.add(Extend {
-                setting: !options.only_in_kernels,
-            });
-            set.add(Truncate {
-                setting: !options.only_in_kernels,
-            });
-            set.add(Addf {
-                setting: !options.only_in_kernels,
-            });
-            set.add(Subf {
-                setting: !options.only_in_kernels,
-            });
-            set.add(Mulf {
-                setting: !options.only_in_kernels,
-            });
-            set.add(Divf {
-                setting: !options.only_in_kernels,
-            });
-            set.add(Remf {
-                setting: !options.only_in_kernels,
-            });
-            set.add(Sqrt {
-                setting: !options.only_in_kernels,
-            });
-            set.add(Ceil {
-                setting: !options.only_in_kernels,
-            });
-            set.add(Floor {
-                setting: !options.only_in_kernels,
-            });
-            set.add(Round {
-                setting: !options.only_in_kernels,
-            });
-            set.add(Roundeven {
-                setting: !options.only_in_kernels,
-            });
-            set.add(Trunc {
-                setting: !options.only_in_kernels,
-            });
-            set.add(Compare {
-                setting: !options.only_in_kernels,
-            });
+            let only_in_kernels = options.only_in_kernels;
+            set.add(Extend { only_in_kernels });
+            set.add(Truncate { only_in_kernels });
+            set.add(Addf { only_in_kernels });
+            set.add(Subf { only_in_kernels });
+            set.add(Mulf { only_in_kernels });
+            set.add(Divf { only_in_kernels });
+            set.add(Remf { only_in_kernels });
+            set.add(Sqrt { only_in_kernels });
+            set.add(Ceil { only_in_kernels });
+            set.add(Floor { only_in_kernels });
+            set.add(Round { only_in_kernels });
+            set.add(Roundeven { only_in_kernels });
+            set.add(Trunc { only_in_kernels });
+            set.add(Compare { only_in_kernels });
         });
     }
 
@@ -65,39 +39,26 @@ pub mod expand_bf16 {
     /// ```
     /// From `bf16.haul`.
     pub struct Extend {
-        setting: bool,
+        only_in_kernels: bool,
     }
     impl Pattern for Extend {
         fn rule(&self) -> Rule {
             Rule::new("Extend", "arith.extf").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
             let [x] = exactly(op.operands())?;
             let t = x.ty();
             let r = op.result_type(0)?;
-            ensure(
-                t.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(T, root)` does not hold",
-            )?;
+            let holds = expands(rw, t, op, self.only_in_kernels)?;
+            ensure(holds, "`expands(T, root)` does not hold")?;
             op.usual_types(&[])?;
-            let bitcast = rw
-                .op("arith.bitcast")
-                .operands([x])
-                .result(x.ty().with_elem(rw.int_type(x.ty().width()?)?)?)?;
-            let extui = rw
-                .op("arith.extui")
-                .operands([bitcast])
-                .result(t.with_elem(rw.ty("i32")?)?)?;
-            let constant = rw.constant_like("arith.constant", 16, extui)?;
-            let shli = rw.op("arith.shli").operands([extui, constant]).result(extui.ty())?;
-            let bitcast_2 = rw
-                .op("arith.bitcast")
-                .operands([shli])
-                .result(t.with_elem(rw.ty("f32")?)?)?;
-            let chosen = float_cast(rw, bitcast_2, r)?;
-            rw.replace([chosen])
+            let in_ = bits_of(rw, x)?;
+            let extui = rw.build("arith.extui", &[in_], t.with_elem(rw.ty("i32")?)?)?;
+            let rhs = rw.constant_like("arith.constant", 16, extui)?;
+            let shli = rw.build("arith.shli", &[extui, rhs], extui.ty())?;
+            let result_type = t.with_elem(rw.ty("f32")?)?;
+            let bitcast = rw.build("arith.bitcast", &[shli], result_type)?;
+            rw.replace([float_cast(rw, bitcast, r)?])
         }
     }
 
@@ -107,27 +68,26 @@ pub mod expand_bf16 {
     /// ```
     /// From `bf16.haul`.
     pub struct Truncate {
-        setting: bool,
+        only_in_kernels: bool,
     }
     impl Pattern for Truncate {
         fn rule(&self) -> Rule {
             Rule::new("Truncate", "arith.truncf").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
             op.lacks(&["roundingmode"])?;
             let [x] = exactly(op.operands())?;
             let t = x.ty();
             let r = op.result_type(0)?;
-            ensure(
-                r.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(R, root)` does not hold",
-            )?;
+            let holds = expands(rw, r, op, self.only_in_kernels)?;
+            ensure(holds, "`expands(R, root)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = if t.elem() == rw.ty("f64")? { round_to_odd(rw, x)? } else { x };
-            let bitcast_2 = round_to_bf16(rw, chosen)?;
-            rw.replace([bitcast_2])
+            let round_to_bf16_x = if t.elem() == rw.ty("f64")? {
+                round_to_odd(rw, x)?
+            } else {
+                x
+            };
+            rw.replace([round_to_bf16(rw, round_to_bf16_x)?])
         }
     }
 
@@ -135,379 +95,61 @@ pub mod expand_bf16 {
     /// def Op : (Op<fastmath = $flags> $xs...):R if expands(R, root) =>
     ///   (arith.truncf (Op<fastmath = $flags> map($xs, widened)...)):R;
     /// ```
-    /// From `bf16.haul`, with `Op = arith.addf`.
-    pub struct Addf {
-        setting: bool,
-    }
-    impl Pattern for Addf {
-        fn rule(&self) -> Rule {
-            Rule::new("Addf", "arith.addf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(R, root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let chosen_2 = widened(rw, operand_2)?;
-            let addf = rw
-                .op("arith.addf")
-                .attr("fastmath", flags)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let truncf = rw.op("arith.truncf").operands([addf]).result(r)?;
-            rw.replace([truncf])
-        }
+    /// From `bf16.haul`.
+    fn like_addf<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        only_in_kernels: bool,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let flags = op.attr("fastmath");
+        let [lhs, rhs] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(expands(rw, r, op, only_in_kernels)?, "`expands(R, root)` does not hold")?;
+        op.usual_types(&[])?;
+        let lhs = widened(rw, lhs)?;
+        let rhs = widened(rw, rhs)?;
+        let builder = rw.op(op_name).attr("fastmath", flags);
+        let in_ = builder.build(&[lhs, rhs], lhs.ty())?;
+        rw.replace([rw.build("arith.truncf", &[in_], r)?])
     }
 
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if expands(R, root) =>
-    ///   (arith.truncf (Op<fastmath = $flags> map($xs, widened)...)):R;
-    /// ```
-    /// From `bf16.haul`, with `Op = arith.subf`.
-    pub struct Subf {
-        setting: bool,
-    }
-    impl Pattern for Subf {
-        fn rule(&self) -> Rule {
-            Rule::new("Subf", "arith.subf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(R, root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let chosen_2 = widened(rw, operand_2)?;
-            let subf = rw
-                .op("arith.subf")
-                .attr("fastmath", flags)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let truncf = rw.op("arith.truncf").operands([subf]).result(r)?;
-            rw.replace([truncf])
-        }
+    rule_rows! {
+        like_addf, |rule| rule.origin(&ORIGIN);
+        pub struct Addf { only_in_kernels: bool }: "arith.addf" => ("arith.addf");
+        pub struct Subf { only_in_kernels: bool }: "arith.subf" => ("arith.subf");
+        pub struct Mulf { only_in_kernels: bool }: "arith.mulf" => ("arith.mulf");
+        pub struct Divf { only_in_kernels: bool }: "arith.divf" => ("arith.divf");
+        pub struct Remf { only_in_kernels: bool }: "arith.remf" => ("arith.remf");
     }
 
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if expands(R, root) =>
-    ///   (arith.truncf (Op<fastmath = $flags> map($xs, widened)...)):R;
-    /// ```
-    /// From `bf16.haul`, with `Op = arith.mulf`.
-    pub struct Mulf {
-        setting: bool,
-    }
-    impl Pattern for Mulf {
-        fn rule(&self) -> Rule {
-            Rule::new("Mulf", "arith.mulf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(R, root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let chosen_2 = widened(rw, operand_2)?;
-            let mulf = rw
-                .op("arith.mulf")
-                .attr("fastmath", flags)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let truncf = rw.op("arith.truncf").operands([mulf]).result(r)?;
-            rw.replace([truncf])
-        }
+    /// More of the rule `Op`.
+    fn like_sqrt<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        only_in_kernels: bool,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let flags = op.attr("fastmath");
+        let [operand] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(expands(rw, r, op, only_in_kernels)?, "`expands(R, root)` does not hold")?;
+        op.usual_types(&[])?;
+        let operand = widened(rw, operand)?;
+        let builder = rw.op(op_name).attr("fastmath", flags);
+        let in_ = builder.build(&[operand], operand.ty())?;
+        rw.replace([rw.build("arith.truncf", &[in_], r)?])
     }
 
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if expands(R, root) =>
-    ///   (arith.truncf (Op<fastmath = $flags> map($xs, widened)...)):R;
-    /// ```
-    /// From `bf16.haul`, with `Op = arith.divf`.
-    pub struct Divf {
-        setting: bool,
-    }
-    impl Pattern for Divf {
-        fn rule(&self) -> Rule {
-            Rule::new("Divf", "arith.divf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(R, root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let chosen_2 = widened(rw, operand_2)?;
-            let divf = rw
-                .op("arith.divf")
-                .attr("fastmath", flags)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let truncf = rw.op("arith.truncf").operands([divf]).result(r)?;
-            rw.replace([truncf])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if expands(R, root) =>
-    ///   (arith.truncf (Op<fastmath = $flags> map($xs, widened)...)):R;
-    /// ```
-    /// From `bf16.haul`, with `Op = arith.remf`.
-    pub struct Remf {
-        setting: bool,
-    }
-    impl Pattern for Remf {
-        fn rule(&self) -> Rule {
-            Rule::new("Remf", "arith.remf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(R, root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let chosen_2 = widened(rw, operand_2)?;
-            let remf = rw
-                .op("arith.remf")
-                .attr("fastmath", flags)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let truncf = rw.op("arith.truncf").operands([remf]).result(r)?;
-            rw.replace([truncf])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if expands(R, root) =>
-    ///   (arith.truncf (Op<fastmath = $flags> map($xs, widened)...)):R;
-    /// ```
-    /// From `bf16.haul`, with `Op = math.sqrt`.
-    pub struct Sqrt {
-        setting: bool,
-    }
-    impl Pattern for Sqrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Sqrt", "math.sqrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(R, root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let sqrt = rw
-                .op("math.sqrt")
-                .attr("fastmath", flags)
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let truncf = rw.op("arith.truncf").operands([sqrt]).result(r)?;
-            rw.replace([truncf])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if expands(R, root) =>
-    ///   (arith.truncf (Op<fastmath = $flags> map($xs, widened)...)):R;
-    /// ```
-    /// From `bf16.haul`, with `Op = math.ceil`.
-    pub struct Ceil {
-        setting: bool,
-    }
-    impl Pattern for Ceil {
-        fn rule(&self) -> Rule {
-            Rule::new("Ceil", "math.ceil").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(R, root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let ceil = rw
-                .op("math.ceil")
-                .attr("fastmath", flags)
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let truncf = rw.op("arith.truncf").operands([ceil]).result(r)?;
-            rw.replace([truncf])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if expands(R, root) =>
-    ///   (arith.truncf (Op<fastmath = $flags> map($xs, widened)...)):R;
-    /// ```
-    /// From `bf16.haul`, with `Op = math.floor`.
-    pub struct Floor {
-        setting: bool,
-    }
-    impl Pattern for Floor {
-        fn rule(&self) -> Rule {
-            Rule::new("Floor", "math.floor").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(R, root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let floor = rw
-                .op("math.floor")
-                .attr("fastmath", flags)
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let truncf = rw.op("arith.truncf").operands([floor]).result(r)?;
-            rw.replace([truncf])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if expands(R, root) =>
-    ///   (arith.truncf (Op<fastmath = $flags> map($xs, widened)...)):R;
-    /// ```
-    /// From `bf16.haul`, with `Op = math.round`.
-    pub struct Round {
-        setting: bool,
-    }
-    impl Pattern for Round {
-        fn rule(&self) -> Rule {
-            Rule::new("Round", "math.round").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(R, root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let round = rw
-                .op("math.round")
-                .attr("fastmath", flags)
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let truncf = rw.op("arith.truncf").operands([round]).result(r)?;
-            rw.replace([truncf])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if expands(R, root) =>
-    ///   (arith.truncf (Op<fastmath = $flags> map($xs, widened)...)):R;
-    /// ```
-    /// From `bf16.haul`, with `Op = math.roundeven`.
-    pub struct Roundeven {
-        setting: bool,
-    }
-    impl Pattern for Roundeven {
-        fn rule(&self) -> Rule {
-            Rule::new("Roundeven", "math.roundeven").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(R, root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let roundeven = rw
-                .op("math.roundeven")
-                .attr("fastmath", flags)
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let truncf = rw.op("arith.truncf").operands([roundeven]).result(r)?;
-            rw.replace([truncf])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if expands(R, root) =>
-    ///   (arith.truncf (Op<fastmath = $flags> map($xs, widened)...)):R;
-    /// ```
-    /// From `bf16.haul`, with `Op = math.trunc`.
-    pub struct Trunc {
-        setting: bool,
-    }
-    impl Pattern for Trunc {
-        fn rule(&self) -> Rule {
-            Rule::new("Trunc", "math.trunc").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let flags = op.attr("fastmath");
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                r.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(R, root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let trunc = rw
-                .op("math.trunc")
-                .attr("fastmath", flags)
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let truncf = rw.op("arith.truncf").operands([trunc]).result(r)?;
-            rw.replace([truncf])
-        }
+    rule_rows! {
+        like_sqrt, |rule| rule.origin(&ORIGIN);
+        pub struct Sqrt { only_in_kernels: bool }: "math.sqrt" => ("math.sqrt");
+        pub struct Ceil { only_in_kernels: bool }: "math.ceil" => ("math.ceil");
+        pub struct Floor { only_in_kernels: bool }: "math.floor" => ("math.floor");
+        pub struct Round { only_in_kernels: bool }: "math.round" => ("math.round");
+        pub struct Roundeven { only_in_kernels: bool }: "math.roundeven"
+            => ("math.roundeven");
+        pub struct Trunc { only_in_kernels: bool }: "math.trunc" => ("math.trunc");
     }
 
     /// ```text
@@ -516,163 +158,41 @@ pub mod expand_bf16 {
     /// ```
     /// From `bf16.haul`.
     pub struct Compare {
-        setting: bool,
+        only_in_kernels: bool,
     }
     impl Pattern for Compare {
         fn rule(&self) -> Rule {
             Rule::new("Compare", "arith.cmpf").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
             let predicate = op.attr("predicate");
             let flags = op.attr("fastmath");
             let [a, b] = exactly(op.operands())?;
             let t = a.ty();
-            ensure(
-                t.elem() == rw.ty("bf16")?
-                    && (setting || super::is_inside(rw, op, "linalg.generic")?),
-                "`expands(T, root)` does not hold",
-            )?;
+            let holds = expands(rw, t, op, self.only_in_kernels)?;
+            ensure(holds, "`expands(T, root)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = widened(rw, a)?;
-            let chosen_2 = widened(rw, b)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", predicate)
-                .attr("fastmath", flags)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty().with_elem(rw.ty("i1")?)?)?;
+            let lhs = widened(rw, a)?;
+            let rhs = widened(rw, b)?;
+            let builder = rw.op("arith.cmpf").attr("predicate", predicate);
+            let builder = builder.attr("fastmath", flags);
+            let cmpf = builder.build(&[lhs, rhs], lhs.ty().with_elem(rw.ty("i1")?)?)?;
             rw.replace([cmpf])
         }
     }
 
-    /// A float as another float type, rounded once.
-    fn float_cast<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty() == r {
-                x
-            } else if x.ty().width()? < r.width()? {
-                rw.op("arith.extf").operands([x]).result(r)?
-            } else {
-                let chosen = widened(rw, x)?;
-                rw.op("arith.truncf").operands([chosen]).result(r)?
-            },
-        )
+    static ORIGIN: Origin = Origin::new("bf16.haul", "");
+
+    fn expands<'r>(
+        rw: &Rewriter<'r>,
+        t: Type<'r>,
+        op: Op<'r>,
+        only_in_kernels: bool,
+    ) -> Outcome<bool> {
+        let result = t.elem() == rw.ty("bf16")?
+            && (!only_in_kernels || super::is_inside(rw, op, "linalg.generic")?);
+        Ok(result)
     }
-
-    /// Rounds to nearest, ties to even. A NaN is made quiet instead, since rounding could carry it into infinity.
-    fn round_to_bf16<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        let bits = rw
-            .op("arith.bitcast")
-            .operands([x])
-            .result(x.ty().with_elem(rw.int_type(x.ty().width()?)?)?)?;
-        let constant = rw.constant_like("arith.constant", 16, bits)?;
-        let shrui = rw.op("arith.shrui").operands([bits, constant]).result(bits.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 1, shrui)?;
-        let andi = rw.op("arith.andi").operands([shrui, constant_2]).result(shrui.ty())?;
-        let constant_3 = rw.constant_like("arith.constant", 32767, andi)?;
-        let half_step = rw.op("arith.addi").operands([andi, constant_3]).result(andi.ty())?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-            .operands([x, x])
-            .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-        let constant_4 = rw.constant_like("arith.constant", 4194304, bits)?;
-        let ori = rw.op("arith.ori").operands([bits, constant_4]).result(bits.ty())?;
-        let addi = rw.op("arith.addi").operands([bits, half_step]).result(bits.ty())?;
-        let rounded = rw.op("arith.select").operands([cmpf, ori, addi]).result(ori.ty())?;
-        let constant_5 = rw.constant_like("arith.constant", 16, rounded)?;
-        let shrui_2 = rw
-            .op("arith.shrui")
-            .operands([rounded, constant_5])
-            .result(rounded.ty())?;
-        let trunci = rw
-            .op("arith.trunci")
-            .operands([shrui_2])
-            .result(x.ty().with_elem(rw.ty("i16")?)?)?;
-        rw.op("arith.bitcast").operands([trunci]).result(x.ty().with_elem(rw.ty("bf16")?)?)
-    }
-
-    /// f64 to f32, towards zero and with the last bit set if that lost anything. Rounding this again is rounding once.
-    fn round_to_odd<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        let nearest = rw
-            .op("arith.truncf")
-            .operands([x])
-            .result(x.ty().with_elem(rw.ty("f32")?)?)?;
-        let back = rw.op("arith.extf").operands([nearest]).result(x.ty())?;
-        let bitcast = rw
-            .op("arith.bitcast")
-            .operands([nearest])
-            .result(nearest.ty().with_elem(rw.int_type(nearest.ty().width()?)?)?)?;
-        let absf = rw.op("math.absf").operands([back]).result(back.ty())?;
-        let absf_2 = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-            .operands([absf, absf_2])
-            .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
-        let extui = rw
-            .op("arith.extui")
-            .operands([cmpf])
-            .result(nearest.ty().with_elem(rw.int_type(nearest.ty().width()?)?)?)?;
-        let towards_zero = rw
-            .op("arith.subi")
-            .operands([bitcast, extui])
-            .result(bitcast.ty())?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "one")?)
-            .operands([back, x])
-            .result(back.ty().with_elem(rw.ty("i1")?)?)?;
-        let lost = rw
-            .op("arith.extui")
-            .operands([cmpf_2])
-            .result(nearest.ty().with_elem(rw.int_type(nearest.ty().width()?)?)?)?;
-        let ori = rw
-            .op("arith.ori")
-            .operands([towards_zero, lost])
-            .result(towards_zero.ty())?;
-        rw.op("arith.bitcast").operands([ori]).result(nearest.ty())
-    }
-
-    /// f16 and bf16 as f32; wider floats as they are.
-    fn widened<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty().width()? < 32 {
-                rw.op("arith.extf").operands([x]).result(x.ty().with_elem(rw.ty("f32")?)?)?
-            } else {
-                x
-            },
-        )
-    }
-
-    static ARITH_CMP_F_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("false", 0),
-            ("oeq", 1),
-            ("ogt", 2),
-            ("oge", 3),
-            ("olt", 4),
-            ("ole", 5),
-            ("one", 6),
-            ("ord", 7),
-            ("ueq", 8),
-            ("ugt", 9),
-            ("uge", 10),
-            ("ult", 11),
-            ("ule", 12),
-            ("une", 13),
-            ("uno", 14),
-            ("true", 15),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "bf16.haul",
-        lines: "Extend:32 Truncate:35 Addf:43 Subf:43 Mulf:43 Divf:43 Remf:43 Sqrt:43 Ceil:43 Floor:43 Round:43 Roundeven:43 Trunc:43 Compare:47",
-    };
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
@@ -681,13 +201,12 @@ pub mod expand_bf16 {
         options: &[
             ("only-in-kernels", "Leaves the ops outside linalg.generic as they are."),
         ],
-        presets: &[],
         populate: |set, given, target| {
             let mut options = Options::default();
             given.read("only-in-kernels", &mut options.only_in_kernels)?;
             populate(set, &options, target);
             Ok(())
         },
-        claims: &[],
+        ..Pass::PLAIN
     };
 }

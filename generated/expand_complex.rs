@@ -2,7 +2,8 @@
 
 /// Expands complex ops into real arithmetic, leaving only complex.create, re, im and constant.
 pub mod expand_complex {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{complex_expand_fns::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,9 +12,6 @@ pub mod expand_complex {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
-            set.illegal(&["complex"]);
-            set.unsupported(&["complex.bitcast"]);
-            set.legal(&["complex.create", "complex.re", "complex.im", "complex.constant"]);
             set.add(Select);
             set.add(SameBits);
             set.add(ToBits);
@@ -22,43 +20,31 @@ pub mod expand_complex {
             set.add(Sub);
             set.add(Neg);
             set.add(Conj);
-            set.add(Abs {
-                has_fma: target.has(Feature::Fma),
-            });
+            let has_fma = target.has(Feature::Fma);
+            set.add(Abs { has_fma });
             set.add(Angle);
             set.add(Eq);
             set.add(Neq);
             set.add(Mul);
             set.add(Div);
-            set.add(Sign {
-                has_fma: target.has(Feature::Fma),
-            });
+            set.add(Sign { has_fma });
             set.add(Exp);
-            set.add(Expm1 {
-                has_fma: target.has(Feature::Fma),
-            });
-            set.add(Log {
-                has_fma: target.has(Feature::Fma),
-            });
-            set.add(Log1p {
-                has_fma: target.has(Feature::Fma),
-            });
-            set.add(Sqrt {
-                has_fma: target.has(Feature::Fma),
-            });
+            set.add(Expm1 { has_fma });
+            set.add(Log { has_fma });
+            set.add(Log1p { has_fma });
+            set.add(Sqrt { has_fma });
             set.add(Rsqrt);
             set.add(PowSingle);
             set.add(Pow);
             set.add(Powi);
             set.add(Sin);
             set.add(Cos);
-            set.add(Tanh {
-                has_fma: target.has(Feature::Fma),
-            });
-            set.add(Tan {
-                has_fma: target.has(Feature::Fma),
-            });
+            set.add(Tanh { has_fma });
+            set.add(Tan { has_fma });
             set.add(Atan2);
+            set.illegal(&["complex"]);
+            set.unsupported(&["complex.bitcast"]);
+            set.legal(&["complex.create", "complex.re", "complex.im", "complex.constant"]);
         });
     }
 
@@ -78,23 +64,9 @@ pub mod expand_complex {
             ensure(t.is_complex(), "`is_complex(T)` does not hold")?;
             ensure(t.is_scalar(), "`is_scalar(T)` does not hold")?;
             op.usual_types(&[])?;
-            let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-            let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-            let select = rw
-                .op("arith.select")
-                .operands([condition, re, re_2])
-                .result(re.ty())?;
-            let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-            let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-            let select_2 = rw
-                .op("arith.select")
-                .operands([condition, im, im_2])
-                .result(im.ty())?;
-            let create = rw
-                .op("complex.create")
-                .operands([select, select_2])
-                .result(select.ty().complex()?)?;
-            rw.replace([create])
+            let x = pick(rw, condition, re(rw, z)?, re(rw, w)?)?;
+            let y = pick(rw, condition, im(rw, z)?, im(rw, w)?)?;
+            rw.replace([from_parts(rw, x, y)?])
         }
     }
 
@@ -135,31 +107,21 @@ pub mod expand_complex {
             let [z] = exactly(op.operands())?;
             ensure(z.ty() == rw.ty("complex<f32>")?, "a type is not `complex<f32>`")?;
             let r = op.result_type(0)?;
-            ensure(
-                [rw.ty("i64")?, rw.ty("f64")?].contains(&r),
-                "`R in [i64, f64]` does not hold",
-            )?;
+            let holds = [rw.ty("i64")?, rw.ty("f64")?].contains(&r);
+            ensure(holds, "`R in [i64, f64]` does not hold")?;
             op.usual_types(&[])?;
             let (part, part_2) = parts(rw, z)?;
-            let bitcast = rw
-                .op("arith.bitcast")
-                .operands([part])
-                .result(part.ty().with_elem(rw.int_type(part.ty().width()?)?)?)?;
-            let low = rw.op("arith.extui").operands([bitcast]).result(rw.ty("i64")?)?;
-            let bitcast_2 = rw
-                .op("arith.bitcast")
-                .operands([part_2])
-                .result(part_2.ty().with_elem(rw.int_type(part_2.ty().width()?)?)?)?;
-            let high = rw.op("arith.extui").operands([bitcast_2]).result(rw.ty("i64")?)?;
-            let constant = rw.constant_like("arith.constant", 32, high)?;
-            let shli = rw.op("arith.shli").operands([high, constant]).result(high.ty())?;
-            let bits = rw.op("arith.ori").operands([low, shli]).result(low.ty())?;
-            let chosen = if r.is_float() {
-                rw.op("arith.bitcast").operands([bits]).result(r)?
+            let low = rw.build("arith.extui", &[bits_of(rw, part)?], rw.ty("i64")?)?;
+            let high = rw.build("arith.extui", &[bits_of(rw, part_2)?], rw.ty("i64")?)?;
+            let rhs = rw.constant_like("arith.constant", 32, high)?;
+            let shli = rw.build("arith.shli", &[high, rhs], high.ty())?;
+            let bits = rw.build("arith.ori", &[low, shli], low.ty())?;
+            let result = if r.is_float() {
+                rw.build("arith.bitcast", &[bits], r)?
             } else {
                 bits
             };
-            rw.replace([chosen])
+            rw.replace([result])
         }
     }
 
@@ -180,36 +142,19 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [x] = exactly(op.operands())?;
             let t = x.ty();
-            ensure(
-                op.result_type(0)? == rw.ty("complex<f32>")?,
-                "a type is not `complex<f32>`",
-            )?;
-            ensure(
-                [rw.ty("i64")?, rw.ty("f64")?].contains(&t),
-                "`T in [i64, f64]` does not hold",
-            )?;
+            let holds = op.result_type(0)? == rw.ty("complex<f32>")?;
+            ensure(holds, "a type is not `complex<f32>`")?;
+            let holds = [rw.ty("i64")?, rw.ty("f64")?].contains(&t);
+            ensure(holds, "`T in [i64, f64]` does not hold")?;
             op.usual_types(&[])?;
-            let bits = if t.is_float() {
-                rw.op("arith.bitcast")
-                    .operands([x])
-                    .result(x.ty().with_elem(rw.int_type(x.ty().width()?)?)?)?
-            } else {
-                x
-            };
-            let constant = rw.constant_like("arith.constant", 32, bits)?;
-            let half = rw.op("arith.shrui").operands([bits, constant]).result(bits.ty())?;
-            let trunci = rw.op("arith.trunci").operands([bits]).result(rw.ty("i32")?)?;
-            let bitcast_2 = rw.op("arith.bitcast").operands([trunci]).result(rw.ty("f32")?)?;
-            let trunci_2 = rw.op("arith.trunci").operands([half]).result(rw.ty("i32")?)?;
-            let bitcast_3 = rw
-                .op("arith.bitcast")
-                .operands([trunci_2])
-                .result(rw.ty("f32")?)?;
-            let create = rw
-                .op("complex.create")
-                .operands([bitcast_2, bitcast_3])
-                .result(bitcast_2.ty().complex()?)?;
-            rw.replace([create])
+            let bits = if t.is_float() { bits_of(rw, x)? } else { x };
+            let rhs = rw.constant_like("arith.constant", 32, bits)?;
+            let half = rw.build("arith.shrui", &[bits, rhs], bits.ty())?;
+            let trunci = rw.build("arith.trunci", &[bits], rw.ty("i32")?)?;
+            let bitcast = rw.build("arith.bitcast", &[trunci], rw.ty("f32")?)?;
+            let trunci = rw.build("arith.trunci", &[half], rw.ty("i32")?)?;
+            let y = rw.build("arith.bitcast", &[trunci], rw.ty("f32")?)?;
+            rw.replace([from_parts(rw, bitcast, y)?])
         }
     }
 
@@ -226,17 +171,9 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [z, w] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-            let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-            let addf = rw.op("arith.addf").operands([re, re_2]).result(re.ty())?;
-            let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-            let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-            let addf_2 = rw.op("arith.addf").operands([im, im_2]).result(im.ty())?;
-            let create = rw
-                .op("complex.create")
-                .operands([addf, addf_2])
-                .result(addf.ty().complex()?)?;
-            rw.replace([create])
+            let x = fadd(rw, re(rw, z)?, re(rw, w)?)?;
+            let y = fadd(rw, im(rw, z)?, im(rw, w)?)?;
+            rw.replace([from_parts(rw, x, y)?])
         }
     }
 
@@ -253,17 +190,9 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [z, w] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-            let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-            let subf = rw.op("arith.subf").operands([re, re_2]).result(re.ty())?;
-            let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-            let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-            let subf_2 = rw.op("arith.subf").operands([im, im_2]).result(im.ty())?;
-            let create = rw
-                .op("complex.create")
-                .operands([subf, subf_2])
-                .result(subf.ty().complex()?)?;
-            rw.replace([create])
+            let x = fsub(rw, re(rw, z)?, re(rw, w)?)?;
+            let y = fsub(rw, im(rw, z)?, im(rw, w)?)?;
+            rw.replace([from_parts(rw, x, y)?])
         }
     }
 
@@ -279,15 +208,8 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-            let negf = rw.op("arith.negf").operands([re]).result(re.ty())?;
-            let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-            let negf_2 = rw.op("arith.negf").operands([im]).result(im.ty())?;
-            let create = rw
-                .op("complex.create")
-                .operands([negf, negf_2])
-                .result(negf.ty().complex()?)?;
-            rw.replace([create])
+            let x = fneg(rw, re(rw, z)?)?;
+            rw.replace([from_parts(rw, x, fneg(rw, im(rw, z)?)?)?])
         }
     }
 
@@ -303,14 +225,7 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-            let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-            let negf = rw.op("arith.negf").operands([im]).result(im.ty())?;
-            let create = rw
-                .op("complex.create")
-                .operands([re, negf])
-                .result(re.ty().complex()?)?;
-            rw.replace([create])
+            rw.replace([from_parts(rw, re(rw, z)?, fneg(rw, im(rw, z)?)?)?])
         }
     }
 
@@ -326,12 +241,10 @@ pub mod expand_complex {
             Rule::new("Abs", "complex.abs").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let has_fma = self.has_fma;
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let (re, im) = parts_v2(rw, z)?;
-            let select = hypot(rw, re, im, has_fma)?;
-            rw.replace([select])
+            let (x, y) = parts(rw, z)?;
+            rw.replace([hypot(rw, x, y, self.has_fma)?])
         }
     }
 
@@ -347,9 +260,8 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-            let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-            let atan2 = rw.op("math.atan2").operands([im, re]).result(im.ty())?;
+            let lhs = im(rw, z)?;
+            let atan2 = rw.build("math.atan2", &[lhs, re(rw, z)?], lhs.ty())?;
             rw.replace([atan2])
         }
     }
@@ -367,21 +279,9 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [z, w] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-            let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([re, re_2])
-                .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-            let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-            let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-            let cmpf_2 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([im, im_2])
-                .result(im.ty().with_elem(rw.ty("i1")?)?)?;
-            let andi = rw.op("arith.andi").operands([cmpf, cmpf_2]).result(cmpf.ty())?;
+            let lhs = equals(rw, re(rw, z)?, re(rw, w)?)?;
+            let rhs = equals(rw, im(rw, z)?, im(rw, w)?)?;
+            let andi = rw.build("arith.andi", &[lhs, rhs], lhs.ty())?;
             rw.replace([andi])
         }
     }
@@ -398,9 +298,9 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [z, w] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let eq = rw.op("complex.eq").operands([z, w]).result(rw.ty("i1")?)?;
-            let constant = rw.constant_like("arith.constant", true, eq)?;
-            let xori = rw.op("arith.xori").operands([eq, constant]).result(eq.ty())?;
+            let eq = rw.build("complex.eq", &[z, w], rw.ty("i1")?)?;
+            let rhs = rw.constant_like("arith.constant", true, eq)?;
+            let xori = rw.build("arith.xori", &[eq, rhs], eq.ty())?;
             rw.replace([xori])
         }
     }
@@ -420,19 +320,11 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [z, w] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let (a, b) = parts_v3(rw, z)?;
-            let (c, d) = parts_v4(rw, w)?;
-            let mulf = rw.op("arith.mulf").operands([a, c]).result(a.ty())?;
-            let mulf_2 = rw.op("arith.mulf").operands([b, d]).result(b.ty())?;
-            let subf = rw.op("arith.subf").operands([mulf, mulf_2]).result(mulf.ty())?;
-            let mulf_3 = rw.op("arith.mulf").operands([a, d]).result(a.ty())?;
-            let mulf_4 = rw.op("arith.mulf").operands([b, c]).result(b.ty())?;
-            let addf = rw.op("arith.addf").operands([mulf_3, mulf_4]).result(mulf_3.ty())?;
-            let create = rw
-                .op("complex.create")
-                .operands([subf, addf])
-                .result(subf.ty().complex()?)?;
-            rw.replace([create])
+            let (a, b) = parts(rw, z)?;
+            let (c, d) = parts(rw, w)?;
+            let x = fsub(rw, fmul(rw, a, c)?, fmul(rw, b, d)?)?;
+            let y = fadd(rw, fmul(rw, a, d)?, fmul(rw, b, c)?)?;
+            rw.replace([from_parts(rw, x, y)?])
         }
     }
 
@@ -464,102 +356,45 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [z, w] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let (re, im) = parts_v2(rw, z)?;
-            let z_scale = taming_scale(rw, re, im)?;
-            let (re_2, im_2) = parts_v2(rw, w)?;
-            let w_scale = taming_scale(rw, re_2, im_2)?;
+            let (x, y) = parts(rw, z)?;
+            let z_scale = taming_scale(rw, x, y)?;
+            let (x, y) = parts(rw, w)?;
+            let w_scale = taming_scale(rw, x, y)?;
             let (a, b) = scaled_parts(rw, z, z_scale)?;
-            let (c, d) = scaled_parts_v2(rw, w, w_scale)?;
-            let absf = rw.op("math.absf").operands([c]).result(c.ty())?;
-            let absf_2 = rw.op("math.absf").operands([d]).result(d.ty())?;
-            let steep = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([absf, absf_2])
-                .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
-            let large = rw.op("arith.select").operands([steep, d, c]).result(d.ty())?;
-            let small = rw.op("arith.select").operands([steep, c, d]).result(c.ty())?;
-            let first = rw.op("arith.select").operands([steep, b, a]).result(b.ty())?;
-            let second = rw.op("arith.select").operands([steep, a, b]).result(a.ty())?;
-            let absf_3 = rw.op("math.absf").operands([small]).result(small.ty())?;
-            let constant = rw.constant_like("arith.constant", f64::INFINITY, absf_3)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([absf_3, constant])
-                .result(absf_3.ty().with_elem(rw.ty("i1")?)?)?;
-            let divf = rw.op("arith.divf").operands([small, large]).result(small.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", 0.0, divf)?;
-            let slope = rw
-                .op("arith.select")
-                .operands([cmpf, constant_2, divf])
-                .result(constant_2.ty())?;
-            let constant_3 = rw.constant_like("arith.constant", 0.0, small)?;
-            let cmpf_2 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([small, constant_3])
-                .result(small.ty().with_elem(rw.ty("i1")?)?)?;
-            let ratio = rw
-                .op("arith.select")
-                .operands([cmpf_2, small, slope])
-                .result(small.ty())?;
-            let constant_4 = rw.constant_like("arith.constant", 0.0, ratio)?;
-            let cmpf_3 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([ratio, constant_4])
-                .result(ratio.ty().with_elem(rw.ty("i1")?)?)?;
-            let mulf = rw.op("arith.mulf").operands([small, ratio]).result(small.ty())?;
-            let addf = rw.op("arith.addf").operands([large, mulf]).result(large.ty())?;
-            let divisor = rw
-                .op("arith.select")
-                .operands([cmpf_3, large, addf])
-                .result(large.ty())?;
-            let constant_5 = rw.constant_like("arith.constant", 0.0, ratio)?;
-            let cmpf_4 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([ratio, constant_5])
-                .result(ratio.ty().with_elem(rw.ty("i1")?)?)?;
-            let mulf_2 = rw.op("arith.mulf").operands([first, ratio]).result(first.ty())?;
-            let constant_6 = rw.constant_like("arith.constant", 0.0, mulf_2)?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpf_4, constant_6, mulf_2])
-                .result(constant_6.ty())?;
-            let subf = rw.op("arith.subf").operands([second, select]).result(second.ty())?;
-            let across = rw.op("arith.divf").operands([subf, divisor]).result(subf.ty())?;
-            let constant_7 = rw.constant_like("arith.constant", 0.0, ratio)?;
-            let cmpf_5 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([ratio, constant_7])
-                .result(ratio.ty().with_elem(rw.ty("i1")?)?)?;
-            let mulf_3 = rw.op("arith.mulf").operands([second, ratio]).result(second.ty())?;
-            let constant_8 = rw.constant_like("arith.constant", 0.0, mulf_3)?;
-            let select_2 = rw
-                .op("arith.select")
-                .operands([cmpf_5, constant_8, mulf_3])
-                .result(constant_8.ty())?;
-            let addf_2 = rw.op("arith.addf").operands([first, select_2]).result(first.ty())?;
-            let part = rw.op("arith.divf").operands([addf_2, divisor]).result(addf_2.ty())?;
-            let negf = rw.op("arith.negf").operands([across]).result(across.ty())?;
-            let part_2 = rw
-                .op("arith.select")
-                .operands([steep, negf, across])
-                .result(negf.ty())?;
-            let scale = rw
-                .op("arith.divf")
-                .operands([w_scale, z_scale])
-                .result(w_scale.ty())?;
-            let mulf_4 = rw.op("arith.mulf").operands([part, scale]).result(part.ty())?;
-            let mulf_5 = rw.op("arith.mulf").operands([part_2, scale]).result(part_2.ty())?;
-            let create = rw
-                .op("complex.create")
-                .operands([mulf_4, mulf_5])
-                .result(mulf_4.ty().complex()?)?;
-            rw.replace([create])
+            let (c, d) = scaled_parts(rw, w, w_scale)?;
+            let steep = below(rw, fabs(rw, c)?, fabs(rw, d)?)?;
+            let large = pick(rw, steep, d, c)?;
+            let small = pick(rw, steep, c, d)?;
+            let first = pick(rw, steep, b, a)?;
+            let second = pick(rw, steep, a, b)?;
+            let equals_a = fabs(rw, small)?;
+            let equals_b = rw.constant_like("arith.constant", f64::INFINITY, equals_a)?;
+            let condition = equals(rw, equals_a, equals_b)?;
+            let otherwise = fdiv(rw, small, large)?;
+            let then = rw.constant_like("arith.constant", 0.0, otherwise)?;
+            let slope = pick(rw, condition, then, otherwise)?;
+            let equals_b = rw.constant_like("arith.constant", 0.0, small)?;
+            let ratio = pick(rw, equals(rw, small, equals_b)?, small, slope)?;
+            let equals_b = rw.constant_like("arith.constant", 0.0, ratio)?;
+            let condition = equals(rw, ratio, equals_b)?;
+            let fadd_b = fmul(rw, small, ratio)?;
+            let divisor = pick(rw, condition, large, fadd(rw, large, fadd_b)?)?;
+            let equals_b = rw.constant_like("arith.constant", 0.0, ratio)?;
+            let condition = equals(rw, ratio, equals_b)?;
+            let otherwise = fmul(rw, first, ratio)?;
+            let then = rw.constant_like("arith.constant", 0.0, otherwise)?;
+            let fsub_b = pick(rw, condition, then, otherwise)?;
+            let across = fdiv(rw, fsub(rw, second, fsub_b)?, divisor)?;
+            let equals_b = rw.constant_like("arith.constant", 0.0, ratio)?;
+            let condition = equals(rw, ratio, equals_b)?;
+            let otherwise = fmul(rw, second, ratio)?;
+            let then = rw.constant_like("arith.constant", 0.0, otherwise)?;
+            let fadd_b = pick(rw, condition, then, otherwise)?;
+            let part = fdiv(rw, fadd(rw, first, fadd_b)?, divisor)?;
+            let part_2 = pick(rw, steep, fneg(rw, across)?, across)?;
+            let scale = fdiv(rw, w_scale, z_scale)?;
+            let x = fmul(rw, part, scale)?;
+            rw.replace([from_parts(rw, x, fmul(rw, part_2, scale)?)?])
         }
     }
 
@@ -580,31 +415,21 @@ pub mod expand_complex {
             Rule::new("Sign", "complex.sign").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let has_fma = self.has_fma;
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let (re, im) = parts_v2(rw, z)?;
-            let select = taming_scale(rw, re, im)?;
-            let (x, y) = scaled_parts_v3(rw, z, select)?;
-            let size = hypot(rw, x, y, has_fma)?;
-            let constant = rw.constant_like("arith.constant", 0.0, size)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([size, constant])
-                .result(size.ty().with_elem(rw.ty("i1")?)?)?;
-            let constant_2 = rw.constant_like("arith.constant", 1.0, size)?;
-            let divisor = rw
-                .op("arith.select")
-                .operands([cmpf, constant_2, size])
-                .result(constant_2.ty())?;
-            let divf = rw.op("arith.divf").operands([x, divisor]).result(x.ty())?;
-            let divf_2 = rw.op("arith.divf").operands([y, divisor]).result(y.ty())?;
-            let create = rw
-                .op("complex.create")
-                .operands([divf, divf_2])
-                .result(divf.ty().complex()?)?;
-            rw.replace([create])
+            let (taming_scale_x, taming_scale_y) = parts(rw, z)?;
+            let (x, y) = scaled_parts(
+                rw,
+                z,
+                taming_scale(rw, taming_scale_x, taming_scale_y)?,
+            )?;
+            let size = hypot(rw, x, y, self.has_fma)?;
+            let b = rw.constant_like("arith.constant", 0.0, size)?;
+            let condition = equals(rw, size, b)?;
+            let then = rw.constant_like("arith.constant", 1.0, size)?;
+            let divisor = pick(rw, condition, then, size)?;
+            let from_parts_x = fdiv(rw, x, divisor)?;
+            rw.replace([from_parts(rw, from_parts_x, fdiv(rw, y, divisor)?)?])
         }
     }
 
@@ -623,16 +448,10 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let (x, y) = parts_v5(rw, z)?;
-            let cos = rw.op("math.cos").operands([y]).result(y.ty())?;
-            let select = times_exp(rw, cos, x)?;
-            let sin = rw.op("math.sin").operands([y]).result(y.ty())?;
-            let select_2 = times_exp(rw, sin, x)?;
-            let create = rw
-                .op("complex.create")
-                .operands([select, select_2])
-                .result(select.ty().complex()?)?;
-            rw.replace([create])
+            let (x, y) = parts(rw, z)?;
+            let from_parts_x = times_exp(rw, rw.build("math.cos", &[y], y.ty())?, x)?;
+            let from_parts_y = times_exp(rw, rw.build("math.sin", &[y], y.ty())?, x)?;
+            rw.replace([from_parts(rw, from_parts_x, from_parts_y)?])
         }
     }
 
@@ -655,49 +474,25 @@ pub mod expand_complex {
             Rule::new("Expm1", "complex.expm1").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let has_fma = self.has_fma;
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let (x, y) = parts_v5(rw, z)?;
-            let cosine = rw.op("math.cos").operands([y]).result(y.ty())?;
-            let constant = rw.constant_like("arith.constant", 0.5, y)?;
-            let mulf = rw.op("arith.mulf").operands([y, constant]).result(y.ty())?;
-            let half_sine = rw.op("math.sin").operands([mulf]).result(mulf.ty())?;
-            let expm1 = rw.op("math.expm1").operands([x]).result(x.ty())?;
-            let mulf_2 = rw
-                .op("arith.mulf")
-                .operands([half_sine, half_sine])
-                .result(half_sine.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", -2.0, mulf_2)?;
-            let mulf_3 = rw
-                .op("arith.mulf")
-                .operands([mulf_2, constant_2])
-                .result(expm1.ty())?;
-            let near = multiply_add_v2(rw, expm1, cosine, mulf_3, has_fma)?;
-            let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-            let constant_3 = rw.constant_like("arith.constant", 1.0, absf)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([absf, constant_3])
-                .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
-            let select = times_exp(rw, cosine, x)?;
-            let constant_4 = rw.constant_like("arith.constant", 1.0, select)?;
-            let subf = rw
-                .op("arith.subf")
-                .operands([select, constant_4])
-                .result(select.ty())?;
-            let select_2 = rw
-                .op("arith.select")
-                .operands([cmpf, near, subf])
-                .result(near.ty())?;
-            let sin = rw.op("math.sin").operands([y]).result(y.ty())?;
-            let select_3 = times_exp(rw, sin, x)?;
-            let create = rw
-                .op("complex.create")
-                .operands([select_2, select_3])
-                .result(select_2.ty().complex()?)?;
-            rw.replace([create])
+            let (x, y) = parts(rw, z)?;
+            let cosine = rw.build("math.cos", &[y], y.ty())?;
+            let operand = fmul(rw, y, rw.constant_like("arith.constant", 0.5, y)?)?;
+            let half_sine = rw.build("math.sin", &[operand], operand.ty())?;
+            let expm1 = rw.build("math.expm1", &[x], x.ty())?;
+            let a = fmul(rw, half_sine, half_sine)?;
+            let b = rw.constant_like("arith.constant", -2.0, a)?;
+            let c = fmul(rw, a, b)?;
+            let near = mad(rw, expm1, cosine, c, self.has_fma)?;
+            let a = fabs(rw, x)?;
+            let b = rw.constant_like("arith.constant", 1.0, a)?;
+            let condition = below(rw, a, b)?;
+            let a = times_exp(rw, cosine, x)?;
+            let b = rw.constant_like("arith.constant", 1.0, a)?;
+            let from_parts_x = pick(rw, condition, near, fsub(rw, a, b)?)?;
+            let from_parts_y = times_exp(rw, rw.build("math.sin", &[y], y.ty())?, x)?;
+            rw.replace([from_parts(rw, from_parts_x, from_parts_y)?])
         }
     }
 
@@ -713,17 +508,12 @@ pub mod expand_complex {
             Rule::new("Log", "complex.log").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let has_fma = self.has_fma;
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let (re, im) = parts_v2(rw, z)?;
-            let select = log_hypot(rw, re, im, has_fma)?;
-            let angle = rw.op("complex.angle").operands([z]).result(z.ty().real()?)?;
-            let create = rw
-                .op("complex.create")
-                .operands([select, angle])
-                .result(select.ty().complex()?)?;
-            rw.replace([create])
+            let (x, y) = parts(rw, z)?;
+            let x = log_hypot(rw, x, y, self.has_fma)?;
+            let angle = rw.build("complex.angle", &[z], z.ty().real()?)?;
+            rw.replace([from_parts(rw, x, angle)?])
         }
     }
 
@@ -747,45 +537,26 @@ pub mod expand_complex {
             Rule::new("Log1p", "complex.log1p").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let has_fma = self.has_fma;
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let (x, y) = parts_v5(rw, z)?;
-            let constant = rw.constant_like("arith.constant", 1.0, x)?;
-            let shifted = rw.op("arith.addf").operands([x, constant]).result(x.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", 2.0, x)?;
-            let addf = rw.op("arith.addf").operands([x, constant_2]).result(x.ty())?;
-            let mulf = rw.op("arith.mulf").operands([y, y]).result(x.ty())?;
-            let chosen = multiply_add_v2(rw, x, addf, mulf, has_fma)?;
-            let log1p = rw.op("math.log1p").operands([chosen]).result(chosen.ty())?;
-            let constant_3 = rw.constant_like("arith.constant", 0.5, log1p)?;
-            let near = rw.op("arith.mulf").operands([log1p, constant_3]).result(log1p.ty())?;
-            let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-            let constant_4 = rw.constant_like("arith.constant", 0.5, absf)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([absf, constant_4])
-                .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
-            let absf_2 = rw.op("math.absf").operands([y]).result(y.ty())?;
-            let constant_5 = rw.constant_like("arith.constant", 2.0, absf_2)?;
-            let cmpf_2 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([absf_2, constant_5])
-                .result(absf_2.ty().with_elem(rw.ty("i1")?)?)?;
-            let is_near = rw.op("arith.andi").operands([cmpf, cmpf_2]).result(cmpf.ty())?;
-            let select = log_hypot(rw, shifted, y, has_fma)?;
-            let select_2 = rw
-                .op("arith.select")
-                .operands([is_near, near, select])
-                .result(near.ty())?;
-            let atan2 = rw.op("math.atan2").operands([y, shifted]).result(y.ty())?;
-            let create = rw
-                .op("complex.create")
-                .operands([select_2, atan2])
-                .result(select_2.ty().complex()?)?;
-            rw.replace([create])
+            let (x, y) = parts(rw, z)?;
+            let shifted = fadd(rw, x, rw.constant_like("arith.constant", 1.0, x)?)?;
+            let b = fadd(rw, x, rw.constant_like("arith.constant", 2.0, x)?)?;
+            let operand = mad(rw, x, b, fmul(rw, y, y)?, self.has_fma)?;
+            let log1p = rw.build("math.log1p", &[operand], operand.ty())?;
+            let b = rw.constant_like("arith.constant", 0.5, log1p)?;
+            let near = fmul(rw, log1p, b)?;
+            let a = fabs(rw, x)?;
+            let b = rw.constant_like("arith.constant", 0.5, a)?;
+            let lhs = below(rw, a, b)?;
+            let a = fabs(rw, y)?;
+            let b = rw.constant_like("arith.constant", 2.0, a)?;
+            let rhs = below(rw, a, b)?;
+            let is_near = rw.build("arith.andi", &[lhs, rhs], lhs.ty())?;
+            let otherwise = log_hypot(rw, shifted, y, self.has_fma)?;
+            let from_parts_x = pick(rw, is_near, near, otherwise)?;
+            let atan2 = rw.build("math.atan2", &[y, shifted], y.ty())?;
+            rw.replace([from_parts(rw, from_parts_x, atan2)?])
         }
     }
 
@@ -814,92 +585,36 @@ pub mod expand_complex {
             Rule::new("Sqrt", "complex.sqrt").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let has_fma = self.has_fma;
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let (x, y) = parts_v5(rw, z)?;
-            let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-            let absf_2 = rw.op("math.absf").operands([y]).result(y.ty())?;
-            let addf = rw.op("arith.addf").operands([absf, absf_2]).result(absf.ty())?;
-            let constant = rw.constant_like("arith.constant", 1.0, addf)?;
-            let large = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                .operands([addf, constant])
-                .result(addf.ty().with_elem(rw.ty("i1")?)?)?;
-            let constant_2 = rw.constant_like("arith.constant", 0.125, x)?;
-            let constant_3 = rw
-                .constant_like("arith.constant", 5.764607523034235e17, constant_2)?;
-            let scale = rw
-                .op("arith.select")
-                .operands([large, constant_2, constant_3])
-                .result(constant_2.ty())?;
-            let absf_3 = rw.op("math.absf").operands([x]).result(x.ty())?;
-            let scaled_x = rw
-                .op("arith.mulf")
-                .operands([absf_3, scale])
-                .result(absf_3.ty())?;
-            let mulf = rw.op("arith.mulf").operands([y, scale]).result(y.ty())?;
-            let select = hypot(rw, scaled_x, mulf, has_fma)?;
-            let addf_2 = rw
-                .op("arith.addf")
-                .operands([scaled_x, select])
-                .result(scaled_x.ty())?;
-            let root = rw.op("math.sqrt").operands([addf_2]).result(addf_2.ty())?;
-            let constant_4 = rw.constant_like("arith.constant", 2.0, root)?;
-            let constant_5 = rw
-                .constant_like("arith.constant", 9.313225746154785e-10, constant_4)?;
-            let select_2 = rw
-                .op("arith.select")
-                .operands([large, constant_4, constant_5])
-                .result(constant_4.ty())?;
-            let t = rw.op("arith.mulf").operands([root, select_2]).result(root.ty())?;
-            let constant_6 = rw.constant_like("arith.constant", 0.0, t)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([t, constant_6])
-                .result(t.ty().with_elem(rw.ty("i1")?)?)?;
-            let absf_4 = rw.op("math.absf").operands([y]).result(y.ty())?;
-            let constant_7 = rw.constant_like("arith.constant", f64::INFINITY, absf_4)?;
-            let cmpf_2 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([absf_4, constant_7])
-                .result(absf_4.ty().with_elem(rw.ty("i1")?)?)?;
-            let absf_5 = rw.op("math.absf").operands([y]).result(y.ty())?;
-            let addf_3 = rw.op("arith.addf").operands([t, t]).result(t.ty())?;
-            let divf = rw.op("arith.divf").operands([absf_5, addf_3]).result(absf_5.ty())?;
-            let constant_8 = rw.constant_like("arith.constant", f64::INFINITY, divf)?;
-            let select_3 = rw
-                .op("arith.select")
-                .operands([cmpf_2, constant_8, divf])
-                .result(constant_8.ty())?;
-            let constant_9 = rw.constant_like("arith.constant", 0.0, select_3)?;
-            let other = rw
-                .op("arith.select")
-                .operands([cmpf, constant_9, select_3])
-                .result(constant_9.ty())?;
-            let constant_10 = rw.constant_like("arith.constant", 0.0, x)?;
-            let left = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([x, constant_10])
-                .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-            let select_4 = rw
-                .op("arith.select")
-                .operands([left, other, t])
-                .result(other.ty())?;
-            let select_5 = rw.op("arith.select").operands([left, t, other]).result(t.ty())?;
-            let copysign = rw
-                .op("math.copysign")
-                .operands([select_5, y])
-                .result(select_5.ty())?;
-            let create = rw
-                .op("complex.create")
-                .operands([select_4, copysign])
-                .result(select_4.ty().complex()?)?;
-            rw.replace([create])
+            let (x, y) = parts(rw, z)?;
+            let a = fadd(rw, fabs(rw, x)?, fabs(rw, y)?)?;
+            let b = rw.constant_like("arith.constant", 1.0, a)?;
+            let large = above(rw, a, b)?;
+            let then = rw.constant_like("arith.constant", 0.125, x)?;
+            let otherwise = rw.constant_like("arith.constant", 5.764607523034235e17, then)?;
+            let scale = pick(rw, large, then, otherwise)?;
+            let scaled_x = fmul(rw, fabs(rw, x)?, scale)?;
+            let b = hypot(rw, scaled_x, fmul(rw, y, scale)?, self.has_fma)?;
+            let operand = fadd(rw, scaled_x, b)?;
+            let root = rw.build("math.sqrt", &[operand], operand.ty())?;
+            let then = rw.constant_like("arith.constant", 2.0, root)?;
+            let otherwise = rw.constant_like("arith.constant", 9.313225746154785e-10, then)?;
+            let t = fmul(rw, root, pick(rw, large, then, otherwise)?)?;
+            let condition = equals(rw, t, rw.constant_like("arith.constant", 0.0, t)?)?;
+            let a = fabs(rw, y)?;
+            let b = rw.constant_like("arith.constant", f64::INFINITY, a)?;
+            let pick_condition = equals(rw, a, b)?;
+            let otherwise = fdiv(rw, fabs(rw, y)?, fadd(rw, t, t)?)?;
+            let then = rw.constant_like("arith.constant", f64::INFINITY, otherwise)?;
+            let otherwise = pick(rw, pick_condition, then, otherwise)?;
+            let then = rw.constant_like("arith.constant", 0.0, otherwise)?;
+            let other = pick(rw, condition, then, otherwise)?;
+            let left = below(rw, x, rw.constant_like("arith.constant", 0.0, x)?)?;
+            let from_parts_x = pick(rw, left, other, t)?;
+            let lhs = pick(rw, left, t, other)?;
+            let copysign = rw.build("math.copysign", &[lhs, y], lhs.ty())?;
+            rw.replace([from_parts(rw, from_parts_x, copysign)?])
         }
     }
 
@@ -917,14 +632,11 @@ pub mod expand_complex {
             let [z] = exactly(op.operands())?;
             let t = z.ty();
             op.usual_types(&[])?;
-            let constant = rw.constant("arith.constant", 1.0, t.real()?)?;
-            let constant_2 = rw.constant("arith.constant", 0.0, t.real()?)?;
-            let create = rw
-                .op("complex.create")
-                .operands([constant, constant_2])
-                .result(constant.ty().complex()?)?;
-            let sqrt = rw.op("complex.sqrt").operands([z]).result(z.ty())?;
-            let div = rw.op("complex.div").operands([create, sqrt]).result(create.ty())?;
+            let x = rw.constant("arith.constant", 1.0, t.real()?)?;
+            let y = rw.constant("arith.constant", 0.0, t.real()?)?;
+            let lhs = from_parts(rw, x, y)?;
+            let sqrt = rw.build("complex.sqrt", &[z], z.ty())?;
+            let div = rw.build("complex.div", &[lhs, sqrt], lhs.ty())?;
             rw.replace([div])
         }
     }
@@ -949,49 +661,14 @@ pub mod expand_complex {
             let [z, w] = exactly(op.operands())?;
             ensure(z.ty() == rw.ty("complex<f32>")?, "a type is not `complex<f32>`")?;
             op.usual_types(&[])?;
-            let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-            let extf = rw
-                .op("arith.extf")
-                .operands([re])
-                .result(re.ty().with_elem(rw.ty("f64")?)?)?;
-            let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-            let extf_2 = rw
-                .op("arith.extf")
-                .operands([im])
-                .result(im.ty().with_elem(rw.ty("f64")?)?)?;
-            let create = rw
-                .op("complex.create")
-                .operands([extf, extf_2])
-                .result(extf.ty().complex()?)?;
-            let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-            let extf_3 = rw
-                .op("arith.extf")
-                .operands([re_2])
-                .result(re_2.ty().with_elem(rw.ty("f64")?)?)?;
-            let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-            let extf_4 = rw
-                .op("arith.extf")
-                .operands([im_2])
-                .result(im_2.ty().with_elem(rw.ty("f64")?)?)?;
-            let create_2 = rw
-                .op("complex.create")
-                .operands([extf_3, extf_4])
-                .result(extf_3.ty().complex()?)?;
-            let pow = rw.op("complex.pow").operands([create, create_2]).result(create.ty())?;
-            let (re_3, im_3) = parts_v2(rw, pow)?;
-            let truncf = rw
-                .op("arith.truncf")
-                .operands([re_3])
-                .result(re_3.ty().with_elem(rw.ty("f32")?)?)?;
-            let truncf_2 = rw
-                .op("arith.truncf")
-                .operands([im_3])
-                .result(im_3.ty().with_elem(rw.ty("f32")?)?)?;
-            let create_3 = rw
-                .op("complex.create")
-                .operands([truncf, truncf_2])
-                .result(truncf.ty().complex()?)?;
-            rw.replace([create_3])
+            let x = as_double(rw, re(rw, z)?)?;
+            let lhs = from_parts(rw, x, as_double(rw, im(rw, z)?)?)?;
+            let x = as_double(rw, re(rw, w)?)?;
+            let rhs = from_parts(rw, x, as_double(rw, im(rw, w)?)?)?;
+            let pow = rw.build("complex.pow", &[lhs, rhs], lhs.ty())?;
+            let (double, as_single_double) = parts(rw, pow)?;
+            let x = as_single(rw, double)?;
+            rw.replace([from_parts(rw, x, as_single(rw, as_single_double)?)?])
         }
     }
 
@@ -1015,40 +692,23 @@ pub mod expand_complex {
             let [z, w] = exactly(op.operands())?;
             let t = z.ty();
             op.usual_types(&[])?;
-            let constant = rw.constant("arith.constant", 0.0, t.real()?)?;
-            let constant_2 = rw.constant("arith.constant", 0.0, t.real()?)?;
-            let zero = rw
-                .op("complex.create")
-                .operands([constant, constant_2])
-                .result(constant.ty().complex()?)?;
-            let eq = rw.op("complex.eq").operands([z, zero]).result(rw.ty("i1")?)?;
-            let re = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-            let constant_3 = rw.constant_like("arith.constant", 0.0, re)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                .operands([re, constant_3])
-                .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-            let vanishes = rw.op("arith.andi").operands([eq, cmpf]).result(eq.ty())?;
-            let log = rw.op("complex.log").operands([z]).result(z.ty())?;
-            let mul = rw.op("complex.mul").operands([w, log]).result(w.ty())?;
-            let exp = rw.op("complex.exp").operands([mul]).result(mul.ty())?;
-            let power = rw
-                .op("arith.select")
-                .operands([vanishes, zero, exp])
-                .result(zero.ty())?;
-            let eq_2 = rw.op("complex.eq").operands([w, zero]).result(rw.ty("i1")?)?;
-            let constant_4 = rw.constant("arith.constant", 1.0, t.real()?)?;
-            let constant_5 = rw.constant("arith.constant", 0.0, t.real()?)?;
-            let create = rw
-                .op("complex.create")
-                .operands([constant_4, constant_5])
-                .result(constant_4.ty().complex()?)?;
-            let select = rw
-                .op("arith.select")
-                .operands([eq_2, create, power])
-                .result(create.ty())?;
-            rw.replace([select])
+            let x = rw.constant("arith.constant", 0.0, t.real()?)?;
+            let y = rw.constant("arith.constant", 0.0, t.real()?)?;
+            let zero = from_parts(rw, x, y)?;
+            let eq = rw.build("complex.eq", &[z, zero], rw.ty("i1")?)?;
+            let a = re(rw, w)?;
+            let b = rw.constant_like("arith.constant", 0.0, a)?;
+            let rhs = above(rw, a, b)?;
+            let vanishes = rw.build("arith.andi", &[eq, rhs], eq.ty())?;
+            let log = rw.build("complex.log", &[z], z.ty())?;
+            let mul = rw.build("complex.mul", &[w, log], w.ty())?;
+            let exp = rw.build("complex.exp", &[mul], mul.ty())?;
+            let power = pick(rw, vanishes, zero, exp)?;
+            let eq = rw.build("complex.eq", &[w, zero], rw.ty("i1")?)?;
+            let x = rw.constant("arith.constant", 1.0, t.real()?)?;
+            let y = rw.constant("arith.constant", 0.0, t.real()?)?;
+            let then = from_parts(rw, x, y)?;
+            rw.replace([pick(rw, eq, then, power)?])
         }
     }
 
@@ -1066,14 +726,10 @@ pub mod expand_complex {
             let [z, n] = exactly(op.operands())?;
             let t = z.ty();
             op.usual_types(&[])?;
-            let sitofp = rw.op("arith.sitofp").operands([n]).result(t.real()?)?;
-            let constant = rw.constant("arith.constant", 0.0, t.real()?)?;
-            let create = rw
-                .op("complex.create")
-                .operands([sitofp, constant])
-                .result(sitofp.ty().complex()?)?;
-            let pow = rw.op("complex.pow").operands([z, create]).result(z.ty())?;
-            rw.replace([pow])
+            let sitofp = rw.build("arith.sitofp", &[n], t.real()?)?;
+            let y = rw.constant("arith.constant", 0.0, t.real()?)?;
+            let rhs = from_parts(rw, sitofp, y)?;
+            rw.replace([rw.build("complex.pow", &[z, rhs], z.ty())?])
         }
     }
 
@@ -1090,17 +746,13 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-            let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-            let sin = rw.op("math.sin").operands([re]).result(re.ty())?;
-            let re_2 = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-            let cos = rw.op("math.cos").operands([re_2]).result(re_2.ty())?;
-            let (select, select_2) = times_cosh_and_sinh(rw, im, sin, cos)?;
-            let create = rw
-                .op("complex.create")
-                .operands([select, select_2])
-                .result(select.ty().complex()?)?;
-            rw.replace([create])
+            let x = im(rw, z)?;
+            let operand = re(rw, z)?;
+            let sin = rw.build("math.sin", &[operand], operand.ty())?;
+            let operand = re(rw, z)?;
+            let cos = rw.build("math.cos", &[operand], operand.ty())?;
+            let (x, y) = times_cosh_and_sinh(rw, x, sin, cos)?;
+            rw.replace([from_parts(rw, x, y)?])
         }
     }
 
@@ -1117,18 +769,13 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-            let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-            let cos = rw.op("math.cos").operands([re]).result(re.ty())?;
-            let re_2 = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-            let sin = rw.op("math.sin").operands([re_2]).result(re_2.ty())?;
-            let negf = rw.op("arith.negf").operands([sin]).result(sin.ty())?;
-            let (select, select_2) = times_cosh_and_sinh(rw, im, cos, negf)?;
-            let create = rw
-                .op("complex.create")
-                .operands([select, select_2])
-                .result(select.ty().complex()?)?;
-            rw.replace([create])
+            let x = im(rw, z)?;
+            let operand = re(rw, z)?;
+            let cos = rw.build("math.cos", &[operand], operand.ty())?;
+            let operand = re(rw, z)?;
+            let sin = rw.build("math.sin", &[operand], operand.ty())?;
+            let (x, y) = times_cosh_and_sinh(rw, x, cos, fneg(rw, sin)?)?;
+            rw.replace([from_parts(rw, x, y)?])
         }
     }
 
@@ -1144,16 +791,11 @@ pub mod expand_complex {
             Rule::new("Tanh", "complex.tanh").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let has_fma = self.has_fma;
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let (re, im) = parts_v2(rw, z)?;
-            let (select, select_2) = tanh_parts(rw, re, im, has_fma)?;
-            let create = rw
-                .op("complex.create")
-                .operands([select, select_2])
-                .result(select.ty().complex()?)?;
-            rw.replace([create])
+            let (x, y) = parts(rw, z)?;
+            let (x, y) = tanh_parts(rw, x, y, self.has_fma)?;
+            rw.replace([from_parts(rw, x, y)?])
         }
     }
 
@@ -1174,17 +816,10 @@ pub mod expand_complex {
             Rule::new("Tan", "complex.tan").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let has_fma = self.has_fma;
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-            let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-            let (imaginary, real) = tanh_parts_v2(rw, im, re, has_fma)?;
-            let create = rw
-                .op("complex.create")
-                .operands([real, imaginary])
-                .result(real.ty().complex()?)?;
-            rw.replace([create])
+            let (imaginary, real) = tanh_parts(rw, im(rw, z)?, re(rw, z)?, self.has_fma)?;
+            rw.replace([from_parts(rw, real, imaginary)?])
         }
     }
 
@@ -1207,648 +842,78 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [y, x] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let mul = rw.op("complex.mul").operands([x, x]).result(x.ty())?;
-            let mul_2 = rw.op("complex.mul").operands([y, y]).result(y.ty())?;
-            let add = rw.op("complex.add").operands([mul, mul_2]).result(mul.ty())?;
-            let length = rw.op("complex.sqrt").operands([add]).result(add.ty())?;
-            let re = rw.op("complex.re").operands([x]).result(x.ty().real()?)?;
-            let im = rw.op("complex.im").operands([y]).result(y.ty().real()?)?;
-            let subf = rw.op("arith.subf").operands([re, im]).result(re.ty())?;
-            let im_2 = rw.op("complex.im").operands([x]).result(x.ty().real()?)?;
-            let re_2 = rw.op("complex.re").operands([y]).result(y.ty().real()?)?;
-            let addf = rw.op("arith.addf").operands([im_2, re_2]).result(im_2.ty())?;
-            let turned = rw
-                .op("complex.create")
-                .operands([subf, addf])
-                .result(subf.ty().complex()?)?;
-            let div = rw.op("complex.div").operands([turned, length]).result(turned.ty())?;
-            let logarithm = rw.op("complex.log").operands([div]).result(div.ty())?;
-            let im_3 = rw
-                .op("complex.im")
-                .operands([logarithm])
-                .result(logarithm.ty().real()?)?;
-            let re_3 = rw
-                .op("complex.re")
-                .operands([logarithm])
-                .result(logarithm.ty().real()?)?;
-            let negf = rw.op("arith.negf").operands([re_3]).result(re_3.ty())?;
-            let create = rw
-                .op("complex.create")
-                .operands([im_3, negf])
-                .result(im_3.ty().complex()?)?;
-            rw.replace([create])
+            let mul = rw.build("complex.mul", &[x, x], x.ty())?;
+            let rhs = rw.build("complex.mul", &[y, y], y.ty())?;
+            let add = rw.build("complex.add", &[mul, rhs], mul.ty())?;
+            let length = rw.build("complex.sqrt", &[add], add.ty())?;
+            let from_parts_x = fsub(rw, re(rw, x)?, im(rw, y)?)?;
+            let turned = from_parts(rw, from_parts_x, fadd(rw, im(rw, x)?, re(rw, y)?)?)?;
+            let div = rw.build("complex.div", &[turned, length], turned.ty())?;
+            let logarithm = rw.build("complex.log", &[div], div.ty())?;
+            let from_parts_x = im(rw, logarithm)?;
+            let a = re(rw, logarithm)?;
+            rw.replace([from_parts(rw, from_parts_x, fneg(rw, a)?)?])
         }
     }
 
-    fn either_is_infinite<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let constant = rw.constant_like("arith.constant", f64::INFINITY, absf)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([absf, constant])
-            .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
-        let absf_2 = rw.op("math.absf").operands([y]).result(y.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", f64::INFINITY, absf_2)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([absf_2, constant_2])
-            .result(absf_2.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.ori").operands([cmpf, cmpf_2]).result(cmpf.ty())
-    }
-
-    /// sqrt(x^2 + y^2). An infinite part wins over NaN.
-    fn hypot<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        let (large, small) = ordered_magnitudes(rw, x, y)?;
-        let ratio = magnitude_ratio(rw, large, small)?;
-        let ori = either_is_infinite(rw, x, y)?;
-        let constant = rw.constant_like("arith.constant", 1.0, ratio)?;
-        let chosen = multiply_add(rw, ratio, constant, has_fma)?;
-        let sqrt = rw.op("math.sqrt").operands([chosen]).result(chosen.ty())?;
-        let mulf = rw.op("arith.mulf").operands([large, sqrt]).result(large.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", f64::INFINITY, mulf)?;
-        rw.op("arith.select").operands([ori, constant_2, mulf]).result(constant_2.ty())
-    }
-
-    /// log sqrt(x^2 + y^2). Near the unit circle it is log1p(x^2 - 1 + y^2) / 2, which cancels less.
-    fn log_hypot<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        let (large, small) = ordered_magnitudes(rw, x, y)?;
-        let ratio = magnitude_ratio(rw, large, small)?;
-        let constant = rw.constant_like("arith.constant", 0.5, large)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-            .operands([large, constant])
-            .result(large.ty().with_elem(rw.ty("i1")?)?)?;
-        let constant_2 = rw.constant_like("arith.constant", 2.0, large)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-            .operands([large, constant_2])
-            .result(large.ty().with_elem(rw.ty("i1")?)?)?;
-        let near = rw.op("arith.andi").operands([cmpf, cmpf_2]).result(cmpf.ty())?;
-        let constant_3 = rw.constant_like("arith.constant", 1.0, large)?;
-        let subf = rw.op("arith.subf").operands([large, constant_3]).result(large.ty())?;
-        let constant_4 = rw.constant_like("arith.constant", 1.0, large)?;
-        let addf = rw.op("arith.addf").operands([large, constant_4]).result(subf.ty())?;
-        let mulf = rw.op("arith.mulf").operands([small, small]).result(subf.ty())?;
-        let chosen = multiply_add_v2(rw, subf, addf, mulf, has_fma)?;
-        let mulf_2 = rw.op("arith.mulf").operands([ratio, ratio]).result(ratio.ty())?;
-        let excess = rw
-            .op("arith.select")
-            .operands([near, chosen, mulf_2])
-            .result(chosen.ty())?;
-        let ori = either_is_infinite(rw, x, y)?;
-        let log1p = rw.op("math.log1p").operands([excess]).result(excess.ty())?;
-        let log = rw.op("math.log").operands([large]).result(large.ty())?;
-        let constant_5 = rw.constant_like("arith.constant", 0.0, log)?;
-        let select = rw
-            .op("arith.select")
-            .operands([near, constant_5, log])
-            .result(log1p.ty())?;
-        let constant_6 = rw.constant_like("arith.constant", 0.5, log1p)?;
-        let chosen_2 = multiply_add_v2(rw, log1p, constant_6, select, has_fma)?;
-        let constant_7 = rw.constant_like("arith.constant", f64::INFINITY, chosen_2)?;
-        rw.op("arith.select").operands([ori, constant_7, chosen_2]).result(constant_7.ty())
-    }
-
-    /// small / large, or 1 where both are 0 or both infinite.
-    fn magnitude_ratio<'r>(
-        rw: &Rewriter<'r>,
-        large: Value<'r>,
-        small: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([large, small])
-            .result(large.ty().with_elem(rw.ty("i1")?)?)?;
-        let divf = rw.op("arith.divf").operands([small, large]).result(small.ty())?;
-        let constant = rw.constant_like("arith.constant", 1.0, divf)?;
-        rw.op("arith.select").operands([cmpf, constant, divf]).result(constant.ty())
-    }
-
-    /// `$a * $b + $c`, rounded once where the chip can do that.
-    fn multiply_add<'r>(
-        rw: &Rewriter<'r>,
-        a: Value<'r>,
-        c: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if has_fma {
-                rw.op("math.fma").operands([a, a, c]).result(a.ty())?
-            } else {
-                let mulf = rw.op("arith.mulf").operands([a, a]).result(a.ty())?;
-                rw.op("arith.addf").operands([mulf, c]).result(mulf.ty())?
-            },
-        )
-    }
-
-    /// `$a * $b + $c`, rounded once where the chip can do that.
-    fn multiply_add_v2<'r>(
-        rw: &Rewriter<'r>,
-        a: Value<'r>,
-        b: Value<'r>,
-        c: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if has_fma {
-                rw.op("math.fma").operands([a, b, c]).result(a.ty())?
-            } else {
-                let mulf = rw.op("arith.mulf").operands([a, b]).result(a.ty())?;
-                rw.op("arith.addf").operands([mulf, c]).result(mulf.ty())?
-            },
-        )
-    }
-
-    /// The larger and the smaller magnitude. With a NaN, at least one of them is NaN.
-    fn ordered_magnitudes<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<(Value<'r>, Value<'r>)> {
-        let a = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let b = rw.op("math.absf").operands([y]).result(y.ty())?;
-        let swap = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-            .operands([a, b])
-            .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-        let large = rw.op("arith.select").operands([swap, b, a]).result(b.ty())?;
-        let small = rw.op("arith.select").operands([swap, a, b]).result(a.ty())?;
-        Ok((large, small))
-    }
-
-    fn parts<'r>(rw: &Rewriter<'r>, z: Value<'r>) -> Outcome<(Value<'r>, Value<'r>)> {
-        let part = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let part_2 = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        Ok((part, part_2))
-    }
-
-    fn parts_v2<'r>(rw: &Rewriter<'r>, z: Value<'r>) -> Outcome<(Value<'r>, Value<'r>)> {
-        let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        Ok((re, im))
-    }
-
-    fn parts_v3<'r>(rw: &Rewriter<'r>, z: Value<'r>) -> Outcome<(Value<'r>, Value<'r>)> {
-        let a = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let b = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        Ok((a, b))
-    }
-
-    fn parts_v4<'r>(rw: &Rewriter<'r>, z: Value<'r>) -> Outcome<(Value<'r>, Value<'r>)> {
-        let c = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let d = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        Ok((c, d))
-    }
-
-    fn parts_v5<'r>(rw: &Rewriter<'r>, z: Value<'r>) -> Outcome<(Value<'r>, Value<'r>)> {
-        let x = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let y = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        Ok((x, y))
-    }
-
-    fn scaled_parts<'r>(
-        rw: &Rewriter<'r>,
-        z: Value<'r>,
-        scale: Value<'r>,
-    ) -> Outcome<(Value<'r>, Value<'r>)> {
-        let (part, part_2) = parts(rw, z)?;
-        let a = rw.op("arith.mulf").operands([part, scale]).result(part.ty())?;
-        let b = rw.op("arith.mulf").operands([part_2, scale]).result(part_2.ty())?;
-        Ok((a, b))
-    }
-
-    fn scaled_parts_v2<'r>(
-        rw: &Rewriter<'r>,
-        z: Value<'r>,
-        scale: Value<'r>,
-    ) -> Outcome<(Value<'r>, Value<'r>)> {
-        let (part, part_2) = parts(rw, z)?;
-        let c = rw.op("arith.mulf").operands([part, scale]).result(part.ty())?;
-        let d = rw.op("arith.mulf").operands([part_2, scale]).result(part_2.ty())?;
-        Ok((c, d))
-    }
-
-    fn scaled_parts_v3<'r>(
-        rw: &Rewriter<'r>,
-        z: Value<'r>,
-        scale: Value<'r>,
-    ) -> Outcome<(Value<'r>, Value<'r>)> {
-        let (part, part_2) = parts(rw, z)?;
-        let x = rw.op("arith.mulf").operands([part, scale]).result(part.ty())?;
-        let y = rw.op("arith.mulf").operands([part_2, scale]).result(part_2.ty())?;
-        Ok((x, y))
-    }
-
-    /// A power of two that takes a number away from the ends of the range, so that sums of its parts stay normal.
-    fn taming_scale<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let absf_2 = rw.op("math.absf").operands([y]).result(y.ty())?;
-        let size = rw.op("arith.addf").operands([absf, absf_2]).result(absf.ty())?;
-        let constant = rw.constant_like("arith.constant", 7.888609052210118e-31, size)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-            .operands([size, constant])
-            .result(size.ty().with_elem(rw.ty("i1")?)?)?;
-        let constant_2 = rw.constant_like("arith.constant", 5.764607523034235e17, x)?;
-        let constant_3 = rw.constant_like("arith.constant", 1.0, constant_2)?;
-        let raised = rw
-            .op("arith.select")
-            .operands([cmpf, constant_2, constant_3])
-            .result(constant_2.ty())?;
-        let constant_4 = rw.constant_like("arith.constant", 1.2676506002282294e30, size)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-            .operands([size, constant_4])
-            .result(size.ty().with_elem(rw.ty("i1")?)?)?;
-        let constant_5 = rw.constant_like("arith.constant", 0.25, raised)?;
-        rw.op("arith.select").operands([cmpf_2, constant_5, raised]).result(constant_5.ty())
-    }
-
-    /// Kahan's formula, with t = tan y and s = sinh x. Past 20 the real part is 1 to the last bit.
-    fn tanh_parts<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<(Value<'r>, Value<'r>)> {
-        let t = rw.op("math.tan").operands([y]).result(y.ty())?;
-        let s = rw.op("math.sinh").operands([x]).result(x.ty())?;
-        let constant = rw.constant_like("arith.constant", 1.0, t)?;
-        let secant_square = multiply_add(rw, t, constant, has_fma)?;
-        let mulf = rw.op("arith.mulf").operands([s, s]).result(secant_square.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 1.0, secant_square)?;
-        let divisor = multiply_add_v2(rw, secant_square, mulf, constant_2, has_fma)?;
-        let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let constant_3 = rw.constant_like("arith.constant", 20.0, absf)?;
-        let far = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-            .operands([absf, constant_3])
-            .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
-        let cosh = rw.op("math.cosh").operands([x]).result(x.ty())?;
-        let mulf_2 = rw
-            .op("arith.mulf")
-            .operands([secant_square, cosh])
-            .result(secant_square.ty())?;
-        let mulf_3 = rw.op("arith.mulf").operands([mulf_2, s]).result(mulf_2.ty())?;
-        let real = rw.op("arith.divf").operands([mulf_3, divisor]).result(mulf_3.ty())?;
-        let constant_4 = rw.constant_like("arith.constant", 4.0, t)?;
-        let mulf_4 = rw.op("arith.mulf").operands([t, constant_4]).result(t.ty())?;
-        let divf = rw
-            .op("arith.divf")
-            .operands([mulf_4, secant_square])
-            .result(mulf_4.ty())?;
-        let absf_2 = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let constant_5 = rw.constant_like("arith.constant", -2.0, absf_2)?;
-        let mulf_5 = rw.op("arith.mulf").operands([absf_2, constant_5]).result(absf_2.ty())?;
-        let exp = rw.op("math.exp").operands([mulf_5]).result(mulf_5.ty())?;
-        let fading = rw.op("arith.mulf").operands([divf, exp]).result(divf.ty())?;
-        let constant_6 = rw.constant_like("arith.constant", 1.0, x)?;
-        let copysign = rw
-            .op("math.copysign")
-            .operands([constant_6, x])
-            .result(constant_6.ty())?;
-        let select = rw
-            .op("arith.select")
-            .operands([far, copysign, real])
-            .result(copysign.ty())?;
-        let divf_2 = rw.op("arith.divf").operands([t, divisor]).result(t.ty())?;
-        let select_2 = rw
-            .op("arith.select")
-            .operands([far, fading, divf_2])
-            .result(fading.ty())?;
-        Ok((select, select_2))
-    }
-
-    /// Kahan's formula, with t = tan y and s = sinh x. Past 20 the real part is 1 to the last bit.
-    fn tanh_parts_v2<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<(Value<'r>, Value<'r>)> {
-        let t = rw.op("math.tan").operands([y]).result(y.ty())?;
-        let s = rw.op("math.sinh").operands([x]).result(x.ty())?;
-        let constant = rw.constant_like("arith.constant", 1.0, t)?;
-        let secant_square = multiply_add(rw, t, constant, has_fma)?;
-        let mulf = rw.op("arith.mulf").operands([s, s]).result(secant_square.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 1.0, secant_square)?;
-        let divisor = multiply_add_v2(rw, secant_square, mulf, constant_2, has_fma)?;
-        let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let constant_3 = rw.constant_like("arith.constant", 20.0, absf)?;
-        let far = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-            .operands([absf, constant_3])
-            .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
-        let cosh = rw.op("math.cosh").operands([x]).result(x.ty())?;
-        let mulf_2 = rw
-            .op("arith.mulf")
-            .operands([secant_square, cosh])
-            .result(secant_square.ty())?;
-        let mulf_3 = rw.op("arith.mulf").operands([mulf_2, s]).result(mulf_2.ty())?;
-        let real = rw.op("arith.divf").operands([mulf_3, divisor]).result(mulf_3.ty())?;
-        let constant_4 = rw.constant_like("arith.constant", 4.0, t)?;
-        let mulf_4 = rw.op("arith.mulf").operands([t, constant_4]).result(t.ty())?;
-        let divf = rw
-            .op("arith.divf")
-            .operands([mulf_4, secant_square])
-            .result(mulf_4.ty())?;
-        let absf_2 = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let constant_5 = rw.constant_like("arith.constant", -2.0, absf_2)?;
-        let mulf_5 = rw.op("arith.mulf").operands([absf_2, constant_5]).result(absf_2.ty())?;
-        let exp = rw.op("math.exp").operands([mulf_5]).result(mulf_5.ty())?;
-        let fading = rw.op("arith.mulf").operands([divf, exp]).result(divf.ty())?;
-        let constant_6 = rw.constant_like("arith.constant", 1.0, x)?;
-        let copysign = rw
-            .op("math.copysign")
-            .operands([constant_6, x])
-            .result(constant_6.ty())?;
-        let imaginary = rw
-            .op("arith.select")
-            .operands([far, copysign, real])
-            .result(copysign.ty())?;
-        let divf_2 = rw.op("arith.divf").operands([t, divisor]).result(t.ty())?;
-        let real_2 = rw
-            .op("arith.select")
-            .operands([far, fading, divf_2])
-            .result(fading.ty())?;
-        Ok((imaginary, real_2))
-    }
-
-    /// `[$a cosh(x), $b sinh(x)]`
-    fn times_cosh_and_sinh<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        a: Value<'r>,
-        b: Value<'r>,
-    ) -> Outcome<(Value<'r>, Value<'r>)> {
-        let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let constant = rw.constant_like("arith.constant", 0.5, absf)?;
-        let mulf = rw.op("arith.mulf").operands([absf, constant]).result(absf.ty())?;
-        let root = rw.op("math.exp").operands([mulf]).result(mulf.ty())?;
-        let half = rw.constant_like("arith.constant", 0.5, x)?;
-        let cosh = rw.op("math.cosh").operands([x]).result(x.ty())?;
-        let select = times_huge(rw, a, cosh, root, half)?;
-        let sinh = rw.op("math.sinh").operands([x]).result(x.ty())?;
-        let copysign = rw.op("math.copysign").operands([half, x]).result(half.ty())?;
-        let select_2 = times_huge(rw, b, sinh, root, copysign)?;
-        Ok((select, select_2))
-    }
-
-    /// `$factor e^x`
-    fn times_exp<'r>(
-        rw: &Rewriter<'r>,
-        factor: Value<'r>,
-        x: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let exp = rw.op("math.exp").operands([x]).result(x.ty())?;
-        let constant = rw.constant_like("arith.constant", 0.5, x)?;
-        let mulf = rw.op("arith.mulf").operands([x, constant]).result(x.ty())?;
-        let exp_2 = rw.op("math.exp").operands([mulf]).result(mulf.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 1.0, x)?;
-        times_huge(rw, factor, exp, exp_2, constant_2)
-    }
-
-    /// `$factor * $size`, where `$size` is `$root^2 * $share` but may have overflowed. A zero factor stays zero.
-    fn times_huge<'r>(
-        rw: &Rewriter<'r>,
-        factor: Value<'r>,
-        size: Value<'r>,
-        root: Value<'r>,
-        share: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let absf = rw.op("math.absf").operands([size]).result(size.ty())?;
-        let constant = rw.constant_like("arith.constant", f64::INFINITY, absf)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([absf, constant])
-            .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
-        let mulf = rw.op("arith.mulf").operands([factor, share]).result(factor.ty())?;
-        let mulf_2 = rw.op("arith.mulf").operands([mulf, root]).result(mulf.ty())?;
-        let mulf_3 = rw.op("arith.mulf").operands([mulf_2, root]).result(mulf_2.ty())?;
-        let mulf_4 = rw.op("arith.mulf").operands([factor, size]).result(factor.ty())?;
-        let product = rw
-            .op("arith.select")
-            .operands([cmpf, mulf_3, mulf_4])
-            .result(mulf_3.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 0.0, factor)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([factor, constant_2])
-            .result(factor.ty().with_elem(rw.ty("i1")?)?)?;
-        let mulf_5 = rw.op("arith.mulf").operands([factor, share]).result(factor.ty())?;
-        rw.op("arith.select").operands([cmpf_2, mulf_5, product]).result(mulf_5.ty())
-    }
-
-    static ARITH_CMP_F_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("false", 0),
-            ("oeq", 1),
-            ("ogt", 2),
-            ("oge", 3),
-            ("olt", 4),
-            ("ole", 5),
-            ("one", 6),
-            ("ord", 7),
-            ("ueq", 8),
-            ("ugt", 9),
-            ("uge", 10),
-            ("ult", 11),
-            ("ule", 12),
-            ("une", 13),
-            ("uno", 14),
-            ("true", 15),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "complex_expand.haul",
-        lines: "Select:80 SameBits:85 ToBits:87 FromBits:93 Add:98 Sub:100 Neg:102 Conj:103 Abs:104 Angle:105 Eq:106 Neq:108 Mul:110 Div:116 Sign:132 Exp:139 Expm1:145 Log:152 Log1p:155 Sqrt:165 Rsqrt:177 PowSingle:181 Pow:187 Powi:193 Sin:196 Cos:198 Tanh:200 Tan:203 Atan2:209",
-    };
+    static ORIGIN: Origin = Origin::new("complex_expand.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "expand-complex",
         summary: "Expands complex ops into real arithmetic, leaving only complex.create, re, im and constant.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[
-            ::downhaul::prelude::Claim {
-                rule: "Abs",
-                op: "complex.abs",
-                function: "complex.abs",
-                types: &["(complex<f32>) -> f32", "(complex<f64>) -> f64"],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Angle",
-                op: "complex.angle",
-                function: "complex.angle",
-                types: &["(complex<f32>) -> f32", "(complex<f64>) -> f64"],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Mul",
-                op: "complex.mul",
-                function: "complex.mul",
-                types: &[
-                    "(complex<f32>, complex<f32>) -> complex<f32>",
-                    "(complex<f64>, complex<f64>) -> complex<f64>",
-                ],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Div",
-                op: "complex.div",
-                function: "complex.div",
-                types: &[
-                    "(complex<f32>, complex<f32>) -> complex<f32>",
-                    "(complex<f64>, complex<f64>) -> complex<f64>",
-                ],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Sign",
-                op: "complex.sign",
-                function: "complex.sign",
-                types: &["(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>"],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Exp",
-                op: "complex.exp",
-                function: "complex.exp",
-                types: &["(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>"],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Expm1",
-                op: "complex.expm1",
-                function: "complex.expm1",
-                types: &["(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>"],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Log",
-                op: "complex.log",
-                function: "complex.log",
-                types: &["(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>"],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Log1p",
-                op: "complex.log1p",
-                function: "complex.log1p",
-                types: &["(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>"],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Sqrt",
-                op: "complex.sqrt",
-                function: "complex.sqrt",
-                types: &["(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>"],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Rsqrt",
-                op: "complex.rsqrt",
-                function: "complex.rsqrt",
-                types: &["(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>"],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Sin",
-                op: "complex.sin",
-                function: "complex.sin",
-                types: &["(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>"],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Cos",
-                op: "complex.cos",
-                function: "complex.cos",
-                types: &["(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>"],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Tanh",
-                op: "complex.tanh",
-                function: "complex.tanh",
-                types: &["(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>"],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Tan",
-                op: "complex.tan",
-                function: "complex.tan",
-                types: &["(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>"],
-                takes_scalars: true,
-                options: "",
-                ulp: 8.0,
-            },
-        ],
+        claims: ACCURACY_CLAIMS,
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
+
+    static ACCURACY_CLAIMS: &[Claim] = &[
+        Claim::new("Abs", "complex.abs", 8.0, &[
+            "(complex<f32>) -> f32", "(complex<f64>) -> f64",
+        ]).on_scalars(),
+        Claim::new("Angle", "complex.angle", 8.0, &[
+            "(complex<f32>) -> f32", "(complex<f64>) -> f64",
+        ]).on_scalars(),
+        Claim::new("Mul", "complex.mul", 8.0, &[
+            "(complex<f32>, complex<f32>) -> complex<f32>",
+            "(complex<f64>, complex<f64>) -> complex<f64>",
+        ]).on_scalars(),
+        Claim::new("Div", "complex.div", 8.0, &[
+            "(complex<f32>, complex<f32>) -> complex<f32>",
+            "(complex<f64>, complex<f64>) -> complex<f64>",
+        ]).on_scalars(),
+        Claim::new("Sign", "complex.sign", 8.0, &[
+            "(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>",
+        ]).on_scalars(),
+        Claim::new("Exp", "complex.exp", 8.0, &[
+            "(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>",
+        ]).on_scalars(),
+        Claim::new("Expm1", "complex.expm1", 8.0, &[
+            "(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>",
+        ]).on_scalars(),
+        Claim::new("Log", "complex.log", 8.0, &[
+            "(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>",
+        ]).on_scalars(),
+        Claim::new("Log1p", "complex.log1p", 8.0, &[
+            "(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>",
+        ]).on_scalars(),
+        Claim::new("Sqrt", "complex.sqrt", 8.0, &[
+            "(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>",
+        ]).on_scalars(),
+        Claim::new("Rsqrt", "complex.rsqrt", 8.0, &[
+            "(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>",
+        ]).on_scalars(),
+        Claim::new("Sin", "complex.sin", 8.0, &[
+            "(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>",
+        ]).on_scalars(),
+        Claim::new("Cos", "complex.cos", 8.0, &[
+            "(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>",
+        ]).on_scalars(),
+        Claim::new("Tanh", "complex.tanh", 8.0, &[
+            "(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>",
+        ]).on_scalars(),
+        Claim::new("Tan", "complex.tan", 8.0, &[
+            "(complex<f32>) -> complex<f32>", "(complex<f64>) -> complex<f64>",
+        ]).on_scalars(),
+    ];
 }

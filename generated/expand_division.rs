@@ -2,7 +2,8 @@
 
 /// Expands the ceiling and floor divisions.
 pub mod expand_division {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{enum_tables::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,10 +12,10 @@ pub mod expand_division {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
         set.local(|set| {
-            set.illegal(&["arith.ceildivsi", "arith.ceildivui", "arith.floordivsi"]);
             set.add(CeilSigned);
             set.add(FloorSigned);
             set.add(CeilUnsigned);
+            set.illegal(&["arith.ceildivsi", "arith.ceildivui", "arith.floordivsi"]);
         });
     }
 
@@ -26,92 +27,37 @@ pub mod expand_division {
     ///   pick($corrects, (arith.addi $quotient, Step), $quotient)
     /// };
     /// ```
-    /// From `arith_expand.haul`, with `Name = CeilSigned`, `Op = arith.ceildivsi`, `SignsAgree = sge`, `Step = 1`.
-    pub struct CeilSigned;
-    impl Pattern for CeilSigned {
-        fn rule(&self) -> Rule {
-            Rule::new("CeilSigned", "arith.ceildivsi").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            op.usual_types(&[])?;
-            let quotient = rw.op("arith.divsi").operands([a, b]).result(a.ty())?;
-            let muli = rw.op("arith.muli").operands([quotient, b]).result(quotient.ty())?;
-            let inexact = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-                .operands([muli, a])
-                .result(muli.ty().with_elem(rw.ty("i1")?)?)?;
-            let xori = rw.op("arith.xori").operands([a, b]).result(a.ty())?;
-            let constant = rw.constant_like("arith.constant", 0, xori)?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sge")?)
-                .operands([xori, constant])
-                .result(xori.ty().with_elem(rw.ty("i1")?)?)?;
-            let corrects = rw
-                .op("arith.andi")
-                .operands([inexact, cmpi])
-                .result(inexact.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", 1, quotient)?;
-            let addi = rw
-                .op("arith.addi")
-                .operands([quotient, constant_2])
-                .result(quotient.ty())?;
-            let select = rw
-                .op("arith.select")
-                .operands([corrects, addi, quotient])
-                .result(addi.ty())?;
-            rw.replace([select])
-        }
+    /// From `arith_expand.haul`.
+    fn like_ceil_signed<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        signs_agree: &'static str,
+        step: i64,
+    ) -> Outcome<Replaced> {
+        let [a, b] = exactly(op.operands())?;
+        op.usual_types(&[])?;
+        let quotient = rw.build("arith.divsi", &[a, b], a.ty())?;
+        let muli = rw.build("arith.muli", &[quotient, b], quotient.ty())?;
+        let attribute = rw.case(&ARITH_CMP_I_PREDICATE, "ne")?;
+        let result_type = muli.ty().with_elem(rw.ty("i1")?)?;
+        let builder = rw.op("arith.cmpi").attr("predicate", attribute);
+        let inexact = builder.build(&[muli, a], result_type)?;
+        let xori = rw.build("arith.xori", &[a, b], a.ty())?;
+        let rhs = rw.constant_like("arith.constant", 0, xori)?;
+        let attribute = rw.case(&ARITH_CMP_I_PREDICATE, signs_agree)?;
+        let result_type = xori.ty().with_elem(rw.ty("i1")?)?;
+        let builder = rw.op("arith.cmpi").attr("predicate", attribute);
+        let cmpi = builder.build(&[xori, rhs], result_type)?;
+        let corrects = rw.build("arith.andi", &[inexact, cmpi], inexact.ty())?;
+        let rhs = rw.constant_like("arith.constant", step, quotient)?;
+        let addi = rw.build("arith.addi", &[quotient, rhs], quotient.ty())?;
+        rw.replace([pick(rw, corrects, addi, quotient)?])
     }
 
-    /// ```text
-    /// def Name : (Op $a, $b) => {
-    ///   let $quotient = (arith.divsi $a, $b);
-    ///   let $inexact = (arith.cmpi<ne> (arith.muli $quotient, $b), $a);
-    ///   let $corrects = (arith.andi $inexact, (arith.cmpi<SignsAgree> (arith.xori $a, $b), 0));
-    ///   pick($corrects, (arith.addi $quotient, Step), $quotient)
-    /// };
-    /// ```
-    /// From `arith_expand.haul`, with `Name = FloorSigned`, `Op = arith.floordivsi`, `SignsAgree = slt`, `Step = -1`.
-    pub struct FloorSigned;
-    impl Pattern for FloorSigned {
-        fn rule(&self) -> Rule {
-            Rule::new("FloorSigned", "arith.floordivsi").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            op.usual_types(&[])?;
-            let quotient = rw.op("arith.divsi").operands([a, b]).result(a.ty())?;
-            let muli = rw.op("arith.muli").operands([quotient, b]).result(quotient.ty())?;
-            let inexact = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-                .operands([muli, a])
-                .result(muli.ty().with_elem(rw.ty("i1")?)?)?;
-            let xori = rw.op("arith.xori").operands([a, b]).result(a.ty())?;
-            let constant = rw.constant_like("arith.constant", 0, xori)?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "slt")?)
-                .operands([xori, constant])
-                .result(xori.ty().with_elem(rw.ty("i1")?)?)?;
-            let corrects = rw
-                .op("arith.andi")
-                .operands([inexact, cmpi])
-                .result(inexact.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", -1, quotient)?;
-            let addi = rw
-                .op("arith.addi")
-                .operands([quotient, constant_2])
-                .result(quotient.ty())?;
-            let select = rw
-                .op("arith.select")
-                .operands([corrects, addi, quotient])
-                .result(addi.ty())?;
-            rw.replace([select])
-        }
+    rule_rows! {
+        like_ceil_signed, |rule| rule.origin(&ORIGIN);
+        pub struct CeilSigned: "arith.ceildivsi" => ("sge", 1);
+        pub struct FloorSigned: "arith.floordivsi" => ("slt", -1);
     }
 
     /// ```text
@@ -129,58 +75,24 @@ pub mod expand_division {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [a, b] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let quotient = rw.op("arith.divui").operands([a, b]).result(a.ty())?;
-            let muli = rw.op("arith.muli").operands([quotient, b]).result(quotient.ty())?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-                .operands([muli, a])
-                .result(muli.ty().with_elem(rw.ty("i1")?)?)?;
-            let constant = rw.constant_like("arith.constant", 1, quotient)?;
-            let addi = rw
-                .op("arith.addi")
-                .operands([quotient, constant])
-                .result(quotient.ty())?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpi, addi, quotient])
-                .result(addi.ty())?;
-            rw.replace([select])
+            let quotient = rw.build("arith.divui", &[a, b], a.ty())?;
+            let muli = rw.build("arith.muli", &[quotient, b], quotient.ty())?;
+            let builder = rw.op("arith.cmpi");
+            let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?);
+            let cmpi = builder.build(&[muli, a], muli.ty().with_elem(rw.ty("i1")?)?)?;
+            let rhs = rw.constant_like("arith.constant", 1, quotient)?;
+            let addi = rw.build("arith.addi", &[quotient, rhs], quotient.ty())?;
+            rw.replace([pick(rw, cmpi, addi, quotient)?])
         }
     }
 
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "arith_expand.haul",
-        lines: "CeilSigned:14 FloorSigned:14 CeilUnsigned:22",
-    };
+    static ORIGIN: Origin = Origin::new("arith_expand.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "expand-division",
         summary: "Expands the ceiling and floor divisions.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

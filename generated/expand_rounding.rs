@@ -2,7 +2,8 @@
 
 /// Expands arith.truncf with a rounding mode, and the conversions of integers to bf16, which LLVM rounds twice.
 pub mod expand_rounding {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{arith_rounding_fns::*, enum_tables::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -38,51 +39,20 @@ pub mod expand_rounding {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("roundingmode") == rw.case(&ARITH_ROUNDING_MODE, "toward_zero")?,
-                "an attribute is not `toward_zero`",
-            )?;
+            let holds = op.attr("roundingmode")
+                == rw.case(&ARITH_ROUNDING_MODE, "toward_zero")?;
+            ensure(holds, "an attribute is not `toward_zero`")?;
             let [x] = exactly(op.operands())?;
             let t = x.ty();
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let nearest = rw.op("arith.truncf").operands([x]).result(r)?;
-            let back = rw.op("arith.extf").operands([nearest]).result(t)?;
-            let constant = rw.constant_like("arith.constant", 0.0, x)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                .operands([x, constant])
-                .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-            let cmpf_2 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                .operands([back, x])
-                .result(back.ty().with_elem(rw.ty("i1")?)?)?;
-            let cmpf_3 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([back, x])
-                .result(back.ty().with_elem(rw.ty("i1")?)?)?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpf, cmpf_2, cmpf_3])
-                .result(cmpf_2.ty())?;
-            let bitcast = rw
-                .op("arith.bitcast")
-                .operands([nearest])
-                .result(nearest.ty().with_elem(rw.int_type(nearest.ty().width()?)?)?)?;
-            let constant_2 = rw.constant_like("arith.constant", -1, bitcast)?;
-            let addi = rw
-                .op("arith.addi")
-                .operands([bitcast, constant_2])
-                .result(bitcast.ty())?;
-            let bitcast_2 = rw.op("arith.bitcast").operands([addi]).result(nearest.ty())?;
-            let select_2 = rw
-                .op("arith.select")
-                .operands([select, bitcast_2, nearest])
-                .result(bitcast_2.ty())?;
-            rw.replace([select_2])
+            let nearest = rw.build("arith.truncf", &[x], r)?;
+            let back = rw.build("arith.extf", &[nearest], t)?;
+            let condition = above(rw, x, rw.constant_like("arith.constant", 0.0, x)?)?;
+            let condition = pick(rw, condition, above(rw, back, x)?, below(rw, back, x)?)?;
+            let steps = rw.constant("arith.constant", -1, bits_type(rw, nearest.ty())?)?;
+            let then = stepped_outwards(rw, nearest, steps)?;
+            rw.replace([pick(rw, condition, then, nearest)?])
         }
     }
 
@@ -94,104 +64,45 @@ pub mod expand_rounding {
     ///   pick($falls_short, stepped_outwards($nearest, $step), $nearest)
     /// };
     /// ```
-    /// From `arith_rounding.haul`, with `Name = Upward`, `Mode = upward`, `Beyond = ogt`.
-    pub struct Upward;
-    impl Pattern for Upward {
-        fn rule(&self) -> Rule {
-            Rule::new("Upward", "arith.truncf")
-                .needs_case(&[], "roundingmode", &ARITH_ROUNDING_MODE, "upward")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("roundingmode") == rw.case(&ARITH_ROUNDING_MODE, "upward")?,
-                "an attribute is not `Mode`",
-            )?;
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let nearest = rw.op("arith.truncf").operands([x]).result(r)?;
-            let extf = rw.op("arith.extf").operands([nearest]).result(t)?;
-            let falls_short = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                .operands([x, extf])
-                .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-            let constant = rw.constant_like("arith.constant", 0.0, x)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                .operands([x, constant])
-                .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-            let constant_2 = rw
-                .constant("arith.constant", 1, r.with_elem(rw.int_type(r.width()?)?)?)?;
-            let constant_3 = rw.constant_like("arith.constant", -1, constant_2)?;
-            let step = rw
-                .op("arith.select")
-                .operands([cmpf, constant_2, constant_3])
-                .result(constant_2.ty())?;
-            let bitcast = stepped_outwards(rw, nearest, step)?;
-            let select = rw
-                .op("arith.select")
-                .operands([falls_short, bitcast, nearest])
-                .result(bitcast.ty())?;
-            rw.replace([select])
-        }
+    /// From `arith_rounding.haul`.
+    fn like_upward<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        mode: &'static str,
+        beyond: &'static str,
+    ) -> Outcome<Replaced> {
+        let holds = op.attr("roundingmode") == rw.case(&ARITH_ROUNDING_MODE, mode)?;
+        ensure(holds, "an attribute is not `Mode`")?;
+        let [x] = exactly(op.operands())?;
+        let t = x.ty();
+        let r = op.result_type(0)?;
+        op.usual_types(&[])?;
+        let nearest = rw.build("arith.truncf", &[x], r)?;
+        let extf = rw.build("arith.extf", &[nearest], t)?;
+        let attribute = rw.case(&ARITH_CMP_F_PREDICATE, beyond)?;
+        let result_type = x.ty().with_elem(rw.ty("i1")?)?;
+        let builder = rw.op("arith.cmpf").attr("predicate", attribute);
+        let falls_short = builder.build(&[x, extf], result_type)?;
+        let rhs = rw.constant_like("arith.constant", 0.0, x)?;
+        let attribute = rw.case(&ARITH_CMP_F_PREDICATE, beyond)?;
+        let result_type = x.ty().with_elem(rw.ty("i1")?)?;
+        let builder = rw.op("arith.cmpf").attr("predicate", attribute);
+        let cmpf = builder.build(&[x, rhs], result_type)?;
+        let then = rw.constant("arith.constant", 1, bits_type(rw, r)?)?;
+        let otherwise = rw.constant_like("arith.constant", -1, then)?;
+        let step = pick(rw, cmpf, then, otherwise)?;
+        let then = stepped_outwards(rw, nearest, step)?;
+        rw.replace([pick(rw, falls_short, then, nearest)?])
     }
 
-    /// ```text
-    /// def Name : (arith.truncf<roundingmode = Mode> $x:T):R => {
-    ///   let $nearest = (arith.truncf $x):R;
-    ///   let $falls_short = (arith.cmpf<Beyond> $x, (arith.extf $nearest):T);
-    ///   let $step = pick((arith.cmpf<Beyond> $x, 0.0), 1:bits_type(R), -1);
-    ///   pick($falls_short, stepped_outwards($nearest, $step), $nearest)
-    /// };
-    /// ```
-    /// From `arith_rounding.haul`, with `Name = Downward`, `Mode = downward`, `Beyond = olt`.
-    pub struct Downward;
-    impl Pattern for Downward {
-        fn rule(&self) -> Rule {
-            Rule::new("Downward", "arith.truncf")
-                .needs_case(&[], "roundingmode", &ARITH_ROUNDING_MODE, "downward")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("roundingmode") == rw.case(&ARITH_ROUNDING_MODE, "downward")?,
-                "an attribute is not `Mode`",
-            )?;
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let nearest = rw.op("arith.truncf").operands([x]).result(r)?;
-            let extf = rw.op("arith.extf").operands([nearest]).result(t)?;
-            let falls_short = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([x, extf])
-                .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-            let constant = rw.constant_like("arith.constant", 0.0, x)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([x, constant])
-                .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-            let constant_2 = rw
-                .constant("arith.constant", 1, r.with_elem(rw.int_type(r.width()?)?)?)?;
-            let constant_3 = rw.constant_like("arith.constant", -1, constant_2)?;
-            let step = rw
-                .op("arith.select")
-                .operands([cmpf, constant_2, constant_3])
-                .result(constant_2.ty())?;
-            let bitcast = stepped_outwards(rw, nearest, step)?;
-            let select = rw
-                .op("arith.select")
-                .operands([falls_short, bitcast, nearest])
-                .result(bitcast.ty())?;
-            rw.replace([select])
-        }
+    rule_rows! {
+        like_upward, |rule| rule.origin(&ORIGIN);
+        pub struct Upward: "arith.truncf"
+            [.needs_case(&[], "roundingmode", &ARITH_ROUNDING_MODE, "upward")]
+            => ("upward", "ogt");
+        pub struct Downward: "arith.truncf"
+            [.needs_case(&[], "roundingmode", &ARITH_ROUNDING_MODE, "downward")]
+            => ("downward", "olt");
     }
 
     /// It differs from ties to even only halfway to the next float outwards. There both differences are exact.
@@ -212,39 +123,20 @@ pub mod expand_rounding {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("roundingmode") == rw.case(&ARITH_ROUNDING_MODE, "to_nearest_away")?,
-                "an attribute is not `to_nearest_away`",
-            )?;
+            let holds = op.attr("roundingmode")
+                == rw.case(&ARITH_ROUNDING_MODE, "to_nearest_away")?;
+            ensure(holds, "an attribute is not `to_nearest_away`")?;
             let [x] = exactly(op.operands())?;
             let t = x.ty();
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let nearest = rw.op("arith.truncf").operands([x]).result(r)?;
-            let bitcast = rw
-                .op("arith.bitcast")
-                .operands([nearest])
-                .result(nearest.ty().with_elem(rw.int_type(nearest.ty().width()?)?)?)?;
-            let constant = rw.constant_like("arith.constant", 1, bitcast)?;
-            let addi = rw
-                .op("arith.addi")
-                .operands([bitcast, constant])
-                .result(bitcast.ty())?;
-            let outer = rw.op("arith.bitcast").operands([addi]).result(nearest.ty())?;
-            let extf = rw.op("arith.extf").operands([nearest]).result(t)?;
-            let subf = rw.op("arith.subf").operands([x, extf]).result(x.ty())?;
-            let extf_2 = rw.op("arith.extf").operands([outer]).result(t)?;
-            let subf_2 = rw.op("arith.subf").operands([extf_2, x]).result(extf_2.ty())?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                .operands([subf, subf_2])
-                .result(subf.ty().with_elem(rw.ty("i1")?)?)?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpf, outer, nearest])
-                .result(outer.ty())?;
-            rw.replace([select])
+            let nearest = rw.build("arith.truncf", &[x], r)?;
+            let steps = rw.constant("arith.constant", 1, bits_type(rw, nearest.ty())?)?;
+            let outer = stepped_outwards(rw, nearest, steps)?;
+            let a = fsub(rw, x, rw.build("arith.extf", &[nearest], t)?)?;
+            let extf = rw.build("arith.extf", &[outer], t)?;
+            let condition = equals(rw, a, fsub(rw, extf, x)?)?;
+            rw.replace([pick(rw, condition, outer, nearest)?])
         }
     }
 
@@ -259,307 +151,66 @@ pub mod expand_rounding {
     ///   (arith.truncf pick($is_short, $nearest, (Op $odd):type_of($nearest))):R
     /// };
     /// ```
-    /// From `arith_rounding.haul`, with `Op = arith.sitofp`, `Name = Word`, `Integer = i32`, `Float = f32`, `Precision = 24`, `Excess = 255`.
-    pub struct SitofpWord;
-    impl Pattern for SitofpWord {
-        fn rule(&self) -> Rule {
-            Rule::new("SitofpWord", "arith.sitofp")
-                .needs_element(&[0], "i32")
-                .needs_element(&[], "bf16")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.elem() == rw.ty("i32")?, "`elem(T) == Integer` does not hold")?;
-            ensure(r.elem() == rw.ty("bf16")?, "`elem(R) == bf16` does not hold")?;
-            op.usual_types(&[])?;
-            let nearest = rw
-                .op("arith.sitofp")
-                .operands([x])
-                .result(t.with_elem(rw.ty("f32")?)?)?;
-            let constant = rw.constant_like("arith.constant", 255, x)?;
-            let andi = rw.op("arith.andi").operands([x, constant]).result(x.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", 255, andi)?;
-            let addi = rw.op("arith.addi").operands([andi, constant_2]).result(andi.ty())?;
-            let ori = rw.op("arith.ori").operands([x, addi]).result(x.ty())?;
-            let constant_3 = rw.constant_like("arith.constant", -256, ori)?;
-            let odd = rw.op("arith.andi").operands([ori, constant_3]).result(ori.ty())?;
-            let constant_4 = rw.constant_like("arith.constant", 16777216.0, nearest)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([nearest, constant_4])
-                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
-            let constant_5 = rw.constant_like("arith.constant", -16777216.0, nearest)?;
-            let cmpf_2 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                .operands([nearest, constant_5])
-                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
-            let is_short = rw.op("arith.andi").operands([cmpf, cmpf_2]).result(cmpf.ty())?;
-            let sitofp = rw.op("arith.sitofp").operands([odd]).result(nearest.ty())?;
-            let select = rw
-                .op("arith.select")
-                .operands([is_short, nearest, sitofp])
-                .result(nearest.ty())?;
-            let truncf = rw.op("arith.truncf").operands([select]).result(r)?;
-            rw.replace([truncf])
-        }
-    }
-
-    /// An integer that is too long for the float of its width is rounded to odd, so that the float holds it.
-    ///
-    /// ```text
-    /// def Op # Name : (Op $x:T):R if elem(T) == Integer && elem(R) == bf16 => {
-    ///   let $nearest = (Op $x):with_elem(T, Float);
-    ///   let $odd = (arith.andi (arith.ori $x, (arith.addi (arith.andi $x, Excess), Excess)), -1 - Excess);
-    ///   let $is_short =
-    ///     (arith.andi below($nearest, power_of_two(Precision)), above($nearest, -power_of_two(Precision)));
-    ///   (arith.truncf pick($is_short, $nearest, (Op $odd):type_of($nearest))):R
-    /// };
-    /// ```
-    /// From `arith_rounding.haul`, with `Op = arith.sitofp`, `Name = Long`, `Integer = i64`, `Float = f64`, `Precision = 53`, `Excess = 2047`.
-    pub struct SitofpLong;
-    impl Pattern for SitofpLong {
-        fn rule(&self) -> Rule {
-            Rule::new("SitofpLong", "arith.sitofp")
-                .needs_element(&[0], "i64")
-                .needs_element(&[], "bf16")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.elem() == rw.ty("i64")?, "`elem(T) == Integer` does not hold")?;
-            ensure(r.elem() == rw.ty("bf16")?, "`elem(R) == bf16` does not hold")?;
-            op.usual_types(&[])?;
-            let nearest = rw
-                .op("arith.sitofp")
-                .operands([x])
-                .result(t.with_elem(rw.ty("f64")?)?)?;
-            let constant = rw.constant_like("arith.constant", 2047, x)?;
-            let andi = rw.op("arith.andi").operands([x, constant]).result(x.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", 2047, andi)?;
-            let addi = rw.op("arith.addi").operands([andi, constant_2]).result(andi.ty())?;
-            let ori = rw.op("arith.ori").operands([x, addi]).result(x.ty())?;
-            let constant_3 = rw.constant_like("arith.constant", -2048, ori)?;
-            let odd = rw.op("arith.andi").operands([ori, constant_3]).result(ori.ty())?;
-            let constant_4 = rw
-                .constant_like("arith.constant", 9007199254740992.0, nearest)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([nearest, constant_4])
-                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
-            let constant_5 = rw
-                .constant_like("arith.constant", -9007199254740992.0, nearest)?;
-            let cmpf_2 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                .operands([nearest, constant_5])
-                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
-            let is_short = rw.op("arith.andi").operands([cmpf, cmpf_2]).result(cmpf.ty())?;
-            let sitofp = rw.op("arith.sitofp").operands([odd]).result(nearest.ty())?;
-            let select = rw
-                .op("arith.select")
-                .operands([is_short, nearest, sitofp])
-                .result(nearest.ty())?;
-            let truncf = rw.op("arith.truncf").operands([select]).result(r)?;
-            rw.replace([truncf])
-        }
-    }
-
-    /// An integer that is too long for the float of its width is rounded to odd, so that the float holds it.
-    ///
-    /// ```text
-    /// def Op # Name : (Op $x:T):R if elem(T) == Integer && elem(R) == bf16 => {
-    ///   let $nearest = (Op $x):with_elem(T, Float);
-    ///   let $odd = (arith.andi (arith.ori $x, (arith.addi (arith.andi $x, Excess), Excess)), -1 - Excess);
-    ///   let $is_short =
-    ///     (arith.andi below($nearest, power_of_two(Precision)), above($nearest, -power_of_two(Precision)));
-    ///   (arith.truncf pick($is_short, $nearest, (Op $odd):type_of($nearest))):R
-    /// };
-    /// ```
-    /// From `arith_rounding.haul`, with `Op = arith.uitofp`, `Name = Word`, `Integer = i32`, `Float = f32`, `Precision = 24`, `Excess = 255`.
-    pub struct UitofpWord;
-    impl Pattern for UitofpWord {
-        fn rule(&self) -> Rule {
-            Rule::new("UitofpWord", "arith.uitofp")
-                .needs_element(&[0], "i32")
-                .needs_element(&[], "bf16")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.elem() == rw.ty("i32")?, "`elem(T) == Integer` does not hold")?;
-            ensure(r.elem() == rw.ty("bf16")?, "`elem(R) == bf16` does not hold")?;
-            op.usual_types(&[])?;
-            let nearest = rw
-                .op("arith.uitofp")
-                .operands([x])
-                .result(t.with_elem(rw.ty("f32")?)?)?;
-            let constant = rw.constant_like("arith.constant", 255, x)?;
-            let andi = rw.op("arith.andi").operands([x, constant]).result(x.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", 255, andi)?;
-            let addi = rw.op("arith.addi").operands([andi, constant_2]).result(andi.ty())?;
-            let ori = rw.op("arith.ori").operands([x, addi]).result(x.ty())?;
-            let constant_3 = rw.constant_like("arith.constant", -256, ori)?;
-            let odd = rw.op("arith.andi").operands([ori, constant_3]).result(ori.ty())?;
-            let constant_4 = rw.constant_like("arith.constant", 16777216.0, nearest)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([nearest, constant_4])
-                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
-            let constant_5 = rw.constant_like("arith.constant", -16777216.0, nearest)?;
-            let cmpf_2 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                .operands([nearest, constant_5])
-                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
-            let is_short = rw.op("arith.andi").operands([cmpf, cmpf_2]).result(cmpf.ty())?;
-            let uitofp = rw.op("arith.uitofp").operands([odd]).result(nearest.ty())?;
-            let select = rw
-                .op("arith.select")
-                .operands([is_short, nearest, uitofp])
-                .result(nearest.ty())?;
-            let truncf = rw.op("arith.truncf").operands([select]).result(r)?;
-            rw.replace([truncf])
-        }
-    }
-
-    /// An integer that is too long for the float of its width is rounded to odd, so that the float holds it.
-    ///
-    /// ```text
-    /// def Op # Name : (Op $x:T):R if elem(T) == Integer && elem(R) == bf16 => {
-    ///   let $nearest = (Op $x):with_elem(T, Float);
-    ///   let $odd = (arith.andi (arith.ori $x, (arith.addi (arith.andi $x, Excess), Excess)), -1 - Excess);
-    ///   let $is_short =
-    ///     (arith.andi below($nearest, power_of_two(Precision)), above($nearest, -power_of_two(Precision)));
-    ///   (arith.truncf pick($is_short, $nearest, (Op $odd):type_of($nearest))):R
-    /// };
-    /// ```
-    /// From `arith_rounding.haul`, with `Op = arith.uitofp`, `Name = Long`, `Integer = i64`, `Float = f64`, `Precision = 53`, `Excess = 2047`.
-    pub struct UitofpLong;
-    impl Pattern for UitofpLong {
-        fn rule(&self) -> Rule {
-            Rule::new("UitofpLong", "arith.uitofp")
-                .needs_element(&[0], "i64")
-                .needs_element(&[], "bf16")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.elem() == rw.ty("i64")?, "`elem(T) == Integer` does not hold")?;
-            ensure(r.elem() == rw.ty("bf16")?, "`elem(R) == bf16` does not hold")?;
-            op.usual_types(&[])?;
-            let nearest = rw
-                .op("arith.uitofp")
-                .operands([x])
-                .result(t.with_elem(rw.ty("f64")?)?)?;
-            let constant = rw.constant_like("arith.constant", 2047, x)?;
-            let andi = rw.op("arith.andi").operands([x, constant]).result(x.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", 2047, andi)?;
-            let addi = rw.op("arith.addi").operands([andi, constant_2]).result(andi.ty())?;
-            let ori = rw.op("arith.ori").operands([x, addi]).result(x.ty())?;
-            let constant_3 = rw.constant_like("arith.constant", -2048, ori)?;
-            let odd = rw.op("arith.andi").operands([ori, constant_3]).result(ori.ty())?;
-            let constant_4 = rw
-                .constant_like("arith.constant", 9007199254740992.0, nearest)?;
-            let cmpf = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                .operands([nearest, constant_4])
-                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
-            let constant_5 = rw
-                .constant_like("arith.constant", -9007199254740992.0, nearest)?;
-            let cmpf_2 = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                .operands([nearest, constant_5])
-                .result(nearest.ty().with_elem(rw.ty("i1")?)?)?;
-            let is_short = rw.op("arith.andi").operands([cmpf, cmpf_2]).result(cmpf.ty())?;
-            let uitofp = rw.op("arith.uitofp").operands([odd]).result(nearest.ty())?;
-            let select = rw
-                .op("arith.select")
-                .operands([is_short, nearest, uitofp])
-                .result(nearest.ty())?;
-            let truncf = rw.op("arith.truncf").operands([select]).result(r)?;
-            rw.replace([truncf])
-        }
-    }
-
-    /// The float `$steps` further from zero, for a count in the type of its bits.
-    fn stepped_outwards<'r>(
+    /// From `arith_rounding.haul`.
+    fn like_sitofp_word<'r>(
+        op: Op<'r>,
         rw: &Rewriter<'r>,
-        x: Value<'r>,
-        steps: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let bitcast = rw
-            .op("arith.bitcast")
-            .operands([x])
-            .result(x.ty().with_elem(rw.int_type(x.ty().width()?)?)?)?;
-        let addi = rw.op("arith.addi").operands([bitcast, steps]).result(bitcast.ty())?;
-        rw.op("arith.bitcast").operands([addi]).result(x.ty())
+        integer: &'static str,
+        op_name: &'static str,
+        float: &'static str,
+        excess: i64,
+        number: i64,
+        number_2: f64,
+        number_3: f64,
+    ) -> Outcome<Replaced> {
+        let [x] = exactly(op.operands())?;
+        let t = x.ty();
+        let r = op.result_type(0)?;
+        ensure(t.elem() == rw.ty(integer)?, "`elem(T) == Integer` does not hold")?;
+        ensure(r.elem() == rw.ty("bf16")?, "`elem(R) == bf16` does not hold")?;
+        op.usual_types(&[])?;
+        let result_type = t.with_elem(rw.ty(float)?)?;
+        let nearest = rw.build(op_name, &[x], result_type)?;
+        let rhs = rw.constant_like("arith.constant", excess, x)?;
+        let andi = rw.build("arith.andi", &[x, rhs], x.ty())?;
+        let rhs = rw.constant_like("arith.constant", excess, andi)?;
+        let addi = rw.build("arith.addi", &[andi, rhs], andi.ty())?;
+        let ori = rw.build("arith.ori", &[x, addi], x.ty())?;
+        let rhs = rw.constant_like("arith.constant", number, ori)?;
+        let odd = rw.build("arith.andi", &[ori, rhs], ori.ty())?;
+        let b = rw.constant_like("arith.constant", number_2, nearest)?;
+        let lhs = below(rw, nearest, b)?;
+        let b = rw.constant_like("arith.constant", number_3, nearest)?;
+        let rhs = above(rw, nearest, b)?;
+        let is_short = rw.build("arith.andi", &[lhs, rhs], lhs.ty())?;
+        let otherwise = rw.build(op_name, &[odd], nearest.ty())?;
+        let in_ = pick(rw, is_short, nearest, otherwise)?;
+        rw.replace([rw.build("arith.truncf", &[in_], r)?])
     }
 
-    static ARITH_CMP_F_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("false", 0),
-            ("oeq", 1),
-            ("ogt", 2),
-            ("oge", 3),
-            ("olt", 4),
-            ("ole", 5),
-            ("one", 6),
-            ("ord", 7),
-            ("ueq", 8),
-            ("ugt", 9),
-            ("uge", 10),
-            ("ult", 11),
-            ("ule", 12),
-            ("une", 13),
-            ("uno", 14),
-            ("true", 15),
-        ],
-    };
+    rule_rows! {
+        like_sitofp_word, |rule| rule.origin(&ORIGIN);
+        pub struct SitofpWord: "arith.sitofp"
+            [.needs_element(&[0], "i32").needs_element(&[], "bf16")]
+            => ("i32", "arith.sitofp", "f32", 255, -256, 16777216.0, -16777216.0);
+        pub struct SitofpLong: "arith.sitofp"
+            [.needs_element(&[0], "i64").needs_element(&[], "bf16")]
+            => ("i64", "arith.sitofp", "f64", 2047, -2048, 9007199254740992.0, -9007199254740992.0);
+        pub struct UitofpWord: "arith.uitofp"
+            [.needs_element(&[0], "i32").needs_element(&[], "bf16")]
+            => ("i32", "arith.uitofp", "f32", 255, -256, 16777216.0, -16777216.0);
+        pub struct UitofpLong: "arith.uitofp"
+            [.needs_element(&[0], "i64").needs_element(&[], "bf16")]
+            => ("i64", "arith.uitofp", "f64", 2047, -2048, 9007199254740992.0, -9007199254740992.0);
+    }
 
-    static ARITH_ROUNDING_MODE: Enum = Enum {
-        spelling: "{value} : i32",
-        flags: false,
-        cases: &[
-            ("to_nearest_even", 0),
-            ("downward", 1),
-            ("upward", 2),
-            ("toward_zero", 3),
-            ("to_nearest_away", 4),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "arith_rounding.haul",
-        lines: "TowardZero:12 Upward:19 Downward:19 TiesAway:28 SitofpWord:37 SitofpLong:37 UitofpWord:37 UitofpLong:37",
-    };
+    static ORIGIN: Origin = Origin::new("arith_rounding.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "expand-rounding",
         summary: "Expands arith.truncf with a rounding mode, and the conversions of integers to bf16, which LLVM rounds twice.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Expands math.tanh into arithmetic, on the CPU only.
 pub mod expand_tanh {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{exp_log_fns::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,17 +12,14 @@ pub mod expand_tanh {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
+            let has_fma = target.has(Feature::Fma);
+            let enabled = target.kind() == TargetKind::Cpu;
+            let reason = "it needs `target == cpu`";
+            set.add_if(enabled, reason, Single { has_fma });
+            set.add_if(enabled, reason, Double);
             if target.kind() == TargetKind::Cpu {
                 set.illegal(&["math.tanh"]);
             }
-            set.add_if(
-                target.kind() == TargetKind::Cpu,
-                "it needs `target == cpu`",
-                Single {
-                    has_fma: target.has(Feature::Fma),
-                },
-            );
-            set.add_if(target.kind() == TargetKind::Cpu, "it needs `target == cpu`", Double);
         });
     }
 
@@ -37,15 +35,12 @@ pub mod expand_tanh {
             Rule::new("Single", "math.tanh").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let has_fma = self.has_fma;
             let [x] = exactly(op.operands())?;
             let t = x.ty();
             ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = widened(rw, x)?;
-            let copysign = tanh_f32(rw, chosen, has_fma)?;
-            let chosen_2 = narrowed(rw, copysign, t)?;
-            rw.replace([chosen_2])
+            let narrowed_x = tanh_f32(rw, widened(rw, x)?, self.has_fma)?;
+            rw.replace([narrowed(rw, narrowed_x, t)?])
         }
     }
 
@@ -71,227 +66,38 @@ pub mod expand_tanh {
             let t = x.ty();
             ensure(t.elem() == rw.ty("f64")?, "`elem(T) == f64` does not hold")?;
             op.usual_types(&[])?;
-            let a = rw.op("math.absf").operands([x]).result(x.ty())?;
-            let constant = rw.constant_like("arith.constant", 1.0, a)?;
-            let large = rw
-                .op("arith.cmpf")
-                .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                .operands([a, constant])
-                .result(a.ty().with_elem(rw.ty("i1")?)?)?;
-            let constant_2 = rw.constant_like("arith.constant", 2.0, a)?;
-            let constant_3 = rw.constant_like("arith.constant", -2.0, constant_2)?;
-            let select = rw
-                .op("arith.select")
-                .operands([large, constant_2, constant_3])
-                .result(constant_2.ty())?;
-            let mulf = rw.op("arith.mulf").operands([a, select]).result(a.ty())?;
-            let t_2 = rw.op("math.expm1").operands([mulf]).result(mulf.ty())?;
-            let constant_4 = rw.constant_like("arith.constant", 2.0, t_2)?;
-            let select_2 = rw
-                .op("arith.select")
-                .operands([large, constant_4, t_2])
-                .result(constant_4.ty())?;
-            let constant_5 = rw.constant_like("arith.constant", 2.0, t_2)?;
-            let addf = rw.op("arith.addf").operands([t_2, constant_5]).result(t_2.ty())?;
-            let quotient = rw
-                .op("arith.divf")
-                .operands([select_2, addf])
-                .result(select_2.ty())?;
-            let constant_6 = rw.constant_like("arith.constant", 1.0, quotient)?;
-            let subf = rw
-                .op("arith.subf")
-                .operands([constant_6, quotient])
-                .result(constant_6.ty())?;
-            let select_3 = rw
-                .op("arith.select")
-                .operands([large, subf, quotient])
-                .result(subf.ty())?;
-            let copysign = rw
-                .op("math.copysign")
-                .operands([select_3, x])
-                .result(select_3.ty())?;
+            let a = fabs(rw, x)?;
+            let large = above(rw, a, rw.constant_like("arith.constant", 1.0, a)?)?;
+            let then = rw.constant_like("arith.constant", 2.0, a)?;
+            let otherwise = rw.constant_like("arith.constant", -2.0, then)?;
+            let operand = fmul(rw, a, pick(rw, large, then, otherwise)?)?;
+            let t = rw.build("math.expm1", &[operand], operand.ty())?;
+            let then = rw.constant_like("arith.constant", 2.0, t)?;
+            let fdiv_a = pick(rw, large, then, t)?;
+            let b = rw.constant_like("arith.constant", 2.0, t)?;
+            let quotient = fdiv(rw, fdiv_a, fadd(rw, t, b)?)?;
+            let fsub_a = rw.constant_like("arith.constant", 1.0, quotient)?;
+            let lhs = pick(rw, large, fsub(rw, fsub_a, quotient)?, quotient)?;
+            let copysign = rw.build("math.copysign", &[lhs, x], lhs.ty())?;
             rw.replace([copysign])
         }
     }
 
-    /// `$a * $b + $c`, rounded once where the chip can do that.
-    fn multiply_add<'r>(
-        rw: &Rewriter<'r>,
-        a: Value<'r>,
-        b: Value<'r>,
-        c: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if has_fma {
-                rw.op("math.fma").operands([a, b, c]).result(a.ty())?
-            } else {
-                let mulf = rw.op("arith.mulf").operands([a, b]).result(a.ty())?;
-                rw.op("arith.addf").operands([mulf, c]).result(mulf.ty())?
-            },
-        )
-    }
-
-    /// `$a * $b + $c`, rounded once where the chip can do that.
-    fn multiply_add_v2<'r>(
-        rw: &Rewriter<'r>,
-        a: Value<'r>,
-        b: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if has_fma {
-                rw.op("math.fma").operands([a, b, a]).result(a.ty())?
-            } else {
-                let mulf = rw.op("arith.mulf").operands([a, b]).result(a.ty())?;
-                rw.op("arith.addf").operands([mulf, a]).result(mulf.ty())?
-            },
-        )
-    }
-
-    /// Undoes `widened`.
-    fn narrowed<'r>(rw: &Rewriter<'r>, x: Value<'r>, t: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(if t.width()? < 32 { rw.op("arith.truncf").operands([x]).result(t)? } else { x })
-    }
-
-    /// With a = n ln(2) / 2 + r, the sum formula gives (m + p t) / (p + m t) for t = tanh r, p = 2^n + 1 and m = 2^n - 1.
-    /// n is rounded down, so that nothing cancels. From 9.1 on the result rounds to 1.
-    fn tanh_f32<'r>(rw: &Rewriter<'r>, x: Value<'r>, has_fma: bool) -> Outcome<Value<'r>> {
-        let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let bound = rw.constant_like("arith.constant", 9.1, absf)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-            .operands([absf, bound])
-            .result(absf.ty().with_elem(rw.ty("i1")?)?)?;
-        let a = rw.op("arith.select").operands([cmpf, bound, absf]).result(bound.ty())?;
-        let constant = rw.constant_like("arith.constant", 2.88539008, a)?;
-        let constant_2 = rw.constant_like("arith.constant", -0.49, a)?;
-        let chosen = multiply_add(rw, a, constant, constant_2, has_fma)?;
-        let constant_3 = rw.constant_like("arith.constant", 12583039.0, chosen)?;
-        let shifted = rw
-            .op("arith.addf")
-            .operands([chosen, constant_3])
-            .result(chosen.ty())?;
-        let constant_4 = rw.constant_like("arith.constant", 12583039.0, shifted)?;
-        let subf = rw.op("arith.subf").operands([shifted, constant_4]).result(shifted.ty())?;
-        let constant_5 = rw.constant_like("arith.constant", -0.34657359, subf)?;
-        let chosen_2 = multiply_add(rw, subf, constant_5, a, has_fma)?;
-        let square = rw
-            .op("arith.mulf")
-            .operands([chosen_2, chosen_2])
-            .result(chosen_2.ty())?;
-        let constant_6 = rw.constant_like("arith.constant", 0.019472478, square)?;
-        let constant_7 = rw.constant_like("arith.constant", -0.053733762, square)?;
-        let sum = multiply_add(rw, square, constant_6, constant_7, has_fma)?;
-        let constant_8 = rw.constant_like("arith.constant", 0.13332422, square)?;
-        let sum_2 = multiply_add(rw, square, sum, constant_8, has_fma)?;
-        let constant_9 = rw.constant_like("arith.constant", -0.33333322, square)?;
-        let chosen_3 = multiply_add(rw, square, sum_2, constant_9, has_fma)?;
-        let mulf = rw.op("arith.mulf").operands([square, chosen_3]).result(chosen_2.ty())?;
-        let t = multiply_add_v2(rw, chosen_2, mulf, has_fma)?;
-        let bitcast = rw
-            .op("arith.bitcast")
-            .operands([shifted])
-            .result(shifted.ty().with_elem(rw.int_type(shifted.ty().width()?)?)?)?;
-        let constant_10 = rw.constant_like("arith.constant", 23, bitcast)?;
-        let shli = rw
-            .op("arith.shli")
-            .operands([bitcast, constant_10])
-            .result(bitcast.ty())?;
-        let bitcast_2 = rw.op("arith.bitcast").operands([shli]).result(x.ty())?;
-        let constant_11 = rw.constant_like("arith.constant", 1.0, bitcast_2)?;
-        let p = rw
-            .op("arith.addf")
-            .operands([bitcast_2, constant_11])
-            .result(bitcast_2.ty())?;
-        let constant_12 = rw.constant_like("arith.constant", 2.0, p)?;
-        let m = rw.op("arith.subf").operands([p, constant_12]).result(p.ty())?;
-        let chosen_4 = multiply_add(rw, m, t, p, has_fma)?;
-        let constant_13 = rw.constant_like("arith.constant", 1.0, chosen_4)?;
-        let inverse = rw
-            .op("arith.divf")
-            .operands([constant_13, chosen_4])
-            .result(constant_13.ty())?;
-        let chosen_5 = multiply_add(rw, p, t, m, has_fma)?;
-        let rough = rw.op("arith.mulf").operands([chosen_5, inverse]).result(chosen_5.ty())?;
-        let negf = rw.op("arith.negf").operands([rough]).result(rough.ty())?;
-        let chosen_6 = multiply_add(rw, negf, m, p, has_fma)?;
-        let negf_2 = rw.op("arith.negf").operands([rough]).result(rough.ty())?;
-        let chosen_7 = multiply_add(rw, negf_2, p, m, has_fma)?;
-        let remainder = multiply_add(rw, t, chosen_6, chosen_7, has_fma)?;
-        let chosen_8 = multiply_add(rw, remainder, inverse, rough, has_fma)?;
-        rw.op("math.copysign").operands([chosen_8, x]).result(chosen_8.ty())
-    }
-
-    /// f16 and bf16 as f32; wider floats as they are.
-    fn widened<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty().width()? < 32 {
-                rw.op("arith.extf").operands([x]).result(x.ty().with_elem(rw.ty("f32")?)?)?
-            } else {
-                x
-            },
-        )
-    }
-
-    static ARITH_CMP_F_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("false", 0),
-            ("oeq", 1),
-            ("ogt", 2),
-            ("oge", 3),
-            ("olt", 4),
-            ("ole", 5),
-            ("one", 6),
-            ("ord", 7),
-            ("ueq", 8),
-            ("ugt", 9),
-            ("uge", 10),
-            ("ult", 11),
-            ("ule", 12),
-            ("une", 13),
-            ("uno", 14),
-            ("true", 15),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "math_expand.haul",
-        lines: "Single:11 Double:14",
-    };
+    static ORIGIN: Origin = Origin::new("math_expand.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "expand-tanh",
         summary: "Expands math.tanh into arithmetic, on the CPU only.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[
-            ::downhaul::prelude::Claim {
-                rule: "Single",
-                op: "math.tanh",
-                function: "math.tanh",
-                types: &["(bf16) -> bf16", "(f16) -> f16", "(f32) -> f32"],
-                takes_scalars: true,
-                options: "",
-                ulp: 2.0,
-            },
-            ::downhaul::prelude::Claim {
-                rule: "Double",
-                op: "math.tanh",
-                function: "math.tanh",
-                types: &["(f64) -> f64"],
-                takes_scalars: true,
-                options: "",
-                ulp: 3.0,
-            },
-        ],
+        claims: ACCURACY_CLAIMS,
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
+
+    static ACCURACY_CLAIMS: &[Claim] = &[
+        Claim::new("Single", "math.tanh", 2.0, &[
+            "(bf16) -> bf16", "(f16) -> f16", "(f32) -> f32",
+        ]).on_scalars(),
+        Claim::new("Double", "math.tanh", 3.0, &["(f64) -> f64"]).on_scalars(),
+    ];
 }

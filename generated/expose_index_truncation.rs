@@ -2,7 +2,7 @@
 
 /// Spells out the truncation in a cast from index, so that no later pass can lose it.
 pub mod expose_index_truncation {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -20,75 +20,41 @@ pub mod expose_index_truncation {
     /// def Op : (Op $x:T):R if elem(T) == index && width(R) < 64 && !is_memref(T) =>
     ///   (arith.trunci (Op $x):with_elem(T, i64)):R;
     /// ```
-    /// From `index_casts.haul`, with `Op = arith.index_cast`.
-    pub struct IndexCast;
-    impl Pattern for IndexCast {
-        fn rule(&self) -> Rule {
-            Rule::new("IndexCast", "arith.index_cast")
-                .needs_element(&[0], "index")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.elem() == rw.ty("index")?, "`elem(T) == index` does not hold")?;
-            ensure(r.width()? < 64, "`width(R) < 64` does not hold")?;
-            ensure(!t.is_memref(), "`!is_memref(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let index_cast = rw
-                .op("arith.index_cast")
-                .operands([x])
-                .result(t.with_elem(rw.ty("i64")?)?)?;
-            let trunci = rw.op("arith.trunci").operands([index_cast]).result(r)?;
-            rw.replace([trunci])
-        }
+    /// From `index_casts.haul`.
+    fn like_index_cast<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let [x] = exactly(op.operands())?;
+        let t = x.ty();
+        let r = op.result_type(0)?;
+        ensure(t.elem() == rw.ty("index")?, "`elem(T) == index` does not hold")?;
+        ensure(r.width()? < 64, "`width(R) < 64` does not hold")?;
+        ensure(!t.is_memref(), "`!is_memref(T)` does not hold")?;
+        op.usual_types(&[])?;
+        let result_type = t.with_elem(rw.ty("i64")?)?;
+        let in_ = rw.build(op_name, &[x], result_type)?;
+        rw.replace([rw.build("arith.trunci", &[in_], r)?])
     }
 
-    /// ```text
-    /// def Op : (Op $x:T):R if elem(T) == index && width(R) < 64 && !is_memref(T) =>
-    ///   (arith.trunci (Op $x):with_elem(T, i64)):R;
-    /// ```
-    /// From `index_casts.haul`, with `Op = arith.index_castui`.
-    pub struct IndexCastui;
-    impl Pattern for IndexCastui {
-        fn rule(&self) -> Rule {
-            Rule::new("IndexCastui", "arith.index_castui")
-                .needs_element(&[0], "index")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(t.elem() == rw.ty("index")?, "`elem(T) == index` does not hold")?;
-            ensure(r.width()? < 64, "`width(R) < 64` does not hold")?;
-            ensure(!t.is_memref(), "`!is_memref(T)` does not hold")?;
-            op.usual_types(&[])?;
-            let index_castui = rw
-                .op("arith.index_castui")
-                .operands([x])
-                .result(t.with_elem(rw.ty("i64")?)?)?;
-            let trunci = rw.op("arith.trunci").operands([index_castui]).result(r)?;
-            rw.replace([trunci])
-        }
+    rule_rows! {
+        like_index_cast, |rule| rule.origin(&ORIGIN);
+        pub struct IndexCast: "arith.index_cast"
+            [.needs_element(&[0], "index")]
+            => ("arith.index_cast");
+        pub struct IndexCastui: "arith.index_castui"
+            [.needs_element(&[0], "index")]
+            => ("arith.index_castui");
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "index_casts.haul",
-        lines: "IndexCast:8 IndexCastui:8",
-    };
+    static ORIGIN: Origin = Origin::new("index_casts.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "expose-index-truncation",
         summary: "Spells out the truncation in a cast from index, so that no later pass can lose it.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

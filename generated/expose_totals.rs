@@ -2,7 +2,8 @@
 
 /// Rewrites the step of a reduction as a plain sum or product, so that later passes recognise it.
 pub mod expose_totals {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::numbers_fns::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -24,66 +25,63 @@ pub mod expose_totals {
     ///     && (is_running_total($a) || is_running_total($b))
     ///   trusted "the second rounding changes nothing" => (Op $a, $b);
     /// ```
-    /// From `kernels.haul`, with `Op = arith.addf`.
-    pub struct NarrowAddf;
-    impl Pattern for NarrowAddf {
-        fn rule(&self) -> Rule {
-            Rule::new("NarrowAddf", "arith.truncf")
-                .depth(3)
-                .needs_producer(&[0], "arith.addf")
-                .needs_producer(&[0, Rule::EITHER], "arith.extf")
-                .needs_producer(&[0, Rule::EITHER], "arith.extf")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["roundingmode"])?;
-            let [operand] = exactly(op.operands())?;
-            let addf = rw
-                .producer(operand, "arith.addf", 0)
-                .ok_or(Mismatch::new("an operand does not come from arith.addf"))?;
-            let [operand_2, operand_3] = rw.either_order(addf)?;
-            let extf = rw
-                .producer(operand_2, "arith.extf", 0)
-                .ok_or(Mismatch::new("an operand does not come from arith.extf"))?;
-            let [a] = exactly(extf.operands())?;
-            let a_2 = a.ty();
-            let extf_2 = rw
-                .producer(operand_3, "arith.extf", 0)
-                .ok_or(Mismatch::new("an operand does not come from arith.extf"))?;
-            let [b] = exactly(extf_2.operands())?;
-            let b_2 = b.ty();
-            let wide = addf.result_type(0)?;
-            let r = op.result_type(0)?;
-            ensure(a_2 == r, "`A == R` does not hold")?;
-            ensure(b_2 == r, "`B == R` does not hold")?;
-            ensure(
-                [rw.ty("f16")?, rw.ty("bf16")?, rw.ty("f32")?].contains(&r),
-                "`R in [f16, bf16, f32]` does not hold",
+    /// From `kernels.haul`.
+    fn like_narrow_addf<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+        reason: &'static str,
+    ) -> Outcome<Replaced> {
+        op.lacks(&["roundingmode"])?;
+        let [in_] = exactly(op.operands())?;
+        let value = rw.produced_by(in_, op_name, 0, reason)?;
+        let [extf_result, operand_extf_result] = rw.either_order(value)?;
+        let extf = rw
+            .produced_by(
+                extf_result,
+                "arith.extf",
+                0,
+                "an operand does not come from arith.extf",
             )?;
-            ensure(
-                [rw.ty("f32")?, rw.ty("f64")?].contains(&wide),
-                "`Wide in [f32, f64]` does not hold",
+        let [a] = exactly(extf.operands())?;
+        let a_2 = a.ty();
+        let other_value = rw
+            .produced_by(
+                operand_extf_result,
+                "arith.extf",
+                0,
+                "an operand does not come from arith.extf",
             )?;
-            ensure(
-                super::is_running_total(rw, a)? || super::is_running_total(rw, b)?,
-                "`(is_running_total($a) || is_running_total($b))` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            addf.usual_types(&[])?;
-            extf.usual_types(&[])?;
-            extf_2.usual_types(&[])?;
-            let addf_2 = rw.op("arith.addf").operands([a, b]).result(a.ty())?;
-            rw.replace([addf_2])
-        }
+        let [b] = exactly(other_value.operands())?;
+        let b_2 = b.ty();
+        let wide = value.result_type(0)?;
+        let r = op.result_type(0)?;
+        ensure(a_2 == r, "`A == R` does not hold")?;
+        ensure(b_2 == r, "`B == R` does not hold")?;
+        let holds = [rw.ty("f16")?, rw.ty("bf16")?, rw.ty("f32")?].contains(&r);
+        ensure(holds, "`R in [f16, bf16, f32]` does not hold")?;
+        let holds = [rw.ty("f32")?, rw.ty("f64")?].contains(&wide);
+        ensure(holds, "`Wide in [f32, f64]` does not hold")?;
+        let holds = super::is_running_total(rw, a)? || super::is_running_total(rw, b)?;
+        ensure(holds, "`(is_running_total($a) || is_running_total($b))` does not hold")?;
+        op.usual_types(&[])?;
+        value.usual_types(&[])?;
+        extf.usual_types(&[])?;
+        other_value.usual_types(&[])?;
+        rw.replace([rw.build(op_name, &[a, b], a.ty())?])
     }
 
-    /// ```text
-    /// def Narrow # Op : (arith.truncf (Op (arith.extf $a:A), (arith.extf $b:B)):Wide):R
-    ///   if A == R && B == R && R in [f16, bf16, f32] && Wide in [f32, f64]
-    ///     && (is_running_total($a) || is_running_total($b))
-    ///   trusted "the second rounding changes nothing" => (Op $a, $b);
-    /// ```
-    /// From `kernels.haul`, with `Op = arith.subf`.
+    rule_rows! {
+        like_narrow_addf, |rule| rule.depth(3).origin(&ORIGIN);
+        pub struct NarrowAddf: "arith.truncf"
+            [.needs_producer(&[0], "arith.addf").needs_producer(&[0, Rule::EITHER], "arith.extf").needs_producer(&[0, Rule::EITHER], "arith.extf")]
+            => ("arith.addf", "an operand does not come from arith.addf");
+        pub struct NarrowMulf: "arith.truncf"
+            [.needs_producer(&[0], "arith.mulf").needs_producer(&[0, Rule::EITHER], "arith.extf").needs_producer(&[0, Rule::EITHER], "arith.extf")]
+            => ("arith.mulf", "an operand does not come from arith.mulf");
+    }
+
+    /// More of the rule `Narrow # Op`, with `Op = arith.subf`.
     pub struct NarrowSubf;
     impl Pattern for NarrowSubf {
         fn rule(&self) -> Rule {
@@ -96,102 +94,48 @@ pub mod expose_totals {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             op.lacks(&["roundingmode"])?;
-            let [operand] = exactly(op.operands())?;
+            let [in_] = exactly(op.operands())?;
             let subf = rw
-                .producer(operand, "arith.subf", 0)
-                .ok_or(Mismatch::new("an operand does not come from arith.subf"))?;
-            let [operand_2, operand_3] = exactly(subf.operands())?;
+                .produced_by(
+                    in_,
+                    "arith.subf",
+                    0,
+                    "an operand does not come from arith.subf",
+                )?;
+            let [lhs, rhs] = exactly(subf.operands())?;
             let extf = rw
-                .producer(operand_2, "arith.extf", 0)
-                .ok_or(Mismatch::new("an operand does not come from arith.extf"))?;
+                .produced_by(
+                    lhs,
+                    "arith.extf",
+                    0,
+                    "an operand does not come from arith.extf",
+                )?;
             let [a] = exactly(extf.operands())?;
             let a_2 = a.ty();
             let extf_2 = rw
-                .producer(operand_3, "arith.extf", 0)
-                .ok_or(Mismatch::new("an operand does not come from arith.extf"))?;
+                .produced_by(
+                    rhs,
+                    "arith.extf",
+                    0,
+                    "an operand does not come from arith.extf",
+                )?;
             let [b] = exactly(extf_2.operands())?;
             let b_2 = b.ty();
             let wide = subf.result_type(0)?;
             let r = op.result_type(0)?;
             ensure(a_2 == r, "`A == R` does not hold")?;
             ensure(b_2 == r, "`B == R` does not hold")?;
-            ensure(
-                [rw.ty("f16")?, rw.ty("bf16")?, rw.ty("f32")?].contains(&r),
-                "`R in [f16, bf16, f32]` does not hold",
-            )?;
-            ensure(
-                [rw.ty("f32")?, rw.ty("f64")?].contains(&wide),
-                "`Wide in [f32, f64]` does not hold",
-            )?;
-            ensure(
-                super::is_running_total(rw, a)? || super::is_running_total(rw, b)?,
-                "`(is_running_total($a) || is_running_total($b))` does not hold",
-            )?;
+            let holds = [rw.ty("f16")?, rw.ty("bf16")?, rw.ty("f32")?].contains(&r);
+            ensure(holds, "`R in [f16, bf16, f32]` does not hold")?;
+            let holds = [rw.ty("f32")?, rw.ty("f64")?].contains(&wide);
+            ensure(holds, "`Wide in [f32, f64]` does not hold")?;
+            let holds = super::is_running_total(rw, a)? || super::is_running_total(rw, b)?;
+            ensure(holds, "`(is_running_total($a) || is_running_total($b))` does not hold")?;
             op.usual_types(&[])?;
             subf.usual_types(&[])?;
             extf.usual_types(&[])?;
             extf_2.usual_types(&[])?;
-            let subf_2 = rw.op("arith.subf").operands([a, b]).result(a.ty())?;
-            rw.replace([subf_2])
-        }
-    }
-
-    /// ```text
-    /// def Narrow # Op : (arith.truncf (Op (arith.extf $a:A), (arith.extf $b:B)):Wide):R
-    ///   if A == R && B == R && R in [f16, bf16, f32] && Wide in [f32, f64]
-    ///     && (is_running_total($a) || is_running_total($b))
-    ///   trusted "the second rounding changes nothing" => (Op $a, $b);
-    /// ```
-    /// From `kernels.haul`, with `Op = arith.mulf`.
-    pub struct NarrowMulf;
-    impl Pattern for NarrowMulf {
-        fn rule(&self) -> Rule {
-            Rule::new("NarrowMulf", "arith.truncf")
-                .depth(3)
-                .needs_producer(&[0], "arith.mulf")
-                .needs_producer(&[0, Rule::EITHER], "arith.extf")
-                .needs_producer(&[0, Rule::EITHER], "arith.extf")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["roundingmode"])?;
-            let [operand] = exactly(op.operands())?;
-            let mulf = rw
-                .producer(operand, "arith.mulf", 0)
-                .ok_or(Mismatch::new("an operand does not come from arith.mulf"))?;
-            let [operand_2, operand_3] = rw.either_order(mulf)?;
-            let extf = rw
-                .producer(operand_2, "arith.extf", 0)
-                .ok_or(Mismatch::new("an operand does not come from arith.extf"))?;
-            let [a] = exactly(extf.operands())?;
-            let a_2 = a.ty();
-            let extf_2 = rw
-                .producer(operand_3, "arith.extf", 0)
-                .ok_or(Mismatch::new("an operand does not come from arith.extf"))?;
-            let [b] = exactly(extf_2.operands())?;
-            let b_2 = b.ty();
-            let wide = mulf.result_type(0)?;
-            let r = op.result_type(0)?;
-            ensure(a_2 == r, "`A == R` does not hold")?;
-            ensure(b_2 == r, "`B == R` does not hold")?;
-            ensure(
-                [rw.ty("f16")?, rw.ty("bf16")?, rw.ty("f32")?].contains(&r),
-                "`R in [f16, bf16, f32]` does not hold",
-            )?;
-            ensure(
-                [rw.ty("f32")?, rw.ty("f64")?].contains(&wide),
-                "`Wide in [f32, f64]` does not hold",
-            )?;
-            ensure(
-                super::is_running_total(rw, a)? || super::is_running_total(rw, b)?,
-                "`(is_running_total($a) || is_running_total($b))` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            mulf.usual_types(&[])?;
-            extf.usual_types(&[])?;
-            extf_2.usual_types(&[])?;
-            let mulf_2 = rw.op("arith.mulf").operands([a, b]).result(a.ty())?;
-            rw.replace([mulf_2])
+            rw.replace([rw.build("arith.subf", &[a, b], a.ty())?])
         }
     }
 
@@ -210,44 +154,33 @@ pub mod expose_totals {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [taken, operand, operand_2] = exactly(op.operands())?;
+            let [taken, true_value, false_value] = exactly(op.operands())?;
             let addf = rw
-                .producer(operand, "arith.addf", 0)
-                .ok_or(Mismatch::new("an operand does not come from arith.addf"))?;
+                .produced_by(
+                    true_value,
+                    "arith.addf",
+                    0,
+                    "an operand does not come from arith.addf",
+                )?;
             let [total, term] = rw.either_order(addf)?;
-            ensure(operand_2 == total, "an operand is not `$total`")?;
+            ensure(false_value == total, "an operand is not `$total`")?;
             let r = op.result_type(0)?;
-            ensure(
-                super::is_running_total(rw, total)?,
-                "`is_running_total($total)` does not hold",
-            )?;
+            let holds = super::is_running_total(rw, total)?;
+            ensure(holds, "`is_running_total($total)` does not hold")?;
             op.usual_types(&[])?;
             addf.usual_types(&[])?;
-            let constant = rw.constant("arith.constant", -0.0, r)?;
-            let select = rw
-                .op("arith.select")
-                .operands([taken, term, constant])
-                .result(term.ty())?;
-            let addf_2 = rw.op("arith.addf").operands([total, select]).result(total.ty())?;
-            rw.replace([addf_2])
+            let b = pick(rw, taken, term, rw.constant("arith.constant", -0.0, r)?)?;
+            rw.replace([fadd(rw, total, b)?])
         }
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "kernels.haul",
-        lines: "NarrowAddf:77 NarrowSubf:77 NarrowMulf:77 Masked:83",
-    };
+    static ORIGIN: Origin = Origin::new("kernels.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "expose-totals",
         summary: "Rewrites the step of a reduction as a plain sum or product, so that later passes recognise it.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Computes the large constants of one repeated number that fusion has left, instead of storing them.
 pub mod fill_large_splats {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::pointwise_fns::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -35,62 +36,26 @@ pub mod fill_large_splats {
             ensure(super::is_splat(rw, value)?, "`is_splat($value)` does not hold")?;
             ensure(r.count()? > 4096, "`count(R) > MaxStoredSplat` does not hold")?;
             op.usual_types(&[])?;
-            let empty = rw.op("tensor.empty").result(r)?;
-            let maps = super::pointwise_maps(rw, &[], r)?;
-            let generic = generate(
-                rw,
-                maps,
-                empty,
-                || {
-                    rw.op("arith.constant")
-                        .attr("value", super::only_element(rw, value)?)
-                        .result(r.elem())
-                },
-            )?;
-            rw.replace([generic])
+            let empty = rw.build("tensor.empty", &[], r)?;
+            let body = |elements: &[Value<'r>]| {
+                let [] = exactly(elements.iter().copied())?;
+                let builder = rw.op("arith.constant");
+                let builder = builder.attr("value", super::only_element(rw, value)?);
+                builder.build(&[], r.elem())
+            };
+            let argument = pointwise_maps(rw, &[], r)?;
+            let result = generate(rw, argument, &[], empty, &body)?;
+            rw.replace([result])
         }
     }
 
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        empty: Value<'r>,
-        body: impl Fn() -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [empty.ty().elem()],
-                |arguments| {
-                    let [_old] = exactly(arguments)?;
-                    let constant = body()?;
-                    rw.op("linalg.yield").operands([constant]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    static ORIGIN: Origin = Origin {
-        file: "kernels.haul",
-        lines: "Fill:25",
-    };
+    static ORIGIN: Origin = Origin::new("kernels.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "fill-large-splats",
         summary: "Computes the large constants of one repeated number that fusion has left, instead of storing them.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Makes one loop of a linalg.generic that walks all its buffers in order, so that short rows vectorise too.
 pub mod flatten_elementwise {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{kernels_fns::*, pointwise_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -18,12 +19,8 @@ pub mod flatten_elementwise {
     /// ```text
     /// def Flatten : (linalg.generic<_, _> [$inputs...], [$outputs...], $body):[] if walks_in_order(root)
     ///   terminates "walks_in_order needs several loops, and the result has one" => {
-    ///   let $flatten = |$buffer| if rank($buffer) == 0 { $buffer } else {
-    ///     let $size = if is_static($buffer) { count($buffer) } else { DynamicSize };
-    ///     (memref.collapse_shape<one_group(rank($buffer))> $buffer):with_shape($buffer, [$size])
-    ///   };
-    ///   let [$flat_inputs, $flat_outputs] = [map($inputs, $flatten), map($outputs, $flatten)];
-    ///   let $maps = loop_maps([$flat_inputs..., $flat_outputs...]);
+    ///   let [$flat_inputs, $flat_outputs] = [map($inputs, flat_view), map($outputs, flat_view)];
+    ///   let $maps = [affine_map(1, |i| i[axes($buffer)]) for $buffer in [$flat_inputs..., $flat_outputs...]];
     ///   (linalg.generic<$maps, parallel_iterators(1)> $flat_inputs, $flat_outputs, $body)
     /// };
     /// ```
@@ -39,76 +36,38 @@ pub mod flatten_elementwise {
             let outputs = op.group(1, &[true, true])?;
             let [body] = exactly(op.regions())?;
             let [] = exactly(op.result_types())?;
-            ensure(super::walks_in_order(rw, op)?, "`walks_in_order(root)` does not hold")?;
+            let holds = super::walks_in_order(rw, op)?;
+            ensure(holds, "`walks_in_order(root)` does not hold")?;
             op.usual_types(&[])?;
             let mut flat_inputs = Vec::new();
-            for buffer in inputs.iter().copied() {
-                let chosen = if buffer.ty().rank()? == 0 {
-                    buffer
-                } else {
-                    let size = if buffer.ty().is_static() {
-                        buffer.ty().count()?
-                    } else {
-                        -9223372036854775808_i64
-                    };
-                    rw.op("memref.collapse_shape")
-                        .attr("reassociation", super::one_group(rw, buffer.ty().rank()?)?)
-                        .operands([buffer])
-                        .result(buffer.ty().with_shape(&[size])?)?
-                };
-                flat_inputs.push(chosen);
+            for flat_view_buffer in inputs.iter().copied() {
+                flat_inputs.push(flat_view(rw, flat_view_buffer)?);
             }
             let mut flat_outputs = Vec::new();
-            for buffer_2 in outputs.iter().copied() {
-                let chosen_2 = if buffer_2.ty().rank()? == 0 {
-                    buffer_2
-                } else {
-                    let size_2 = if buffer_2.ty().is_static() {
-                        buffer_2.ty().count()?
-                    } else {
-                        -9223372036854775808_i64
-                    };
-                    rw.op("memref.collapse_shape")
-                        .attr("reassociation", super::one_group(rw, buffer_2.ty().rank()?)?)
-                        .operands([buffer_2])
-                        .result(buffer_2.ty().with_shape(&[size_2])?)?
-                };
-                flat_outputs.push(chosen_2);
+            for flat_view_buffer in outputs.iter().copied() {
+                flat_outputs.push(flat_view(rw, flat_view_buffer)?);
             }
-            let maps = super::loop_maps(
-                rw,
-                &[&flat_inputs[..], &flat_outputs[..]]
-                    .concat()
-                    .iter()
-                    .map(|value| value.ty())
-                    .collect::<Vec<_>>(),
-            )?;
-            rw.op("linalg.generic")
-                .attr("indexing_maps", maps)
-                .attr("iterator_types", super::parallel_iterators(rw, 1)?)
-                .segment(&flat_inputs)
-                .segment(&flat_outputs)
-                .region(body)
-                .finish()?;
+            let mut maps = Vec::new();
+            for buffer in [&flat_inputs[..], &flat_outputs[..]].concat() {
+                let i = rw.affine_dimensions(1)?;
+                let items = try_map(0..buffer.ty().rank()?, |item| at(&i, item))?;
+                maps.push(rw.affine_map(1, 0, &items)?);
+            }
+            let builder = rw.op("linalg.generic").attr("indexing_maps", rw.array(&maps));
+            let builder = builder.attr("iterator_types", parallel_iterators(rw, 1)?);
+            let builder = builder.segment(&flat_inputs).segment(&flat_outputs);
+            builder.region(body).finish()?;
             rw.replace([])
         }
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "kernels.haul",
-        lines: "Flatten:52",
-    };
+    static ORIGIN: Origin = Origin::new("kernels.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "flatten-elementwise",
         summary: "Makes one loop of a linalg.generic that walks all its buffers in order, so that short rows vectorise too.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

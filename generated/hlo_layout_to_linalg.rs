@@ -2,7 +2,8 @@
 
 /// Converts the StableHLO ops that move elements or ask for sizes to linalg on tensors.
 pub mod hlo_layout_to_linalg {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{hlo_layout_fns::*, pointwise_fns::*, sizes_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,11 +12,7 @@ pub mod hlo_layout_to_linalg {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
-            super::make_integers_signless::populate(
-                set,
-                &super::make_integers_signless::Options::default(),
-                target,
-            );
+            super::make_integers_signless::populate(set, &Default::default(), target);
             set.add(BroadcastSplat);
             set.add(BroadcastInDim);
             set.add(BroadcastOpenSizes);
@@ -57,18 +54,21 @@ pub mod hlo_layout_to_linalg {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [operand] = exactly(op.operands())?;
             let constant = rw
-                .producer(operand, "stablehlo.constant", 0)
-                .ok_or(Mismatch::new("an operand does not come from stablehlo.constant"))?;
+                .produced_by(
+                    operand,
+                    "stablehlo.constant",
+                    0,
+                    "an operand does not come from stablehlo.constant",
+                )?;
             let value = constant.attr("value");
             let r = op.result_type(0)?;
             ensure(super::is_splat(rw, value)?, "`is_splat($value)` does not hold")?;
             op.usual_types(&[])?;
             constant.usual_types(&[])?;
-            let constant_2 = rw
-                .op("stablehlo.constant")
-                .attr("value", super::resized_splat(rw, value, r)?)
-                .result(r)?;
-            rw.replace([constant_2])
+            let argument = super::resized_splat(rw, value, r)?;
+            let builder = rw.op("stablehlo.constant").attr("value", argument);
+            let constant = builder.build(&[], r)?;
+            rw.replace([constant])
         }
     }
 
@@ -91,10 +91,9 @@ pub mod hlo_layout_to_linalg {
             let r = op.result_type(0)?;
             ensure(t.is_static(), "`is_static(T)` does not hold")?;
             op.usual_types(&[])?;
-            let empty = rw.op("tensor.empty").result(r)?;
-            let maps = super::broadcast_maps(rw, a.ty(), &dimensions.ints()?, empty.ty())?;
-            let generic = generate(rw, maps, a, empty)?;
-            rw.replace([generic])
+            let empty = rw.build("tensor.empty", &[], r)?;
+            let result = broadcast_into(rw, empty, a, &dimensions.ints()?)?;
+            rw.replace([result])
         }
     }
 
@@ -116,17 +115,12 @@ pub mod hlo_layout_to_linalg {
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let numbers = r.shape()?;
-            let items = indices(rw, &numbers)?;
-            let from_elements = rw
-                .op("tensor.from_elements")
-                .operands(&items)
-                .result(rw.ty("index")?.tensor(&[r.rank()?])?)?;
-            let dynamic_broadcast_in_dim = rw
-                .op("stablehlo.dynamic_broadcast_in_dim")
-                .attr("broadcast_dimensions", dimensions)
-                .operands([a, from_elements])
-                .result(r)?;
+            let elements = indices(rw, &r.shape()?)?;
+            let result_type = rw.ty("index")?.tensor(&[r.rank()?])?;
+            let from_elements = rw.build("tensor.from_elements", &elements, result_type)?;
+            let builder = rw.op("stablehlo.dynamic_broadcast_in_dim");
+            let builder = builder.attr("broadcast_dimensions", dimensions);
+            let dynamic_broadcast_in_dim = builder.build(&[a, from_elements], r)?;
             rw.replace([dynamic_broadcast_in_dim])
         }
     }
@@ -135,10 +129,9 @@ pub mod hlo_layout_to_linalg {
     /// def DynamicBroadcast : (stablehlo.dynamic_broadcast_in_dim<$dimensions, _...> $a:T, $shape):R => {
     ///   let $sizes = listed($shape);
     ///   let $empty = empty_of(R, $sizes);
-    ///   map($dimensions, sizes($a), |dimension, $size| stretched_to(at($sizes, dimension), $size));
-    ///   if is_static(T) { broadcast_into($empty, $a, $dimensions) } else {
-    ///     tabulate($empty, |$position| stretched_element($a, map($dimensions, |dimension| at($position, dimension))))
-    ///   }
+    ///   map($sizes[$dimensions], sizes($a), stretched_to);
+    ///   if is_static(T) { broadcast_into($empty, $a, $dimensions) }
+    ///   else { tabulate($empty, |$i| stretched_element($a, $i[$dimensions])) }
     /// };
     /// ```
     /// From `hlo_layout.haul`.
@@ -155,57 +148,34 @@ pub mod hlo_layout_to_linalg {
             let t = a.ty();
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let sizes_2 = listed(rw, shape)?;
-            let empty = empty_of(rw, r, &sizes_2)?;
-            let items = sizes(rw, a)?;
-            let mut items_2 = Vec::new();
-            for index in 0..(dimensions.ints()?.len() as i64) {
-                let size = at(&items, index)?;
-                let dimension = at(&dimensions.ints()?, index)?;
-                let item = at(&sizes_2, dimension)?;
-                let chosen = stretched_to(rw, item, size)?;
-                items_2.push(chosen);
+            let sizes = listed(rw, shape)?;
+            let empty = empty_of(rw, r, &sizes)?;
+            let item_list = try_map(dimensions.ints()?, |item| at(&sizes, item))?;
+            let sizes_result = self::sizes(rw, a)?;
+            let mut stretched_to_list = Vec::new();
+            for index in 0..(item_list.len() as i64) {
+                let size = at(&item_list, index)?;
+                let stretched = at(&sizes_result, index)?;
+                stretched_to_list.push(stretched_to(rw, size, stretched)?);
             }
-            let chosen_2 = if t.is_static() {
-                let maps = super::broadcast_maps(
-                    rw,
-                    a.ty(),
-                    &dimensions.ints()?,
-                    empty.ty(),
-                )?;
-                generate(rw, maps, a, empty)?
+            let result = if t.is_static() {
+                broadcast_into(rw, empty, a, &dimensions.ints()?)?
             } else {
-                let maps_2 = super::pointwise_maps(rw, &[], empty.ty())?;
-                generate_v2(
-                    rw,
-                    maps_2,
-                    empty,
-                    || {
-                        let items_3 = (0..empty.ty().rank()?).collect::<Vec<i64>>();
-                        let mut items_4 = Vec::new();
-                        for dimension_2 in items_3.iter().copied() {
-                            let index_2 = rw
-                                .op("linalg.index")
-                                .attr("dim", rw.literal(dimension_2, rw.ty("i64")?)?)
-                                .result(rw.ty("index")?)?;
-                            items_4.push(index_2);
-                        }
-                        let mut items_5 = Vec::new();
-                        for dimension_3 in dimensions.ints()? {
-                            let item_2 = at(&items_4, dimension_3)?;
-                            items_5.push(item_2);
-                        }
-                        stretched_element(rw, a, &items_5)
-                    },
-                )?
+                let body = |i: &[Value<'r>]| {
+                    let position = try_map(dimensions.ints()?, |item| at(i, item))?;
+                    stretched_element(rw, a, &position)
+                };
+                tabulate(rw, empty, &body)?
             };
-            rw.replace([chosen_2])
+            rw.replace([result])
         }
     }
 
     /// ```text
-    /// def Broadcast : (stablehlo.broadcast<$leading> $a:T):R => broadcast_into(
-    ///   empty_for(R, [$a], | | [indices($leading)..., sizes($a)...]), $a, map(range(rank(T)), |i| i + len($leading)));
+    /// def Broadcast : (stablehlo.broadcast<$leading> $a):R => {
+    ///   let $empty = empty_for(R, [$a], | | [indices($leading)..., sizes($a)...]);
+    ///   rearrange($empty, $a, |i| i[len($leading) + axes($a)])
+    /// };
     /// ```
     /// From `hlo_layout.haul`.
     pub struct Broadcast;
@@ -216,33 +186,30 @@ pub mod hlo_layout_to_linalg {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let leading = op.attr("broadcast_sizes");
             let [a] = exactly(op.operands())?;
-            let t = a.ty();
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let chosen = empty_for(
-                rw,
-                r,
-                a,
-                || {
-                    let items = indices_v2(rw, leading)?;
-                    let items_2 = sizes(rw, a)?;
-                    Ok((items, items_2))
-                },
-            )?;
-            let items_3 = (0..t.rank()?).collect::<Vec<i64>>();
-            let mut items_4 = Vec::new();
-            for i in items_3.iter().copied() {
-                items_4.push(rw.fits(i64::checked_add(i, leading.ints()?.len() as i64))?);
-            }
-            let maps = super::broadcast_maps(rw, a.ty(), &items_4, chosen.ty())?;
-            let generic = generate(rw, maps, a, chosen)?;
-            rw.replace([generic])
+            let empty_for_sizes = || {
+                let indices_result = indices(rw, &leading.ints()?)?;
+                Ok([&indices_result[..], &sizes(rw, a)?[..]].concat())
+            };
+            let empty = empty_for(rw, r, &[a.ty()], &empty_for_sizes)?;
+            let source = |i: &[::downhaul::support::AffineExpr<'r>]| {
+                let operand = leading.ints()?.len() as i64;
+                let mut items = Vec::new();
+                for item in 0..a.ty().rank()? {
+                    items.push(rw.fits(i64::checked_add(operand, item))?);
+                }
+                try_map(items.iter().copied(), |item| at(i, item))
+            };
+            rw.replace([rearrange(rw, empty, a, &source)?])
         }
     }
 
     /// ```text
-    /// def Transpose : (stablehlo.transpose<$permutation> $a):R => broadcast_into(
-    ///   empty_for(R, [$a], | | map($permutation, |dimension| dim($a, dimension))), $a, inverse_permutation($permutation));
+    /// def Transpose : (stablehlo.transpose<$permutation> $a):R => {
+    ///   let $empty = empty_for(R, [$a], | | sizes($a)[$permutation]);
+    ///   rearrange($empty, $a, |i| [i[position(d, $permutation)] for d in axes($a)])
+    /// };
     /// ```
     /// From `hlo_layout.haul`.
     pub struct Transpose;
@@ -255,23 +222,23 @@ pub mod hlo_layout_to_linalg {
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let chosen = empty_for_v2(
-                rw,
-                r,
-                a,
-                || {
-                    let mut items = Vec::new();
-                    for dimension in permutation.ints()? {
-                        let dim = rw.dim(a, dimension)?;
-                        items.push(dim);
-                    }
-                    Ok(items)
-                },
-            )?;
-            let dimensions = super::inverse_permutation(rw, &permutation.ints()?)?;
-            let maps = super::broadcast_maps(rw, a.ty(), &dimensions, chosen.ty())?;
-            let generic = generate(rw, maps, a, chosen)?;
-            rw.replace([generic])
+            let empty_for_sizes = || {
+                let sizes_result = sizes(rw, a)?;
+                let mut result = Vec::new();
+                for item in permutation.ints()? {
+                    result.push(at(&sizes_result, item)?);
+                }
+                Ok(result)
+            };
+            let empty = empty_for(rw, r, &[a.ty()], &empty_for_sizes)?;
+            let source = |i: &[::downhaul::support::AffineExpr<'r>]| {
+                let mut result = Vec::new();
+                for d in 0..a.ty().rank()? {
+                    result.push(at(i, index_of(&permutation.ints()?, d)?)?);
+                }
+                Ok(result)
+            };
+            rw.replace([rearrange(rw, empty, a, &source)?])
         }
     }
 
@@ -288,25 +255,8 @@ pub mod hlo_layout_to_linalg {
             let dimension = op.attr("iota_dimension");
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let empty = rw.op("tensor.empty").result(r)?;
-            let maps = super::pointwise_maps(rw, &[], r)?;
-            let generic = generate_v3(
-                rw,
-                maps,
-                empty,
-                || {
-                    let index = rw
-                        .op("linalg.index")
-                        .attr("dim", dimension)
-                        .result(rw.ty("index")?)?;
-                    let index_cast = rw
-                        .op("arith.index_cast")
-                        .operands([index])
-                        .result(rw.ty("i64")?)?;
-                    hlo_convert(rw, r, index_cast)
-                },
-            )?;
-            rw.replace([generic])
+            let empty = rw.build("tensor.empty", &[], r)?;
+            rw.replace([iota_into(rw, empty, r, dimension.int()?)?])
         }
     }
 
@@ -327,26 +277,8 @@ pub mod hlo_layout_to_linalg {
             let [shape] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let items = listed_v2(rw, shape)?;
-            let empty = empty_of(rw, r, &items)?;
-            let maps = super::pointwise_maps(rw, &[], r)?;
-            let generic = generate_v3(
-                rw,
-                maps,
-                empty,
-                || {
-                    let index = rw
-                        .op("linalg.index")
-                        .attr("dim", dimension)
-                        .result(rw.ty("index")?)?;
-                    let index_cast = rw
-                        .op("arith.index_cast")
-                        .operands([index])
-                        .result(rw.ty("i64")?)?;
-                    hlo_convert(rw, r, index_cast)
-                },
-            )?;
-            rw.replace([generic])
+            let empty = empty_of(rw, r, &listed(rw, shape)?)?;
+            rw.replace([iota_into(rw, empty, r, dimension.int()?)?])
         }
     }
 
@@ -365,14 +297,12 @@ pub mod hlo_layout_to_linalg {
             let t = a.ty();
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let chosen_3 = if t.is_static() {
-                reshaped(rw, a, r)?
+            let result = if t.is_static() {
+                reshaped(rw, a, r, &[])?
             } else {
-                let numbers = r.shape()?;
-                let items = indices(rw, &numbers)?;
-                checked_reshape(rw, a, r, &items)?
+                checked_reshape(rw, a, r, &indices(rw, &r.shape()?)?)?
             };
-            rw.replace([chosen_3])
+            rw.replace([result])
         }
     }
 
@@ -391,16 +321,13 @@ pub mod hlo_layout_to_linalg {
             let [a, shape] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let items = listed_v2(rw, shape)?;
-            let chosen = checked_reshape(rw, a, r, &items)?;
-            rw.replace([chosen])
+            rw.replace([checked_reshape(rw, a, r, &listed(rw, shape)?)?])
         }
     }
 
     /// ```text
-    /// def Reverse : (stablehlo.reverse<$dimensions> $a):R => tabulate(empty_like(R, [$a]), |$position|
-    ///   element_at($a, map(range(rank(R)), $position, |dimension, $index|
-    ///     if dimension in $dimensions { (arith.subi (arith.subi dim($a, dimension), 1), $index) } else { $index })));
+    /// def Reverse : (stablehlo.reverse<$dimensions> $a):R => tabulate(empty_like(R, [$a]), |$i|
+    ///   $a[[if d in $dimensions { dim($a, d) - 1 - $i[d] } else { $i[d] } for d in axes($a)]]);
     /// ```
     /// From `hlo_layout.haul`.
     pub struct Reverse;
@@ -413,53 +340,33 @@ pub mod hlo_layout_to_linalg {
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let chosen = empty_like(rw, r, a)?;
-            let maps = super::pointwise_maps(rw, &[], chosen.ty())?;
-            let generic = generate_v2(
-                rw,
-                maps,
-                chosen,
-                || {
-                    let items = (0..chosen.ty().rank()?).collect::<Vec<i64>>();
-                    let mut items_2 = Vec::new();
-                    for dimension in items.iter().copied() {
-                        let index = rw
-                            .op("linalg.index")
-                            .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                            .result(rw.ty("index")?)?;
-                        items_2.push(index);
-                    }
-                    let items_3 = (0..r.rank()?).collect::<Vec<i64>>();
-                    let mut items_4 = Vec::new();
-                    for index_2 in 0..(items_3.len() as i64) {
-                        let index_3 = at(&items_2, index_2)?;
-                        let dimension_2 = at(&items_3, index_2)?;
-                        let chosen_2 = if dimensions.ints()?.contains(&dimension_2) {
-                            let dim = rw.dim(a, dimension_2)?;
-                            let constant = rw.constant_like("arith.constant", 1, dim)?;
-                            let subi = rw
-                                .op("arith.subi")
-                                .operands([dim, constant])
-                                .result(dim.ty())?;
-                            rw.op("arith.subi").operands([subi, index_3]).result(subi.ty())?
-                        } else {
-                            index_3
-                        };
-                        items_4.push(chosen_2);
-                    }
-                    rw.op("tensor.extract")
-                        .operands([&[a][..], &items_4[..]].concat())
-                        .result(a.ty().elem())
-                },
-            )?;
-            rw.replace([generic])
+            let empty = empty_like(rw, r, &[a])?;
+            let body = |i: &[Value<'r>]| {
+                let mut chosen_list = Vec::new();
+                for d in 0..a.ty().rank()? {
+                    let chosen = if dimensions.ints()?.contains(&d) {
+                        let lhs = rw.dim(a, d)?;
+                        let rhs = rw.index_constant(1)?;
+                        let operands = &[lhs, rhs];
+                        let subi = rw.build("arith.subi", operands, rw.ty("index")?)?;
+                        let rhs = at(i, d)?;
+                        rw.build("arith.subi", &[subi, rhs], rw.ty("index")?)?
+                    } else {
+                        at(i, d)?
+                    };
+                    chosen_list.push(chosen);
+                }
+                let operands = &[&[a][..], &chosen_list[..]].concat();
+                rw.build("tensor.extract", operands, a.ty().elem())
+            };
+            rw.replace([tabulate(rw, empty, &body)?])
         }
     }
 
     /// ```text
     /// def Slice : (stablehlo.slice<$starts, $limits, $strides> $a):R => {
-    ///   let [$from, $by] = [indices($starts), indices($strides)];
-    ///   slice_into(empty_for(R, [$a], | | slice_sizes($a, $from, indices($limits), $by)), $a, $from, $by)
+    ///   let $empty = empty_for(R, [$a], | | slice_sizes($a, $starts, $limits, $strides));
+    ///   tabulate($empty, |$i| $a[$starts + $i * $strides])
     /// };
     /// ```
     /// From `hlo_layout.haul`.
@@ -475,60 +382,56 @@ pub mod hlo_layout_to_linalg {
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let from = indices_v3(rw, starts)?;
-            let by = indices_v4(rw, strides)?;
-            let chosen = empty_for_v2(
-                rw,
-                r,
-                a,
-                || {
-                    let items = indices_v2(rw, limits)?;
-                    slice_sizes(rw, a, &from, &items, &by)
-                },
-            )?;
-            let maps = super::pointwise_maps(rw, &[], chosen.ty())?;
-            let generic = generate_v2(
-                rw,
-                maps,
-                chosen,
-                || {
-                    let items_3 = (0..chosen.ty().rank()?).collect::<Vec<i64>>();
-                    let mut items_4 = Vec::new();
-                    for dimension in items_3.iter().copied() {
-                        let index = rw
-                            .op("linalg.index")
-                            .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                            .result(rw.ty("index")?)?;
-                        items_4.push(index);
-                    }
-                    let mut items_5 = Vec::new();
-                    for index_2 in 0..(items_4.len() as i64) {
-                        let index_3 = at(&items_4, index_2)?;
-                        let start = at(&from, index_2)?;
-                        let stride = at(&by, index_2)?;
-                        let muli = rw
-                            .op("arith.muli")
-                            .operands([index_3, stride])
-                            .result(index_3.ty())?;
-                        let addi = rw
-                            .op("arith.addi")
-                            .operands([muli, start])
-                            .result(muli.ty())?;
-                        items_5.push(addi);
-                    }
-                    rw.op("tensor.extract")
-                        .operands([&[a][..], &items_5[..]].concat())
-                        .result(a.ty().elem())
-                },
-            )?;
-            rw.replace([generic])
+            let sizes = || {
+                let mut slice_sizes_starts = Vec::new();
+                for item in starts.ints()? {
+                    slice_sizes_starts.push(rw.index_constant(item)?);
+                }
+                let mut slice_sizes_limits = Vec::new();
+                for item in limits.ints()? {
+                    slice_sizes_limits.push(rw.index_constant(item)?);
+                }
+                let mut slice_sizes_strides = Vec::new();
+                for item in strides.ints()? {
+                    slice_sizes_strides.push(rw.index_constant(item)?);
+                }
+                slice_sizes(
+                    rw,
+                    a,
+                    &slice_sizes_starts,
+                    &slice_sizes_limits,
+                    &slice_sizes_strides,
+                )
+            };
+            let empty = empty_for(rw, r, &[a.ty()], &sizes)?;
+            let body = |i: &[Value<'r>]| {
+                let mut muli_list = Vec::new();
+                for index in 0..(i.len() as i64) {
+                    let lhs = at(i, index)?;
+                    let rhs = rw.index_constant(at(&strides.ints()?, index)?)?;
+                    let operands = &[lhs, rhs];
+                    let muli = rw.build("arith.muli", operands, rw.ty("index")?)?;
+                    muli_list.push(muli);
+                }
+                let mut addi_list = Vec::new();
+                for index in 0..(starts.ints()?.len() as i64) {
+                    let rhs = at(&muli_list, index)?;
+                    let lhs = rw.index_constant(at(&starts.ints()?, index)?)?;
+                    let operands = &[lhs, rhs];
+                    let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                    addi_list.push(addi);
+                }
+                let operands = &[&[a][..], &addi_list[..]].concat();
+                rw.build("tensor.extract", operands, a.ty().elem())
+            };
+            rw.replace([tabulate(rw, empty, &body)?])
         }
     }
 
     /// ```text
-    /// def RealDynamicSlice : (stablehlo.real_dynamic_slice $a, $starts, $limits, $strides):R => {
-    ///   let [$from, $by] = [listed($starts), listed($strides)];
-    ///   slice_into(empty_with(R, slice_sizes($a, $from, listed($limits), $by)), $a, $from, $by)
+    /// def RealDynamicSlice : (stablehlo.real_dynamic_slice $a, $start_list, $limit_list, $stride_list):R => {
+    ///   let [$starts, $strides] = [listed($start_list), listed($stride_list)];
+    ///   tabulate(empty_with(R, slice_sizes($a, $starts, listed($limit_list), $strides)), |$i| $a[$starts + $i * $strides])
     /// };
     /// ```
     /// From `hlo_layout.haul`.
@@ -540,50 +443,35 @@ pub mod hlo_layout_to_linalg {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, starts, limits, strides] = exactly(op.operands())?;
+            let [a, start_list, limit_list, stride_list] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let from = listed_v3(rw, starts)?;
-            let by = listed_v4(rw, strides)?;
-            let items = listed_v2(rw, limits)?;
-            let items_2 = slice_sizes(rw, a, &from, &items, &by)?;
-            let empty = empty_with(rw, r, &items_2)?;
-            let maps = super::pointwise_maps(rw, &[], empty.ty())?;
-            let generic = generate_v2(
-                rw,
-                maps,
-                empty,
-                || {
-                    let items_3 = (0..empty.ty().rank()?).collect::<Vec<i64>>();
-                    let mut items_4 = Vec::new();
-                    for dimension in items_3.iter().copied() {
-                        let index = rw
-                            .op("linalg.index")
-                            .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                            .result(rw.ty("index")?)?;
-                        items_4.push(index);
-                    }
-                    let mut items_5 = Vec::new();
-                    for index_2 in 0..(items_4.len() as i64) {
-                        let index_3 = at(&items_4, index_2)?;
-                        let start = at(&from, index_2)?;
-                        let stride = at(&by, index_2)?;
-                        let muli = rw
-                            .op("arith.muli")
-                            .operands([index_3, stride])
-                            .result(index_3.ty())?;
-                        let addi = rw
-                            .op("arith.addi")
-                            .operands([muli, start])
-                            .result(muli.ty())?;
-                        items_5.push(addi);
-                    }
-                    rw.op("tensor.extract")
-                        .operands([&[a][..], &items_5[..]].concat())
-                        .result(a.ty().elem())
-                },
-            )?;
-            rw.replace([generic])
+            let starts = listed(rw, start_list)?;
+            let strides = listed(rw, stride_list)?;
+            let limits = listed(rw, limit_list)?;
+            let sizes = slice_sizes(rw, a, &starts, &limits, &strides)?;
+            let empty = empty_with(rw, r, &sizes)?;
+            let body = |i: &[Value<'r>]| {
+                let mut muli_list = Vec::new();
+                for index in 0..(i.len() as i64) {
+                    let lhs = at(i, index)?;
+                    let rhs = at(&strides, index)?;
+                    let operands = &[lhs, rhs];
+                    let muli = rw.build("arith.muli", operands, rw.ty("index")?)?;
+                    muli_list.push(muli);
+                }
+                let mut addi_list = Vec::new();
+                for index in 0..(starts.len() as i64) {
+                    let lhs = at(&starts, index)?;
+                    let rhs = at(&muli_list, index)?;
+                    let operands = &[lhs, rhs];
+                    let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                    addi_list.push(addi);
+                }
+                let operands = &[&[a][..], &addi_list[..]].concat();
+                rw.build("tensor.extract", operands, a.ty().elem())
+            };
+            rw.replace([tabulate(rw, empty, &body)?])
         }
     }
 
@@ -591,15 +479,12 @@ pub mod hlo_layout_to_linalg {
     ///
     /// ```text
     /// def DynamicSlice : (stablehlo.dynamic_slice<_> $a:T, $starts...):R => {
-    ///   let $room = map(sizes($a), indices(shape(R)), |$size, $part| {
-    ///     if !is_static(T) { (cf.assert<OutsideOperand> is_in_order($part, $size)); };
-    ///     (arith.subi $size, $part)
-    ///   });
-    ///   tabulate((tensor.empty):R, |$position| element_at($a, map($position, $starts, $room, |$index, $start, $last| {
-    ///     let $wanted = to_index($start, element_at($start, []));
-    ///     let $natural = if is_unsigned($start) { $wanted } else { (arith.maxsi $wanted, 0) };
-    ///     (arith.addi $index, (arith.minui $natural, $last))
-    ///   })))
+    ///   let [$sizes, $window] = [sizes($a), indices(shape(R))];
+    ///   if !is_static(T) {
+    ///     map($window, $sizes, |$part, $size| checked($part, is_in_order($part, $size), OutsideOperand));
+    ///   };
+    ///   let $room = $sizes - $window;
+    ///   tabulate((tensor.empty):R, |$i| $a[$i + map($starts, $room, clamped_start)])
     /// };
     /// ```
     /// From `hlo_layout.haul`.
@@ -615,86 +500,59 @@ pub mod hlo_layout_to_linalg {
             let t = a.ty();
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let items = sizes(rw, a)?;
-            let numbers = r.shape()?;
-            let items_2 = indices(rw, &numbers)?;
-            let mut room = Vec::new();
-            for index in 0..(items.len() as i64) {
-                let size = at(&items, index)?;
-                let part = at(&items_2, index)?;
-                if !t.is_static() {
-                    let cmpi = rw
-                        .op("arith.cmpi")
-                        .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                        .operands([part, size])
-                        .result(part.ty().with_elem(rw.ty("i1")?)?)?;
-                    rw.op("cf.assert")
-                        .attr("msg", rw.string("a slice reaches outside its operand"))
-                        .operands([cmpi])
-                        .finish()?;
+            let sizes = self::sizes(rw, a)?;
+            let window = indices(rw, &r.shape()?)?;
+            let _chosen = if !t.is_static() {
+                let mut result = Vec::new();
+                for index in 0..(window.len() as i64) {
+                    let part = at(&window, index)?;
+                    let size = at(&sizes, index)?;
+                    let condition = is_in_order(rw, part, size)?;
+                    let checked_result = checked(
+                        rw,
+                        part,
+                        condition,
+                        "a slice reaches outside its operand",
+                    )?;
+                    result.push(checked_result);
                 }
-                let subi = rw.op("arith.subi").operands([size, part]).result(size.ty())?;
+                result
+            } else {
+                vec![]
+            };
+            let mut room = Vec::new();
+            for index in 0..(sizes.len() as i64) {
+                let lhs = at(&sizes, index)?;
+                let rhs = at(&window, index)?;
+                let subi = rw.build("arith.subi", &[lhs, rhs], rw.ty("index")?)?;
                 room.push(subi);
             }
-            let empty = rw.op("tensor.empty").result(r)?;
-            let maps = super::pointwise_maps(rw, &[], empty.ty())?;
-            let generic = generate_v2(
-                rw,
-                maps,
-                empty,
-                || {
-                    let items_3 = (0..empty.ty().rank()?).collect::<Vec<i64>>();
-                    let mut items_4 = Vec::new();
-                    for dimension in items_3.iter().copied() {
-                        let index_2 = rw
-                            .op("linalg.index")
-                            .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                            .result(rw.ty("index")?)?;
-                        items_4.push(index_2);
-                    }
-                    let mut items_5 = Vec::new();
-                    for index_3 in 0..(items_4.len() as i64) {
-                        let index_4 = at(&items_4, index_3)?;
-                        let start = at(&starts, index_3)?;
-                        let last = at(&room, index_3)?;
-                        let extract = rw
-                            .op("tensor.extract")
-                            .operands([start])
-                            .result(start.ty().elem())?;
-                        let wanted = to_index(rw, start, extract)?;
-                        let natural = if start.ty().is_unsigned() {
-                            wanted
-                        } else {
-                            let constant = rw.constant_like("arith.constant", 0, wanted)?;
-                            rw.op("arith.maxsi")
-                                .operands([wanted, constant])
-                                .result(wanted.ty())?
-                        };
-                        let minui = rw
-                            .op("arith.minui")
-                            .operands([natural, last])
-                            .result(natural.ty())?;
-                        let addi = rw
-                            .op("arith.addi")
-                            .operands([index_4, minui])
-                            .result(index_4.ty())?;
-                        items_5.push(addi);
-                    }
-                    rw.op("tensor.extract")
-                        .operands([&[a][..], &items_5[..]].concat())
-                        .result(a.ty().elem())
-                },
-            )?;
-            rw.replace([generic])
+            let empty = rw.build("tensor.empty", &[], r)?;
+            let body = |i: &[Value<'r>]| {
+                let mut clamped_start_list = Vec::new();
+                for index in 0..(starts.len() as i64) {
+                    let start = at(&starts, index)?;
+                    let last = at(&room, index)?;
+                    clamped_start_list.push(clamped_start(rw, start, last)?);
+                }
+                let mut addi_list = Vec::new();
+                for index in 0..(i.len() as i64) {
+                    let lhs = at(i, index)?;
+                    let rhs = at(&clamped_start_list, index)?;
+                    let operands = &[lhs, rhs];
+                    let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                    addi_list.push(addi);
+                }
+                let operands = &[&[a][..], &addi_list[..]].concat();
+                rw.build("tensor.extract", operands, a.ty().elem())
+            };
+            rw.replace([tabulate(rw, empty, &body)?])
         }
     }
 
     /// ```text
-    /// def Pad : (stablehlo.pad<$lows, $highs, $gaps> $a, $padding):R => {
-    ///   let [$before, $between] = [indices($lows), indices($gaps)];
-    ///   pad_into(empty_for(R, [$a], | | padded_sizes($a, $before, indices($highs), $between)), $a, $padding, $before,
-    ///     $between)
-    /// };
+    /// def Pad : (stablehlo.pad<$lows, $highs, $gaps> $a, $padding):R =>
+    ///   pad_into(empty_for(R, [$a], | | padded_sizes($a, $lows, $highs, $gaps)), $a, $padding, $lows, $gaps);
     /// ```
     /// From `hlo_layout.haul`.
     pub struct Pad;
@@ -709,173 +567,39 @@ pub mod hlo_layout_to_linalg {
             let [a, padding] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let before = indices_v5(rw, lows)?;
-            let between = indices_v6(rw, gaps)?;
-            let chosen = empty_for_v2(
-                rw,
-                r,
-                a,
-                || {
-                    let items = indices_v2(rw, highs)?;
-                    padded_sizes(rw, a, &before, &items, &between)
-                },
-            )?;
-            let maps = super::pointwise_maps(rw, &[], chosen.ty())?;
-            let generic = generate_v3(
-                rw,
-                maps,
-                chosen,
-                || {
-                    let items_3 = (0..chosen.ty().rank()?).collect::<Vec<i64>>();
-                    let mut items_4 = Vec::new();
-                    for dimension in items_3.iter().copied() {
-                        let index = rw
-                            .op("linalg.index")
-                            .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                            .result(rw.ty("index")?)?;
-                        items_4.push(index);
-                    }
-                    let mut offsets = Vec::new();
-                    for index_2 in 0..(items_4.len() as i64) {
-                        let index_3 = at(&items_4, index_2)?;
-                        let low = at(&before, index_2)?;
-                        let subi = rw
-                            .op("arith.subi")
-                            .operands([index_3, low])
-                            .result(index_3.ty())?;
-                        offsets.push(subi);
-                    }
-                    let mut steps = Vec::new();
-                    for gap in between.iter().copied() {
-                        let constant = rw.constant_like("arith.constant", 1, gap)?;
-                        let addi = rw
-                            .op("arith.addi")
-                            .operands([gap, constant])
-                            .result(gap.ty())?;
-                        steps.push(addi);
-                    }
-                    let mut source = Vec::new();
-                    for index_4 in 0..(offsets.len() as i64) {
-                        let offset = at(&offsets, index_4)?;
-                        let step = at(&steps, index_4)?;
-                        let divui = rw
-                            .op("arith.divui")
-                            .operands([offset, step])
-                            .result(offset.ty())?;
-                        source.push(divui);
-                    }
-                    let items_5 = sizes(rw, a)?;
-                    let mut hits = Vec::new();
-                    for index_5 in 0..(offsets.len() as i64) {
-                        let offset_2 = at(&offsets, index_5)?;
-                        let step_2 = at(&steps, index_5)?;
-                        let index_6 = at(&source, index_5)?;
-                        let size = at(&items_5, index_5)?;
-                        let muli = rw
-                            .op("arith.muli")
-                            .operands([index_6, step_2])
-                            .result(index_6.ty())?;
-                        let constant_2 = rw.constant_like("arith.constant", 0, offset_2)?;
-                        let maxsi = rw
-                            .op("arith.maxsi")
-                            .operands([offset_2, constant_2])
-                            .result(offset_2.ty())?;
-                        let cmpi = rw
-                            .op("arith.cmpi")
-                            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                            .operands([muli, maxsi])
-                            .result(muli.ty().with_elem(rw.ty("i1")?)?)?;
-                        let cmpi_2 = rw
-                            .op("arith.cmpi")
-                            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-                            .operands([index_6, size])
-                            .result(index_6.ty().with_elem(rw.ty("i1")?)?)?;
-                        let andi = rw
-                            .op("arith.andi")
-                            .operands([cmpi, cmpi_2])
-                            .result(cmpi.ty())?;
-                        hits.push(andi);
-                    }
-                    let constant_3 = rw.constant("arith.constant", true, rw.ty("i1")?)?;
-                    let mut inside = constant_3;
-                    for hit in hits.iter().copied() {
-                        let so_far = inside;
-                        let andi_2 = rw
-                            .op("arith.andi")
-                            .operands([so_far, hit])
-                            .result(so_far.ty())?;
-                        inside = andi_2;
-                    }
-                    Ok(
-                        if a.ty().is_static() && a.ty().count()? > 0 {
-                            let items_6 = a.ty().shape()?;
-                            let mut nearest = Vec::new();
-                            for index_7 in 0..(source.len() as i64) {
-                                let index_8 = at(&source, index_7)?;
-                                let size_2 = at(&items_6, index_7)?;
-                                let constant_4 = rw
-                                    .constant_like(
-                                        "arith.constant",
-                                        rw.fits(i64::checked_sub(size_2, 1))?,
-                                        index_8,
-                                    )?;
-                                let minui = rw
-                                    .op("arith.minui")
-                                    .operands([index_8, constant_4])
-                                    .result(index_8.ty())?;
-                                nearest.push(minui);
-                            }
-                            let extract = rw
-                                .op("tensor.extract")
-                                .operands([&[a][..], &nearest[..]].concat())
-                                .result(a.ty().elem())?;
-                            let extract_2 = rw
-                                .op("tensor.extract")
-                                .operands([padding])
-                                .result(padding.ty().elem())?;
-                            rw.op("arith.select")
-                                .operands([inside, extract, extract_2])
-                                .result(extract.ty())?
-                        } else {
-                            let region = rw
-                                .region(
-                                    [],
-                                    |_| {
-                                        let extract_3 = rw
-                                            .op("tensor.extract")
-                                            .operands([&[a][..], &source[..]].concat())
-                                            .result(a.ty().elem())?;
-                                        rw.op("scf.yield").operands([extract_3]).finish()
-                                    },
-                                )?;
-                            let region_2 = rw
-                                .region(
-                                    [],
-                                    |_| {
-                                        let extract_4 = rw
-                                            .op("tensor.extract")
-                                            .operands([padding])
-                                            .result(padding.ty().elem())?;
-                                        rw.op("scf.yield").operands([extract_4]).finish()
-                                    },
-                                )?;
-                            rw.op("scf.if")
-                                .operands([inside])
-                                .region(region)
-                                .region(region_2)
-                                .result(a.ty().elem())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
+            let sizes = || {
+                let padded_sizes_lows = try_map(
+                    lows.ints()?,
+                    |item| rw.index_constant(item),
+                )?;
+                let mut padded_sizes_highs = Vec::new();
+                for item in highs.ints()? {
+                    padded_sizes_highs.push(rw.index_constant(item)?);
+                }
+                let padded_sizes_gaps = try_map(
+                    gaps.ints()?,
+                    |item| rw.index_constant(item),
+                )?;
+                padded_sizes(
+                    rw,
+                    a,
+                    &padded_sizes_lows,
+                    &padded_sizes_highs,
+                    &padded_sizes_gaps,
+                )
+            };
+            let empty = empty_for(rw, r, &[a.ty()], &sizes)?;
+            let pad_into_lows = try_map(lows.ints()?, |item| rw.index_constant(item))?;
+            let pad_into_gaps = try_map(gaps.ints()?, |item| rw.index_constant(item))?;
+            let result = pad_into(rw, empty, a, padding, &pad_into_lows, &pad_into_gaps)?;
+            rw.replace([result])
         }
     }
 
     /// ```text
-    /// def DynamicPad : (stablehlo.dynamic_pad $a, $padding, $lows, $highs, $gaps):R => {
-    ///   let [$before, $between] = [listed($lows), listed($gaps)];
-    ///   pad_into(empty_of(R, padded_sizes($a, $before, listed($highs), $between)), $a, $padding, $before, $between)
+    /// def DynamicPad : (stablehlo.dynamic_pad $a, $padding, $low_list, $high_list, $gap_list):R => {
+    ///   let [$lows, $gaps] = [listed($low_list), listed($gap_list)];
+    ///   pad_into(empty_of(R, padded_sizes($a, $lows, listed($high_list), $gaps)), $a, $padding, $lows, $gaps)
     /// };
     /// ```
     /// From `hlo_layout.haul`.
@@ -885,173 +609,25 @@ pub mod hlo_layout_to_linalg {
             Rule::new("DynamicPad", "stablehlo.dynamic_pad").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, padding, lows, highs, gaps] = exactly(op.operands())?;
+            let [a, padding, low_list, high_list, gap_list] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let before = listed_v5(rw, lows)?;
-            let between = listed_v6(rw, gaps)?;
-            let items = listed_v2(rw, highs)?;
-            let items_2 = padded_sizes(rw, a, &before, &items, &between)?;
-            let empty = empty_of(rw, r, &items_2)?;
-            let maps = super::pointwise_maps(rw, &[], empty.ty())?;
-            let generic = generate_v3(
-                rw,
-                maps,
-                empty,
-                || {
-                    let items_3 = (0..empty.ty().rank()?).collect::<Vec<i64>>();
-                    let mut items_4 = Vec::new();
-                    for dimension in items_3.iter().copied() {
-                        let index = rw
-                            .op("linalg.index")
-                            .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                            .result(rw.ty("index")?)?;
-                        items_4.push(index);
-                    }
-                    let mut offsets = Vec::new();
-                    for index_2 in 0..(items_4.len() as i64) {
-                        let index_3 = at(&items_4, index_2)?;
-                        let low = at(&before, index_2)?;
-                        let subi = rw
-                            .op("arith.subi")
-                            .operands([index_3, low])
-                            .result(index_3.ty())?;
-                        offsets.push(subi);
-                    }
-                    let mut steps = Vec::new();
-                    for gap in between.iter().copied() {
-                        let constant = rw.constant_like("arith.constant", 1, gap)?;
-                        let addi = rw
-                            .op("arith.addi")
-                            .operands([gap, constant])
-                            .result(gap.ty())?;
-                        steps.push(addi);
-                    }
-                    let mut source = Vec::new();
-                    for index_4 in 0..(offsets.len() as i64) {
-                        let offset = at(&offsets, index_4)?;
-                        let step = at(&steps, index_4)?;
-                        let divui = rw
-                            .op("arith.divui")
-                            .operands([offset, step])
-                            .result(offset.ty())?;
-                        source.push(divui);
-                    }
-                    let items_5 = sizes(rw, a)?;
-                    let mut hits = Vec::new();
-                    for index_5 in 0..(offsets.len() as i64) {
-                        let offset_2 = at(&offsets, index_5)?;
-                        let step_2 = at(&steps, index_5)?;
-                        let index_6 = at(&source, index_5)?;
-                        let size = at(&items_5, index_5)?;
-                        let muli = rw
-                            .op("arith.muli")
-                            .operands([index_6, step_2])
-                            .result(index_6.ty())?;
-                        let constant_2 = rw.constant_like("arith.constant", 0, offset_2)?;
-                        let maxsi = rw
-                            .op("arith.maxsi")
-                            .operands([offset_2, constant_2])
-                            .result(offset_2.ty())?;
-                        let cmpi = rw
-                            .op("arith.cmpi")
-                            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                            .operands([muli, maxsi])
-                            .result(muli.ty().with_elem(rw.ty("i1")?)?)?;
-                        let cmpi_2 = rw
-                            .op("arith.cmpi")
-                            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-                            .operands([index_6, size])
-                            .result(index_6.ty().with_elem(rw.ty("i1")?)?)?;
-                        let andi = rw
-                            .op("arith.andi")
-                            .operands([cmpi, cmpi_2])
-                            .result(cmpi.ty())?;
-                        hits.push(andi);
-                    }
-                    let constant_3 = rw.constant("arith.constant", true, rw.ty("i1")?)?;
-                    let mut inside = constant_3;
-                    for hit in hits.iter().copied() {
-                        let so_far = inside;
-                        let andi_2 = rw
-                            .op("arith.andi")
-                            .operands([so_far, hit])
-                            .result(so_far.ty())?;
-                        inside = andi_2;
-                    }
-                    Ok(
-                        if a.ty().is_static() && a.ty().count()? > 0 {
-                            let items_6 = a.ty().shape()?;
-                            let mut nearest = Vec::new();
-                            for index_7 in 0..(source.len() as i64) {
-                                let index_8 = at(&source, index_7)?;
-                                let size_2 = at(&items_6, index_7)?;
-                                let constant_4 = rw
-                                    .constant_like(
-                                        "arith.constant",
-                                        rw.fits(i64::checked_sub(size_2, 1))?,
-                                        index_8,
-                                    )?;
-                                let minui = rw
-                                    .op("arith.minui")
-                                    .operands([index_8, constant_4])
-                                    .result(index_8.ty())?;
-                                nearest.push(minui);
-                            }
-                            let extract = rw
-                                .op("tensor.extract")
-                                .operands([&[a][..], &nearest[..]].concat())
-                                .result(a.ty().elem())?;
-                            let extract_2 = rw
-                                .op("tensor.extract")
-                                .operands([padding])
-                                .result(padding.ty().elem())?;
-                            rw.op("arith.select")
-                                .operands([inside, extract, extract_2])
-                                .result(extract.ty())?
-                        } else {
-                            let region = rw
-                                .region(
-                                    [],
-                                    |_| {
-                                        let extract_3 = rw
-                                            .op("tensor.extract")
-                                            .operands([&[a][..], &source[..]].concat())
-                                            .result(a.ty().elem())?;
-                                        rw.op("scf.yield").operands([extract_3]).finish()
-                                    },
-                                )?;
-                            let region_2 = rw
-                                .region(
-                                    [],
-                                    |_| {
-                                        let extract_4 = rw
-                                            .op("tensor.extract")
-                                            .operands([padding])
-                                            .result(padding.ty().elem())?;
-                                        rw.op("scf.yield").operands([extract_4]).finish()
-                                    },
-                                )?;
-                            rw.op("scf.if")
-                                .operands([inside])
-                                .region(region)
-                                .region(region_2)
-                                .result(a.ty().elem())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
+            let lows = listed(rw, low_list)?;
+            let gaps = listed(rw, gap_list)?;
+            let sizes = padded_sizes(rw, a, &lows, &listed(rw, high_list)?, &gaps)?;
+            let empty = empty_of(rw, r, &sizes)?;
+            let result = pad_into(rw, empty, a, padding, &lows, &gaps)?;
+            rw.replace([result])
         }
     }
 
     /// ```text
     /// def Concatenate : (stablehlo.concatenate<$dimension> $inputs...):R => {
     ///   let $empty = empty_for(R, $inputs, | | joined_sizes($inputs, $dimension));
-    ///   let $parts = filter($inputs, |$input| !(0 in shape($input)));
-    ///   let $offsets = fold($parts, [0:index], |$so_far, $part|
-    ///     [$so_far..., (arith.addi at($so_far, len($so_far) - 1), dim($part, $dimension))]);
-    ///   fold(range(len($parts)), $empty, |$whole, i| inserted(at($parts, i), $whole, $dimension, at($offsets, i)))
+    ///   let $parts = [$input for $input in $inputs if !(0 in shape($input))];
+    ///   let $offsets =
+    ///     fold($parts, [0:index], |$so_far, $part| [$so_far..., $so_far[len($so_far) - 1] + dim($part, $dimension)]);
+    ///   fold(range(len($parts)), $empty, |$whole, k| inserted($parts[k], $whole, $dimension, $offsets[k]))
     /// };
     /// ```
     /// From `hlo_layout.haul`.
@@ -1064,45 +640,32 @@ pub mod hlo_layout_to_linalg {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let dimension = op.attr("dimension");
-            let inputs = op.operands().collect::<Vec<_>>();
+            let inputs = Vec::from_iter(op.operands());
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let empty = empty_for_v3(
-                rw,
-                r,
-                &inputs,
-                || { joined_sizes(rw, &inputs, dimension) },
+            let sizes = || joined_sizes(rw, &inputs, dimension.int()?);
+            let from_iter = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
+            let empty = empty_for(rw, r, from_iter, &sizes)?;
+            let parts = try_filter(
+                inputs.iter().copied(),
+                |input| Ok(!input.ty().shape()?.contains(&0)),
             )?;
-            let mut parts = vec![];
-            for input in inputs.iter().copied() {
-                let so_far = parts;
-                parts = if !input.ty().shape()?.contains(&0) {
-                    [&so_far[..], &[input][..]].concat()
-                } else {
-                    so_far.clone()
-                };
-            }
-            let constant = rw.constant("arith.constant", 0, rw.ty("index")?)?;
+            let constant = rw.index_constant(0)?;
             let mut offsets = vec![constant];
             for part in parts.iter().copied() {
-                let so_far_2 = offsets;
-                let item = at(
-                    &so_far_2,
-                    rw.fits(i64::checked_sub(so_far_2.len() as i64, 1))?,
-                )?;
-                let dim = rw.dim(part, dimension.int()?)?;
-                let addi = rw.op("arith.addi").operands([item, dim]).result(item.ty())?;
-                offsets = [&so_far_2[..], &[addi][..]].concat();
+                let fits = rw.fits(i64::checked_sub(offsets.len() as i64, 1))?;
+                let lhs = at(&offsets, fits)?;
+                let rhs = rw.dim(part, dimension.int()?)?;
+                let addi = rw.build("arith.addi", &[lhs, rhs], rw.ty("index")?)?;
+                offsets = [&offsets[..], &[addi][..]].concat();
             }
-            let mut folded_2 = empty;
-            for i in 0..(parts.len() as i64) {
-                let whole = folded_2;
-                let item_2 = at(&parts, i)?;
-                let item_3 = at(&offsets, i)?;
-                let insert_slice = inserted(rw, item_2, whole, dimension, item_3)?;
-                folded_2 = insert_slice;
+            let mut whole = empty;
+            for k in 0..(parts.len() as i64) {
+                let inserted_part = at(&parts, k)?;
+                let offset = at(&offsets, k)?;
+                whole = inserted(rw, inserted_part, whole, dimension.int()?, offset)?;
             }
-            rw.replace([folded_2])
+            rw.replace([whole])
         }
     }
 
@@ -1127,1215 +690,26 @@ pub mod hlo_layout_to_linalg {
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
             let size = rw.dim(a, dimension.int()?)?;
-            let constant = rw.constant_like("arith.constant", 2147483647, size)?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                .operands([size, constant])
-                .result(size.ty().with_elem(rw.ty("i1")?)?)?;
-            rw.op("cf.assert")
-                .attr("msg", rw.string("get_dimension_size met a size that i32 cannot hold"))
-                .operands([cmpi])
-                .finish()?;
-            let index_cast = rw
-                .op("arith.index_cast")
-                .operands([size])
-                .result(rw.ty("i32")?)?;
-            let from_elements = rw
-                .op("tensor.from_elements")
-                .operands([index_cast])
-                .result(r)?;
-            rw.replace([from_elements])
-        }
-    }
-
-    /// A size that two values stand for.
-    fn agreed<'r>(
-        rw: &Rewriter<'r>,
-        size: Value<'r>,
-        other: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if size.constant().is_present() && size.constant() == other.constant() {
-                size
-            } else {
-                let cmpi = rw
-                    .op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                    .operands([size, other])
-                    .result(size.ty().with_elem(rw.ty("i1")?)?)?;
-                rw.op("cf.assert")
-                    .attr(
-                        "msg",
-                        rw.string("the sizes of an op's operands or results differ"),
-                    )
-                    .operands([cmpi])
-                    .finish()?;
-                size
-            },
-        )
-    }
-
-    fn all_static<'r>(
-        _rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: &[Value<'r>],
-    ) -> Outcome<bool> {
-        Ok(
-            if r.is_static() {
-                let mut items = Vec::new();
-                for index in operands.iter().copied() {
-                    items.push(index.ty().is_static());
-                }
-                items.iter().all(|&holds| holds)
-            } else {
-                false
-            },
-        )
-    }
-
-    /// MLIR cannot lower a view with two dynamic sizes, so that case copies.
-    fn checked_reshape<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        r: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let empty = empty_of(rw, r, sizes_2)?;
-        let items = sizes(rw, x)?;
-        let folded = product(rw, &items)?;
-        let folded_2 = product(rw, sizes_2)?;
-        let _chosen = agreed(rw, folded, folded_2)?;
-        Ok(
-            if r.shape()?.contains(&0) {
-                empty
-            } else {
-                let kept = dynamic_dimensions(rw, r)?;
-                if (kept.len() as i64) < 2 {
-                    let items_2 = dynamic_sizes(rw, r, sizes_2)?;
-                    reshaped_v2(rw, x, r, &items_2)?
-                } else {
-                    let flat = x
-                        .ty()
-                        .with_shape(
-                            &[
-                                if x.ty().is_static() {
-                                    x.ty().count()?
-                                } else {
-                                    -9223372036854775808_i64
-                                },
-                            ],
-                        )?;
-                    let flat_2 = flattened(rw, x, flat)?;
-                    let maps = super::pointwise_maps(rw, &[], empty.ty())?;
-                    generate_v2(
-                        rw,
-                        maps,
-                        empty,
-                        || {
-                            let items_3 = (0..empty.ty().rank()?).collect::<Vec<i64>>();
-                            let mut items_4 = Vec::new();
-                            for dimension in items_3.iter().copied() {
-                                let index = rw
-                                    .op("linalg.index")
-                                    .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                                    .result(rw.ty("index")?)?;
-                                items_4.push(index);
-                            }
-                            let folded_3 = row_major_offset(rw, &items_4, sizes_2)?;
-                            rw.op("tensor.extract")
-                                .operands([flat_2, folded_3])
-                                .result(flat_2.ty().elem())
-                        },
-                    )?
-                }
-            },
-        )
-    }
-
-    /// The sizes that operands of one shape have.
-    fn common_sizes<'r>(
-        rw: &Rewriter<'r>,
-        operands: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let ([first], others, []) = around(operands.iter().copied())?;
-        let items = sizes(rw, first)?;
-        let mut folded = items.clone();
-        for other in others.iter().copied() {
-            let so_far = folded;
-            let items_2 = sizes(rw, other)?;
-            let mut items_3 = Vec::new();
-            for index in 0..(so_far.len() as i64) {
-                let item = at(&so_far, index)?;
-                let item_2 = at(&items_2, index)?;
-                let chosen = agreed(rw, item, item_2)?;
-                items_3.push(chosen);
-            }
-            folded = items_3.clone();
-        }
-        Ok(folded)
-    }
-
-    /// Converts a real number of `T`'s kind to a real one of `R`'s.
-    fn convert_real<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        r: Type<'r>,
-        x: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let to = rw.convert(r.elem());
-        Ok(
-            if t.is_float() {
-                if r.is_float() {
-                    float_cast(rw, x, to)?
-                } else if to == rw.ty("i1")? {
-                    let constant = rw.constant_like("arith.constant", 0.0, x)?;
-                    rw.op("arith.cmpf")
-                        .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "une")?)
-                        .operands([x, constant])
-                        .result(x.ty().with_elem(rw.ty("i1")?)?)?
-                } else {
-                    let unsigned = r.is_unsigned();
-                    saturating_cast(rw, x, unsigned, to)?
-                }
-            } else if r.is_float() {
-                if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                    rw.op("arith.uitofp").operands([x]).result(to)?
-                } else {
-                    rw.op("arith.sitofp").operands([x]).result(to)?
-                }
-            } else if to == rw.ty("i1")? {
-                let constant_2 = rw.constant_like("arith.constant", 0, x)?;
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-                    .operands([x, constant_2])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else {
-                let unsigned_2 = t.is_unsigned() || t.elem() == rw.ty("i1")?;
-                int_cast(rw, x, unsigned_2, to)?
-            },
-        )
-    }
-
-    fn dynamic_dimensions<'r>(_rw: &Rewriter<'r>, t: Type<'r>) -> Outcome<Vec<i64>> {
-        let mut kept = vec![];
-        for dimension in 0..t.rank()? {
-            let so_far = kept;
-            kept = if at(&t.shape()?, dimension)? == -9223372036854775808_i64 {
-                [&so_far[..], &[dimension][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        Ok(kept)
-    }
-
-    fn dynamic_dimensions_v2<'r>(_rw: &Rewriter<'r>, t: Value<'r>) -> Outcome<Vec<i64>> {
-        let mut kept = vec![];
-        for dimension in 0..t.ty().rank()? {
-            let so_far = kept;
-            kept = if at(&t.ty().shape()?, dimension)? == -9223372036854775808_i64 {
-                [&so_far[..], &[dimension][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        Ok(kept)
-    }
-
-    fn dynamic_sizes<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let kept = dynamic_dimensions(rw, t)?;
-        let mut items = Vec::new();
-        for dimension in kept.iter().copied() {
-            let item = at(sizes_2, dimension)?;
-            items.push(item);
-        }
-        Ok(items)
-    }
-
-    /// An uninitialised result. `$sizes` is asked only if some type leaves a size open.
-    fn empty_for<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        sizes_2: impl Fn() -> Outcome<(Vec<Value<'r>>, Vec<Value<'r>>)>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_static() && [operands.ty().is_static()].iter().all(|&holds| holds) {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let (items, items_2) = sizes_2()?;
-                let sizes_3 = [&items[..], &items_2[..]].concat();
-                empty_of(rw, r, &sizes_3)?
-            },
-        )
-    }
-
-    /// An uninitialised result. `$sizes` is asked only if some type leaves a size open.
-    fn empty_for_v2<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        sizes_2: impl Fn() -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_static() && [operands.ty().is_static()].iter().all(|&holds| holds) {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let items = sizes_2()?;
-                empty_of(rw, r, &items)?
-            },
-        )
-    }
-
-    /// An uninitialised result. `$sizes` is asked only if some type leaves a size open.
-    fn empty_for_v3<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: &[Value<'r>],
-        sizes_2: impl Fn() -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = all_static(rw, r, operands)?;
-        Ok(
-            if chosen {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let folded = sizes_2()?;
-                empty_of(rw, r, &folded)?
-            },
-        )
-    }
-
-    fn empty_like<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.rank()? == 0
-                || r.is_static() && [operands.ty().is_static()].iter().all(|&holds| holds)
-            {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let mut kept = vec![];
-                for operand in [operands] {
-                    let so_far = kept;
-                    kept = if operand.ty().rank()? > 0 {
-                        [&so_far[..], &[operand][..]].concat()
-                    } else {
-                        so_far.clone()
-                    };
-                }
-                let folded = common_sizes(rw, &kept)?;
-                empty_with(rw, r, &folded)?
-            },
-        )
-    }
-
-    /// An uninitialised tensor of computed sizes. A negative one counts as huge.
-    fn empty_of<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 281474976710656_i64, rw.ty("index")?)?;
-        let mut folded = constant;
-        for size in sizes_2.iter().copied() {
-            let room = folded;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                .operands([size, room])
-                .result(size.ty().with_elem(rw.ty("i1")?)?)?;
-            rw.op("cf.assert")
-                .attr("msg", rw.string("a size is negative or too large"))
-                .operands([cmpi])
-                .finish()?;
-            let constant_2 = rw.constant_like("arith.constant", 1, size)?;
-            let maxui = rw.op("arith.maxui").operands([size, constant_2]).result(size.ty())?;
-            let divui = rw.op("arith.divui").operands([room, maxui]).result(room.ty())?;
-            folded = divui;
-        }
-        empty_with(rw, r, sizes_2)
-    }
-
-    /// An uninitialised tensor of sizes that are known to be possible.
-    fn empty_with<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let items = r.shape()?;
-        let mut agreed_2 = Vec::new();
-        for index in 0..(items.len() as i64) {
-            let size = at(sizes_2, index)?;
-            let declared = at(&items, index)?;
-            let chosen_2 = if declared < 0 {
-                size
-            } else {
-                let constant = rw.constant("arith.constant", declared, rw.ty("index")?)?;
-                agreed(rw, size, constant)?
-            };
-            agreed_2.push(chosen_2);
-        }
-        let items_2 = dynamic_sizes(rw, r, &agreed_2)?;
-        rw.op("tensor.empty").operands(&items_2).result(r)
-    }
-
-    /// The elements in one dimension, as type `Flat`.
-    fn flattened<'r>(rw: &Rewriter<'r>, x: Value<'r>, flat: Type<'r>) -> Outcome<Value<'r>> {
-        let flat_2 = if x.ty().rank()? == 1 {
-            x
-        } else if x.ty().rank()? == 0 {
-            rw.op("tensor.expand_shape")
-                .attr("reassociation", super::one_group(rw, 0)?)
-                .attr("static_output_shape", rw.i64_array(&[1]))
-                .operands([x])
-                .result(
-                    x
-                        .ty()
-                        .with_shape(
-                            &[
-                                if x.ty().is_static() {
-                                    x.ty().count()?
-                                } else {
-                                    -9223372036854775808_i64
-                                },
-                            ],
-                        )?,
-                )?
-        } else {
-            rw.op("tensor.collapse_shape")
-                .attr("reassociation", super::one_group(rw, x.ty().rank()?)?)
-                .operands([x])
-                .result(
-                    x
-                        .ty()
-                        .with_shape(
-                            &[
-                                if x.ty().is_static() {
-                                    x.ty().count()?
-                                } else {
-                                    -9223372036854775808_i64
-                                },
-                            ],
-                        )?,
-                )?
-        };
-        Ok(
-            if flat_2.ty() == rw.convert(flat) {
-                flat_2
-            } else {
-                rw.op("tensor.cast").operands([flat_2]).result(flat)?
-            },
-        )
-    }
-
-    /// A float as another float type, rounded once.
-    fn float_cast<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty() == r {
-                x
-            } else if x.ty().width()? < r.width()? {
-                rw.op("arith.extf").operands([x]).result(r)?
-            } else {
-                let chosen = widened(rw, x)?;
-                rw.op("arith.truncf").operands([chosen]).result(r)?
-            },
-        )
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    rw.op("linalg.yield").operands([xs]).finish()
-                },
+            let high = rw.constant_like("arith.constant", 2147483647, size)?;
+            let condition = is_in_order(rw, size, high)?;
+            let fitting = checked(
+                rw,
+                size,
+                condition,
+                "get_dimension_size met a size that i32 cannot hold",
             )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v2<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        empty: Value<'r>,
-        body: impl Fn() -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [empty.ty().elem()],
-                |arguments| {
-                    let [_old] = exactly(arguments)?;
-                    let extract = body()?;
-                    rw.op("linalg.yield").operands([extract]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v3<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        empty: Value<'r>,
-        body: impl Fn() -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [empty.ty().elem()],
-                |arguments| {
-                    let [_old] = exactly(arguments)?;
-                    let chosen = body()?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// A complex number loses its imaginary part where the result has none.
-    fn hlo_convert<'r>(rw: &Rewriter<'r>, r: Type<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        let chosen = hlo_real(rw, x)?;
-        let t = rw.ty("i64")?.real()?;
-        let r_2 = r.real()?;
-        let real = convert_real(rw, t, r_2, chosen)?;
-        Ok(
-            if !r.is_complex() {
-                real
-            } else {
-                let chosen_3 = if rw.ty("i64")?.is_complex() {
-                    let im = rw.op("complex.im").operands([x]).result(x.ty().real()?)?;
-                    let r_3 = real.ty();
-                    float_cast(rw, im, r_3)?
-                } else {
-                    rw.constant_like("arith.constant", 0.0, real)?
-                };
-                rw.op("complex.create")
-                    .operands([real, chosen_3])
-                    .result(real.ty().complex()?)?
-            },
-        )
-    }
-
-    fn hlo_real<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if rw.ty("i64")?.is_complex() {
-                rw.op("complex.re").operands([x]).result(x.ty().real()?)?
-            } else {
-                x
-            },
-        )
-    }
-
-    fn indices<'r>(rw: &Rewriter<'r>, numbers: &[i64]) -> Outcome<Vec<Value<'r>>> {
-        let mut items = Vec::new();
-        for number in numbers.iter().copied() {
-            let constant = rw.constant("arith.constant", number, rw.ty("index")?)?;
-            items.push(constant);
+            let index_cast = rw.build("arith.index_cast", &[fitting], rw.ty("i32")?)?;
+            rw.replace([rw.build("tensor.from_elements", &[index_cast], r)?])
         }
-        Ok(items)
     }
 
-    fn indices_v2<'r>(rw: &Rewriter<'r>, numbers: Attr<'r>) -> Outcome<Vec<Value<'r>>> {
-        let mut items = Vec::new();
-        for number in numbers.ints()? {
-            let constant = rw.constant("arith.constant", number, rw.ty("index")?)?;
-            items.push(constant);
-        }
-        Ok(items)
-    }
-
-    fn indices_v3<'r>(rw: &Rewriter<'r>, numbers: Attr<'r>) -> Outcome<Vec<Value<'r>>> {
-        let mut from = Vec::new();
-        for number in numbers.ints()? {
-            let constant = rw.constant("arith.constant", number, rw.ty("index")?)?;
-            from.push(constant);
-        }
-        Ok(from)
-    }
-
-    fn indices_v4<'r>(rw: &Rewriter<'r>, numbers: Attr<'r>) -> Outcome<Vec<Value<'r>>> {
-        let mut by = Vec::new();
-        for number in numbers.ints()? {
-            let constant = rw.constant("arith.constant", number, rw.ty("index")?)?;
-            by.push(constant);
-        }
-        Ok(by)
-    }
-
-    fn indices_v5<'r>(rw: &Rewriter<'r>, numbers: Attr<'r>) -> Outcome<Vec<Value<'r>>> {
-        let mut before = Vec::new();
-        for number in numbers.ints()? {
-            let constant = rw.constant("arith.constant", number, rw.ty("index")?)?;
-            before.push(constant);
-        }
-        Ok(before)
-    }
-
-    fn indices_v6<'r>(rw: &Rewriter<'r>, numbers: Attr<'r>) -> Outcome<Vec<Value<'r>>> {
-        let mut between = Vec::new();
-        for number in numbers.ints()? {
-            let constant = rw.constant("arith.constant", number, rw.ty("index")?)?;
-            between.push(constant);
-        }
-        Ok(between)
-    }
-
-    fn inserted<'r>(
-        rw: &Rewriter<'r>,
-        part: Value<'r>,
-        whole: Value<'r>,
-        dimension: Attr<'r>,
-        offset: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let list = vec![0; usize::try_from(part.ty().rank()?).unwrap_or(0)];
-        let items = (0..(list.len() as i64)).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for i in items.iter().copied() {
-            items_2
-                .push(
-                    if i == dimension.int()? {
-                        -9223372036854775808_i64
-                    } else {
-                        at(&list, i)?
-                    },
-                );
-        }
-        let kept = dynamic_dimensions_v2(rw, part)?;
-        let mut items_3 = Vec::new();
-        for along in kept.iter().copied() {
-            let dim = rw.dim(part, along)?;
-            items_3.push(dim);
-        }
-        rw.op("tensor.insert_slice")
-            .attr("static_offsets", rw.i64_array(&items_2))
-            .attr("static_sizes", rw.i64_array(&part.ty().shape()?))
-            .attr(
-                "static_strides",
-                rw.i64_array(&vec![1; usize::try_from(part.ty().rank()?).unwrap_or(0)]),
-            )
-            .segment([part])
-            .segment([whole])
-            .segment([offset])
-            .segment(&items_3)
-            .segment([])
-            .result(whole.ty())
-    }
-
-    /// An integer at another width.
-    fn int_cast<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        unsigned: bool,
-        r: Type<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty() == r {
-                x
-            } else if x.ty().width()? > r.width()? {
-                rw.op("arith.trunci").operands([x]).result(r)?
-            } else if unsigned {
-                rw.op("arith.extui").operands([x]).result(r)?
-            } else {
-                rw.op("arith.extsi").operands([x]).result(r)?
-            },
-        )
-    }
-
-    fn is_one<'r>(rw: &Rewriter<'r>, size: Value<'r>) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", 1, size)?;
-        rw.op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-            .operands([size, constant])
-            .result(size.ty().with_elem(rw.ty("i1")?)?)
-    }
-
-    fn joined_sizes<'r>(
-        rw: &Rewriter<'r>,
-        inputs: &[Value<'r>],
-        dimension: Attr<'r>,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let item = at(inputs, 0)?;
-        let items = sizes(rw, item)?;
-        let mut folded = items.clone();
-        for i in 0..list_length(rw.fits(i64::checked_sub(inputs.len() as i64, 1))?)? {
-            let so_far = folded;
-            let item_2 = at(inputs, rw.fits(i64::checked_add(i, 1))?)?;
-            let items_2 = sizes(rw, item_2)?;
-            let items_3 = (0..(so_far.len() as i64)).collect::<Vec<i64>>();
-            let mut items_4 = Vec::new();
-            for index in 0..(items_3.len() as i64) {
-                let size = at(&so_far, index)?;
-                let next = at(&items_2, index)?;
-                let along = at(&items_3, index)?;
-                let chosen_2 = if along == dimension.int()? {
-                    rw.op("arith.addi").operands([size, next]).result(size.ty())?
-                } else {
-                    agreed(rw, size, next)?
-                };
-                items_4.push(chosen_2);
-            }
-            folded = items_4.clone();
-        }
-        Ok(folded)
-    }
-
-    fn list_length(length: i64) -> Outcome<i64> {
-        ensure(length <= 1048576, "a list would have more than 1048576 items")
-            .map(|()| length)
-    }
-
-    /// The elements of a tensor of rank 1, as indices.
-    fn listed<'r>(rw: &Rewriter<'r>, list: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(list.ty().count()?)?).collect::<Vec<i64>>();
-        let mut sizes_2 = Vec::new();
-        for i in items.iter().copied() {
-            let constant = rw.constant("arith.constant", i, rw.ty("index")?)?;
-            let extract = rw
-                .op("tensor.extract")
-                .operands([list, constant])
-                .result(list.ty().elem())?;
-            let chosen = to_index(rw, list, extract)?;
-            sizes_2.push(chosen);
-        }
-        Ok(sizes_2)
-    }
-
-    /// The elements of a tensor of rank 1, as indices.
-    fn listed_v2<'r>(rw: &Rewriter<'r>, list: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(list.ty().count()?)?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for i in items.iter().copied() {
-            let constant = rw.constant("arith.constant", i, rw.ty("index")?)?;
-            let extract = rw
-                .op("tensor.extract")
-                .operands([list, constant])
-                .result(list.ty().elem())?;
-            let chosen = to_index(rw, list, extract)?;
-            items_2.push(chosen);
-        }
-        Ok(items_2)
-    }
-
-    /// The elements of a tensor of rank 1, as indices.
-    fn listed_v3<'r>(rw: &Rewriter<'r>, list: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(list.ty().count()?)?).collect::<Vec<i64>>();
-        let mut from = Vec::new();
-        for i in items.iter().copied() {
-            let constant = rw.constant("arith.constant", i, rw.ty("index")?)?;
-            let extract = rw
-                .op("tensor.extract")
-                .operands([list, constant])
-                .result(list.ty().elem())?;
-            let chosen = to_index(rw, list, extract)?;
-            from.push(chosen);
-        }
-        Ok(from)
-    }
-
-    /// The elements of a tensor of rank 1, as indices.
-    fn listed_v4<'r>(rw: &Rewriter<'r>, list: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(list.ty().count()?)?).collect::<Vec<i64>>();
-        let mut by = Vec::new();
-        for i in items.iter().copied() {
-            let constant = rw.constant("arith.constant", i, rw.ty("index")?)?;
-            let extract = rw
-                .op("tensor.extract")
-                .operands([list, constant])
-                .result(list.ty().elem())?;
-            let chosen = to_index(rw, list, extract)?;
-            by.push(chosen);
-        }
-        Ok(by)
-    }
-
-    /// The elements of a tensor of rank 1, as indices.
-    fn listed_v5<'r>(rw: &Rewriter<'r>, list: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(list.ty().count()?)?).collect::<Vec<i64>>();
-        let mut before = Vec::new();
-        for i in items.iter().copied() {
-            let constant = rw.constant("arith.constant", i, rw.ty("index")?)?;
-            let extract = rw
-                .op("tensor.extract")
-                .operands([list, constant])
-                .result(list.ty().elem())?;
-            let chosen = to_index(rw, list, extract)?;
-            before.push(chosen);
-        }
-        Ok(before)
-    }
-
-    /// The elements of a tensor of rank 1, as indices.
-    fn listed_v6<'r>(rw: &Rewriter<'r>, list: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(list.ty().count()?)?).collect::<Vec<i64>>();
-        let mut between = Vec::new();
-        for i in items.iter().copied() {
-            let constant = rw.constant("arith.constant", i, rw.ty("index")?)?;
-            let extract = rw
-                .op("tensor.extract")
-                .operands([list, constant])
-                .result(list.ty().elem())?;
-            let chosen = to_index(rw, list, extract)?;
-            between.push(chosen);
-        }
-        Ok(between)
-    }
-
-    /// Each term is bounded first, so that the sum cannot wrap around.
-    fn padded_sizes<'r>(
-        rw: &Rewriter<'r>,
-        a: Value<'r>,
-        lows: &[Value<'r>],
-        highs: &[Value<'r>],
-        gaps: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = sizes(rw, a)?;
-        let mut items_2 = Vec::new();
-        for index in 0..(items.len() as i64) {
-            let size = at(&items, index)?;
-            let low = at(lows, index)?;
-            let high = at(highs, index)?;
-            let gap = at(gaps, index)?;
-            let constant = rw.constant_like("arith.constant", 1, size)?;
-            let maxui = rw.op("arith.maxui").operands([size, constant]).result(size.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", 1, maxui)?;
-            let spaces = rw
-                .op("arith.subi")
-                .operands([maxui, constant_2])
-                .result(maxui.ty())?;
-            let constant_3 = rw.constant_like("arith.constant", 1, spaces)?;
-            let maxui_2 = rw
-                .op("arith.maxui")
-                .operands([spaces, constant_3])
-                .result(spaces.ty())?;
-            let constant_4 = rw
-                .constant_like("arith.constant", 281474976710656_i64, maxui_2)?;
-            let widest_gap = rw
-                .op("arith.divui")
-                .operands([constant_4, maxui_2])
-                .result(constant_4.ty())?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                .operands([gap, widest_gap])
-                .result(gap.ty().with_elem(rw.ty("i1")?)?)?;
-            rw.op("cf.assert")
-                .attr(
-                    "msg",
-                    rw.string("the padding between elements is negative or too large"),
-                )
-                .operands([cmpi])
-                .finish()?;
-            let constant_5 = rw.constant_like("arith.constant", 281474976710656_i64, low)?;
-            let addi = rw.op("arith.addi").operands([low, constant_5]).result(low.ty())?;
-            let constant_6 = rw.constant_like("arith.constant", 562949953421312_i64, addi)?;
-            let cmpi_2 = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                .operands([addi, constant_6])
-                .result(addi.ty().with_elem(rw.ty("i1")?)?)?;
-            rw.op("cf.assert")
-                .attr("msg", rw.string("the padding at an edge is too large"))
-                .operands([cmpi_2])
-                .finish()?;
-            let constant_7 = rw.constant_like("arith.constant", 281474976710656_i64, high)?;
-            let addi_2 = rw.op("arith.addi").operands([high, constant_7]).result(high.ty())?;
-            let constant_8 = rw
-                .constant_like("arith.constant", 562949953421312_i64, addi_2)?;
-            let cmpi_3 = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                .operands([addi_2, constant_8])
-                .result(addi_2.ty().with_elem(rw.ty("i1")?)?)?;
-            rw.op("cf.assert")
-                .attr("msg", rw.string("the padding at an edge is too large"))
-                .operands([cmpi_3])
-                .finish()?;
-            let addi_3 = rw.op("arith.addi").operands([low, high]).result(low.ty())?;
-            let muli = rw.op("arith.muli").operands([spaces, gap]).result(spaces.ty())?;
-            let addi_4 = rw.op("arith.addi").operands([size, muli]).result(size.ty())?;
-            let addi_5 = rw.op("arith.addi").operands([addi_3, addi_4]).result(addi_3.ty())?;
-            items_2.push(addi_5);
-        }
-        Ok(items_2)
-    }
-
-    fn product<'r>(rw: &Rewriter<'r>, sizes_2: &[Value<'r>]) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let mut folded = constant;
-        for size in sizes_2.iter().copied() {
-            let so_far = folded;
-            let muli = rw.op("arith.muli").operands([so_far, size]).result(so_far.ty())?;
-            folded = muli;
-        }
-        Ok(folded)
-    }
-
-    /// The same elements in another shape, with these of its sizes dynamic.
-    fn reshaped<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {
-        let flat = r
-            .with_shape(
-                &[if r.is_static() { r.count()? } else { -9223372036854775808_i64 }],
-            )?;
-        let flat_2 = flattened(rw, x, flat)?;
-        Ok(
-            if r.is_static() && r.count()? == 0 {
-                rw.op("tensor.empty").result(r)?
-            } else if r.rank()? == 0 {
-                rw.op("tensor.collapse_shape")
-                    .attr("reassociation", super::one_group(rw, 0)?)
-                    .operands([flat_2])
-                    .result(r)?
-            } else if r.rank()? == 1 {
-                flat_2
-            } else {
-                rw.op("tensor.expand_shape")
-                    .attr("reassociation", super::one_group(rw, r.rank()?)?)
-                    .attr("static_output_shape", rw.i64_array(&r.shape()?))
-                    .operands([flat_2])
-                    .result(r)?
-            },
-        )
-    }
-
-    /// The same elements in another shape, with these of its sizes dynamic.
-    fn reshaped_v2<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        r: Type<'r>,
-        dynamic_sizes_2: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let flat = r
-            .with_shape(
-                &[if r.is_static() { r.count()? } else { -9223372036854775808_i64 }],
-            )?;
-        let flat_2 = flattened(rw, x, flat)?;
-        Ok(
-            if r.is_static() && r.count()? == 0 {
-                rw.op("tensor.empty").result(r)?
-            } else if r.rank()? == 0 {
-                rw.op("tensor.collapse_shape")
-                    .attr("reassociation", super::one_group(rw, 0)?)
-                    .operands([flat_2])
-                    .result(r)?
-            } else if r.rank()? == 1 {
-                flat_2
-            } else {
-                rw.op("tensor.expand_shape")
-                    .attr("reassociation", super::one_group(rw, r.rank()?)?)
-                    .attr("static_output_shape", rw.i64_array(&r.shape()?))
-                    .operands([&[flat_2][..], &dynamic_sizes_2[..]].concat())
-                    .result(r)?
-            },
-        )
-    }
-
-    fn row_major_offset<'r>(
-        rw: &Rewriter<'r>,
-        position: &[Value<'r>],
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 0, rw.ty("index")?)?;
-        let mut folded = constant;
-        for dimension in 0..(sizes_2.len() as i64) {
-            let outer = folded;
-            let item = at(sizes_2, dimension)?;
-            let muli = rw.op("arith.muli").operands([outer, item]).result(outer.ty())?;
-            let item_2 = at(position, dimension)?;
-            let addi = rw.op("arith.addi").operands([muli, item_2]).result(muli.ty())?;
-            folded = addi;
-        }
-        Ok(folded)
-    }
-
-    /// Rounds towards zero. What is out of range gives the nearest integer of the type, and NaN gives 0.
-    fn saturating_cast<'r>(
-        rw: &Rewriter<'r>,
-        float: Value<'r>,
-        unsigned: bool,
-        r: Type<'r>,
-    ) -> Outcome<Value<'r>> {
-        let x = widened(rw, float)?;
-        let zero = rw.constant("arith.constant", 0, r)?;
-        Ok(
-            if unsigned {
-                let constant = rw
-                    .constant_like("arith.constant", rw.power_of_two(r.width()?), x)?;
-                let too_large = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?)
-                    .operands([x, constant])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let constant_2 = rw.constant_like("arith.constant", 0.0, x)?;
-                let cmpf = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                    .operands([x, constant_2])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let fptoui = rw.op("arith.fptoui").operands([x]).result(r)?;
-                let constant_3 = rw.constant_like("arith.constant", -1, fptoui)?;
-                let select = rw
-                    .op("arith.select")
-                    .operands([too_large, constant_3, fptoui])
-                    .result(constant_3.ty())?;
-                rw.op("arith.select").operands([cmpf, select, zero]).result(select.ty())?
-            } else {
-                let limit = rw
-                    .constant_like(
-                        "arith.constant",
-                        rw.power_of_two(rw.fits(i64::checked_sub(r.width()?, 1))?),
-                        x,
-                    )?;
-                let least = sign_bit(rw, zero)?;
-                let cmpf_2 = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?)
-                    .operands([x, limit])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let constant_4 = rw.constant_like("arith.constant", -1, least)?;
-                let xori = rw
-                    .op("arith.xori")
-                    .operands([least, constant_4])
-                    .result(least.ty())?;
-                let fptosi = rw.op("arith.fptosi").operands([x]).result(r)?;
-                let capped = rw
-                    .op("arith.select")
-                    .operands([cmpf_2, xori, fptosi])
-                    .result(xori.ty())?;
-                let cmpf_3 = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-                    .operands([x, x])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let negf = rw.op("arith.negf").operands([limit]).result(limit.ty())?;
-                let cmpf_4 = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                    .operands([x, negf])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let select_3 = rw
-                    .op("arith.select")
-                    .operands([cmpf_4, least, capped])
-                    .result(least.ty())?;
-                rw.op("arith.select").operands([cmpf_3, zero, select_3]).result(zero.ty())?
-            },
-        )
-    }
-
-    /// The integer of `$x`'s type that has only its highest bit set.
-    fn sign_bit<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", 1, x)?;
-        let constant_2 = rw
-            .constant_like(
-                "arith.constant",
-                rw.fits(i64::checked_sub(x.ty().width()?, 1))?,
-                constant,
-            )?;
-        rw.op("arith.shli").operands([constant, constant_2]).result(constant.ty())
-    }
-
-    fn sizes<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..x.ty().rank()?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for dimension in items.iter().copied() {
-            let dim = rw.dim(x, dimension)?;
-            items_2.push(dim);
-        }
-        Ok(items_2)
-    }
-
-    fn slice_sizes<'r>(
-        rw: &Rewriter<'r>,
-        a: Value<'r>,
-        starts: &[Value<'r>],
-        limits: &[Value<'r>],
-        strides: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = sizes(rw, a)?;
-        let mut items_2 = Vec::new();
-        for index in 0..(items.len() as i64) {
-            let size = at(&items, index)?;
-            let start = at(starts, index)?;
-            let limit = at(limits, index)?;
-            let stride = at(strides, index)?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                .operands([start, limit])
-                .result(start.ty().with_elem(rw.ty("i1")?)?)?;
-            let cmpi_2 = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                .operands([limit, size])
-                .result(limit.ty().with_elem(rw.ty("i1")?)?)?;
-            let andi = rw.op("arith.andi").operands([cmpi, cmpi_2]).result(cmpi.ty())?;
-            let constant = rw.constant_like("arith.constant", 0, stride)?;
-            let cmpi_3 = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sgt")?)
-                .operands([stride, constant])
-                .result(stride.ty().with_elem(rw.ty("i1")?)?)?;
-            let within = rw.op("arith.andi").operands([andi, cmpi_3]).result(andi.ty())?;
-            let subi = rw.op("arith.subi").operands([limit, start]).result(limit.ty())?;
-            rw.op("cf.assert")
-                .attr("msg", rw.string("a slice reaches outside its operand"))
-                .operands([within])
-                .finish()?;
-            let ceildivui = rw
-                .op("arith.ceildivui")
-                .operands([subi, stride])
-                .result(subi.ty())?;
-            items_2.push(ceildivui);
-        }
-        Ok(items_2)
-    }
-
-    /// The element at a position, where a dimension of size 1 is repeated.
-    fn stretched_element<'r>(
-        rw: &Rewriter<'r>,
-        tensor: Value<'r>,
-        position: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let items = sizes(rw, tensor)?;
-        let mut items_2 = Vec::new();
-        for index in 0..(items.len() as i64) {
-            let size = at(&items, index)?;
-            let index_2 = at(position, index)?;
-            let cmpi = is_one(rw, size)?;
-            let constant = rw.constant_like("arith.constant", 0, index_2)?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpi, constant, index_2])
-                .result(constant.ty())?;
-            items_2.push(select);
-        }
-        rw.op("tensor.extract")
-            .operands([&[tensor][..], &items_2[..]].concat())
-            .result(tensor.ty().elem())
-    }
-
-    /// `$size`, given that `$stretched` is that or 1.
-    fn stretched_to<'r>(
-        rw: &Rewriter<'r>,
-        size: Value<'r>,
-        stretched: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let cmpi = is_one(rw, stretched)?;
-        let select = rw
-            .op("arith.select")
-            .operands([cmpi, size, stretched])
-            .result(size.ty())?;
-        agreed(rw, size, select)
-    }
-
-    fn to_index<'r>(rw: &Rewriter<'r>, t: Value<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if t.ty().elem() == rw.ty("index")? {
-                x
-            } else if t.ty().is_unsigned() {
-                rw.op("arith.index_castui").operands([x]).result(rw.ty("index")?)?
-            } else {
-                rw.op("arith.index_cast").operands([x]).result(rw.ty("index")?)?
-            },
-        )
-    }
-
-    /// f16 and bf16 as f32; wider floats as they are.
-    fn widened<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty().width()? < 32 {
-                rw.op("arith.extf").operands([x]).result(x.ty().with_elem(rw.ty("f32")?)?)?
-            } else {
-                x
-            },
-        )
-    }
-
-    static ARITH_CMP_F_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("false", 0),
-            ("oeq", 1),
-            ("ogt", 2),
-            ("oge", 3),
-            ("olt", 4),
-            ("ole", 5),
-            ("one", 6),
-            ("ord", 7),
-            ("ueq", 8),
-            ("ugt", 9),
-            ("uge", 10),
-            ("ult", 11),
-            ("ule", 12),
-            ("une", 13),
-            ("uno", 14),
-            ("true", 15),
-        ],
-    };
-
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "hlo_layout.haul",
-        lines: "BroadcastSplat:122 BroadcastInDim:125 BroadcastOpenSizes:128 DynamicBroadcast:132 Broadcast:141 Transpose:144 Iota:147 DynamicIota:148 Reshape:151 DynamicReshape:153 Reverse:155 Slice:159 RealDynamicSlice:164 DynamicSlice:170 Pad:182 DynamicPad:188 Concatenate:193 GetDimensionSize:201",
-    };
+    static ORIGIN: Origin = Origin::new("hlo_layout.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "hlo-layout-to-linalg",
         summary: "Converts the StableHLO ops that move elements or ask for sizes to linalg on tensors.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Converts between MHLO and StableHLO. An op that only MHLO has crosses as a versioned custom call.
 pub mod hlo_legalize_to_stablehlo {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{chlo_encodings_fns::*, chlo_table_fns::*, enum_tables::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -14,19 +15,6 @@ pub mod hlo_legalize_to_stablehlo {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, options: &Options, _target: &Target) {
         set.local(|set| {
-            if !options.only_lowered {
-                set.illegal(&["mhlo"]);
-            }
-            set.unsupported(
-                &[
-                    "mhlo.after_all",
-                    "mhlo.create_token",
-                    "mhlo.infeed",
-                    "mhlo.outfeed",
-                    "mhlo.recv",
-                    "mhlo.send",
-                ],
-            );
             set.add(Cbrt);
             set.add(CbrtWithAccuracy);
             set.add(Cosine);
@@ -105,1738 +93,302 @@ pub mod hlo_legalize_to_stablehlo {
             set.add(Subtract);
             set.add(Transpose);
             set.add(Xor);
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                AllGather,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                AllToAll,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                BatchNormGrad,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                BatchNormInference,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                BatchNormTraining,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Cholesky,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                CollectiveBroadcast,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                CollectivePermute,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Composite,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Convolution,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                CustomCall,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                DynamicConv,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                DynamicGather,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                DynamicUpdateSlice,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Fft,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Gather,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                GetTupleElement,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                PartitionId,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                ReplicaId,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Rng,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                RngBitGenerator,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                SetDimensionSize,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                TriangularSolve,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Tuple,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                UniformDequantize,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                UniformQuantize,
-            );
+            let enabled = !options.only_lowered;
+            let reason = "it needs `Name in HloLoweredOps || !only_lowered`";
+            set.add_if(enabled, reason, AllGather);
+            set.add_if(enabled, reason, AllToAll);
+            set.add_if(enabled, reason, BatchNormGrad);
+            set.add_if(enabled, reason, BatchNormInference);
+            set.add_if(enabled, reason, BatchNormTraining);
+            set.add_if(enabled, reason, Cholesky);
+            set.add_if(enabled, reason, CollectiveBroadcast);
+            set.add_if(enabled, reason, CollectivePermute);
+            set.add_if(enabled, reason, Composite);
+            set.add_if(enabled, reason, Convolution);
+            set.add_if(enabled, reason, CustomCall);
+            set.add_if(enabled, reason, DynamicConv);
+            set.add_if(enabled, reason, DynamicGather);
+            set.add_if(enabled, reason, DynamicUpdateSlice);
+            set.add_if(enabled, reason, Fft);
+            set.add_if(enabled, reason, Gather);
+            set.add_if(enabled, reason, GetTupleElement);
+            set.add_if(enabled, reason, PartitionId);
+            set.add_if(enabled, reason, ReplicaId);
+            set.add_if(enabled, reason, Rng);
+            set.add_if(enabled, reason, RngBitGenerator);
+            set.add_if(enabled, reason, SetDimensionSize);
+            set.add_if(enabled, reason, TriangularSolve);
+            set.add_if(enabled, reason, Tuple);
+            set.add_if(enabled, reason, UniformDequantize);
+            set.add_if(enabled, reason, UniformQuantize);
             set.add(Compare);
             set.add(ReducePrecision);
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name == \"reduce\" || !only_lowered`",
-                AllReduce,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name == \"reduce\" || !only_lowered`",
-                Map,
-            );
+            let reason = "it needs `Name == \"reduce\" || !only_lowered`";
+            set.add_if(enabled, reason, AllReduce);
+            set.add_if(enabled, reason, Map);
             set.add(Reduce);
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name == \"reduce\" || !only_lowered`",
-                ReduceScatter,
+            set.add_if(enabled, reason, ReduceScatter);
+            set.add_if(enabled, reason, ReduceWindow);
+            set.add_if(enabled, reason, Scatter);
+            set.add_if(enabled, reason, Sort);
+            let reason = "it needs `!only_lowered`";
+            set.add_if(enabled, reason, If);
+            set.add_if(enabled, reason, SelectAndScatter);
+            set.add_if(enabled, reason, While);
+            set.add_if(enabled, reason, Case);
+            set.add_if(enabled, reason, Acos);
+            set.add_if(enabled, reason, Acosh);
+            set.add_if(enabled, reason, Atanh);
+            set.add_if(enabled, reason, Cosh);
+            set.add_if(enabled, reason, Sinh);
+            set.add_if(enabled, reason, Erf);
+            set.add_if(enabled, reason, Topk);
+            set.add_if(enabled, reason, RaggedDot);
+            set.add_if(enabled, reason, Asinh);
+            set.add_if(enabled, reason, Asin);
+            set.add_if(enabled, reason, Copy);
+            if !options.only_lowered {
+                set.illegal(&["mhlo"]);
+            }
+            set.unsupported(
+                &[
+                    "mhlo.after_all", "mhlo.create_token", "mhlo.infeed", "mhlo.outfeed",
+                    "mhlo.recv", "mhlo.send",
+                ],
             );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name == \"reduce\" || !only_lowered`",
-                ReduceWindow,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name == \"reduce\" || !only_lowered`",
-                Scatter,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name == \"reduce\" || !only_lowered`",
-                Sort,
-            );
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", If);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", SelectAndScatter);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", While);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", Case);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", Acos);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", Acosh);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", Atanh);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", Cosh);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", Sinh);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", Erf);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", Topk);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", RaggedDot);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", Asinh);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", Asin);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", Copy);
         });
     }
 
     /// ```text
     /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = cbrt`.
-    pub struct Cbrt;
-    impl Pattern for Cbrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Cbrt", "mhlo.cbrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let cbrt = rw.op("stablehlo.cbrt").attrs(others).operands([x]).result(r)?;
-            rw.replace([cbrt])
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_cbrt<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let accuracy = op.attr("result_accuracy");
+        let others = rw.attrs_except(op, &["result_accuracy"]);
+        let [x] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+        op.usual_types(&[])?;
+        let result = rw.op(op_name).attrs(others).operands([x]).result(r)?;
+        rw.replace([result])
+    }
+
+    rule_rows! {
+        like_cbrt, |rule| rule.origin(&ORIGIN);
+        pub struct Cbrt: "mhlo.cbrt" => ("stablehlo.cbrt");
+        pub struct Cosine: "mhlo.cosine" => ("stablehlo.cosine");
+        pub struct Exponential: "mhlo.exponential" => ("stablehlo.exponential");
+        pub struct ExponentialMinusOne: "mhlo.exponential_minus_one"
+            => ("stablehlo.exponential_minus_one");
+        pub struct Log: "mhlo.log" => ("stablehlo.log");
+        pub struct LogPlusOne: "mhlo.log_plus_one" => ("stablehlo.log_plus_one");
+        pub struct Logistic: "mhlo.logistic" => ("stablehlo.logistic");
+        pub struct Rsqrt: "mhlo.rsqrt" => ("stablehlo.rsqrt");
+        pub struct Sine: "mhlo.sine" => ("stablehlo.sine");
+        pub struct Sqrt: "mhlo.sqrt" => ("stablehlo.sqrt");
+        pub struct Tan: "mhlo.tan" => ("stablehlo.tan");
+        pub struct Tanh: "mhlo.tanh" => ("stablehlo.tanh");
     }
 
     /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R =>
+    ///   (To.Name<attributes_for(To.Name, $attributes)...> $x):R;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = cbrt`.
-    pub struct CbrtWithAccuracy;
-    impl Pattern for CbrtWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("CbrtWithAccuracy", "mhlo.cbrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let cbrt = rw
-                .op("stablehlo.cbrt")
-                .attrs(super::attributes_for(rw, "stablehlo.cbrt", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([cbrt])
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_cbrt_with_accuracy<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let [x] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let result = rw.op(op_name).attrs(attributes_for).operands([x]).result(r)?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = cosine`.
-    pub struct Cosine;
-    impl Pattern for Cosine {
-        fn rule(&self) -> Rule {
-            Rule::new("Cosine", "mhlo.cosine").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let cosine = rw.op("stablehlo.cosine").attrs(others).operands([x]).result(r)?;
-            rw.replace([cosine])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = cosine`.
-    pub struct CosineWithAccuracy;
-    impl Pattern for CosineWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("CosineWithAccuracy", "mhlo.cosine").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let cosine = rw
-                .op("stablehlo.cosine")
-                .attrs(super::attributes_for(rw, "stablehlo.cosine", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([cosine])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = exponential`.
-    pub struct Exponential;
-    impl Pattern for Exponential {
-        fn rule(&self) -> Rule {
-            Rule::new("Exponential", "mhlo.exponential").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let exponential = rw
-                .op("stablehlo.exponential")
-                .attrs(others)
-                .operands([x])
-                .result(r)?;
-            rw.replace([exponential])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = exponential`.
-    pub struct ExponentialWithAccuracy;
-    impl Pattern for ExponentialWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("ExponentialWithAccuracy", "mhlo.exponential").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let exponential = rw
-                .op("stablehlo.exponential")
-                .attrs(super::attributes_for(rw, "stablehlo.exponential", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([exponential])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = exponential_minus_one`.
-    pub struct ExponentialMinusOne;
-    impl Pattern for ExponentialMinusOne {
-        fn rule(&self) -> Rule {
-            Rule::new("ExponentialMinusOne", "mhlo.exponential_minus_one").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let exponential_minus_one = rw
-                .op("stablehlo.exponential_minus_one")
-                .attrs(others)
-                .operands([x])
-                .result(r)?;
-            rw.replace([exponential_minus_one])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = exponential_minus_one`.
-    pub struct ExponentialMinusOneWithAccuracy;
-    impl Pattern for ExponentialMinusOneWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("ExponentialMinusOneWithAccuracy", "mhlo.exponential_minus_one")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let exponential_minus_one = rw
-                .op("stablehlo.exponential_minus_one")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.exponential_minus_one", attributes)?,
-                )
-                .operands([x])
-                .result(r)?;
-            rw.replace([exponential_minus_one])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = log`.
-    pub struct Log;
-    impl Pattern for Log {
-        fn rule(&self) -> Rule {
-            Rule::new("Log", "mhlo.log").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let log = rw.op("stablehlo.log").attrs(others).operands([x]).result(r)?;
-            rw.replace([log])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = log`.
-    pub struct LogWithAccuracy;
-    impl Pattern for LogWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("LogWithAccuracy", "mhlo.log").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let log = rw
-                .op("stablehlo.log")
-                .attrs(super::attributes_for(rw, "stablehlo.log", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([log])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = log_plus_one`.
-    pub struct LogPlusOne;
-    impl Pattern for LogPlusOne {
-        fn rule(&self) -> Rule {
-            Rule::new("LogPlusOne", "mhlo.log_plus_one").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let log_plus_one = rw
-                .op("stablehlo.log_plus_one")
-                .attrs(others)
-                .operands([x])
-                .result(r)?;
-            rw.replace([log_plus_one])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = log_plus_one`.
-    pub struct LogPlusOneWithAccuracy;
-    impl Pattern for LogPlusOneWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("LogPlusOneWithAccuracy", "mhlo.log_plus_one").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let log_plus_one = rw
-                .op("stablehlo.log_plus_one")
-                .attrs(super::attributes_for(rw, "stablehlo.log_plus_one", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([log_plus_one])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = logistic`.
-    pub struct Logistic;
-    impl Pattern for Logistic {
-        fn rule(&self) -> Rule {
-            Rule::new("Logistic", "mhlo.logistic").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let logistic = rw
-                .op("stablehlo.logistic")
-                .attrs(others)
-                .operands([x])
-                .result(r)?;
-            rw.replace([logistic])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = logistic`.
-    pub struct LogisticWithAccuracy;
-    impl Pattern for LogisticWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("LogisticWithAccuracy", "mhlo.logistic").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let logistic = rw
-                .op("stablehlo.logistic")
-                .attrs(super::attributes_for(rw, "stablehlo.logistic", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([logistic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = rsqrt`.
-    pub struct Rsqrt;
-    impl Pattern for Rsqrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Rsqrt", "mhlo.rsqrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let rsqrt = rw.op("stablehlo.rsqrt").attrs(others).operands([x]).result(r)?;
-            rw.replace([rsqrt])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = rsqrt`.
-    pub struct RsqrtWithAccuracy;
-    impl Pattern for RsqrtWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("RsqrtWithAccuracy", "mhlo.rsqrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let rsqrt = rw
-                .op("stablehlo.rsqrt")
-                .attrs(super::attributes_for(rw, "stablehlo.rsqrt", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([rsqrt])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = sine`.
-    pub struct Sine;
-    impl Pattern for Sine {
-        fn rule(&self) -> Rule {
-            Rule::new("Sine", "mhlo.sine").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let sine = rw.op("stablehlo.sine").attrs(others).operands([x]).result(r)?;
-            rw.replace([sine])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = sine`.
-    pub struct SineWithAccuracy;
-    impl Pattern for SineWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("SineWithAccuracy", "mhlo.sine").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let sine = rw
-                .op("stablehlo.sine")
-                .attrs(super::attributes_for(rw, "stablehlo.sine", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([sine])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = sqrt`.
-    pub struct Sqrt;
-    impl Pattern for Sqrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Sqrt", "mhlo.sqrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let sqrt = rw.op("stablehlo.sqrt").attrs(others).operands([x]).result(r)?;
-            rw.replace([sqrt])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = sqrt`.
-    pub struct SqrtWithAccuracy;
-    impl Pattern for SqrtWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("SqrtWithAccuracy", "mhlo.sqrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let sqrt = rw
-                .op("stablehlo.sqrt")
-                .attrs(super::attributes_for(rw, "stablehlo.sqrt", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([sqrt])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = tan`.
-    pub struct Tan;
-    impl Pattern for Tan {
-        fn rule(&self) -> Rule {
-            Rule::new("Tan", "mhlo.tan").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let tan = rw.op("stablehlo.tan").attrs(others).operands([x]).result(r)?;
-            rw.replace([tan])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = tan`.
-    pub struct TanWithAccuracy;
-    impl Pattern for TanWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("TanWithAccuracy", "mhlo.tan").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let tan = rw
-                .op("stablehlo.tan")
-                .attrs(super::attributes_for(rw, "stablehlo.tan", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([tan])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = tanh`.
-    pub struct Tanh;
-    impl Pattern for Tanh {
-        fn rule(&self) -> Rule {
-            Rule::new("Tanh", "mhlo.tanh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let tanh = rw.op("stablehlo.tanh").attrs(others).operands([x]).result(r)?;
-            rw.replace([tanh])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = tanh`.
-    pub struct TanhWithAccuracy;
-    impl Pattern for TanhWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("TanhWithAccuracy", "mhlo.tanh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let tanh = rw
-                .op("stablehlo.tanh")
-                .attrs(super::attributes_for(rw, "stablehlo.tanh", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([tanh])
-        }
+    rule_rows! {
+        like_cbrt_with_accuracy, |rule| rule.origin(&ORIGIN);
+        pub struct CbrtWithAccuracy: "mhlo.cbrt" => ("stablehlo.cbrt");
+        pub struct CosineWithAccuracy: "mhlo.cosine" => ("stablehlo.cosine");
+        pub struct ExponentialWithAccuracy: "mhlo.exponential" => ("stablehlo.exponential");
+        pub struct ExponentialMinusOneWithAccuracy: "mhlo.exponential_minus_one"
+            => ("stablehlo.exponential_minus_one");
+        pub struct LogWithAccuracy: "mhlo.log" => ("stablehlo.log");
+        pub struct LogPlusOneWithAccuracy: "mhlo.log_plus_one" => ("stablehlo.log_plus_one");
+        pub struct LogisticWithAccuracy: "mhlo.logistic" => ("stablehlo.logistic");
+        pub struct RsqrtWithAccuracy: "mhlo.rsqrt" => ("stablehlo.rsqrt");
+        pub struct SineWithAccuracy: "mhlo.sine" => ("stablehlo.sine");
+        pub struct SqrtWithAccuracy: "mhlo.sqrt" => ("stablehlo.sqrt");
+        pub struct TanWithAccuracy: "mhlo.tan" => ("stablehlo.tan");
+        pub struct TanhWithAccuracy: "mhlo.tanh" => ("stablehlo.tanh");
     }
 
     /// ```text
     /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
+    ///   (To.Name<attributes_for(To.Name, $attributes)...> $operands...):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = abs`.
-    pub struct Abs;
-    impl Pattern for Abs {
-        fn rule(&self) -> Rule {
-            Rule::new("Abs", "mhlo.abs").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let abs = rw
-                .op("stablehlo.abs")
-                .attrs(super::attributes_for(rw, "stablehlo.abs", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([abs])
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_abs<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let value = Vec::from_iter(op.operands());
+        let [item] = exactly(op.result_types())?;
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let builder = rw.op(op_name).attrs(attributes_for).operands(&value);
+        let result = builder.result(item)?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = add`.
-    pub struct Add;
-    impl Pattern for Add {
-        fn rule(&self) -> Rule {
-            Rule::new("Add", "mhlo.add").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let add = rw
-                .op("stablehlo.add")
-                .attrs(super::attributes_for(rw, "stablehlo.add", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([add])
-        }
+    rule_rows! {
+        like_abs, |rule| rule.origin(&ORIGIN);
+        pub struct Abs: "mhlo.abs" => ("stablehlo.abs");
+        pub struct Add: "mhlo.add" => ("stablehlo.add");
+        pub struct And: "mhlo.and" => ("stablehlo.and");
+        pub struct Atan2: "mhlo.atan2" => ("stablehlo.atan2");
+        pub struct BitcastConvert: "mhlo.bitcast_convert" => ("stablehlo.bitcast_convert");
+        pub struct Broadcast: "mhlo.broadcast" => ("stablehlo.broadcast");
+        pub struct BroadcastInDim: "mhlo.broadcast_in_dim" => ("stablehlo.broadcast_in_dim");
+        pub struct Ceil: "mhlo.ceil" => ("stablehlo.ceil");
+        pub struct Clamp: "mhlo.clamp" => ("stablehlo.clamp");
+        pub struct Complex: "mhlo.complex" => ("stablehlo.complex");
+        pub struct Concatenate: "mhlo.concatenate" => ("stablehlo.concatenate");
+        pub struct Convert: "mhlo.convert" => ("stablehlo.convert");
+        pub struct CountLeadingZeros: "mhlo.count_leading_zeros"
+            => ("stablehlo.count_leading_zeros");
+        pub struct Divide: "mhlo.divide" => ("stablehlo.divide");
+        pub struct Dot: "mhlo.dot" => ("stablehlo.dot");
+        pub struct DotGeneral: "mhlo.dot_general" => ("stablehlo.dot_general");
+        pub struct DynamicBroadcastInDim: "mhlo.dynamic_broadcast_in_dim"
+            => ("stablehlo.dynamic_broadcast_in_dim");
+        pub struct DynamicIota: "mhlo.dynamic_iota" => ("stablehlo.dynamic_iota");
+        pub struct DynamicPad: "mhlo.dynamic_pad" => ("stablehlo.dynamic_pad");
+        pub struct DynamicReshape: "mhlo.dynamic_reshape" => ("stablehlo.dynamic_reshape");
+        pub struct DynamicSlice: "mhlo.dynamic_slice" => ("stablehlo.dynamic_slice");
+        pub struct Floor: "mhlo.floor" => ("stablehlo.floor");
+        pub struct GetDimensionSize: "mhlo.get_dimension_size"
+            => ("stablehlo.get_dimension_size");
+        pub struct Imag: "mhlo.imag" => ("stablehlo.imag");
+        pub struct IsFinite: "mhlo.is_finite" => ("stablehlo.is_finite");
+        pub struct Maximum: "mhlo.maximum" => ("stablehlo.maximum");
+        pub struct Minimum: "mhlo.minimum" => ("stablehlo.minimum");
+        pub struct Multiply: "mhlo.multiply" => ("stablehlo.multiply");
+        pub struct Negate: "mhlo.negate" => ("stablehlo.negate");
+        pub struct Not: "mhlo.not" => ("stablehlo.not");
+        pub struct Or: "mhlo.or" => ("stablehlo.or");
+        pub struct Pad: "mhlo.pad" => ("stablehlo.pad");
+        pub struct Popcnt: "mhlo.popcnt" => ("stablehlo.popcnt");
+        pub struct Power: "mhlo.power" => ("stablehlo.power");
+        pub struct Real: "mhlo.real" => ("stablehlo.real");
+        pub struct RealDynamicSlice: "mhlo.real_dynamic_slice"
+            => ("stablehlo.real_dynamic_slice");
+        pub struct Remainder: "mhlo.remainder" => ("stablehlo.remainder");
+        pub struct Reshape: "mhlo.reshape" => ("stablehlo.reshape");
+        pub struct Reverse: "mhlo.reverse" => ("stablehlo.reverse");
+        pub struct RoundNearestAfz: "mhlo.round_nearest_afz"
+            => ("stablehlo.round_nearest_afz");
+        pub struct RoundNearestEven: "mhlo.round_nearest_even"
+            => ("stablehlo.round_nearest_even");
+        pub struct Select: "mhlo.select" => ("stablehlo.select");
+        pub struct ShiftLeft: "mhlo.shift_left" => ("stablehlo.shift_left");
+        pub struct ShiftRightArithmetic: "mhlo.shift_right_arithmetic"
+            => ("stablehlo.shift_right_arithmetic");
+        pub struct ShiftRightLogical: "mhlo.shift_right_logical"
+            => ("stablehlo.shift_right_logical");
+        pub struct Sign: "mhlo.sign" => ("stablehlo.sign");
+        pub struct Slice: "mhlo.slice" => ("stablehlo.slice");
+        pub struct Subtract: "mhlo.subtract" => ("stablehlo.subtract");
+        pub struct Transpose: "mhlo.transpose" => ("stablehlo.transpose");
+        pub struct Xor: "mhlo.xor" => ("stablehlo.xor");
+        pub struct BatchNormInference: "mhlo.batch_norm_inference"
+            => ("stablehlo.batch_norm_inference");
+        pub struct Cholesky: "mhlo.cholesky" => ("stablehlo.cholesky");
+        pub struct CollectiveBroadcast: "mhlo.collective_broadcast"
+            => ("stablehlo.collective_broadcast");
+        pub struct CollectivePermute: "mhlo.collective_permute"
+            => ("stablehlo.collective_permute");
+        pub struct Convolution: "mhlo.convolution" => ("stablehlo.convolution");
+        pub struct DynamicConv: "mhlo.dynamic_conv" => ("stablehlo.dynamic_conv");
+        pub struct DynamicGather: "mhlo.dynamic_gather" => ("stablehlo.dynamic_gather");
+        pub struct DynamicUpdateSlice: "mhlo.dynamic_update_slice"
+            => ("stablehlo.dynamic_update_slice");
+        pub struct Fft: "mhlo.fft" => ("stablehlo.fft");
+        pub struct Gather: "mhlo.gather" => ("stablehlo.gather");
+        pub struct GetTupleElement: "mhlo.get_tuple_element"
+            => ("stablehlo.get_tuple_element");
+        pub struct Rng: "mhlo.rng" => ("stablehlo.rng");
+        pub struct SetDimensionSize: "mhlo.set_dimension_size"
+            => ("stablehlo.set_dimension_size");
+        pub struct TriangularSolve: "mhlo.triangular_solve"
+            => ("stablehlo.triangular_solve");
+        pub struct Tuple: "mhlo.tuple" => ("stablehlo.tuple");
+        pub struct UniformDequantize: "mhlo.uniform_dequantize"
+            => ("stablehlo.uniform_dequantize");
+        pub struct UniformQuantize: "mhlo.uniform_quantize"
+            => ("stablehlo.uniform_quantize");
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = and`.
-    pub struct And;
-    impl Pattern for And {
-        fn rule(&self) -> Rule {
-            Rule::new("And", "mhlo.and").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let and = rw
-                .op("stablehlo.and")
-                .attrs(super::attributes_for(rw, "stablehlo.and", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([and])
-        }
+    /// More of the rule `Name`.
+    fn like_constant<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let [] = exactly(op.operands())?;
+        let [item] = exactly(op.result_types())?;
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let result = rw.op(op_name).attrs(attributes_for).result(item)?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = atan2`.
-    pub struct Atan2;
-    impl Pattern for Atan2 {
-        fn rule(&self) -> Rule {
-            Rule::new("Atan2", "mhlo.atan2").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let atan2 = rw
-                .op("stablehlo.atan2")
-                .attrs(super::attributes_for(rw, "stablehlo.atan2", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([atan2])
-        }
+    rule_rows! {
+        like_constant, |rule| rule.origin(&ORIGIN);
+        pub struct Constant: "mhlo.constant" => ("stablehlo.constant");
+        pub struct Iota: "mhlo.iota" => ("stablehlo.iota");
+        pub struct PartitionId: "mhlo.partition_id" => ("stablehlo.partition_id");
+        pub struct ReplicaId: "mhlo.replica_id" => ("stablehlo.replica_id");
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = bitcast_convert`.
-    pub struct BitcastConvert;
-    impl Pattern for BitcastConvert {
-        fn rule(&self) -> Rule {
-            Rule::new("BitcastConvert", "mhlo.bitcast_convert").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let bitcast_convert = rw
-                .op("stablehlo.bitcast_convert")
-                .attrs(super::attributes_for(rw, "stablehlo.bitcast_convert", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([bitcast_convert])
-        }
+    /// More of the rule `Name`.
+    fn like_optimization_barrier<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let operands = Vec::from_iter(op.operands());
+        let rs = Vec::from_iter(op.result_types());
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let builder = rw.op(op_name).attrs(attributes_for).operands(&operands);
+        let result = builder.result_list(&rs)?;
+        rw.replace(&result)
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = broadcast`.
-    pub struct Broadcast;
-    impl Pattern for Broadcast {
-        fn rule(&self) -> Rule {
-            Rule::new("Broadcast", "mhlo.broadcast").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let broadcast = rw
-                .op("stablehlo.broadcast")
-                .attrs(super::attributes_for(rw, "stablehlo.broadcast", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([broadcast])
-        }
+    rule_rows! {
+        like_optimization_barrier, |rule| rule.origin(&ORIGIN);
+        pub struct OptimizationBarrier: "mhlo.optimization_barrier"
+            => ("stablehlo.optimization_barrier");
+        pub struct AllGather: "mhlo.all_gather" => ("stablehlo.all_gather");
+        pub struct AllToAll: "mhlo.all_to_all" => ("stablehlo.all_to_all");
+        pub struct Composite: "mhlo.composite" => ("stablehlo.composite");
+        pub struct CustomCall: "mhlo.custom_call" => ("stablehlo.custom_call");
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = broadcast_in_dim`.
-    pub struct BroadcastInDim;
-    impl Pattern for BroadcastInDim {
-        fn rule(&self) -> Rule {
-            Rule::new("BroadcastInDim", "mhlo.broadcast_in_dim").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let broadcast_in_dim = rw
-                .op("stablehlo.broadcast_in_dim")
-                .attrs(super::attributes_for(rw, "stablehlo.broadcast_in_dim", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([broadcast_in_dim])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = ceil`.
-    pub struct Ceil;
-    impl Pattern for Ceil {
-        fn rule(&self) -> Rule {
-            Rule::new("Ceil", "mhlo.ceil").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let ceil = rw
-                .op("stablehlo.ceil")
-                .attrs(super::attributes_for(rw, "stablehlo.ceil", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([ceil])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = clamp`.
-    pub struct Clamp;
-    impl Pattern for Clamp {
-        fn rule(&self) -> Rule {
-            Rule::new("Clamp", "mhlo.clamp").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let clamp = rw
-                .op("stablehlo.clamp")
-                .attrs(super::attributes_for(rw, "stablehlo.clamp", attributes)?)
-                .operands([operand, operand_2, operand_3])
-                .result(item)?;
-            rw.replace([clamp])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = complex`.
-    pub struct Complex;
-    impl Pattern for Complex {
-        fn rule(&self) -> Rule {
-            Rule::new("Complex", "mhlo.complex").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let complex = rw
-                .op("stablehlo.complex")
-                .attrs(super::attributes_for(rw, "stablehlo.complex", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([complex])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = concatenate`.
-    pub struct Concatenate;
-    impl Pattern for Concatenate {
-        fn rule(&self) -> Rule {
-            Rule::new("Concatenate", "mhlo.concatenate").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let concatenate = rw
-                .op("stablehlo.concatenate")
-                .attrs(super::attributes_for(rw, "stablehlo.concatenate", attributes)?)
-                .operands(&operands)
-                .result(item)?;
-            rw.replace([concatenate])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = constant`.
-    pub struct Constant;
-    impl Pattern for Constant {
-        fn rule(&self) -> Rule {
-            Rule::new("Constant", "mhlo.constant").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let constant = rw
-                .op("stablehlo.constant")
-                .attrs(super::attributes_for(rw, "stablehlo.constant", attributes)?)
-                .result(item)?;
-            rw.replace([constant])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = convert`.
-    pub struct Convert;
-    impl Pattern for Convert {
-        fn rule(&self) -> Rule {
-            Rule::new("Convert", "mhlo.convert").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let convert = rw
-                .op("stablehlo.convert")
-                .attrs(super::attributes_for(rw, "stablehlo.convert", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([convert])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = count_leading_zeros`.
-    pub struct CountLeadingZeros;
-    impl Pattern for CountLeadingZeros {
-        fn rule(&self) -> Rule {
-            Rule::new("CountLeadingZeros", "mhlo.count_leading_zeros").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let count_leading_zeros = rw
-                .op("stablehlo.count_leading_zeros")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.count_leading_zeros", attributes)?,
-                )
-                .operands([operand])
-                .result(item)?;
-            rw.replace([count_leading_zeros])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = divide`.
-    pub struct Divide;
-    impl Pattern for Divide {
-        fn rule(&self) -> Rule {
-            Rule::new("Divide", "mhlo.divide").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let divide = rw
-                .op("stablehlo.divide")
-                .attrs(super::attributes_for(rw, "stablehlo.divide", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([divide])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = dot`.
-    pub struct Dot;
-    impl Pattern for Dot {
-        fn rule(&self) -> Rule {
-            Rule::new("Dot", "mhlo.dot").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dot = rw
-                .op("stablehlo.dot")
-                .attrs(super::attributes_for(rw, "stablehlo.dot", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([dot])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = dot_general`.
-    pub struct DotGeneral;
-    impl Pattern for DotGeneral {
-        fn rule(&self) -> Rule {
-            Rule::new("DotGeneral", "mhlo.dot_general").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dot_general = rw
-                .op("stablehlo.dot_general")
-                .attrs(super::attributes_for(rw, "stablehlo.dot_general", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([dot_general])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = dynamic_broadcast_in_dim`.
-    pub struct DynamicBroadcastInDim;
-    impl Pattern for DynamicBroadcastInDim {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicBroadcastInDim", "mhlo.dynamic_broadcast_in_dim")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_broadcast_in_dim = rw
-                .op("stablehlo.dynamic_broadcast_in_dim")
-                .attrs(
-                    super::attributes_for(
-                        rw,
-                        "stablehlo.dynamic_broadcast_in_dim",
-                        attributes,
-                    )?,
-                )
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([dynamic_broadcast_in_dim])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = dynamic_iota`.
-    pub struct DynamicIota;
-    impl Pattern for DynamicIota {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicIota", "mhlo.dynamic_iota").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_iota = rw
-                .op("stablehlo.dynamic_iota")
-                .attrs(super::attributes_for(rw, "stablehlo.dynamic_iota", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([dynamic_iota])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = dynamic_pad`.
-    pub struct DynamicPad;
-    impl Pattern for DynamicPad {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicPad", "mhlo.dynamic_pad").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3, operand_4, operand_5] = exactly(
-                op.operands(),
-            )?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_pad = rw
-                .op("stablehlo.dynamic_pad")
-                .attrs(super::attributes_for(rw, "stablehlo.dynamic_pad", attributes)?)
-                .operands([operand, operand_2, operand_3, operand_4, operand_5])
-                .result(item)?;
-            rw.replace([dynamic_pad])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = dynamic_reshape`.
-    pub struct DynamicReshape;
-    impl Pattern for DynamicReshape {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicReshape", "mhlo.dynamic_reshape").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_reshape = rw
-                .op("stablehlo.dynamic_reshape")
-                .attrs(super::attributes_for(rw, "stablehlo.dynamic_reshape", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([dynamic_reshape])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = dynamic_slice`.
-    pub struct DynamicSlice;
-    impl Pattern for DynamicSlice {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicSlice", "mhlo.dynamic_slice").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_slice = rw
-                .op("stablehlo.dynamic_slice")
-                .attrs(super::attributes_for(rw, "stablehlo.dynamic_slice", attributes)?)
-                .operands(&operands)
-                .result(item)?;
-            rw.replace([dynamic_slice])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = floor`.
-    pub struct Floor;
-    impl Pattern for Floor {
-        fn rule(&self) -> Rule {
-            Rule::new("Floor", "mhlo.floor").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let floor = rw
-                .op("stablehlo.floor")
-                .attrs(super::attributes_for(rw, "stablehlo.floor", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([floor])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = get_dimension_size`.
-    pub struct GetDimensionSize;
-    impl Pattern for GetDimensionSize {
-        fn rule(&self) -> Rule {
-            Rule::new("GetDimensionSize", "mhlo.get_dimension_size").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let get_dimension_size = rw
-                .op("stablehlo.get_dimension_size")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.get_dimension_size", attributes)?,
-                )
-                .operands([operand])
-                .result(item)?;
-            rw.replace([get_dimension_size])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = imag`.
-    pub struct Imag;
-    impl Pattern for Imag {
-        fn rule(&self) -> Rule {
-            Rule::new("Imag", "mhlo.imag").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let imag = rw
-                .op("stablehlo.imag")
-                .attrs(super::attributes_for(rw, "stablehlo.imag", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([imag])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = iota`.
-    pub struct Iota;
-    impl Pattern for Iota {
-        fn rule(&self) -> Rule {
-            Rule::new("Iota", "mhlo.iota").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let iota = rw
-                .op("stablehlo.iota")
-                .attrs(super::attributes_for(rw, "stablehlo.iota", attributes)?)
-                .result(item)?;
-            rw.replace([iota])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = is_finite`.
-    pub struct IsFinite;
-    impl Pattern for IsFinite {
-        fn rule(&self) -> Rule {
-            Rule::new("IsFinite", "mhlo.is_finite").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let is_finite = rw
-                .op("stablehlo.is_finite")
-                .attrs(super::attributes_for(rw, "stablehlo.is_finite", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([is_finite])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = maximum`.
-    pub struct Maximum;
-    impl Pattern for Maximum {
-        fn rule(&self) -> Rule {
-            Rule::new("Maximum", "mhlo.maximum").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let maximum = rw
-                .op("stablehlo.maximum")
-                .attrs(super::attributes_for(rw, "stablehlo.maximum", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([maximum])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = minimum`.
-    pub struct Minimum;
-    impl Pattern for Minimum {
-        fn rule(&self) -> Rule {
-            Rule::new("Minimum", "mhlo.minimum").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let minimum = rw
-                .op("stablehlo.minimum")
-                .attrs(super::attributes_for(rw, "stablehlo.minimum", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([minimum])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = multiply`.
-    pub struct Multiply;
-    impl Pattern for Multiply {
-        fn rule(&self) -> Rule {
-            Rule::new("Multiply", "mhlo.multiply").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let multiply = rw
-                .op("stablehlo.multiply")
-                .attrs(super::attributes_for(rw, "stablehlo.multiply", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([multiply])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = negate`.
-    pub struct Negate;
-    impl Pattern for Negate {
-        fn rule(&self) -> Rule {
-            Rule::new("Negate", "mhlo.negate").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let negate = rw
-                .op("stablehlo.negate")
-                .attrs(super::attributes_for(rw, "stablehlo.negate", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([negate])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = not`.
-    pub struct Not;
-    impl Pattern for Not {
-        fn rule(&self) -> Rule {
-            Rule::new("Not", "mhlo.not").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let not = rw
-                .op("stablehlo.not")
-                .attrs(super::attributes_for(rw, "stablehlo.not", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([not])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = optimization_barrier`.
-    pub struct OptimizationBarrier;
-    impl Pattern for OptimizationBarrier {
-        fn rule(&self) -> Rule {
-            Rule::new("OptimizationBarrier", "mhlo.optimization_barrier").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let optimization_barrier = rw
-                .op("stablehlo.optimization_barrier")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.optimization_barrier", attributes)?,
-                )
-                .operands(&operands)
-                .result_list(&rs)?;
-            rw.replace(&optimization_barrier)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = or`.
-    pub struct Or;
-    impl Pattern for Or {
-        fn rule(&self) -> Rule {
-            Rule::new("Or", "mhlo.or").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let or = rw
-                .op("stablehlo.or")
-                .attrs(super::attributes_for(rw, "stablehlo.or", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([or])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = pad`.
-    pub struct Pad;
-    impl Pattern for Pad {
-        fn rule(&self) -> Rule {
-            Rule::new("Pad", "mhlo.pad").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let pad = rw
-                .op("stablehlo.pad")
-                .attrs(super::attributes_for(rw, "stablehlo.pad", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([pad])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = popcnt`.
-    pub struct Popcnt;
-    impl Pattern for Popcnt {
-        fn rule(&self) -> Rule {
-            Rule::new("Popcnt", "mhlo.popcnt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let popcnt = rw
-                .op("stablehlo.popcnt")
-                .attrs(super::attributes_for(rw, "stablehlo.popcnt", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([popcnt])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = power`.
-    pub struct Power;
-    impl Pattern for Power {
-        fn rule(&self) -> Rule {
-            Rule::new("Power", "mhlo.power").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let power = rw
-                .op("stablehlo.power")
-                .attrs(super::attributes_for(rw, "stablehlo.power", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([power])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = real`.
-    pub struct Real;
-    impl Pattern for Real {
-        fn rule(&self) -> Rule {
-            Rule::new("Real", "mhlo.real").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let real = rw
-                .op("stablehlo.real")
-                .attrs(super::attributes_for(rw, "stablehlo.real", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([real])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = real_dynamic_slice`.
-    pub struct RealDynamicSlice;
-    impl Pattern for RealDynamicSlice {
-        fn rule(&self) -> Rule {
-            Rule::new("RealDynamicSlice", "mhlo.real_dynamic_slice").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3, operand_4] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let real_dynamic_slice = rw
-                .op("stablehlo.real_dynamic_slice")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.real_dynamic_slice", attributes)?,
-                )
-                .operands([operand, operand_2, operand_3, operand_4])
-                .result(item)?;
-            rw.replace([real_dynamic_slice])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = remainder`.
-    pub struct Remainder;
-    impl Pattern for Remainder {
-        fn rule(&self) -> Rule {
-            Rule::new("Remainder", "mhlo.remainder").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let remainder = rw
-                .op("stablehlo.remainder")
-                .attrs(super::attributes_for(rw, "stablehlo.remainder", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([remainder])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = reshape`.
-    pub struct Reshape;
-    impl Pattern for Reshape {
-        fn rule(&self) -> Rule {
-            Rule::new("Reshape", "mhlo.reshape").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let reshape = rw
-                .op("stablehlo.reshape")
-                .attrs(super::attributes_for(rw, "stablehlo.reshape", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([reshape])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = return`.
+    /// More of the rule `Name`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = return`.
     pub struct Return;
     impl Pattern for Return {
         fn rule(&self) -> Rule {
@@ -1844,812 +396,41 @@ pub mod hlo_legalize_to_stablehlo {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
+            let operands = Vec::from_iter(op.operands());
             let [] = exactly(op.result_types())?;
             op.usual_types(&[])?;
-            rw.op("stablehlo.return")
-                .attrs(super::attributes_for(rw, "stablehlo.return", attributes)?)
-                .operands(&operands)
-                .finish()?;
+            let attributes_for = super::attributes_for(rw, "stablehlo.return", attributes)?;
+            rw.op("stablehlo.return").attrs(attributes_for).operands(&operands).finish()?;
             rw.replace([])
         }
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = reverse`.
-    pub struct Reverse;
-    impl Pattern for Reverse {
-        fn rule(&self) -> Rule {
-            Rule::new("Reverse", "mhlo.reverse").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let reverse = rw
-                .op("stablehlo.reverse")
-                .attrs(super::attributes_for(rw, "stablehlo.reverse", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([reverse])
-        }
+    /// More of the rule `Name`.
+    fn like_batch_norm_grad<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let operand = Vec::from_iter(op.operands());
+        let [item, value, other_value] = exactly(op.result_types())?;
+        op.usual_types(&[])?;
+        let [result, new_result, value] = rw
+            .op(op_name)
+            .attrs(super::attributes_for(rw, op_name, attributes)?)
+            .operands(&operand)
+            .results([item, value, other_value])?;
+        rw.replace([result, new_result, value])
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = round_nearest_afz`.
-    pub struct RoundNearestAfz;
-    impl Pattern for RoundNearestAfz {
-        fn rule(&self) -> Rule {
-            Rule::new("RoundNearestAfz", "mhlo.round_nearest_afz").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let round_nearest_afz = rw
-                .op("stablehlo.round_nearest_afz")
-                .attrs(super::attributes_for(rw, "stablehlo.round_nearest_afz", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([round_nearest_afz])
-        }
+    rule_rows! {
+        like_batch_norm_grad, |rule| rule.origin(&ORIGIN);
+        pub struct BatchNormGrad: "mhlo.batch_norm_grad" => ("stablehlo.batch_norm_grad");
+        pub struct BatchNormTraining: "mhlo.batch_norm_training"
+            => ("stablehlo.batch_norm_training");
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = round_nearest_even`.
-    pub struct RoundNearestEven;
-    impl Pattern for RoundNearestEven {
-        fn rule(&self) -> Rule {
-            Rule::new("RoundNearestEven", "mhlo.round_nearest_even").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let round_nearest_even = rw
-                .op("stablehlo.round_nearest_even")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.round_nearest_even", attributes)?,
-                )
-                .operands([operand])
-                .result(item)?;
-            rw.replace([round_nearest_even])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = select`.
-    pub struct Select;
-    impl Pattern for Select {
-        fn rule(&self) -> Rule {
-            Rule::new("Select", "mhlo.select").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let select = rw
-                .op("stablehlo.select")
-                .attrs(super::attributes_for(rw, "stablehlo.select", attributes)?)
-                .operands([operand, operand_2, operand_3])
-                .result(item)?;
-            rw.replace([select])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = shift_left`.
-    pub struct ShiftLeft;
-    impl Pattern for ShiftLeft {
-        fn rule(&self) -> Rule {
-            Rule::new("ShiftLeft", "mhlo.shift_left").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let shift_left = rw
-                .op("stablehlo.shift_left")
-                .attrs(super::attributes_for(rw, "stablehlo.shift_left", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([shift_left])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = shift_right_arithmetic`.
-    pub struct ShiftRightArithmetic;
-    impl Pattern for ShiftRightArithmetic {
-        fn rule(&self) -> Rule {
-            Rule::new("ShiftRightArithmetic", "mhlo.shift_right_arithmetic").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let shift_right_arithmetic = rw
-                .op("stablehlo.shift_right_arithmetic")
-                .attrs(
-                    super::attributes_for(
-                        rw,
-                        "stablehlo.shift_right_arithmetic",
-                        attributes,
-                    )?,
-                )
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([shift_right_arithmetic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = shift_right_logical`.
-    pub struct ShiftRightLogical;
-    impl Pattern for ShiftRightLogical {
-        fn rule(&self) -> Rule {
-            Rule::new("ShiftRightLogical", "mhlo.shift_right_logical").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let shift_right_logical = rw
-                .op("stablehlo.shift_right_logical")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.shift_right_logical", attributes)?,
-                )
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([shift_right_logical])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = sign`.
-    pub struct Sign;
-    impl Pattern for Sign {
-        fn rule(&self) -> Rule {
-            Rule::new("Sign", "mhlo.sign").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let sign = rw
-                .op("stablehlo.sign")
-                .attrs(super::attributes_for(rw, "stablehlo.sign", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([sign])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = slice`.
-    pub struct Slice;
-    impl Pattern for Slice {
-        fn rule(&self) -> Rule {
-            Rule::new("Slice", "mhlo.slice").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let slice = rw
-                .op("stablehlo.slice")
-                .attrs(super::attributes_for(rw, "stablehlo.slice", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([slice])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = subtract`.
-    pub struct Subtract;
-    impl Pattern for Subtract {
-        fn rule(&self) -> Rule {
-            Rule::new("Subtract", "mhlo.subtract").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let subtract = rw
-                .op("stablehlo.subtract")
-                .attrs(super::attributes_for(rw, "stablehlo.subtract", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([subtract])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = transpose`.
-    pub struct Transpose;
-    impl Pattern for Transpose {
-        fn rule(&self) -> Rule {
-            Rule::new("Transpose", "mhlo.transpose").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let transpose = rw
-                .op("stablehlo.transpose")
-                .attrs(super::attributes_for(rw, "stablehlo.transpose", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([transpose])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = xor`.
-    pub struct Xor;
-    impl Pattern for Xor {
-        fn rule(&self) -> Rule {
-            Rule::new("Xor", "mhlo.xor").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let xor = rw
-                .op("stablehlo.xor")
-                .attrs(super::attributes_for(rw, "stablehlo.xor", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([xor])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = all_gather`.
-    pub struct AllGather;
-    impl Pattern for AllGather {
-        fn rule(&self) -> Rule {
-            Rule::new("AllGather", "mhlo.all_gather").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let all_gather = rw
-                .op("stablehlo.all_gather")
-                .attrs(super::attributes_for(rw, "stablehlo.all_gather", attributes)?)
-                .operands(&operands)
-                .result_list(&rs)?;
-            rw.replace(&all_gather)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = all_to_all`.
-    pub struct AllToAll;
-    impl Pattern for AllToAll {
-        fn rule(&self) -> Rule {
-            Rule::new("AllToAll", "mhlo.all_to_all").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let all_to_all = rw
-                .op("stablehlo.all_to_all")
-                .attrs(super::attributes_for(rw, "stablehlo.all_to_all", attributes)?)
-                .operands(&operands)
-                .result_list(&rs)?;
-            rw.replace(&all_to_all)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = batch_norm_grad`.
-    pub struct BatchNormGrad;
-    impl Pattern for BatchNormGrad {
-        fn rule(&self) -> Rule {
-            Rule::new("BatchNormGrad", "mhlo.batch_norm_grad").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3, operand_4, operand_5] = exactly(
-                op.operands(),
-            )?;
-            let [item, item_2, item_3] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let [result, result_2, result_3] = rw
-                .op("stablehlo.batch_norm_grad")
-                .attrs(super::attributes_for(rw, "stablehlo.batch_norm_grad", attributes)?)
-                .operands([operand, operand_2, operand_3, operand_4, operand_5])
-                .results([item, item_2, item_3])?;
-            rw.replace([result, result_2, result_3])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = batch_norm_inference`.
-    pub struct BatchNormInference;
-    impl Pattern for BatchNormInference {
-        fn rule(&self) -> Rule {
-            Rule::new("BatchNormInference", "mhlo.batch_norm_inference").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3, operand_4, operand_5] = exactly(
-                op.operands(),
-            )?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let batch_norm_inference = rw
-                .op("stablehlo.batch_norm_inference")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.batch_norm_inference", attributes)?,
-                )
-                .operands([operand, operand_2, operand_3, operand_4, operand_5])
-                .result(item)?;
-            rw.replace([batch_norm_inference])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = batch_norm_training`.
-    pub struct BatchNormTraining;
-    impl Pattern for BatchNormTraining {
-        fn rule(&self) -> Rule {
-            Rule::new("BatchNormTraining", "mhlo.batch_norm_training").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item, item_2, item_3] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let [result, result_2, result_3] = rw
-                .op("stablehlo.batch_norm_training")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.batch_norm_training", attributes)?,
-                )
-                .operands([operand, operand_2, operand_3])
-                .results([item, item_2, item_3])?;
-            rw.replace([result, result_2, result_3])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = cholesky`.
-    pub struct Cholesky;
-    impl Pattern for Cholesky {
-        fn rule(&self) -> Rule {
-            Rule::new("Cholesky", "mhlo.cholesky").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let cholesky = rw
-                .op("stablehlo.cholesky")
-                .attrs(super::attributes_for(rw, "stablehlo.cholesky", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([cholesky])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = collective_broadcast`.
-    pub struct CollectiveBroadcast;
-    impl Pattern for CollectiveBroadcast {
-        fn rule(&self) -> Rule {
-            Rule::new("CollectiveBroadcast", "mhlo.collective_broadcast").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let collective_broadcast = rw
-                .op("stablehlo.collective_broadcast")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.collective_broadcast", attributes)?,
-                )
-                .operands([operand])
-                .result(item)?;
-            rw.replace([collective_broadcast])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = collective_permute`.
-    pub struct CollectivePermute;
-    impl Pattern for CollectivePermute {
-        fn rule(&self) -> Rule {
-            Rule::new("CollectivePermute", "mhlo.collective_permute").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let collective_permute = rw
-                .op("stablehlo.collective_permute")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.collective_permute", attributes)?,
-                )
-                .operands([operand])
-                .result(item)?;
-            rw.replace([collective_permute])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = composite`.
-    pub struct Composite;
-    impl Pattern for Composite {
-        fn rule(&self) -> Rule {
-            Rule::new("Composite", "mhlo.composite").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let composite = rw
-                .op("stablehlo.composite")
-                .attrs(super::attributes_for(rw, "stablehlo.composite", attributes)?)
-                .operands(&operands)
-                .result_list(&rs)?;
-            rw.replace(&composite)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = convolution`.
-    pub struct Convolution;
-    impl Pattern for Convolution {
-        fn rule(&self) -> Rule {
-            Rule::new("Convolution", "mhlo.convolution").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let convolution = rw
-                .op("stablehlo.convolution")
-                .attrs(super::attributes_for(rw, "stablehlo.convolution", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([convolution])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = custom_call`.
-    pub struct CustomCall;
-    impl Pattern for CustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("CustomCall", "mhlo.custom_call").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attrs(super::attributes_for(rw, "stablehlo.custom_call", attributes)?)
-                .operands(&operands)
-                .result_list(&rs)?;
-            rw.replace(&custom_call)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = dynamic_conv`.
-    pub struct DynamicConv;
-    impl Pattern for DynamicConv {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicConv", "mhlo.dynamic_conv").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_conv = rw
-                .op("stablehlo.dynamic_conv")
-                .attrs(super::attributes_for(rw, "stablehlo.dynamic_conv", attributes)?)
-                .operands([operand, operand_2, operand_3])
-                .result(item)?;
-            rw.replace([dynamic_conv])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = dynamic_gather`.
-    pub struct DynamicGather;
-    impl Pattern for DynamicGather {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicGather", "mhlo.dynamic_gather").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_gather = rw
-                .op("stablehlo.dynamic_gather")
-                .attrs(super::attributes_for(rw, "stablehlo.dynamic_gather", attributes)?)
-                .operands([operand, operand_2, operand_3])
-                .result(item)?;
-            rw.replace([dynamic_gather])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = dynamic_update_slice`.
-    pub struct DynamicUpdateSlice;
-    impl Pattern for DynamicUpdateSlice {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicUpdateSlice", "mhlo.dynamic_update_slice").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_update_slice = rw
-                .op("stablehlo.dynamic_update_slice")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.dynamic_update_slice", attributes)?,
-                )
-                .operands(&operands)
-                .result(item)?;
-            rw.replace([dynamic_update_slice])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = fft`.
-    pub struct Fft;
-    impl Pattern for Fft {
-        fn rule(&self) -> Rule {
-            Rule::new("Fft", "mhlo.fft").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let fft = rw
-                .op("stablehlo.fft")
-                .attrs(super::attributes_for(rw, "stablehlo.fft", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([fft])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = gather`.
-    pub struct Gather;
-    impl Pattern for Gather {
-        fn rule(&self) -> Rule {
-            Rule::new("Gather", "mhlo.gather").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let gather = rw
-                .op("stablehlo.gather")
-                .attrs(super::attributes_for(rw, "stablehlo.gather", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([gather])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = get_tuple_element`.
-    pub struct GetTupleElement;
-    impl Pattern for GetTupleElement {
-        fn rule(&self) -> Rule {
-            Rule::new("GetTupleElement", "mhlo.get_tuple_element").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let get_tuple_element = rw
-                .op("stablehlo.get_tuple_element")
-                .attrs(super::attributes_for(rw, "stablehlo.get_tuple_element", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([get_tuple_element])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = partition_id`.
-    pub struct PartitionId;
-    impl Pattern for PartitionId {
-        fn rule(&self) -> Rule {
-            Rule::new("PartitionId", "mhlo.partition_id").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let partition_id = rw
-                .op("stablehlo.partition_id")
-                .attrs(super::attributes_for(rw, "stablehlo.partition_id", attributes)?)
-                .result(item)?;
-            rw.replace([partition_id])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = replica_id`.
-    pub struct ReplicaId;
-    impl Pattern for ReplicaId {
-        fn rule(&self) -> Rule {
-            Rule::new("ReplicaId", "mhlo.replica_id").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let replica_id = rw
-                .op("stablehlo.replica_id")
-                .attrs(super::attributes_for(rw, "stablehlo.replica_id", attributes)?)
-                .result(item)?;
-            rw.replace([replica_id])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = rng`.
-    pub struct Rng;
-    impl Pattern for Rng {
-        fn rule(&self) -> Rule {
-            Rule::new("Rng", "mhlo.rng").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let rng = rw
-                .op("stablehlo.rng")
-                .attrs(super::attributes_for(rw, "stablehlo.rng", attributes)?)
-                .operands([operand, operand_2, operand_3])
-                .result(item)?;
-            rw.replace([rng])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = rng_bit_generator`.
+    /// More of the rule `Name`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = rng_bit_generator`.
     pub struct RngBitGenerator;
     impl Pattern for RngBitGenerator {
         fn rule(&self) -> Rule {
@@ -2657,139 +438,15 @@ pub mod hlo_legalize_to_stablehlo {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
+            let initial_state = Vec::from_iter(op.operands());
             let [item, item_2] = exactly(op.result_types())?;
             op.usual_types(&[])?;
-            let [result, result_2] = rw
+            let [result, new_result] = rw
                 .op("stablehlo.rng_bit_generator")
                 .attrs(super::attributes_for(rw, "stablehlo.rng_bit_generator", attributes)?)
-                .operands([operand])
+                .operands(&initial_state)
                 .results([item, item_2])?;
-            rw.replace([result, result_2])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = set_dimension_size`.
-    pub struct SetDimensionSize;
-    impl Pattern for SetDimensionSize {
-        fn rule(&self) -> Rule {
-            Rule::new("SetDimensionSize", "mhlo.set_dimension_size").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let set_dimension_size = rw
-                .op("stablehlo.set_dimension_size")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.set_dimension_size", attributes)?,
-                )
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([set_dimension_size])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = triangular_solve`.
-    pub struct TriangularSolve;
-    impl Pattern for TriangularSolve {
-        fn rule(&self) -> Rule {
-            Rule::new("TriangularSolve", "mhlo.triangular_solve").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let triangular_solve = rw
-                .op("stablehlo.triangular_solve")
-                .attrs(super::attributes_for(rw, "stablehlo.triangular_solve", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([triangular_solve])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = tuple`.
-    pub struct Tuple;
-    impl Pattern for Tuple {
-        fn rule(&self) -> Rule {
-            Rule::new("Tuple", "mhlo.tuple").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let tuple = rw
-                .op("stablehlo.tuple")
-                .attrs(super::attributes_for(rw, "stablehlo.tuple", attributes)?)
-                .operands(&operands)
-                .result(item)?;
-            rw.replace([tuple])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = uniform_dequantize`.
-    pub struct UniformDequantize;
-    impl Pattern for UniformDequantize {
-        fn rule(&self) -> Rule {
-            Rule::new("UniformDequantize", "mhlo.uniform_dequantize").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let uniform_dequantize = rw
-                .op("stablehlo.uniform_dequantize")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.uniform_dequantize", attributes)?,
-                )
-                .operands([operand])
-                .result(item)?;
-            rw.replace([uniform_dequantize])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = uniform_quantize`.
-    pub struct UniformQuantize;
-    impl Pattern for UniformQuantize {
-        fn rule(&self) -> Rule {
-            Rule::new("UniformQuantize", "mhlo.uniform_quantize").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let uniform_quantize = rw
-                .op("stablehlo.uniform_quantize")
-                .attrs(super::attributes_for(rw, "stablehlo.uniform_quantize", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([uniform_quantize])
+            rw.replace([result, new_result])
         }
     }
 
@@ -2806,28 +463,26 @@ pub mod hlo_legalize_to_stablehlo {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let direction = op.attr("comparison_direction");
             let order = op.attr("compare_type");
-            let others = rw.attrs_except(op, &["comparison_direction", "compare_type"]);
+            let argument = &["comparison_direction", "compare_type"];
+            let others = rw.attrs_except(op, argument);
             let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let compare = rw
+            let stablehlo_comparison_direction = &STABLEHLO_COMPARISON_DIRECTION;
+            let comparison_direction = rw
+                .translate(
+                    direction,
+                    &MHLO_COMPARISON_DIRECTION,
+                    stablehlo_comparison_direction,
+                )?;
+            let stablehlo_comparison_type = &STABLEHLO_COMPARISON_TYPE;
+            let compare_type = rw
+                .translate(order, &MHLO_COMPARISON_TYPE, stablehlo_comparison_type)?;
+            let builder = rw
                 .op("stablehlo.compare")
-                .attr(
-                    "comparison_direction",
-                    rw
-                        .translate(
-                            direction,
-                            &MHLO_COMPARISON_DIRECTION,
-                            &STABLEHLO_COMPARISON_DIRECTION,
-                        )?,
-                )
-                .attr(
-                    "compare_type",
-                    rw.translate(order, &MHLO_COMPARISON_TYPE, &STABLEHLO_COMPARISON_TYPE)?,
-                )
-                .attrs(others)
-                .operands([a, b])
-                .result(r)?;
+                .attr("comparison_direction", comparison_direction);
+            let builder = builder.attr("compare_type", compare_type).attrs(others);
+            let compare = builder.operands([a, b]).result(r)?;
             rw.replace([compare])
         }
     }
@@ -2849,231 +504,95 @@ pub mod hlo_legalize_to_stablehlo {
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let reduce_precision = rw
-                .op("stablehlo.reduce_precision")
-                .attr("exponent_bits", exponent_bits)
-                .attr("mantissa_bits", mantissa_bits)
-                .attrs(others)
-                .operands([a])
-                .result(r)?;
+            let builder = rw.op("stablehlo.reduce_precision");
+            let builder = builder.attr("exponent_bits", exponent_bits);
+            let builder = builder.attr("mantissa_bits", mantissa_bits).attrs(others);
+            let reduce_precision = builder.operands([a]).result(r)?;
             rw.replace([reduce_precision])
         }
     }
 
     /// ```text
     /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
+    ///   (To.Name<attributes_for(To.Name, $attributes)...> $operands..., $body):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = all_reduce`.
-    pub struct AllReduce;
-    impl Pattern for AllReduce {
-        fn rule(&self) -> Rule {
-            Rule::new("AllReduce", "mhlo.all_reduce").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let all_reduce = rw
-                .op("stablehlo.all_reduce")
-                .attrs(super::attributes_for(rw, "stablehlo.all_reduce", attributes)?)
-                .operands(&operands)
-                .region(body)
-                .result_list(&rs)?;
-            rw.replace(&all_reduce)
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_all_reduce<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let operands = Vec::from_iter(op.operands());
+        let [body] = exactly(op.regions())?;
+        let rs = Vec::from_iter(op.result_types());
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let builder = rw.op(op_name).attrs(attributes_for).operands(&operands);
+        let result = builder.region(body).result_list(&rs)?;
+        rw.replace(&result)
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = map`.
-    pub struct Map;
-    impl Pattern for Map {
-        fn rule(&self) -> Rule {
-            Rule::new("Map", "mhlo.map").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [body] = exactly(op.regions())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let map = rw
-                .op("stablehlo.map")
-                .attrs(super::attributes_for(rw, "stablehlo.map", attributes)?)
-                .operands(&operands)
-                .region(body)
-                .result(item)?;
-            rw.replace([map])
-        }
+    rule_rows! {
+        like_all_reduce, |rule| rule.origin(&ORIGIN);
+        pub struct AllReduce: "mhlo.all_reduce" => ("stablehlo.all_reduce");
+        pub struct Reduce: "mhlo.reduce" => ("stablehlo.reduce");
+        pub struct ReduceWindow: "mhlo.reduce_window" => ("stablehlo.reduce_window");
+        pub struct Scatter: "mhlo.scatter" => ("stablehlo.scatter");
+        pub struct Sort: "mhlo.sort" => ("stablehlo.sort");
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = reduce`.
-    pub struct Reduce;
-    impl Pattern for Reduce {
-        fn rule(&self) -> Rule {
-            Rule::new("Reduce", "mhlo.reduce").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let reduce = rw
-                .op("stablehlo.reduce")
-                .attrs(super::attributes_for(rw, "stablehlo.reduce", attributes)?)
-                .operands(&operands)
-                .region(body)
-                .result_list(&rs)?;
-            rw.replace(&reduce)
-        }
+    /// More of the rule `Name`.
+    fn like_map<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let operands = Vec::from_iter(op.operands());
+        let [body] = exactly(op.regions())?;
+        let [item] = exactly(op.result_types())?;
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let builder = rw.op(op_name).attrs(attributes_for).operands(&operands);
+        let result = builder.region(body).result(item)?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = reduce_scatter`.
-    pub struct ReduceScatter;
-    impl Pattern for ReduceScatter {
-        fn rule(&self) -> Rule {
-            Rule::new("ReduceScatter", "mhlo.reduce_scatter").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [body] = exactly(op.regions())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let reduce_scatter = rw
-                .op("stablehlo.reduce_scatter")
-                .attrs(super::attributes_for(rw, "stablehlo.reduce_scatter", attributes)?)
-                .operands([operand])
-                .region(body)
-                .result(item)?;
-            rw.replace([reduce_scatter])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = reduce_window`.
-    pub struct ReduceWindow;
-    impl Pattern for ReduceWindow {
-        fn rule(&self) -> Rule {
-            Rule::new("ReduceWindow", "mhlo.reduce_window").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let reduce_window = rw
-                .op("stablehlo.reduce_window")
-                .attrs(super::attributes_for(rw, "stablehlo.reduce_window", attributes)?)
-                .operands(&operands)
-                .region(body)
-                .result_list(&rs)?;
-            rw.replace(&reduce_window)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = scatter`.
-    pub struct Scatter;
-    impl Pattern for Scatter {
-        fn rule(&self) -> Rule {
-            Rule::new("Scatter", "mhlo.scatter").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let scatter = rw
-                .op("stablehlo.scatter")
-                .attrs(super::attributes_for(rw, "stablehlo.scatter", attributes)?)
-                .operands(&operands)
-                .region(body)
-                .result_list(&rs)?;
-            rw.replace(&scatter)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = sort`.
-    pub struct Sort;
-    impl Pattern for Sort {
-        fn rule(&self) -> Rule {
-            Rule::new("Sort", "mhlo.sort").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let sort = rw
-                .op("stablehlo.sort")
-                .attrs(super::attributes_for(rw, "stablehlo.sort", attributes)?)
-                .operands(&operands)
-                .region(body)
-                .result_list(&rs)?;
-            rw.replace(&sort)
-        }
+    rule_rows! {
+        like_map, |rule| rule.origin(&ORIGIN);
+        pub struct Map: "mhlo.map" => ("stablehlo.map");
+        pub struct ReduceScatter: "mhlo.reduce_scatter" => ("stablehlo.reduce_scatter");
     }
 
     /// ```text
     /// def Name : (From.Name<$attributes...> $operands..., $first, $second):[Rs...] if !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $first, $second):Rs;
+    ///   (To.Name<attributes_for(To.Name, $attributes)...> $operands..., $first, $second):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = if`.
-    pub struct If;
-    impl Pattern for If {
-        fn rule(&self) -> Rule {
-            Rule::new("If", "mhlo.if").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [first, second] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let if_ = rw
-                .op("stablehlo.if")
-                .attrs(super::attributes_for(rw, "stablehlo.if", attributes)?)
-                .operands([operand])
-                .region(first)
-                .region(second)
-                .result_list(&rs)?;
-            rw.replace(&if_)
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_if<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let value = Vec::from_iter(op.operands());
+        let [first, second] = exactly(op.regions())?;
+        let rs = Vec::from_iter(op.result_types());
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let builder = rw.op(op_name).attrs(attributes_for).operands(&value);
+        let result = builder.region(first).region(second).result_list(&rs)?;
+        rw.replace(&result)
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $first, $second):[Rs...] if !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $first, $second):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = select_and_scatter`.
+    rule_rows! {
+        like_if, |rule| rule.origin(&ORIGIN);
+        pub struct If: "mhlo.if" => ("stablehlo.if");
+        pub struct While: "mhlo.while" => ("stablehlo.while");
+    }
+
+    /// More of the rule `Name`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = select_and_scatter`.
     pub struct SelectAndScatter;
     impl Pattern for SelectAndScatter {
         fn rule(&self) -> Rule {
@@ -3081,47 +600,21 @@ pub mod hlo_legalize_to_stablehlo {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
+            let operand = Vec::from_iter(op.operands());
             let [first, second] = exactly(op.regions())?;
             let [item] = exactly(op.result_types())?;
             op.usual_types(&[])?;
-            let select_and_scatter = rw
+            let attributes_for = super::attributes_for(
+                rw,
+                "stablehlo.select_and_scatter",
+                attributes,
+            )?;
+            let builder = rw
                 .op("stablehlo.select_and_scatter")
-                .attrs(
-                    super::attributes_for(rw, "stablehlo.select_and_scatter", attributes)?,
-                )
-                .operands([operand, operand_2, operand_3])
-                .region(first)
-                .region(second)
-                .result(item)?;
+                .attrs(attributes_for)
+                .operands(&operand);
+            let select_and_scatter = builder.region(first).region(second).result(item)?;
             rw.replace([select_and_scatter])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $first, $second):[Rs...] if !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $first, $second):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Name = while`.
-    pub struct While;
-    impl Pattern for While {
-        fn rule(&self) -> Rule {
-            Rule::new("While", "mhlo.while").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [first, second] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let while_ = rw
-                .op("stablehlo.while")
-                .attrs(super::attributes_for(rw, "stablehlo.while", attributes)?)
-                .operands(&operands)
-                .region(first)
-                .region(second)
-                .result_list(&rs)?;
-            rw.replace(&while_)
         }
     }
 
@@ -3138,241 +631,49 @@ pub mod hlo_legalize_to_stablehlo {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
             let [selector] = exactly(op.operands())?;
-            let branches = op.regions().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
+            let branches = Vec::from_iter(op.regions());
+            let rs = Vec::from_iter(op.result_types());
             op.usual_types(&[])?;
-            let case = rw
-                .op("stablehlo.case")
-                .attrs(attributes)
-                .operands([selector])
-                .regions(&branches)
-                .result_list(&rs)?;
+            let builder = rw.op("stablehlo.case").attrs(attributes).operands([selector]);
+            let case = builder.regions(&branches).result_list(&rs)?;
             rw.replace(&case)
         }
     }
 
     /// ```text
     /// def Mhlo : (Mhlo<$attributes...> $operands...):[Rs...] if !only_lowered =>
-    ///   chlo_custom_call("" # Mhlo, Encode($attributes), $operands, Rs);
+    ///   chlo_custom_call(Mhlo, Encode($attributes), $operands, Rs);
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`.
-    pub struct Acos;
-    impl Pattern for Acos {
-        fn rule(&self) -> Rule {
-            Rule::new("Acos", "mhlo.acos").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.acos"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_acos<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        mhlo: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let operands = Vec::from_iter(op.operands());
+        let rs = Vec::from_iter(op.result_types());
+        op.usual_types(&[])?;
+        let argument = chlo_unchanged(rw, attributes)?;
+        let result = chlo_custom_call(rw, mhlo, argument, &operands, &rs)?;
+        rw.replace(&result)
     }
 
-    /// ```text
-    /// def Mhlo : (Mhlo<$attributes...> $operands...):[Rs...] if !only_lowered =>
-    ///   chlo_custom_call("" # Mhlo, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`.
-    pub struct Acosh;
-    impl Pattern for Acosh {
-        fn rule(&self) -> Rule {
-            Rule::new("Acosh", "mhlo.acosh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.acosh"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
+    rule_rows! {
+        like_acos, |rule| rule.origin(&ORIGIN);
+        pub struct Acos: "mhlo.acos" => ("mhlo.acos");
+        pub struct Acosh: "mhlo.acosh" => ("mhlo.acosh");
+        pub struct Atanh: "mhlo.atanh" => ("mhlo.atanh");
+        pub struct Cosh: "mhlo.cosh" => ("mhlo.cosh");
+        pub struct Sinh: "mhlo.sinh" => ("mhlo.sinh");
+        pub struct Erf: "mhlo.erf" => ("mhlo.erf");
+        pub struct Topk: "mhlo.topk" => ("mhlo.topk");
+        pub struct Asinh: "mhlo.asinh" => ("mhlo.asinh");
+        pub struct Asin: "mhlo.asin" => ("mhlo.asin");
+        pub struct Copy: "mhlo.copy" => ("mhlo.copy");
     }
 
-    /// ```text
-    /// def Mhlo : (Mhlo<$attributes...> $operands...):[Rs...] if !only_lowered =>
-    ///   chlo_custom_call("" # Mhlo, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`.
-    pub struct Atanh;
-    impl Pattern for Atanh {
-        fn rule(&self) -> Rule {
-            Rule::new("Atanh", "mhlo.atanh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.atanh"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
-    }
-
-    /// ```text
-    /// def Mhlo : (Mhlo<$attributes...> $operands...):[Rs...] if !only_lowered =>
-    ///   chlo_custom_call("" # Mhlo, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`.
-    pub struct Cosh;
-    impl Pattern for Cosh {
-        fn rule(&self) -> Rule {
-            Rule::new("Cosh", "mhlo.cosh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.cosh"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
-    }
-
-    /// ```text
-    /// def Mhlo : (Mhlo<$attributes...> $operands...):[Rs...] if !only_lowered =>
-    ///   chlo_custom_call("" # Mhlo, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`.
-    pub struct Sinh;
-    impl Pattern for Sinh {
-        fn rule(&self) -> Rule {
-            Rule::new("Sinh", "mhlo.sinh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.sinh"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
-    }
-
-    /// ```text
-    /// def Mhlo : (Mhlo<$attributes...> $operands...):[Rs...] if !only_lowered =>
-    ///   chlo_custom_call("" # Mhlo, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Op = chlo.erf`, `Mhlo = mhlo.erf`, `Gated = false`, `Target = mhlo.erf`.
-    pub struct Erf;
-    impl Pattern for Erf {
-        fn rule(&self) -> Rule {
-            Rule::new("Erf", "mhlo.erf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.erf"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
-    }
-
-    /// ```text
-    /// def Mhlo : (Mhlo<$attributes...> $operands...):[Rs...] if !only_lowered =>
-    ///   chlo_custom_call("" # Mhlo, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Op = chlo.top_k`, `Mhlo = mhlo.topk`, `Gated = false`, `Target = mhlo.topk`.
-    pub struct Topk;
-    impl Pattern for Topk {
-        fn rule(&self) -> Rule {
-            Rule::new("Topk", "mhlo.topk").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item, item_2] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let [result, custom_call] = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.topk"))
-                .attrs(encoding)
-                .operands([operand])
-                .results([item, item_2])?;
-            rw.replace([result, custom_call])
-        }
-    }
-
-    /// ```text
-    /// def Mhlo : (Mhlo<$attributes...> $operands...):[Rs...] if !only_lowered =>
-    ///   chlo_custom_call("" # Mhlo, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Op = chlo.ragged_dot`, `Mhlo = mhlo.ragged_dot`, `Gated = false`, `Target = chlo.ragged_dot`.
+    /// More of the rule `Mhlo`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Op = chlo.ragged_dot`, `Mhlo = mhlo.ragged_dot`, `Gated = false`, `Target = chlo.ragged_dot`.
     pub struct RaggedDot;
     impl Pattern for RaggedDot {
         fn rule(&self) -> Rule {
@@ -3380,159 +681,22 @@ pub mod hlo_legalize_to_stablehlo {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
+            let operands = Vec::from_iter(op.operands());
+            let rs = Vec::from_iter(op.result_types());
             op.usual_types(&[])?;
-            let attributes_2 = super::encode_ragged_dot(rw, attributes)?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes_2,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.ragged_dot"))
-                .attrs(encoding)
-                .operands([operand, operand_2, operand_3])
-                .result(item)?;
-            rw.replace([custom_call])
+            let encode_ragged_dot = super::encode_ragged_dot(rw, attributes)?;
+            let result = chlo_custom_call(
+                rw,
+                "mhlo.ragged_dot",
+                encode_ragged_dot,
+                &operands,
+                &rs,
+            )?;
+            rw.replace(&result)
         }
     }
 
-    /// ```text
-    /// def Mhlo : (Mhlo<$attributes...> $operands...):[Rs...] if !only_lowered =>
-    ///   chlo_custom_call("" # Mhlo, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Op = chlo.asinh`, `Mhlo = mhlo.asinh`, `Gated = false`, `Target = mhlo.asinh`.
-    pub struct Asinh;
-    impl Pattern for Asinh {
-        fn rule(&self) -> Rule {
-            Rule::new("Asinh", "mhlo.asinh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.asinh"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
-    }
-
-    /// ```text
-    /// def Mhlo : (Mhlo<$attributes...> $operands...):[Rs...] if !only_lowered =>
-    ///   chlo_custom_call("" # Mhlo, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Op = chlo.asin`, `Mhlo = mhlo.asin`, `Gated = false`, `Target = mhlo.asin`.
-    pub struct Asin;
-    impl Pattern for Asin {
-        fn rule(&self) -> Rule {
-            Rule::new("Asin", "mhlo.asin").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.asin"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
-    }
-
-    /// ```text
-    /// def Mhlo : (Mhlo<$attributes...> $operands...):[Rs...] if !only_lowered =>
-    ///   chlo_custom_call("" # Mhlo, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = hlo_legalize_to_stablehlo`, `From = mhlo`, `To = stablehlo`, `Op = mhlo.copy`, `Mhlo = mhlo.copy`, `Gated = false`, `Target = mhlo.copy`.
-    pub struct Copy;
-    impl Pattern for Copy {
-        fn rule(&self) -> Rule {
-            Rule::new("Copy", "mhlo.copy").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.copy"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
-    }
-
-    static MHLO_COMPARISON_DIRECTION: Enum = Enum {
-        spelling: "#mhlo<comparison_direction {name}>",
-        flags: false,
-        cases: &[("EQ", 0), ("NE", 1), ("GE", 2), ("GT", 3), ("LE", 4), ("LT", 5)],
-    };
-
-    static MHLO_COMPARISON_TYPE: Enum = Enum {
-        spelling: "#mhlo<comparison_type {name}>",
-        flags: false,
-        cases: &[
-            ("NOTYPE", 0),
-            ("FLOAT", 1),
-            ("TOTALORDER", 2),
-            ("SIGNED", 3),
-            ("UNSIGNED", 4),
-        ],
-    };
-
-    static STABLEHLO_COMPARISON_DIRECTION: Enum = Enum {
-        spelling: "#stablehlo<comparison_direction {name}>",
-        flags: false,
-        cases: &[("EQ", 0), ("NE", 1), ("GE", 2), ("GT", 3), ("LE", 4), ("LT", 5)],
-    };
-
-    static STABLEHLO_COMPARISON_TYPE: Enum = Enum {
-        spelling: "#stablehlo<comparison_type {name}>",
-        flags: false,
-        cases: &[
-            ("NOTYPE", 0),
-            ("FLOAT", 1),
-            ("TOTALORDER", 2),
-            ("SIGNED", 3),
-            ("UNSIGNED", 4),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "mhlo_to_stablehlo.haul",
-        lines: "Cbrt:54 CbrtWithAccuracy:55 Cosine:54 CosineWithAccuracy:55 Exponential:54 ExponentialWithAccuracy:55 ExponentialMinusOne:54 ExponentialMinusOneWithAccuracy:55 Log:54 LogWithAccuracy:55 LogPlusOne:54 LogPlusOneWithAccuracy:55 Logistic:54 LogisticWithAccuracy:55 Rsqrt:54 RsqrtWithAccuracy:55 Sine:54 SineWithAccuracy:55 Sqrt:54 SqrtWithAccuracy:55 Tan:54 TanWithAccuracy:55 Tanh:54 TanhWithAccuracy:55 Abs:58 Add:58 And:58 Atan2:58 BitcastConvert:58 Broadcast:58 BroadcastInDim:58 Ceil:58 Clamp:58 Complex:58 Concatenate:58 Constant:58 Convert:58 CountLeadingZeros:58 Divide:58 Dot:58 DotGeneral:58 DynamicBroadcastInDim:58 DynamicIota:58 DynamicPad:58 DynamicReshape:58 DynamicSlice:58 Floor:58 GetDimensionSize:58 Imag:58 Iota:58 IsFinite:58 Maximum:58 Minimum:58 Multiply:58 Negate:58 Not:58 OptimizationBarrier:58 Or:58 Pad:58 Popcnt:58 Power:58 Real:58 RealDynamicSlice:58 Remainder:58 Reshape:58 Return:58 Reverse:58 RoundNearestAfz:58 RoundNearestEven:58 Select:58 ShiftLeft:58 ShiftRightArithmetic:58 ShiftRightLogical:58 Sign:58 Slice:58 Subtract:58 Transpose:58 Xor:58 AllGather:58 AllToAll:58 BatchNormGrad:58 BatchNormInference:58 BatchNormTraining:58 Cholesky:58 CollectiveBroadcast:58 CollectivePermute:58 Composite:58 Convolution:58 CustomCall:58 DynamicConv:58 DynamicGather:58 DynamicUpdateSlice:58 Fft:58 Gather:58 GetTupleElement:58 PartitionId:58 ReplicaId:58 Rng:58 RngBitGenerator:58 SetDimensionSize:58 TriangularSolve:58 Tuple:58 UniformDequantize:58 UniformQuantize:58 Compare:62 ReducePrecision:64 AllReduce:68 Map:68 Reduce:68 ReduceScatter:68 ReduceWindow:68 Scatter:68 Sort:68 If:72 SelectAndScatter:72 While:72 Case:75 Acos:81 Acosh:81 Atanh:81 Cosh:81 Sinh:81 Erf:81 Topk:81 RaggedDot:81 Asinh:81 Asin:81 Copy:81",
-    };
+    static ORIGIN: Origin = Origin::new("mhlo_to_stablehlo.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
@@ -3544,13 +708,12 @@ pub mod hlo_legalize_to_stablehlo {
                 "Converts only the shared ops that Downhaul can compile, and leaves the others as they are.",
             ),
         ],
-        presets: &[],
         populate: |set, given, target| {
             let mut options = Options::default();
             given.read("only-lowered", &mut options.only_lowered)?;
             populate(set, &options, target);
             Ok(())
         },
-        claims: &[],
+        ..Pass::PLAIN
     };
 }

@@ -3,7 +3,8 @@
 /// Converts the operands of StableHLO's reduce and dot_general to the type that the op computes in. This pass has no
 /// type rules, so the conversions that it builds still tell unsigned integers from signed ones.
 pub mod hlo_promote_reduction_operands {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::hlo_reductions_fns::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -32,41 +33,34 @@ pub mod hlo_promote_reduction_operands {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let dimensions = op.attr("dimensions");
             let inputs = op.group(0, &[true, true])?;
-            let ts = inputs.iter().map(|value| value.ty()).collect::<Vec<_>>();
+            let ts = Vec::from_iter(inputs.iter().map(|value| value.ty()));
             let initial = op.group(1, &[true, true])?;
             let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
+            let rs = Vec::from_iter(op.result_types());
             let mut items = Vec::new();
             for index in 0..(ts.len() as i64) {
                 let t = at(&ts, index)?;
                 let r = at(&rs, index)?;
                 items.push(t.elem() != r.elem());
             }
-            ensure(
-                items.contains(&true),
-                "`any(Ts, Rs, |T, R| elem(T) != elem(R))` does not hold",
-            )?;
+            let holds = items.contains(&true);
+            ensure(holds, "`any(Ts, Rs, |T, R| elem(T) != elem(R))` does not hold")?;
             op.usual_types(&[])?;
-            let mut items_2 = Vec::new();
-            for index_2 in 0..(rs.len() as i64) {
-                let item = at(&inputs, index_2)?;
-                let r_2 = at(&rs, index_2)?;
-                let chosen = with_elements_of(rw, r_2, item)?;
-                items_2.push(chosen);
+            let mut with_elements_of_list = Vec::new();
+            for index in 0..(rs.len() as i64) {
+                let a = at(&inputs, index)?;
+                let with_elements_of_result = with_elements_of(rw, at(&rs, index)?, a)?;
+                with_elements_of_list.push(with_elements_of_result);
             }
-            let mut items_3 = Vec::new();
-            for index_3 in 0..(rs.len() as i64) {
-                let item_2 = at(&initial, index_3)?;
-                let r_3 = at(&rs, index_3)?;
-                let chosen_2 = with_elements_of(rw, r_3, item_2)?;
-                items_3.push(chosen_2);
+            let mut items = Vec::new();
+            for index in 0..(rs.len() as i64) {
+                let a = at(&initial, index)?;
+                let with_elements_of_result = with_elements_of(rw, at(&rs, index)?, a)?;
+                items.push(with_elements_of_result);
             }
-            let reduce = rw
-                .op("stablehlo.reduce")
-                .attr("dimensions", dimensions)
-                .operands([&items_2[..], &items_3[..]].concat())
-                .region(body)
-                .result_list(&rs)?;
+            let operands = [&with_elements_of_list[..], &items[..]].concat();
+            let builder = rw.op("stablehlo.reduce").attr("dimensions", dimensions);
+            let reduce = builder.operands(operands).region(body).result_list(&rs)?;
             rw.replace(&reduce)
         }
     }
@@ -78,356 +72,49 @@ pub mod hlo_promote_reduction_operands {
     ///   with_elements_of(R, (Op<$attributes...> with_elements_of(Sum, $a), with_elements_of(Sum, $b)):Sum)
     /// };
     /// ```
-    /// From `hlo_reductions.haul`, with `Op = stablehlo.dot_general`.
-    pub struct PromoteDotGeneral;
-    impl Pattern for PromoteDotGeneral {
-        fn rule(&self) -> Rule {
-            Rule::new("PromoteDotGeneral", "stablehlo.dot_general")
-                .benefit(2)
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [a, b] = exactly(op.operands())?;
-            let a_2 = a.ty();
-            let b_2 = b.ty();
-            let r = op.result_type(0)?;
-            let parts = a_2.real()?.elem();
-            let parts_2 = b_2.real()?.elem();
-            let parts_3 = r.real()?.elem();
-            let float = r
-                .with_elem(
-                    if [parts, parts_2, parts_3].contains(&rw.ty("f64")?) {
-                        rw.ty("f64")?
-                    } else {
-                        rw.ty("f32")?
-                    },
-                )?;
-            let parts_4 = a_2.real()?.elem();
-            let parts_5 = b_2.real()?.elem();
-            let parts_6 = r.real()?.elem();
-            let float_2 = r
-                .with_elem(
-                    if [parts_4, parts_5, parts_6].contains(&rw.ty("f64")?) {
-                        rw.ty("f64")?
-                    } else {
-                        rw.ty("f32")?
-                    },
-                )?;
-            let parts_7 = a_2.real()?.elem();
-            let parts_8 = b_2.real()?.elem();
-            let parts_9 = r.real()?.elem();
-            let float_3 = r
-                .with_elem(
-                    if [parts_7, parts_8, parts_9].contains(&rw.ty("f64")?) {
-                        rw.ty("f64")?
-                    } else {
-                        rw.ty("f32")?
-                    },
-                )?;
-            ensure(
-                [
-                    a_2.elem()
-                        != (if [a_2.is_complex(), b_2.is_complex(), r.is_complex()]
-                            .contains(&true)
-                        {
-                            float.complex()?
-                        } else {
-                            if [parts.is_float(), parts_2.is_float(), parts_3.is_float()]
-                                .contains(&true)
-                            {
-                                float
-                            } else {
-                                if r.elem() == rw.ty("i1")? {
-                                    r.with_elem(
-                                        (if a_2.width()? > b_2.width()? { a_2 } else { b_2 }).elem(),
-                                    )?
-                                } else {
-                                    r
-                                }
-                            }
-                        })
-                            .elem(),
-                    b_2.elem()
-                        != (if [a_2.is_complex(), b_2.is_complex(), r.is_complex()]
-                            .contains(&true)
-                        {
-                            float_2.complex()?
-                        } else {
-                            if [parts_4.is_float(), parts_5.is_float(), parts_6.is_float()]
-                                .contains(&true)
-                            {
-                                float_2
-                            } else {
-                                if r.elem() == rw.ty("i1")? {
-                                    r.with_elem(
-                                        (if a_2.width()? > b_2.width()? { a_2 } else { b_2 }).elem(),
-                                    )?
-                                } else {
-                                    r
-                                }
-                            }
-                        })
-                            .elem(),
-                    r.elem()
-                        != (if [a_2.is_complex(), b_2.is_complex(), r.is_complex()]
-                            .contains(&true)
-                        {
-                            float_3.complex()?
-                        } else {
-                            if [parts_7.is_float(), parts_8.is_float(), parts_9.is_float()]
-                                .contains(&true)
-                            {
-                                float_3
-                            } else {
-                                if r.elem() == rw.ty("i1")? {
-                                    r.with_elem(
-                                        (if a_2.width()? > b_2.width()? { a_2 } else { b_2 }).elem(),
-                                    )?
-                                } else {
-                                    r
-                                }
-                            }
-                        })
-                            .elem(),
-                ]
-                    .contains(&true),
-                "`any([A, B, R], |T| elem(T) != elem(sum_type(A, B, R)))` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let parts_10 = a_2.real()?.elem();
-            let parts_11 = b_2.real()?.elem();
-            let parts_12 = r.real()?.elem();
-            let float_4 = r
-                .with_elem(
-                    if [parts_10, parts_11, parts_12].contains(&rw.ty("f64")?) {
-                        rw.ty("f64")?
-                    } else {
-                        rw.ty("f32")?
-                    },
-                )?;
-            let sum = if [a_2.is_complex(), b_2.is_complex(), r.is_complex()].contains(&true)
-            {
-                float_4.complex()?
-            } else {
-                if [parts_10.is_float(), parts_11.is_float(), parts_12.is_float()]
-                    .contains(&true)
-                {
-                    float_4
-                } else {
-                    if r.elem() == rw.ty("i1")? {
-                        r.with_elem(
-                            (if a_2.width()? > b_2.width()? { a_2 } else { b_2 }).elem(),
-                        )?
-                    } else {
-                        r
-                    }
-                }
-            };
-            let chosen = with_elements_of(rw, sum, a)?;
-            let chosen_2 = with_elements_of(rw, sum, b)?;
-            let dot_general = rw
-                .op("stablehlo.dot_general")
-                .attrs(attributes)
-                .operands([chosen, chosen_2])
-                .result(sum)?;
-            let chosen_3 = with_elements_of(rw, r, dot_general)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Promote # Op : (Op<$attributes...> $a:A, $b:B):R if any([A, B, R], |T| elem(T) != elem(sum_type(A, B, R)))
-    ///   benefit 2 terminates "the new operands and result all have the elements of the sum" => {
-    ///   let Sum = sum_type(A, B, R);
-    ///   with_elements_of(R, (Op<$attributes...> with_elements_of(Sum, $a), with_elements_of(Sum, $b)):Sum)
-    /// };
-    /// ```
-    /// From `hlo_reductions.haul`, with `Op = stablehlo.dot`.
-    pub struct PromoteDot;
-    impl Pattern for PromoteDot {
-        fn rule(&self) -> Rule {
-            Rule::new("PromoteDot", "stablehlo.dot").benefit(2).origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [a, b] = exactly(op.operands())?;
-            let a_2 = a.ty();
-            let b_2 = b.ty();
-            let r = op.result_type(0)?;
-            let parts = a_2.real()?.elem();
-            let parts_2 = b_2.real()?.elem();
-            let parts_3 = r.real()?.elem();
-            let float = r
-                .with_elem(
-                    if [parts, parts_2, parts_3].contains(&rw.ty("f64")?) {
-                        rw.ty("f64")?
-                    } else {
-                        rw.ty("f32")?
-                    },
-                )?;
-            let parts_4 = a_2.real()?.elem();
-            let parts_5 = b_2.real()?.elem();
-            let parts_6 = r.real()?.elem();
-            let float_2 = r
-                .with_elem(
-                    if [parts_4, parts_5, parts_6].contains(&rw.ty("f64")?) {
-                        rw.ty("f64")?
-                    } else {
-                        rw.ty("f32")?
-                    },
-                )?;
-            let parts_7 = a_2.real()?.elem();
-            let parts_8 = b_2.real()?.elem();
-            let parts_9 = r.real()?.elem();
-            let float_3 = r
-                .with_elem(
-                    if [parts_7, parts_8, parts_9].contains(&rw.ty("f64")?) {
-                        rw.ty("f64")?
-                    } else {
-                        rw.ty("f32")?
-                    },
-                )?;
-            ensure(
-                [
-                    a_2.elem()
-                        != (if [a_2.is_complex(), b_2.is_complex(), r.is_complex()]
-                            .contains(&true)
-                        {
-                            float.complex()?
-                        } else {
-                            if [parts.is_float(), parts_2.is_float(), parts_3.is_float()]
-                                .contains(&true)
-                            {
-                                float
-                            } else {
-                                if r.elem() == rw.ty("i1")? {
-                                    r.with_elem(
-                                        (if a_2.width()? > b_2.width()? { a_2 } else { b_2 }).elem(),
-                                    )?
-                                } else {
-                                    r
-                                }
-                            }
-                        })
-                            .elem(),
-                    b_2.elem()
-                        != (if [a_2.is_complex(), b_2.is_complex(), r.is_complex()]
-                            .contains(&true)
-                        {
-                            float_2.complex()?
-                        } else {
-                            if [parts_4.is_float(), parts_5.is_float(), parts_6.is_float()]
-                                .contains(&true)
-                            {
-                                float_2
-                            } else {
-                                if r.elem() == rw.ty("i1")? {
-                                    r.with_elem(
-                                        (if a_2.width()? > b_2.width()? { a_2 } else { b_2 }).elem(),
-                                    )?
-                                } else {
-                                    r
-                                }
-                            }
-                        })
-                            .elem(),
-                    r.elem()
-                        != (if [a_2.is_complex(), b_2.is_complex(), r.is_complex()]
-                            .contains(&true)
-                        {
-                            float_3.complex()?
-                        } else {
-                            if [parts_7.is_float(), parts_8.is_float(), parts_9.is_float()]
-                                .contains(&true)
-                            {
-                                float_3
-                            } else {
-                                if r.elem() == rw.ty("i1")? {
-                                    r.with_elem(
-                                        (if a_2.width()? > b_2.width()? { a_2 } else { b_2 }).elem(),
-                                    )?
-                                } else {
-                                    r
-                                }
-                            }
-                        })
-                            .elem(),
-                ]
-                    .contains(&true),
-                "`any([A, B, R], |T| elem(T) != elem(sum_type(A, B, R)))` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let parts_10 = a_2.real()?.elem();
-            let parts_11 = b_2.real()?.elem();
-            let parts_12 = r.real()?.elem();
-            let float_4 = r
-                .with_elem(
-                    if [parts_10, parts_11, parts_12].contains(&rw.ty("f64")?) {
-                        rw.ty("f64")?
-                    } else {
-                        rw.ty("f32")?
-                    },
-                )?;
-            let sum = if [a_2.is_complex(), b_2.is_complex(), r.is_complex()].contains(&true)
-            {
-                float_4.complex()?
-            } else {
-                if [parts_10.is_float(), parts_11.is_float(), parts_12.is_float()]
-                    .contains(&true)
-                {
-                    float_4
-                } else {
-                    if r.elem() == rw.ty("i1")? {
-                        r.with_elem(
-                            (if a_2.width()? > b_2.width()? { a_2 } else { b_2 }).elem(),
-                        )?
-                    } else {
-                        r
-                    }
-                }
-            };
-            let chosen = with_elements_of(rw, sum, a)?;
-            let chosen_2 = with_elements_of(rw, sum, b)?;
-            let dot = rw
-                .op("stablehlo.dot")
-                .attrs(attributes)
-                .operands([chosen, chosen_2])
-                .result(sum)?;
-            let chosen_3 = with_elements_of(rw, r, dot)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    fn with_elements_of<'r>(
+    /// From `hlo_reductions.haul`.
+    fn like_promote_dot_general<'r>(
+        op: Op<'r>,
         rw: &Rewriter<'r>,
-        r: Type<'r>,
-        a: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if a.ty().elem() == r.elem() {
-                a
-            } else {
-                rw.op("stablehlo.convert").operands([a]).result(a.ty().with_elem(r.elem())?)?
-            },
-        )
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let [a, b] = exactly(op.operands())?;
+        let a_2 = a.ty();
+        let b_2 = b.ty();
+        let r = op.result_type(0)?;
+        let holds = [
+            a_2.elem() != sum_type(rw, a_2, b_2, r)?.elem(),
+            b_2.elem() != sum_type(rw, a_2, b_2, r)?.elem(),
+            r.elem() != sum_type(rw, a_2, b_2, r)?.elem(),
+        ]
+            .contains(&true);
+        ensure(
+            holds,
+            "`any([A, B, R], |T| elem(T) != elem(sum_type(A, B, R)))` does not hold",
+        )?;
+        op.usual_types(&[])?;
+        let sum = sum_type(rw, a_2, b_2, r)?;
+        let lhs = with_elements_of(rw, sum, a)?;
+        let rhs = with_elements_of(rw, sum, b)?;
+        let builder = rw.op(op_name).attrs(attributes);
+        let with_elements_of_a = builder.operands([lhs, rhs]).result(sum)?;
+        rw.replace([with_elements_of(rw, r, with_elements_of_a)?])
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "hlo_reductions.haul",
-        lines: "PromoteReduce:75 PromoteDotGeneral:80 PromoteDot:80",
-    };
+    rule_rows! {
+        like_promote_dot_general, |rule| rule.benefit(2).origin(&ORIGIN);
+        pub struct PromoteDotGeneral: "stablehlo.dot_general" => ("stablehlo.dot_general");
+        pub struct PromoteDot: "stablehlo.dot" => ("stablehlo.dot");
+    }
+
+    static ORIGIN: Origin = Origin::new("hlo_reductions.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "hlo-promote-reduction-operands",
         summary: "Converts the operands of StableHLO's reduce and dot_general to the type that the op computes in. This pass has no type rules, so the conversions that it builds still tell unsigned integers from signed ones.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

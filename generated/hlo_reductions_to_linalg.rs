@@ -2,7 +2,8 @@
 
 /// Converts StableHLO's reduce and dot_general to one linalg.generic each.
 pub mod hlo_reductions_to_linalg {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{enum_tables::*, hlo_reductions_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,14 +12,10 @@ pub mod hlo_reductions_to_linalg {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
-            super::make_integers_signless::populate(
-                set,
-                &super::make_integers_signless::Options::default(),
-                target,
-            );
+            super::make_integers_signless::populate(set, &Default::default(), target);
             super::hlo_promote_reduction_operands::populate(
                 set,
-                &super::hlo_promote_reduction_operands::Options::default(),
+                &Default::default(),
                 target,
             );
             set.add(Sum);
@@ -34,7 +31,7 @@ pub mod hlo_reductions_to_linalg {
     /// ```text
     /// def Sum : (stablehlo.reduce<$dimensions> [$input], [$initial], |$a, $b| (stablehlo.return (stablehlo.add $a, $b))):R
     ///   if elem(R) in [f32, f64] =>
-    ///   reduction([R], [$input], [$initial], $dimensions, |$sums, $xs| (arith.addf<fastmath = reassoc> $sums[0], $xs[0]));
+    ///   reduction([R], [$input], [$initial], $dimensions, |$sums, $xs| [(arith.addf<fastmath = reassoc> $sums[0], $xs[0])]);
     /// ```
     /// From `hlo_reductions.haul`.
     pub struct Sum;
@@ -49,39 +46,36 @@ pub mod hlo_reductions_to_linalg {
             let [item] = exactly(op.regions())?;
             let [a, b] = exactly(item.body()?.0.arguments())?;
             let return_ = item.pure_body()?.1;
-            ensure(
-                rw.is(return_, "stablehlo.return"),
-                "the region does not end in stablehlo.return",
-            )?;
+            let holds = rw.is(return_, "stablehlo.return");
+            ensure(holds, "the region does not end in stablehlo.return")?;
             let [operand] = exactly(return_.operands())?;
             let add = rw
-                .producer(operand, "stablehlo.add", 0)
-                .ok_or(Mismatch::new("an operand does not come from stablehlo.add"))?;
-            let [operand_2, operand_3] = rw.either_order(add)?;
-            ensure(operand_2 == a, "an operand is not `$a`")?;
-            ensure(operand_3 == b, "an operand is not `$b`")?;
+                .produced_by(
+                    operand,
+                    "stablehlo.add",
+                    0,
+                    "an operand does not come from stablehlo.add",
+                )?;
+            let [lhs, rhs] = rw.either_order(add)?;
+            ensure(lhs == a, "an operand is not `$a`")?;
+            ensure(rhs == b, "an operand is not `$b`")?;
             let [r] = exactly(op.result_types())?;
-            ensure(
-                [rw.ty("f32")?, rw.ty("f64")?].contains(&r.elem()),
-                "`elem(R) in [f32, f64]` does not hold",
-            )?;
+            let holds = [rw.ty("f32")?, rw.ty("f64")?].contains(&r.elem());
+            ensure(holds, "`elem(R) in [f32, f64]` does not hold")?;
             op.usual_types(&[])?;
             return_.usual_types(&[])?;
             add.usual_types(&[])?;
-            let generic = reduction(
-                rw,
-                r,
-                input,
-                initial,
-                dimensions,
-                |sums, xs| {
-                    rw.op("arith.addf")
-                        .attr("fastmath", rw.case(&ARITH_FAST_MATH_FLAGS, "reassoc")?)
-                        .operands([sums, xs])
-                        .result(sums.ty())
-                },
-            )?;
-            rw.replace([generic])
+            let combine = |sums: &[Value<'r>], xs: &[Value<'r>]| {
+                let lhs = at(sums, 0)?;
+                let rhs = at(xs, 0)?;
+                let fastmath = rw.case(&ARITH_FAST_MATH_FLAGS, "reassoc")?;
+                let builder = rw.op("arith.addf").attr("fastmath", fastmath);
+                let addf = builder.build(&[lhs, rhs], lhs.ty())?;
+                Ok(vec![addf])
+            };
+            let ints = &dimensions.ints()?;
+            let result = reduction(rw, &[r], &[input], &[initial], ints, &combine)?;
+            rw.replace(&result)
         }
     }
 
@@ -89,7 +83,7 @@ pub mod hlo_reductions_to_linalg {
     /// def Reduce : (stablehlo.reduce<$dimensions> [$inputs...], [$initial...], $body):[Rs...] =>
     ///   reduction(Rs, $inputs, $initial, $dimensions, |$partial, $xs| {
     ///     let $arguments = map([$partial..., $xs...], |$x| (tensor.from_elements $x):tensor($x, []));
-    ///     map($body($arguments...), |$result| element_at($result, []))
+    ///     [$result[] for $result in $body($arguments...)]
     ///   });
     /// ```
     /// From `hlo_reductions.haul`.
@@ -103,44 +97,34 @@ pub mod hlo_reductions_to_linalg {
             let inputs = op.group(0, &[true, true])?;
             let initial = op.group(1, &[true, true])?;
             let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
+            let rs = Vec::from_iter(op.result_types());
             op.usual_types(&[])?;
-            let generic = reduction_v2(
-                rw,
-                &rs,
-                &inputs,
-                &initial,
-                dimensions,
-                |partial, xs| {
-                    let items = [&partial[..], &xs[..]].concat();
-                    let mut arguments_2 = Vec::new();
-                    for x in items.iter().copied() {
-                        let from_elements = rw
-                            .op("tensor.from_elements")
-                            .operands([x])
-                            .result(x.ty().tensor(&[])?)?;
-                        arguments_2.push(from_elements);
-                    }
-                    let yielded = rw.inline(body, &arguments_2)?;
-                    let mut items_2 = Vec::new();
-                    for result in yielded.iter().copied() {
-                        let extract = rw
-                            .op("tensor.extract")
-                            .operands([result])
-                            .result(result.ty().elem())?;
-                        items_2.push(extract);
-                    }
-                    Ok(items_2)
-                },
-            )?;
-            rw.replace(&generic)
+            let combine = |partial: &[Value<'r>], xs: &[Value<'r>]| {
+                let mut arguments = Vec::new();
+                for x in [&partial[..], &xs[..]].concat() {
+                    let result_type = x.ty().tensor(&[])?;
+                    let from_elements = rw.build("tensor.from_elements", &[x], result_type)?;
+                    arguments.push(from_elements);
+                }
+                let yielded = rw.inline(body, &arguments)?;
+                let mut own_result = Vec::new();
+                for result in yielded.iter().copied() {
+                    let result_type = result.ty().elem();
+                    let extract = rw.build("tensor.extract", &[result], result_type)?;
+                    own_result.push(extract);
+                }
+                Ok(own_result)
+            };
+            let ints = &dimensions.ints()?;
+            let new_result = reduction(rw, &rs, &inputs, &initial, ints, &combine)?;
+            rw.replace(&new_result)
         }
     }
 
     /// ```text
     /// def ScalarKernel : (linalg.generic<_, _> [$inputs...], [(tensor.empty)], $body):R
     ///   if rank(R) == 0 && all($inputs, |$input| rank($input) == 0) && is_inside(root, "linalg.generic") => {
-    ///   let $elements = map($inputs, |$input| element_at($input, []));
+    ///   let $elements = [$input[] for $input in $inputs];
     ///   (tensor.from_elements $body($elements..., zero_of(R))):R
     /// };
     /// ```
@@ -156,10 +140,14 @@ pub mod hlo_reductions_to_linalg {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             op.lacks(&["doc", "library_call"])?;
             let inputs = op.group(0, &[true, true])?;
-            let [operand] = exactly(op.group(1, &[true, true])?)?;
+            let [empty_result] = exactly(op.group(1, &[true, true])?)?;
             let empty = rw
-                .producer(operand, "tensor.empty", 0)
-                .ok_or(Mismatch::new("an operand does not come from tensor.empty"))?;
+                .produced_by(
+                    empty_result,
+                    "tensor.empty",
+                    0,
+                    "an operand does not come from tensor.empty",
+                )?;
             let [] = exactly(empty.operands())?;
             let [body] = exactly(op.regions())?;
             let [r] = exactly(op.result_types())?;
@@ -168,28 +156,21 @@ pub mod hlo_reductions_to_linalg {
             for input in inputs.iter().copied() {
                 items.push(input.ty().rank()? == 0);
             }
-            ensure(
-                items.iter().all(|&holds| holds),
-                "`all($inputs, |$input| rank($input) == 0)` does not hold",
-            )?;
-            ensure(
-                super::is_inside(rw, op, "linalg.generic")?,
-                "`is_inside(root, \"linalg.generic\")` does not hold",
-            )?;
+            let holds = all_hold(&items);
+            ensure(holds, "`all($inputs, |$input| rank($input) == 0)` does not hold")?;
+            let holds = super::is_inside(rw, op, "linalg.generic")?;
+            ensure(holds, "`is_inside(root, \"linalg.generic\")` does not hold")?;
             op.usual_types(&[])?;
             empty.usual_types(&[])?;
             let mut elements = Vec::new();
-            for input_2 in inputs.iter().copied() {
-                let extract = rw
-                    .op("tensor.extract")
-                    .operands([input_2])
-                    .result(input_2.ty().elem())?;
+            for input in inputs.iter().copied() {
+                let extract = rw.build("tensor.extract", &[input], input.ty().elem())?;
                 elements.push(extract);
             }
-            let chosen = zero_of(rw, r)?;
-            let yielded = rw.inline(body, [&elements[..], &[chosen][..]].concat())?;
-            let from_elements = rw.op("tensor.from_elements").operands(&yielded).result(r)?;
-            rw.replace([from_elements])
+            let zero_of_result = zero_of(rw, r)?;
+            let from_elements_elements = rw
+                .inline(body, [&elements[..], &[zero_of_result][..]].concat())?;
+            rw.replace([rw.build("tensor.from_elements", &from_elements_elements, r)?])
         }
     }
 
@@ -207,10 +188,14 @@ pub mod hlo_reductions_to_linalg {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
+            let [tensor] = exactly(op.operands())?;
             let from_elements = rw
-                .producer(operand, "tensor.from_elements", 0)
-                .ok_or(Mismatch::new("an operand does not come from tensor.from_elements"))?;
+                .produced_by(
+                    tensor,
+                    "tensor.from_elements",
+                    0,
+                    "an operand does not come from tensor.from_elements",
+                )?;
             let [x] = exactly(from_elements.operands())?;
             op.usual_types(&[])?;
             from_elements.usual_types(&[])?;
@@ -233,26 +218,33 @@ pub mod hlo_reductions_to_linalg {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
+            let [tensor] = exactly(op.operands())?;
             let constant = rw
-                .producer(operand, "arith.constant", 0)
-                .ok_or(Mismatch::new("an operand does not come from arith.constant"))?;
+                .produced_by(
+                    tensor,
+                    "arith.constant",
+                    0,
+                    "an operand does not come from arith.constant",
+                )?;
             let value = constant.attr("value");
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
             op.usual_types(&[])?;
             constant.usual_types(&[])?;
-            let constant_2 = rw
-                .op("arith.constant")
-                .attr("value", super::only_element(rw, value)?)
-                .result(r)?;
-            rw.replace([constant_2])
+            let builder = rw.op("arith.constant");
+            let builder = builder.attr("value", super::only_element(rw, value)?);
+            let constant = builder.build(&[], r)?;
+            rw.replace([constant])
         }
     }
 
     /// ```text
-    /// def DotGeneral : (stablehlo.dot_general<$numbers, _> $a, $b):R =>
-    ///   contraction(R, $a, $b, paired($numbers, lhs), paired($numbers, rhs), len(batching($numbers, lhs)));
+    /// def DotGeneral : (stablehlo.dot_general<$numbers, _> $a, $b):R => {
+    ///   let paired = |Side| [
+    ///     field($numbers, Side # "_batching_dimensions")..., field($numbers, Side # "_contracting_dimensions")...,
+    ///   ];
+    ///   contraction(R, $a, $b, paired(lhs), paired(rhs), len(field($numbers, "lhs_batching_dimensions")))
+    /// };
     /// ```
     /// From `hlo_reductions.haul`.
     pub struct DotGeneral;
@@ -266,19 +258,19 @@ pub mod hlo_reductions_to_linalg {
             let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let paired = [
+            let concat = &[
                 &numbers.field("lhs_batching_dimensions")?[..],
                 &numbers.field("lhs_contracting_dimensions")?[..],
             ]
                 .concat();
-            let paired_2 = [
+            let argument = &[
                 &numbers.field("rhs_batching_dimensions")?[..],
                 &numbers.field("rhs_contracting_dimensions")?[..],
             ]
                 .concat();
-            let first = numbers.field("lhs_batching_dimensions")?.len() as i64;
-            let generic = contraction(rw, r, a, b, &paired, &paired_2, first)?;
-            rw.replace([generic])
+            let i64 = numbers.field("lhs_batching_dimensions")?.len() as i64;
+            let result = contraction(rw, r, a, b, concat, argument, i64)?;
+            rw.replace([result])
         }
     }
 
@@ -295,860 +287,19 @@ pub mod hlo_reductions_to_linalg {
             let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let i = rw.fits(i64::checked_sub(a.ty().rank()?, 1))?;
-            let a_free = other_dimensions_v4(rw, a, i)?;
-            let mut b_free = vec![];
-            for dim in 0..b.ty().rank()? {
-                let so_far = b_free;
-                b_free = if ![0].contains(&dim) {
-                    [&so_far[..], &[dim][..]].concat()
-                } else {
-                    so_far.clone()
-                };
-            }
-            let loops = rw
-                .fits(i64::checked_sub(rw.fits(i64::checked_add(r.rank()?, 1))?, 0))?;
-            let shared = rw.fits(i64::checked_add(0, r.rank()?))?;
-            let items = (0..(a_free.len() as i64)).collect::<Vec<i64>>();
-            let mut items_2 = Vec::new();
-            for i_2 in items.iter().copied() {
-                items_2.push(rw.fits(i64::checked_add(0, i_2))?);
-            }
-            let dimensions = [&[i][..], &a_free[..]].concat();
-            let loops_2 = [&[shared][..], &items_2[..]].concat();
-            let items_3 = loops_of(rw, &dimensions, &loops_2)?;
-            let first = rw.fits(i64::checked_add(0, a_free.len() as i64))?;
-            let items_4 = (0..(b_free.len() as i64)).collect::<Vec<i64>>();
-            let mut items_5 = Vec::new();
-            for i_3 in items_4.iter().copied() {
-                items_5.push(rw.fits(i64::checked_add(first, i_3))?);
-            }
-            let dimensions_2 = [&[0][..], &b_free[..]].concat();
-            let loops_3 = [&[shared][..], &items_5[..]].concat();
-            let items_6 = loops_of(rw, &dimensions_2, &loops_3)?;
-            let maps = super::projection(rw, loops, &items_3)?;
-            let maps_2 = super::projection(rw, loops, &items_6)?;
-            let maps_3 = super::projection(
-                rw,
-                loops,
-                &(0..r.rank()?).collect::<Vec<i64>>(),
-            )?;
-            let empty = empty_for_v4(
-                rw,
-                r,
-                a,
-                b,
-                || {
-                    let dim_2 = rw.dim(a, i)?;
-                    let dim_3 = rw.dim(b, 0)?;
-                    let _chosen = agreed(rw, dim_2, dim_3)?;
-                    let mut items_7 = Vec::new();
-                    for i_4 in a_free.iter().copied() {
-                        let dim_4 = rw.dim(a, i_4)?;
-                        items_7.push(dim_4);
-                    }
-                    let mut items_8 = Vec::new();
-                    for i_5 in b_free.iter().copied() {
-                        let dim_5 = rw.dim(b, i_5)?;
-                        items_8.push(dim_5);
-                    }
-                    Ok((items_7, items_8))
-                },
-            )?;
-            let maps_4 = super::pointwise_maps(rw, &[], r)?;
-            let zeros = generate_v2(rw, maps_4, empty, || { zero_of(rw, r) })?;
-            let mut kept = vec![];
-            for loop_ in [shared] {
-                let so_far_2 = kept;
-                kept = if loop_ >= r.rank()? {
-                    [&so_far_2[..], &[loop_][..]].concat()
-                } else {
-                    so_far_2.clone()
-                };
-            }
-            let region = rw
-                .region(
-                    [r.elem(), r.elem(), r.elem()],
-                    |arguments| {
-                        let [x, y, sum] = exactly(arguments)?;
-                        let chosen_3 = add_product(rw, r, sum, x, y)?;
-                        rw.op("linalg.yield").operands([chosen_3]).finish()
-                    },
-                )?;
-            let generic = rw
-                .op("linalg.generic")
-                .attr("indexing_maps", rw.array(&[maps, maps_2, maps_3]))
-                .attr("iterator_types", super::reducing_iterators(rw, loops, &kept)?)
-                .segment([a, b])
-                .segment([zeros])
-                .region(region)
-                .result(r)?;
-            rw.replace([generic])
+            let argument = &[rw.fits(i64::checked_sub(a.ty().rank()?, 1))?];
+            let result = contraction(rw, r, a, b, argument, &[0], 0)?;
+            rw.replace([result])
         }
     }
 
-    fn add_product<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        sum: Value<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                let mulf = rw
-                    .op("arith.mulf")
-                    .attr("fastmath", rw.case(&ARITH_FAST_MATH_FLAGS, "contract")?)
-                    .operands([x, y])
-                    .result(x.ty())?;
-                rw.op("arith.addf")
-                    .attr("fastmath", rw.case(&ARITH_FAST_MATH_FLAGS, "reassoc, contract")?)
-                    .operands([sum, mulf])
-                    .result(sum.ty())?
-            } else {
-                let chosen = hlo_multiply(rw, t, x, y)?;
-                hlo_add(rw, t, sum, chosen)?
-            },
-        )
-    }
-
-    /// A size that two values stand for.
-    fn agreed<'r>(
-        rw: &Rewriter<'r>,
-        size: Value<'r>,
-        other: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if size.constant().is_present() && size.constant() == other.constant() {
-                size
-            } else {
-                let cmpi = rw
-                    .op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                    .operands([size, other])
-                    .result(size.ty().with_elem(rw.ty("i1")?)?)?;
-                rw.op("cf.assert")
-                    .attr(
-                        "msg",
-                        rw.string("the sizes of an op's operands or results differ"),
-                    )
-                    .operands([cmpi])
-                    .finish()?;
-                size
-            },
-        )
-    }
-
-    fn all_static<'r>(
-        _rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: &[Value<'r>],
-    ) -> Outcome<bool> {
-        Ok(
-            if r.is_static() {
-                let mut items = Vec::new();
-                for index in operands.iter().copied() {
-                    items.push(index.ty().is_static());
-                }
-                items.iter().all(|&holds| holds)
-            } else {
-                false
-            },
-        )
-    }
-
-    /// The sizes that operands of one shape have.
-    fn common_sizes<'r>(
-        rw: &Rewriter<'r>,
-        operands: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let ([first], others, []) = around(operands.iter().copied())?;
-        let items = sizes_v2(rw, first)?;
-        let mut sizes_2 = items.clone();
-        for other in others.iter().copied() {
-            let so_far = sizes_2;
-            let items_2 = sizes_v2(rw, other)?;
-            let mut items_3 = Vec::new();
-            for index in 0..(so_far.len() as i64) {
-                let item = at(&so_far, index)?;
-                let item_2 = at(&items_2, index)?;
-                let chosen = agreed(rw, item, item_2)?;
-                items_3.push(chosen);
-            }
-            sizes_2 = items_3.clone();
-        }
-        Ok(sizes_2)
-    }
-
-    /// The loops are the result's dimensions (batch, then the free ones of `$a`, then those of `$b`) and the summed ones.
-    fn contraction<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        a: Value<'r>,
-        b: Value<'r>,
-        a_paired: &[i64],
-        b_paired: &[i64],
-        batches: i64,
-    ) -> Outcome<Value<'r>> {
-        let a_free = other_dimensions_v2(rw, a, a_paired)?;
-        let b_free = other_dimensions_v3(rw, b, b_paired)?;
-        let loops = rw
-            .fits(
-                i64::checked_sub(
-                    rw.fits(i64::checked_add(r.rank()?, a_paired.len() as i64))?,
-                    batches,
-                ),
-            )?;
-        let items = (0..(a_paired.len() as i64)).collect::<Vec<i64>>();
-        let mut shared = Vec::new();
-        for i in items.iter().copied() {
-            shared
-                .push(
-                    if i < batches {
-                        i
-                    } else {
-                        rw.fits(
-                            i64::checked_add(
-                                rw.fits(i64::checked_sub(i, batches))?,
-                                r.rank()?,
-                            ),
-                        )?
-                    },
-                );
-        }
-        let items_2 = (0..(a_free.len() as i64)).collect::<Vec<i64>>();
-        let mut items_3 = Vec::new();
-        for i_2 in items_2.iter().copied() {
-            items_3.push(rw.fits(i64::checked_add(batches, i_2))?);
-        }
-        let dimensions = [&a_paired[..], &a_free[..]].concat();
-        let loops_2 = [&shared[..], &items_3[..]].concat();
-        let items_4 = loops_of(rw, &dimensions, &loops_2)?;
-        let first = rw.fits(i64::checked_add(batches, a_free.len() as i64))?;
-        let items_5 = (0..(b_free.len() as i64)).collect::<Vec<i64>>();
-        let mut items_6 = Vec::new();
-        for i_3 in items_5.iter().copied() {
-            items_6.push(rw.fits(i64::checked_add(first, i_3))?);
-        }
-        let dimensions_2 = [&b_paired[..], &b_free[..]].concat();
-        let loops_3 = [&shared[..], &items_6[..]].concat();
-        let items_7 = loops_of(rw, &dimensions_2, &loops_3)?;
-        let maps = super::projection(rw, loops, &items_4)?;
-        let maps_2 = super::projection(rw, loops, &items_7)?;
-        let maps_3 = super::projection(rw, loops, &(0..r.rank()?).collect::<Vec<i64>>())?;
-        let empty = empty_for_v3(
-            rw,
-            r,
-            a,
-            b,
-            || {
-                let mut paired = Vec::new();
-                for index in 0..(a_paired.len() as i64) {
-                    let i_4 = at(a_paired, index)?;
-                    let j = at(b_paired, index)?;
-                    let dim = rw.dim(a, i_4)?;
-                    let dim_2 = rw.dim(b, j)?;
-                    let chosen = agreed(rw, dim, dim_2)?;
-                    paired.push(chosen);
-                }
-                let items_8 = (0..list_length(batches)?).collect::<Vec<i64>>();
-                let mut items_9 = Vec::new();
-                for i_5 in items_8.iter().copied() {
-                    let item = at(&paired, i_5)?;
-                    items_9.push(item);
-                }
-                let mut items_10 = Vec::new();
-                for i_6 in a_free.iter().copied() {
-                    let dim_3 = rw.dim(a, i_6)?;
-                    items_10.push(dim_3);
-                }
-                let mut items_11 = Vec::new();
-                for i_7 in b_free.iter().copied() {
-                    let dim_4 = rw.dim(b, i_7)?;
-                    items_11.push(dim_4);
-                }
-                Ok((items_9, items_10, items_11))
-            },
-        )?;
-        let maps_4 = super::pointwise_maps(rw, &[], r)?;
-        let zeros = generate_v2(rw, maps_4, empty, || { zero_of(rw, r) })?;
-        let mut kept = vec![];
-        for loop_ in shared.iter().copied() {
-            let so_far = kept;
-            kept = if loop_ >= r.rank()? {
-                [&so_far[..], &[loop_][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        let region = rw
-            .region(
-                [r.elem(), r.elem(), r.elem()],
-                |arguments| {
-                    let [x, y, sum] = exactly(arguments)?;
-                    let chosen_3 = add_product(rw, r, sum, x, y)?;
-                    rw.op("linalg.yield").operands([chosen_3]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", rw.array(&[maps, maps_2, maps_3]))
-            .attr("iterator_types", super::reducing_iterators(rw, loops, &kept)?)
-            .segment([a, b])
-            .segment([zeros])
-            .region(region)
-            .result(r)
-    }
-
-    fn dynamic_dimensions<'r>(_rw: &Rewriter<'r>, t: Type<'r>) -> Outcome<Vec<i64>> {
-        let mut kept = vec![];
-        for dimension in 0..t.rank()? {
-            let so_far = kept;
-            kept = if at(&t.shape()?, dimension)? == -9223372036854775808_i64 {
-                [&so_far[..], &[dimension][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        Ok(kept)
-    }
-
-    fn dynamic_sizes<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let kept = dynamic_dimensions(rw, t)?;
-        let mut items = Vec::new();
-        for dimension in kept.iter().copied() {
-            let item = at(sizes_2, dimension)?;
-            items.push(item);
-        }
-        Ok(items)
-    }
-
-    /// An uninitialised result. `$sizes` is asked only if some type leaves a size open.
-    fn empty_for<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        sizes_2: impl Fn() -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_static() && [operands.ty().is_static()].iter().all(|&holds| holds) {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let items = sizes_2()?;
-                empty_of(rw, r, &items)?
-            },
-        )
-    }
-
-    /// An uninitialised result. `$sizes` is asked only if some type leaves a size open.
-    fn empty_for_v2<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: &[Value<'r>],
-        sizes_2: impl Fn() -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = all_static(rw, r, operands)?;
-        Ok(
-            if chosen {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let items = sizes_2()?;
-                empty_of(rw, r, &items)?
-            },
-        )
-    }
-
-    /// An uninitialised result. `$sizes` is asked only if some type leaves a size open.
-    fn empty_for_v3<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        sizes_2: impl Fn() -> Outcome<(Vec<Value<'r>>, Vec<Value<'r>>, Vec<Value<'r>>)>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_static()
-                && [operands.ty().is_static(), operands_2.ty().is_static()]
-                    .iter()
-                    .all(|&holds| holds)
-            {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let (items, items_2, items_3) = sizes_2()?;
-                let sizes_3 = [&items[..], &items_2[..], &items_3[..]].concat();
-                empty_of(rw, r, &sizes_3)?
-            },
-        )
-    }
-
-    /// An uninitialised result. `$sizes` is asked only if some type leaves a size open.
-    fn empty_for_v4<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        sizes_2: impl Fn() -> Outcome<(Vec<Value<'r>>, Vec<Value<'r>>)>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_static()
-                && [operands.ty().is_static(), operands_2.ty().is_static()]
-                    .iter()
-                    .all(|&holds| holds)
-            {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let (items, items_2) = sizes_2()?;
-                let sizes_3 = [&items[..], &items_2[..]].concat();
-                empty_of(rw, r, &sizes_3)?
-            },
-        )
-    }
-
-    /// An uninitialised tensor of computed sizes. A negative one counts as huge.
-    fn empty_of<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 281474976710656_i64, rw.ty("index")?)?;
-        let mut folded = constant;
-        for size in sizes_2.iter().copied() {
-            let room = folded;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                .operands([size, room])
-                .result(size.ty().with_elem(rw.ty("i1")?)?)?;
-            rw.op("cf.assert")
-                .attr("msg", rw.string("a size is negative or too large"))
-                .operands([cmpi])
-                .finish()?;
-            let constant_2 = rw.constant_like("arith.constant", 1, size)?;
-            let maxui = rw.op("arith.maxui").operands([size, constant_2]).result(size.ty())?;
-            let divui = rw.op("arith.divui").operands([room, maxui]).result(room.ty())?;
-            folded = divui;
-        }
-        empty_with(rw, r, sizes_2)
-    }
-
-    /// An uninitialised tensor of sizes that are known to be possible.
-    fn empty_with<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let items = r.shape()?;
-        let mut agreed_2 = Vec::new();
-        for index in 0..(items.len() as i64) {
-            let size = at(sizes_2, index)?;
-            let declared = at(&items, index)?;
-            let chosen_2 = if declared < 0 {
-                size
-            } else {
-                let constant = rw.constant("arith.constant", declared, rw.ty("index")?)?;
-                agreed(rw, size, constant)?
-            };
-            agreed_2.push(chosen_2);
-        }
-        let items_2 = dynamic_sizes(rw, r, &agreed_2)?;
-        rw.op("tensor.empty").operands(&items_2).result(r)
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    rw.op("linalg.yield").operands([xs]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v2<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        empty: Value<'r>,
-        body: impl Fn() -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [empty.ty().elem()],
-                |arguments| {
-                    let [_old] = exactly(arguments)?;
-                    let chosen = body()?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    fn hlo_add<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.addf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.add").operands([x, y]).result(x.ty())?
-            } else if t.elem() == rw.ty("i1")? {
-                rw.op("arith.ori").operands([x, y]).result(x.ty())?
-            } else {
-                rw.op("arith.addi").operands([x, y]).result(x.ty())?
-            },
-        )
-    }
-
-    fn hlo_multiply<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.mulf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.mul").operands([x, y]).result(x.ty())?
-            } else {
-                rw.op("arith.muli").operands([x, y]).result(x.ty())?
-            },
-        )
-    }
-
-    fn list_length(length: i64) -> Outcome<i64> {
-        ensure(length <= 1048576, "a list would have more than 1048576 items")
-            .map(|()| length)
-    }
-
-    /// For each dimension of an operand, its loop, given the dimensions that belong to each of `$loops`.
-    fn loops_of<'r>(
-        rw: &Rewriter<'r>,
-        dimensions: &[i64],
-        loops: &[i64],
-    ) -> Outcome<Vec<i64>> {
-        let items = super::inverse_permutation(rw, dimensions)?;
-        let mut items_2 = Vec::new();
-        for i in items.iter().copied() {
-            items_2.push(at(loops, i)?);
-        }
-        Ok(items_2)
-    }
-
-    fn other_dimensions<'r>(
-        _rw: &Rewriter<'r>,
-        t: Value<'r>,
-        dims: Attr<'r>,
-    ) -> Outcome<Vec<i64>> {
-        let mut kept = vec![];
-        for dim in 0..t.ty().rank()? {
-            let so_far = kept;
-            kept = if !dims.ints()?.contains(&dim) {
-                [&so_far[..], &[dim][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        Ok(kept)
-    }
-
-    fn other_dimensions_v2<'r>(
-        _rw: &Rewriter<'r>,
-        t: Value<'r>,
-        dims: &[i64],
-    ) -> Outcome<Vec<i64>> {
-        let mut a_free = vec![];
-        for dim in 0..t.ty().rank()? {
-            let so_far = a_free;
-            a_free = if !dims.contains(&dim) {
-                [&so_far[..], &[dim][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        Ok(a_free)
-    }
-
-    fn other_dimensions_v3<'r>(
-        _rw: &Rewriter<'r>,
-        t: Value<'r>,
-        dims: &[i64],
-    ) -> Outcome<Vec<i64>> {
-        let mut b_free = vec![];
-        for dim in 0..t.ty().rank()? {
-            let so_far = b_free;
-            b_free = if !dims.contains(&dim) {
-                [&so_far[..], &[dim][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        Ok(b_free)
-    }
-
-    fn other_dimensions_v4<'r>(
-        _rw: &Rewriter<'r>,
-        t: Value<'r>,
-        dims: i64,
-    ) -> Outcome<Vec<i64>> {
-        let mut a_free = vec![];
-        for dim in 0..t.ty().rank()? {
-            let so_far = a_free;
-            a_free = if ![dims].contains(&dim) {
-                [&so_far[..], &[dim][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        Ok(a_free)
-    }
-
-    /// `$combine` takes the lists of partial results and of the inputs' elements.
-    fn reduction<'r>(
-        rw: &Rewriter<'r>,
-        rs: Type<'r>,
-        inputs: Value<'r>,
-        initial: Value<'r>,
-        dimensions: Attr<'r>,
-        combine: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let kept = other_dimensions(rw, inputs, dimensions)?;
-        let loops = inputs.ty().rank()?;
-        let empty = empty_for(
-            rw,
-            rs,
-            inputs,
-            || {
-                let sizes_2 = sizes(rw, inputs)?;
-                let mut items = Vec::new();
-                for dimension in kept.iter().copied() {
-                    let item = at(&sizes_2, dimension)?;
-                    items.push(item);
-                }
-                Ok(items)
-            },
-        )?;
-        let maps = super::broadcast_maps(rw, initial.ty(), &[], empty.ty())?;
-        let generic = generate(rw, maps, initial, empty)?;
-        let item_2 = super::projection(
-            rw,
-            loops,
-            &(0..list_length(loops)?).collect::<Vec<i64>>(),
-        )?;
-        let item_3 = super::projection(rw, loops, &kept)?;
-        let region = rw
-            .region(
-                [rs.elem(), rs.elem()],
-                |arguments| {
-                    let [elements, elements_2] = exactly(arguments)?;
-                    let addf = combine(elements_2, elements)?;
-                    rw.op("linalg.yield").operands([addf]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", rw.array(&[item_2, item_3]))
-            .attr(
-                "iterator_types",
-                super::reducing_iterators(rw, loops, &dimensions.ints()?)?,
-            )
-            .segment([inputs])
-            .segment([generic])
-            .region(region)
-            .result(rs)
-    }
-
-    /// `$combine` takes the lists of partial results and of the inputs' elements.
-    fn reduction_v2<'r>(
-        rw: &Rewriter<'r>,
-        rs: &[Type<'r>],
-        inputs: &[Value<'r>],
-        initial: &[Value<'r>],
-        dimensions: Attr<'r>,
-        combine: impl Fn(&[Value<'r>], &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let item = at(inputs, 0)?;
-        let item_2 = at(inputs, 0)?;
-        let kept = other_dimensions(rw, item_2, dimensions)?;
-        let loops = item.ty().rank()?;
-        let mut outputs = Vec::new();
-        for index in 0..(rs.len() as i64) {
-            let value = at(initial, index)?;
-            let r = at(rs, index)?;
-            let empty = empty_for_v2(
-                rw,
-                r,
-                inputs,
-                || {
-                    let sizes_2 = common_sizes(rw, inputs)?;
-                    let mut items = Vec::new();
-                    for dimension in kept.iter().copied() {
-                        let item_3 = at(&sizes_2, dimension)?;
-                        items.push(item_3);
-                    }
-                    Ok(items)
-                },
-            )?;
-            let maps = super::broadcast_maps(rw, value.ty(), &[], empty.ty())?;
-            let generic = generate(rw, maps, value, empty)?;
-            outputs.push(generic);
-        }
-        let item_4 = super::projection(
-            rw,
-            loops,
-            &(0..list_length(loops)?).collect::<Vec<i64>>(),
-        )?;
-        let item_5 = super::projection(rw, loops, &kept)?;
-        let maps_2 = [
-            &vec![item_4; usize::try_from(rs.len() as i64).unwrap_or(0)][..],
-            &vec![item_5; usize::try_from(rs.len() as i64).unwrap_or(0)][..],
-        ]
-            .concat();
-        let items_2 = [&rs[..], &rs[..]].concat();
-        let mut items_3 = Vec::new();
-        for index_2 in items_2.iter().copied() {
-            items_3.push(index_2.elem());
-        }
-        let region = rw
-            .region(
-                &items_3,
-                |elements| {
-                    let start = rs.len() as i64;
-                    let items_4 = (0..(rs.len() as i64)).collect::<Vec<i64>>();
-                    let mut items_5 = Vec::new();
-                    for i in items_4.iter().copied() {
-                        let item_6 = at(&elements, rw.fits(i64::checked_add(start, i))?)?;
-                        items_5.push(item_6);
-                    }
-                    let items_6 = (0..(rs.len() as i64)).collect::<Vec<i64>>();
-                    let mut items_7 = Vec::new();
-                    for i_2 in items_6.iter().copied() {
-                        let item_7 = at(&elements, rw.fits(i64::checked_add(0, i_2))?)?;
-                        items_7.push(item_7);
-                    }
-                    let items_8 = combine(&items_5, &items_7)?;
-                    rw.op("linalg.yield").operands(&items_8).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", rw.array(&maps_2))
-            .attr(
-                "iterator_types",
-                super::reducing_iterators(rw, loops, &dimensions.ints()?)?,
-            )
-            .segment(inputs)
-            .segment(&outputs)
-            .region(region)
-            .result_list(rs)
-    }
-
-    fn sizes<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..x.ty().rank()?).collect::<Vec<i64>>();
-        let mut sizes_2 = Vec::new();
-        for dimension in items.iter().copied() {
-            let dim = rw.dim(x, dimension)?;
-            sizes_2.push(dim);
-        }
-        Ok(sizes_2)
-    }
-
-    fn sizes_v2<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..x.ty().rank()?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for dimension in items.iter().copied() {
-            let dim = rw.dim(x, dimension)?;
-            items_2.push(dim);
-        }
-        Ok(items_2)
-    }
-
-    fn zero_of<'r>(rw: &Rewriter<'r>, t: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_complex() {
-                let constant = rw.constant("arith.constant", 0, t.real()?.elem())?;
-                let constant_2 = rw.constant("arith.constant", 0, t.real()?.elem())?;
-                rw.op("complex.create")
-                    .operands([constant, constant_2])
-                    .result(constant.ty().complex()?)?
-            } else {
-                rw.constant("arith.constant", 0, t.elem())?
-            },
-        )
-    }
-
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static ARITH_FAST_MATH_FLAGS: Enum = Enum {
-        spelling: "#arith<fastmath<{name}>>",
-        flags: true,
-        cases: &[
-            ("none", 0),
-            ("reassoc", 1),
-            ("nnan", 2),
-            ("ninf", 4),
-            ("nsz", 8),
-            ("arcp", 16),
-            ("contract", 32),
-            ("afn", 64),
-            ("fast", 127),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "hlo_reductions.haul",
-        lines: "Sum:94 Reduce:98 ScalarKernel:106 OnlyElement:111 ConstantElement:112 DotGeneral:115 Dot:118",
-    };
+    static ORIGIN: Origin = Origin::new("hlo_reductions.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "hlo-reductions-to-linalg",
         summary: "Converts StableHLO's reduce and dot_general to one linalg.generic each.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,10 @@
 
 /// Stages both inputs through shared memory, and keeps the results in registers.
 pub mod launch_contractions {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{
+        enum_tables::*, gpu_contractions_fns::*, gpu_threads_fns::*, structured_fns::*,
+    };
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -35,9 +38,9 @@ pub mod launch_contractions {
     ///
     ///   launch($jobs, |$block, $thread, $blocks| rolled_loop($block, $jobs, $blocks, |$job| {
     ///     let $tile = coordinates($job, $tile_counts);
-    ///     let [$top, $side] = [index_product($tile[1], TileSide), index_product($tile[2], TileSide)];
+    ///     let [$top, $side] = [$tile[1] * TileSide, $tile[2] * TileSide];
     ///     // Past an edge the last element is read again. What comes of that is never stored.
-    ///     let $indices = |$row, $column, $step| {
+    ///     let $indices = |$row: value, $column: value, $step: value| -> [value] {
     ///       let $within = |$flat, $count, $sizes| coordinates((arith.minui $flat, (arith.subi $count, 1)), $sizes);
     ///       in_loop_order(loops, [
     ///         coordinates($tile[0], $batch_sizes)..., $within($row, $rows, $row_sizes)...,
@@ -46,9 +49,9 @@ pub mod launch_contractions {
     ///     };
     ///     let $staged = map([$left, $right], |$input| shared_array(elem($input), [TileDepth, TileSide + TilePadding]));
     ///     let $patch = map([(arith.divui $thread, TileSide / PatchSide), (arith.remui $thread, TileSide / PatchSide)],
-    ///       |$number| index_product($number, PatchSide));
-    ///     let $row_of = |cell| index_sum(index_sum($top, $patch[0]), cell / PatchSide);
-    ///     let $column_of = |cell| index_sum(index_sum($side, $patch[1]), cell % PatchSide);
+    ///       |$number| $number * PatchSide);
+    ///     let $row_of = |cell: int| -> value { $top + $patch[0] + cell / PatchSide };
+    ///     let $column_of = |cell: int| -> value { $side + $patch[1] + cell % PatchSide };
     ///     let cells = numbers_below(PatchSide * PatchSide);
     ///     let $initial =
     ///       map(cells, |cell| operand_at(root, $operands, 2, $indices($row_of(cell), $column_of(cell), 0:index)));
@@ -57,23 +60,23 @@ pub mod launch_contractions {
     ///     let $sums = summing_loop(0:index, $depth, TileDepth:index, long_cells, TileDepth, $initial, |$start, $before| {
     ///       for_each_number(2 * LoadsPerThread, |load| {
     ///         let input = load / LoadsPerThread;
-    ///         let $slot = index_sum($thread, load % LoadsPerThread * ThreadsPerBlock);
+    ///         let $slot = $thread + load % LoadsPerThread * ThreadsPerBlock;
     ///         // Neighbouring threads read neighbouring elements, whichever way the input lies.
     ///         let [$step, $across] = if reduces_along_rows(root, input) {
     ///           [(arith.remui $slot, TileDepth), (arith.divui $slot, TileDepth)]
     ///         } else {
     ///           [(arith.divui $slot, TileSide), (arith.remui $slot, TileSide)]
     ///         };
-    ///         let $place = $indices(index_sum($top, $across), index_sum($side, $across), index_sum($start, $step));
-    ///         (memref.store operand_at(root, $operands, input, $place), at($staged, input), $step, $across)
+    ///         let $place = $indices($top + $across, $side + $across, $start + $step);
+    ///         (memref.store operand_at(root, $operands, input, $place), $staged[input], $step, $across)
     ///       });
     ///       (gpu.barrier);
     ///       let $after = carrying_loop(0:index, (arith.minui (arith.subi $depth, $start), TileDepth), 1:index, $before,
     ///         |$step, $so_far| {
     ///           let [$lefts, $rights] = map($staged, $patch, |$array, $first|
-    ///             map(range(PatchSide), |offset| (memref.load $array, $step, index_sum($first, offset)):elem($array)));
+    ///             map(range(PatchSide), |offset| (memref.load $array, $step, $first + offset):elem($array)));
     ///           map(cells, |cell|
-    ///             apply_body(root, [], [at($lefts, cell / PatchSide), at($rights, cell % PatchSide), at($so_far, cell)])[0])
+    ///             apply_body(root, [], [$lefts[cell / PatchSide], $rights[cell % PatchSide], $so_far[cell]])[0])
     ///         });
     ///       (gpu.barrier);
     ///       $after
@@ -82,7 +85,7 @@ pub mod launch_contractions {
     ///     for_each_number(len(cells), |cell| {
     ///       let [$row, $column] = [$row_of(cell), $column_of(cell)];
     ///       only_if((arith.andi (arith.cmpi<ult> $row, $rows), (arith.cmpi<ult> $column, $columns)),
-    ///         | | store_at(at($sums, cell), root, $operands, 2, $indices($row, $column, 0:index)))
+    ///         | | store_at($sums[cell], root, $operands, 2, $indices($row, $column, 0:index)))
     ///     })
     ///   }))
     /// };
@@ -99,64 +102,24 @@ pub mod launch_contractions {
             let [output] = exactly(op.group(1, &[true, true])?)?;
             let [_item] = exactly(op.regions())?;
             let [] = exactly(op.result_types())?;
+            ensure(is_on_host(rw, op)?, "`is_on_host(root)` does not hold")?;
+            let holds = super::has_plain_loops(rw, op)?;
+            ensure(holds, "`has_plain_loops(root)` does not hold")?;
+            let holds = (super::reduction_loops(rw, op)?.len() as i64) > 0;
+            ensure(holds, "`len(reduction_loops(root)) > 0` does not hold")?;
+            let argument = &[
+                super::steps_in(rw, op, &own_loops(rw, op, 0)?)? >= 16,
+                super::steps_in(rw, op, &own_loops(rw, op, 1)?)? >= 16,
+            ];
+            let holds = all_hold(argument);
             ensure(
-                !super::is_inside(rw, op, "scf.parallel")?
-                    && !super::is_inside(rw, op, "gpu.launch")?
-                    && !super::is_inside(rw, op, "gpu.module")?,
-                "`is_on_host(root)` does not hold",
-            )?;
-            ensure(
-                super::has_plain_loops(rw, op)?,
-                "`has_plain_loops(root)` does not hold",
-            )?;
-            ensure(
-                (super::reduction_loops(rw, op)?.len() as i64) > 0,
-                "`len(reduction_loops(root)) > 0` does not hold",
-            )?;
-            ensure(
-                [
-                    super::steps_in(rw, op, &super::loops_of_inputs(rw, op, true, false)?)?
-                        >= 16,
-                    super::steps_in(rw, op, &super::loops_of_inputs(rw, op, false, true)?)?
-                        >= 16,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
+                holds,
                 "`all([0, 1], |input| steps_in(root, own_loops(root, input)) >= NarrowestTiled)` does not hold",
             )?;
-            ensure(
-                super::count_ops(rw, op)? <= 200
-                    && !super::contains_any(
-                        rw,
-                        op,
-                        &[
-                            "math.sinh",
-                            "math.cosh",
-                            "math.asin",
-                            "math.asinh",
-                            "math.acos",
-                            "math.acosh",
-                            "math.atanh",
-                            "math.atan2",
-                            "math.sin",
-                            "math.cos",
-                            "math.sincos",
-                            "math.tan",
-                            "math.powf",
-                            "math.fpowi",
-                            "arith.remf",
-                            "func.call",
-                            "scf.for",
-                            "scf.while",
-                            "scf.parallel",
-                        ],
-                    )?,
-                "`is_cheap_to_unroll(root)` does not hold",
-            )?;
-            ensure(
-                !super::contains_any(rw, op, &["linalg.index"])?,
-                "`!contains_any(root, [\"linalg.index\"])` does not hold",
-            )?;
+            let holds = is_cheap_to_unroll(rw, op)?;
+            ensure(holds, "`is_cheap_to_unroll(root)` does not hold")?;
+            let holds = !super::contains_any(rw, op, &["linalg.index"])?;
+            ensure(holds, "`!contains_any(root, [\"linalg.index\"])` does not hold")?;
             op.usual_types(&[])?;
             let batch_loops = [
                 &super::loops_of_inputs(rw, op, true, true)?[..],
@@ -165,1033 +128,312 @@ pub mod launch_contractions {
                 .concat();
             let loops = [
                 &batch_loops[..],
-                &super::loops_of_inputs(rw, op, true, false)?[..],
-                &super::loops_of_inputs(rw, op, false, true)?[..],
+                &own_loops(rw, op, 0)?[..],
+                &own_loops(rw, op, 1)?[..],
                 &super::reduction_loops(rw, op)?[..],
             ]
                 .concat();
-            let group = super::loops_of_inputs(rw, op, true, false)?;
-            let group_2 = super::loops_of_inputs(rw, op, false, true)?;
+            let group = own_loops(rw, op, 0)?;
+            let group_2 = own_loops(rw, op, 1)?;
             let group_3 = super::reduction_loops(rw, op)?;
             let batch_sizes = super::sizes_of_loops(rw, op, &batch_loops)?;
             let row_sizes = super::sizes_of_loops(rw, op, &group)?;
             let column_sizes = super::sizes_of_loops(rw, op, &group_2)?;
             let depth_sizes = super::sizes_of_loops(rw, op, &group_3)?;
             let rows = product(rw, &row_sizes)?;
-            let columns = product_v2(rw, &column_sizes)?;
-            let depth = product_v3(rw, &depth_sizes)?;
-            let size = product_v4(rw, &batch_sizes)?;
-            let constant = rw.constant_like("arith.constant", 64, rows)?;
-            let size_2 = rw
-                .op("arith.ceildivui")
-                .operands([rows, constant])
-                .result(rows.ty())?;
-            let constant_2 = rw.constant_like("arith.constant", 64, columns)?;
-            let size_3 = rw
-                .op("arith.ceildivui")
-                .operands([columns, constant_2])
-                .result(columns.ty())?;
-            let jobs = product_v5(rw, size, size_2, size_3)?;
-            launch(
-                rw,
-                jobs,
-                |block, thread, blocks| {
-                    rolled_loop(
+            let columns = product(rw, &column_sizes)?;
+            let depth = product(rw, &depth_sizes)?;
+            let product_result = product(rw, &batch_sizes)?;
+            let rhs = rw.constant_like("arith.constant", 64, rows)?;
+            let ceildivui = rw.build("arith.ceildivui", &[rows, rhs], rows.ty())?;
+            let rhs = rw.constant_like("arith.constant", 64, columns)?;
+            let operands = &[columns, rhs];
+            let ceildivui_2 = rw.build("arith.ceildivui", operands, columns.ty())?;
+            let jobs = product(rw, &[product_result, ceildivui, ceildivui_2])?;
+            let body = |block: Value<'r>, thread: Value<'r>, blocks: Value<'r>| {
+                let body = |job: Value<'r>| {
+                    let tile = coordinates(
                         rw,
-                        block,
-                        jobs,
-                        blocks,
-                        |job| {
-                            let (divui, remui, remui_2) = coordinates(
-                                rw,
-                                job,
-                                size_2,
-                                size_3,
-                            )?;
-                            let constant_3 = rw.constant_like("arith.constant", 64, remui)?;
-                            let top = rw
-                                .op("arith.muli")
-                                .operands([remui, constant_3])
-                                .result(rw.ty("index")?)?;
-                            let constant_4 = rw
-                                .constant_like("arith.constant", 64, remui_2)?;
-                            let side = rw
-                                .op("arith.muli")
-                                .operands([remui_2, constant_4])
-                                .result(rw.ty("index")?)?;
-                            let t = left.ty().elem();
-                            let name = rw.fresh_symbol("shared")?;
-                            let array = super::buffer_type(rw, t, &[16, 68], 3)?;
-                            rw.op("memref.global")
-                                .attr("sym_name", rw.string(name))
-                                .attr("sym_visibility", rw.string("private"))
-                                .attr("type", array.to_attr())
-                                .attr("initial_value", rw.attr("unit")?)
-                                .attr("alignment", rw.literal(16, rw.ty("i64")?)?)
-                                .declare()?;
-                            let array_2 = rw
-                                .op("memref.get_global")
-                                .attr("name", rw.symbol(name))
-                                .result(array)?;
-                            let t_2 = right.ty().elem();
-                            let name_2 = rw.fresh_symbol("shared")?;
-                            let array_3 = super::buffer_type(rw, t_2, &[16, 68], 3)?;
-                            rw.op("memref.global")
-                                .attr("sym_name", rw.string(name_2))
-                                .attr("sym_visibility", rw.string("private"))
-                                .attr("type", array_3.to_attr())
-                                .attr("initial_value", rw.attr("unit")?)
-                                .attr("alignment", rw.literal(16, rw.ty("i64")?)?)
-                                .declare()?;
-                            let array_4 = rw
-                                .op("memref.get_global")
-                                .attr("name", rw.symbol(name_2))
-                                .result(array_3)?;
-                            let constant_5 = rw.constant_like("arith.constant", 16, thread)?;
-                            let number = rw
-                                .op("arith.divui")
-                                .operands([thread, constant_5])
-                                .result(thread.ty())?;
-                            let constant_6 = rw.constant_like("arith.constant", 16, thread)?;
-                            let number_2 = rw
-                                .op("arith.remui")
-                                .operands([thread, constant_6])
-                                .result(thread.ty())?;
-                            let constant_7 = rw.constant_like("arith.constant", 4, number)?;
-                            let first = rw
-                                .op("arith.muli")
-                                .operands([number, constant_7])
-                                .result(rw.ty("index")?)?;
-                            let constant_8 = rw
-                                .constant_like("arith.constant", 4, number_2)?;
-                            let first_2 = rw
-                                .op("arith.muli")
-                                .operands([number_2, constant_8])
-                                .result(rw.ty("index")?)?;
-                            let cells = super::numbers_below(rw, 16)?;
-                            let mut initial = Vec::new();
-                            for cell in cells.iter().copied() {
-                                let addi = rw
-                                    .op("arith.addi")
-                                    .operands([top, first])
-                                    .result(rw.ty("index")?)?;
-                                let b = rw.fits(i64::checked_div(cell, 4))?;
-                                let row = index_sum(rw, addi, b)?;
-                                let addi_2 = rw
-                                    .op("arith.addi")
-                                    .operands([side, first_2])
-                                    .result(rw.ty("index")?)?;
-                                let b_2 = rw.fits(i64::checked_rem(cell, 4))?;
-                                let column = index_sum(rw, addi_2, b_2)?;
-                                let step = rw
-                                    .constant("arith.constant", 0, rw.ty("index")?)?;
-                                let items = coordinates_v2(rw, divui, &batch_sizes)?;
-                                let constant_9 = rw
-                                    .constant_like("arith.constant", 1, rows)?;
-                                let subi = rw
-                                    .op("arith.subi")
-                                    .operands([rows, constant_9])
-                                    .result(rows.ty())?;
-                                let minui = rw
-                                    .op("arith.minui")
-                                    .operands([row, subi])
-                                    .result(row.ty())?;
-                                let items_2 = coordinates_v2(rw, minui, &row_sizes)?;
-                                let constant_10 = rw
-                                    .constant_like("arith.constant", 1, columns)?;
-                                let subi_2 = rw
-                                    .op("arith.subi")
-                                    .operands([columns, constant_10])
-                                    .result(columns.ty())?;
-                                let minui_2 = rw
-                                    .op("arith.minui")
-                                    .operands([column, subi_2])
-                                    .result(column.ty())?;
-                                let items_3 = coordinates_v2(rw, minui_2, &column_sizes)?;
-                                let constant_11 = rw
-                                    .constant_like("arith.constant", 1, depth)?;
-                                let subi_3 = rw
-                                    .op("arith.subi")
-                                    .operands([depth, constant_11])
-                                    .result(depth.ty())?;
-                                let minui_3 = rw
-                                    .op("arith.minui")
-                                    .operands([step, subi_3])
-                                    .result(step.ty())?;
-                                let items_4 = coordinates_v2(rw, minui_3, &depth_sizes)?;
-                                let in_loop_order = super::in_loop_order(
-                                    rw,
-                                    &loops,
-                                    &[&items[..], &items_2[..], &items_3[..], &items_4[..]]
-                                        .concat(),
-                                )?;
-                                let subscripts = super::subscripts(
+                        job,
+                        &[product_result, ceildivui, ceildivui_2],
+                    )?;
+                    let lhs = at(&tile, 1)?;
+                    let rhs = rw.index_constant(64)?;
+                    let operands = &[lhs, rhs];
+                    let top = rw.build("arith.muli", operands, rw.ty("index")?)?;
+                    let lhs = at(&tile, 2)?;
+                    let rhs = rw.index_constant(64)?;
+                    let operands = &[lhs, rhs];
+                    let side = rw.build("arith.muli", operands, rw.ty("index")?)?;
+                    let indices = |
+                        row: Value<'r>,
+                        column: Value<'r>,
+                        step: Value<'r>,
+                    | -> Outcome<Vec<Value<'r>>> {
+                        let coordinates_result = coordinates(
+                            rw,
+                            at(&tile, 0)?,
+                            &batch_sizes,
+                        )?;
+                        let rhs = rw.constant_like("arith.constant", 1, rows)?;
+                        let subi = rw.build("arith.subi", &[rows, rhs], rows.ty())?;
+                        let minui = rw.build("arith.minui", &[row, subi], row.ty())?;
+                        let coordinates_2 = coordinates(rw, minui, &row_sizes)?;
+                        let rhs = rw.constant_like("arith.constant", 1, columns)?;
+                        let operands = &[columns, rhs];
+                        let subi = rw.build("arith.subi", operands, columns.ty())?;
+                        let operands = &[column, subi];
+                        let minui = rw.build("arith.minui", operands, column.ty())?;
+                        let coordinates_3 = coordinates(rw, minui, &column_sizes)?;
+                        let rhs = rw.constant_like("arith.constant", 1, depth)?;
+                        let subi = rw.build("arith.subi", &[depth, rhs], depth.ty())?;
+                        let minui = rw.build("arith.minui", &[step, subi], step.ty())?;
+                        let coordinates_4 = coordinates(rw, minui, &depth_sizes)?;
+                        let concat = &[
+                            &coordinates_result[..],
+                            &coordinates_2[..],
+                            &coordinates_3[..],
+                            &coordinates_4[..],
+                        ]
+                            .concat();
+                        super::in_loop_order(rw, &loops, concat)
+                    };
+                    let array = shared_array(rw, left.ty().elem(), &[16, 68])?;
+                    let array_2 = shared_array(rw, right.ty().elem(), &[16, 68])?;
+                    let rhs = rw.constant_like("arith.constant", 16, thread)?;
+                    let operands = &[thread, rhs];
+                    let number = rw.build("arith.divui", operands, thread.ty())?;
+                    let rhs = rw.constant_like("arith.constant", 16, thread)?;
+                    let operands = &[thread, rhs];
+                    let number_2 = rw.build("arith.remui", operands, thread.ty())?;
+                    let rhs = rw.index_constant(4)?;
+                    let operands = &[number, rhs];
+                    let first = rw.build("arith.muli", operands, rw.ty("index")?)?;
+                    let rhs = rw.index_constant(4)?;
+                    let operands = &[number_2, rhs];
+                    let first_2 = rw.build("arith.muli", operands, rw.ty("index")?)?;
+                    let row_of = |cell: i64| -> Outcome<Value<'r>> {
+                        let addi = rw.build("arith.addi", &[top, first], rw.ty("index")?)?;
+                        let rhs = rw.index_constant(rw.fits(i64::checked_div(cell, 4))?)?;
+                        rw.build("arith.addi", &[addi, rhs], rw.ty("index")?)
+                    };
+                    let column_of = |cell: i64| -> Outcome<Value<'r>> {
+                        let operands = &[side, first_2];
+                        let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                        let rhs = rw.index_constant(rw.fits(i64::checked_rem(cell, 4))?)?;
+                        rw.build("arith.addi", &[addi, rhs], rw.ty("index")?)
+                    };
+                    let cells = super::numbers_below(rw, 16)?;
+                    let mut initial = Vec::new();
+                    for cell in cells.iter().copied() {
+                        let row_of_result = row_of(cell)?;
+                        let column_of_result = column_of(cell)?;
+                        let operand_at_indices = indices(
+                            row_of_result,
+                            column_of_result,
+                            rw.index_constant(0)?,
+                        )?;
+                        let argument = &[left, right, output];
+                        let operand_at_result = operand_at(
+                            rw,
+                            op,
+                            argument,
+                            2,
+                            &operand_at_indices,
+                        )?;
+                        initial.push(operand_at_result);
+                    }
+                    let long_cells = try_filter(
+                        cells.iter().copied(),
+                        |_cell| {
+                            let result = (long_sums(
                                     rw,
                                     op,
-                                    2,
-                                    &in_loop_order,
-                                )?;
-                                let read_operand = super::read_operand(
-                                    rw,
-                                    op,
-                                    2,
-                                    output,
-                                    &subscripts,
-                                )?;
-                                initial.push(read_operand);
-                            }
-                            let mut long_cells = vec![];
-                            for cell_2 in cells.iter().copied() {
-                                let so_far = long_cells;
-                                let terms = super::steps_in(
-                                    rw,
-                                    op,
-                                    &super::reduction_loops(rw, op)?,
-                                )?;
-                                let kept = long_sums(rw, op, terms)?;
-                                long_cells = if (kept.len() as i64) > 0 {
-                                    [&so_far[..], &[cell_2][..]].concat()
-                                } else {
-                                    so_far.clone()
-                                };
-                            }
-                            let constant_12 = rw
-                                .constant("arith.constant", 0, rw.ty("index")?)?;
-                            let constant_13 = rw
-                                .constant("arith.constant", 16, rw.ty("index")?)?;
-                            let stride = if (long_cells.len() as i64) > 0 {
-                                let constant_14 = rw
-                                    .constant_like("arith.constant", 8, constant_13)?;
-                                rw.op("arith.muli")
-                                    .operands([constant_13, constant_14])
-                                    .result(rw.ty("index")?)?
-                            } else {
-                                rw.constant(
-                                    "arith.constant",
-                                    1152921504606846976_i64,
-                                    rw.ty("index")?,
+                                    super::steps_in(rw, op, &super::reduction_loops(rw, op)?)?,
                                 )?
-                            };
-                            let first_state = super::first_state(rw, &long_cells, &initial)?;
-                            let last = carrying_loop(
-                                rw,
-                                constant_12,
-                                depth,
-                                stride,
-                                &first_state,
-                                |start, state| {
-                                    let addi_3 = rw
-                                        .op("arith.addi")
-                                        .operands([start, stride])
-                                        .result(rw.ty("index")?)?;
-                                    let end = rw
-                                        .op("arith.minui")
-                                        .operands([addi_3, depth])
-                                        .result(addi_3.ty())?;
-                                    let start_of_block = super::start_of_block(
-                                        rw,
-                                        &long_cells,
-                                        state,
-                                    )?;
-                                    let for_ = carrying_loop_v2(
-                                        rw,
-                                        start,
-                                        end,
-                                        constant_13,
-                                        &start_of_block,
-                                        |position, so_far_2| {
-                                            let items_5 = super::numbers_below(rw, 8)?;
-                                            let mut items_6 = Vec::new();
-                                            for number_3 in items_5.iter().copied() {
-                                                let input = rw.fits(i64::checked_div(number_3, 4))?;
-                                                let b_3 = rw
-                                                    .fits(
-                                                        i64::checked_mul(
-                                                            rw.fits(i64::checked_rem(number_3, 4))?,
-                                                            256,
-                                                        ),
-                                                    )?;
-                                                let slot = index_sum(rw, thread, b_3)?;
-                                                let (step_2, across) = if super::reduces_along_rows(
-                                                    rw,
-                                                    op,
-                                                    input,
-                                                )? {
-                                                    let constant_16 = rw
-                                                        .constant_like("arith.constant", 16, slot)?;
-                                                    let remui_3 = rw
-                                                        .op("arith.remui")
-                                                        .operands([slot, constant_16])
-                                                        .result(slot.ty())?;
-                                                    let constant_17 = rw
-                                                        .constant_like("arith.constant", 16, slot)?;
-                                                    let divui_2 = rw
-                                                        .op("arith.divui")
-                                                        .operands([slot, constant_17])
-                                                        .result(slot.ty())?;
-                                                    (remui_3, divui_2)
-                                                } else {
-                                                    let constant_18 = rw
-                                                        .constant_like("arith.constant", 64, slot)?;
-                                                    let divui_3 = rw
-                                                        .op("arith.divui")
-                                                        .operands([slot, constant_18])
-                                                        .result(slot.ty())?;
-                                                    let constant_19 = rw
-                                                        .constant_like("arith.constant", 64, slot)?;
-                                                    let remui_4 = rw
-                                                        .op("arith.remui")
-                                                        .operands([slot, constant_19])
-                                                        .result(slot.ty())?;
-                                                    (divui_3, remui_4)
-                                                };
-                                                let row_2 = rw
-                                                    .op("arith.addi")
-                                                    .operands([top, across])
-                                                    .result(rw.ty("index")?)?;
-                                                let column_2 = rw
-                                                    .op("arith.addi")
-                                                    .operands([side, across])
-                                                    .result(rw.ty("index")?)?;
-                                                let step_3 = rw
-                                                    .op("arith.addi")
-                                                    .operands([position, step_2])
-                                                    .result(rw.ty("index")?)?;
-                                                let items_7 = coordinates_v2(rw, divui, &batch_sizes)?;
-                                                let constant_20 = rw
-                                                    .constant_like("arith.constant", 1, rows)?;
-                                                let subi_4 = rw
-                                                    .op("arith.subi")
-                                                    .operands([rows, constant_20])
-                                                    .result(rows.ty())?;
-                                                let minui_4 = rw
-                                                    .op("arith.minui")
-                                                    .operands([row_2, subi_4])
-                                                    .result(row_2.ty())?;
-                                                let items_8 = coordinates_v2(rw, minui_4, &row_sizes)?;
-                                                let constant_21 = rw
-                                                    .constant_like("arith.constant", 1, columns)?;
-                                                let subi_5 = rw
-                                                    .op("arith.subi")
-                                                    .operands([columns, constant_21])
-                                                    .result(columns.ty())?;
-                                                let minui_5 = rw
-                                                    .op("arith.minui")
-                                                    .operands([column_2, subi_5])
-                                                    .result(column_2.ty())?;
-                                                let items_9 = coordinates_v2(rw, minui_5, &column_sizes)?;
-                                                let constant_22 = rw
-                                                    .constant_like("arith.constant", 1, depth)?;
-                                                let subi_6 = rw
-                                                    .op("arith.subi")
-                                                    .operands([depth, constant_22])
-                                                    .result(depth.ty())?;
-                                                let minui_6 = rw
-                                                    .op("arith.minui")
-                                                    .operands([step_3, subi_6])
-                                                    .result(step_3.ty())?;
-                                                let items_10 = coordinates_v2(rw, minui_6, &depth_sizes)?;
-                                                let place = super::in_loop_order(
-                                                    rw,
-                                                    &loops,
-                                                    &[&items_7[..], &items_8[..], &items_9[..], &items_10[..]]
-                                                        .concat(),
-                                                )?;
-                                                let item_2 = at(&[left, right, output], input)?;
-                                                let subscripts_2 = super::subscripts(
-                                                    rw,
-                                                    op,
-                                                    input,
-                                                    &place,
-                                                )?;
-                                                let read_operand_2 = super::read_operand(
-                                                    rw,
-                                                    op,
-                                                    input,
-                                                    item_2,
-                                                    &subscripts_2,
-                                                )?;
-                                                let item_3 = at(&[array_2, array_4], input)?;
-                                                rw.op("memref.store")
-                                                    .operands([read_operand_2, item_3, step_2, across])
-                                                    .finish()?;
-                                                items_6.push(number_3);
-                                            }
-                                            rw.op("gpu.barrier").finish()?;
-                                            let constant_23 = rw
-                                                .constant("arith.constant", 0, rw.ty("index")?)?;
-                                            let subi_7 = rw
-                                                .op("arith.subi")
-                                                .operands([depth, position])
-                                                .result(depth.ty())?;
-                                            let constant_24 = rw
-                                                .constant_like("arith.constant", 16, subi_7)?;
-                                            let minui_7 = rw
-                                                .op("arith.minui")
-                                                .operands([subi_7, constant_24])
-                                                .result(subi_7.ty())?;
-                                            let constant_25 = rw
-                                                .constant("arith.constant", 1, rw.ty("index")?)?;
-                                            let after = carrying_loop_v3(
-                                                rw,
-                                                constant_23,
-                                                minui_7,
-                                                constant_25,
-                                                so_far_2,
-                                                |step_4, so_far_3| {
-                                                    let constant_26 = rw
-                                                        .constant_like("arith.constant", 0, first)?;
-                                                    let addi_4 = rw
-                                                        .op("arith.addi")
-                                                        .operands([first, constant_26])
-                                                        .result(rw.ty("index")?)?;
-                                                    let load = rw
-                                                        .op("memref.load")
-                                                        .operands([array_2, step_4, addi_4])
-                                                        .result(array_2.ty().elem())?;
-                                                    let constant_27 = rw
-                                                        .constant_like("arith.constant", 1, first)?;
-                                                    let addi_5 = rw
-                                                        .op("arith.addi")
-                                                        .operands([first, constant_27])
-                                                        .result(rw.ty("index")?)?;
-                                                    let load_2 = rw
-                                                        .op("memref.load")
-                                                        .operands([array_2, step_4, addi_5])
-                                                        .result(array_2.ty().elem())?;
-                                                    let constant_28 = rw
-                                                        .constant_like("arith.constant", 2, first)?;
-                                                    let addi_6 = rw
-                                                        .op("arith.addi")
-                                                        .operands([first, constant_28])
-                                                        .result(rw.ty("index")?)?;
-                                                    let load_3 = rw
-                                                        .op("memref.load")
-                                                        .operands([array_2, step_4, addi_6])
-                                                        .result(array_2.ty().elem())?;
-                                                    let constant_29 = rw
-                                                        .constant_like("arith.constant", 3, first)?;
-                                                    let addi_7 = rw
-                                                        .op("arith.addi")
-                                                        .operands([first, constant_29])
-                                                        .result(rw.ty("index")?)?;
-                                                    let load_4 = rw
-                                                        .op("memref.load")
-                                                        .operands([array_2, step_4, addi_7])
-                                                        .result(array_2.ty().elem())?;
-                                                    let constant_30 = rw
-                                                        .constant_like("arith.constant", 0, first_2)?;
-                                                    let addi_8 = rw
-                                                        .op("arith.addi")
-                                                        .operands([first_2, constant_30])
-                                                        .result(rw.ty("index")?)?;
-                                                    let load_5 = rw
-                                                        .op("memref.load")
-                                                        .operands([array_4, step_4, addi_8])
-                                                        .result(array_4.ty().elem())?;
-                                                    let constant_31 = rw
-                                                        .constant_like("arith.constant", 1, first_2)?;
-                                                    let addi_9 = rw
-                                                        .op("arith.addi")
-                                                        .operands([first_2, constant_31])
-                                                        .result(rw.ty("index")?)?;
-                                                    let load_6 = rw
-                                                        .op("memref.load")
-                                                        .operands([array_4, step_4, addi_9])
-                                                        .result(array_4.ty().elem())?;
-                                                    let constant_32 = rw
-                                                        .constant_like("arith.constant", 2, first_2)?;
-                                                    let addi_10 = rw
-                                                        .op("arith.addi")
-                                                        .operands([first_2, constant_32])
-                                                        .result(rw.ty("index")?)?;
-                                                    let load_7 = rw
-                                                        .op("memref.load")
-                                                        .operands([array_4, step_4, addi_10])
-                                                        .result(array_4.ty().elem())?;
-                                                    let constant_33 = rw
-                                                        .constant_like("arith.constant", 3, first_2)?;
-                                                    let addi_11 = rw
-                                                        .op("arith.addi")
-                                                        .operands([first_2, constant_33])
-                                                        .result(rw.ty("index")?)?;
-                                                    let load_8 = rw
-                                                        .op("memref.load")
-                                                        .operands([array_4, step_4, addi_11])
-                                                        .result(array_4.ty().elem())?;
-                                                    let mut items_11 = Vec::new();
-                                                    for cell_3 in cells.iter().copied() {
-                                                        let item_4 = at(
-                                                            &[load, load_2, load_3, load_4],
-                                                            rw.fits(i64::checked_div(cell_3, 4))?,
-                                                        )?;
-                                                        let item_5 = at(
-                                                            &[load_5, load_6, load_7, load_8],
-                                                            rw.fits(i64::checked_rem(cell_3, 4))?,
-                                                        )?;
-                                                        let item_6 = at(so_far_3, cell_3)?;
-                                                        let apply_body = super::apply_body(
-                                                            rw,
-                                                            op,
-                                                            &[],
-                                                            &[item_4, item_5, item_6],
-                                                        )?;
-                                                        let item_7 = at(&apply_body, 0)?;
-                                                        items_11.push(item_7);
-                                                    }
-                                                    Ok(items_11)
-                                                },
-                                            )?;
-                                            rw.op("gpu.barrier").finish()?;
-                                            Ok(after)
-                                        },
-                                    )?;
-                                    super::state_after_block(rw, &long_cells, state, &for_)
-                                },
-                            )?;
-                            let length = initial.len() as i64;
-                            let items_12 = (0..list_length(length)?).collect::<Vec<i64>>();
-                            let mut sums = Vec::new();
-                            for number_4 in items_12.iter().copied() {
-                                let item_8 = at(
-                                    &last,
-                                    rw.fits(i64::checked_add(0, number_4))?,
-                                )?;
-                                sums.push(item_8);
-                            }
-                            let length_2 = cells.len() as i64;
-                            for_each_number(
-                                rw,
-                                length_2,
-                                |cell_4| {
-                                    let addi_12 = rw
-                                        .op("arith.addi")
-                                        .operands([top, first])
-                                        .result(rw.ty("index")?)?;
-                                    let b_4 = rw.fits(i64::checked_div(cell_4, 4))?;
-                                    let row_3 = index_sum(rw, addi_12, b_4)?;
-                                    let addi_13 = rw
-                                        .op("arith.addi")
-                                        .operands([side, first_2])
-                                        .result(rw.ty("index")?)?;
-                                    let b_5 = rw.fits(i64::checked_rem(cell_4, 4))?;
-                                    let column_3 = index_sum(rw, addi_13, b_5)?;
-                                    let cmpi = rw
-                                        .op("arith.cmpi")
-                                        .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-                                        .operands([row_3, rows])
-                                        .result(row_3.ty().with_elem(rw.ty("i1")?)?)?;
-                                    let cmpi_2 = rw
-                                        .op("arith.cmpi")
-                                        .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-                                        .operands([column_3, columns])
-                                        .result(column_3.ty().with_elem(rw.ty("i1")?)?)?;
-                                    let andi = rw
-                                        .op("arith.andi")
-                                        .operands([cmpi, cmpi_2])
-                                        .result(cmpi.ty())?;
-                                    only_if(
-                                        rw,
-                                        andi,
-                                        || {
-                                            let item_9 = at(&sums, cell_4)?;
-                                            let step_5 = rw
-                                                .constant("arith.constant", 0, rw.ty("index")?)?;
-                                            let items_13 = coordinates_v2(rw, divui, &batch_sizes)?;
-                                            let constant_34 = rw
-                                                .constant_like("arith.constant", 1, rows)?;
-                                            let subi_8 = rw
-                                                .op("arith.subi")
-                                                .operands([rows, constant_34])
-                                                .result(rows.ty())?;
-                                            let minui_8 = rw
-                                                .op("arith.minui")
-                                                .operands([row_3, subi_8])
-                                                .result(row_3.ty())?;
-                                            let items_14 = coordinates_v2(rw, minui_8, &row_sizes)?;
-                                            let constant_35 = rw
-                                                .constant_like("arith.constant", 1, columns)?;
-                                            let subi_9 = rw
-                                                .op("arith.subi")
-                                                .operands([columns, constant_35])
-                                                .result(columns.ty())?;
-                                            let minui_9 = rw
-                                                .op("arith.minui")
-                                                .operands([column_3, subi_9])
-                                                .result(column_3.ty())?;
-                                            let items_15 = coordinates_v2(rw, minui_9, &column_sizes)?;
-                                            let constant_36 = rw
-                                                .constant_like("arith.constant", 1, depth)?;
-                                            let subi_10 = rw
-                                                .op("arith.subi")
-                                                .operands([depth, constant_36])
-                                                .result(depth.ty())?;
-                                            let minui_10 = rw
-                                                .op("arith.minui")
-                                                .operands([step_5, subi_10])
-                                                .result(step_5.ty())?;
-                                            let items_16 = coordinates_v2(rw, minui_10, &depth_sizes)?;
-                                            let in_loop_order_2 = super::in_loop_order(
-                                                rw,
-                                                &loops,
-                                                &[
-                                                    &items_13[..],
-                                                    &items_14[..],
-                                                    &items_15[..],
-                                                    &items_16[..],
-                                                ]
-                                                    .concat(),
-                                            )?;
-                                            let subscripts_3 = super::subscripts(
-                                                rw,
-                                                op,
-                                                2,
-                                                &in_loop_order_2,
-                                            )?;
-                                            rw.op("memref.store")
-                                                .operands(
-                                                    [&[item_9, output][..], &subscripts_3[..]].concat(),
-                                                )
-                                                .finish()
-                                        },
-                                    )
-                                },
-                            )
+                                .len() as i64) > 0;
+                            Ok(result)
                         },
-                    )
-                },
-            )?;
+                    )?;
+                    let from = rw.index_constant(0)?;
+                    let summing_loop_step = rw.index_constant(16)?;
+                    let body = |start: Value<'r>, before: &[Value<'r>]| {
+                        let build = |load: i64| {
+                            let input = rw.fits(i64::checked_div(load, 4))?;
+                            let fits = rw.fits(i64::checked_rem(load, 4))?;
+                            let checked_mul = i64::checked_mul(fits, 256);
+                            let fits = rw.fits(checked_mul)?;
+                            let rhs = rw.index_constant(fits)?;
+                            let operands = &[thread, rhs];
+                            let slot = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let (step, across) = if super::reduces_along_rows(
+                                rw,
+                                op,
+                                input,
+                            )? {
+                                let rhs = rw.constant_like("arith.constant", 16, slot)?;
+                                let operands = &[slot, rhs];
+                                let remui = rw.build("arith.remui", operands, slot.ty())?;
+                                let rhs = rw.constant_like("arith.constant", 16, slot)?;
+                                let operands = &[slot, rhs];
+                                let divui = rw.build("arith.divui", operands, slot.ty())?;
+                                (remui, divui)
+                            } else {
+                                let rhs = rw.constant_like("arith.constant", 64, slot)?;
+                                let operands = &[slot, rhs];
+                                let divui = rw.build("arith.divui", operands, slot.ty())?;
+                                let rhs = rw.constant_like("arith.constant", 64, slot)?;
+                                let operands = &[slot, rhs];
+                                let remui = rw.build("arith.remui", operands, slot.ty())?;
+                                (divui, remui)
+                            };
+                            let operands = &[top, across];
+                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let operands = &[side, across];
+                            let addi_2 = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let operands = &[start, step];
+                            let addi_3 = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let place = indices(addi, addi_2, addi_3)?;
+                            let argument = &[left, right, output];
+                            let value = operand_at(rw, op, argument, input, &place)?;
+                            let memref = at(&[array, array_2], input)?;
+                            let builder = rw.op("memref.store");
+                            builder.operands([value, memref, step, across]).finish()
+                        };
+                        for_each_number(rw, 8, &build)?;
+                        rw.op("gpu.barrier").finish()?;
+                        let from = rw.index_constant(0)?;
+                        let subi = rw.build("arith.subi", &[depth, start], depth.ty())?;
+                        let rhs = rw.constant_like("arith.constant", 16, subi)?;
+                        let operands = &[subi, rhs];
+                        let minui = rw.build("arith.minui", operands, subi.ty())?;
+                        let carrying_loop_step = rw.index_constant(1)?;
+                        let body = |step: Value<'r>, so_far: &[Value<'r>]| {
+                            let rhs = rw.index_constant(0)?;
+                            let operands = &[first, rhs];
+                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let operands = &[array, step, addi];
+                            let result_type = array.ty().elem();
+                            let load_2 = rw.build("memref.load", operands, result_type)?;
+                            let rhs = rw.index_constant(1)?;
+                            let operands = &[first, rhs];
+                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let operands = &[array, step, addi];
+                            let result_type = array.ty().elem();
+                            let load_3 = rw.build("memref.load", operands, result_type)?;
+                            let rhs = rw.index_constant(2)?;
+                            let operands = &[first, rhs];
+                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let operands = &[array, step, addi];
+                            let result_type = array.ty().elem();
+                            let load_4 = rw.build("memref.load", operands, result_type)?;
+                            let rhs = rw.index_constant(3)?;
+                            let operands = &[first, rhs];
+                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let operands = &[array, step, addi];
+                            let result_type = array.ty().elem();
+                            let load_5 = rw.build("memref.load", operands, result_type)?;
+                            let rhs = rw.index_constant(0)?;
+                            let operands = &[first_2, rhs];
+                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let operands = &[array_2, step, addi];
+                            let result_type = array_2.ty().elem();
+                            let load_6 = rw.build("memref.load", operands, result_type)?;
+                            let rhs = rw.index_constant(1)?;
+                            let operands = &[first_2, rhs];
+                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let operands = &[array_2, step, addi];
+                            let result_type = array_2.ty().elem();
+                            let load_7 = rw.build("memref.load", operands, result_type)?;
+                            let rhs = rw.index_constant(2)?;
+                            let operands = &[first_2, rhs];
+                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let operands = &[array_2, step, addi];
+                            let result_type = array_2.ty().elem();
+                            let load_8 = rw.build("memref.load", operands, result_type)?;
+                            let rhs = rw.index_constant(3)?;
+                            let operands = &[first_2, rhs];
+                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let operands = &[array_2, step, addi];
+                            let result_type = array_2.ty().elem();
+                            let load_9 = rw.build("memref.load", operands, result_type)?;
+                            let mut result = Vec::new();
+                            for cell in cells.iter().copied() {
+                                let argument = &[load_2, load_3, load_4, load_5];
+                                let fits = rw.fits(i64::checked_div(cell, 4))?;
+                                let item = at(argument, fits)?;
+                                let argument = &[load_6, load_7, load_8, load_9];
+                                let fits = rw.fits(i64::checked_rem(cell, 4))?;
+                                let item_2 = at(argument, fits)?;
+                                let so_far_item = at(so_far, cell)?;
+                                let argument = &[item, item_2, so_far_item];
+                                let apply_body = super::apply_body(rw, op, &[], argument)?;
+                                result.push(at(&apply_body, 0)?);
+                            }
+                            Ok(result)
+                        };
+                        let after = carrying_loop(
+                            rw,
+                            from,
+                            minui,
+                            carrying_loop_step,
+                            before,
+                            &body,
+                        )?;
+                        rw.op("gpu.barrier").finish()?;
+                        Ok(after)
+                    };
+                    let sums = summing_loop(
+                        rw,
+                        from,
+                        depth,
+                        summing_loop_step,
+                        &long_cells,
+                        16,
+                        &initial,
+                        &body,
+                    )?;
+                    let build = |cell: i64| {
+                        let row = row_of(cell)?;
+                        let column = column_of(cell)?;
+                        let predicate = rw.case(&ARITH_CMP_I_PREDICATE, "ult")?;
+                        let result_type = row.ty().with_elem(rw.ty("i1")?)?;
+                        let builder = rw.op("arith.cmpi").attr("predicate", predicate);
+                        let cmpi = builder.build(&[row, rows], result_type)?;
+                        let predicate = rw.case(&ARITH_CMP_I_PREDICATE, "ult")?;
+                        let result_type = column.ty().with_elem(rw.ty("i1")?)?;
+                        let builder = rw.op("arith.cmpi").attr("predicate", predicate);
+                        let rhs = builder.build(&[column, columns], result_type)?;
+                        let operands = &[cmpi, rhs];
+                        let andi = rw.build("arith.andi", operands, cmpi.ty())?;
+                        let body = || {
+                            let value = at(&sums, cell)?;
+                            let store_at_indices = indices(
+                                row,
+                                column,
+                                rw.index_constant(0)?,
+                            )?;
+                            let argument = &[left, right, output];
+                            store_at(rw, value, op, argument, 2, &store_at_indices)
+                        };
+                        only_if(rw, andi, &body)
+                    };
+                    for_each_number(rw, cells.len() as i64, &build)
+                };
+                rolled_loop(rw, block, jobs, blocks, &body)
+            };
+            launch(rw, jobs, &body)?;
             rw.replace([])
         }
     }
 
-    /// A loop whose body turns one list of values into the next.
-    fn carrying_loop<'r>(
-        rw: &Rewriter<'r>,
-        from: Value<'r>,
-        to: Value<'r>,
-        step: Value<'r>,
-        initial: &[Value<'r>],
-        body: impl Fn(Value<'r>, &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let region = rw
-            .region(
-                [
-                    &[rw.ty("index")?][..],
-                    &initial.iter().map(|value| value.ty()).collect::<Vec<_>>()[..],
-                ]
-                    .concat(),
-                |arguments| {
-                    let ([position], carried, []) = around(arguments)?;
-                    let state_after_block = body(position, &carried)?;
-                    rw.op("scf.yield").operands(&state_after_block).finish()
-                },
-            )?;
-        rw.op("scf.for")
-            .operands([&[from, to, step][..], &initial[..]].concat())
-            .region(region)
-            .result_list(initial.iter().map(|value| value.ty()).collect::<Vec<_>>())
-    }
-
-    /// A loop whose body turns one list of values into the next.
-    fn carrying_loop_v2<'r>(
-        rw: &Rewriter<'r>,
-        from: Value<'r>,
-        to: Value<'r>,
-        step: Value<'r>,
-        initial: &[Value<'r>],
-        body: impl Fn(Value<'r>, &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let region = rw
-            .region(
-                [
-                    &[rw.ty("index")?][..],
-                    &initial.iter().map(|value| value.ty()).collect::<Vec<_>>()[..],
-                ]
-                    .concat(),
-                |arguments| {
-                    let ([position], carried, []) = around(arguments)?;
-                    let after = body(position, &carried)?;
-                    rw.op("scf.yield").operands(&after).finish()
-                },
-            )?;
-        rw.op("scf.for")
-            .operands([&[from, to, step][..], &initial[..]].concat())
-            .region(region)
-            .result_list(initial.iter().map(|value| value.ty()).collect::<Vec<_>>())
-    }
-
-    /// A loop whose body turns one list of values into the next.
-    fn carrying_loop_v3<'r>(
-        rw: &Rewriter<'r>,
-        from: Value<'r>,
-        to: Value<'r>,
-        step: Value<'r>,
-        initial: &[Value<'r>],
-        body: impl Fn(Value<'r>, &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let region = rw
-            .region(
-                [
-                    &[rw.ty("index")?][..],
-                    &initial.iter().map(|value| value.ty()).collect::<Vec<_>>()[..],
-                ]
-                    .concat(),
-                |arguments| {
-                    let ([position], carried, []) = around(arguments)?;
-                    let items = body(position, &carried)?;
-                    rw.op("scf.yield").operands(&items).finish()
-                },
-            )?;
-        rw.op("scf.for")
-            .operands([&[from, to, step][..], &initial[..]].concat())
-            .region(region)
-            .result_list(initial.iter().map(|value| value.ty()).collect::<Vec<_>>())
-    }
-
-    /// The position in a row-major array of these sizes.
-    fn coordinates<'r>(
-        rw: &Rewriter<'r>,
-        flat: Value<'r>,
-        sizes: Value<'r>,
-        sizes_2: Value<'r>,
-    ) -> Outcome<(Value<'r>, Value<'r>, Value<'r>)> {
-        let muli = product_v6(rw, sizes_2)?;
-        let divui = rw.op("arith.divui").operands([flat, muli]).result(rw.ty("index")?)?;
-        let remui = rw.op("arith.remui").operands([divui, sizes]).result(divui.ty())?;
-        let constant = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let divui_2 = rw
-            .op("arith.divui")
-            .operands([flat, constant])
-            .result(rw.ty("index")?)?;
-        let remui_2 = rw
-            .op("arith.remui")
-            .operands([divui_2, sizes_2])
-            .result(divui_2.ty())?;
-        let muli_2 = product_v7(rw, sizes, sizes_2)?;
-        let divui_3 = rw.op("arith.divui").operands([flat, muli_2]).result(rw.ty("index")?)?;
-        Ok((divui_3, remui, remui_2))
-    }
-
-    /// The position in a row-major array of these sizes.
-    fn coordinates_v2<'r>(
-        rw: &Rewriter<'r>,
-        flat: Value<'r>,
-        sizes: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(rw.fits(i64::checked_sub(sizes.len() as i64, 1))?)?)
-            .collect::<Vec<i64>>();
-        let mut inner = Vec::new();
-        for before in items.iter().copied() {
-            let axis = rw.fits(i64::checked_add(before, 1))?;
-            let start = rw.fits(i64::checked_add(axis, 1))?;
-            let length = rw
-                .fits(
-                    i64::checked_sub(rw.fits(i64::checked_sub(sizes.len() as i64, axis))?, 1),
-                )?;
-            let items_2 = sublist(rw, sizes, start, length)?;
-            let folded = product_v8(rw, &items_2)?;
-            let divui = rw
-                .op("arith.divui")
-                .operands([flat, folded])
-                .result(rw.ty("index")?)?;
-            let item = at(sizes, rw.fits(i64::checked_add(before, 1))?)?;
-            let remui = rw.op("arith.remui").operands([divui, item]).result(divui.ty())?;
-            inner.push(remui);
-        }
-        let length_2 = rw
-            .fits(i64::checked_sub(rw.fits(i64::checked_sub(sizes.len() as i64, 0))?, 1))?;
-        let items_3 = (0..list_length(length_2)?).collect::<Vec<i64>>();
-        let mut items_4 = Vec::new();
-        for number in items_3.iter().copied() {
-            let item_2 = at(sizes, rw.fits(i64::checked_add(1, number))?)?;
-            items_4.push(item_2);
-        }
-        let folded_2 = product_v8(rw, &items_4)?;
-        let divui_2 = rw
-            .op("arith.divui")
-            .operands([flat, folded_2])
-            .result(rw.ty("index")?)?;
-        let list = [&[divui_2][..], &inner[..]].concat();
-        let length_3 = sizes.len() as i64;
-        let items_5 = (0..list_length(length_3)?).collect::<Vec<i64>>();
-        let mut items_6 = Vec::new();
-        for number_2 in items_5.iter().copied() {
-            let item_3 = at(&list, rw.fits(i64::checked_add(0, number_2))?)?;
-            items_6.push(item_3);
-        }
-        Ok(items_6)
-    }
-
-    /// Builds something for each number below `length`.
-    fn for_each_number<'r>(
-        rw: &Rewriter<'r>,
-        length: i64,
-        build: impl Fn(i64) -> Outcome<()>,
-    ) -> Outcome<Vec<i64>> {
-        let items = super::numbers_below(rw, length)?;
-        let mut items_2 = Vec::new();
-        for number in items.iter().copied() {
-            build(number)?;
-            items_2.push(number);
-        }
-        Ok(items_2)
-    }
-
-    fn index_sum<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: i64) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", b, a)?;
-        rw.op("arith.addi").operands([a, constant]).result(rw.ty("index")?)
-    }
-
-    /// Starts a block for each of `$jobs`, within limits. The body gets the numbers of its block and thread, and of blocks.
-    fn launch<'r>(
-        rw: &Rewriter<'r>,
-        jobs: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>, Value<'r>) -> Outcome<()>,
-    ) -> Outcome<()> {
-        let one = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let threads = rw.constant("arith.constant", 256, rw.ty("index")?)?;
-        let constant = rw.constant_like("arith.constant", 1048576, jobs)?;
-        let minui = rw.op("arith.minui").operands([jobs, constant]).result(jobs.ty())?;
-        let blocks = rw.op("arith.maxui").operands([minui, one]).result(minui.ty())?;
-        let region = rw
-            .region(
-                [
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                ],
-                |arguments| {
-                    let [ids, _ids_2, _ids_3, ids_4, _ids_5, _ids_6, _ids_7, _ids_8, _ids_9,
-                    _ids_10, _ids_11, _ids_12] = exactly(arguments)?;
-                    body(ids, ids_4, blocks)?;
-                    rw.op("gpu.terminator").finish()
-                },
-            )?;
-        rw.op("gpu.launch")
-            .segment([])
-            .segment([blocks])
-            .segment([one])
-            .segment([one])
-            .segment([threads])
-            .segment([one])
-            .segment([one])
-            .segment([])
-            .segment([])
-            .segment([])
-            .segment([])
-            .region(region)
-            .finish()
-    }
-
-    fn list_length(length: i64) -> Outcome<i64> {
-        ensure(length <= 1048576, "a list would have more than 1048576 items")
-            .map(|()| length)
-    }
-
-    /// The outputs that a thread must sum in blocks, if it takes this many terms into each.
-    fn long_sums<'r>(rw: &Rewriter<'r>, generic: Op<'r>, terms: i64) -> Outcome<Vec<i64>> {
-        let mut kept = vec![];
-        for output in super::summed_outputs(rw, generic)? {
-            let so_far = kept;
-            kept = if terms > 128 {
-                [&so_far[..], &[output][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        Ok(kept)
-    }
-
-    fn only_if<'r>(
-        rw: &Rewriter<'r>,
-        condition: Value<'r>,
-        body: impl Fn() -> Outcome<()>,
-    ) -> Outcome<()> {
-        let region = rw
-            .region(
-                [],
-                |_| {
-                    body()?;
-                    rw.op("scf.yield").finish()
-                },
-            )?;
-        rw.op("scf.if")
-            .operands([condition])
-            .region(region)
-            .region(rw.empty_region())
-            .finish()
-    }
-
-    fn product<'r>(rw: &Rewriter<'r>, sizes: &[Value<'r>]) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let mut rows = constant;
-        for size in sizes.iter().copied() {
-            let so_far = rows;
-            let muli = rw.op("arith.muli").operands([so_far, size]).result(so_far.ty())?;
-            rows = muli;
-        }
-        Ok(rows)
-    }
-
-    fn product_v2<'r>(rw: &Rewriter<'r>, sizes: &[Value<'r>]) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let mut columns = constant;
-        for size in sizes.iter().copied() {
-            let so_far = columns;
-            let muli = rw.op("arith.muli").operands([so_far, size]).result(so_far.ty())?;
-            columns = muli;
-        }
-        Ok(columns)
-    }
-
-    fn product_v3<'r>(rw: &Rewriter<'r>, sizes: &[Value<'r>]) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let mut depth = constant;
-        for size in sizes.iter().copied() {
-            let so_far = depth;
-            let muli = rw.op("arith.muli").operands([so_far, size]).result(so_far.ty())?;
-            depth = muli;
-        }
-        Ok(depth)
-    }
-
-    fn product_v4<'r>(rw: &Rewriter<'r>, sizes: &[Value<'r>]) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let mut size = constant;
-        for size_2 in sizes.iter().copied() {
-            let so_far = size;
-            let muli = rw.op("arith.muli").operands([so_far, size_2]).result(so_far.ty())?;
-            size = muli;
-        }
-        Ok(size)
-    }
-
-    fn product_v5<'r>(
-        rw: &Rewriter<'r>,
-        sizes: Value<'r>,
-        sizes_2: Value<'r>,
-        sizes_3: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let so_far = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let so_far_2 = rw.op("arith.muli").operands([so_far, sizes]).result(so_far.ty())?;
-        let so_far_3 = rw
-            .op("arith.muli")
-            .operands([so_far_2, sizes_2])
-            .result(so_far_2.ty())?;
-        rw.op("arith.muli").operands([so_far_3, sizes_3]).result(so_far_3.ty())
-    }
-
-    fn product_v6<'r>(rw: &Rewriter<'r>, sizes: Value<'r>) -> Outcome<Value<'r>> {
-        let so_far = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        rw.op("arith.muli").operands([so_far, sizes]).result(so_far.ty())
-    }
-
-    fn product_v7<'r>(
-        rw: &Rewriter<'r>,
-        sizes: Value<'r>,
-        sizes_2: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let so_far = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let so_far_2 = rw.op("arith.muli").operands([so_far, sizes]).result(so_far.ty())?;
-        rw.op("arith.muli").operands([so_far_2, sizes_2]).result(so_far_2.ty())
-    }
-
-    fn product_v8<'r>(rw: &Rewriter<'r>, sizes: &[Value<'r>]) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let mut folded = constant;
-        for size in sizes.iter().copied() {
-            let so_far = folded;
-            let muli = rw.op("arith.muli").operands([so_far, size]).result(so_far.ty())?;
-            folded = muli;
-        }
-        Ok(folded)
-    }
-
-    fn rolled_loop<'r>(
-        rw: &Rewriter<'r>,
-        from: Value<'r>,
-        to: Value<'r>,
-        step: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Vec<i64>>,
-    ) -> Outcome<()> {
-        let region = rw
-            .region(
-                [rw.ty("index")?],
-                |arguments| {
-                    let [position] = exactly(arguments)?;
-                    let _items = body(position)?;
-                    rw.op("scf.yield").finish()
-                },
-            )?;
-        rw.op("scf.for")
-            .attrs(
-                rw
-                    .attr(
-                        "{loop_annotation = #llvm.loop_annotation<unroll = <disable = true>>}",
-                    )?,
-            )
-            .operands([from, to, step])
-            .region(region)
-            .finish()
-    }
-
-    fn sublist<'r>(
-        rw: &Rewriter<'r>,
-        list: &[Value<'r>],
-        start: i64,
-        length: i64,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(length)?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for number in items.iter().copied() {
-            let item = at(list, rw.fits(i64::checked_add(start, number))?)?;
-            items_2.push(item);
-        }
-        Ok(items_2)
-    }
-
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "gpu_contractions.haul",
-        lines: "Tiled:25",
-    };
+    static ORIGIN: Origin = Origin::new("gpu_contractions.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "launch-contractions",
         summary: "Stages both inputs through shared memory, and keeps the results in registers.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

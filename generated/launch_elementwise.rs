@@ -3,7 +3,8 @@
 /// Each thread takes as many neighbouring elements as fill one access. It loads them all, computes, and stores them
 /// all, so LLVM joins the accesses wherever it can prove their alignment.
 pub mod launch_elementwise {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{enum_tables::*, gpu_threads_fns::*, structured_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -28,34 +29,36 @@ pub mod launch_elementwise {
     ///   let $annotation = if is_cheap_to_unroll(root) { attr(Unrolled) } else { attr(Rolled) };
     ///   let $sizes = sizes_of_loops(root, loops);
     ///   let $views = map(range(arity), |operand| if is_walked_in_order(root, operand) {
-    ///     let $buffer = at($operands, operand);
+    ///     let $buffer = $operands[operand];
     ///     (memref.collapse_shape<one_group(rank($buffer))> $buffer):with_shape($buffer,
     ///       [if is_static($buffer) { steps } else { DynamicSize }])
-    ///   } else { at($operands, operand) });
+    ///   } else { $operands[operand] });
     ///
-    ///   let $process = |$first, length| {
-    ///     let $place = |lane, operand| subscripts_in_view(root, operand, index_sum($first, lane),
-    ///       coordinates_in_row(index_sum($first, lane - lane % run), lane % run, $sizes));
+    ///   let $process = |$first: value, length: int| -> () {
+    ///     let $place = |lane: int, operand: int| -> [value] {
+    ///       subscripts_in_view(root, operand, $first + lane,
+    ///         coordinates_in_row($first + (lane - lane % run), lane % run, $sizes))
+    ///     };
     ///     let $loaded = map(range(length * arity), |slot|
-    ///       read_operand(root, slot % arity, at($views, slot % arity), $place(slot / arity, slot % arity)));
+    ///       read_operand(root, slot % arity, $views[slot % arity], $place(slot / arity, slot % arity)));
     ///     // The lanes pass through the front of the list in turn, so that even a rolled loop keeps them in registers.
     ///     let $done =
     ///       (scf.for<$annotation...> 0:index, length:index, 1:index, $loaded..., |$lane:index, $queue:type_of($loaded)...| {
-    ///         let $results = apply_body(root, coordinates(index_sum($first, $lane), $sizes), sublist($queue, 0, arity));
+    ///         let $results = apply_body(root, coordinates($first + $lane, $sizes), sublist($queue, 0, arity));
     ///         (scf.yield sublist($queue, arity, (length - 1) * arity)..., sublist($queue, 0, len($inputs))..., $results...)
     ///       }):type_of($loaded);
     ///     for_each_number(len($outputs), |output| for_each_number(length, |lane| {
     ///       let operand = len($inputs) + output;
-    ///       (memref.store at($done, lane * arity + operand), at($views, operand), $place(lane, operand)...)
+    ///       (memref.store $done[lane * arity + operand], $views[operand], $place(lane, operand)...)
     ///     }))
     ///   };
     ///
     ///   let $total = product($sizes);
     ///   let $groups = (arith.divui $total, lanes);
     ///   launch_threads($groups, |$thread, $threads| {
-    ///     rolled_loop($thread, $groups, $threads, |$group| $process(index_product($group, lanes), lanes));
+    ///     rolled_loop($thread, $groups, $threads, |$group| $process($group * lanes, lanes));
     ///     if steps % lanes != 0 {
-    ///       let $rest = index_sum(index_product($groups, lanes), $thread);
+    ///       let $rest = $groups * lanes + $thread;
     ///       only_if((arith.cmpi<ult> $rest, $total), | | $process($rest, 1));
     ///     }
     ///   })
@@ -73,20 +76,11 @@ pub mod launch_elementwise {
             let outputs = op.group(1, &[true, true])?;
             let [_item] = exactly(op.regions())?;
             let [] = exactly(op.result_types())?;
-            ensure(
-                !super::is_inside(rw, op, "scf.parallel")?
-                    && !super::is_inside(rw, op, "gpu.launch")?
-                    && !super::is_inside(rw, op, "gpu.module")?,
-                "`is_on_host(root)` does not hold",
-            )?;
-            ensure(
-                super::has_plain_loops(rw, op)?,
-                "`has_plain_loops(root)` does not hold",
-            )?;
-            ensure(
-                (super::reduction_loops(rw, op)?.len() as i64) == 0,
-                "`len(reduction_loops(root)) == 0` does not hold",
-            )?;
+            ensure(is_on_host(rw, op)?, "`is_on_host(root)` does not hold")?;
+            let holds = super::has_plain_loops(rw, op)?;
+            ensure(holds, "`has_plain_loops(root)` does not hold")?;
+            let holds = (super::reduction_loops(rw, op)?.len() as i64) == 0;
+            ensure(holds, "`len(reduction_loops(root)) == 0` does not hold")?;
             op.usual_types(&[])?;
             let operands = [&inputs[..], &outputs[..]].concat();
             let arity = operands.len() as i64;
@@ -100,20 +94,15 @@ pub mod launch_elementwise {
                         128,
                         super::widest_element(
                             rw,
-                            &operands.iter().map(|value| value.ty()).collect::<Vec<_>>(),
+                            &Vec::from_iter(operands.iter().map(|value| value.ty())),
                         )?,
                     ),
                 )?
             };
-            let mut kept = vec![];
-            for loop_ in loops.iter().copied() {
-                let so_far = kept;
-                kept = if loop_ == rw.fits(i64::checked_sub(loops.len() as i64, 1))? {
-                    [&so_far[..], &[loop_][..]].concat()
-                } else {
-                    so_far.clone()
-                };
-            }
+            let kept = try_filter(
+                loops.iter().copied(),
+                |loop_| Ok(loop_ == rw.fits(i64::checked_sub(loops.len() as i64, 1))?),
+            )?;
             let run = if rw.fits(i64::checked_rem(super::steps_in(rw, op, &kept)?, lanes))?
                 == 0
             {
@@ -121,33 +110,7 @@ pub mod launch_elementwise {
             } else {
                 1
             };
-            let annotation = if super::count_ops(rw, op)? <= 200
-                && !super::contains_any(
-                    rw,
-                    op,
-                    &[
-                        "math.sinh",
-                        "math.cosh",
-                        "math.asin",
-                        "math.asinh",
-                        "math.acos",
-                        "math.acosh",
-                        "math.atanh",
-                        "math.atan2",
-                        "math.sin",
-                        "math.cos",
-                        "math.sincos",
-                        "math.tan",
-                        "math.powf",
-                        "math.fpowi",
-                        "arith.remf",
-                        "func.call",
-                        "scf.for",
-                        "scf.while",
-                        "scf.parallel",
-                    ],
-                )?
-            {
+            let annotation = if is_cheap_to_unroll(rw, op)? {
                 rw.attr("{loop_annotation = #llvm.loop_annotation<unroll = <full = true>>}")?
             } else {
                 rw.attr(
@@ -155,747 +118,156 @@ pub mod launch_elementwise {
                 )?
             };
             let sizes = super::sizes_of_loops(rw, op, &loops)?;
-            let items = (0..list_length(arity)?).collect::<Vec<i64>>();
             let mut views = Vec::new();
-            for operand in items.iter().copied() {
+            for operand in 0..list_length(arity)? {
                 let chosen = if super::is_walked_in_order(rw, op, operand)? {
                     let buffer = at(&operands, operand)?;
-                    rw.op("memref.collapse_shape")
-                        .attr("reassociation", super::one_group(rw, buffer.ty().rank()?)?)
-                        .operands([buffer])
-                        .result(
-                            buffer
-                                .ty()
-                                .with_shape(
-                                    &[
-                                        if buffer.ty().is_static() {
-                                            steps
-                                        } else {
-                                            -9223372036854775808_i64
-                                        },
-                                    ],
-                                )?,
-                        )?
+                    let argument = &[
+                        if buffer.ty().is_static() {
+                            steps
+                        } else {
+                            -9223372036854775808_i64
+                        },
+                    ];
+                    let result_type = buffer.ty().with_shape(argument)?;
+                    let builder = rw.op("memref.collapse_shape");
+                    let builder = builder
+                        .attr("reassociation", one_group(rw, buffer.ty().rank()?)?);
+                    builder.build(&[buffer], result_type)?
                 } else {
                     at(&operands, operand)?
                 };
                 views.push(chosen);
             }
-            let total = product(rw, &sizes)?;
-            let constant = rw.constant_like("arith.constant", lanes, total)?;
-            let groups = rw
-                .op("arith.divui")
-                .operands([total, constant])
-                .result(total.ty())?;
-            launch_threads(
-                rw,
-                groups,
-                |thread, threads| {
-                    rolled_loop(
+            let process = |first: Value<'r>, length: i64| -> Outcome<()> {
+                let place = |lane: i64, operand: i64| -> Outcome<Vec<Value<'r>>> {
+                    let rhs = rw.index_constant(lane)?;
+                    let addi = rw.build("arith.addi", &[first, rhs], rw.ty("index")?)?;
+                    let fits = rw.fits(i64::checked_rem(lane, run))?;
+                    let checked_sub = i64::checked_sub(lane, fits);
+                    let fits = rw.fits(checked_sub)?;
+                    let rhs = rw.index_constant(fits)?;
+                    let flat = rw.build("arith.addi", &[first, rhs], rw.ty("index")?)?;
+                    let fits = rw.fits(i64::checked_rem(lane, run))?;
+                    let coordinates_in_row_result = coordinates_in_row(
                         rw,
-                        thread,
-                        groups,
-                        threads,
-                        |group| {
-                            let first = index_product(rw, group, lanes)?;
-                            let items_2 = (0..list_length(
-                                rw.fits(i64::checked_mul(lanes, arity))?,
-                            )?)
-                                .collect::<Vec<i64>>();
-                            let mut loaded = Vec::new();
-                            for slot in items_2.iter().copied() {
-                                let item_3 = at(
-                                    &views,
-                                    rw.fits(i64::checked_rem(slot, arity))?,
-                                )?;
-                                let lane = rw.fits(i64::checked_div(slot, arity))?;
-                                let operand_2 = rw.fits(i64::checked_rem(slot, arity))?;
-                                let addi = index_sum(rw, first, lane)?;
-                                let b = rw
-                                    .fits(
-                                        i64::checked_sub(
-                                            lane,
-                                            rw.fits(i64::checked_rem(lane, run))?,
-                                        ),
-                                    )?;
-                                let addi_2 = index_sum(rw, first, b)?;
-                                let lane_2 = rw.fits(i64::checked_rem(lane, run))?;
-                                let items_3 = coordinates_in_row(
-                                    rw,
-                                    addi_2,
-                                    lane_2,
-                                    &sizes,
-                                )?;
-                                let subscripts_in_view = super::subscripts_in_view(
-                                    rw,
-                                    op,
-                                    operand_2,
-                                    addi,
-                                    &items_3,
-                                )?;
-                                let read_operand = super::read_operand(
-                                    rw,
-                                    op,
-                                    rw.fits(i64::checked_rem(slot, arity))?,
-                                    item_3,
-                                    &subscripts_in_view,
-                                )?;
-                                loaded.push(read_operand);
-                            }
-                            let constant_2 = rw
-                                .constant("arith.constant", 0, rw.ty("index")?)?;
-                            let constant_3 = rw
-                                .constant("arith.constant", lanes, rw.ty("index")?)?;
-                            let constant_4 = rw
-                                .constant("arith.constant", 1, rw.ty("index")?)?;
-                            let region = rw
-                                .region(
-                                    [
-                                        &[rw.ty("index")?][..],
-                                        &loaded
-                                            .iter()
-                                            .map(|value| value.ty())
-                                            .collect::<Vec<_>>()[..],
-                                    ]
-                                        .concat(),
-                                    |arguments| {
-                                        let ([lane_3], queue, []) = around(arguments)?;
-                                        let addi_3 = rw
-                                            .op("arith.addi")
-                                            .operands([first, lane_3])
-                                            .result(rw.ty("index")?)?;
-                                        let items_4 = coordinates(rw, addi_3, &sizes)?;
-                                        let items_5 = (0..list_length(arity)?)
-                                            .collect::<Vec<i64>>();
-                                        let mut items_6 = Vec::new();
-                                        for number in items_5.iter().copied() {
-                                            let item_4 = at(
-                                                &queue,
-                                                rw.fits(i64::checked_add(0, number))?,
-                                            )?;
-                                            items_6.push(item_4);
-                                        }
-                                        let results = super::apply_body(
-                                            rw,
-                                            op,
-                                            &items_4,
-                                            &items_6,
-                                        )?;
-                                        let length = rw
-                                            .fits(
-                                                i64::checked_mul(
-                                                    rw.fits(i64::checked_sub(lanes, 1))?,
-                                                    arity,
-                                                ),
-                                            )?;
-                                        let items_7 = sublist(rw, &queue, arity, length)?;
-                                        let length_2 = inputs.len() as i64;
-                                        let items_8 = (0..list_length(length_2)?)
-                                            .collect::<Vec<i64>>();
-                                        let mut items_9 = Vec::new();
-                                        for number_2 in items_8.iter().copied() {
-                                            let item_5 = at(
-                                                &queue,
-                                                rw.fits(i64::checked_add(0, number_2))?,
-                                            )?;
-                                            items_9.push(item_5);
-                                        }
-                                        rw.op("scf.yield")
-                                            .operands(
-                                                [&items_7[..], &items_9[..], &results[..]].concat(),
-                                            )
-                                            .finish()
-                                    },
-                                )?;
-                            let done = rw
-                                .op("scf.for")
-                                .attrs(annotation)
-                                .operands(
-                                    [&[constant_2, constant_3, constant_4][..], &loaded[..]]
-                                        .concat(),
-                                )
-                                .region(region)
-                                .result_list(
-                                    loaded.iter().map(|value| value.ty()).collect::<Vec<_>>(),
-                                )?;
-                            let length_3 = outputs.len() as i64;
-                            for_each_number(
-                                rw,
-                                length_3,
-                                |output| {
-                                    for_each_number_v2(
-                                        rw,
-                                        lanes,
-                                        |lane_4| {
-                                            let operand_3 = rw
-                                                .fits(i64::checked_add(inputs.len() as i64, output))?;
-                                            let item_6 = at(
-                                                &done,
-                                                rw
-                                                    .fits(
-                                                        i64::checked_add(
-                                                            rw.fits(i64::checked_mul(lane_4, arity))?,
-                                                            operand_3,
-                                                        ),
-                                                    )?,
-                                            )?;
-                                            let item_7 = at(&views, operand_3)?;
-                                            let addi_4 = index_sum(rw, first, lane_4)?;
-                                            let b_2 = rw
-                                                .fits(
-                                                    i64::checked_sub(
-                                                        lane_4,
-                                                        rw.fits(i64::checked_rem(lane_4, run))?,
-                                                    ),
-                                                )?;
-                                            let addi_5 = index_sum(rw, first, b_2)?;
-                                            let lane_5 = rw.fits(i64::checked_rem(lane_4, run))?;
-                                            let items_10 = coordinates_in_row(
-                                                rw,
-                                                addi_5,
-                                                lane_5,
-                                                &sizes,
-                                            )?;
-                                            let subscripts_in_view_2 = super::subscripts_in_view(
-                                                rw,
-                                                op,
-                                                operand_3,
-                                                addi_4,
-                                                &items_10,
-                                            )?;
-                                            rw.op("memref.store")
-                                                .operands(
-                                                    [&[item_6, item_7][..], &subscripts_in_view_2[..]].concat(),
-                                                )
-                                                .finish()
-                                        },
-                                    )
-                                },
-                            )
-                        },
+                        flat,
+                        fits,
+                        &sizes,
                     )?;
-                    if rw.fits(i64::checked_rem(steps, lanes))? != 0 {
-                        let muli = index_product(rw, groups, lanes)?;
-                        let rest = rw
-                            .op("arith.addi")
-                            .operands([muli, thread])
-                            .result(rw.ty("index")?)?;
-                        let cmpi = rw
-                            .op("arith.cmpi")
-                            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-                            .operands([rest, total])
-                            .result(rest.ty().with_elem(rw.ty("i1")?)?)?;
-                        only_if(
-                            rw,
-                            cmpi,
-                            || {
-                                let items_13 = (0..list_length(
-                                    rw.fits(i64::checked_mul(1, arity))?,
-                                )?)
-                                    .collect::<Vec<i64>>();
-                                let mut loaded_2 = Vec::new();
-                                for slot_2 in items_13.iter().copied() {
-                                    let item_8 = at(
-                                        &views,
-                                        rw.fits(i64::checked_rem(slot_2, arity))?,
-                                    )?;
-                                    let lane_6 = rw.fits(i64::checked_div(slot_2, arity))?;
-                                    let operand_4 = rw.fits(i64::checked_rem(slot_2, arity))?;
-                                    let addi_6 = index_sum(rw, rest, lane_6)?;
-                                    let b_3 = rw
-                                        .fits(
-                                            i64::checked_sub(
-                                                lane_6,
-                                                rw.fits(i64::checked_rem(lane_6, run))?,
-                                            ),
-                                        )?;
-                                    let addi_7 = index_sum(rw, rest, b_3)?;
-                                    let lane_7 = rw.fits(i64::checked_rem(lane_6, run))?;
-                                    let items_14 = coordinates_in_row(
-                                        rw,
-                                        addi_7,
-                                        lane_7,
-                                        &sizes,
-                                    )?;
-                                    let subscripts_in_view_3 = super::subscripts_in_view(
-                                        rw,
-                                        op,
-                                        operand_4,
-                                        addi_6,
-                                        &items_14,
-                                    )?;
-                                    let read_operand_2 = super::read_operand(
-                                        rw,
-                                        op,
-                                        rw.fits(i64::checked_rem(slot_2, arity))?,
-                                        item_8,
-                                        &subscripts_in_view_3,
-                                    )?;
-                                    loaded_2.push(read_operand_2);
-                                }
-                                let constant_5 = rw
-                                    .constant("arith.constant", 0, rw.ty("index")?)?;
-                                let constant_6 = rw
-                                    .constant("arith.constant", 1, rw.ty("index")?)?;
-                                let constant_7 = rw
-                                    .constant("arith.constant", 1, rw.ty("index")?)?;
-                                let region_2 = rw
-                                    .region(
-                                        [
-                                            &[rw.ty("index")?][..],
-                                            &loaded_2
-                                                .iter()
-                                                .map(|value| value.ty())
-                                                .collect::<Vec<_>>()[..],
-                                        ]
-                                            .concat(),
-                                        |arguments| {
-                                            let ([lane_8], queue_2, []) = around(arguments)?;
-                                            let addi_8 = rw
-                                                .op("arith.addi")
-                                                .operands([rest, lane_8])
-                                                .result(rw.ty("index")?)?;
-                                            let items_15 = coordinates(rw, addi_8, &sizes)?;
-                                            let items_16 = (0..list_length(arity)?)
-                                                .collect::<Vec<i64>>();
-                                            let mut items_17 = Vec::new();
-                                            for number_3 in items_16.iter().copied() {
-                                                let item_9 = at(
-                                                    &queue_2,
-                                                    rw.fits(i64::checked_add(0, number_3))?,
-                                                )?;
-                                                items_17.push(item_9);
-                                            }
-                                            let results_2 = super::apply_body(
-                                                rw,
-                                                op,
-                                                &items_15,
-                                                &items_17,
-                                            )?;
-                                            let length_4 = rw.fits(i64::checked_mul(0, arity))?;
-                                            let items_18 = sublist(rw, &queue_2, arity, length_4)?;
-                                            let length_5 = inputs.len() as i64;
-                                            let items_19 = (0..list_length(length_5)?)
-                                                .collect::<Vec<i64>>();
-                                            let mut items_20 = Vec::new();
-                                            for number_4 in items_19.iter().copied() {
-                                                let item_10 = at(
-                                                    &queue_2,
-                                                    rw.fits(i64::checked_add(0, number_4))?,
-                                                )?;
-                                                items_20.push(item_10);
-                                            }
-                                            rw.op("scf.yield")
-                                                .operands(
-                                                    [&items_18[..], &items_20[..], &results_2[..]].concat(),
-                                                )
-                                                .finish()
-                                        },
-                                    )?;
-                                let done_2 = rw
-                                    .op("scf.for")
-                                    .attrs(annotation)
-                                    .operands(
-                                        [&[constant_5, constant_6, constant_7][..], &loaded_2[..]]
-                                            .concat(),
-                                    )
-                                    .region(region_2)
-                                    .result_list(
-                                        loaded_2.iter().map(|value| value.ty()).collect::<Vec<_>>(),
-                                    )?;
-                                let length_6 = outputs.len() as i64;
-                                for_each_number(
-                                    rw,
-                                    length_6,
-                                    |output_2| {
-                                        let items_21 = super::numbers_below(rw, 1)?;
-                                        let mut items_22 = Vec::new();
-                                        for number_5 in items_21.iter().copied() {
-                                            let operand_5 = rw
-                                                .fits(i64::checked_add(inputs.len() as i64, output_2))?;
-                                            let item_11 = at(
-                                                &done_2,
-                                                rw
-                                                    .fits(
-                                                        i64::checked_add(
-                                                            rw.fits(i64::checked_mul(number_5, arity))?,
-                                                            operand_5,
-                                                        ),
-                                                    )?,
-                                            )?;
-                                            let item_12 = at(&views, operand_5)?;
-                                            let addi_9 = index_sum(rw, rest, number_5)?;
-                                            let b_4 = rw
-                                                .fits(
-                                                    i64::checked_sub(
-                                                        number_5,
-                                                        rw.fits(i64::checked_rem(number_5, run))?,
-                                                    ),
-                                                )?;
-                                            let addi_10 = index_sum(rw, rest, b_4)?;
-                                            let lane_9 = rw.fits(i64::checked_rem(number_5, run))?;
-                                            let items_23 = coordinates_in_row(
-                                                rw,
-                                                addi_10,
-                                                lane_9,
-                                                &sizes,
-                                            )?;
-                                            let subscripts_in_view_4 = super::subscripts_in_view(
-                                                rw,
-                                                op,
-                                                operand_5,
-                                                addi_9,
-                                                &items_23,
-                                            )?;
-                                            rw.op("memref.store")
-                                                .operands(
-                                                    [&[item_11, item_12][..], &subscripts_in_view_4[..]]
-                                                        .concat(),
-                                                )
-                                                .finish()?;
-                                            items_22.push(number_5);
-                                        }
-                                        Ok(items_22)
-                                    },
-                                )
-                            },
-                        )?;
-                    }
-                    Ok(())
-                },
-            )?;
+                    super::subscripts_in_view(
+                        rw,
+                        op,
+                        operand,
+                        addi,
+                        &coordinates_in_row_result,
+                    )
+                };
+                let mut loaded = Vec::new();
+                for slot in 0..list_length(rw.fits(i64::checked_mul(length, arity))?)? {
+                    let fits = rw.fits(i64::checked_rem(slot, arity))?;
+                    let views_item = at(&views, fits)?;
+                    let fits = rw.fits(i64::checked_div(slot, arity))?;
+                    let argument = rw.fits(i64::checked_rem(slot, arity))?;
+                    let place_result = place(fits, argument)?;
+                    let fits = rw.fits(i64::checked_rem(slot, arity))?;
+                    let read_operand = super::read_operand(
+                        rw,
+                        op,
+                        fits,
+                        views_item,
+                        &place_result,
+                    )?;
+                    loaded.push(read_operand);
+                }
+                let constant = rw.index_constant(0)?;
+                let constant_2 = rw.index_constant(length)?;
+                let constant_3 = rw.index_constant(1)?;
+                let body = |arguments: Vec<Value<'r>>| {
+                    let ([lane], queue, []) = around(arguments)?;
+                    let addi = rw.build("arith.addi", &[first, lane], rw.ty("index")?)?;
+                    let coordinates_result = coordinates(rw, addi, &sizes)?;
+                    let sublist_result = sublist(rw, &queue, 0, arity)?;
+                    let results = super::apply_body(
+                        rw,
+                        op,
+                        &coordinates_result,
+                        &sublist_result,
+                    )?;
+                    let fits = rw.fits(i64::checked_sub(length, 1))?;
+                    let checked_mul = i64::checked_mul(fits, arity);
+                    let fits = rw.fits(checked_mul)?;
+                    let sublist_result = sublist(rw, &queue, arity, fits)?;
+                    let sublist_2 = sublist(rw, &queue, 0, inputs.len() as i64)?;
+                    let argument = [&sublist_result[..], &sublist_2[..], &results[..]]
+                        .concat();
+                    rw.op("scf.yield").operands(argument).finish()
+                };
+                let types = [
+                    &[rw.ty("index")?][..],
+                    &Vec::from_iter(loaded.iter().map(|value| value.ty()))[..],
+                ]
+                    .concat();
+                let region = rw.region(types, body)?;
+                let argument = [&[constant, constant_2, constant_3][..], &loaded[..]]
+                    .concat();
+                let types = Vec::from_iter(loaded.iter().map(|value| value.ty()));
+                let builder = rw.op("scf.for").attrs(annotation).operands(argument);
+                let done = builder.region(region).result_list(types)?;
+                let build = |output: i64| {
+                    let build = |lane: i64| {
+                        let checked_add = i64::checked_add(inputs.len() as i64, output);
+                        let operand = rw.fits(checked_add)?;
+                        let fits = rw.fits(i64::checked_mul(lane, arity))?;
+                        let checked_add = i64::checked_add(fits, operand);
+                        let fits = rw.fits(checked_add)?;
+                        let done_item = at(&done, fits)?;
+                        let views_item = at(&views, operand)?;
+                        let place_result = place(lane, operand)?;
+                        let argument = [&[done_item, views_item][..], &place_result[..]]
+                            .concat();
+                        rw.op("memref.store").operands(argument).finish()
+                    };
+                    for_each_number(rw, length, &build)
+                };
+                for_each_number(rw, outputs.len() as i64, &build)
+            };
+            let total = product(rw, &sizes)?;
+            let rhs = rw.constant_like("arith.constant", lanes, total)?;
+            let groups = rw.build("arith.divui", &[total, rhs], total.ty())?;
+            let body = |thread: Value<'r>, threads: Value<'r>| {
+                let body = |group: Value<'r>| {
+                    let rhs = rw.index_constant(lanes)?;
+                    let muli = rw.build("arith.muli", &[group, rhs], rw.ty("index")?)?;
+                    process(muli, lanes)
+                };
+                rolled_loop(rw, thread, groups, threads, &body)?;
+                if rw.fits(i64::checked_rem(steps, lanes))? != 0 {
+                    let rhs = rw.index_constant(lanes)?;
+                    let argument = &[groups, rhs];
+                    let muli = rw.build("arith.muli", argument, rw.ty("index")?)?;
+                    let argument = &[muli, thread];
+                    let rest = rw.build("arith.addi", argument, rw.ty("index")?)?;
+                    let predicate = rw.case(&ARITH_CMP_I_PREDICATE, "ult")?;
+                    let result_type = rest.ty().with_elem(rw.ty("i1")?)?;
+                    let builder = rw.op("arith.cmpi").attr("predicate", predicate);
+                    let cmpi = builder.build(&[rest, total], result_type)?;
+                    only_if(rw, cmpi, &|| process(rest, 1))?;
+                }
+                Ok(())
+            };
+            launch_threads(rw, groups, &body)?;
             rw.replace([])
         }
     }
 
-    /// The position in a row-major array of these sizes.
-    fn coordinates<'r>(
-        rw: &Rewriter<'r>,
-        flat: Value<'r>,
-        sizes: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(rw.fits(i64::checked_sub(sizes.len() as i64, 1))?)?)
-            .collect::<Vec<i64>>();
-        let mut inner = Vec::new();
-        for before in items.iter().copied() {
-            let axis = rw.fits(i64::checked_add(before, 1))?;
-            let start = rw.fits(i64::checked_add(axis, 1))?;
-            let length = rw
-                .fits(
-                    i64::checked_sub(rw.fits(i64::checked_sub(sizes.len() as i64, axis))?, 1),
-                )?;
-            let items_2 = sublist(rw, sizes, start, length)?;
-            let folded = product_v2(rw, &items_2)?;
-            let divui = rw
-                .op("arith.divui")
-                .operands([flat, folded])
-                .result(rw.ty("index")?)?;
-            let item = at(sizes, rw.fits(i64::checked_add(before, 1))?)?;
-            let remui = rw.op("arith.remui").operands([divui, item]).result(divui.ty())?;
-            inner.push(remui);
-        }
-        let length_2 = rw
-            .fits(i64::checked_sub(rw.fits(i64::checked_sub(sizes.len() as i64, 0))?, 1))?;
-        let items_3 = (0..list_length(length_2)?).collect::<Vec<i64>>();
-        let mut items_4 = Vec::new();
-        for number in items_3.iter().copied() {
-            let item_2 = at(sizes, rw.fits(i64::checked_add(1, number))?)?;
-            items_4.push(item_2);
-        }
-        let folded_2 = product_v2(rw, &items_4)?;
-        let divui_2 = rw
-            .op("arith.divui")
-            .operands([flat, folded_2])
-            .result(rw.ty("index")?)?;
-        let list = [&[divui_2][..], &inner[..]].concat();
-        let length_3 = sizes.len() as i64;
-        let items_5 = (0..list_length(length_3)?).collect::<Vec<i64>>();
-        let mut items_6 = Vec::new();
-        for number_2 in items_5.iter().copied() {
-            let item_3 = at(&list, rw.fits(i64::checked_add(0, number_2))?)?;
-            items_6.push(item_3);
-        }
-        Ok(items_6)
-    }
-
-    /// As `coordinates`, of `$flat + lane`, where both are known to lie in one row. Only the last axis gets the lane.
-    fn coordinates_in_row<'r>(
-        rw: &Rewriter<'r>,
-        flat: Value<'r>,
-        lane: i64,
-        sizes: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = coordinates(rw, flat, sizes)?;
-        let items_2 = (0..(sizes.len() as i64)).collect::<Vec<i64>>();
-        let mut items_3 = Vec::new();
-        for index in 0..(items_2.len() as i64) {
-            let index_2 = at(&items, index)?;
-            let axis = at(&items_2, index)?;
-            let b = rw
-                .fits(
-                    i64::checked_mul(
-                        rw
-                            .fits(
-                                i64::checked_div(
-                                    rw.fits(i64::checked_add(axis, 1))?,
-                                    sizes.len() as i64,
-                                ),
-                            )?,
-                        lane,
-                    ),
-                )?;
-            let addi = index_sum(rw, index_2, b)?;
-            items_3.push(addi);
-        }
-        Ok(items_3)
-    }
-
-    /// Builds something for each number below `length`.
-    fn for_each_number<'r>(
-        rw: &Rewriter<'r>,
-        length: i64,
-        build: impl Fn(i64) -> Outcome<Vec<i64>>,
-    ) -> Outcome<Vec<i64>> {
-        let items = super::numbers_below(rw, length)?;
-        let mut items_2 = Vec::new();
-        for number in items.iter().copied() {
-            let _items_3 = build(number)?;
-            items_2.push(number);
-        }
-        Ok(items_2)
-    }
-
-    /// Builds something for each number below `length`.
-    fn for_each_number_v2<'r>(
-        rw: &Rewriter<'r>,
-        length: i64,
-        build: impl Fn(i64) -> Outcome<()>,
-    ) -> Outcome<Vec<i64>> {
-        let items = super::numbers_below(rw, length)?;
-        let mut items_2 = Vec::new();
-        for number in items.iter().copied() {
-            build(number)?;
-            items_2.push(number);
-        }
-        Ok(items_2)
-    }
-
-    fn index_product<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: i64) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", b, a)?;
-        rw.op("arith.muli").operands([a, constant]).result(rw.ty("index")?)
-    }
-
-    fn index_sum<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: i64) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", b, a)?;
-        rw.op("arith.addi").operands([a, constant]).result(rw.ty("index")?)
-    }
-
-    /// Starts a block for each of `$jobs`, within limits. The body gets the numbers of its block and thread, and of blocks.
-    fn launch<'r>(
-        rw: &Rewriter<'r>,
-        jobs: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>, Value<'r>) -> Outcome<()>,
-    ) -> Outcome<()> {
-        let one = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let threads = rw.constant("arith.constant", 256, rw.ty("index")?)?;
-        let constant = rw.constant_like("arith.constant", 1048576, jobs)?;
-        let minui = rw.op("arith.minui").operands([jobs, constant]).result(jobs.ty())?;
-        let blocks = rw.op("arith.maxui").operands([minui, one]).result(minui.ty())?;
-        let region = rw
-            .region(
-                [
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                ],
-                |arguments| {
-                    let [ids, _ids_2, _ids_3, ids_4, _ids_5, _ids_6, _ids_7, _ids_8, _ids_9,
-                    _ids_10, _ids_11, _ids_12] = exactly(arguments)?;
-                    body(ids, ids_4, blocks)?;
-                    rw.op("gpu.terminator").finish()
-                },
-            )?;
-        rw.op("gpu.launch")
-            .segment([])
-            .segment([blocks])
-            .segment([one])
-            .segment([one])
-            .segment([threads])
-            .segment([one])
-            .segment([one])
-            .segment([])
-            .segment([])
-            .segment([])
-            .segment([])
-            .region(region)
-            .finish()
-    }
-
-    /// Starts a thread for each of `$count` items, within limits. The body gets the numbers of its thread, and of threads.
-    fn launch_threads<'r>(
-        rw: &Rewriter<'r>,
-        count: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<()>,
-    ) -> Outcome<()> {
-        let constant = rw.constant_like("arith.constant", 256, count)?;
-        let ceildivui = rw
-            .op("arith.ceildivui")
-            .operands([count, constant])
-            .result(count.ty())?;
-        launch(
-            rw,
-            ceildivui,
-            |block, thread, blocks| {
-                let constant_2 = rw.constant_like("arith.constant", 256, block)?;
-                let muli = rw
-                    .op("arith.muli")
-                    .operands([block, constant_2])
-                    .result(rw.ty("index")?)?;
-                let addi = rw
-                    .op("arith.addi")
-                    .operands([muli, thread])
-                    .result(rw.ty("index")?)?;
-                let constant_3 = rw.constant_like("arith.constant", 256, blocks)?;
-                let muli_2 = rw
-                    .op("arith.muli")
-                    .operands([blocks, constant_3])
-                    .result(rw.ty("index")?)?;
-                body(addi, muli_2)
-            },
-        )
-    }
-
-    fn list_length(length: i64) -> Outcome<i64> {
-        ensure(length <= 1048576, "a list would have more than 1048576 items")
-            .map(|()| length)
-    }
-
-    fn only_if<'r>(
-        rw: &Rewriter<'r>,
-        condition: Value<'r>,
-        body: impl Fn() -> Outcome<Vec<i64>>,
-    ) -> Outcome<()> {
-        let region = rw
-            .region(
-                [],
-                |_| {
-                    let _items = body()?;
-                    rw.op("scf.yield").finish()
-                },
-            )?;
-        rw.op("scf.if")
-            .operands([condition])
-            .region(region)
-            .region(rw.empty_region())
-            .finish()
-    }
-
-    fn product<'r>(rw: &Rewriter<'r>, sizes: &[Value<'r>]) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let mut total = constant;
-        for size in sizes.iter().copied() {
-            let so_far = total;
-            let muli = rw.op("arith.muli").operands([so_far, size]).result(so_far.ty())?;
-            total = muli;
-        }
-        Ok(total)
-    }
-
-    fn product_v2<'r>(rw: &Rewriter<'r>, sizes: &[Value<'r>]) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let mut folded = constant;
-        for size in sizes.iter().copied() {
-            let so_far = folded;
-            let muli = rw.op("arith.muli").operands([so_far, size]).result(so_far.ty())?;
-            folded = muli;
-        }
-        Ok(folded)
-    }
-
-    fn rolled_loop<'r>(
-        rw: &Rewriter<'r>,
-        from: Value<'r>,
-        to: Value<'r>,
-        step: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Vec<i64>>,
-    ) -> Outcome<()> {
-        let region = rw
-            .region(
-                [rw.ty("index")?],
-                |arguments| {
-                    let [position] = exactly(arguments)?;
-                    let _items = body(position)?;
-                    rw.op("scf.yield").finish()
-                },
-            )?;
-        rw.op("scf.for")
-            .attrs(
-                rw
-                    .attr(
-                        "{loop_annotation = #llvm.loop_annotation<unroll = <disable = true>>}",
-                    )?,
-            )
-            .operands([from, to, step])
-            .region(region)
-            .finish()
-    }
-
-    fn sublist<'r>(
-        rw: &Rewriter<'r>,
-        list: &[Value<'r>],
-        start: i64,
-        length: i64,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(length)?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for number in items.iter().copied() {
-            let item = at(list, rw.fits(i64::checked_add(start, number))?)?;
-            items_2.push(item);
-        }
-        Ok(items_2)
-    }
-
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "gpu_elementwise.haul",
-        lines: "Elementwise:13",
-    };
+    static ORIGIN: Origin = Origin::new("gpu_elementwise.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "launch-elementwise",
         summary: "Each thread takes as many neighbouring elements as fill one access. It loads them all, computes, and stores them all, so LLVM joins the accesses wherever it can prove their alignment.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Turns each linalg.generic on buffers into a GPU launch, unless its maps do more than pick loops.
 pub mod launch_linalg {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::gpu_reductions_fns::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -12,21 +13,9 @@ pub mod launch_linalg {
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
             set.add(NoElements);
-            super::launch_contractions::populate(
-                set,
-                &super::launch_contractions::Options::default(),
-                target,
-            );
-            super::launch_reductions::populate(
-                set,
-                &super::launch_reductions::Options::default(),
-                target,
-            );
-            super::launch_elementwise::populate(
-                set,
-                &super::launch_elementwise::Options::default(),
-                target,
-            );
+            super::launch_contractions::populate(set, &Default::default(), target);
+            super::launch_reductions::populate(set, &Default::default(), target);
+            super::launch_elementwise::populate(set, &Default::default(), target);
         });
     }
 
@@ -40,41 +29,31 @@ pub mod launch_linalg {
         fn rule(&self) -> Rule {
             Rule::new("NoElements", "linalg.generic").benefit(10).origin(&ORIGIN)
         }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["doc", "library_call"])?;
-            let _inputs = op.group(0, &[true, true])?;
-            let _outputs = op.group(1, &[true, true])?;
-            let [_item] = exactly(op.regions())?;
-            let [] = exactly(op.result_types())?;
+        fn rewrite<'r>(&self, generic: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            generic.lacks(&["doc", "library_call"])?;
+            let _inputs = generic.group(0, &[true, true])?;
+            let _outputs = generic.group(1, &[true, true])?;
+            let [_item] = exactly(generic.regions())?;
+            let [] = exactly(generic.result_types())?;
+            let holds = super::has_plain_loops(rw, generic)?;
+            ensure(holds, "`has_plain_loops(root)` does not hold")?;
+            let holds = row_count(rw, generic)? == 0 || row_length(rw, generic)? == 0;
             ensure(
-                super::has_plain_loops(rw, op)?,
-                "`has_plain_loops(root)` does not hold",
-            )?;
-            ensure(
-                super::steps_in(rw, op, &super::parallel_loops(rw, op)?)? == 0
-                    || super::steps_in(rw, op, &super::reduction_loops(rw, op)?)? == 0,
+                holds,
                 "`(row_count(root) == 0 || row_length(root) == 0)` does not hold",
             )?;
-            op.usual_types(&[])?;
+            generic.usual_types(&[])?;
             rw.replace([])
         }
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "gpu_kernels.haul",
-        lines: "NoElements:17",
-    };
+    static ORIGIN: Origin = Origin::new("gpu_kernels.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "launch-linalg",
         summary: "Turns each linalg.generic on buffers into a GPU launch, unless its maps do more than pick loops.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Turns each outermost scf.parallel into a GPU launch. Neighbouring threads take neighbouring steps of the last loop.
 pub mod launch_parallel_loops {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{gpu_threads_fns::*, structured_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -21,7 +22,7 @@ pub mod launch_parallel_loops {
     ///     (arith.ceildivui (arith.maxsi (arith.subi $high, $low), 0), $step));
     ///   launch_items(product($counts), |$flat|
     ///     ($body map($lows, $steps, coordinates($flat, $counts), |$low, $step, $number|
-    ///       index_sum($low, index_product($number, $step)))...))
+    ///       $low + $number * $step)...))
     /// };
     /// ```
     /// From `gpu_kernels.haul`.
@@ -36,274 +37,47 @@ pub mod launch_parallel_loops {
             let steps = op.group(2, &[true, true, true, true])?;
             let [] = exactly(op.group(3, &[true, true, true, true])?)?;
             let [body] = exactly(op.regions())?;
-            ensure(
-                !super::is_inside(rw, op, "scf.parallel")?
-                    && !super::is_inside(rw, op, "gpu.launch")?
-                    && !super::is_inside(rw, op, "gpu.module")?,
-                "`is_on_host(root)` does not hold",
-            )?;
+            ensure(is_on_host(rw, op)?, "`is_on_host(root)` does not hold")?;
             op.usual_types(&[])?;
             let mut counts = Vec::new();
             for index in 0..(lows.len() as i64) {
                 let low = at(&lows, index)?;
                 let high = at(&highs, index)?;
                 let step = at(&steps, index)?;
-                let subi = rw.op("arith.subi").operands([high, low]).result(high.ty())?;
-                let constant = rw.constant_like("arith.constant", 0, subi)?;
-                let maxsi = rw
-                    .op("arith.maxsi")
-                    .operands([subi, constant])
-                    .result(subi.ty())?;
-                let ceildivui = rw
-                    .op("arith.ceildivui")
-                    .operands([maxsi, step])
-                    .result(maxsi.ty())?;
+                let subi = rw.build("arith.subi", &[high, low], high.ty())?;
+                let rhs = rw.constant_like("arith.constant", 0, subi)?;
+                let maxsi = rw.build("arith.maxsi", &[subi, rhs], subi.ty())?;
+                let operands = &[maxsi, step];
+                let ceildivui = rw.build("arith.ceildivui", operands, maxsi.ty())?;
                 counts.push(ceildivui);
             }
-            let folded = product(rw, &counts)?;
-            launch_threads(
-                rw,
-                folded,
-                |thread, threads| {
-                    rolled_loop(
-                        rw,
-                        thread,
-                        folded,
-                        threads,
-                        |flat| {
-                            let items = coordinates(rw, flat, &counts)?;
-                            let mut items_2 = Vec::new();
-                            for index_2 in 0..(lows.len() as i64) {
-                                let low_2 = at(&lows, index_2)?;
-                                let step_2 = at(&steps, index_2)?;
-                                let number = at(&items, index_2)?;
-                                let muli = rw
-                                    .op("arith.muli")
-                                    .operands([number, step_2])
-                                    .result(rw.ty("index")?)?;
-                                let addi = rw
-                                    .op("arith.addi")
-                                    .operands([low_2, muli])
-                                    .result(rw.ty("index")?)?;
-                                items_2.push(addi);
-                            }
-                            rw.inline(body, &items_2)
-                        },
-                    )
-                },
-            )?;
+            let count = product(rw, &counts)?;
+            let launch_items_body = |flat: Value<'r>| {
+                let coordinates_result = coordinates(rw, flat, &counts)?;
+                let mut addi_list = Vec::new();
+                for index in 0..(lows.len() as i64) {
+                    let low = at(&lows, index)?;
+                    let step = at(&steps, index)?;
+                    let number = at(&coordinates_result, index)?;
+                    let muli = rw.build("arith.muli", &[number, step], rw.ty("index")?)?;
+                    let addi = rw.build("arith.addi", &[low, muli], rw.ty("index")?)?;
+                    addi_list.push(addi);
+                }
+                let _yielded = rw.inline(body, &addi_list)?;
+                Ok(())
+            };
+            launch_items(rw, count, &launch_items_body)?;
             rw.replace([])
         }
     }
 
-    /// The position in a row-major array of these sizes.
-    fn coordinates<'r>(
-        rw: &Rewriter<'r>,
-        flat: Value<'r>,
-        sizes: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(rw.fits(i64::checked_sub(sizes.len() as i64, 1))?)?)
-            .collect::<Vec<i64>>();
-        let mut inner = Vec::new();
-        for before in items.iter().copied() {
-            let axis = rw.fits(i64::checked_add(before, 1))?;
-            let start = rw.fits(i64::checked_add(axis, 1))?;
-            let length = rw
-                .fits(
-                    i64::checked_sub(rw.fits(i64::checked_sub(sizes.len() as i64, axis))?, 1),
-                )?;
-            let items_2 = sublist(rw, sizes, start, length)?;
-            let folded = product(rw, &items_2)?;
-            let divui = rw
-                .op("arith.divui")
-                .operands([flat, folded])
-                .result(rw.ty("index")?)?;
-            let item = at(sizes, rw.fits(i64::checked_add(before, 1))?)?;
-            let remui = rw.op("arith.remui").operands([divui, item]).result(divui.ty())?;
-            inner.push(remui);
-        }
-        let length_2 = rw
-            .fits(i64::checked_sub(rw.fits(i64::checked_sub(sizes.len() as i64, 0))?, 1))?;
-        let items_3 = (0..list_length(length_2)?).collect::<Vec<i64>>();
-        let mut items_4 = Vec::new();
-        for number in items_3.iter().copied() {
-            let item_2 = at(sizes, rw.fits(i64::checked_add(1, number))?)?;
-            items_4.push(item_2);
-        }
-        let folded_2 = product(rw, &items_4)?;
-        let divui_2 = rw
-            .op("arith.divui")
-            .operands([flat, folded_2])
-            .result(rw.ty("index")?)?;
-        let list = [&[divui_2][..], &inner[..]].concat();
-        let length_3 = sizes.len() as i64;
-        let items_5 = (0..list_length(length_3)?).collect::<Vec<i64>>();
-        let mut items_6 = Vec::new();
-        for number_2 in items_5.iter().copied() {
-            let item_3 = at(&list, rw.fits(i64::checked_add(0, number_2))?)?;
-            items_6.push(item_3);
-        }
-        Ok(items_6)
-    }
-
-    /// Starts a block for each of `$jobs`, within limits. The body gets the numbers of its block and thread, and of blocks.
-    fn launch<'r>(
-        rw: &Rewriter<'r>,
-        jobs: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>, Value<'r>) -> Outcome<()>,
-    ) -> Outcome<()> {
-        let one = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let threads = rw.constant("arith.constant", 256, rw.ty("index")?)?;
-        let constant = rw.constant_like("arith.constant", 1048576, jobs)?;
-        let minui = rw.op("arith.minui").operands([jobs, constant]).result(jobs.ty())?;
-        let blocks = rw.op("arith.maxui").operands([minui, one]).result(minui.ty())?;
-        let region = rw
-            .region(
-                [
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                ],
-                |arguments| {
-                    let [ids, _ids_2, _ids_3, ids_4, _ids_5, _ids_6, _ids_7, _ids_8, _ids_9,
-                    _ids_10, _ids_11, _ids_12] = exactly(arguments)?;
-                    body(ids, ids_4, blocks)?;
-                    rw.op("gpu.terminator").finish()
-                },
-            )?;
-        rw.op("gpu.launch")
-            .segment([])
-            .segment([blocks])
-            .segment([one])
-            .segment([one])
-            .segment([threads])
-            .segment([one])
-            .segment([one])
-            .segment([])
-            .segment([])
-            .segment([])
-            .segment([])
-            .region(region)
-            .finish()
-    }
-
-    /// Starts a thread for each of `$count` items, within limits. The body gets the numbers of its thread, and of threads.
-    fn launch_threads<'r>(
-        rw: &Rewriter<'r>,
-        count: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<()>,
-    ) -> Outcome<()> {
-        let constant = rw.constant_like("arith.constant", 256, count)?;
-        let ceildivui = rw
-            .op("arith.ceildivui")
-            .operands([count, constant])
-            .result(count.ty())?;
-        launch(
-            rw,
-            ceildivui,
-            |block, thread, blocks| {
-                let constant_2 = rw.constant_like("arith.constant", 256, block)?;
-                let muli = rw
-                    .op("arith.muli")
-                    .operands([block, constant_2])
-                    .result(rw.ty("index")?)?;
-                let addi = rw
-                    .op("arith.addi")
-                    .operands([muli, thread])
-                    .result(rw.ty("index")?)?;
-                let constant_3 = rw.constant_like("arith.constant", 256, blocks)?;
-                let muli_2 = rw
-                    .op("arith.muli")
-                    .operands([blocks, constant_3])
-                    .result(rw.ty("index")?)?;
-                body(addi, muli_2)
-            },
-        )
-    }
-
-    fn list_length(length: i64) -> Outcome<i64> {
-        ensure(length <= 1048576, "a list would have more than 1048576 items")
-            .map(|()| length)
-    }
-
-    fn product<'r>(rw: &Rewriter<'r>, sizes: &[Value<'r>]) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let mut folded = constant;
-        for size in sizes.iter().copied() {
-            let so_far = folded;
-            let muli = rw.op("arith.muli").operands([so_far, size]).result(so_far.ty())?;
-            folded = muli;
-        }
-        Ok(folded)
-    }
-
-    fn rolled_loop<'r>(
-        rw: &Rewriter<'r>,
-        from: Value<'r>,
-        to: Value<'r>,
-        step: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<()> {
-        let region = rw
-            .region(
-                [rw.ty("index")?],
-                |arguments| {
-                    let [position] = exactly(arguments)?;
-                    let _yielded = body(position)?;
-                    rw.op("scf.yield").finish()
-                },
-            )?;
-        rw.op("scf.for")
-            .attrs(
-                rw
-                    .attr(
-                        "{loop_annotation = #llvm.loop_annotation<unroll = <disable = true>>}",
-                    )?,
-            )
-            .operands([from, to, step])
-            .region(region)
-            .finish()
-    }
-
-    fn sublist<'r>(
-        rw: &Rewriter<'r>,
-        list: &[Value<'r>],
-        start: i64,
-        length: i64,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(length)?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for number in items.iter().copied() {
-            let item = at(list, rw.fits(i64::checked_add(start, number))?)?;
-            items_2.push(item);
-        }
-        Ok(items_2)
-    }
-
-    static ORIGIN: Origin = Origin {
-        file: "gpu_kernels.haul",
-        lines: "Launch:29",
-    };
+    static ORIGIN: Origin = Origin::new("gpu_kernels.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "launch-parallel-loops",
         summary: "Turns each outermost scf.parallel into a GPU launch. Neighbouring threads take neighbouring steps of the last loop.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Shares each row among a warp, a block or several blocks where that pays and the body allows any order.
 pub mod launch_reductions {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{gpu_reductions_fns::*, gpu_threads_fns::*, structured_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -24,7 +25,7 @@ pub mod launch_reductions {
     ///   let [rows, length, loops] = [row_count(root), row_length(root), reduction_loops(root)];
     ///   let [$row_sizes, $sizes] = [sizes_of_loops(root, parallel_loops(root)), sizes_of_loops(root, loops)];
     ///   let widest = AccessBits / widest_element($inputs);
-    ///   let fills_accesses = length >= widest * ThreadsPerWarp && steps_in(root, [at(loops, len(loops) - 1)]) % widest == 0;
+    ///   let fills_accesses = length >= widest * ThreadsPerWarp && steps_in(root, [loops[len(loops) - 1]]) % widest == 0;
     ///   let lanes = if fills_accesses && is_cheap_to_unroll(root) { widest } else { 1 };
     ///   let team =
     ///     if length >= LongRow && (length != UnknownSteps || rows < ManyRows) { ThreadsPerBlock } else { ThreadsPerWarp };
@@ -32,27 +33,29 @@ pub mod launch_reductions {
     ///
     ///   let $rows = product($row_sizes);
     ///   let $chunks = (arith.divui product($sizes), lanes);
-    ///   let $add = |$row, $chunk, $totals| {
-    ///     let $indices = |lane|
-    ///       indices_in_row(root, $row, $row_sizes, coordinates_in_row(index_product($chunk, lanes), lane, $sizes));
+    ///   let $add = |$row: value, $chunk: value, $totals: [value]| -> [value] {
+    ///     let $indices = |lane: int| -> [value] {
+    ///       indices_in_row(root, $row, $row_sizes, coordinates_in_row($chunk * lanes, lane, $sizes))
+    ///     };
     ///     let $loaded = map(range(lanes * len($inputs)), |slot|
     ///       operand_at(root, $inputs, slot % len($inputs), $indices(slot / len($inputs))));
     ///     fold(range(lanes), $totals, |$so_far, lane|
     ///       apply_body(root, $indices(lane), [sublist($loaded, lane * len($inputs), len($inputs))..., $so_far...]))
     ///   };
-    ///   let $finish = |$row, $totals|
-    ///     update_row(root, $inputs, $outputs, $row, $row_sizes, |$old| combine(root, $old, $totals));
+    ///   let $finish = |$row: value, $totals: [value]| -> () {
+    ///     update_row(root, $inputs, $outputs, $row, $row_sizes, |$old| combine(root, $old, $totals))
+    ///   };
     ///   if length < 2 * ShortestPart || rows == 0 || rows > EnoughParts / 2 {
     ///     launch_teams(root, team, $rows, 1:index, $chunks, lanes, sums, $add, $finish);
     ///   } else {
     ///     let $parts = (arith.maxui (arith.minui (arith.divui product($sizes), ShortestPart), EnoughParts / rows), 1);
     ///     let $partials = map($outputs, |$output| (memref.alloc [], []):buffer_type(elem($output), [EnoughParts], 0));
     ///     launch_teams(root, team, $rows, $parts, $chunks, lanes, sums, $add, |$job, $totals|
-    ///       for_each_number(len($outputs), |output| (memref.store at($totals, output), at($partials, output), $job)));
+    ///       for_each_number(len($outputs), |output| (memref.store $totals[output], $partials[output], $job)));
     ///     launch_teams(root, ThreadsPerWarp, $rows, 1:index, $parts, 1, long_sums(root, EnoughParts / ThreadsPerWarp),
     ///       |$row, $part, $totals|
     ///         combine(root, $totals,
-    ///           map($partials, |$array| (memref.load $array, index_sum(index_product($row, $parts), $part)):elem($array))),
+    ///           map($partials, |$array| (memref.load $array, $row * $parts + $part):elem($array))),
     ///       $finish);
     ///   }
     /// };
@@ -72,52 +75,37 @@ pub mod launch_reductions {
             let outputs = op.group(1, &[true, true])?;
             let [_item] = exactly(op.regions())?;
             let [] = exactly(op.result_types())?;
-            ensure(
-                !super::is_inside(rw, op, "scf.parallel")?
-                    && !super::is_inside(rw, op, "gpu.launch")?
-                    && !super::is_inside(rw, op, "gpu.module")?,
-                "`is_on_host(root)` does not hold",
-            )?;
-            ensure(
-                super::has_plain_loops(rw, op)?,
-                "`has_plain_loops(root)` does not hold",
-            )?;
-            ensure(
-                super::steps_in(rw, op, &super::reduction_loops(rw, op)?)? >= 32,
-                "`row_length(root) >= ThreadsPerWarp` does not hold",
-            )?;
-            ensure(super::has_combiners(rw, op)?, "`has_combiners(root)` does not hold")?;
-            let chosen = if super::steps_in(rw, op, &super::parallel_loops(rw, op)?)? < 16384
-            {
+            ensure(is_on_host(rw, op)?, "`is_on_host(root)` does not hold")?;
+            let holds = super::has_plain_loops(rw, op)?;
+            ensure(holds, "`has_plain_loops(root)` does not hold")?;
+            let holds = row_length(rw, op)? >= 32;
+            ensure(holds, "`row_length(root) >= ThreadsPerWarp` does not hold")?;
+            let holds = super::has_combiners(rw, op)?;
+            ensure(holds, "`has_combiners(root)` does not hold")?;
+            let chosen = if row_count(rw, op)? < 16384 {
                 true
             } else {
-                let items = (0..(inputs.len() as i64)).collect::<Vec<i64>>();
-                let mut items_2 = Vec::new();
-                for input in items.iter().copied() {
-                    items_2.push(super::reduces_along_rows(rw, op, input)?);
+                let mut items = Vec::new();
+                for input in 0..(inputs.len() as i64) {
+                    items.push(super::reduces_along_rows(rw, op, input)?);
                 }
-                items_2.contains(&true)
+                items.contains(&true)
             };
             ensure(
                 chosen,
                 "`(row_count(root) < ManyRows || any(range(len($inputs)), |input| reduces_along_rows(root, input)))` does not hold",
             )?;
             op.usual_types(&[])?;
-            let rows = super::steps_in(rw, op, &super::parallel_loops(rw, op)?)?;
-            let length = super::steps_in(rw, op, &super::reduction_loops(rw, op)?)?;
+            let rows = row_count(rw, op)?;
+            let length = row_length(rw, op)?;
             let loops = super::reduction_loops(rw, op)?;
-            let row_sizes = super::sizes_of_loops(rw, op, &super::parallel_loops(rw, op)?)?;
+            let parallel_loops = &super::parallel_loops(rw, op)?;
+            let row_sizes = super::sizes_of_loops(rw, op, parallel_loops)?;
             let sizes = super::sizes_of_loops(rw, op, &loops)?;
-            let widest = rw
-                .fits(
-                    i64::checked_div(
-                        128,
-                        super::widest_element(
-                            rw,
-                            &inputs.iter().map(|value| value.ty()).collect::<Vec<_>>(),
-                        )?,
-                    ),
-                )?;
+            let from_iter = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
+            let widest_element = super::widest_element(rw, from_iter)?;
+            let checked_div = i64::checked_div(128, widest_element);
+            let widest = rw.fits(checked_div)?;
             let fills_accesses = length >= rw.fits(i64::checked_mul(widest, 32))?
                 && rw
                     .fits(
@@ -135,34 +123,7 @@ pub mod launch_reductions {
                             widest,
                         ),
                     )? == 0;
-            let lanes = if fills_accesses
-                && (super::count_ops(rw, op)? <= 200
-                    && !super::contains_any(
-                        rw,
-                        op,
-                        &[
-                            "math.sinh",
-                            "math.cosh",
-                            "math.asin",
-                            "math.asinh",
-                            "math.acos",
-                            "math.acosh",
-                            "math.atanh",
-                            "math.atan2",
-                            "math.sin",
-                            "math.cos",
-                            "math.sincos",
-                            "math.tan",
-                            "math.powf",
-                            "math.fpowi",
-                            "arith.remf",
-                            "func.call",
-                            "scf.for",
-                            "scf.while",
-                            "scf.parallel",
-                        ],
-                    )?)
-            {
+            let lanes = if fills_accesses && is_cheap_to_unroll(rw, op)? {
                 widest
             } else {
                 1
@@ -174,136 +135,94 @@ pub mod launch_reductions {
             } else {
                 32
             };
-            let terms = rw.fits(i64::checked_div(length, team))?;
-            let sums = long_sums(rw, op, terms)?;
+            let sums = long_sums(rw, op, rw.fits(i64::checked_div(length, team))?)?;
             let rows_2 = product(rw, &row_sizes)?;
-            let folded = product_v2(rw, &sizes)?;
-            let constant = rw.constant_like("arith.constant", lanes, folded)?;
-            let chunks = rw
-                .op("arith.divui")
-                .operands([folded, constant])
-                .result(folded.ty())?;
+            let lhs = product(rw, &sizes)?;
+            let rhs = rw.constant_like("arith.constant", lanes, lhs)?;
+            let chunks = rw.build("arith.divui", &[lhs, rhs], lhs.ty())?;
+            let add = |
+                row: Value<'r>,
+                chunk: Value<'r>,
+                totals: &[Value<'r>],
+            | -> Outcome<Vec<Value<'r>>> {
+                let indices = |lane: i64| -> Outcome<Vec<Value<'r>>> {
+                    let rhs = rw.index_constant(lanes)?;
+                    let muli = rw.build("arith.muli", &[chunk, rhs], rw.ty("index")?)?;
+                    let position = coordinates_in_row(rw, muli, lane, &sizes)?;
+                    indices_in_row(rw, op, row, &row_sizes, &position)
+                };
+                let mut loaded = Vec::new();
+                for slot in 0..list_length(
+                    rw.fits(i64::checked_mul(lanes, inputs.len() as i64))?,
+                )? {
+                    let fits = rw.fits(i64::checked_div(slot, inputs.len() as i64))?;
+                    let operand_at_indices = indices(fits)?;
+                    let fits = rw.fits(i64::checked_rem(slot, inputs.len() as i64))?;
+                    let argument = &operand_at_indices;
+                    let operand_at_result = operand_at(rw, op, &inputs, fits, argument)?;
+                    loaded.push(operand_at_result);
+                }
+                let mut so_far = totals.to_vec();
+                for lane in 0..list_length(lanes)? {
+                    let indices_result = indices(lane)?;
+                    let fits = rw.fits(i64::checked_mul(lane, inputs.len() as i64))?;
+                    let sublist_result = sublist(rw, &loaded, fits, inputs.len() as i64)?;
+                    so_far = super::apply_body(
+                        rw,
+                        op,
+                        &indices_result,
+                        &[&sublist_result[..], &so_far[..]].concat(),
+                    )?;
+                }
+                Ok(so_far)
+            };
+            let finish = |row: Value<'r>, totals: &[Value<'r>]| -> Outcome<()> {
+                let update = |old: &[Value<'r>]| super::combine(rw, op, old, totals);
+                update_row(rw, op, &inputs, &outputs, row, &row_sizes, &update)
+            };
             if length < 32768 || rows == 0 || rows > 512 {
-                let constant_2 = rw.constant("arith.constant", 1, rw.ty("index")?)?;
+                let launch_teams_parts = rw.index_constant(1)?;
                 launch_teams(
                     rw,
                     op,
                     team,
                     rows_2,
-                    constant_2,
+                    launch_teams_parts,
                     chunks,
                     lanes,
                     &sums,
-                    |row, chunk, totals| {
-                        let items_3 = (0..list_length(
-                            rw.fits(i64::checked_mul(lanes, inputs.len() as i64))?,
-                        )?)
-                            .collect::<Vec<i64>>();
-                        let mut loaded = Vec::new();
-                        for slot in items_3.iter().copied() {
-                            let lane = rw.fits(i64::checked_div(slot, inputs.len() as i64))?;
-                            let muli = index_product(rw, chunk, lanes)?;
-                            let items_4 = coordinates_in_row(rw, muli, lane, &sizes)?;
-                            let items_5 = coordinates(rw, row, &row_sizes)?;
-                            let in_loop_order = super::in_loop_order(
-                                rw,
-                                &[
-                                    &super::parallel_loops(rw, op)?[..],
-                                    &super::reduction_loops(rw, op)?[..],
-                                ]
-                                    .concat(),
-                                &[&items_5[..], &items_4[..]].concat(),
-                            )?;
-                            let operand = rw
-                                .fits(i64::checked_rem(slot, inputs.len() as i64))?;
-                            let item_2 = at(&inputs, operand)?;
-                            let subscripts = super::subscripts(
-                                rw,
-                                op,
-                                operand,
-                                &in_loop_order,
-                            )?;
-                            let read_operand = super::read_operand(
-                                rw,
-                                op,
-                                operand,
-                                item_2,
-                                &subscripts,
-                            )?;
-                            loaded.push(read_operand);
-                        }
-                        let mut folded_2 = totals.to_vec();
-                        for lane_2 in 0..list_length(lanes)? {
-                            let so_far = folded_2;
-                            let muli_2 = index_product(rw, chunk, lanes)?;
-                            let items_6 = coordinates_in_row(rw, muli_2, lane_2, &sizes)?;
-                            let items_7 = coordinates(rw, row, &row_sizes)?;
-                            let in_loop_order_2 = super::in_loop_order(
-                                rw,
-                                &[
-                                    &super::parallel_loops(rw, op)?[..],
-                                    &super::reduction_loops(rw, op)?[..],
-                                ]
-                                    .concat(),
-                                &[&items_7[..], &items_6[..]].concat(),
-                            )?;
-                            let start = rw
-                                .fits(i64::checked_mul(lane_2, inputs.len() as i64))?;
-                            let length_2 = inputs.len() as i64;
-                            let items_8 = sublist(rw, &loaded, start, length_2)?;
-                            let apply_body = super::apply_body(
-                                rw,
-                                op,
-                                &in_loop_order_2,
-                                &[&items_8[..], &so_far[..]].concat(),
-                            )?;
-                            folded_2 = apply_body.clone();
-                        }
-                        Ok(folded_2)
-                    },
-                    |row_2, totals_2| {
-                        update_row(
-                            rw,
-                            op,
-                            &inputs,
-                            &outputs,
-                            row_2,
-                            &row_sizes,
-                            |old| { super::combine(rw, op, old, totals_2) },
-                        )
-                    },
+                    &add,
+                    &finish,
                 )?;
             } else {
-                let folded_3 = product_v2(rw, &sizes)?;
-                let constant_3 = rw.constant_like("arith.constant", 16384, folded_3)?;
-                let divui = rw
-                    .op("arith.divui")
-                    .operands([folded_3, constant_3])
-                    .result(folded_3.ty())?;
-                let constant_4 = rw
-                    .constant_like(
-                        "arith.constant",
-                        rw.fits(i64::checked_div(1024, rows))?,
-                        divui,
-                    )?;
-                let minui = rw
-                    .op("arith.minui")
-                    .operands([divui, constant_4])
-                    .result(divui.ty())?;
-                let constant_5 = rw.constant_like("arith.constant", 1, minui)?;
-                let parts = rw
-                    .op("arith.maxui")
-                    .operands([minui, constant_5])
-                    .result(minui.ty())?;
+                let lhs = product(rw, &sizes)?;
+                let rhs = rw.constant_like("arith.constant", 16384, lhs)?;
+                let divui = rw.build("arith.divui", &[lhs, rhs], lhs.ty())?;
+                let fits = rw.fits(i64::checked_div(1024, rows))?;
+                let rhs = rw.constant_like("arith.constant", fits, divui)?;
+                let minui = rw.build("arith.minui", &[divui, rhs], divui.ty())?;
+                let rhs = rw.constant_like("arith.constant", 1, minui)?;
+                let parts = rw.build("arith.maxui", &[minui, rhs], minui.ty())?;
                 let mut partials = Vec::new();
                 for output in outputs.iter().copied() {
-                    let alloc = rw
-                        .op("memref.alloc")
-                        .segment([])
-                        .segment([])
-                        .result(super::buffer_type(rw, output.ty().elem(), &[1024], 0)?)?;
+                    let result_type = super::buffer_type(
+                        rw,
+                        output.ty().elem(),
+                        &[1024],
+                        0,
+                    )?;
+                    let builder = rw.op("memref.alloc").segment([]).segment([]);
+                    let alloc = builder.result(result_type)?;
                     partials.push(alloc);
                 }
+                let launch_teams_finish = |job: Value<'r>, totals: &[Value<'r>]| {
+                    let build = |output: i64| {
+                        let value = at(totals, output)?;
+                        let memref = at(&partials, output)?;
+                        rw.op("memref.store").operands([value, memref, job]).finish()
+                    };
+                    for_each_number(rw, outputs.len() as i64, &build)
+                };
                 launch_teams(
                     rw,
                     op,
@@ -313,303 +232,37 @@ pub mod launch_reductions {
                     chunks,
                     lanes,
                     &sums,
-                    |row_3, chunk_2, totals_3| {
-                        let items_10 = (0..list_length(
-                            rw.fits(i64::checked_mul(lanes, inputs.len() as i64))?,
-                        )?)
-                            .collect::<Vec<i64>>();
-                        let mut loaded_2 = Vec::new();
-                        for slot_2 in items_10.iter().copied() {
-                            let lane_3 = rw
-                                .fits(i64::checked_div(slot_2, inputs.len() as i64))?;
-                            let muli_3 = index_product(rw, chunk_2, lanes)?;
-                            let items_11 = coordinates_in_row(rw, muli_3, lane_3, &sizes)?;
-                            let items_12 = coordinates(rw, row_3, &row_sizes)?;
-                            let in_loop_order_3 = super::in_loop_order(
-                                rw,
-                                &[
-                                    &super::parallel_loops(rw, op)?[..],
-                                    &super::reduction_loops(rw, op)?[..],
-                                ]
-                                    .concat(),
-                                &[&items_12[..], &items_11[..]].concat(),
-                            )?;
-                            let operand_2 = rw
-                                .fits(i64::checked_rem(slot_2, inputs.len() as i64))?;
-                            let item_3 = at(&inputs, operand_2)?;
-                            let subscripts_2 = super::subscripts(
-                                rw,
-                                op,
-                                operand_2,
-                                &in_loop_order_3,
-                            )?;
-                            let read_operand_2 = super::read_operand(
-                                rw,
-                                op,
-                                operand_2,
-                                item_3,
-                                &subscripts_2,
-                            )?;
-                            loaded_2.push(read_operand_2);
-                        }
-                        let mut folded_4 = totals_3.to_vec();
-                        for lane_4 in 0..list_length(lanes)? {
-                            let so_far_2 = folded_4;
-                            let muli_4 = index_product(rw, chunk_2, lanes)?;
-                            let items_13 = coordinates_in_row(rw, muli_4, lane_4, &sizes)?;
-                            let items_14 = coordinates(rw, row_3, &row_sizes)?;
-                            let in_loop_order_4 = super::in_loop_order(
-                                rw,
-                                &[
-                                    &super::parallel_loops(rw, op)?[..],
-                                    &super::reduction_loops(rw, op)?[..],
-                                ]
-                                    .concat(),
-                                &[&items_14[..], &items_13[..]].concat(),
-                            )?;
-                            let start_2 = rw
-                                .fits(i64::checked_mul(lane_4, inputs.len() as i64))?;
-                            let length_3 = inputs.len() as i64;
-                            let items_15 = sublist(rw, &loaded_2, start_2, length_3)?;
-                            let apply_body_2 = super::apply_body(
-                                rw,
-                                op,
-                                &in_loop_order_4,
-                                &[&items_15[..], &so_far_2[..]].concat(),
-                            )?;
-                            folded_4 = apply_body_2.clone();
-                        }
-                        Ok(folded_4)
-                    },
-                    |job, totals_4| {
-                        let length_4 = outputs.len() as i64;
-                        for_each_number(
-                            rw,
-                            length_4,
-                            |output_2| {
-                                let item_4 = at(totals_4, output_2)?;
-                                let item_5 = at(&partials, output_2)?;
-                                rw.op("memref.store")
-                                    .operands([item_4, item_5, job])
-                                    .finish()
-                            },
-                        )
-                    },
+                    &add,
+                    &launch_teams_finish,
                 )?;
-                let constant_6 = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-                let mut kept = vec![];
-                for output_3 in super::summed_outputs(rw, op)? {
-                    let so_far_3 = kept;
-                    kept = if false {
-                        [&so_far_3[..], &[output_3][..]].concat()
-                    } else {
-                        so_far_3.clone()
-                    };
-                }
-                let jobs = rw
-                    .op("arith.muli")
-                    .operands([rows_2, constant_6])
-                    .result(rw.ty("index")?)?;
-                let constant_7 = rw.constant_like("arith.constant", 8, jobs)?;
-                let ceildivui = rw
-                    .op("arith.ceildivui")
-                    .operands([jobs, constant_7])
-                    .result(jobs.ty())?;
-                launch(
+                let launch_teams_parts = rw.index_constant(1)?;
+                let launch_teams_add = |
+                    row: Value<'r>,
+                    part: Value<'r>,
+                    totals: &[Value<'r>]|
+                {
+                    let mut load_list = Vec::new();
+                    for array in partials.iter().copied() {
+                        let muli = rw.build("arith.muli", &[row, parts], rw.ty("index")?)?;
+                        let operands = &[muli, part];
+                        let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                        let operands = &[array, addi];
+                        let load = rw.build("memref.load", operands, array.ty().elem())?;
+                        load_list.push(load);
+                    }
+                    super::combine(rw, op, totals, &load_list)
+                };
+                launch_teams(
                     rw,
-                    ceildivui,
-                    |block, thread, blocks| {
-                        let constant_8 = rw.constant_like("arith.constant", 8, block)?;
-                        let muli_5 = rw
-                            .op("arith.muli")
-                            .operands([block, constant_8])
-                            .result(rw.ty("index")?)?;
-                        let constant_9 = rw.constant_like("arith.constant", 8, blocks)?;
-                        let muli_6 = rw
-                            .op("arith.muli")
-                            .operands([blocks, constant_9])
-                            .result(rw.ty("index")?)?;
-                        rolled_loop(
-                            rw,
-                            muli_5,
-                            jobs,
-                            muli_6,
-                            |first_job| {
-                                let constant_10 = rw
-                                    .constant_like("arith.constant", 32, thread)?;
-                                let divui_2 = rw
-                                    .op("arith.divui")
-                                    .operands([thread, constant_10])
-                                    .result(thread.ty())?;
-                                let job_2 = rw
-                                    .op("arith.addi")
-                                    .operands([first_job, divui_2])
-                                    .result(rw.ty("index")?)?;
-                                let constant_11 = rw
-                                    .constant_like("arith.constant", 32, thread)?;
-                                let member = rw
-                                    .op("arith.remui")
-                                    .operands([thread, constant_11])
-                                    .result(thread.ty())?;
-                                let has_job = rw
-                                    .op("arith.cmpi")
-                                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-                                    .operands([job_2, jobs])
-                                    .result(job_2.ty().with_elem(rw.ty("i1")?)?)?;
-                                let remui = rw
-                                    .op("arith.remui")
-                                    .operands([job_2, constant_6])
-                                    .result(job_2.ty())?;
-                                let constant_12 = rw
-                                    .constant_like("arith.constant", 32, remui)?;
-                                let muli_7 = rw
-                                    .op("arith.muli")
-                                    .operands([remui, constant_12])
-                                    .result(rw.ty("index")?)?;
-                                let start_3 = rw
-                                    .op("arith.addi")
-                                    .operands([muli_7, member])
-                                    .result(rw.ty("index")?)?;
-                                let constant_13 = rw
-                                    .constant_like("arith.constant", 0, parts)?;
-                                let select = rw
-                                    .op("arith.select")
-                                    .operands([has_job, parts, constant_13])
-                                    .result(parts.ty())?;
-                                let constant_14 = rw
-                                    .constant_like("arith.constant", 32, constant_6)?;
-                                let muli_8 = rw
-                                    .op("arith.muli")
-                                    .operands([constant_6, constant_14])
-                                    .result(rw.ty("index")?)?;
-                                let neutral_elements = super::neutral_elements(rw, op)?;
-                                let stride = if (kept.len() as i64) > 0 {
-                                    let constant_15 = rw
-                                        .constant_like("arith.constant", 128, muli_8)?;
-                                    rw.op("arith.muli")
-                                        .operands([muli_8, constant_15])
-                                        .result(rw.ty("index")?)?
-                                } else {
-                                    rw.constant(
-                                        "arith.constant",
-                                        1152921504606846976_i64,
-                                        rw.ty("index")?,
-                                    )?
-                                };
-                                let first_state = super::first_state(
-                                    rw,
-                                    &kept,
-                                    &neutral_elements,
-                                )?;
-                                let last = carrying_loop(
-                                    rw,
-                                    start_3,
-                                    select,
-                                    stride,
-                                    &first_state,
-                                    |start_4, state| {
-                                        let addi = rw
-                                            .op("arith.addi")
-                                            .operands([start_4, stride])
-                                            .result(rw.ty("index")?)?;
-                                        let end = rw
-                                            .op("arith.minui")
-                                            .operands([addi, select])
-                                            .result(addi.ty())?;
-                                        let start_of_block = super::start_of_block(
-                                            rw,
-                                            &kept,
-                                            state,
-                                        )?;
-                                        let for_ = carrying_loop_v3(
-                                            rw,
-                                            start_4,
-                                            end,
-                                            muli_8,
-                                            &start_of_block,
-                                            |position, so_far_4| {
-                                                let divui_3 = rw
-                                                    .op("arith.divui")
-                                                    .operands([job_2, constant_6])
-                                                    .result(job_2.ty())?;
-                                                let mut items_17 = Vec::new();
-                                                for array in partials.iter().copied() {
-                                                    let muli_10 = rw
-                                                        .op("arith.muli")
-                                                        .operands([divui_3, parts])
-                                                        .result(rw.ty("index")?)?;
-                                                    let addi_2 = rw
-                                                        .op("arith.addi")
-                                                        .operands([muli_10, position])
-                                                        .result(rw.ty("index")?)?;
-                                                    let load = rw
-                                                        .op("memref.load")
-                                                        .operands([array, addi_2])
-                                                        .result(array.ty().elem())?;
-                                                    items_17.push(load);
-                                                }
-                                                super::combine(rw, op, so_far_4, &items_17)
-                                            },
-                                        )?;
-                                        super::state_after_block(rw, &kept, state, &for_)
-                                    },
-                                )?;
-                                let length_5 = neutral_elements.len() as i64;
-                                let items_18 = (0..list_length(length_5)?)
-                                    .collect::<Vec<i64>>();
-                                let mut own = Vec::new();
-                                for number in items_18.iter().copied() {
-                                    let item_6 = at(
-                                        &last,
-                                        rw.fits(i64::checked_add(0, number))?,
-                                    )?;
-                                    own.push(item_6);
-                                }
-                                let mut of_warp = own.clone();
-                                for distance in super::powers_of_two_below(rw, 32)? {
-                                    let so_far_5 = of_warp;
-                                    let mut items_19 = Vec::new();
-                                    for x in so_far_5.iter().copied() {
-                                        let shuffle_result = exchanged(rw, x, distance)?;
-                                        items_19.push(shuffle_result);
-                                    }
-                                    let combine_2 = super::combine(
-                                        rw,
-                                        op,
-                                        &so_far_5,
-                                        &items_19,
-                                    )?;
-                                    of_warp = combine_2.clone();
-                                }
-                                let constant_17 = rw
-                                    .constant_like("arith.constant", 0, member)?;
-                                let cmpi = rw
-                                    .op("arith.cmpi")
-                                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                                    .operands([member, constant_17])
-                                    .result(member.ty().with_elem(rw.ty("i1")?)?)?;
-                                let andi = rw
-                                    .op("arith.andi")
-                                    .operands([has_job, cmpi])
-                                    .result(has_job.ty())?;
-                                only_if(
-                                    rw,
-                                    andi,
-                                    || {
-                                        update_row(
-                                            rw,
-                                            op,
-                                            &inputs,
-                                            &outputs,
-                                            job_2,
-                                            &row_sizes,
-                                            |old_2| { super::combine(rw, op, old_2, &of_warp) },
-                                        )
-                                    },
-                                )
-                            },
-                        )
-                    },
+                    op,
+                    32,
+                    rows_2,
+                    launch_teams_parts,
+                    parts,
+                    1,
+                    &long_sums(rw, op, 32)?,
+                    &launch_teams_add,
+                    &finish,
                 )?;
             }
             rw.replace([])
@@ -644,996 +297,62 @@ pub mod launch_reductions {
             let outputs = op.group(1, &[true, true])?;
             let [_item] = exactly(op.regions())?;
             let [] = exactly(op.result_types())?;
-            ensure(
-                !super::is_inside(rw, op, "scf.parallel")?
-                    && !super::is_inside(rw, op, "gpu.launch")?
-                    && !super::is_inside(rw, op, "gpu.module")?,
-                "`is_on_host(root)` does not hold",
-            )?;
-            ensure(
-                super::has_plain_loops(rw, op)?,
-                "`has_plain_loops(root)` does not hold",
-            )?;
-            ensure(
-                (super::reduction_loops(rw, op)?.len() as i64) > 0,
-                "`len(reduction_loops(root)) > 0` does not hold",
-            )?;
+            ensure(is_on_host(rw, op)?, "`is_on_host(root)` does not hold")?;
+            let holds = super::has_plain_loops(rw, op)?;
+            ensure(holds, "`has_plain_loops(root)` does not hold")?;
+            let holds = (super::reduction_loops(rw, op)?.len() as i64) > 0;
+            ensure(holds, "`len(reduction_loops(root)) > 0` does not hold")?;
             op.usual_types(&[])?;
-            let row_sizes = super::sizes_of_loops(rw, op, &super::parallel_loops(rw, op)?)?;
-            let sizes = super::sizes_of_loops(rw, op, &super::reduction_loops(rw, op)?)?;
-            let length = product_v3(rw, &sizes)?;
-            let folded = product_v2(rw, &row_sizes)?;
-            launch_threads(
-                rw,
-                folded,
-                |thread, threads| {
-                    rolled_loop_v2(
+            let parallel_loops = &super::parallel_loops(rw, op)?;
+            let row_sizes = super::sizes_of_loops(rw, op, parallel_loops)?;
+            let reduction_loops = &super::reduction_loops(rw, op)?;
+            let sizes = super::sizes_of_loops(rw, op, reduction_loops)?;
+            let length = product(rw, &sizes)?;
+            let count = product(rw, &row_sizes)?;
+            let body = |row: Value<'r>| {
+                let update = |initial: &[Value<'r>]| {
+                    let from = rw.index_constant(0)?;
+                    let summing_loop_step = rw.index_constant(1)?;
+                    let body = |step: Value<'r>, totals: &[Value<'r>]| {
+                        let position = coordinates(rw, step, &sizes)?;
+                        let indices = indices_in_row(rw, op, row, &row_sizes, &position)?;
+                        let operands_at_result = operands_at(
+                            rw,
+                            op,
+                            &inputs,
+                            0,
+                            inputs.len() as i64,
+                            &indices,
+                        )?;
+                        let concat = &[&operands_at_result[..], &totals[..]].concat();
+                        super::apply_body(rw, op, &indices, concat)
+                    };
+                    let argument = &long_sums(rw, op, row_length(rw, op)?)?;
+                    summing_loop(
                         rw,
-                        thread,
-                        folded,
-                        threads,
-                        |row| {
-                            update_row(
-                                rw,
-                                op,
-                                &inputs,
-                                &outputs,
-                                row,
-                                &row_sizes,
-                                |initial| {
-                                    let constant = rw
-                                        .constant("arith.constant", 0, rw.ty("index")?)?;
-                                    let constant_2 = rw
-                                        .constant("arith.constant", 1, rw.ty("index")?)?;
-                                    let terms = super::steps_in(
-                                        rw,
-                                        op,
-                                        &super::reduction_loops(rw, op)?,
-                                    )?;
-                                    let kept = long_sums_v2(rw, op, terms)?;
-                                    let stride = if (kept.len() as i64) > 0 {
-                                        let constant_3 = rw
-                                            .constant_like("arith.constant", 128, constant_2)?;
-                                        rw.op("arith.muli")
-                                            .operands([constant_2, constant_3])
-                                            .result(rw.ty("index")?)?
-                                    } else {
-                                        rw.constant(
-                                            "arith.constant",
-                                            1152921504606846976_i64,
-                                            rw.ty("index")?,
-                                        )?
-                                    };
-                                    let first_state = super::first_state(rw, &kept, initial)?;
-                                    let last = carrying_loop(
-                                        rw,
-                                        constant,
-                                        length,
-                                        stride,
-                                        &first_state,
-                                        |start, state| {
-                                            let addi = rw
-                                                .op("arith.addi")
-                                                .operands([start, stride])
-                                                .result(rw.ty("index")?)?;
-                                            let end = rw
-                                                .op("arith.minui")
-                                                .operands([addi, length])
-                                                .result(addi.ty())?;
-                                            let start_of_block = super::start_of_block(
-                                                rw,
-                                                &kept,
-                                                state,
-                                            )?;
-                                            let for_ = carrying_loop_v4(
-                                                rw,
-                                                start,
-                                                end,
-                                                constant_2,
-                                                &start_of_block,
-                                                |position, so_far| {
-                                                    let items = coordinates(rw, position, &sizes)?;
-                                                    let items_2 = coordinates(rw, row, &row_sizes)?;
-                                                    let indices = super::in_loop_order(
-                                                        rw,
-                                                        &[
-                                                            &super::parallel_loops(rw, op)?[..],
-                                                            &super::reduction_loops(rw, op)?[..],
-                                                        ]
-                                                            .concat(),
-                                                        &[&items_2[..], &items[..]].concat(),
-                                                    )?;
-                                                    let length_2 = inputs.len() as i64;
-                                                    let items_3 = (0..list_length(length_2)?)
-                                                        .collect::<Vec<i64>>();
-                                                    let mut items_4 = Vec::new();
-                                                    for number in items_3.iter().copied() {
-                                                        let operand = rw.fits(i64::checked_add(0, number))?;
-                                                        let item_2 = at(&inputs, operand)?;
-                                                        let subscripts = super::subscripts(
-                                                            rw,
-                                                            op,
-                                                            operand,
-                                                            &indices,
-                                                        )?;
-                                                        let read_operand = super::read_operand(
-                                                            rw,
-                                                            op,
-                                                            operand,
-                                                            item_2,
-                                                            &subscripts,
-                                                        )?;
-                                                        items_4.push(read_operand);
-                                                    }
-                                                    super::apply_body(
-                                                        rw,
-                                                        op,
-                                                        &indices,
-                                                        &[&items_4[..], &so_far[..]].concat(),
-                                                    )
-                                                },
-                                            )?;
-                                            super::state_after_block(rw, &kept, state, &for_)
-                                        },
-                                    )?;
-                                    let length_3 = initial.len() as i64;
-                                    let items_5 = (0..list_length(length_3)?)
-                                        .collect::<Vec<i64>>();
-                                    let mut new = Vec::new();
-                                    for number_2 in items_5.iter().copied() {
-                                        let item_3 = at(
-                                            &last,
-                                            rw.fits(i64::checked_add(0, number_2))?,
-                                        )?;
-                                        new.push(item_3);
-                                    }
-                                    Ok(new)
-                                },
-                            )
-                        },
+                        from,
+                        length,
+                        summing_loop_step,
+                        argument,
+                        1,
+                        initial,
+                        &body,
                     )
-                },
-            )?;
+                };
+                update_row(rw, op, &inputs, &outputs, row, &row_sizes, &update)
+            };
+            launch_items(rw, count, &body)?;
             rw.replace([])
         }
     }
 
-    /// Combines what each warp of the block holds.
-    fn across_warps<'r>(
-        rw: &Rewriter<'r>,
-        generic: Op<'r>,
-        values: &[Value<'r>],
-        thread: Value<'r>,
-        slots: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let constant = rw.constant_like("arith.constant", 32, thread)?;
-        let remui = rw.op("arith.remui").operands([thread, constant]).result(thread.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 0, remui)?;
-        let cmpi = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-            .operands([remui, constant_2])
-            .result(remui.ty().with_elem(rw.ty("i1")?)?)?;
-        only_if(
-            rw,
-            cmpi,
-            || {
-                let length = values.len() as i64;
-                for_each_number(
-                    rw,
-                    length,
-                    |number| {
-                        let item = at(values, number)?;
-                        let item_2 = at(slots, number)?;
-                        let constant_3 = rw.constant_like("arith.constant", 32, thread)?;
-                        let divui = rw
-                            .op("arith.divui")
-                            .operands([thread, constant_3])
-                            .result(thread.ty())?;
-                        rw.op("memref.store").operands([item, item_2, divui]).finish()
-                    },
-                )
-            },
-        )?;
-        rw.op("gpu.barrier").finish()?;
-        let mut of_warps = Vec::new();
-        for array in slots.iter().copied() {
-            let constant_4 = rw.constant_like("arith.constant", 8, thread)?;
-            let remui_2 = rw
-                .op("arith.remui")
-                .operands([thread, constant_4])
-                .result(thread.ty())?;
-            let load = rw
-                .op("memref.load")
-                .operands([array, remui_2])
-                .result(array.ty().elem())?;
-            of_warps.push(load);
-        }
-        rw.op("gpu.barrier").finish()?;
-        let mut folded = of_warps.clone();
-        for distance in super::powers_of_two_below(rw, 8)? {
-            let so_far = folded;
-            let mut items_2 = Vec::new();
-            for x in so_far.iter().copied() {
-                let shuffle_result = exchanged(rw, x, distance)?;
-                items_2.push(shuffle_result);
-            }
-            let combine = super::combine(rw, generic, &so_far, &items_2)?;
-            folded = combine.clone();
-        }
-        Ok(folded)
-    }
-
-    /// A loop whose body turns one list of values into the next.
-    fn carrying_loop<'r>(
-        rw: &Rewriter<'r>,
-        from: Value<'r>,
-        to: Value<'r>,
-        step: Value<'r>,
-        initial: &[Value<'r>],
-        body: impl Fn(Value<'r>, &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let region = rw
-            .region(
-                [
-                    &[rw.ty("index")?][..],
-                    &initial.iter().map(|value| value.ty()).collect::<Vec<_>>()[..],
-                ]
-                    .concat(),
-                |arguments| {
-                    let ([position], carried, []) = around(arguments)?;
-                    let state_after_block = body(position, &carried)?;
-                    rw.op("scf.yield").operands(&state_after_block).finish()
-                },
-            )?;
-        rw.op("scf.for")
-            .operands([&[from, to, step][..], &initial[..]].concat())
-            .region(region)
-            .result_list(initial.iter().map(|value| value.ty()).collect::<Vec<_>>())
-    }
-
-    /// A loop whose body turns one list of values into the next.
-    fn carrying_loop_v2<'r>(
-        rw: &Rewriter<'r>,
-        from: Value<'r>,
-        to: Value<'r>,
-        step: Value<'r>,
-        initial: &[Value<'r>],
-        body: impl Fn(Value<'r>, &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let region = rw
-            .region(
-                [
-                    &[rw.ty("index")?][..],
-                    &initial.iter().map(|value| value.ty()).collect::<Vec<_>>()[..],
-                ]
-                    .concat(),
-                |arguments| {
-                    let ([position], carried, []) = around(arguments)?;
-                    let folded = body(position, &carried)?;
-                    rw.op("scf.yield").operands(&folded).finish()
-                },
-            )?;
-        rw.op("scf.for")
-            .operands([&[from, to, step][..], &initial[..]].concat())
-            .region(region)
-            .result_list(initial.iter().map(|value| value.ty()).collect::<Vec<_>>())
-    }
-
-    /// A loop whose body turns one list of values into the next.
-    fn carrying_loop_v3<'r>(
-        rw: &Rewriter<'r>,
-        from: Value<'r>,
-        to: Value<'r>,
-        step: Value<'r>,
-        initial: &[Value<'r>],
-        body: impl Fn(Value<'r>, &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let region = rw
-            .region(
-                [
-                    &[rw.ty("index")?][..],
-                    &initial.iter().map(|value| value.ty()).collect::<Vec<_>>()[..],
-                ]
-                    .concat(),
-                |arguments| {
-                    let ([position], carried, []) = around(arguments)?;
-                    let combine = body(position, &carried)?;
-                    rw.op("scf.yield").operands(&combine).finish()
-                },
-            )?;
-        rw.op("scf.for")
-            .operands([&[from, to, step][..], &initial[..]].concat())
-            .region(region)
-            .result_list(initial.iter().map(|value| value.ty()).collect::<Vec<_>>())
-    }
-
-    /// A loop whose body turns one list of values into the next.
-    fn carrying_loop_v4<'r>(
-        rw: &Rewriter<'r>,
-        from: Value<'r>,
-        to: Value<'r>,
-        step: Value<'r>,
-        initial: &[Value<'r>],
-        body: impl Fn(Value<'r>, &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let region = rw
-            .region(
-                [
-                    &[rw.ty("index")?][..],
-                    &initial.iter().map(|value| value.ty()).collect::<Vec<_>>()[..],
-                ]
-                    .concat(),
-                |arguments| {
-                    let ([position], carried, []) = around(arguments)?;
-                    let apply_body = body(position, &carried)?;
-                    rw.op("scf.yield").operands(&apply_body).finish()
-                },
-            )?;
-        rw.op("scf.for")
-            .operands([&[from, to, step][..], &initial[..]].concat())
-            .region(region)
-            .result_list(initial.iter().map(|value| value.ty()).collect::<Vec<_>>())
-    }
-
-    /// The position in a row-major array of these sizes.
-    fn coordinates<'r>(
-        rw: &Rewriter<'r>,
-        flat: Value<'r>,
-        sizes: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(rw.fits(i64::checked_sub(sizes.len() as i64, 1))?)?)
-            .collect::<Vec<i64>>();
-        let mut inner = Vec::new();
-        for before in items.iter().copied() {
-            let axis = rw.fits(i64::checked_add(before, 1))?;
-            let start = rw.fits(i64::checked_add(axis, 1))?;
-            let length = rw
-                .fits(
-                    i64::checked_sub(rw.fits(i64::checked_sub(sizes.len() as i64, axis))?, 1),
-                )?;
-            let items_2 = sublist(rw, sizes, start, length)?;
-            let folded = product_v2(rw, &items_2)?;
-            let divui = rw
-                .op("arith.divui")
-                .operands([flat, folded])
-                .result(rw.ty("index")?)?;
-            let item = at(sizes, rw.fits(i64::checked_add(before, 1))?)?;
-            let remui = rw.op("arith.remui").operands([divui, item]).result(divui.ty())?;
-            inner.push(remui);
-        }
-        let length_2 = rw
-            .fits(i64::checked_sub(rw.fits(i64::checked_sub(sizes.len() as i64, 0))?, 1))?;
-        let items_3 = (0..list_length(length_2)?).collect::<Vec<i64>>();
-        let mut items_4 = Vec::new();
-        for number in items_3.iter().copied() {
-            let item_2 = at(sizes, rw.fits(i64::checked_add(1, number))?)?;
-            items_4.push(item_2);
-        }
-        let folded_2 = product_v2(rw, &items_4)?;
-        let divui_2 = rw
-            .op("arith.divui")
-            .operands([flat, folded_2])
-            .result(rw.ty("index")?)?;
-        let list = [&[divui_2][..], &inner[..]].concat();
-        let length_3 = sizes.len() as i64;
-        let items_5 = (0..list_length(length_3)?).collect::<Vec<i64>>();
-        let mut items_6 = Vec::new();
-        for number_2 in items_5.iter().copied() {
-            let item_3 = at(&list, rw.fits(i64::checked_add(0, number_2))?)?;
-            items_6.push(item_3);
-        }
-        Ok(items_6)
-    }
-
-    /// As `coordinates`, of `$flat + lane`, where both are known to lie in one row. Only the last axis gets the lane.
-    fn coordinates_in_row<'r>(
-        rw: &Rewriter<'r>,
-        flat: Value<'r>,
-        lane: i64,
-        sizes: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = coordinates(rw, flat, sizes)?;
-        let items_2 = (0..(sizes.len() as i64)).collect::<Vec<i64>>();
-        let mut items_3 = Vec::new();
-        for index in 0..(items_2.len() as i64) {
-            let index_2 = at(&items, index)?;
-            let axis = at(&items_2, index)?;
-            let b = rw
-                .fits(
-                    i64::checked_mul(
-                        rw
-                            .fits(
-                                i64::checked_div(
-                                    rw.fits(i64::checked_add(axis, 1))?,
-                                    sizes.len() as i64,
-                                ),
-                            )?,
-                        lane,
-                    ),
-                )?;
-            let addi = index_sum(rw, index_2, b)?;
-            items_3.push(addi);
-        }
-        Ok(items_3)
-    }
-
-    /// What the thread `distance` away in the warp holds.
-    fn exchanged<'r>(rw: &Rewriter<'r>, x: Value<'r>, distance: i64) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", distance, rw.ty("i32")?)?;
-        let constant_2 = rw.constant("arith.constant", 32, rw.ty("i32")?)?;
-        let [shuffle_result, _valid] = rw
-            .op("gpu.shuffle")
-            .attr("mode", rw.case(&GPU_SHUFFLE_MODE, "xor")?)
-            .operands([x, constant, constant_2])
-            .results([x.ty(), rw.ty("i1")?])?;
-        Ok(shuffle_result)
-    }
-
-    /// Builds something for each number below `length`.
-    fn for_each_number<'r>(
-        rw: &Rewriter<'r>,
-        length: i64,
-        build: impl Fn(i64) -> Outcome<()>,
-    ) -> Outcome<Vec<i64>> {
-        let items = super::numbers_below(rw, length)?;
-        let mut items_2 = Vec::new();
-        for number in items.iter().copied() {
-            build(number)?;
-            items_2.push(number);
-        }
-        Ok(items_2)
-    }
-
-    fn index_product<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: i64) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", b, a)?;
-        rw.op("arith.muli").operands([a, constant]).result(rw.ty("index")?)
-    }
-
-    fn index_sum<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: i64) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", b, a)?;
-        rw.op("arith.addi").operands([a, constant]).result(rw.ty("index")?)
-    }
-
-    /// Starts a block for each of `$jobs`, within limits. The body gets the numbers of its block and thread, and of blocks.
-    fn launch<'r>(
-        rw: &Rewriter<'r>,
-        jobs: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>, Value<'r>) -> Outcome<()>,
-    ) -> Outcome<()> {
-        let one = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let threads = rw.constant("arith.constant", 256, rw.ty("index")?)?;
-        let constant = rw.constant_like("arith.constant", 1048576, jobs)?;
-        let minui = rw.op("arith.minui").operands([jobs, constant]).result(jobs.ty())?;
-        let blocks = rw.op("arith.maxui").operands([minui, one]).result(minui.ty())?;
-        let region = rw
-            .region(
-                [
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                    rw.ty("index")?,
-                ],
-                |arguments| {
-                    let [ids, _ids_2, _ids_3, ids_4, _ids_5, _ids_6, _ids_7, _ids_8, _ids_9,
-                    _ids_10, _ids_11, _ids_12] = exactly(arguments)?;
-                    body(ids, ids_4, blocks)?;
-                    rw.op("gpu.terminator").finish()
-                },
-            )?;
-        rw.op("gpu.launch")
-            .segment([])
-            .segment([blocks])
-            .segment([one])
-            .segment([one])
-            .segment([threads])
-            .segment([one])
-            .segment([one])
-            .segment([])
-            .segment([])
-            .segment([])
-            .segment([])
-            .region(region)
-            .finish()
-    }
-
-    /// Gives each of the `$parts` parts of each row to a team, which is a warp or a block. `$add` takes one of a row's
-    /// `$chunks`, of `lanes` elements, into a thread's own totals, of which `sums` are long. `$finish` gets those of a team.
-    #[allow(clippy::too_many_arguments)]
-    fn launch_teams<'r>(
-        rw: &Rewriter<'r>,
-        generic: Op<'r>,
-        team: i64,
-        rows: Value<'r>,
-        parts: Value<'r>,
-        chunks: Value<'r>,
-        lanes: i64,
-        sums: &[i64],
-        add: impl Fn(Value<'r>, Value<'r>, &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
-        finish: impl Fn(Value<'r>, &[Value<'r>]) -> Outcome<Vec<i64>>,
-    ) -> Outcome<()> {
-        let jobs = rw.op("arith.muli").operands([rows, parts]).result(rw.ty("index")?)?;
-        let teams = rw.fits(i64::checked_div(256, team))?;
-        let constant = rw.constant_like("arith.constant", teams, jobs)?;
-        let ceildivui = rw
-            .op("arith.ceildivui")
-            .operands([jobs, constant])
-            .result(jobs.ty())?;
-        launch(
-            rw,
-            ceildivui,
-            |block, thread, blocks| {
-                let muli = index_product(rw, block, teams)?;
-                let muli_2 = index_product(rw, blocks, teams)?;
-                rolled_loop(
-                    rw,
-                    muli,
-                    jobs,
-                    muli_2,
-                    |first_job| {
-                        let constant_2 = rw.constant_like("arith.constant", team, thread)?;
-                        let divui = rw
-                            .op("arith.divui")
-                            .operands([thread, constant_2])
-                            .result(thread.ty())?;
-                        let job = rw
-                            .op("arith.addi")
-                            .operands([first_job, divui])
-                            .result(rw.ty("index")?)?;
-                        let constant_3 = rw.constant_like("arith.constant", team, thread)?;
-                        let member = rw
-                            .op("arith.remui")
-                            .operands([thread, constant_3])
-                            .result(thread.ty())?;
-                        let has_job = rw
-                            .op("arith.cmpi")
-                            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-                            .operands([job, jobs])
-                            .result(job.ty().with_elem(rw.ty("i1")?)?)?;
-                        let remui = rw
-                            .op("arith.remui")
-                            .operands([job, parts])
-                            .result(job.ty())?;
-                        let muli_3 = index_product(rw, remui, team)?;
-                        let start = rw
-                            .op("arith.addi")
-                            .operands([muli_3, member])
-                            .result(rw.ty("index")?)?;
-                        let constant_4 = rw.constant_like("arith.constant", 0, chunks)?;
-                        let select = rw
-                            .op("arith.select")
-                            .operands([has_job, chunks, constant_4])
-                            .result(chunks.ty())?;
-                        let muli_4 = index_product(rw, parts, team)?;
-                        let neutral_elements = super::neutral_elements(rw, generic)?;
-                        let own = summing_loop(
-                            rw,
-                            start,
-                            select,
-                            muli_4,
-                            sums,
-                            lanes,
-                            &neutral_elements,
-                            |chunk, totals| {
-                                let divui_2 = rw
-                                    .op("arith.divui")
-                                    .operands([job, parts])
-                                    .result(job.ty())?;
-                                add(divui_2, chunk, totals)
-                            },
-                        )?;
-                        let mut of_warp = own.clone();
-                        for distance in super::powers_of_two_below(rw, 32)? {
-                            let so_far = of_warp;
-                            let mut items = Vec::new();
-                            for x in so_far.iter().copied() {
-                                let shuffle_result = exchanged(rw, x, distance)?;
-                                items.push(shuffle_result);
-                            }
-                            let combine = super::combine(rw, generic, &so_far, &items)?;
-                            of_warp = combine.clone();
-                        }
-                        let of_team = if team == 32 {
-                            of_warp.clone()
-                        } else {
-                            let mut slots = Vec::new();
-                            for x_2 in own.iter().copied() {
-                                let t = x_2.ty();
-                                let name = rw.fresh_symbol("shared")?;
-                                let array = super::buffer_type(rw, t, &[8], 3)?;
-                                rw.op("memref.global")
-                                    .attr("sym_name", rw.string(name))
-                                    .attr("sym_visibility", rw.string("private"))
-                                    .attr("type", array.to_attr())
-                                    .attr("initial_value", rw.attr("unit")?)
-                                    .attr("alignment", rw.literal(16, rw.ty("i64")?)?)
-                                    .declare()?;
-                                let get_global = rw
-                                    .op("memref.get_global")
-                                    .attr("name", rw.symbol(name))
-                                    .result(array)?;
-                                slots.push(get_global);
-                            }
-                            across_warps(rw, generic, &of_warp, thread, &slots)?
-                        };
-                        let constant_5 = rw.constant_like("arith.constant", 0, member)?;
-                        let cmpi = rw
-                            .op("arith.cmpi")
-                            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                            .operands([member, constant_5])
-                            .result(member.ty().with_elem(rw.ty("i1")?)?)?;
-                        let andi = rw
-                            .op("arith.andi")
-                            .operands([has_job, cmpi])
-                            .result(has_job.ty())?;
-                        only_if(rw, andi, || { finish(job, &of_team) })
-                    },
-                )
-            },
-        )
-    }
-
-    /// Starts a thread for each of `$count` items, within limits. The body gets the numbers of its thread, and of threads.
-    fn launch_threads<'r>(
-        rw: &Rewriter<'r>,
-        count: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<()>,
-    ) -> Outcome<()> {
-        let constant = rw.constant_like("arith.constant", 256, count)?;
-        let ceildivui = rw
-            .op("arith.ceildivui")
-            .operands([count, constant])
-            .result(count.ty())?;
-        launch(
-            rw,
-            ceildivui,
-            |block, thread, blocks| {
-                let constant_2 = rw.constant_like("arith.constant", 256, block)?;
-                let muli = rw
-                    .op("arith.muli")
-                    .operands([block, constant_2])
-                    .result(rw.ty("index")?)?;
-                let addi = rw
-                    .op("arith.addi")
-                    .operands([muli, thread])
-                    .result(rw.ty("index")?)?;
-                let constant_3 = rw.constant_like("arith.constant", 256, blocks)?;
-                let muli_2 = rw
-                    .op("arith.muli")
-                    .operands([blocks, constant_3])
-                    .result(rw.ty("index")?)?;
-                body(addi, muli_2)
-            },
-        )
-    }
-
-    fn list_length(length: i64) -> Outcome<i64> {
-        ensure(length <= 1048576, "a list would have more than 1048576 items")
-            .map(|()| length)
-    }
-
-    /// The outputs that a thread must sum in blocks, if it takes this many terms into each.
-    fn long_sums<'r>(rw: &Rewriter<'r>, generic: Op<'r>, terms: i64) -> Outcome<Vec<i64>> {
-        let mut sums = vec![];
-        for output in super::summed_outputs(rw, generic)? {
-            let so_far = sums;
-            sums = if terms > 128 {
-                [&so_far[..], &[output][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        Ok(sums)
-    }
-
-    /// The outputs that a thread must sum in blocks, if it takes this many terms into each.
-    fn long_sums_v2<'r>(
-        rw: &Rewriter<'r>,
-        generic: Op<'r>,
-        terms: i64,
-    ) -> Outcome<Vec<i64>> {
-        let mut kept = vec![];
-        for output in super::summed_outputs(rw, generic)? {
-            let so_far = kept;
-            kept = if terms > 128 {
-                [&so_far[..], &[output][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        Ok(kept)
-    }
-
-    fn only_if<'r>(
-        rw: &Rewriter<'r>,
-        condition: Value<'r>,
-        body: impl Fn() -> Outcome<Vec<i64>>,
-    ) -> Outcome<()> {
-        let region = rw
-            .region(
-                [],
-                |_| {
-                    let _items = body()?;
-                    rw.op("scf.yield").finish()
-                },
-            )?;
-        rw.op("scf.if")
-            .operands([condition])
-            .region(region)
-            .region(rw.empty_region())
-            .finish()
-    }
-
-    fn operands_at<'r>(
-        rw: &Rewriter<'r>,
-        generic: Op<'r>,
-        operands: &[Value<'r>],
-        start: i64,
-        length: i64,
-        indices: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(length)?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for number in items.iter().copied() {
-            let operand = rw.fits(i64::checked_add(start, number))?;
-            let item = at(operands, operand)?;
-            let subscripts = super::subscripts(rw, generic, operand, indices)?;
-            let read_operand = super::read_operand(rw, generic, operand, item, &subscripts)?;
-            items_2.push(read_operand);
-        }
-        Ok(items_2)
-    }
-
-    fn product<'r>(rw: &Rewriter<'r>, sizes: &[Value<'r>]) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let mut rows = constant;
-        for size in sizes.iter().copied() {
-            let so_far = rows;
-            let muli = rw.op("arith.muli").operands([so_far, size]).result(so_far.ty())?;
-            rows = muli;
-        }
-        Ok(rows)
-    }
-
-    fn product_v2<'r>(rw: &Rewriter<'r>, sizes: &[Value<'r>]) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let mut folded = constant;
-        for size in sizes.iter().copied() {
-            let so_far = folded;
-            let muli = rw.op("arith.muli").operands([so_far, size]).result(so_far.ty())?;
-            folded = muli;
-        }
-        Ok(folded)
-    }
-
-    fn product_v3<'r>(rw: &Rewriter<'r>, sizes: &[Value<'r>]) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-        let mut length = constant;
-        for size in sizes.iter().copied() {
-            let so_far = length;
-            let muli = rw.op("arith.muli").operands([so_far, size]).result(so_far.ty())?;
-            length = muli;
-        }
-        Ok(length)
-    }
-
-    fn rolled_loop<'r>(
-        rw: &Rewriter<'r>,
-        from: Value<'r>,
-        to: Value<'r>,
-        step: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<()>,
-    ) -> Outcome<()> {
-        let region = rw
-            .region(
-                [rw.ty("index")?],
-                |arguments| {
-                    let [position] = exactly(arguments)?;
-                    body(position)?;
-                    rw.op("scf.yield").finish()
-                },
-            )?;
-        rw.op("scf.for")
-            .attrs(
-                rw
-                    .attr(
-                        "{loop_annotation = #llvm.loop_annotation<unroll = <disable = true>>}",
-                    )?,
-            )
-            .operands([from, to, step])
-            .region(region)
-            .finish()
-    }
-
-    fn rolled_loop_v2<'r>(
-        rw: &Rewriter<'r>,
-        from: Value<'r>,
-        to: Value<'r>,
-        step: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Vec<i64>>,
-    ) -> Outcome<()> {
-        let region = rw
-            .region(
-                [rw.ty("index")?],
-                |arguments| {
-                    let [position] = exactly(arguments)?;
-                    let _items = body(position)?;
-                    rw.op("scf.yield").finish()
-                },
-            )?;
-        rw.op("scf.for")
-            .attrs(
-                rw
-                    .attr(
-                        "{loop_annotation = #llvm.loop_annotation<unroll = <disable = true>>}",
-                    )?,
-            )
-            .operands([from, to, step])
-            .region(region)
-            .finish()
-    }
-
-    fn sublist<'r>(
-        rw: &Rewriter<'r>,
-        list: &[Value<'r>],
-        start: i64,
-        length: i64,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(length)?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for number in items.iter().copied() {
-            let item = at(list, rw.fits(i64::checked_add(start, number))?)?;
-            items_2.push(item);
-        }
-        Ok(items_2)
-    }
-
-    /// As `carrying_loop`, where the values that `sums` lists are summed in blocks. Each step adds `terms` terms to them.
-    #[allow(clippy::too_many_arguments)]
-    fn summing_loop<'r>(
-        rw: &Rewriter<'r>,
-        from: Value<'r>,
-        to: Value<'r>,
-        step: Value<'r>,
-        sums: &[i64],
-        terms: i64,
-        initial: &[Value<'r>],
-        body: impl Fn(Value<'r>, &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let stride = if (sums.len() as i64) > 0 {
-            let b = rw.fits(i64::checked_div(128, terms))?;
-            index_product(rw, step, b)?
-        } else {
-            rw.constant("arith.constant", 1152921504606846976_i64, rw.ty("index")?)?
-        };
-        let first_state = super::first_state(rw, sums, initial)?;
-        let last = carrying_loop(
-            rw,
-            from,
-            to,
-            stride,
-            &first_state,
-            |start, state| {
-                let addi = rw
-                    .op("arith.addi")
-                    .operands([start, stride])
-                    .result(rw.ty("index")?)?;
-                let end = rw.op("arith.minui").operands([addi, to]).result(addi.ty())?;
-                let start_of_block = super::start_of_block(rw, sums, state)?;
-                let for_ = carrying_loop_v2(
-                    rw,
-                    start,
-                    end,
-                    step,
-                    &start_of_block,
-                    |position, so_far| { body(position, so_far) },
-                )?;
-                super::state_after_block(rw, sums, state, &for_)
-            },
-        )?;
-        let length = initial.len() as i64;
-        let items = (0..list_length(length)?).collect::<Vec<i64>>();
-        let mut own = Vec::new();
-        for number in items.iter().copied() {
-            let item = at(&last, rw.fits(i64::checked_add(0, number))?)?;
-            own.push(item);
-        }
-        Ok(own)
-    }
-
-    /// Stores what `$update` makes of the outputs' elements for a row.
-    fn update_row<'r>(
-        rw: &Rewriter<'r>,
-        generic: Op<'r>,
-        inputs: &[Value<'r>],
-        outputs: &[Value<'r>],
-        row: Value<'r>,
-        row_sizes: &[Value<'r>],
-        update: impl Fn(&[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Vec<i64>> {
-        let operands = [&inputs[..], &outputs[..]].concat();
-        let items = super::reduction_loops(rw, generic)?;
-        let mut items_2 = Vec::new();
-        for _loop_ in items.iter().copied() {
-            let constant = rw.constant("arith.constant", 0, rw.ty("index")?)?;
-            items_2.push(constant);
-        }
-        let items_3 = coordinates(rw, row, row_sizes)?;
-        let indices = super::in_loop_order(
-            rw,
-            &[
-                &super::parallel_loops(rw, generic)?[..],
-                &super::reduction_loops(rw, generic)?[..],
-            ]
-                .concat(),
-            &[&items_3[..], &items_2[..]].concat(),
-        )?;
-        let start = inputs.len() as i64;
-        let length = outputs.len() as i64;
-        let items_4 = operands_at(rw, generic, &operands, start, length, &indices)?;
-        let new = update(&items_4)?;
-        let length_2 = outputs.len() as i64;
-        for_each_number(
-            rw,
-            length_2,
-            |output| {
-                let item = at(&new, output)?;
-                let operand = rw.fits(i64::checked_add(inputs.len() as i64, output))?;
-                let item_2 = at(&operands, operand)?;
-                let subscripts = super::subscripts(rw, generic, operand, &indices)?;
-                rw.op("memref.store")
-                    .operands([&[item, item_2][..], &subscripts[..]].concat())
-                    .finish()
-            },
-        )
-    }
-
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static GPU_SHUFFLE_MODE: Enum = Enum {
-        spelling: "#gpu<shuffle_mode {name}>",
-        flags: false,
-        cases: &[("xor", 0), ("up", 2), ("down", 1), ("idx", 3)],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "gpu_reductions.haul",
-        lines: "SharedRows:85 RowPerThread:126",
-    };
+    static ORIGIN: Origin = Origin::new("gpu_reductions.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "launch-reductions",
         summary: "Shares each row among a warp, a block or several blocks where that pays and the body allows any order.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,7 @@
 
 /// Makes the unsigned integers in the signatures of functions, and in the tensor ops that ask for or give sizes, signless.
 pub mod make_integers_signless {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,14 +11,11 @@ pub mod make_integers_signless {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
         set.local(|set| {
-            set.add_type_rule(signless_type);
+            set.add_type_rule(self::signless_type);
             set.convert_in_place(&["func.func", "func.call", "func.return"]);
             set.convert_in_place(
                 &[
-                    "tensor.cast",
-                    "tensor.dim",
-                    "tensor.extract",
-                    "tensor.from_elements",
+                    "tensor.cast", "tensor.dim", "tensor.extract", "tensor.from_elements",
                     "tensor.splat",
                 ],
             );
@@ -38,12 +35,7 @@ pub mod make_integers_signless {
     pub static PASS: Pass = Pass {
         flag: "make-integers-signless",
         summary: "Makes the unsigned integers in the signatures of functions, and in the tensor ops that ask for or give sizes, signless.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

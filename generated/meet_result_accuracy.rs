@@ -3,7 +3,8 @@
 /// Removes `result_accuracy` where the target's usual function meets it, and otherwise computes the op in f64.
 /// Replaces a product's `algorithm` with conversions to the types that it names.
 pub mod meet_result_accuracy {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::result_accuracy_fns::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -12,66 +13,30 @@ pub mod meet_result_accuracy {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
-            set.add(CbrtAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(CosineAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(ExponentialAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
+            let is_not_cpu = target.kind() != TargetKind::Cpu;
+            set.add(CbrtAccuracy { is_not_cpu });
+            set.add(CosineAccuracy { is_not_cpu });
+            set.add(ExponentialAccuracy { is_not_cpu });
             set.add(ExponentialMinusOneAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
+                is_not_cpu,
             });
-            set.add(LogAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(LogPlusOneAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(LogisticAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(RsqrtAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(SineAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(SqrtAccuracy {
-                setting: if target.kind() != TargetKind::Cpu { 0.5 } else { 0.5 },
-            });
-            set.add(TanAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(TanhAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(AcosAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(AcoshAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(AsinAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(AsinhAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(AtanhAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(CoshAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(ErfAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
-            set.add(SinhAccuracy {
-                setting: target.kind() != TargetKind::Cpu,
-            });
+            set.add(LogAccuracy { is_not_cpu });
+            set.add(LogPlusOneAccuracy { is_not_cpu });
+            set.add(LogisticAccuracy { is_not_cpu });
+            set.add(RsqrtAccuracy { is_not_cpu });
+            set.add(SineAccuracy { is_not_cpu });
+            let by_is_not_cpu = if target.kind() != TargetKind::Cpu { 0.5 } else { 0.5 };
+            set.add(SqrtAccuracy { by_is_not_cpu });
+            set.add(TanAccuracy { is_not_cpu });
+            set.add(TanhAccuracy { is_not_cpu });
+            set.add(AcosAccuracy { is_not_cpu });
+            set.add(AcoshAccuracy { is_not_cpu });
+            set.add(AsinAccuracy { is_not_cpu });
+            set.add(AsinhAccuracy { is_not_cpu });
+            set.add(AtanhAccuracy { is_not_cpu });
+            set.add(CoshAccuracy { is_not_cpu });
+            set.add(ErfAccuracy { is_not_cpu });
+            set.add(SinhAccuracy { is_not_cpu });
             set.add(DotAlgorithm);
         });
     }
@@ -87,946 +52,116 @@ pub mod meet_result_accuracy {
     ///   }
     /// };
     /// ```
-    /// From `result_accuracy.haul`, with `Op = stablehlo.cbrt`, `OnCpu = 4.0`, `OnGpu = 5.0`, `Greatest = inf`.
-    pub struct CbrtAccuracy {
-        setting: bool,
-    }
-    impl Pattern for CbrtAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("CbrtAccuracy", "stablehlo.cbrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 4.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, f64::INFINITY)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let cbrt = rw.op("stablehlo.cbrt").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([cbrt]).result(r)?
-            } else {
-                rw.op("stablehlo.cbrt").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
+    /// From `result_accuracy.haul`.
+    fn like_cbrt_accuracy<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        is_not_cpu: bool,
+        on_gpu: f64,
+        on_cpu: f64,
+        number: f64,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let accuracy = op.attr("result_accuracy");
+        let [x] = exactly(op.operands())?;
+        let t = x.ty();
+        let r = op.result_type(0)?;
+        ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
+        op.usual_types(&[])?;
+        let error = if is_not_cpu {
+            on_gpu
+        } else {
+            if t.elem() == rw.ty("f64")? { on_cpu } else { 2.0 }
+        };
+        let result = if super::needs_double(rw, accuracy, t, error, number)? {
+            let else_ = if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? };
+            let double = t.with_elem(else_)?;
+            let convert = rw.build("stablehlo.convert", &[x], double)?;
+            let operand = rw.build(op_name, &[convert], convert.ty())?;
+            rw.build("stablehlo.convert", &[operand], r)?
+        } else {
+            rw.build(op_name, &[x], r)?
+        };
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = stablehlo.cosine`, `OnCpu = 1.0`, `OnGpu = 5.0`, `Greatest = 1.0`.
-    pub struct CosineAccuracy {
-        setting: bool,
-    }
-    impl Pattern for CosineAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("CosineAccuracy", "stablehlo.cosine").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 1.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, 1.0)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let cosine = rw
-                    .op("stablehlo.cosine")
-                    .operands([convert])
-                    .result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([cosine]).result(r)?
-            } else {
-                rw.op("stablehlo.cosine").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
+    rule_rows! {
+        like_cbrt_accuracy, |rule| rule.origin(&ORIGIN);
+        pub struct CbrtAccuracy { is_not_cpu: bool }: "stablehlo.cbrt"
+            => (5.0, 4.0, f64::INFINITY, "stablehlo.cbrt");
+        pub struct CosineAccuracy { is_not_cpu: bool }: "stablehlo.cosine"
+            => (5.0, 1.0, 1.0, "stablehlo.cosine");
+        pub struct ExponentialAccuracy { is_not_cpu: bool }: "stablehlo.exponential"
+            => (5.0, 1.0, f64::INFINITY, "stablehlo.exponential");
+        pub struct ExponentialMinusOneAccuracy { is_not_cpu: bool }: "stablehlo.exponential_minus_one"
+            => (5.0, 1.0, f64::INFINITY, "stablehlo.exponential_minus_one");
+        pub struct LogAccuracy { is_not_cpu: bool }: "stablehlo.log"
+            => (5.0, 1.0, 745.0, "stablehlo.log");
+        pub struct LogPlusOneAccuracy { is_not_cpu: bool }: "stablehlo.log_plus_one"
+            => (5.0, 1.0, 745.0, "stablehlo.log_plus_one");
+        pub struct LogisticAccuracy { is_not_cpu: bool }: "stablehlo.logistic"
+            => (5.0, 2.0, 1.0, "stablehlo.logistic");
+        pub struct RsqrtAccuracy { is_not_cpu: bool }: "stablehlo.rsqrt"
+            => (2.0, 2.0, f64::INFINITY, "stablehlo.rsqrt");
+        pub struct SineAccuracy { is_not_cpu: bool }: "stablehlo.sine"
+            => (5.0, 1.0, 1.0, "stablehlo.sine");
+        pub struct TanAccuracy { is_not_cpu: bool }: "stablehlo.tan"
+            => (5.0, 1.0, f64::INFINITY, "stablehlo.tan");
+        pub struct TanhAccuracy { is_not_cpu: bool }: "stablehlo.tanh"
+            => (5.0, 3.0, 1.0, "stablehlo.tanh");
+        pub struct AcosAccuracy { is_not_cpu: bool }: "chlo.acos"
+            => (5.0, 1.0, 3.2, "chlo.acos");
+        pub struct AcoshAccuracy { is_not_cpu: bool }: "chlo.acosh"
+            => (5.0, 3.0, 745.0, "chlo.acosh");
+        pub struct AsinAccuracy { is_not_cpu: bool }: "chlo.asin"
+            => (5.0, 1.0, 1.6, "chlo.asin");
+        pub struct AsinhAccuracy { is_not_cpu: bool }: "chlo.asinh"
+            => (5.0, 2.0, 745.0, "chlo.asinh");
+        pub struct AtanhAccuracy { is_not_cpu: bool }: "chlo.atanh"
+            => (5.0, 2.0, 19.0, "chlo.atanh");
+        pub struct CoshAccuracy { is_not_cpu: bool }: "chlo.cosh"
+            => (5.0, 2.0, f64::INFINITY, "chlo.cosh");
+        pub struct ErfAccuracy { is_not_cpu: bool }: "chlo.erf"
+            => (16.0, 2.0, 1.0, "chlo.erf");
+        pub struct SinhAccuracy { is_not_cpu: bool }: "chlo.sinh"
+            => (5.0, 2.0, f64::INFINITY, "chlo.sinh");
     }
 
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = stablehlo.exponential`, `OnCpu = 1.0`, `OnGpu = 5.0`, `Greatest = inf`.
-    pub struct ExponentialAccuracy {
-        setting: bool,
-    }
-    impl Pattern for ExponentialAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("ExponentialAccuracy", "stablehlo.exponential").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 1.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, f64::INFINITY)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let exponential = rw
-                    .op("stablehlo.exponential")
-                    .operands([convert])
-                    .result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([exponential]).result(r)?
-            } else {
-                rw.op("stablehlo.exponential").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = stablehlo.exponential_minus_one`, `OnCpu = 1.0`, `OnGpu = 5.0`, `Greatest = inf`.
-    pub struct ExponentialMinusOneAccuracy {
-        setting: bool,
-    }
-    impl Pattern for ExponentialMinusOneAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("ExponentialMinusOneAccuracy", "stablehlo.exponential_minus_one")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 1.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, f64::INFINITY)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let exponential_minus_one = rw
-                    .op("stablehlo.exponential_minus_one")
-                    .operands([convert])
-                    .result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([exponential_minus_one]).result(r)?
-            } else {
-                rw.op("stablehlo.exponential_minus_one").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = stablehlo.log`, `OnCpu = 1.0`, `OnGpu = 5.0`, `Greatest = 745.0`.
-    pub struct LogAccuracy {
-        setting: bool,
-    }
-    impl Pattern for LogAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("LogAccuracy", "stablehlo.log").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 1.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, 745.0)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let log = rw.op("stablehlo.log").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([log]).result(r)?
-            } else {
-                rw.op("stablehlo.log").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = stablehlo.log_plus_one`, `OnCpu = 1.0`, `OnGpu = 5.0`, `Greatest = 745.0`.
-    pub struct LogPlusOneAccuracy {
-        setting: bool,
-    }
-    impl Pattern for LogPlusOneAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("LogPlusOneAccuracy", "stablehlo.log_plus_one").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 1.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, 745.0)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let log_plus_one = rw
-                    .op("stablehlo.log_plus_one")
-                    .operands([convert])
-                    .result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([log_plus_one]).result(r)?
-            } else {
-                rw.op("stablehlo.log_plus_one").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = stablehlo.logistic`, `OnCpu = 2.0`, `OnGpu = 5.0`, `Greatest = 1.0`.
-    pub struct LogisticAccuracy {
-        setting: bool,
-    }
-    impl Pattern for LogisticAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("LogisticAccuracy", "stablehlo.logistic").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 2.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, 1.0)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let logistic = rw
-                    .op("stablehlo.logistic")
-                    .operands([convert])
-                    .result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([logistic]).result(r)?
-            } else {
-                rw.op("stablehlo.logistic").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = stablehlo.rsqrt`, `OnCpu = 2.0`, `OnGpu = 2.0`, `Greatest = inf`.
-    pub struct RsqrtAccuracy {
-        setting: bool,
-    }
-    impl Pattern for RsqrtAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("RsqrtAccuracy", "stablehlo.rsqrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                2.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 2.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, f64::INFINITY)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let rsqrt = rw
-                    .op("stablehlo.rsqrt")
-                    .operands([convert])
-                    .result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([rsqrt]).result(r)?
-            } else {
-                rw.op("stablehlo.rsqrt").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = stablehlo.sine`, `OnCpu = 1.0`, `OnGpu = 5.0`, `Greatest = 1.0`.
-    pub struct SineAccuracy {
-        setting: bool,
-    }
-    impl Pattern for SineAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("SineAccuracy", "stablehlo.sine").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 1.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, 1.0)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let sine = rw.op("stablehlo.sine").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([sine]).result(r)?
-            } else {
-                rw.op("stablehlo.sine").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = stablehlo.sqrt`, `OnCpu = 0.5`, `OnGpu = 0.5`, `Greatest = inf`.
+    /// More of the rule `Op # Accuracy`, with `Op = stablehlo.sqrt`, `OnCpu = 0.5`, `OnGpu = 0.5`, `Greatest = inf`.
     pub struct SqrtAccuracy {
-        setting: f64,
+        by_is_not_cpu: f64,
     }
     impl Pattern for SqrtAccuracy {
         fn rule(&self) -> Rule {
             Rule::new("SqrtAccuracy", "stablehlo.sqrt").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
             let accuracy = op.attr("result_accuracy");
             let [x] = exactly(op.operands())?;
             let t = x.ty();
             let r = op.result_type(0)?;
             ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = if super::needs_double(rw, accuracy, t, setting, f64::INFINITY)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let sqrt = rw.op("stablehlo.sqrt").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([sqrt]).result(r)?
+            let result = if super::needs_double(
+                rw,
+                accuracy,
+                t,
+                self.by_is_not_cpu,
+                f64::INFINITY,
+            )? {
+                let else_ = if t.is_complex() {
+                    rw.ty("complex<f64>")?
+                } else {
+                    rw.ty("f64")?
+                };
+                let double = t.with_elem(else_)?;
+                let convert = rw.build("stablehlo.convert", &[x], double)?;
+                let sqrt = rw.build("stablehlo.sqrt", &[convert], convert.ty())?;
+                rw.build("stablehlo.convert", &[sqrt], r)?
             } else {
-                rw.op("stablehlo.sqrt").operands([x]).result(r)?
+                rw.build("stablehlo.sqrt", &[x], r)?
             };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = stablehlo.tan`, `OnCpu = 1.0`, `OnGpu = 5.0`, `Greatest = inf`.
-    pub struct TanAccuracy {
-        setting: bool,
-    }
-    impl Pattern for TanAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("TanAccuracy", "stablehlo.tan").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 1.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, f64::INFINITY)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let tan = rw.op("stablehlo.tan").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([tan]).result(r)?
-            } else {
-                rw.op("stablehlo.tan").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = stablehlo.tanh`, `OnCpu = 3.0`, `OnGpu = 5.0`, `Greatest = 1.0`.
-    pub struct TanhAccuracy {
-        setting: bool,
-    }
-    impl Pattern for TanhAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("TanhAccuracy", "stablehlo.tanh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 3.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, 1.0)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let tanh = rw.op("stablehlo.tanh").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([tanh]).result(r)?
-            } else {
-                rw.op("stablehlo.tanh").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = chlo.acos`, `OnCpu = 1.0`, `OnGpu = 5.0`, `Greatest = 3.2`.
-    pub struct AcosAccuracy {
-        setting: bool,
-    }
-    impl Pattern for AcosAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("AcosAccuracy", "chlo.acos").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 1.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, 3.2)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let acos = rw.op("chlo.acos").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([acos]).result(r)?
-            } else {
-                rw.op("chlo.acos").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = chlo.acosh`, `OnCpu = 3.0`, `OnGpu = 5.0`, `Greatest = 745.0`.
-    pub struct AcoshAccuracy {
-        setting: bool,
-    }
-    impl Pattern for AcoshAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("AcoshAccuracy", "chlo.acosh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 3.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, 745.0)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let acosh = rw.op("chlo.acosh").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([acosh]).result(r)?
-            } else {
-                rw.op("chlo.acosh").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = chlo.asin`, `OnCpu = 1.0`, `OnGpu = 5.0`, `Greatest = 1.6`.
-    pub struct AsinAccuracy {
-        setting: bool,
-    }
-    impl Pattern for AsinAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("AsinAccuracy", "chlo.asin").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 1.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, 1.6)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let asin = rw.op("chlo.asin").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([asin]).result(r)?
-            } else {
-                rw.op("chlo.asin").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = chlo.asinh`, `OnCpu = 2.0`, `OnGpu = 5.0`, `Greatest = 745.0`.
-    pub struct AsinhAccuracy {
-        setting: bool,
-    }
-    impl Pattern for AsinhAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("AsinhAccuracy", "chlo.asinh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 2.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, 745.0)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let asinh = rw.op("chlo.asinh").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([asinh]).result(r)?
-            } else {
-                rw.op("chlo.asinh").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = chlo.atanh`, `OnCpu = 2.0`, `OnGpu = 5.0`, `Greatest = 19.0`.
-    pub struct AtanhAccuracy {
-        setting: bool,
-    }
-    impl Pattern for AtanhAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("AtanhAccuracy", "chlo.atanh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 2.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, 19.0)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let atanh = rw.op("chlo.atanh").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([atanh]).result(r)?
-            } else {
-                rw.op("chlo.atanh").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = chlo.cosh`, `OnCpu = 2.0`, `OnGpu = 5.0`, `Greatest = inf`.
-    pub struct CoshAccuracy {
-        setting: bool,
-    }
-    impl Pattern for CoshAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("CoshAccuracy", "chlo.cosh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 2.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, f64::INFINITY)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let cosh = rw.op("chlo.cosh").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([cosh]).result(r)?
-            } else {
-                rw.op("chlo.cosh").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = chlo.erf`, `OnCpu = 2.0`, `OnGpu = 16.0`, `Greatest = 1.0`.
-    pub struct ErfAccuracy {
-        setting: bool,
-    }
-    impl Pattern for ErfAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("ErfAccuracy", "chlo.erf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                16.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 2.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, 1.0)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let erf = rw.op("chlo.erf").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([erf]).result(r)?
-            } else {
-                rw.op("chlo.erf").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # Accuracy : (Op<$accuracy> $x:T):R if present($accuracy) => {
-    ///   let error = if target != cpu { OnGpu } else if elem(T) == f64 || Op == stablehlo.sqrt { OnCpu } else { 2.0 };
-    ///   if needs_double($accuracy, T, error, Greatest) {
-    ///     let Double = with_elem(T, if is_complex(T) { complex<f64> } else { f64 });
-    ///     (stablehlo.convert (Op (stablehlo.convert $x):Double)):R
-    ///   } else {
-    ///     (Op $x):R
-    ///   }
-    /// };
-    /// ```
-    /// From `result_accuracy.haul`, with `Op = chlo.sinh`, `OnCpu = 2.0`, `OnGpu = 5.0`, `Greatest = inf`.
-    pub struct SinhAccuracy {
-        setting: bool,
-    }
-    impl Pattern for SinhAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("SinhAccuracy", "chlo.sinh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let error = if setting {
-                5.0
-            } else {
-                if t.elem() == rw.ty("f64")? { 2.0 } else { 2.0 }
-            };
-            let chosen = if super::needs_double(rw, accuracy, t, error, f64::INFINITY)? {
-                let double = t
-                    .with_elem(
-                        if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? },
-                    )?;
-                let convert = rw.op("stablehlo.convert").operands([x]).result(double)?;
-                let sinh = rw.op("chlo.sinh").operands([convert]).result(convert.ty())?;
-                rw.op("stablehlo.convert").operands([sinh]).result(r)?
-            } else {
-                rw.op("chlo.sinh").operands([x]).result(r)?
-            };
-            rw.replace([chosen])
+            rw.replace([result])
         }
     }
 
@@ -1053,104 +188,25 @@ pub mod meet_result_accuracy {
             let r = op.result_type(0)?;
             ensure(algorithm.is_present(), "`present($algorithm)` does not hold")?;
             op.usual_types(&[])?;
-            let name = super::algorithm_type(rw, algorithm, "lhs_precision_type", a_2)?;
-            let lhs = rw
-                .op("stablehlo.convert")
-                .operands([a])
-                .result(
-                    a_2
-                        .with_elem(
-                            if a_2.is_complex() {
-                                if name == "f64" {
-                                    rw.ty("complex<f64>")?
-                                } else {
-                                    rw.ty("complex<f32>")?
-                                }
-                            } else {
-                                if name == "f64" {
-                                    rw.ty("f64")?
-                                } else {
-                                    if name == "f32" {
-                                        rw.ty("f32")?
-                                    } else {
-                                        if name == "f16" { rw.ty("f16")? } else { rw.ty("bf16")? }
-                                    }
-                                }
-                            },
-                        )?,
-                )?;
-            let name_2 = super::algorithm_type(rw, algorithm, "rhs_precision_type", b_2)?;
-            let rhs = rw
-                .op("stablehlo.convert")
-                .operands([b])
-                .result(
-                    b_2
-                        .with_elem(
-                            if b_2.is_complex() {
-                                if name_2 == "f64" {
-                                    rw.ty("complex<f64>")?
-                                } else {
-                                    rw.ty("complex<f32>")?
-                                }
-                            } else {
-                                if name_2 == "f64" {
-                                    rw.ty("f64")?
-                                } else {
-                                    if name_2 == "f32" {
-                                        rw.ty("f32")?
-                                    } else {
-                                        if name_2 == "f16" { rw.ty("f16")? } else { rw.ty("bf16")? }
-                                    }
-                                }
-                            },
-                        )?,
-                )?;
-            let name_3 = super::algorithm_type(rw, algorithm, "accumulation_type", r)?;
-            let sum = r
-                .with_elem(
-                    if r.is_complex() {
-                        if name_3 == "f64" {
-                            rw.ty("complex<f64>")?
-                        } else {
-                            rw.ty("complex<f32>")?
-                        }
-                    } else {
-                        if name_3 == "f64" {
-                            rw.ty("f64")?
-                        } else {
-                            if name_3 == "f32" {
-                                rw.ty("f32")?
-                            } else {
-                                if name_3 == "f16" { rw.ty("f16")? } else { rw.ty("bf16")? }
-                            }
-                        }
-                    },
-                )?;
-            let dot_general = rw
-                .op("stablehlo.dot_general")
-                .attr("dot_dimension_numbers", numbers)
-                .operands([lhs, rhs])
-                .result(sum)?;
-            let convert = rw.op("stablehlo.convert").operands([dot_general]).result(r)?;
-            rw.replace([convert])
+            let result_type = in_algorithm(rw, algorithm, "lhs_precision_type", a_2)?;
+            let lhs = rw.build("stablehlo.convert", &[a], result_type)?;
+            let result_type = in_algorithm(rw, algorithm, "rhs_precision_type", b_2)?;
+            let rhs = rw.build("stablehlo.convert", &[b], result_type)?;
+            let sum = in_algorithm(rw, algorithm, "accumulation_type", r)?;
+            let builder = rw.op("stablehlo.dot_general");
+            let builder = builder.attr("dot_dimension_numbers", numbers);
+            let dot_general = builder.build(&[lhs, rhs], sum)?;
+            rw.replace([rw.build("stablehlo.convert", &[dot_general], r)?])
         }
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "result_accuracy.haul",
-        lines: "CbrtAccuracy:38 CosineAccuracy:38 ExponentialAccuracy:38 ExponentialMinusOneAccuracy:38 LogAccuracy:38 LogPlusOneAccuracy:38 LogisticAccuracy:38 RsqrtAccuracy:38 SineAccuracy:38 SqrtAccuracy:38 TanAccuracy:38 TanhAccuracy:38 AcosAccuracy:38 AcoshAccuracy:38 AsinAccuracy:38 AsinhAccuracy:38 AtanhAccuracy:38 CoshAccuracy:38 ErfAccuracy:38 SinhAccuracy:38 DotAlgorithm:49",
-    };
+    static ORIGIN: Origin = Origin::new("result_accuracy.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "meet-result-accuracy",
         summary: "Removes `result_accuracy` where the target's usual function meets it, and otherwise computes the op in f64. Replaces a product's `algorithm` with conversions to the types that it names.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,7 @@
 
 /// Converts the MHLO ops that Downhaul can compile: to StableHLO, or to CHLO where only that has them.
 pub mod mhlo_to_lowerable {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -17,14 +17,6 @@ pub mod mhlo_to_lowerable {
                     only_lowered: true,
                 },
                 target,
-            );
-            set.unsupported_if(
-                &["mhlo.erf"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_complex(), "`is_complex(T)` does not hold")?;
-                    Ok(true)
-                },
             );
             set.add(Acos);
             set.add(AcosWithAccuracy);
@@ -43,233 +35,75 @@ pub mod mhlo_to_lowerable {
             set.add(Asin);
             set.add(AsinWithAccuracy);
             set.add(Copy);
+            set.unsupported_if(
+                &["mhlo.erf"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    Ok(t.is_complex())
+                },
+            );
         });
     }
 
     /// ```text
     /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`, `Op = chlo.acos`.
-    pub struct Acos;
-    impl Pattern for Acos {
-        fn rule(&self) -> Rule {
-            Rule::new("Acos", "mhlo.acos").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let acos = rw.op("chlo.acos").operands([x]).result(r)?;
-            rw.replace([acos])
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_acos<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        op.lacks(&["result_accuracy"])?;
+        let [x] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        op.usual_types(&[])?;
+        rw.replace([rw.build(op_name, &[x], r)?])
+    }
+
+    rule_rows! {
+        like_acos, |rule| rule.origin(&ORIGIN);
+        pub struct Acos: "mhlo.acos" => ("chlo.acos");
+        pub struct Acosh: "mhlo.acosh" => ("chlo.acosh");
+        pub struct Atanh: "mhlo.atanh" => ("chlo.atanh");
+        pub struct Cosh: "mhlo.cosh" => ("chlo.cosh");
+        pub struct Sinh: "mhlo.sinh" => ("chlo.sinh");
+        pub struct Asinh: "mhlo.asinh" => ("chlo.asinh");
+        pub struct Asin: "mhlo.asin" => ("chlo.asin");
     }
 
     /// ```text
     /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
     ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`, `Op = chlo.acos`.
-    pub struct AcosWithAccuracy;
-    impl Pattern for AcosWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("AcosWithAccuracy", "mhlo.acos").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let acos = rw
-                .op("chlo.acos")
-                .attr("result_accuracy", accuracy)
-                .operands([x])
-                .result(r)?;
-            rw.replace([acos])
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_acos_with_accuracy<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let accuracy = op.attr("result_accuracy");
+        let [x] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
+        op.usual_types(&[])?;
+        let builder = rw.op(op_name).attr("result_accuracy", accuracy);
+        let result = builder.build(&[x], r)?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`, `Op = chlo.acosh`.
-    pub struct Acosh;
-    impl Pattern for Acosh {
-        fn rule(&self) -> Rule {
-            Rule::new("Acosh", "mhlo.acosh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let acosh = rw.op("chlo.acosh").operands([x]).result(r)?;
-            rw.replace([acosh])
-        }
+    rule_rows! {
+        like_acos_with_accuracy, |rule| rule.origin(&ORIGIN);
+        pub struct AcosWithAccuracy: "mhlo.acos" => ("chlo.acos");
+        pub struct AcoshWithAccuracy: "mhlo.acosh" => ("chlo.acosh");
+        pub struct AtanhWithAccuracy: "mhlo.atanh" => ("chlo.atanh");
+        pub struct CoshWithAccuracy: "mhlo.cosh" => ("chlo.cosh");
+        pub struct SinhWithAccuracy: "mhlo.sinh" => ("chlo.sinh");
+        pub struct AsinhWithAccuracy: "mhlo.asinh" => ("chlo.asinh");
+        pub struct AsinWithAccuracy: "mhlo.asin" => ("chlo.asin");
     }
 
-    /// ```text
-    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
-    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`, `Op = chlo.acosh`.
-    pub struct AcoshWithAccuracy;
-    impl Pattern for AcoshWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("AcoshWithAccuracy", "mhlo.acosh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let acosh = rw
-                .op("chlo.acosh")
-                .attr("result_accuracy", accuracy)
-                .operands([x])
-                .result(r)?;
-            rw.replace([acosh])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`, `Op = chlo.atanh`.
-    pub struct Atanh;
-    impl Pattern for Atanh {
-        fn rule(&self) -> Rule {
-            Rule::new("Atanh", "mhlo.atanh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let atanh = rw.op("chlo.atanh").operands([x]).result(r)?;
-            rw.replace([atanh])
-        }
-    }
-
-    /// ```text
-    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
-    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`, `Op = chlo.atanh`.
-    pub struct AtanhWithAccuracy;
-    impl Pattern for AtanhWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("AtanhWithAccuracy", "mhlo.atanh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let atanh = rw
-                .op("chlo.atanh")
-                .attr("result_accuracy", accuracy)
-                .operands([x])
-                .result(r)?;
-            rw.replace([atanh])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`, `Op = chlo.cosh`.
-    pub struct Cosh;
-    impl Pattern for Cosh {
-        fn rule(&self) -> Rule {
-            Rule::new("Cosh", "mhlo.cosh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let cosh = rw.op("chlo.cosh").operands([x]).result(r)?;
-            rw.replace([cosh])
-        }
-    }
-
-    /// ```text
-    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
-    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`, `Op = chlo.cosh`.
-    pub struct CoshWithAccuracy;
-    impl Pattern for CoshWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("CoshWithAccuracy", "mhlo.cosh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let cosh = rw
-                .op("chlo.cosh")
-                .attr("result_accuracy", accuracy)
-                .operands([x])
-                .result(r)?;
-            rw.replace([cosh])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`, `Op = chlo.sinh`.
-    pub struct Sinh;
-    impl Pattern for Sinh {
-        fn rule(&self) -> Rule {
-            Rule::new("Sinh", "mhlo.sinh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let sinh = rw.op("chlo.sinh").operands([x]).result(r)?;
-            rw.replace([sinh])
-        }
-    }
-
-    /// ```text
-    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
-    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`, `Op = chlo.sinh`.
-    pub struct SinhWithAccuracy;
-    impl Pattern for SinhWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("SinhWithAccuracy", "mhlo.sinh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let sinh = rw
-                .op("chlo.sinh")
-                .attr("result_accuracy", accuracy)
-                .operands([x])
-                .result(r)?;
-            rw.replace([sinh])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.erf`, `Mhlo = mhlo.erf`, `Gated = false`, `Target = mhlo.erf`, `Op = chlo.erf`.
+    /// More of the rule `Op`, with `Op = chlo.erf`, `Mhlo = mhlo.erf`, `Gated = false`, `Target = mhlo.erf`, `Op = chlo.erf`.
     pub struct Erf;
     impl Pattern for Erf {
         fn rule(&self) -> Rule {
@@ -282,16 +116,11 @@ pub mod mhlo_to_lowerable {
             let r = op.result_type(0)?;
             ensure(t.is_float(), "`is_float(T) || Op != chlo.erf` does not hold")?;
             op.usual_types(&[])?;
-            let erf = rw.op("chlo.erf").operands([x]).result(r)?;
-            rw.replace([erf])
+            rw.replace([rw.build("chlo.erf", &[x], r)?])
         }
     }
 
-    /// ```text
-    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
-    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.erf`, `Mhlo = mhlo.erf`, `Gated = false`, `Target = mhlo.erf`, `Op = chlo.erf`.
+    /// More of the rule `Op # WithAccuracy`, with `Op = chlo.erf`, `Mhlo = mhlo.erf`, `Gated = false`, `Target = mhlo.erf`, `Op = chlo.erf`.
     pub struct ErfWithAccuracy;
     impl Pattern for ErfWithAccuracy {
         fn rule(&self) -> Rule {
@@ -305,100 +134,9 @@ pub mod mhlo_to_lowerable {
             ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
             ensure(t.is_float(), "`(is_float(T) || Op != chlo.erf)` does not hold")?;
             op.usual_types(&[])?;
-            let erf = rw
-                .op("chlo.erf")
-                .attr("result_accuracy", accuracy)
-                .operands([x])
-                .result(r)?;
+            let builder = rw.op("chlo.erf").attr("result_accuracy", accuracy);
+            let erf = builder.build(&[x], r)?;
             rw.replace([erf])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.asinh`, `Mhlo = mhlo.asinh`, `Gated = false`, `Target = mhlo.asinh`, `Op = chlo.asinh`.
-    pub struct Asinh;
-    impl Pattern for Asinh {
-        fn rule(&self) -> Rule {
-            Rule::new("Asinh", "mhlo.asinh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let asinh = rw.op("chlo.asinh").operands([x]).result(r)?;
-            rw.replace([asinh])
-        }
-    }
-
-    /// ```text
-    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
-    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.asinh`, `Mhlo = mhlo.asinh`, `Gated = false`, `Target = mhlo.asinh`, `Op = chlo.asinh`.
-    pub struct AsinhWithAccuracy;
-    impl Pattern for AsinhWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("AsinhWithAccuracy", "mhlo.asinh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let asinh = rw
-                .op("chlo.asinh")
-                .attr("result_accuracy", accuracy)
-                .operands([x])
-                .result(r)?;
-            rw.replace([asinh])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Mhlo $x:T):R if is_float(T) || Op != chlo.erf => (Op $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.asin`, `Mhlo = mhlo.asin`, `Gated = false`, `Target = mhlo.asin`, `Op = chlo.asin`.
-    pub struct Asin;
-    impl Pattern for Asin {
-        fn rule(&self) -> Rule {
-            Rule::new("Asin", "mhlo.asin").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let asin = rw.op("chlo.asin").operands([x]).result(r)?;
-            rw.replace([asin])
-        }
-    }
-
-    /// ```text
-    /// def Op # WithAccuracy : (Mhlo<$accuracy> $x:T):R if present($accuracy) && (is_float(T) || Op != chlo.erf)
-    ///   trusted "the two dialects define the op and its accuracy alike" => (Op<$accuracy> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Op = chlo.asin`, `Mhlo = mhlo.asin`, `Gated = false`, `Target = mhlo.asin`, `Op = chlo.asin`.
-    pub struct AsinWithAccuracy;
-    impl Pattern for AsinWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("AsinWithAccuracy", "mhlo.asin").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(accuracy.is_present(), "`present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let asin = rw
-                .op("chlo.asin")
-                .attr("result_accuracy", accuracy)
-                .operands([x])
-                .result(r)?;
-            rw.replace([asin])
         }
     }
 
@@ -418,21 +156,13 @@ pub mod mhlo_to_lowerable {
         }
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "mhlo_to_stablehlo.haul",
-        lines: "Acos:103 AcosWithAccuracy:104 Acosh:103 AcoshWithAccuracy:104 Atanh:103 AtanhWithAccuracy:104 Cosh:103 CoshWithAccuracy:104 Sinh:103 SinhWithAccuracy:104 Erf:103 ErfWithAccuracy:104 Asinh:103 AsinhWithAccuracy:104 Asin:103 AsinWithAccuracy:104 Copy:108",
-    };
+    static ORIGIN: Origin = Origin::new("mhlo_to_stablehlo.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "mhlo-to-lowerable",
         summary: "Converts the MHLO ops that Downhaul can compile: to StableHLO, or to CHLO where only that has them.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,7 @@
 
 /// Makes a device function of each public function that computes only on scalars, vectors and memory that it is given.
 pub mod outline_device_functions {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -31,31 +31,30 @@ pub mod outline_device_functions {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let type_ = op.attr("function_type");
             let [_item] = exactly(op.regions())?;
-            ensure(super::needs_no_host(rw, op)?, "`needs_no_host(root)` does not hold")?;
-            let items = [
+            let holds = super::needs_no_host(rw, op)?;
+            ensure(holds, "`needs_no_host(root)` does not hold")?;
+            let mut items = Vec::new();
+            for t in [
                 &super::argument_types_of(rw, type_.to_type()?)?[..],
                 &super::result_types_of(rw, type_.to_type()?)?[..],
             ]
-                .concat();
-            let mut items_2 = Vec::new();
-            for t in items.iter().copied() {
-                items_2.push(t.is_memref() && !t.is_contiguous());
+                .concat()
+            {
+                items.push(t.is_memref() && !t.is_contiguous());
             }
             ensure(
-                items_2.contains(&true),
+                items.contains(&true),
                 "`any([argument_types_of($type)..., result_types_of($type)...], |T| is_memref(T) && !is_contiguous(T))` does not hold",
             )?;
             op.usual_types(&[])?;
-            let symbol = rw.fresh_symbol("functions")?;
-            let region = rw
-                .region(
-                    [],
-                    |_| {
-                        let _copy = super::copy(rw, op)?;
-                        Ok(())
-                    },
-                )?;
-            rw.op("gpu.module").attr("sym_name", rw.string(symbol)).region(region).finish()?;
+            let fresh_symbol = rw.fresh_symbol("functions")?;
+            let body = |_: Vec<Value<'r>>| {
+                let _copy = super::copy(rw, op)?;
+                Ok(())
+            };
+            let body_region = rw.region([], body)?;
+            let builder = rw.op("gpu.module").attr("sym_name", rw.string(fresh_symbol));
+            builder.region(body_region).finish()?;
             rw.replace([])
         }
     }
@@ -81,66 +80,46 @@ pub mod outline_device_functions {
             let name = op.attr("sym_name");
             let type_ = op.attr("function_type");
             let [body] = exactly(op.regions())?;
-            ensure(super::needs_no_host(rw, op)?, "`needs_no_host(root)` does not hold")?;
-            let items = super::result_types_of(rw, type_.to_type()?)?;
-            let mut items_2 = Vec::new();
-            for index in items.iter().copied() {
-                items_2.push(index.is_memref());
+            let holds = super::needs_no_host(rw, op)?;
+            ensure(holds, "`needs_no_host(root)` does not hold")?;
+            let mut items = Vec::new();
+            for item in super::result_types_of(rw, type_.to_type()?)? {
+                items.push(item.is_memref());
             }
-            ensure(
-                !items_2.contains(&true),
-                "`!any(result_types_of($type), is_memref)` does not hold",
-            )?;
+            let holds = !items.contains(&true);
+            ensure(holds, "`!any(result_types_of($type), is_memref)` does not hold")?;
             op.usual_types(&[])?;
-            rw.op("func.func")
-                .attr("sym_name", name)
-                .attr("function_type", type_)
-                .attr("sym_visibility", rw.string("private"))
-                .region(body)
-                .finish()?;
-            let region = rw
-                .region(
-                    super::argument_types_of(rw, type_.to_type()?)?,
-                    |arguments_2| {
-                        let call = rw
-                            .op("func.call")
-                            .attr(
-                                "callee",
-                                if name.is_present() {
-                                    rw.symbol(name.text()?)
-                                } else {
-                                    Attr::ABSENT
-                                },
-                            )
-                            .operands(&arguments_2)
-                            .result_list(super::result_types_of(rw, type_.to_type()?)?)?;
-                        rw.op("func.return").operands(&call).finish()
-                    },
-                )?;
-            rw.op("func.func")
-                .attr("sym_name", super::host_name(rw, name.text()?)?)
-                .attr("function_type", type_)
-                .region(region)
-                .finish()?;
+            let builder = rw.op("func.func").attr("sym_name", name);
+            let builder = builder.attr("function_type", type_);
+            let builder = builder.attr("sym_visibility", rw.string("private"));
+            builder.region(body).finish()?;
+            let region_body = |arguments: Vec<Value<'r>>| {
+                let callee = if name.is_present() {
+                    rw.symbol(name.text()?)
+                } else {
+                    Attr::ABSENT
+                };
+                let types = super::result_types_of(rw, type_.to_type()?)?;
+                let builder = rw.op("func.call").attr("callee", callee);
+                let call = builder.operands(&arguments).result_list(types)?;
+                rw.op("func.return").operands(&call).finish()
+            };
+            let types = super::argument_types_of(rw, type_.to_type()?)?;
+            let func_body = rw.region(types, region_body)?;
+            let builder = rw.op("func.func");
+            let builder = builder.attr("sym_name", super::host_name(rw, name.text()?)?);
+            builder.attr("function_type", type_).region(func_body).finish()?;
             rw.replace([])
         }
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "gpu_kernels.haul",
-        lines: "Alone:43 WithCaller:49",
-    };
+    static ORIGIN: Origin = Origin::new("gpu_kernels.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "outline-device-functions",
         summary: "Makes a device function of each public function that computes only on scalars, vectors and memory that it is given.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

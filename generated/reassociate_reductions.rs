@@ -2,7 +2,8 @@
 
 /// Lets LLVM vectorise the sums and products of reductions, whose order of steps is unspecified.
 pub mod reassociate_reductions {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::enum_tables::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -19,90 +20,40 @@ pub mod reassociate_reductions {
     /// ```text
     /// def Op : (Op<fastmath = none> $a, $b) if accumulates(root) => (Op<fastmath = reassoc> $a, $b);
     /// ```
-    /// From `kernels.haul`, with `Op = arith.addf`.
-    pub struct Addf;
-    impl Pattern for Addf {
-        fn rule(&self) -> Rule {
-            Rule::new("Addf", "arith.addf")
-                .needs_case(&[], "fastmath", &ARITH_FAST_MATH_FLAGS, "none")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("fastmath") == rw.case(&ARITH_FAST_MATH_FLAGS, "none")?,
-                "an attribute is not `none`",
-            )?;
-            let [a, b] = rw.constant_last(op)?;
-            ensure(super::accumulates(rw, op)?, "`accumulates(root)` does not hold")?;
-            op.usual_types(&[])?;
-            let addf = rw
-                .op("arith.addf")
-                .attr("fastmath", rw.case(&ARITH_FAST_MATH_FLAGS, "reassoc")?)
-                .operands([a, b])
-                .result(a.ty())?;
-            rw.replace([addf])
-        }
+    /// From `kernels.haul`.
+    fn like_addf<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let holds = op.attr("fastmath") == rw.case(&ARITH_FAST_MATH_FLAGS, "none")?;
+        ensure(holds, "an attribute is not `none`")?;
+        let [a, b] = rw.constant_last(op)?;
+        ensure(super::accumulates(rw, op)?, "`accumulates(root)` does not hold")?;
+        op.usual_types(&[])?;
+        let attribute = rw.case(&ARITH_FAST_MATH_FLAGS, "reassoc")?;
+        let builder = rw.op(op_name).attr("fastmath", attribute);
+        let result = builder.build(&[a, b], a.ty())?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Op : (Op<fastmath = none> $a, $b) if accumulates(root) => (Op<fastmath = reassoc> $a, $b);
-    /// ```
-    /// From `kernels.haul`, with `Op = arith.mulf`.
-    pub struct Mulf;
-    impl Pattern for Mulf {
-        fn rule(&self) -> Rule {
-            Rule::new("Mulf", "arith.mulf")
-                .needs_case(&[], "fastmath", &ARITH_FAST_MATH_FLAGS, "none")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("fastmath") == rw.case(&ARITH_FAST_MATH_FLAGS, "none")?,
-                "an attribute is not `none`",
-            )?;
-            let [a, b] = rw.constant_last(op)?;
-            ensure(super::accumulates(rw, op)?, "`accumulates(root)` does not hold")?;
-            op.usual_types(&[])?;
-            let mulf = rw
-                .op("arith.mulf")
-                .attr("fastmath", rw.case(&ARITH_FAST_MATH_FLAGS, "reassoc")?)
-                .operands([a, b])
-                .result(a.ty())?;
-            rw.replace([mulf])
-        }
+    rule_rows! {
+        like_addf, |rule| rule.origin(&ORIGIN);
+        pub struct Addf: "arith.addf"
+            [.needs_case(&[], "fastmath", &ARITH_FAST_MATH_FLAGS, "none")]
+            => ("arith.addf");
+        pub struct Mulf: "arith.mulf"
+            [.needs_case(&[], "fastmath", &ARITH_FAST_MATH_FLAGS, "none")]
+            => ("arith.mulf");
     }
 
-    static ARITH_FAST_MATH_FLAGS: Enum = Enum {
-        spelling: "#arith<fastmath<{name}>>",
-        flags: true,
-        cases: &[
-            ("none", 0),
-            ("reassoc", 1),
-            ("nnan", 2),
-            ("ninf", 4),
-            ("nsz", 8),
-            ("arcp", 16),
-            ("contract", 32),
-            ("afn", 64),
-            ("fast", 127),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "kernels.haul",
-        lines: "Addf:69 Mulf:69",
-    };
+    static ORIGIN: Origin = Origin::new("kernels.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "reassociate-reductions",
         summary: "Lets LLVM vectorise the sums and products of reductions, whose order of steps is unspecified.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,7 @@
 
 /// Refuses what the lowerings to linalg leave.
 pub mod refuse_unlowered {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -19,12 +19,7 @@ pub mod refuse_unlowered {
     pub static PASS: Pass = Pass {
         flag: "refuse-unlowered",
         summary: "Refuses what the lowerings to linalg leave.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

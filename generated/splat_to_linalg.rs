@@ -2,7 +2,8 @@
 
 /// Makes tensor.splat a linalg.generic, which fuses into its users. A rule's literal of a dynamic shape is such an op.
 pub mod splat_to_linalg {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::pointwise_fns::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -30,52 +31,24 @@ pub mod splat_to_linalg {
             let sizes = op.group(1, &[false, true])?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let empty = rw.op("tensor.empty").operands(&sizes).result(r)?;
-            let maps = super::pointwise_maps(rw, &[], r)?;
-            let generic = generate(rw, maps, empty, element)?;
-            rw.replace([generic])
+            let empty = rw.build("tensor.empty", &sizes, r)?;
+            let body = |elements: &[Value<'r>]| {
+                let [] = exactly(elements.iter().copied())?;
+                Ok(element)
+            };
+            let argument = pointwise_maps(rw, &[], r)?;
+            let result = generate(rw, argument, &[], empty, &body)?;
+            rw.replace([result])
         }
     }
 
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        empty: Value<'r>,
-        element: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [empty.ty().elem()],
-                |arguments| {
-                    let [_old] = exactly(arguments)?;
-                    rw.op("linalg.yield").operands([element]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    static ORIGIN: Origin = Origin {
-        file: "kernels.haul",
-        lines: "Splat:35",
-    };
+    static ORIGIN: Origin = Origin::new("kernels.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "splat-to-linalg",
         summary: "Makes tensor.splat a linalg.generic, which fuses into its users. A rule's literal of a dynamic shape is such an op.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Wraps high-level CHLO ops in StableHLO ops, so that they survive passes and serialisation that know only those.
 pub mod stablehlo_ext_chlo_preserve_high_level_ops {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{chlo_encodings_fns::*, chlo_table_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq)]
@@ -22,118 +23,85 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, options: &Options, _target: &Target) {
         set.local(|set| {
-            set.add_if(
-                options.use_custom_call_encoding,
-                "it needs `use_custom_call_encoding`",
-                AcosToCustomCall,
-            );
-            set.add_if(
-                !options.use_custom_call_encoding,
-                "it needs `!use_custom_call_encoding`",
-                AcosToComposite,
-            );
-            set.add_if(
-                options.use_custom_call_encoding,
-                "it needs `use_custom_call_encoding`",
-                AcoshToCustomCall,
-            );
-            set.add_if(
-                !options.use_custom_call_encoding,
-                "it needs `!use_custom_call_encoding`",
-                AcoshToComposite,
-            );
-            set.add_if(
-                options.use_custom_call_encoding,
-                "it needs `use_custom_call_encoding`",
-                AtanhToCustomCall,
-            );
-            set.add_if(
-                !options.use_custom_call_encoding,
-                "it needs `!use_custom_call_encoding`",
-                AtanhToComposite,
-            );
-            set.add_if(
-                options.use_custom_call_encoding,
-                "it needs `use_custom_call_encoding`",
-                CoshToCustomCall,
-            );
-            set.add_if(
-                !options.use_custom_call_encoding,
-                "it needs `!use_custom_call_encoding`",
-                CoshToComposite,
-            );
-            set.add_if(
-                options.use_custom_call_encoding,
-                "it needs `use_custom_call_encoding`",
-                SinhToCustomCall,
-            );
-            set.add_if(
-                !options.use_custom_call_encoding,
-                "it needs `!use_custom_call_encoding`",
-                SinhToComposite,
-            );
-            set.add_if(
-                options.use_custom_call_encoding,
-                "it needs `use_custom_call_encoding`",
-                ErfToCustomCall,
-            );
-            set.add_if(
-                !options.use_custom_call_encoding,
-                "it needs `!use_custom_call_encoding`",
-                ErfToComposite,
-            );
-            set.add_if(
-                options.use_custom_call_encoding,
-                "it needs `use_custom_call_encoding`",
-                TopKToCustomCall,
-            );
-            set.add_if(
-                !options.use_custom_call_encoding,
-                "it needs `!use_custom_call_encoding`",
-                TopKToComposite,
-            );
-            set.add_if(
-                options.use_custom_call_encoding,
-                "it needs `use_custom_call_encoding`",
-                RaggedDotToCustomCall,
-            );
-            set.add_if(
-                !options.use_custom_call_encoding,
-                "it needs `!use_custom_call_encoding`",
-                RaggedDotToComposite,
-            );
+            let enabled = options.use_custom_call_encoding;
+            let reason = "it needs `use_custom_call_encoding`";
+            set.add_if(enabled, reason, AcosToCustomCall);
+            let enabled = !options.use_custom_call_encoding;
+            let reason = "it needs `!use_custom_call_encoding`";
+            set.add_if(enabled, reason, AcosToComposite);
+            let enabled = options.use_custom_call_encoding;
+            let reason = "it needs `use_custom_call_encoding`";
+            set.add_if(enabled, reason, AcoshToCustomCall);
+            let enabled = !options.use_custom_call_encoding;
+            let reason = "it needs `!use_custom_call_encoding`";
+            set.add_if(enabled, reason, AcoshToComposite);
+            let enabled = options.use_custom_call_encoding;
+            let reason = "it needs `use_custom_call_encoding`";
+            set.add_if(enabled, reason, AtanhToCustomCall);
+            let enabled = !options.use_custom_call_encoding;
+            let reason = "it needs `!use_custom_call_encoding`";
+            set.add_if(enabled, reason, AtanhToComposite);
+            let enabled = options.use_custom_call_encoding;
+            let reason = "it needs `use_custom_call_encoding`";
+            set.add_if(enabled, reason, CoshToCustomCall);
+            let enabled = !options.use_custom_call_encoding;
+            let reason = "it needs `!use_custom_call_encoding`";
+            set.add_if(enabled, reason, CoshToComposite);
+            let enabled = options.use_custom_call_encoding;
+            let reason = "it needs `use_custom_call_encoding`";
+            set.add_if(enabled, reason, SinhToCustomCall);
+            let enabled = !options.use_custom_call_encoding;
+            let reason = "it needs `!use_custom_call_encoding`";
+            set.add_if(enabled, reason, SinhToComposite);
+            let enabled = options.use_custom_call_encoding;
+            let reason = "it needs `use_custom_call_encoding`";
+            set.add_if(enabled, reason, ErfToCustomCall);
+            let enabled = !options.use_custom_call_encoding;
+            let reason = "it needs `!use_custom_call_encoding`";
+            set.add_if(enabled, reason, ErfToComposite);
+            let enabled = options.use_custom_call_encoding;
+            let reason = "it needs `use_custom_call_encoding`";
+            set.add_if(enabled, reason, TopKToCustomCall);
+            let enabled = !options.use_custom_call_encoding;
+            let reason = "it needs `!use_custom_call_encoding`";
+            set.add_if(enabled, reason, TopKToComposite);
+            let enabled = options.use_custom_call_encoding;
+            let reason = "it needs `use_custom_call_encoding`";
+            set.add_if(enabled, reason, RaggedDotToCustomCall);
+            let enabled = !options.use_custom_call_encoding;
+            let reason = "it needs `!use_custom_call_encoding`";
+            set.add_if(enabled, reason, RaggedDotToComposite);
         });
     }
 
     /// ```text
     /// def Op # ToCustomCall : (Op<$attributes...> $operands...):[Rs...] if use_custom_call_encoding =>
-    ///   chlo_custom_call("" # Target, Encode($attributes), $operands, Rs);
+    ///   chlo_custom_call(Target, Encode($attributes), $operands, Rs);
     /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`.
-    pub struct AcosToCustomCall;
-    impl Pattern for AcosToCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("AcosToCustomCall", "chlo.acos").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.acos"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
+    /// From `chlo_encodings.haul`.
+    fn like_acos_to_custom_call<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        mhlo: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let operands = Vec::from_iter(op.operands());
+        let rs = Vec::from_iter(op.result_types());
+        op.usual_types(&[])?;
+        let argument = chlo_unchanged(rw, attributes)?;
+        let result = chlo_custom_call(rw, mhlo, argument, &operands, &rs)?;
+        rw.replace(&result)
+    }
+
+    rule_rows! {
+        like_acos_to_custom_call, |rule| rule.origin(&ORIGIN);
+        pub struct AcosToCustomCall: "chlo.acos" => ("mhlo.acos");
+        pub struct AcoshToCustomCall: "chlo.acosh" => ("mhlo.acosh");
+        pub struct AtanhToCustomCall: "chlo.atanh" => ("mhlo.atanh");
+        pub struct CoshToCustomCall: "chlo.cosh" => ("mhlo.cosh");
+        pub struct SinhToCustomCall: "chlo.sinh" => ("mhlo.sinh");
+        pub struct ErfToCustomCall: "chlo.erf" => ("mhlo.erf");
+        pub struct TopKToCustomCall: "chlo.top_k" => ("mhlo.topk");
     }
 
     /// ```text
@@ -150,607 +118,63 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
     ///   }
     /// };
     /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`.
-    pub struct AcosToComposite;
-    impl Pattern for AcosToComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("AcosToComposite", "chlo.acos").names_symbols().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            ensure(
-                !super::is_in_own_decomposition(rw, op)?,
-                "`!is_in_own_decomposition(root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let name = rw.fresh_symbol("chlo.acos.impl")?;
-            let region = rw
-                .region(
-                    [operand.ty()],
-                    |arguments| {
-                        let [arguments_2] = exactly(arguments)?;
-                        let acos = rw
-                            .op("chlo.acos")
-                            .attrs(attributes)
-                            .operands([arguments_2])
-                            .result(item)?;
-                        rw.op("func.return").operands([acos]).finish()
-                    },
-                )?;
-            rw.op("func.func")
-                .attr("sym_name", rw.string(name))
-                .attr("function_type", rw.function_type(&[operand.ty()], &[item]).to_attr())
-                .attr("sym_visibility", rw.string("private"))
-                .region(region)
-                .declare()?;
-            let chosen = if attributes == rw.attr("{}")? {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.acos"))
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand])
-                    .result(item)?
-            } else {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.acos"))
-                    .attr("composite_attributes", attributes)
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand])
-                    .result(item)?
-            };
-            rw.replace([chosen])
-        }
+    /// From `chlo_encodings.haul`.
+    fn like_acos_to_composite<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        text: &'static str,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let [operand] = exactly(op.operands())?;
+        let [item] = exactly(op.result_types())?;
+        ensure(
+            !super::is_in_own_decomposition(rw, op)?,
+            "`!is_in_own_decomposition(root)` does not hold",
+        )?;
+        op.usual_types(&[])?;
+        let name = rw.fresh_symbol(text)?;
+        let body = |arguments: Vec<Value<'r>>| {
+            let [operand] = exactly(arguments)?;
+            let builder = rw.op(op_name).attrs(attributes).operands([operand]);
+            let operands = builder.result(item)?;
+            rw.op("func.return").operands([operands]).finish()
+        };
+        let body = rw.region([operand.ty()], body)?;
+        let attribute = rw.function_type(&[operand.ty()], &[item]).to_attr();
+        let builder = rw.op("func.func").attr("sym_name", rw.string(name));
+        let builder = builder.attr("function_type", attribute);
+        let builder = builder.attr("sym_visibility", rw.string("private"));
+        builder.region(body).declare()?;
+        let result = if attributes == rw.attr("{}")? {
+            let builder = rw.op("stablehlo.composite");
+            let builder = builder.attr("name", rw.string(op_name));
+            let builder = builder.attr("decomposition", rw.symbol(name));
+            let builder = builder.attr("version", rw.literal(1, rw.ty("i32")?)?);
+            builder.build(&[operand], item)?
+        } else {
+            let builder = rw.op("stablehlo.composite");
+            let builder = builder.attr("name", rw.string(op_name));
+            let builder = builder
+                .attr("composite_attributes", chlo_unchanged(rw, attributes)?);
+            let builder = builder.attr("decomposition", rw.symbol(name));
+            let builder = builder.attr("version", rw.literal(1, rw.ty("i32")?)?);
+            builder.build(&[operand], item)?
+        };
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Op # ToCustomCall : (Op<$attributes...> $operands...):[Rs...] if use_custom_call_encoding =>
-    ///   chlo_custom_call("" # Target, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`.
-    pub struct AcoshToCustomCall;
-    impl Pattern for AcoshToCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("AcoshToCustomCall", "chlo.acosh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.acosh"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
+    rule_rows! {
+        like_acos_to_composite, |rule| rule.names_symbols().origin(&ORIGIN);
+        pub struct AcosToComposite: "chlo.acos" => ("chlo.acos.impl", "chlo.acos");
+        pub struct AcoshToComposite: "chlo.acosh" => ("chlo.acosh.impl", "chlo.acosh");
+        pub struct AtanhToComposite: "chlo.atanh" => ("chlo.atanh.impl", "chlo.atanh");
+        pub struct CoshToComposite: "chlo.cosh" => ("chlo.cosh.impl", "chlo.cosh");
+        pub struct SinhToComposite: "chlo.sinh" => ("chlo.sinh.impl", "chlo.sinh");
+        pub struct ErfToComposite: "chlo.erf" => ("chlo.erf.impl", "chlo.erf");
     }
 
-    /// ```text
-    /// def Op # ToComposite : (Op<$attributes...> $operands...):[Rs...]
-    ///   if !use_custom_call_encoding && !is_in_own_decomposition(root)
-    ///   terminates "the new op stands in its own decomposition" => {
-    ///   let $name = fresh_symbol(Op # ".impl");
-    ///   declare (func.func<sym_name = $name, function_type = function_type($operands, Rs), sym_visibility = "private">
-    ///     |$arguments:type_of($operands)...| (func.return (Op<$attributes...> $arguments...):Rs));
-    ///   if $attributes == attr("{}") {
-    ///     (stablehlo.composite<"" # Op, decomposition = $name, version = 1> $operands...):Rs
-    ///   } else {
-    ///     (stablehlo.composite<"" # Op, Encode($attributes), $name, 1> $operands...):Rs
-    ///   }
-    /// };
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`.
-    pub struct AcoshToComposite;
-    impl Pattern for AcoshToComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("AcoshToComposite", "chlo.acosh").names_symbols().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            ensure(
-                !super::is_in_own_decomposition(rw, op)?,
-                "`!is_in_own_decomposition(root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let name = rw.fresh_symbol("chlo.acosh.impl")?;
-            let region = rw
-                .region(
-                    [operand.ty()],
-                    |arguments| {
-                        let [arguments_2] = exactly(arguments)?;
-                        let acosh = rw
-                            .op("chlo.acosh")
-                            .attrs(attributes)
-                            .operands([arguments_2])
-                            .result(item)?;
-                        rw.op("func.return").operands([acosh]).finish()
-                    },
-                )?;
-            rw.op("func.func")
-                .attr("sym_name", rw.string(name))
-                .attr("function_type", rw.function_type(&[operand.ty()], &[item]).to_attr())
-                .attr("sym_visibility", rw.string("private"))
-                .region(region)
-                .declare()?;
-            let chosen = if attributes == rw.attr("{}")? {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.acosh"))
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand])
-                    .result(item)?
-            } else {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.acosh"))
-                    .attr("composite_attributes", attributes)
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand])
-                    .result(item)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # ToCustomCall : (Op<$attributes...> $operands...):[Rs...] if use_custom_call_encoding =>
-    ///   chlo_custom_call("" # Target, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`.
-    pub struct AtanhToCustomCall;
-    impl Pattern for AtanhToCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("AtanhToCustomCall", "chlo.atanh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.atanh"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
-    }
-
-    /// ```text
-    /// def Op # ToComposite : (Op<$attributes...> $operands...):[Rs...]
-    ///   if !use_custom_call_encoding && !is_in_own_decomposition(root)
-    ///   terminates "the new op stands in its own decomposition" => {
-    ///   let $name = fresh_symbol(Op # ".impl");
-    ///   declare (func.func<sym_name = $name, function_type = function_type($operands, Rs), sym_visibility = "private">
-    ///     |$arguments:type_of($operands)...| (func.return (Op<$attributes...> $arguments...):Rs));
-    ///   if $attributes == attr("{}") {
-    ///     (stablehlo.composite<"" # Op, decomposition = $name, version = 1> $operands...):Rs
-    ///   } else {
-    ///     (stablehlo.composite<"" # Op, Encode($attributes), $name, 1> $operands...):Rs
-    ///   }
-    /// };
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`.
-    pub struct AtanhToComposite;
-    impl Pattern for AtanhToComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("AtanhToComposite", "chlo.atanh").names_symbols().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            ensure(
-                !super::is_in_own_decomposition(rw, op)?,
-                "`!is_in_own_decomposition(root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let name = rw.fresh_symbol("chlo.atanh.impl")?;
-            let region = rw
-                .region(
-                    [operand.ty()],
-                    |arguments| {
-                        let [arguments_2] = exactly(arguments)?;
-                        let atanh = rw
-                            .op("chlo.atanh")
-                            .attrs(attributes)
-                            .operands([arguments_2])
-                            .result(item)?;
-                        rw.op("func.return").operands([atanh]).finish()
-                    },
-                )?;
-            rw.op("func.func")
-                .attr("sym_name", rw.string(name))
-                .attr("function_type", rw.function_type(&[operand.ty()], &[item]).to_attr())
-                .attr("sym_visibility", rw.string("private"))
-                .region(region)
-                .declare()?;
-            let chosen = if attributes == rw.attr("{}")? {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.atanh"))
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand])
-                    .result(item)?
-            } else {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.atanh"))
-                    .attr("composite_attributes", attributes)
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand])
-                    .result(item)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # ToCustomCall : (Op<$attributes...> $operands...):[Rs...] if use_custom_call_encoding =>
-    ///   chlo_custom_call("" # Target, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`.
-    pub struct CoshToCustomCall;
-    impl Pattern for CoshToCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("CoshToCustomCall", "chlo.cosh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.cosh"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
-    }
-
-    /// ```text
-    /// def Op # ToComposite : (Op<$attributes...> $operands...):[Rs...]
-    ///   if !use_custom_call_encoding && !is_in_own_decomposition(root)
-    ///   terminates "the new op stands in its own decomposition" => {
-    ///   let $name = fresh_symbol(Op # ".impl");
-    ///   declare (func.func<sym_name = $name, function_type = function_type($operands, Rs), sym_visibility = "private">
-    ///     |$arguments:type_of($operands)...| (func.return (Op<$attributes...> $arguments...):Rs));
-    ///   if $attributes == attr("{}") {
-    ///     (stablehlo.composite<"" # Op, decomposition = $name, version = 1> $operands...):Rs
-    ///   } else {
-    ///     (stablehlo.composite<"" # Op, Encode($attributes), $name, 1> $operands...):Rs
-    ///   }
-    /// };
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`.
-    pub struct CoshToComposite;
-    impl Pattern for CoshToComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("CoshToComposite", "chlo.cosh").names_symbols().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            ensure(
-                !super::is_in_own_decomposition(rw, op)?,
-                "`!is_in_own_decomposition(root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let name = rw.fresh_symbol("chlo.cosh.impl")?;
-            let region = rw
-                .region(
-                    [operand.ty()],
-                    |arguments| {
-                        let [arguments_2] = exactly(arguments)?;
-                        let cosh = rw
-                            .op("chlo.cosh")
-                            .attrs(attributes)
-                            .operands([arguments_2])
-                            .result(item)?;
-                        rw.op("func.return").operands([cosh]).finish()
-                    },
-                )?;
-            rw.op("func.func")
-                .attr("sym_name", rw.string(name))
-                .attr("function_type", rw.function_type(&[operand.ty()], &[item]).to_attr())
-                .attr("sym_visibility", rw.string("private"))
-                .region(region)
-                .declare()?;
-            let chosen = if attributes == rw.attr("{}")? {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.cosh"))
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand])
-                    .result(item)?
-            } else {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.cosh"))
-                    .attr("composite_attributes", attributes)
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand])
-                    .result(item)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # ToCustomCall : (Op<$attributes...> $operands...):[Rs...] if use_custom_call_encoding =>
-    ///   chlo_custom_call("" # Target, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`.
-    pub struct SinhToCustomCall;
-    impl Pattern for SinhToCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("SinhToCustomCall", "chlo.sinh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.sinh"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
-    }
-
-    /// ```text
-    /// def Op # ToComposite : (Op<$attributes...> $operands...):[Rs...]
-    ///   if !use_custom_call_encoding && !is_in_own_decomposition(root)
-    ///   terminates "the new op stands in its own decomposition" => {
-    ///   let $name = fresh_symbol(Op # ".impl");
-    ///   declare (func.func<sym_name = $name, function_type = function_type($operands, Rs), sym_visibility = "private">
-    ///     |$arguments:type_of($operands)...| (func.return (Op<$attributes...> $arguments...):Rs));
-    ///   if $attributes == attr("{}") {
-    ///     (stablehlo.composite<"" # Op, decomposition = $name, version = 1> $operands...):Rs
-    ///   } else {
-    ///     (stablehlo.composite<"" # Op, Encode($attributes), $name, 1> $operands...):Rs
-    ///   }
-    /// };
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`.
-    pub struct SinhToComposite;
-    impl Pattern for SinhToComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("SinhToComposite", "chlo.sinh").names_symbols().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            ensure(
-                !super::is_in_own_decomposition(rw, op)?,
-                "`!is_in_own_decomposition(root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let name = rw.fresh_symbol("chlo.sinh.impl")?;
-            let region = rw
-                .region(
-                    [operand.ty()],
-                    |arguments| {
-                        let [arguments_2] = exactly(arguments)?;
-                        let sinh = rw
-                            .op("chlo.sinh")
-                            .attrs(attributes)
-                            .operands([arguments_2])
-                            .result(item)?;
-                        rw.op("func.return").operands([sinh]).finish()
-                    },
-                )?;
-            rw.op("func.func")
-                .attr("sym_name", rw.string(name))
-                .attr("function_type", rw.function_type(&[operand.ty()], &[item]).to_attr())
-                .attr("sym_visibility", rw.string("private"))
-                .region(region)
-                .declare()?;
-            let chosen = if attributes == rw.attr("{}")? {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.sinh"))
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand])
-                    .result(item)?
-            } else {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.sinh"))
-                    .attr("composite_attributes", attributes)
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand])
-                    .result(item)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # ToCustomCall : (Op<$attributes...> $operands...):[Rs...] if use_custom_call_encoding =>
-    ///   chlo_custom_call("" # Target, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.erf`, `Mhlo = mhlo.erf`, `Gated = false`, `Target = mhlo.erf`.
-    pub struct ErfToCustomCall;
-    impl Pattern for ErfToCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("ErfToCustomCall", "chlo.erf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.erf"))
-                .attrs(encoding)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([custom_call])
-        }
-    }
-
-    /// ```text
-    /// def Op # ToComposite : (Op<$attributes...> $operands...):[Rs...]
-    ///   if !use_custom_call_encoding && !is_in_own_decomposition(root)
-    ///   terminates "the new op stands in its own decomposition" => {
-    ///   let $name = fresh_symbol(Op # ".impl");
-    ///   declare (func.func<sym_name = $name, function_type = function_type($operands, Rs), sym_visibility = "private">
-    ///     |$arguments:type_of($operands)...| (func.return (Op<$attributes...> $arguments...):Rs));
-    ///   if $attributes == attr("{}") {
-    ///     (stablehlo.composite<"" # Op, decomposition = $name, version = 1> $operands...):Rs
-    ///   } else {
-    ///     (stablehlo.composite<"" # Op, Encode($attributes), $name, 1> $operands...):Rs
-    ///   }
-    /// };
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.erf`, `Mhlo = mhlo.erf`, `Gated = false`, `Target = mhlo.erf`.
-    pub struct ErfToComposite;
-    impl Pattern for ErfToComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("ErfToComposite", "chlo.erf").names_symbols().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            ensure(
-                !super::is_in_own_decomposition(rw, op)?,
-                "`!is_in_own_decomposition(root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let name = rw.fresh_symbol("chlo.erf.impl")?;
-            let region = rw
-                .region(
-                    [operand.ty()],
-                    |arguments| {
-                        let [arguments_2] = exactly(arguments)?;
-                        let erf = rw
-                            .op("chlo.erf")
-                            .attrs(attributes)
-                            .operands([arguments_2])
-                            .result(item)?;
-                        rw.op("func.return").operands([erf]).finish()
-                    },
-                )?;
-            rw.op("func.func")
-                .attr("sym_name", rw.string(name))
-                .attr("function_type", rw.function_type(&[operand.ty()], &[item]).to_attr())
-                .attr("sym_visibility", rw.string("private"))
-                .region(region)
-                .declare()?;
-            let chosen = if attributes == rw.attr("{}")? {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.erf"))
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand])
-                    .result(item)?
-            } else {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.erf"))
-                    .attr("composite_attributes", attributes)
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand])
-                    .result(item)?
-            };
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op # ToCustomCall : (Op<$attributes...> $operands...):[Rs...] if use_custom_call_encoding =>
-    ///   chlo_custom_call("" # Target, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.top_k`, `Mhlo = mhlo.topk`, `Gated = false`, `Target = mhlo.topk`.
-    pub struct TopKToCustomCall;
-    impl Pattern for TopKToCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("TopKToCustomCall", "chlo.top_k").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item, item_2] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes,
-                );
-            let [result, custom_call] = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("mhlo.topk"))
-                .attrs(encoding)
-                .operands([operand])
-                .results([item, item_2])?;
-            rw.replace([result, custom_call])
-        }
-    }
-
-    /// ```text
-    /// def Op # ToComposite : (Op<$attributes...> $operands...):[Rs...]
-    ///   if !use_custom_call_encoding && !is_in_own_decomposition(root)
-    ///   terminates "the new op stands in its own decomposition" => {
-    ///   let $name = fresh_symbol(Op # ".impl");
-    ///   declare (func.func<sym_name = $name, function_type = function_type($operands, Rs), sym_visibility = "private">
-    ///     |$arguments:type_of($operands)...| (func.return (Op<$attributes...> $arguments...):Rs));
-    ///   if $attributes == attr("{}") {
-    ///     (stablehlo.composite<"" # Op, decomposition = $name, version = 1> $operands...):Rs
-    ///   } else {
-    ///     (stablehlo.composite<"" # Op, Encode($attributes), $name, 1> $operands...):Rs
-    ///   }
-    /// };
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.top_k`, `Mhlo = mhlo.topk`, `Gated = false`, `Target = mhlo.topk`.
+    /// More of the rule `Op # ToComposite`, with `Op = chlo.top_k`, `Mhlo = mhlo.topk`, `Gated = false`, `Target = mhlo.topk`.
     pub struct TopKToComposite;
     impl Pattern for TopKToComposite {
         fn rule(&self) -> Rule {
@@ -766,57 +190,46 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
             )?;
             op.usual_types(&[])?;
             let name = rw.fresh_symbol("chlo.top_k.impl")?;
-            let region = rw
-                .region(
-                    [operand.ty()],
-                    |arguments| {
-                        let [arguments_2] = exactly(arguments)?;
-                        let [result, result_2] = rw
-                            .op("chlo.top_k")
-                            .attrs(attributes)
-                            .operands([arguments_2])
-                            .results([item, item_2])?;
-                        rw.op("func.return").operands([result, result_2]).finish()
-                    },
-                )?;
-            rw.op("func.func")
-                .attr("sym_name", rw.string(name))
-                .attr(
-                    "function_type",
-                    rw.function_type(&[operand.ty()], &[item, item_2]).to_attr(),
-                )
-                .attr("sym_visibility", rw.string("private"))
-                .region(region)
-                .declare()?;
-            let (chosen, chosen_2) = if attributes == rw.attr("{}")? {
-                let [result_3, composite] = rw
-                    .op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.top_k"))
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
+            let body = |arguments: Vec<Value<'r>>| {
+                let [operand] = exactly(arguments)?;
+                let [result, operands] = rw
+                    .op("chlo.top_k")
+                    .attrs(attributes)
                     .operands([operand])
                     .results([item, item_2])?;
-                (result_3, composite)
-            } else {
-                let [result_4, composite_2] = rw
-                    .op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.top_k"))
-                    .attr("composite_attributes", attributes)
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand])
-                    .results([item, item_2])?;
-                (result_4, composite_2)
+                rw.op("func.return").operands([result, operands]).finish()
             };
-            rw.replace([chosen, chosen_2])
+            let body = rw.region([operand.ty()], body)?;
+            let attribute = rw.function_type(&[operand.ty()], &[item, item_2]).to_attr();
+            let builder = rw.op("func.func").attr("sym_name", rw.string(name));
+            let builder = builder.attr("function_type", attribute);
+            let builder = builder.attr("sym_visibility", rw.string("private"));
+            builder.region(body).declare()?;
+            let (result, new_result) = if attributes == rw.attr("{}")? {
+                let [result, composite] = rw
+                    .op("stablehlo.composite")
+                    .attr("name", rw.string("chlo.top_k"))
+                    .attr("decomposition", rw.symbol(name))
+                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
+                    .operands([operand])
+                    .results([item, item_2])?;
+                (result, composite)
+            } else {
+                let [result, composite] = rw
+                    .op("stablehlo.composite")
+                    .attr("name", rw.string("chlo.top_k"))
+                    .attr("composite_attributes", chlo_unchanged(rw, attributes)?)
+                    .attr("decomposition", rw.symbol(name))
+                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
+                    .operands([operand])
+                    .results([item, item_2])?;
+                (result, composite)
+            };
+            rw.replace([result, new_result])
         }
     }
 
-    /// ```text
-    /// def Op # ToCustomCall : (Op<$attributes...> $operands...):[Rs...] if use_custom_call_encoding =>
-    ///   chlo_custom_call("" # Target, Encode($attributes), $operands, Rs);
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.ragged_dot`, `Mhlo = mhlo.ragged_dot`, `Gated = false`, `Target = chlo.ragged_dot`.
+    /// More of the rule `Op # ToCustomCall`, with `Op = chlo.ragged_dot`, `Mhlo = mhlo.ragged_dot`, `Gated = false`, `Target = chlo.ragged_dot`.
     pub struct RaggedDotToCustomCall;
     impl Pattern for RaggedDotToCustomCall {
         fn rule(&self) -> Rule {
@@ -824,41 +237,22 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
+            let operands = Vec::from_iter(op.operands());
+            let rs = Vec::from_iter(op.result_types());
             op.usual_types(&[])?;
-            let attributes_2 = super::encode_ragged_dot(rw, attributes)?;
-            let encoding = rw
-                .with_entry(
-                    rw.attr("{mhlo.version = 1 : i64}")?,
-                    "mhlo.attributes",
-                    attributes_2,
-                );
-            let custom_call = rw
-                .op("stablehlo.custom_call")
-                .attr("call_target_name", rw.string("chlo.ragged_dot"))
-                .attrs(encoding)
-                .operands([operand, operand_2, operand_3])
-                .result(item)?;
-            rw.replace([custom_call])
+            let encode_ragged_dot = super::encode_ragged_dot(rw, attributes)?;
+            let result = chlo_custom_call(
+                rw,
+                "chlo.ragged_dot",
+                encode_ragged_dot,
+                &operands,
+                &rs,
+            )?;
+            rw.replace(&result)
         }
     }
 
-    /// ```text
-    /// def Op # ToComposite : (Op<$attributes...> $operands...):[Rs...]
-    ///   if !use_custom_call_encoding && !is_in_own_decomposition(root)
-    ///   terminates "the new op stands in its own decomposition" => {
-    ///   let $name = fresh_symbol(Op # ".impl");
-    ///   declare (func.func<sym_name = $name, function_type = function_type($operands, Rs), sym_visibility = "private">
-    ///     |$arguments:type_of($operands)...| (func.return (Op<$attributes...> $arguments...):Rs));
-    ///   if $attributes == attr("{}") {
-    ///     (stablehlo.composite<"" # Op, decomposition = $name, version = 1> $operands...):Rs
-    ///   } else {
-    ///     (stablehlo.composite<"" # Op, Encode($attributes), $name, 1> $operands...):Rs
-    ///   }
-    /// };
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.ragged_dot`, `Mhlo = mhlo.ragged_dot`, `Gated = false`, `Target = chlo.ragged_dot`.
+    /// More of the rule `Op # ToComposite`, with `Op = chlo.ragged_dot`, `Mhlo = mhlo.ragged_dot`, `Gated = false`, `Target = chlo.ragged_dot`.
     pub struct RaggedDotToComposite;
     impl Pattern for RaggedDotToComposite {
         fn rule(&self) -> Rule {
@@ -868,7 +262,7 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
+            let [lhs, rhs, group_sizes] = exactly(op.operands())?;
             let [item] = exactly(op.result_types())?;
             ensure(
                 !super::is_in_own_decomposition(rw, op)?,
@@ -876,57 +270,40 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
             )?;
             op.usual_types(&[])?;
             let name = rw.fresh_symbol("chlo.ragged_dot.impl")?;
-            let region = rw
-                .region(
-                    [operand.ty(), operand_2.ty(), operand_3.ty()],
-                    |arguments| {
-                        let [arguments_2, arguments_3, arguments_4] = exactly(arguments)?;
-                        let ragged_dot = rw
-                            .op("chlo.ragged_dot")
-                            .attrs(attributes)
-                            .operands([arguments_2, arguments_3, arguments_4])
-                            .result(item)?;
-                        rw.op("func.return").operands([ragged_dot]).finish()
-                    },
-                )?;
-            rw.op("func.func")
-                .attr("sym_name", rw.string(name))
-                .attr(
-                    "function_type",
-                    rw
-                        .function_type(
-                            &[operand.ty(), operand_2.ty(), operand_3.ty()],
-                            &[item],
-                        )
-                        .to_attr(),
-                )
-                .attr("sym_visibility", rw.string("private"))
-                .region(region)
-                .declare()?;
-            let chosen = if attributes == rw.attr("{}")? {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.ragged_dot"))
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand, operand_2, operand_3])
-                    .result(item)?
-            } else {
-                rw.op("stablehlo.composite")
-                    .attr("name", rw.string("chlo.ragged_dot"))
-                    .attr("composite_attributes", super::encode_ragged_dot(rw, attributes)?)
-                    .attr("decomposition", rw.symbol(name))
-                    .attr("version", rw.literal(1, rw.ty("i32")?)?)
-                    .operands([operand, operand_2, operand_3])
-                    .result(item)?
+            let body = |arguments: Vec<Value<'r>>| {
+                let [lhs, rhs, group_sizes] = exactly(arguments)?;
+                let builder = rw.op("chlo.ragged_dot").attrs(attributes);
+                let builder = builder.operands([lhs, rhs, group_sizes]);
+                let ragged_dot = builder.result(item)?;
+                rw.op("func.return").operands([ragged_dot]).finish()
             };
-            rw.replace([chosen])
+            let body = rw.region([lhs.ty(), rhs.ty(), group_sizes.ty()], body)?;
+            let argument = &[lhs.ty(), rhs.ty(), group_sizes.ty()];
+            let attribute = rw.function_type(argument, &[item]).to_attr();
+            let builder = rw.op("func.func").attr("sym_name", rw.string(name));
+            let builder = builder.attr("function_type", attribute);
+            let builder = builder.attr("sym_visibility", rw.string("private"));
+            builder.region(body).declare()?;
+            let result = if attributes == rw.attr("{}")? {
+                let builder = rw.op("stablehlo.composite");
+                let builder = builder.attr("name", rw.string("chlo.ragged_dot"));
+                let builder = builder.attr("decomposition", rw.symbol(name));
+                let builder = builder.attr("version", rw.literal(1, rw.ty("i32")?)?);
+                builder.build(&[lhs, rhs, group_sizes], item)?
+            } else {
+                let builder = rw.op("stablehlo.composite");
+                let builder = builder.attr("name", rw.string("chlo.ragged_dot"));
+                let builder = builder
+                    .attr("composite_attributes", super::encode_ragged_dot(rw, attributes)?);
+                let builder = builder.attr("decomposition", rw.symbol(name));
+                let builder = builder.attr("version", rw.literal(1, rw.ty("i32")?)?);
+                builder.build(&[lhs, rhs, group_sizes], item)?
+            };
+            rw.replace([result])
         }
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "chlo_encodings.haul",
-        lines: "AcosToCustomCall:55 AcosToComposite:58 AcoshToCustomCall:55 AcoshToComposite:58 AtanhToCustomCall:55 AtanhToComposite:58 CoshToCustomCall:55 CoshToComposite:58 SinhToCustomCall:55 SinhToComposite:58 ErfToCustomCall:55 ErfToComposite:58 TopKToCustomCall:55 TopKToComposite:58 RaggedDotToCustomCall:55 RaggedDotToComposite:58",
-    };
+    static ORIGIN: Origin = Origin::new("chlo_encodings.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
@@ -938,13 +315,12 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
                 "Writes custom calls. Otherwise each op becomes a composite, whose decomposition is a function that holds the op.",
             ),
         ],
-        presets: &[],
         populate: |set, given, target| {
             let mut options = Options::default();
             given.read("use-custom-call-encoding", &mut options.use_custom_call_encoding)?;
             populate(set, &options, target);
             Ok(())
         },
-        claims: &[],
+        ..Pass::PLAIN
     };
 }

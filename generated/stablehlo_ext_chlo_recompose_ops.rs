@@ -2,7 +2,8 @@
 
 /// Turns the composites and custom calls that stand for CHLO ops back into them.
 pub mod stablehlo_ext_chlo_recompose_ops {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{chlo_encodings_fns::*, chlo_table_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -42,54 +43,70 @@ pub mod stablehlo_ext_chlo_recompose_ops {
     ///     && chlo_fits(Op, $operands, Rs) =>
     ///   (Op<Decode(merged($others, $encoded))...> $operands...):Rs;
     /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`.
-    pub struct AcosFromComposite;
-    impl Pattern for AcosFromComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("AcosFromComposite", "stablehlo.composite")
-                .needs_text(&[], "name", "chlo.acos")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let name = op.attr("name");
-            let encoded = op.attr("composite_attributes");
-            let version = op.attr("version");
-            let others = rw
-                .attrs_except(
-                    op,
-                    &["name", "composite_attributes", "decomposition", "version"],
-                );
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(name.text()? == "chlo.acos", "`$name == \"\" # Op` does not hold")?;
-            ensure(
-                version == rw.attr("1 : i32")?,
-                "`$version == attr(\"1 : i32\")` does not hold",
-            )?;
-            ensure(
-                encoded.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest($encoded)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let attributes = rw.merged(others, encoded);
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let acos = rw
-                .op("chlo.acos")
-                .attrs(attributes)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([acos])
-        }
+    /// From `chlo_encodings.haul`.
+    fn like_acos_from_composite<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let name = op.attr("name");
+        let encoded = op.attr("composite_attributes");
+        let version = op.attr("version");
+        let others = rw
+            .attrs_except(op, &["name", "composite_attributes", "decomposition", "version"]);
+        let operands = Vec::from_iter(op.operands());
+        let rs = Vec::from_iter(op.result_types());
+        ensure(name.text()? == op_name, "`$name == \"\" # Op` does not hold")?;
+        ensure(
+            version == rw.attr("1 : i32")?,
+            "`$version == attr(\"1 : i32\")` does not hold",
+        )?;
+        ensure(
+            !chlo_wants_smallest(rw, encoded)?,
+            "`!chlo_wants_smallest($encoded)` does not hold",
+        )?;
+        ensure(
+            chlo_fits(rw, op_name, &operands, &rs)?,
+            "`chlo_fits(Op, $operands, Rs)` does not hold",
+        )?;
+        op.usual_types(&[])?;
+        let [operand] = exactly(operands.iter().copied())?;
+        let [item] = exactly(rs.iter().copied())?;
+        let argument = chlo_unchanged(rw, rw.merged(others, encoded))?;
+        let builder = rw.op(op_name).attrs(argument).operands([operand]);
+        let result = builder.result(item)?;
+        rw.replace([result])
+    }
+
+    rule_rows! {
+        like_acos_from_composite, |rule| rule.origin(&ORIGIN);
+        pub struct AcosFromComposite: "stablehlo.composite"
+            [.needs_text(&[], "name", "chlo.acos")]
+            => ("chlo.acos");
+        pub struct AcoshFromComposite: "stablehlo.composite"
+            [.needs_text(&[], "name", "chlo.acosh")]
+            => ("chlo.acosh");
+        pub struct AtanhFromComposite: "stablehlo.composite"
+            [.needs_text(&[], "name", "chlo.atanh")]
+            => ("chlo.atanh");
+        pub struct CoshFromComposite: "stablehlo.composite"
+            [.needs_text(&[], "name", "chlo.cosh")]
+            => ("chlo.cosh");
+        pub struct SinhFromComposite: "stablehlo.composite"
+            [.needs_text(&[], "name", "chlo.sinh")]
+            => ("chlo.sinh");
+        pub struct ErfFromComposite: "stablehlo.composite"
+            [.needs_text(&[], "name", "chlo.erf")]
+            => ("chlo.erf");
+        pub struct AsinhFromComposite: "stablehlo.composite"
+            [.needs_text(&[], "name", "chlo.asinh")]
+            => ("chlo.asinh");
+        pub struct AsinFromComposite: "stablehlo.composite"
+            [.needs_text(&[], "name", "chlo.asin")]
+            => ("chlo.asin");
+        pub struct TanFromComposite: "stablehlo.composite"
+            [.needs_text(&[], "name", "chlo.tan")]
+            => ("chlo.tan");
     }
 
     /// ```text
@@ -98,769 +115,60 @@ pub mod stablehlo_ext_chlo_recompose_ops {
     ///     && !chlo_wants_smallest(entry($others, "mhlo.attributes")) && chlo_fits(Op, $operands, Rs) =>
     ///   (Op<Decode(chlo_payload($others))...> $operands...):Rs;
     /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`.
-    pub struct AcosFromCustomCall;
-    impl Pattern for AcosFromCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("AcosFromCustomCall", "stablehlo.custom_call").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                ["mhlo.acos", "chlo.acos"].contains(&target_2.text()?),
-                "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let attributes = others.entry("mhlo.attributes");
-            ensure(
-                attributes.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest(entry($others, \"mhlo.attributes\"))` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes_2 = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let acos = rw
-                .op("chlo.acos")
-                .attrs(attributes_2)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([acos])
-        }
+    /// From `chlo_encodings.haul`.
+    fn like_acos_from_custom_call<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        mhlo: &'static str,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let target_ = op.attr("call_target_name");
+        let others = rw.attrs_except(op, &["call_target_name"]);
+        let operands = Vec::from_iter(op.operands());
+        let rs = Vec::from_iter(op.result_types());
+        let holds = [mhlo, op_name].contains(&target_.text()?);
+        ensure(holds, "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold")?;
+        ensure(
+            chlo_has_known_version(rw, others)?,
+            "`chlo_has_known_version($others)` does not hold",
+        )?;
+        ensure(
+            chlo_is_bare_call(rw, others)?,
+            "`chlo_is_bare_call($others)` does not hold",
+        )?;
+        ensure(
+            !chlo_wants_smallest(rw, others.entry("mhlo.attributes"))?,
+            "`!chlo_wants_smallest(entry($others, \"mhlo.attributes\"))` does not hold",
+        )?;
+        ensure(
+            chlo_fits(rw, op_name, &operands, &rs)?,
+            "`chlo_fits(Op, $operands, Rs)` does not hold",
+        )?;
+        op.usual_types(&[])?;
+        let [operand] = exactly(operands.iter().copied())?;
+        let [item] = exactly(rs.iter().copied())?;
+        let builder = rw.op(op_name).attrs(chlo_unchanged(rw, chlo_payload(rw, others)?)?);
+        let result = builder.operands([operand]).result(item)?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Op # FromComposite : (stablehlo.composite<$name, $encoded, _, $version, $others...> $operands...):[Rs...]
-    ///   if $name == "" # Op && $version == attr("1 : i32") && !chlo_wants_smallest($encoded)
-    ///     && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(merged($others, $encoded))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`.
-    pub struct AcoshFromComposite;
-    impl Pattern for AcoshFromComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("AcoshFromComposite", "stablehlo.composite")
-                .needs_text(&[], "name", "chlo.acosh")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let name = op.attr("name");
-            let encoded = op.attr("composite_attributes");
-            let version = op.attr("version");
-            let others = rw
-                .attrs_except(
-                    op,
-                    &["name", "composite_attributes", "decomposition", "version"],
-                );
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(name.text()? == "chlo.acosh", "`$name == \"\" # Op` does not hold")?;
-            ensure(
-                version == rw.attr("1 : i32")?,
-                "`$version == attr(\"1 : i32\")` does not hold",
-            )?;
-            ensure(
-                encoded.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest($encoded)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let attributes = rw.merged(others, encoded);
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let acosh = rw
-                .op("chlo.acosh")
-                .attrs(attributes)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([acosh])
-        }
+    rule_rows! {
+        like_acos_from_custom_call, |rule| rule.origin(&ORIGIN);
+        pub struct AcosFromCustomCall: "stablehlo.custom_call" => ("mhlo.acos", "chlo.acos");
+        pub struct AcoshFromCustomCall: "stablehlo.custom_call"
+            => ("mhlo.acosh", "chlo.acosh");
+        pub struct AtanhFromCustomCall: "stablehlo.custom_call"
+            => ("mhlo.atanh", "chlo.atanh");
+        pub struct CoshFromCustomCall: "stablehlo.custom_call" => ("mhlo.cosh", "chlo.cosh");
+        pub struct SinhFromCustomCall: "stablehlo.custom_call" => ("mhlo.sinh", "chlo.sinh");
+        pub struct ErfFromCustomCall: "stablehlo.custom_call" => ("mhlo.erf", "chlo.erf");
+        pub struct AsinhFromCustomCall: "stablehlo.custom_call"
+            => ("mhlo.asinh", "chlo.asinh");
+        pub struct AsinFromCustomCall: "stablehlo.custom_call" => ("mhlo.asin", "chlo.asin");
+        pub struct TanFromCustomCall: "stablehlo.custom_call" => ("mhlo.tan", "chlo.tan");
     }
 
-    /// ```text
-    /// def Op # FromCustomCall : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target in ["" # Mhlo, "" # Op] && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && !chlo_wants_smallest(entry($others, "mhlo.attributes")) && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(chlo_payload($others))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`.
-    pub struct AcoshFromCustomCall;
-    impl Pattern for AcoshFromCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("AcoshFromCustomCall", "stablehlo.custom_call").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                ["mhlo.acosh", "chlo.acosh"].contains(&target_2.text()?),
-                "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let attributes = others.entry("mhlo.attributes");
-            ensure(
-                attributes.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest(entry($others, \"mhlo.attributes\"))` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes_2 = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let acosh = rw
-                .op("chlo.acosh")
-                .attrs(attributes_2)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([acosh])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromComposite : (stablehlo.composite<$name, $encoded, _, $version, $others...> $operands...):[Rs...]
-    ///   if $name == "" # Op && $version == attr("1 : i32") && !chlo_wants_smallest($encoded)
-    ///     && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(merged($others, $encoded))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`.
-    pub struct AtanhFromComposite;
-    impl Pattern for AtanhFromComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("AtanhFromComposite", "stablehlo.composite")
-                .needs_text(&[], "name", "chlo.atanh")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let name = op.attr("name");
-            let encoded = op.attr("composite_attributes");
-            let version = op.attr("version");
-            let others = rw
-                .attrs_except(
-                    op,
-                    &["name", "composite_attributes", "decomposition", "version"],
-                );
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(name.text()? == "chlo.atanh", "`$name == \"\" # Op` does not hold")?;
-            ensure(
-                version == rw.attr("1 : i32")?,
-                "`$version == attr(\"1 : i32\")` does not hold",
-            )?;
-            ensure(
-                encoded.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest($encoded)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let attributes = rw.merged(others, encoded);
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let atanh = rw
-                .op("chlo.atanh")
-                .attrs(attributes)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([atanh])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromCustomCall : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target in ["" # Mhlo, "" # Op] && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && !chlo_wants_smallest(entry($others, "mhlo.attributes")) && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(chlo_payload($others))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`.
-    pub struct AtanhFromCustomCall;
-    impl Pattern for AtanhFromCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("AtanhFromCustomCall", "stablehlo.custom_call").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                ["mhlo.atanh", "chlo.atanh"].contains(&target_2.text()?),
-                "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let attributes = others.entry("mhlo.attributes");
-            ensure(
-                attributes.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest(entry($others, \"mhlo.attributes\"))` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes_2 = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let atanh = rw
-                .op("chlo.atanh")
-                .attrs(attributes_2)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([atanh])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromComposite : (stablehlo.composite<$name, $encoded, _, $version, $others...> $operands...):[Rs...]
-    ///   if $name == "" # Op && $version == attr("1 : i32") && !chlo_wants_smallest($encoded)
-    ///     && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(merged($others, $encoded))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`.
-    pub struct CoshFromComposite;
-    impl Pattern for CoshFromComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("CoshFromComposite", "stablehlo.composite")
-                .needs_text(&[], "name", "chlo.cosh")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let name = op.attr("name");
-            let encoded = op.attr("composite_attributes");
-            let version = op.attr("version");
-            let others = rw
-                .attrs_except(
-                    op,
-                    &["name", "composite_attributes", "decomposition", "version"],
-                );
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(name.text()? == "chlo.cosh", "`$name == \"\" # Op` does not hold")?;
-            ensure(
-                version == rw.attr("1 : i32")?,
-                "`$version == attr(\"1 : i32\")` does not hold",
-            )?;
-            ensure(
-                encoded.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest($encoded)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let attributes = rw.merged(others, encoded);
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let cosh = rw
-                .op("chlo.cosh")
-                .attrs(attributes)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([cosh])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromCustomCall : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target in ["" # Mhlo, "" # Op] && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && !chlo_wants_smallest(entry($others, "mhlo.attributes")) && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(chlo_payload($others))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`.
-    pub struct CoshFromCustomCall;
-    impl Pattern for CoshFromCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("CoshFromCustomCall", "stablehlo.custom_call").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                ["mhlo.cosh", "chlo.cosh"].contains(&target_2.text()?),
-                "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let attributes = others.entry("mhlo.attributes");
-            ensure(
-                attributes.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest(entry($others, \"mhlo.attributes\"))` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes_2 = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let cosh = rw
-                .op("chlo.cosh")
-                .attrs(attributes_2)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([cosh])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromComposite : (stablehlo.composite<$name, $encoded, _, $version, $others...> $operands...):[Rs...]
-    ///   if $name == "" # Op && $version == attr("1 : i32") && !chlo_wants_smallest($encoded)
-    ///     && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(merged($others, $encoded))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`.
-    pub struct SinhFromComposite;
-    impl Pattern for SinhFromComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("SinhFromComposite", "stablehlo.composite")
-                .needs_text(&[], "name", "chlo.sinh")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let name = op.attr("name");
-            let encoded = op.attr("composite_attributes");
-            let version = op.attr("version");
-            let others = rw
-                .attrs_except(
-                    op,
-                    &["name", "composite_attributes", "decomposition", "version"],
-                );
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(name.text()? == "chlo.sinh", "`$name == \"\" # Op` does not hold")?;
-            ensure(
-                version == rw.attr("1 : i32")?,
-                "`$version == attr(\"1 : i32\")` does not hold",
-            )?;
-            ensure(
-                encoded.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest($encoded)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let attributes = rw.merged(others, encoded);
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let sinh = rw
-                .op("chlo.sinh")
-                .attrs(attributes)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([sinh])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromCustomCall : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target in ["" # Mhlo, "" # Op] && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && !chlo_wants_smallest(entry($others, "mhlo.attributes")) && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(chlo_payload($others))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`.
-    pub struct SinhFromCustomCall;
-    impl Pattern for SinhFromCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("SinhFromCustomCall", "stablehlo.custom_call").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                ["mhlo.sinh", "chlo.sinh"].contains(&target_2.text()?),
-                "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let attributes = others.entry("mhlo.attributes");
-            ensure(
-                attributes.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest(entry($others, \"mhlo.attributes\"))` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes_2 = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let sinh = rw
-                .op("chlo.sinh")
-                .attrs(attributes_2)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([sinh])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromComposite : (stablehlo.composite<$name, $encoded, _, $version, $others...> $operands...):[Rs...]
-    ///   if $name == "" # Op && $version == attr("1 : i32") && !chlo_wants_smallest($encoded)
-    ///     && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(merged($others, $encoded))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.erf`, `Mhlo = mhlo.erf`, `Gated = false`, `Target = mhlo.erf`.
-    pub struct ErfFromComposite;
-    impl Pattern for ErfFromComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("ErfFromComposite", "stablehlo.composite")
-                .needs_text(&[], "name", "chlo.erf")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let name = op.attr("name");
-            let encoded = op.attr("composite_attributes");
-            let version = op.attr("version");
-            let others = rw
-                .attrs_except(
-                    op,
-                    &["name", "composite_attributes", "decomposition", "version"],
-                );
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(name.text()? == "chlo.erf", "`$name == \"\" # Op` does not hold")?;
-            ensure(
-                version == rw.attr("1 : i32")?,
-                "`$version == attr(\"1 : i32\")` does not hold",
-            )?;
-            ensure(
-                encoded.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest($encoded)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let attributes = rw.merged(others, encoded);
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let erf = rw.op("chlo.erf").attrs(attributes).operands([item_2]).result(item_3)?;
-            rw.replace([erf])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromCustomCall : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target in ["" # Mhlo, "" # Op] && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && !chlo_wants_smallest(entry($others, "mhlo.attributes")) && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(chlo_payload($others))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.erf`, `Mhlo = mhlo.erf`, `Gated = false`, `Target = mhlo.erf`.
-    pub struct ErfFromCustomCall;
-    impl Pattern for ErfFromCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("ErfFromCustomCall", "stablehlo.custom_call").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                ["mhlo.erf", "chlo.erf"].contains(&target_2.text()?),
-                "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let attributes = others.entry("mhlo.attributes");
-            ensure(
-                attributes.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest(entry($others, \"mhlo.attributes\"))` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes_2 = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let erf = rw
-                .op("chlo.erf")
-                .attrs(attributes_2)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([erf])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromComposite : (stablehlo.composite<$name, $encoded, _, $version, $others...> $operands...):[Rs...]
-    ///   if $name == "" # Op && $version == attr("1 : i32") && !chlo_wants_smallest($encoded)
-    ///     && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(merged($others, $encoded))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.top_k`, `Mhlo = mhlo.topk`, `Gated = false`, `Target = mhlo.topk`.
+    /// More of the rule `Op # FromComposite`, with `Op = chlo.top_k`, `Mhlo = mhlo.topk`, `Gated = false`, `Target = mhlo.topk`.
     pub struct TopKFromComposite;
     impl Pattern for TopKFromComposite {
         fn rule(&self) -> Rule {
@@ -877,123 +185,75 @@ pub mod stablehlo_ext_chlo_recompose_ops {
                     op,
                     &["name", "composite_attributes", "decomposition", "version"],
                 );
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
+            let operands = Vec::from_iter(op.operands());
+            let rs = Vec::from_iter(op.result_types());
             ensure(name.text()? == "chlo.top_k", "`$name == \"\" # Op` does not hold")?;
             ensure(
                 version == rw.attr("1 : i32")?,
                 "`$version == attr(\"1 : i32\")` does not hold",
             )?;
             ensure(
-                encoded.entry("largest") != rw.attr("false")?,
+                !chlo_wants_smallest(rw, encoded)?,
                 "`!chlo_wants_smallest($encoded)` does not hold",
             )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
             ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem(),
+                chlo_fits(rw, "chlo.top_k", &operands, &rs)?,
                 "`chlo_fits(Op, $operands, Rs)` does not hold",
             )?;
             op.usual_types(&[])?;
-            let attributes = rw.merged(others, encoded);
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3, item_4] = exactly(rs.iter().copied())?;
-            let [result, result_2] = rw
+            let [operand] = exactly(operands.iter().copied())?;
+            let [item, item_2] = exactly(rs.iter().copied())?;
+            let [result, new_result] = rw
                 .op("chlo.top_k")
-                .attrs(attributes)
-                .operands([item_2])
-                .results([item_3, item_4])?;
-            rw.replace([result, result_2])
+                .attrs(chlo_unchanged(rw, rw.merged(others, encoded))?)
+                .operands([operand])
+                .results([item, item_2])?;
+            rw.replace([result, new_result])
         }
     }
 
-    /// ```text
-    /// def Op # FromCustomCall : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target in ["" # Mhlo, "" # Op] && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && !chlo_wants_smallest(entry($others, "mhlo.attributes")) && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(chlo_payload($others))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.top_k`, `Mhlo = mhlo.topk`, `Gated = false`, `Target = mhlo.topk`.
+    /// More of the rule `Op # FromCustomCall`, with `Op = chlo.top_k`, `Mhlo = mhlo.topk`, `Gated = false`, `Target = mhlo.topk`.
     pub struct TopKFromCustomCall;
     impl Pattern for TopKFromCustomCall {
         fn rule(&self) -> Rule {
             Rule::new("TopKFromCustomCall", "stablehlo.custom_call").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
+            let target_ = op.attr("call_target_name");
             let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
+            let operands = Vec::from_iter(op.operands());
+            let rs = Vec::from_iter(op.result_types());
+            let holds = ["mhlo.topk", "chlo.top_k"].contains(&target_.text()?);
+            ensure(holds, "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold")?;
             ensure(
-                ["mhlo.topk", "chlo.top_k"].contains(&target_2.text()?),
-                "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
+                chlo_has_known_version(rw, others)?,
                 "`chlo_has_known_version($others)` does not hold",
             )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
             ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
+                chlo_is_bare_call(rw, others)?,
                 "`chlo_is_bare_call($others)` does not hold",
             )?;
-            let attributes = others.entry("mhlo.attributes");
             ensure(
-                attributes.entry("largest") != rw.attr("false")?,
+                !chlo_wants_smallest(rw, others.entry("mhlo.attributes"))?,
                 "`!chlo_wants_smallest(entry($others, \"mhlo.attributes\"))` does not hold",
             )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
             ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem(),
+                chlo_fits(rw, "chlo.top_k", &operands, &rs)?,
                 "`chlo_fits(Op, $operands, Rs)` does not hold",
             )?;
             op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes_2 = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3, item_4] = exactly(rs.iter().copied())?;
-            let [result, result_2] = rw
+            let [operand] = exactly(operands.iter().copied())?;
+            let [item, item_2] = exactly(rs.iter().copied())?;
+            let [result, new_result] = rw
                 .op("chlo.top_k")
-                .attrs(attributes_2)
-                .operands([item_2])
-                .results([item_3, item_4])?;
-            rw.replace([result, result_2])
+                .attrs(chlo_unchanged(rw, chlo_payload(rw, others)?)?)
+                .operands([operand])
+                .results([item, item_2])?;
+            rw.replace([result, new_result])
         }
     }
 
-    /// ```text
-    /// def Op # FromComposite : (stablehlo.composite<$name, $encoded, _, $version, $others...> $operands...):[Rs...]
-    ///   if $name == "" # Op && $version == attr("1 : i32") && !chlo_wants_smallest($encoded)
-    ///     && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(merged($others, $encoded))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.ragged_dot`, `Mhlo = mhlo.ragged_dot`, `Gated = false`, `Target = chlo.ragged_dot`.
+    /// More of the rule `Op # FromComposite`, with `Op = chlo.ragged_dot`, `Mhlo = mhlo.ragged_dot`, `Gated = false`, `Target = chlo.ragged_dot`.
     pub struct RaggedDotFromComposite;
     impl Pattern for RaggedDotFromComposite {
         fn rule(&self) -> Rule {
@@ -1010,530 +270,80 @@ pub mod stablehlo_ext_chlo_recompose_ops {
                     op,
                     &["name", "composite_attributes", "decomposition", "version"],
                 );
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
+            let operands = Vec::from_iter(op.operands());
+            let rs = Vec::from_iter(op.result_types());
             ensure(name.text()? == "chlo.ragged_dot", "`$name == \"\" # Op` does not hold")?;
             ensure(
                 version == rw.attr("1 : i32")?,
                 "`$version == attr(\"1 : i32\")` does not hold",
             )?;
             ensure(
-                encoded.entry("largest") != rw.attr("false")?,
+                !chlo_wants_smallest(rw, encoded)?,
                 "`!chlo_wants_smallest($encoded)` does not hold",
             )?;
+            ensure(
+                chlo_fits(rw, "chlo.ragged_dot", &operands, &rs)?,
+                "`chlo_fits(Op, $operands, Rs)` does not hold",
+            )?;
             op.usual_types(&[])?;
-            let [item, item_2, item_3] = exactly(operands.iter().copied())?;
-            let [item_4] = exactly(rs.iter().copied())?;
-            let ragged_dot = rw
-                .op("chlo.ragged_dot")
-                .attrs(super::decode_ragged_dot(rw, rw.merged(others, encoded))?)
-                .operands([item, item_2, item_3])
-                .result(item_4)?;
+            let [lhs, rhs, group_sizes] = exactly(operands.iter().copied())?;
+            let [item] = exactly(rs.iter().copied())?;
+            let decode_ragged_dot = super::decode_ragged_dot(
+                rw,
+                rw.merged(others, encoded),
+            )?;
+            let builder = rw.op("chlo.ragged_dot").attrs(decode_ragged_dot);
+            let ragged_dot = builder.operands([lhs, rhs, group_sizes]).result(item)?;
             rw.replace([ragged_dot])
         }
     }
 
-    /// ```text
-    /// def Op # FromCustomCall : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target in ["" # Mhlo, "" # Op] && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && !chlo_wants_smallest(entry($others, "mhlo.attributes")) && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(chlo_payload($others))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.ragged_dot`, `Mhlo = mhlo.ragged_dot`, `Gated = false`, `Target = chlo.ragged_dot`.
+    /// More of the rule `Op # FromCustomCall`, with `Op = chlo.ragged_dot`, `Mhlo = mhlo.ragged_dot`, `Gated = false`, `Target = chlo.ragged_dot`.
     pub struct RaggedDotFromCustomCall;
     impl Pattern for RaggedDotFromCustomCall {
         fn rule(&self) -> Rule {
             Rule::new("RaggedDotFromCustomCall", "stablehlo.custom_call").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
+            let target_ = op.attr("call_target_name");
             let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
+            let operands = Vec::from_iter(op.operands());
+            let rs = Vec::from_iter(op.result_types());
+            let holds = ["mhlo.ragged_dot", "chlo.ragged_dot"].contains(&target_.text()?);
+            ensure(holds, "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold")?;
             ensure(
-                ["mhlo.ragged_dot", "chlo.ragged_dot"].contains(&target_2.text()?),
-                "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
+                chlo_has_known_version(rw, others)?,
                 "`chlo_has_known_version($others)` does not hold",
             )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
             ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
+                chlo_is_bare_call(rw, others)?,
                 "`chlo_is_bare_call($others)` does not hold",
             )?;
-            let attributes = others.entry("mhlo.attributes");
             ensure(
-                attributes.entry("largest") != rw.attr("false")?,
+                !chlo_wants_smallest(rw, others.entry("mhlo.attributes"))?,
                 "`!chlo_wants_smallest(entry($others, \"mhlo.attributes\"))` does not hold",
             )?;
+            ensure(
+                chlo_fits(rw, "chlo.ragged_dot", &operands, &rs)?,
+                "`chlo_fits(Op, $operands, Rs)` does not hold",
+            )?;
             op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let [item, item_2, item_3] = exactly(operands.iter().copied())?;
-            let [item_4] = exactly(rs.iter().copied())?;
-            let ragged_dot = rw
-                .op("chlo.ragged_dot")
-                .attrs(
-                    super::decode_ragged_dot(
-                        rw,
-                        rw
-                            .merged(
-                                rw.without(rest_8, "mhlo.version"),
-                                others.entry("mhlo.attributes"),
-                            ),
-                    )?,
-                )
-                .operands([item, item_2, item_3])
-                .result(item_4)?;
+            let [lhs, rhs, group_sizes] = exactly(operands.iter().copied())?;
+            let [item] = exactly(rs.iter().copied())?;
+            let decode_ragged_dot = super::decode_ragged_dot(rw, chlo_payload(rw, others)?)?;
+            let builder = rw.op("chlo.ragged_dot").attrs(decode_ragged_dot);
+            let ragged_dot = builder.operands([lhs, rhs, group_sizes]).result(item)?;
             rw.replace([ragged_dot])
         }
     }
 
-    /// ```text
-    /// def Op # FromComposite : (stablehlo.composite<$name, $encoded, _, $version, $others...> $operands...):[Rs...]
-    ///   if $name == "" # Op && $version == attr("1 : i32") && !chlo_wants_smallest($encoded)
-    ///     && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(merged($others, $encoded))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.asinh`, `Mhlo = mhlo.asinh`, `Gated = false`, `Target = mhlo.asinh`.
-    pub struct AsinhFromComposite;
-    impl Pattern for AsinhFromComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("AsinhFromComposite", "stablehlo.composite")
-                .needs_text(&[], "name", "chlo.asinh")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let name = op.attr("name");
-            let encoded = op.attr("composite_attributes");
-            let version = op.attr("version");
-            let others = rw
-                .attrs_except(
-                    op,
-                    &["name", "composite_attributes", "decomposition", "version"],
-                );
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(name.text()? == "chlo.asinh", "`$name == \"\" # Op` does not hold")?;
-            ensure(
-                version == rw.attr("1 : i32")?,
-                "`$version == attr(\"1 : i32\")` does not hold",
-            )?;
-            ensure(
-                encoded.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest($encoded)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let attributes = rw.merged(others, encoded);
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let asinh = rw
-                .op("chlo.asinh")
-                .attrs(attributes)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([asinh])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromCustomCall : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target in ["" # Mhlo, "" # Op] && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && !chlo_wants_smallest(entry($others, "mhlo.attributes")) && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(chlo_payload($others))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.asinh`, `Mhlo = mhlo.asinh`, `Gated = false`, `Target = mhlo.asinh`.
-    pub struct AsinhFromCustomCall;
-    impl Pattern for AsinhFromCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("AsinhFromCustomCall", "stablehlo.custom_call").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                ["mhlo.asinh", "chlo.asinh"].contains(&target_2.text()?),
-                "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let attributes = others.entry("mhlo.attributes");
-            ensure(
-                attributes.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest(entry($others, \"mhlo.attributes\"))` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes_2 = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let asinh = rw
-                .op("chlo.asinh")
-                .attrs(attributes_2)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([asinh])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromComposite : (stablehlo.composite<$name, $encoded, _, $version, $others...> $operands...):[Rs...]
-    ///   if $name == "" # Op && $version == attr("1 : i32") && !chlo_wants_smallest($encoded)
-    ///     && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(merged($others, $encoded))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.asin`, `Mhlo = mhlo.asin`, `Gated = false`, `Target = mhlo.asin`.
-    pub struct AsinFromComposite;
-    impl Pattern for AsinFromComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("AsinFromComposite", "stablehlo.composite")
-                .needs_text(&[], "name", "chlo.asin")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let name = op.attr("name");
-            let encoded = op.attr("composite_attributes");
-            let version = op.attr("version");
-            let others = rw
-                .attrs_except(
-                    op,
-                    &["name", "composite_attributes", "decomposition", "version"],
-                );
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(name.text()? == "chlo.asin", "`$name == \"\" # Op` does not hold")?;
-            ensure(
-                version == rw.attr("1 : i32")?,
-                "`$version == attr(\"1 : i32\")` does not hold",
-            )?;
-            ensure(
-                encoded.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest($encoded)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let attributes = rw.merged(others, encoded);
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let asin = rw
-                .op("chlo.asin")
-                .attrs(attributes)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([asin])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromCustomCall : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target in ["" # Mhlo, "" # Op] && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && !chlo_wants_smallest(entry($others, "mhlo.attributes")) && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(chlo_payload($others))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.asin`, `Mhlo = mhlo.asin`, `Gated = false`, `Target = mhlo.asin`.
-    pub struct AsinFromCustomCall;
-    impl Pattern for AsinFromCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("AsinFromCustomCall", "stablehlo.custom_call").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                ["mhlo.asin", "chlo.asin"].contains(&target_2.text()?),
-                "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let attributes = others.entry("mhlo.attributes");
-            ensure(
-                attributes.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest(entry($others, \"mhlo.attributes\"))` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes_2 = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let asin = rw
-                .op("chlo.asin")
-                .attrs(attributes_2)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([asin])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromComposite : (stablehlo.composite<$name, $encoded, _, $version, $others...> $operands...):[Rs...]
-    ///   if $name == "" # Op && $version == attr("1 : i32") && !chlo_wants_smallest($encoded)
-    ///     && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(merged($others, $encoded))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.tan`, `Mhlo = mhlo.tan`, `Gated = false`, `Target = mhlo.tan`.
-    pub struct TanFromComposite;
-    impl Pattern for TanFromComposite {
-        fn rule(&self) -> Rule {
-            Rule::new("TanFromComposite", "stablehlo.composite")
-                .needs_text(&[], "name", "chlo.tan")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let name = op.attr("name");
-            let encoded = op.attr("composite_attributes");
-            let version = op.attr("version");
-            let others = rw
-                .attrs_except(
-                    op,
-                    &["name", "composite_attributes", "decomposition", "version"],
-                );
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(name.text()? == "chlo.tan", "`$name == \"\" # Op` does not hold")?;
-            ensure(
-                version == rw.attr("1 : i32")?,
-                "`$version == attr(\"1 : i32\")` does not hold",
-            )?;
-            ensure(
-                encoded.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest($encoded)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let attributes = rw.merged(others, encoded);
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let tan = rw.op("chlo.tan").attrs(attributes).operands([item_2]).result(item_3)?;
-            rw.replace([tan])
-        }
-    }
-
-    /// ```text
-    /// def Op # FromCustomCall : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target in ["" # Mhlo, "" # Op] && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && !chlo_wants_smallest(entry($others, "mhlo.attributes")) && chlo_fits(Op, $operands, Rs) =>
-    ///   (Op<Decode(chlo_payload($others))...> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Op = chlo.tan`, `Mhlo = mhlo.tan`, `Gated = false`, `Target = mhlo.tan`.
-    pub struct TanFromCustomCall;
-    impl Pattern for TanFromCustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("TanFromCustomCall", "stablehlo.custom_call").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                ["mhlo.tan", "chlo.tan"].contains(&target_2.text()?),
-                "`$target in [\"\" # Mhlo, \"\" # Op]` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let attributes = others.entry("mhlo.attributes");
-            ensure(
-                attributes.entry("largest") != rw.attr("false")?,
-                "`!chlo_wants_smallest(entry($others, \"mhlo.attributes\"))` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes_2 = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let tan = rw
-                .op("chlo.tan")
-                .attrs(attributes_2)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([tan])
-        }
-    }
-
-    static ORIGIN: Origin = Origin {
-        file: "chlo_encodings.haul",
-        lines: "AcosFromComposite:81 AcosFromCustomCall:86 AcoshFromComposite:81 AcoshFromCustomCall:86 AtanhFromComposite:81 AtanhFromCustomCall:86 CoshFromComposite:81 CoshFromCustomCall:86 SinhFromComposite:81 SinhFromCustomCall:86 ErfFromComposite:81 ErfFromCustomCall:86 TopKFromComposite:81 TopKFromCustomCall:86 RaggedDotFromComposite:81 RaggedDotFromCustomCall:86 AsinhFromComposite:81 AsinhFromCustomCall:86 AsinFromComposite:81 AsinFromCustomCall:86 TanFromComposite:81 TanFromCustomCall:86",
-    };
+    static ORIGIN: Origin = Origin::new("chlo_encodings.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "stablehlo-ext-chlo-recompose-ops",
         summary: "Turns the composites and custom calls that stand for CHLO ops back into them.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

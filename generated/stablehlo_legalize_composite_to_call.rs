@@ -2,7 +2,7 @@
 
 /// Replaces each composite with a call of its decomposition.
 pub mod stablehlo_legalize_composite_to_call {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,10 +11,9 @@ pub mod stablehlo_legalize_composite_to_call {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
         set.local(|set| {
-            set.illegal(&["stablehlo.composite"]);
             set.add(Stablehlo);
-            set.illegal(&["mhlo.composite"]);
             set.add(Mhlo);
+            set.illegal(&["stablehlo.composite", "mhlo.composite"]);
         });
     }
 
@@ -22,65 +21,30 @@ pub mod stablehlo_legalize_composite_to_call {
     /// def Name : (Op<decomposition = $function, _...> $operands...):[Rs...] =>
     ///   (func.call<callee = $function> $operands...):Rs;
     /// ```
-    /// From `chlo_encodings.haul`, with `Name = Stablehlo`, `Op = stablehlo.composite`.
-    pub struct Stablehlo;
-    impl Pattern for Stablehlo {
-        fn rule(&self) -> Rule {
-            Rule::new("Stablehlo", "stablehlo.composite").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let function = op.attr("decomposition");
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let call = rw
-                .op("func.call")
-                .attr("callee", function)
-                .operands(&operands)
-                .result_list(&rs)?;
-            rw.replace(&call)
-        }
+    /// From `chlo_encodings.haul`.
+    fn like_stablehlo<'r>(op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+        let function = op.attr("decomposition");
+        let operands = Vec::from_iter(op.operands());
+        let rs = Vec::from_iter(op.result_types());
+        op.usual_types(&[])?;
+        let builder = rw.op("func.call").attr("callee", function);
+        let call = builder.operands(&operands).result_list(&rs)?;
+        rw.replace(&call)
     }
 
-    /// ```text
-    /// def Name : (Op<decomposition = $function, _...> $operands...):[Rs...] =>
-    ///   (func.call<callee = $function> $operands...):Rs;
-    /// ```
-    /// From `chlo_encodings.haul`, with `Name = Mhlo`, `Op = mhlo.composite`.
-    pub struct Mhlo;
-    impl Pattern for Mhlo {
-        fn rule(&self) -> Rule {
-            Rule::new("Mhlo", "mhlo.composite").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let function = op.attr("decomposition");
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let call = rw
-                .op("func.call")
-                .attr("callee", function)
-                .operands(&operands)
-                .result_list(&rs)?;
-            rw.replace(&call)
-        }
+    rule_rows! {
+        like_stablehlo, |rule| rule.origin(&ORIGIN);
+        pub struct Stablehlo: "stablehlo.composite" => ();
+        pub struct Mhlo: "mhlo.composite" => ();
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "chlo_encodings.haul",
-        lines: "Stablehlo:99 Mhlo:99",
-    };
+    static ORIGIN: Origin = Origin::new("chlo_encodings.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "stablehlo-legalize-composite-to-call",
         summary: "Replaces each composite with a call of its decomposition.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,8 @@
 
 /// Converts between MHLO and StableHLO. An op that only MHLO has crosses as a versioned custom call.
 pub mod stablehlo_legalize_to_hlo {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{chlo_encodings_fns::*, chlo_table_fns::*, enum_tables::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -14,19 +15,6 @@ pub mod stablehlo_legalize_to_hlo {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, options: &Options, _target: &Target) {
         set.local(|set| {
-            if !options.only_lowered {
-                set.illegal(&["stablehlo"]);
-            }
-            set.unsupported(
-                &[
-                    "stablehlo.after_all",
-                    "stablehlo.create_token",
-                    "stablehlo.infeed",
-                    "stablehlo.outfeed",
-                    "stablehlo.recv",
-                    "stablehlo.send",
-                ],
-            );
             set.add(Cbrt);
             set.add(CbrtWithAccuracy);
             set.add(Cosine);
@@ -105,173 +93,49 @@ pub mod stablehlo_legalize_to_hlo {
             set.add(Subtract);
             set.add(Transpose);
             set.add(Xor);
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                AllGather,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                AllToAll,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                BatchNormGrad,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                BatchNormInference,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                BatchNormTraining,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Cholesky,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                CollectiveBroadcast,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                CollectivePermute,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Composite,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Convolution,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                CustomCall,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                DynamicConv,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                DynamicGather,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                DynamicUpdateSlice,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Fft,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Gather,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                GetTupleElement,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                PartitionId,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                ReplicaId,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Rng,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                RngBitGenerator,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                SetDimensionSize,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                TriangularSolve,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                Tuple,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                UniformDequantize,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name in HloLoweredOps || !only_lowered`",
-                UniformQuantize,
-            );
+            let enabled = !options.only_lowered;
+            let reason = "it needs `Name in HloLoweredOps || !only_lowered`";
+            set.add_if(enabled, reason, AllGather);
+            set.add_if(enabled, reason, AllToAll);
+            set.add_if(enabled, reason, BatchNormGrad);
+            set.add_if(enabled, reason, BatchNormInference);
+            set.add_if(enabled, reason, BatchNormTraining);
+            set.add_if(enabled, reason, Cholesky);
+            set.add_if(enabled, reason, CollectiveBroadcast);
+            set.add_if(enabled, reason, CollectivePermute);
+            set.add_if(enabled, reason, Composite);
+            set.add_if(enabled, reason, Convolution);
+            set.add_if(enabled, reason, CustomCall);
+            set.add_if(enabled, reason, DynamicConv);
+            set.add_if(enabled, reason, DynamicGather);
+            set.add_if(enabled, reason, DynamicUpdateSlice);
+            set.add_if(enabled, reason, Fft);
+            set.add_if(enabled, reason, Gather);
+            set.add_if(enabled, reason, GetTupleElement);
+            set.add_if(enabled, reason, PartitionId);
+            set.add_if(enabled, reason, ReplicaId);
+            set.add_if(enabled, reason, Rng);
+            set.add_if(enabled, reason, RngBitGenerator);
+            set.add_if(enabled, reason, SetDimensionSize);
+            set.add_if(enabled, reason, TriangularSolve);
+            set.add_if(enabled, reason, Tuple);
+            set.add_if(enabled, reason, UniformDequantize);
+            set.add_if(enabled, reason, UniformQuantize);
             set.add(Compare);
             set.add(ReducePrecision);
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name == \"reduce\" || !only_lowered`",
-                AllReduce,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name == \"reduce\" || !only_lowered`",
-                Map,
-            );
+            let reason = "it needs `Name == \"reduce\" || !only_lowered`";
+            set.add_if(enabled, reason, AllReduce);
+            set.add_if(enabled, reason, Map);
             set.add(Reduce);
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name == \"reduce\" || !only_lowered`",
-                ReduceScatter,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name == \"reduce\" || !only_lowered`",
-                ReduceWindow,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name == \"reduce\" || !only_lowered`",
-                Scatter,
-            );
-            set.add_if(
-                !options.only_lowered,
-                "it needs `Name == \"reduce\" || !only_lowered`",
-                Sort,
-            );
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", If);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", SelectAndScatter);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", While);
-            set.add_if(!options.only_lowered, "it needs `!only_lowered`", Case);
+            set.add_if(enabled, reason, ReduceScatter);
+            set.add_if(enabled, reason, ReduceWindow);
+            set.add_if(enabled, reason, Scatter);
+            set.add_if(enabled, reason, Sort);
+            let reason = "it needs `!only_lowered`";
+            set.add_if(enabled, reason, If);
+            set.add_if(enabled, reason, SelectAndScatter);
+            set.add_if(enabled, reason, While);
+            set.add_if(enabled, reason, Case);
             set.add(Acos);
             set.add(Acosh);
             set.add(Atanh);
@@ -283,1544 +147,248 @@ pub mod stablehlo_legalize_to_hlo {
             set.add(Asinh);
             set.add(Asin);
             set.add(Copy);
+            if !options.only_lowered {
+                set.illegal(&["stablehlo"]);
+            }
+            set.unsupported(
+                &[
+                    "stablehlo.after_all", "stablehlo.create_token", "stablehlo.infeed",
+                    "stablehlo.outfeed", "stablehlo.recv", "stablehlo.send",
+                ],
+            );
         });
     }
 
     /// ```text
     /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = cbrt`.
-    pub struct Cbrt;
-    impl Pattern for Cbrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Cbrt", "stablehlo.cbrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let cbrt = rw.op("mhlo.cbrt").attrs(others).operands([x]).result(r)?;
-            rw.replace([cbrt])
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_cbrt<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let accuracy = op.attr("result_accuracy");
+        let others = rw.attrs_except(op, &["result_accuracy"]);
+        let [x] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
+        op.usual_types(&[])?;
+        let result = rw.op(op_name).attrs(others).operands([x]).result(r)?;
+        rw.replace([result])
+    }
+
+    rule_rows! {
+        like_cbrt, |rule| rule.origin(&ORIGIN);
+        pub struct Cbrt: "stablehlo.cbrt" => ("mhlo.cbrt");
+        pub struct Cosine: "stablehlo.cosine" => ("mhlo.cosine");
+        pub struct Exponential: "stablehlo.exponential" => ("mhlo.exponential");
+        pub struct ExponentialMinusOne: "stablehlo.exponential_minus_one"
+            => ("mhlo.exponential_minus_one");
+        pub struct Log: "stablehlo.log" => ("mhlo.log");
+        pub struct LogPlusOne: "stablehlo.log_plus_one" => ("mhlo.log_plus_one");
+        pub struct Logistic: "stablehlo.logistic" => ("mhlo.logistic");
+        pub struct Rsqrt: "stablehlo.rsqrt" => ("mhlo.rsqrt");
+        pub struct Sine: "stablehlo.sine" => ("mhlo.sine");
+        pub struct Sqrt: "stablehlo.sqrt" => ("mhlo.sqrt");
+        pub struct Tan: "stablehlo.tan" => ("mhlo.tan");
+        pub struct Tanh: "stablehlo.tanh" => ("mhlo.tanh");
     }
 
     /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
+    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R =>
+    ///   (To.Name<attributes_for(To.Name, $attributes)...> $x):R;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = cbrt`.
-    pub struct CbrtWithAccuracy;
-    impl Pattern for CbrtWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("CbrtWithAccuracy", "stablehlo.cbrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let cbrt = rw
-                .op("mhlo.cbrt")
-                .attrs(super::attributes_for(rw, "mhlo.cbrt", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([cbrt])
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_cbrt_with_accuracy<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let [x] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let result = rw.op(op_name).attrs(attributes_for).operands([x]).result(r)?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = cosine`.
-    pub struct Cosine;
-    impl Pattern for Cosine {
-        fn rule(&self) -> Rule {
-            Rule::new("Cosine", "stablehlo.cosine").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let cosine = rw.op("mhlo.cosine").attrs(others).operands([x]).result(r)?;
-            rw.replace([cosine])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = cosine`.
-    pub struct CosineWithAccuracy;
-    impl Pattern for CosineWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("CosineWithAccuracy", "stablehlo.cosine").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let cosine = rw
-                .op("mhlo.cosine")
-                .attrs(super::attributes_for(rw, "mhlo.cosine", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([cosine])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = exponential`.
-    pub struct Exponential;
-    impl Pattern for Exponential {
-        fn rule(&self) -> Rule {
-            Rule::new("Exponential", "stablehlo.exponential").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let exponential = rw
-                .op("mhlo.exponential")
-                .attrs(others)
-                .operands([x])
-                .result(r)?;
-            rw.replace([exponential])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = exponential`.
-    pub struct ExponentialWithAccuracy;
-    impl Pattern for ExponentialWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("ExponentialWithAccuracy", "stablehlo.exponential").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let exponential = rw
-                .op("mhlo.exponential")
-                .attrs(super::attributes_for(rw, "mhlo.exponential", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([exponential])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = exponential_minus_one`.
-    pub struct ExponentialMinusOne;
-    impl Pattern for ExponentialMinusOne {
-        fn rule(&self) -> Rule {
-            Rule::new("ExponentialMinusOne", "stablehlo.exponential_minus_one")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let exponential_minus_one = rw
-                .op("mhlo.exponential_minus_one")
-                .attrs(others)
-                .operands([x])
-                .result(r)?;
-            rw.replace([exponential_minus_one])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = exponential_minus_one`.
-    pub struct ExponentialMinusOneWithAccuracy;
-    impl Pattern for ExponentialMinusOneWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("ExponentialMinusOneWithAccuracy", "stablehlo.exponential_minus_one")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let exponential_minus_one = rw
-                .op("mhlo.exponential_minus_one")
-                .attrs(super::attributes_for(rw, "mhlo.exponential_minus_one", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([exponential_minus_one])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = log`.
-    pub struct Log;
-    impl Pattern for Log {
-        fn rule(&self) -> Rule {
-            Rule::new("Log", "stablehlo.log").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let log = rw.op("mhlo.log").attrs(others).operands([x]).result(r)?;
-            rw.replace([log])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = log`.
-    pub struct LogWithAccuracy;
-    impl Pattern for LogWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("LogWithAccuracy", "stablehlo.log").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let log = rw
-                .op("mhlo.log")
-                .attrs(super::attributes_for(rw, "mhlo.log", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([log])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = log_plus_one`.
-    pub struct LogPlusOne;
-    impl Pattern for LogPlusOne {
-        fn rule(&self) -> Rule {
-            Rule::new("LogPlusOne", "stablehlo.log_plus_one").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let log_plus_one = rw
-                .op("mhlo.log_plus_one")
-                .attrs(others)
-                .operands([x])
-                .result(r)?;
-            rw.replace([log_plus_one])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = log_plus_one`.
-    pub struct LogPlusOneWithAccuracy;
-    impl Pattern for LogPlusOneWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("LogPlusOneWithAccuracy", "stablehlo.log_plus_one").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let log_plus_one = rw
-                .op("mhlo.log_plus_one")
-                .attrs(super::attributes_for(rw, "mhlo.log_plus_one", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([log_plus_one])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = logistic`.
-    pub struct Logistic;
-    impl Pattern for Logistic {
-        fn rule(&self) -> Rule {
-            Rule::new("Logistic", "stablehlo.logistic").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let logistic = rw.op("mhlo.logistic").attrs(others).operands([x]).result(r)?;
-            rw.replace([logistic])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = logistic`.
-    pub struct LogisticWithAccuracy;
-    impl Pattern for LogisticWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("LogisticWithAccuracy", "stablehlo.logistic").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let logistic = rw
-                .op("mhlo.logistic")
-                .attrs(super::attributes_for(rw, "mhlo.logistic", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([logistic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = rsqrt`.
-    pub struct Rsqrt;
-    impl Pattern for Rsqrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Rsqrt", "stablehlo.rsqrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let rsqrt = rw.op("mhlo.rsqrt").attrs(others).operands([x]).result(r)?;
-            rw.replace([rsqrt])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = rsqrt`.
-    pub struct RsqrtWithAccuracy;
-    impl Pattern for RsqrtWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("RsqrtWithAccuracy", "stablehlo.rsqrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let rsqrt = rw
-                .op("mhlo.rsqrt")
-                .attrs(super::attributes_for(rw, "mhlo.rsqrt", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([rsqrt])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = sine`.
-    pub struct Sine;
-    impl Pattern for Sine {
-        fn rule(&self) -> Rule {
-            Rule::new("Sine", "stablehlo.sine").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let sine = rw.op("mhlo.sine").attrs(others).operands([x]).result(r)?;
-            rw.replace([sine])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = sine`.
-    pub struct SineWithAccuracy;
-    impl Pattern for SineWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("SineWithAccuracy", "stablehlo.sine").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let sine = rw
-                .op("mhlo.sine")
-                .attrs(super::attributes_for(rw, "mhlo.sine", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([sine])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = sqrt`.
-    pub struct Sqrt;
-    impl Pattern for Sqrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Sqrt", "stablehlo.sqrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let sqrt = rw.op("mhlo.sqrt").attrs(others).operands([x]).result(r)?;
-            rw.replace([sqrt])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = sqrt`.
-    pub struct SqrtWithAccuracy;
-    impl Pattern for SqrtWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("SqrtWithAccuracy", "stablehlo.sqrt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let sqrt = rw
-                .op("mhlo.sqrt")
-                .attrs(super::attributes_for(rw, "mhlo.sqrt", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([sqrt])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = tan`.
-    pub struct Tan;
-    impl Pattern for Tan {
-        fn rule(&self) -> Rule {
-            Rule::new("Tan", "stablehlo.tan").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let tan = rw.op("mhlo.tan").attrs(others).operands([x]).result(r)?;
-            rw.replace([tan])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = tan`.
-    pub struct TanWithAccuracy;
-    impl Pattern for TanWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("TanWithAccuracy", "stablehlo.tan").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let tan = rw
-                .op("mhlo.tan")
-                .attrs(super::attributes_for(rw, "mhlo.tan", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([tan])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$accuracy, $others...> $x):R if !present($accuracy) => (To.Name<$others...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = tanh`.
-    pub struct Tanh;
-    impl Pattern for Tanh {
-        fn rule(&self) -> Rule {
-            Rule::new("Tanh", "stablehlo.tanh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let accuracy = op.attr("result_accuracy");
-            let others = rw.attrs_except(op, &["result_accuracy"]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!accuracy.is_present(), "`!present($accuracy)` does not hold")?;
-            op.usual_types(&[])?;
-            let tanh = rw.op("mhlo.tanh").attrs(others).operands([x]).result(r)?;
-            rw.replace([tanh])
-        }
-    }
-
-    /// ```text
-    /// def Name # WithAccuracy : (From.Name<$attributes...> $x):R => (To.Name<respelt(Name, $attributes)...> $x):R;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = tanh`.
-    pub struct TanhWithAccuracy;
-    impl Pattern for TanhWithAccuracy {
-        fn rule(&self) -> Rule {
-            Rule::new("TanhWithAccuracy", "stablehlo.tanh").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [x] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let tanh = rw
-                .op("mhlo.tanh")
-                .attrs(super::attributes_for(rw, "mhlo.tanh", attributes)?)
-                .operands([x])
-                .result(r)?;
-            rw.replace([tanh])
-        }
+    rule_rows! {
+        like_cbrt_with_accuracy, |rule| rule.origin(&ORIGIN);
+        pub struct CbrtWithAccuracy: "stablehlo.cbrt" => ("mhlo.cbrt");
+        pub struct CosineWithAccuracy: "stablehlo.cosine" => ("mhlo.cosine");
+        pub struct ExponentialWithAccuracy: "stablehlo.exponential" => ("mhlo.exponential");
+        pub struct ExponentialMinusOneWithAccuracy: "stablehlo.exponential_minus_one"
+            => ("mhlo.exponential_minus_one");
+        pub struct LogWithAccuracy: "stablehlo.log" => ("mhlo.log");
+        pub struct LogPlusOneWithAccuracy: "stablehlo.log_plus_one" => ("mhlo.log_plus_one");
+        pub struct LogisticWithAccuracy: "stablehlo.logistic" => ("mhlo.logistic");
+        pub struct RsqrtWithAccuracy: "stablehlo.rsqrt" => ("mhlo.rsqrt");
+        pub struct SineWithAccuracy: "stablehlo.sine" => ("mhlo.sine");
+        pub struct SqrtWithAccuracy: "stablehlo.sqrt" => ("mhlo.sqrt");
+        pub struct TanWithAccuracy: "stablehlo.tan" => ("mhlo.tan");
+        pub struct TanhWithAccuracy: "stablehlo.tanh" => ("mhlo.tanh");
     }
 
     /// ```text
     /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
+    ///   (To.Name<attributes_for(To.Name, $attributes)...> $operands...):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = abs`.
-    pub struct Abs;
-    impl Pattern for Abs {
-        fn rule(&self) -> Rule {
-            Rule::new("Abs", "stablehlo.abs").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let abs = rw
-                .op("mhlo.abs")
-                .attrs(super::attributes_for(rw, "mhlo.abs", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([abs])
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_abs<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let value = Vec::from_iter(op.operands());
+        let [item] = exactly(op.result_types())?;
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let builder = rw.op(op_name).attrs(attributes_for).operands(&value);
+        let result = builder.result(item)?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = add`.
-    pub struct Add;
-    impl Pattern for Add {
-        fn rule(&self) -> Rule {
-            Rule::new("Add", "stablehlo.add").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let add = rw
-                .op("mhlo.add")
-                .attrs(super::attributes_for(rw, "mhlo.add", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([add])
-        }
+    rule_rows! {
+        like_abs, |rule| rule.origin(&ORIGIN);
+        pub struct Abs: "stablehlo.abs" => ("mhlo.abs");
+        pub struct Add: "stablehlo.add" => ("mhlo.add");
+        pub struct And: "stablehlo.and" => ("mhlo.and");
+        pub struct Atan2: "stablehlo.atan2" => ("mhlo.atan2");
+        pub struct BitcastConvert: "stablehlo.bitcast_convert" => ("mhlo.bitcast_convert");
+        pub struct Broadcast: "stablehlo.broadcast" => ("mhlo.broadcast");
+        pub struct BroadcastInDim: "stablehlo.broadcast_in_dim" => ("mhlo.broadcast_in_dim");
+        pub struct Ceil: "stablehlo.ceil" => ("mhlo.ceil");
+        pub struct Clamp: "stablehlo.clamp" => ("mhlo.clamp");
+        pub struct Complex: "stablehlo.complex" => ("mhlo.complex");
+        pub struct Concatenate: "stablehlo.concatenate" => ("mhlo.concatenate");
+        pub struct Convert: "stablehlo.convert" => ("mhlo.convert");
+        pub struct CountLeadingZeros: "stablehlo.count_leading_zeros"
+            => ("mhlo.count_leading_zeros");
+        pub struct Divide: "stablehlo.divide" => ("mhlo.divide");
+        pub struct Dot: "stablehlo.dot" => ("mhlo.dot");
+        pub struct DotGeneral: "stablehlo.dot_general" => ("mhlo.dot_general");
+        pub struct DynamicBroadcastInDim: "stablehlo.dynamic_broadcast_in_dim"
+            => ("mhlo.dynamic_broadcast_in_dim");
+        pub struct DynamicIota: "stablehlo.dynamic_iota" => ("mhlo.dynamic_iota");
+        pub struct DynamicPad: "stablehlo.dynamic_pad" => ("mhlo.dynamic_pad");
+        pub struct DynamicReshape: "stablehlo.dynamic_reshape" => ("mhlo.dynamic_reshape");
+        pub struct DynamicSlice: "stablehlo.dynamic_slice" => ("mhlo.dynamic_slice");
+        pub struct Floor: "stablehlo.floor" => ("mhlo.floor");
+        pub struct GetDimensionSize: "stablehlo.get_dimension_size"
+            => ("mhlo.get_dimension_size");
+        pub struct Imag: "stablehlo.imag" => ("mhlo.imag");
+        pub struct IsFinite: "stablehlo.is_finite" => ("mhlo.is_finite");
+        pub struct Maximum: "stablehlo.maximum" => ("mhlo.maximum");
+        pub struct Minimum: "stablehlo.minimum" => ("mhlo.minimum");
+        pub struct Multiply: "stablehlo.multiply" => ("mhlo.multiply");
+        pub struct Negate: "stablehlo.negate" => ("mhlo.negate");
+        pub struct Not: "stablehlo.not" => ("mhlo.not");
+        pub struct Or: "stablehlo.or" => ("mhlo.or");
+        pub struct Pad: "stablehlo.pad" => ("mhlo.pad");
+        pub struct Popcnt: "stablehlo.popcnt" => ("mhlo.popcnt");
+        pub struct Power: "stablehlo.power" => ("mhlo.power");
+        pub struct Real: "stablehlo.real" => ("mhlo.real");
+        pub struct RealDynamicSlice: "stablehlo.real_dynamic_slice"
+            => ("mhlo.real_dynamic_slice");
+        pub struct Remainder: "stablehlo.remainder" => ("mhlo.remainder");
+        pub struct Reshape: "stablehlo.reshape" => ("mhlo.reshape");
+        pub struct Reverse: "stablehlo.reverse" => ("mhlo.reverse");
+        pub struct RoundNearestAfz: "stablehlo.round_nearest_afz"
+            => ("mhlo.round_nearest_afz");
+        pub struct RoundNearestEven: "stablehlo.round_nearest_even"
+            => ("mhlo.round_nearest_even");
+        pub struct Select: "stablehlo.select" => ("mhlo.select");
+        pub struct ShiftLeft: "stablehlo.shift_left" => ("mhlo.shift_left");
+        pub struct ShiftRightArithmetic: "stablehlo.shift_right_arithmetic"
+            => ("mhlo.shift_right_arithmetic");
+        pub struct ShiftRightLogical: "stablehlo.shift_right_logical"
+            => ("mhlo.shift_right_logical");
+        pub struct Sign: "stablehlo.sign" => ("mhlo.sign");
+        pub struct Slice: "stablehlo.slice" => ("mhlo.slice");
+        pub struct Subtract: "stablehlo.subtract" => ("mhlo.subtract");
+        pub struct Transpose: "stablehlo.transpose" => ("mhlo.transpose");
+        pub struct Xor: "stablehlo.xor" => ("mhlo.xor");
+        pub struct BatchNormInference: "stablehlo.batch_norm_inference"
+            => ("mhlo.batch_norm_inference");
+        pub struct Cholesky: "stablehlo.cholesky" => ("mhlo.cholesky");
+        pub struct CollectiveBroadcast: "stablehlo.collective_broadcast"
+            => ("mhlo.collective_broadcast");
+        pub struct CollectivePermute: "stablehlo.collective_permute"
+            => ("mhlo.collective_permute");
+        pub struct Convolution: "stablehlo.convolution" => ("mhlo.convolution");
+        pub struct DynamicConv: "stablehlo.dynamic_conv" => ("mhlo.dynamic_conv");
+        pub struct DynamicGather: "stablehlo.dynamic_gather" => ("mhlo.dynamic_gather");
+        pub struct DynamicUpdateSlice: "stablehlo.dynamic_update_slice"
+            => ("mhlo.dynamic_update_slice");
+        pub struct Fft: "stablehlo.fft" => ("mhlo.fft");
+        pub struct Gather: "stablehlo.gather" => ("mhlo.gather");
+        pub struct GetTupleElement: "stablehlo.get_tuple_element"
+            => ("mhlo.get_tuple_element");
+        pub struct Rng: "stablehlo.rng" => ("mhlo.rng");
+        pub struct SetDimensionSize: "stablehlo.set_dimension_size"
+            => ("mhlo.set_dimension_size");
+        pub struct TriangularSolve: "stablehlo.triangular_solve"
+            => ("mhlo.triangular_solve");
+        pub struct Tuple: "stablehlo.tuple" => ("mhlo.tuple");
+        pub struct UniformDequantize: "stablehlo.uniform_dequantize"
+            => ("mhlo.uniform_dequantize");
+        pub struct UniformQuantize: "stablehlo.uniform_quantize"
+            => ("mhlo.uniform_quantize");
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = and`.
-    pub struct And;
-    impl Pattern for And {
-        fn rule(&self) -> Rule {
-            Rule::new("And", "stablehlo.and").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let and = rw
-                .op("mhlo.and")
-                .attrs(super::attributes_for(rw, "mhlo.and", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([and])
-        }
+    /// More of the rule `Name`.
+    fn like_constant<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let [] = exactly(op.operands())?;
+        let [item] = exactly(op.result_types())?;
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let result = rw.op(op_name).attrs(attributes_for).result(item)?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = atan2`.
-    pub struct Atan2;
-    impl Pattern for Atan2 {
-        fn rule(&self) -> Rule {
-            Rule::new("Atan2", "stablehlo.atan2").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let atan2 = rw
-                .op("mhlo.atan2")
-                .attrs(super::attributes_for(rw, "mhlo.atan2", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([atan2])
-        }
+    rule_rows! {
+        like_constant, |rule| rule.origin(&ORIGIN);
+        pub struct Constant: "stablehlo.constant" => ("mhlo.constant");
+        pub struct Iota: "stablehlo.iota" => ("mhlo.iota");
+        pub struct PartitionId: "stablehlo.partition_id" => ("mhlo.partition_id");
+        pub struct ReplicaId: "stablehlo.replica_id" => ("mhlo.replica_id");
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = bitcast_convert`.
-    pub struct BitcastConvert;
-    impl Pattern for BitcastConvert {
-        fn rule(&self) -> Rule {
-            Rule::new("BitcastConvert", "stablehlo.bitcast_convert").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let bitcast_convert = rw
-                .op("mhlo.bitcast_convert")
-                .attrs(super::attributes_for(rw, "mhlo.bitcast_convert", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([bitcast_convert])
-        }
+    /// More of the rule `Name`.
+    fn like_optimization_barrier<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let operands = Vec::from_iter(op.operands());
+        let rs = Vec::from_iter(op.result_types());
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let builder = rw.op(op_name).attrs(attributes_for).operands(&operands);
+        let result = builder.result_list(&rs)?;
+        rw.replace(&result)
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = broadcast`.
-    pub struct Broadcast;
-    impl Pattern for Broadcast {
-        fn rule(&self) -> Rule {
-            Rule::new("Broadcast", "stablehlo.broadcast").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let broadcast = rw
-                .op("mhlo.broadcast")
-                .attrs(super::attributes_for(rw, "mhlo.broadcast", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([broadcast])
-        }
+    rule_rows! {
+        like_optimization_barrier, |rule| rule.origin(&ORIGIN);
+        pub struct OptimizationBarrier: "stablehlo.optimization_barrier"
+            => ("mhlo.optimization_barrier");
+        pub struct AllGather: "stablehlo.all_gather" => ("mhlo.all_gather");
+        pub struct AllToAll: "stablehlo.all_to_all" => ("mhlo.all_to_all");
+        pub struct Composite: "stablehlo.composite" => ("mhlo.composite");
+        pub struct CustomCall: "stablehlo.custom_call" => ("mhlo.custom_call");
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = broadcast_in_dim`.
-    pub struct BroadcastInDim;
-    impl Pattern for BroadcastInDim {
-        fn rule(&self) -> Rule {
-            Rule::new("BroadcastInDim", "stablehlo.broadcast_in_dim").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let broadcast_in_dim = rw
-                .op("mhlo.broadcast_in_dim")
-                .attrs(super::attributes_for(rw, "mhlo.broadcast_in_dim", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([broadcast_in_dim])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = ceil`.
-    pub struct Ceil;
-    impl Pattern for Ceil {
-        fn rule(&self) -> Rule {
-            Rule::new("Ceil", "stablehlo.ceil").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let ceil = rw
-                .op("mhlo.ceil")
-                .attrs(super::attributes_for(rw, "mhlo.ceil", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([ceil])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = clamp`.
-    pub struct Clamp;
-    impl Pattern for Clamp {
-        fn rule(&self) -> Rule {
-            Rule::new("Clamp", "stablehlo.clamp").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let clamp = rw
-                .op("mhlo.clamp")
-                .attrs(super::attributes_for(rw, "mhlo.clamp", attributes)?)
-                .operands([operand, operand_2, operand_3])
-                .result(item)?;
-            rw.replace([clamp])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = complex`.
-    pub struct Complex;
-    impl Pattern for Complex {
-        fn rule(&self) -> Rule {
-            Rule::new("Complex", "stablehlo.complex").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let complex = rw
-                .op("mhlo.complex")
-                .attrs(super::attributes_for(rw, "mhlo.complex", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([complex])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = concatenate`.
-    pub struct Concatenate;
-    impl Pattern for Concatenate {
-        fn rule(&self) -> Rule {
-            Rule::new("Concatenate", "stablehlo.concatenate").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let concatenate = rw
-                .op("mhlo.concatenate")
-                .attrs(super::attributes_for(rw, "mhlo.concatenate", attributes)?)
-                .operands(&operands)
-                .result(item)?;
-            rw.replace([concatenate])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = constant`.
-    pub struct Constant;
-    impl Pattern for Constant {
-        fn rule(&self) -> Rule {
-            Rule::new("Constant", "stablehlo.constant").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let constant = rw
-                .op("mhlo.constant")
-                .attrs(super::attributes_for(rw, "mhlo.constant", attributes)?)
-                .result(item)?;
-            rw.replace([constant])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = convert`.
-    pub struct Convert;
-    impl Pattern for Convert {
-        fn rule(&self) -> Rule {
-            Rule::new("Convert", "stablehlo.convert").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let convert = rw
-                .op("mhlo.convert")
-                .attrs(super::attributes_for(rw, "mhlo.convert", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([convert])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = count_leading_zeros`.
-    pub struct CountLeadingZeros;
-    impl Pattern for CountLeadingZeros {
-        fn rule(&self) -> Rule {
-            Rule::new("CountLeadingZeros", "stablehlo.count_leading_zeros").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let count_leading_zeros = rw
-                .op("mhlo.count_leading_zeros")
-                .attrs(super::attributes_for(rw, "mhlo.count_leading_zeros", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([count_leading_zeros])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = divide`.
-    pub struct Divide;
-    impl Pattern for Divide {
-        fn rule(&self) -> Rule {
-            Rule::new("Divide", "stablehlo.divide").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let divide = rw
-                .op("mhlo.divide")
-                .attrs(super::attributes_for(rw, "mhlo.divide", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([divide])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = dot`.
-    pub struct Dot;
-    impl Pattern for Dot {
-        fn rule(&self) -> Rule {
-            Rule::new("Dot", "stablehlo.dot").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dot = rw
-                .op("mhlo.dot")
-                .attrs(super::attributes_for(rw, "mhlo.dot", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([dot])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = dot_general`.
-    pub struct DotGeneral;
-    impl Pattern for DotGeneral {
-        fn rule(&self) -> Rule {
-            Rule::new("DotGeneral", "stablehlo.dot_general").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dot_general = rw
-                .op("mhlo.dot_general")
-                .attrs(super::attributes_for(rw, "mhlo.dot_general", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([dot_general])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = dynamic_broadcast_in_dim`.
-    pub struct DynamicBroadcastInDim;
-    impl Pattern for DynamicBroadcastInDim {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicBroadcastInDim", "stablehlo.dynamic_broadcast_in_dim")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_broadcast_in_dim = rw
-                .op("mhlo.dynamic_broadcast_in_dim")
-                .attrs(
-                    super::attributes_for(rw, "mhlo.dynamic_broadcast_in_dim", attributes)?,
-                )
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([dynamic_broadcast_in_dim])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = dynamic_iota`.
-    pub struct DynamicIota;
-    impl Pattern for DynamicIota {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicIota", "stablehlo.dynamic_iota").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_iota = rw
-                .op("mhlo.dynamic_iota")
-                .attrs(super::attributes_for(rw, "mhlo.dynamic_iota", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([dynamic_iota])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = dynamic_pad`.
-    pub struct DynamicPad;
-    impl Pattern for DynamicPad {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicPad", "stablehlo.dynamic_pad").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3, operand_4, operand_5] = exactly(
-                op.operands(),
-            )?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_pad = rw
-                .op("mhlo.dynamic_pad")
-                .attrs(super::attributes_for(rw, "mhlo.dynamic_pad", attributes)?)
-                .operands([operand, operand_2, operand_3, operand_4, operand_5])
-                .result(item)?;
-            rw.replace([dynamic_pad])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = dynamic_reshape`.
-    pub struct DynamicReshape;
-    impl Pattern for DynamicReshape {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicReshape", "stablehlo.dynamic_reshape").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_reshape = rw
-                .op("mhlo.dynamic_reshape")
-                .attrs(super::attributes_for(rw, "mhlo.dynamic_reshape", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([dynamic_reshape])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = dynamic_slice`.
-    pub struct DynamicSlice;
-    impl Pattern for DynamicSlice {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicSlice", "stablehlo.dynamic_slice").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_slice = rw
-                .op("mhlo.dynamic_slice")
-                .attrs(super::attributes_for(rw, "mhlo.dynamic_slice", attributes)?)
-                .operands(&operands)
-                .result(item)?;
-            rw.replace([dynamic_slice])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = floor`.
-    pub struct Floor;
-    impl Pattern for Floor {
-        fn rule(&self) -> Rule {
-            Rule::new("Floor", "stablehlo.floor").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let floor = rw
-                .op("mhlo.floor")
-                .attrs(super::attributes_for(rw, "mhlo.floor", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([floor])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = get_dimension_size`.
-    pub struct GetDimensionSize;
-    impl Pattern for GetDimensionSize {
-        fn rule(&self) -> Rule {
-            Rule::new("GetDimensionSize", "stablehlo.get_dimension_size").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let get_dimension_size = rw
-                .op("mhlo.get_dimension_size")
-                .attrs(super::attributes_for(rw, "mhlo.get_dimension_size", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([get_dimension_size])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = imag`.
-    pub struct Imag;
-    impl Pattern for Imag {
-        fn rule(&self) -> Rule {
-            Rule::new("Imag", "stablehlo.imag").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let imag = rw
-                .op("mhlo.imag")
-                .attrs(super::attributes_for(rw, "mhlo.imag", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([imag])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = iota`.
-    pub struct Iota;
-    impl Pattern for Iota {
-        fn rule(&self) -> Rule {
-            Rule::new("Iota", "stablehlo.iota").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let iota = rw
-                .op("mhlo.iota")
-                .attrs(super::attributes_for(rw, "mhlo.iota", attributes)?)
-                .result(item)?;
-            rw.replace([iota])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = is_finite`.
-    pub struct IsFinite;
-    impl Pattern for IsFinite {
-        fn rule(&self) -> Rule {
-            Rule::new("IsFinite", "stablehlo.is_finite").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let is_finite = rw
-                .op("mhlo.is_finite")
-                .attrs(super::attributes_for(rw, "mhlo.is_finite", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([is_finite])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = maximum`.
-    pub struct Maximum;
-    impl Pattern for Maximum {
-        fn rule(&self) -> Rule {
-            Rule::new("Maximum", "stablehlo.maximum").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let maximum = rw
-                .op("mhlo.maximum")
-                .attrs(super::attributes_for(rw, "mhlo.maximum", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([maximum])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = minimum`.
-    pub struct Minimum;
-    impl Pattern for Minimum {
-        fn rule(&self) -> Rule {
-            Rule::new("Minimum", "stablehlo.minimum").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let minimum = rw
-                .op("mhlo.minimum")
-                .attrs(super::attributes_for(rw, "mhlo.minimum", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([minimum])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = multiply`.
-    pub struct Multiply;
-    impl Pattern for Multiply {
-        fn rule(&self) -> Rule {
-            Rule::new("Multiply", "stablehlo.multiply").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let multiply = rw
-                .op("mhlo.multiply")
-                .attrs(super::attributes_for(rw, "mhlo.multiply", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([multiply])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = negate`.
-    pub struct Negate;
-    impl Pattern for Negate {
-        fn rule(&self) -> Rule {
-            Rule::new("Negate", "stablehlo.negate").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let negate = rw
-                .op("mhlo.negate")
-                .attrs(super::attributes_for(rw, "mhlo.negate", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([negate])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = not`.
-    pub struct Not;
-    impl Pattern for Not {
-        fn rule(&self) -> Rule {
-            Rule::new("Not", "stablehlo.not").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let not = rw
-                .op("mhlo.not")
-                .attrs(super::attributes_for(rw, "mhlo.not", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([not])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = optimization_barrier`.
-    pub struct OptimizationBarrier;
-    impl Pattern for OptimizationBarrier {
-        fn rule(&self) -> Rule {
-            Rule::new("OptimizationBarrier", "stablehlo.optimization_barrier")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let optimization_barrier = rw
-                .op("mhlo.optimization_barrier")
-                .attrs(super::attributes_for(rw, "mhlo.optimization_barrier", attributes)?)
-                .operands(&operands)
-                .result_list(&rs)?;
-            rw.replace(&optimization_barrier)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = or`.
-    pub struct Or;
-    impl Pattern for Or {
-        fn rule(&self) -> Rule {
-            Rule::new("Or", "stablehlo.or").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let or = rw
-                .op("mhlo.or")
-                .attrs(super::attributes_for(rw, "mhlo.or", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([or])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = pad`.
-    pub struct Pad;
-    impl Pattern for Pad {
-        fn rule(&self) -> Rule {
-            Rule::new("Pad", "stablehlo.pad").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let pad = rw
-                .op("mhlo.pad")
-                .attrs(super::attributes_for(rw, "mhlo.pad", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([pad])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = popcnt`.
-    pub struct Popcnt;
-    impl Pattern for Popcnt {
-        fn rule(&self) -> Rule {
-            Rule::new("Popcnt", "stablehlo.popcnt").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let popcnt = rw
-                .op("mhlo.popcnt")
-                .attrs(super::attributes_for(rw, "mhlo.popcnt", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([popcnt])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = power`.
-    pub struct Power;
-    impl Pattern for Power {
-        fn rule(&self) -> Rule {
-            Rule::new("Power", "stablehlo.power").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let power = rw
-                .op("mhlo.power")
-                .attrs(super::attributes_for(rw, "mhlo.power", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([power])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = real`.
-    pub struct Real;
-    impl Pattern for Real {
-        fn rule(&self) -> Rule {
-            Rule::new("Real", "stablehlo.real").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let real = rw
-                .op("mhlo.real")
-                .attrs(super::attributes_for(rw, "mhlo.real", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([real])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = real_dynamic_slice`.
-    pub struct RealDynamicSlice;
-    impl Pattern for RealDynamicSlice {
-        fn rule(&self) -> Rule {
-            Rule::new("RealDynamicSlice", "stablehlo.real_dynamic_slice").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3, operand_4] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let real_dynamic_slice = rw
-                .op("mhlo.real_dynamic_slice")
-                .attrs(super::attributes_for(rw, "mhlo.real_dynamic_slice", attributes)?)
-                .operands([operand, operand_2, operand_3, operand_4])
-                .result(item)?;
-            rw.replace([real_dynamic_slice])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = remainder`.
-    pub struct Remainder;
-    impl Pattern for Remainder {
-        fn rule(&self) -> Rule {
-            Rule::new("Remainder", "stablehlo.remainder").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let remainder = rw
-                .op("mhlo.remainder")
-                .attrs(super::attributes_for(rw, "mhlo.remainder", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([remainder])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = reshape`.
-    pub struct Reshape;
-    impl Pattern for Reshape {
-        fn rule(&self) -> Rule {
-            Rule::new("Reshape", "stablehlo.reshape").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let reshape = rw
-                .op("mhlo.reshape")
-                .attrs(super::attributes_for(rw, "mhlo.reshape", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([reshape])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = return`.
+    /// More of the rule `Name`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = return`.
     pub struct Return;
     impl Pattern for Return {
         fn rule(&self) -> Rule {
@@ -1828,794 +396,41 @@ pub mod stablehlo_legalize_to_hlo {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
+            let operands = Vec::from_iter(op.operands());
             let [] = exactly(op.result_types())?;
             op.usual_types(&[])?;
-            rw.op("mhlo.return")
-                .attrs(super::attributes_for(rw, "mhlo.return", attributes)?)
-                .operands(&operands)
-                .finish()?;
+            let attributes_for = super::attributes_for(rw, "mhlo.return", attributes)?;
+            rw.op("mhlo.return").attrs(attributes_for).operands(&operands).finish()?;
             rw.replace([])
         }
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = reverse`.
-    pub struct Reverse;
-    impl Pattern for Reverse {
-        fn rule(&self) -> Rule {
-            Rule::new("Reverse", "stablehlo.reverse").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let reverse = rw
-                .op("mhlo.reverse")
-                .attrs(super::attributes_for(rw, "mhlo.reverse", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([reverse])
-        }
+    /// More of the rule `Name`.
+    fn like_batch_norm_grad<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let operand = Vec::from_iter(op.operands());
+        let [item, value, other_value] = exactly(op.result_types())?;
+        op.usual_types(&[])?;
+        let [result, new_result, value] = rw
+            .op(op_name)
+            .attrs(super::attributes_for(rw, op_name, attributes)?)
+            .operands(&operand)
+            .results([item, value, other_value])?;
+        rw.replace([result, new_result, value])
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = round_nearest_afz`.
-    pub struct RoundNearestAfz;
-    impl Pattern for RoundNearestAfz {
-        fn rule(&self) -> Rule {
-            Rule::new("RoundNearestAfz", "stablehlo.round_nearest_afz").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let round_nearest_afz = rw
-                .op("mhlo.round_nearest_afz")
-                .attrs(super::attributes_for(rw, "mhlo.round_nearest_afz", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([round_nearest_afz])
-        }
+    rule_rows! {
+        like_batch_norm_grad, |rule| rule.origin(&ORIGIN);
+        pub struct BatchNormGrad: "stablehlo.batch_norm_grad" => ("mhlo.batch_norm_grad");
+        pub struct BatchNormTraining: "stablehlo.batch_norm_training"
+            => ("mhlo.batch_norm_training");
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = round_nearest_even`.
-    pub struct RoundNearestEven;
-    impl Pattern for RoundNearestEven {
-        fn rule(&self) -> Rule {
-            Rule::new("RoundNearestEven", "stablehlo.round_nearest_even").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let round_nearest_even = rw
-                .op("mhlo.round_nearest_even")
-                .attrs(super::attributes_for(rw, "mhlo.round_nearest_even", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([round_nearest_even])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = select`.
-    pub struct Select;
-    impl Pattern for Select {
-        fn rule(&self) -> Rule {
-            Rule::new("Select", "stablehlo.select").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let select = rw
-                .op("mhlo.select")
-                .attrs(super::attributes_for(rw, "mhlo.select", attributes)?)
-                .operands([operand, operand_2, operand_3])
-                .result(item)?;
-            rw.replace([select])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = shift_left`.
-    pub struct ShiftLeft;
-    impl Pattern for ShiftLeft {
-        fn rule(&self) -> Rule {
-            Rule::new("ShiftLeft", "stablehlo.shift_left").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let shift_left = rw
-                .op("mhlo.shift_left")
-                .attrs(super::attributes_for(rw, "mhlo.shift_left", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([shift_left])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = shift_right_arithmetic`.
-    pub struct ShiftRightArithmetic;
-    impl Pattern for ShiftRightArithmetic {
-        fn rule(&self) -> Rule {
-            Rule::new("ShiftRightArithmetic", "stablehlo.shift_right_arithmetic")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let shift_right_arithmetic = rw
-                .op("mhlo.shift_right_arithmetic")
-                .attrs(super::attributes_for(rw, "mhlo.shift_right_arithmetic", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([shift_right_arithmetic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = shift_right_logical`.
-    pub struct ShiftRightLogical;
-    impl Pattern for ShiftRightLogical {
-        fn rule(&self) -> Rule {
-            Rule::new("ShiftRightLogical", "stablehlo.shift_right_logical").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let shift_right_logical = rw
-                .op("mhlo.shift_right_logical")
-                .attrs(super::attributes_for(rw, "mhlo.shift_right_logical", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([shift_right_logical])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = sign`.
-    pub struct Sign;
-    impl Pattern for Sign {
-        fn rule(&self) -> Rule {
-            Rule::new("Sign", "stablehlo.sign").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let sign = rw
-                .op("mhlo.sign")
-                .attrs(super::attributes_for(rw, "mhlo.sign", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([sign])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = slice`.
-    pub struct Slice;
-    impl Pattern for Slice {
-        fn rule(&self) -> Rule {
-            Rule::new("Slice", "stablehlo.slice").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let slice = rw
-                .op("mhlo.slice")
-                .attrs(super::attributes_for(rw, "mhlo.slice", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([slice])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = subtract`.
-    pub struct Subtract;
-    impl Pattern for Subtract {
-        fn rule(&self) -> Rule {
-            Rule::new("Subtract", "stablehlo.subtract").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let subtract = rw
-                .op("mhlo.subtract")
-                .attrs(super::attributes_for(rw, "mhlo.subtract", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([subtract])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = transpose`.
-    pub struct Transpose;
-    impl Pattern for Transpose {
-        fn rule(&self) -> Rule {
-            Rule::new("Transpose", "stablehlo.transpose").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let transpose = rw
-                .op("mhlo.transpose")
-                .attrs(super::attributes_for(rw, "mhlo.transpose", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([transpose])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = xor`.
-    pub struct Xor;
-    impl Pattern for Xor {
-        fn rule(&self) -> Rule {
-            Rule::new("Xor", "stablehlo.xor").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let xor = rw
-                .op("mhlo.xor")
-                .attrs(super::attributes_for(rw, "mhlo.xor", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([xor])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = all_gather`.
-    pub struct AllGather;
-    impl Pattern for AllGather {
-        fn rule(&self) -> Rule {
-            Rule::new("AllGather", "stablehlo.all_gather").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let all_gather = rw
-                .op("mhlo.all_gather")
-                .attrs(super::attributes_for(rw, "mhlo.all_gather", attributes)?)
-                .operands(&operands)
-                .result_list(&rs)?;
-            rw.replace(&all_gather)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = all_to_all`.
-    pub struct AllToAll;
-    impl Pattern for AllToAll {
-        fn rule(&self) -> Rule {
-            Rule::new("AllToAll", "stablehlo.all_to_all").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let all_to_all = rw
-                .op("mhlo.all_to_all")
-                .attrs(super::attributes_for(rw, "mhlo.all_to_all", attributes)?)
-                .operands(&operands)
-                .result_list(&rs)?;
-            rw.replace(&all_to_all)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = batch_norm_grad`.
-    pub struct BatchNormGrad;
-    impl Pattern for BatchNormGrad {
-        fn rule(&self) -> Rule {
-            Rule::new("BatchNormGrad", "stablehlo.batch_norm_grad").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3, operand_4, operand_5] = exactly(
-                op.operands(),
-            )?;
-            let [item, item_2, item_3] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let [result, result_2, result_3] = rw
-                .op("mhlo.batch_norm_grad")
-                .attrs(super::attributes_for(rw, "mhlo.batch_norm_grad", attributes)?)
-                .operands([operand, operand_2, operand_3, operand_4, operand_5])
-                .results([item, item_2, item_3])?;
-            rw.replace([result, result_2, result_3])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = batch_norm_inference`.
-    pub struct BatchNormInference;
-    impl Pattern for BatchNormInference {
-        fn rule(&self) -> Rule {
-            Rule::new("BatchNormInference", "stablehlo.batch_norm_inference").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3, operand_4, operand_5] = exactly(
-                op.operands(),
-            )?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let batch_norm_inference = rw
-                .op("mhlo.batch_norm_inference")
-                .attrs(super::attributes_for(rw, "mhlo.batch_norm_inference", attributes)?)
-                .operands([operand, operand_2, operand_3, operand_4, operand_5])
-                .result(item)?;
-            rw.replace([batch_norm_inference])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = batch_norm_training`.
-    pub struct BatchNormTraining;
-    impl Pattern for BatchNormTraining {
-        fn rule(&self) -> Rule {
-            Rule::new("BatchNormTraining", "stablehlo.batch_norm_training").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item, item_2, item_3] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let [result, result_2, result_3] = rw
-                .op("mhlo.batch_norm_training")
-                .attrs(super::attributes_for(rw, "mhlo.batch_norm_training", attributes)?)
-                .operands([operand, operand_2, operand_3])
-                .results([item, item_2, item_3])?;
-            rw.replace([result, result_2, result_3])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = cholesky`.
-    pub struct Cholesky;
-    impl Pattern for Cholesky {
-        fn rule(&self) -> Rule {
-            Rule::new("Cholesky", "stablehlo.cholesky").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let cholesky = rw
-                .op("mhlo.cholesky")
-                .attrs(super::attributes_for(rw, "mhlo.cholesky", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([cholesky])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = collective_broadcast`.
-    pub struct CollectiveBroadcast;
-    impl Pattern for CollectiveBroadcast {
-        fn rule(&self) -> Rule {
-            Rule::new("CollectiveBroadcast", "stablehlo.collective_broadcast")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let collective_broadcast = rw
-                .op("mhlo.collective_broadcast")
-                .attrs(super::attributes_for(rw, "mhlo.collective_broadcast", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([collective_broadcast])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = collective_permute`.
-    pub struct CollectivePermute;
-    impl Pattern for CollectivePermute {
-        fn rule(&self) -> Rule {
-            Rule::new("CollectivePermute", "stablehlo.collective_permute").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let collective_permute = rw
-                .op("mhlo.collective_permute")
-                .attrs(super::attributes_for(rw, "mhlo.collective_permute", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([collective_permute])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = composite`.
-    pub struct Composite;
-    impl Pattern for Composite {
-        fn rule(&self) -> Rule {
-            Rule::new("Composite", "stablehlo.composite").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let composite = rw
-                .op("mhlo.composite")
-                .attrs(super::attributes_for(rw, "mhlo.composite", attributes)?)
-                .operands(&operands)
-                .result_list(&rs)?;
-            rw.replace(&composite)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = convolution`.
-    pub struct Convolution;
-    impl Pattern for Convolution {
-        fn rule(&self) -> Rule {
-            Rule::new("Convolution", "stablehlo.convolution").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let convolution = rw
-                .op("mhlo.convolution")
-                .attrs(super::attributes_for(rw, "mhlo.convolution", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([convolution])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = custom_call`.
-    pub struct CustomCall;
-    impl Pattern for CustomCall {
-        fn rule(&self) -> Rule {
-            Rule::new("CustomCall", "stablehlo.custom_call").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let custom_call = rw
-                .op("mhlo.custom_call")
-                .attrs(super::attributes_for(rw, "mhlo.custom_call", attributes)?)
-                .operands(&operands)
-                .result_list(&rs)?;
-            rw.replace(&custom_call)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = dynamic_conv`.
-    pub struct DynamicConv;
-    impl Pattern for DynamicConv {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicConv", "stablehlo.dynamic_conv").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_conv = rw
-                .op("mhlo.dynamic_conv")
-                .attrs(super::attributes_for(rw, "mhlo.dynamic_conv", attributes)?)
-                .operands([operand, operand_2, operand_3])
-                .result(item)?;
-            rw.replace([dynamic_conv])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = dynamic_gather`.
-    pub struct DynamicGather;
-    impl Pattern for DynamicGather {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicGather", "stablehlo.dynamic_gather").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_gather = rw
-                .op("mhlo.dynamic_gather")
-                .attrs(super::attributes_for(rw, "mhlo.dynamic_gather", attributes)?)
-                .operands([operand, operand_2, operand_3])
-                .result(item)?;
-            rw.replace([dynamic_gather])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = dynamic_update_slice`.
-    pub struct DynamicUpdateSlice;
-    impl Pattern for DynamicUpdateSlice {
-        fn rule(&self) -> Rule {
-            Rule::new("DynamicUpdateSlice", "stablehlo.dynamic_update_slice").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let dynamic_update_slice = rw
-                .op("mhlo.dynamic_update_slice")
-                .attrs(super::attributes_for(rw, "mhlo.dynamic_update_slice", attributes)?)
-                .operands(&operands)
-                .result(item)?;
-            rw.replace([dynamic_update_slice])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = fft`.
-    pub struct Fft;
-    impl Pattern for Fft {
-        fn rule(&self) -> Rule {
-            Rule::new("Fft", "stablehlo.fft").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let fft = rw
-                .op("mhlo.fft")
-                .attrs(super::attributes_for(rw, "mhlo.fft", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([fft])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = gather`.
-    pub struct Gather;
-    impl Pattern for Gather {
-        fn rule(&self) -> Rule {
-            Rule::new("Gather", "stablehlo.gather").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let gather = rw
-                .op("mhlo.gather")
-                .attrs(super::attributes_for(rw, "mhlo.gather", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([gather])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = get_tuple_element`.
-    pub struct GetTupleElement;
-    impl Pattern for GetTupleElement {
-        fn rule(&self) -> Rule {
-            Rule::new("GetTupleElement", "stablehlo.get_tuple_element").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let get_tuple_element = rw
-                .op("mhlo.get_tuple_element")
-                .attrs(super::attributes_for(rw, "mhlo.get_tuple_element", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([get_tuple_element])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = partition_id`.
-    pub struct PartitionId;
-    impl Pattern for PartitionId {
-        fn rule(&self) -> Rule {
-            Rule::new("PartitionId", "stablehlo.partition_id").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let partition_id = rw
-                .op("mhlo.partition_id")
-                .attrs(super::attributes_for(rw, "mhlo.partition_id", attributes)?)
-                .result(item)?;
-            rw.replace([partition_id])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = replica_id`.
-    pub struct ReplicaId;
-    impl Pattern for ReplicaId {
-        fn rule(&self) -> Rule {
-            Rule::new("ReplicaId", "stablehlo.replica_id").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let replica_id = rw
-                .op("mhlo.replica_id")
-                .attrs(super::attributes_for(rw, "mhlo.replica_id", attributes)?)
-                .result(item)?;
-            rw.replace([replica_id])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = rng`.
-    pub struct Rng;
-    impl Pattern for Rng {
-        fn rule(&self) -> Rule {
-            Rule::new("Rng", "stablehlo.rng").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let rng = rw
-                .op("mhlo.rng")
-                .attrs(super::attributes_for(rw, "mhlo.rng", attributes)?)
-                .operands([operand, operand_2, operand_3])
-                .result(item)?;
-            rw.replace([rng])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = rng_bit_generator`.
+    /// More of the rule `Name`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = rng_bit_generator`.
     pub struct RngBitGenerator;
     impl Pattern for RngBitGenerator {
         fn rule(&self) -> Rule {
@@ -2623,135 +438,15 @@ pub mod stablehlo_legalize_to_hlo {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
+            let initial_state = Vec::from_iter(op.operands());
             let [item, item_2] = exactly(op.result_types())?;
             op.usual_types(&[])?;
-            let [result, result_2] = rw
+            let [result, new_result] = rw
                 .op("mhlo.rng_bit_generator")
                 .attrs(super::attributes_for(rw, "mhlo.rng_bit_generator", attributes)?)
-                .operands([operand])
+                .operands(&initial_state)
                 .results([item, item_2])?;
-            rw.replace([result, result_2])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = set_dimension_size`.
-    pub struct SetDimensionSize;
-    impl Pattern for SetDimensionSize {
-        fn rule(&self) -> Rule {
-            Rule::new("SetDimensionSize", "stablehlo.set_dimension_size").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let set_dimension_size = rw
-                .op("mhlo.set_dimension_size")
-                .attrs(super::attributes_for(rw, "mhlo.set_dimension_size", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([set_dimension_size])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = triangular_solve`.
-    pub struct TriangularSolve;
-    impl Pattern for TriangularSolve {
-        fn rule(&self) -> Rule {
-            Rule::new("TriangularSolve", "stablehlo.triangular_solve").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let triangular_solve = rw
-                .op("mhlo.triangular_solve")
-                .attrs(super::attributes_for(rw, "mhlo.triangular_solve", attributes)?)
-                .operands([operand, operand_2])
-                .result(item)?;
-            rw.replace([triangular_solve])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = tuple`.
-    pub struct Tuple;
-    impl Pattern for Tuple {
-        fn rule(&self) -> Rule {
-            Rule::new("Tuple", "stablehlo.tuple").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let tuple = rw
-                .op("mhlo.tuple")
-                .attrs(super::attributes_for(rw, "mhlo.tuple", attributes)?)
-                .operands(&operands)
-                .result(item)?;
-            rw.replace([tuple])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = uniform_dequantize`.
-    pub struct UniformDequantize;
-    impl Pattern for UniformDequantize {
-        fn rule(&self) -> Rule {
-            Rule::new("UniformDequantize", "stablehlo.uniform_dequantize").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let uniform_dequantize = rw
-                .op("mhlo.uniform_dequantize")
-                .attrs(super::attributes_for(rw, "mhlo.uniform_dequantize", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([uniform_dequantize])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands...):[Rs...] if Name in HloLoweredOps || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = uniform_quantize`.
-    pub struct UniformQuantize;
-    impl Pattern for UniformQuantize {
-        fn rule(&self) -> Rule {
-            Rule::new("UniformQuantize", "stablehlo.uniform_quantize").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let uniform_quantize = rw
-                .op("mhlo.uniform_quantize")
-                .attrs(super::attributes_for(rw, "mhlo.uniform_quantize", attributes)?)
-                .operands([operand])
-                .result(item)?;
-            rw.replace([uniform_quantize])
+            rw.replace([result, new_result])
         }
     }
 
@@ -2768,28 +463,26 @@ pub mod stablehlo_legalize_to_hlo {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let direction = op.attr("comparison_direction");
             let order = op.attr("compare_type");
-            let others = rw.attrs_except(op, &["comparison_direction", "compare_type"]);
+            let argument = &["comparison_direction", "compare_type"];
+            let others = rw.attrs_except(op, argument);
             let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let compare = rw
+            let stablehlo_comparison_direction = &STABLEHLO_COMPARISON_DIRECTION;
+            let comparison_direction = rw
+                .translate(
+                    direction,
+                    stablehlo_comparison_direction,
+                    &MHLO_COMPARISON_DIRECTION,
+                )?;
+            let stablehlo_comparison_type = &STABLEHLO_COMPARISON_TYPE;
+            let compare_type = rw
+                .translate(order, stablehlo_comparison_type, &MHLO_COMPARISON_TYPE)?;
+            let builder = rw
                 .op("mhlo.compare")
-                .attr(
-                    "comparison_direction",
-                    rw
-                        .translate(
-                            direction,
-                            &STABLEHLO_COMPARISON_DIRECTION,
-                            &MHLO_COMPARISON_DIRECTION,
-                        )?,
-                )
-                .attr(
-                    "compare_type",
-                    rw.translate(order, &STABLEHLO_COMPARISON_TYPE, &MHLO_COMPARISON_TYPE)?,
-                )
-                .attrs(others)
-                .operands([a, b])
-                .result(r)?;
+                .attr("comparison_direction", comparison_direction);
+            let builder = builder.attr("compare_type", compare_type).attrs(others);
+            let compare = builder.operands([a, b]).result(r)?;
             rw.replace([compare])
         }
     }
@@ -2811,231 +504,95 @@ pub mod stablehlo_legalize_to_hlo {
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let reduce_precision = rw
-                .op("mhlo.reduce_precision")
-                .attr("exponent_bits", exponent_bits)
-                .attr("mantissa_bits", mantissa_bits)
-                .attrs(others)
-                .operands([a])
-                .result(r)?;
+            let builder = rw.op("mhlo.reduce_precision");
+            let builder = builder.attr("exponent_bits", exponent_bits);
+            let builder = builder.attr("mantissa_bits", mantissa_bits).attrs(others);
+            let reduce_precision = builder.operands([a]).result(r)?;
             rw.replace([reduce_precision])
         }
     }
 
     /// ```text
     /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
+    ///   (To.Name<attributes_for(To.Name, $attributes)...> $operands..., $body):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = all_reduce`.
-    pub struct AllReduce;
-    impl Pattern for AllReduce {
-        fn rule(&self) -> Rule {
-            Rule::new("AllReduce", "stablehlo.all_reduce").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let all_reduce = rw
-                .op("mhlo.all_reduce")
-                .attrs(super::attributes_for(rw, "mhlo.all_reduce", attributes)?)
-                .operands(&operands)
-                .region(body)
-                .result_list(&rs)?;
-            rw.replace(&all_reduce)
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_all_reduce<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let operands = Vec::from_iter(op.operands());
+        let [body] = exactly(op.regions())?;
+        let rs = Vec::from_iter(op.result_types());
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let builder = rw.op(op_name).attrs(attributes_for).operands(&operands);
+        let result = builder.region(body).result_list(&rs)?;
+        rw.replace(&result)
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = map`.
-    pub struct Map;
-    impl Pattern for Map {
-        fn rule(&self) -> Rule {
-            Rule::new("Map", "stablehlo.map").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [body] = exactly(op.regions())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let map = rw
-                .op("mhlo.map")
-                .attrs(super::attributes_for(rw, "mhlo.map", attributes)?)
-                .operands(&operands)
-                .region(body)
-                .result(item)?;
-            rw.replace([map])
-        }
+    rule_rows! {
+        like_all_reduce, |rule| rule.origin(&ORIGIN);
+        pub struct AllReduce: "stablehlo.all_reduce" => ("mhlo.all_reduce");
+        pub struct Reduce: "stablehlo.reduce" => ("mhlo.reduce");
+        pub struct ReduceWindow: "stablehlo.reduce_window" => ("mhlo.reduce_window");
+        pub struct Scatter: "stablehlo.scatter" => ("mhlo.scatter");
+        pub struct Sort: "stablehlo.sort" => ("mhlo.sort");
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = reduce`.
-    pub struct Reduce;
-    impl Pattern for Reduce {
-        fn rule(&self) -> Rule {
-            Rule::new("Reduce", "stablehlo.reduce").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let reduce = rw
-                .op("mhlo.reduce")
-                .attrs(super::attributes_for(rw, "mhlo.reduce", attributes)?)
-                .operands(&operands)
-                .region(body)
-                .result_list(&rs)?;
-            rw.replace(&reduce)
-        }
+    /// More of the rule `Name`.
+    fn like_map<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let operands = Vec::from_iter(op.operands());
+        let [body] = exactly(op.regions())?;
+        let [item] = exactly(op.result_types())?;
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let builder = rw.op(op_name).attrs(attributes_for).operands(&operands);
+        let result = builder.region(body).result(item)?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = reduce_scatter`.
-    pub struct ReduceScatter;
-    impl Pattern for ReduceScatter {
-        fn rule(&self) -> Rule {
-            Rule::new("ReduceScatter", "stablehlo.reduce_scatter").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [body] = exactly(op.regions())?;
-            let [item] = exactly(op.result_types())?;
-            op.usual_types(&[])?;
-            let reduce_scatter = rw
-                .op("mhlo.reduce_scatter")
-                .attrs(super::attributes_for(rw, "mhlo.reduce_scatter", attributes)?)
-                .operands([operand])
-                .region(body)
-                .result(item)?;
-            rw.replace([reduce_scatter])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = reduce_window`.
-    pub struct ReduceWindow;
-    impl Pattern for ReduceWindow {
-        fn rule(&self) -> Rule {
-            Rule::new("ReduceWindow", "stablehlo.reduce_window").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let reduce_window = rw
-                .op("mhlo.reduce_window")
-                .attrs(super::attributes_for(rw, "mhlo.reduce_window", attributes)?)
-                .operands(&operands)
-                .region(body)
-                .result_list(&rs)?;
-            rw.replace(&reduce_window)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = scatter`.
-    pub struct Scatter;
-    impl Pattern for Scatter {
-        fn rule(&self) -> Rule {
-            Rule::new("Scatter", "stablehlo.scatter").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let scatter = rw
-                .op("mhlo.scatter")
-                .attrs(super::attributes_for(rw, "mhlo.scatter", attributes)?)
-                .operands(&operands)
-                .region(body)
-                .result_list(&rs)?;
-            rw.replace(&scatter)
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $body):[Rs...] if Name == "reduce" || !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $body):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = sort`.
-    pub struct Sort;
-    impl Pattern for Sort {
-        fn rule(&self) -> Rule {
-            Rule::new("Sort", "stablehlo.sort").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let sort = rw
-                .op("mhlo.sort")
-                .attrs(super::attributes_for(rw, "mhlo.sort", attributes)?)
-                .operands(&operands)
-                .region(body)
-                .result_list(&rs)?;
-            rw.replace(&sort)
-        }
+    rule_rows! {
+        like_map, |rule| rule.origin(&ORIGIN);
+        pub struct Map: "stablehlo.map" => ("mhlo.map");
+        pub struct ReduceScatter: "stablehlo.reduce_scatter" => ("mhlo.reduce_scatter");
     }
 
     /// ```text
     /// def Name : (From.Name<$attributes...> $operands..., $first, $second):[Rs...] if !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $first, $second):Rs;
+    ///   (To.Name<attributes_for(To.Name, $attributes)...> $operands..., $first, $second):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = if`.
-    pub struct If;
-    impl Pattern for If {
-        fn rule(&self) -> Rule {
-            Rule::new("If", "stablehlo.if").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let [operand] = exactly(op.operands())?;
-            let [first, second] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let if_ = rw
-                .op("mhlo.if")
-                .attrs(super::attributes_for(rw, "mhlo.if", attributes)?)
-                .operands([operand])
-                .region(first)
-                .region(second)
-                .result_list(&rs)?;
-            rw.replace(&if_)
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_if<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let attributes = rw.attrs_except(op, &[]);
+        let value = Vec::from_iter(op.operands());
+        let [first, second] = exactly(op.regions())?;
+        let rs = Vec::from_iter(op.result_types());
+        op.usual_types(&[])?;
+        let attributes_for = super::attributes_for(rw, op_name, attributes)?;
+        let builder = rw.op(op_name).attrs(attributes_for).operands(&value);
+        let result = builder.region(first).region(second).result_list(&rs)?;
+        rw.replace(&result)
     }
 
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $first, $second):[Rs...] if !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $first, $second):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = select_and_scatter`.
+    rule_rows! {
+        like_if, |rule| rule.origin(&ORIGIN);
+        pub struct If: "stablehlo.if" => ("mhlo.if");
+        pub struct While: "stablehlo.while" => ("mhlo.while");
+    }
+
+    /// More of the rule `Name`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = select_and_scatter`.
     pub struct SelectAndScatter;
     impl Pattern for SelectAndScatter {
         fn rule(&self) -> Rule {
@@ -3043,45 +600,21 @@ pub mod stablehlo_legalize_to_hlo {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
-            let [operand, operand_2, operand_3] = exactly(op.operands())?;
+            let operand = Vec::from_iter(op.operands());
             let [first, second] = exactly(op.regions())?;
             let [item] = exactly(op.result_types())?;
             op.usual_types(&[])?;
-            let select_and_scatter = rw
+            let attributes_for = super::attributes_for(
+                rw,
+                "mhlo.select_and_scatter",
+                attributes,
+            )?;
+            let builder = rw
                 .op("mhlo.select_and_scatter")
-                .attrs(super::attributes_for(rw, "mhlo.select_and_scatter", attributes)?)
-                .operands([operand, operand_2, operand_3])
-                .region(first)
-                .region(second)
-                .result(item)?;
+                .attrs(attributes_for)
+                .operands(&operand);
+            let select_and_scatter = builder.region(first).region(second).result(item)?;
             rw.replace([select_and_scatter])
-        }
-    }
-
-    /// ```text
-    /// def Name : (From.Name<$attributes...> $operands..., $first, $second):[Rs...] if !only_lowered =>
-    ///   (To.Name<respelt(Name, $attributes)...> $operands..., $first, $second):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Name = while`.
-    pub struct While;
-    impl Pattern for While {
-        fn rule(&self) -> Rule {
-            Rule::new("While", "stablehlo.while").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let attributes = rw.attrs_except(op, &[]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let [first, second] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
-            op.usual_types(&[])?;
-            let while_ = rw
-                .op("mhlo.while")
-                .attrs(super::attributes_for(rw, "mhlo.while", attributes)?)
-                .operands(&operands)
-                .region(first)
-                .region(second)
-                .result_list(&rs)?;
-            rw.replace(&while_)
         }
     }
 
@@ -3098,15 +631,11 @@ pub mod stablehlo_legalize_to_hlo {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
             let [selector] = exactly(op.operands())?;
-            let branches = op.regions().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
+            let branches = Vec::from_iter(op.regions());
+            let rs = Vec::from_iter(op.result_types());
             op.usual_types(&[])?;
-            let case = rw
-                .op("mhlo.case")
-                .attrs(attributes)
-                .operands([selector])
-                .regions(&branches)
-                .result_list(&rs)?;
+            let builder = rw.op("mhlo.case").attrs(attributes).operands([selector]);
+            let case = builder.regions(&branches).result_list(&rs)?;
             rw.replace(&case)
         }
     }
@@ -3115,483 +644,74 @@ pub mod stablehlo_legalize_to_hlo {
     /// def Mhlo : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
     ///   if $target == "" # Mhlo && chlo_has_known_version($others) && chlo_is_bare_call($others)
     ///     && chlo_fits(Op, $operands, Rs) benefit 2 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, Decode(chlo_payload($others)))...> $operands...):Rs;
+    ///   (Mhlo<attributes_for(Mhlo, Decode(chlo_payload($others)))...> $operands...):Rs;
     /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Op = chlo.acos`, `Mhlo = mhlo.acos`, `Gated = true`, `Target = mhlo.acos`.
-    pub struct Acos;
-    impl Pattern for Acos {
-        fn rule(&self) -> Rule {
-            Rule::new("Acos", "stablehlo.custom_call")
-                .benefit(2)
-                .needs_text(&[], "call_target_name", "mhlo.acos")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                target_2.text()? == "mhlo.acos",
-                "`$target == \"\" # Mhlo` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let acos = rw
-                .op("mhlo.acos")
-                .attrs(super::attributes_for(rw, "mhlo.acos", attributes)?)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([acos])
-        }
+    /// From `mhlo_to_stablehlo.haul`.
+    fn like_acos<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        mhlo: &'static str,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let target_ = op.attr("call_target_name");
+        let others = rw.attrs_except(op, &["call_target_name"]);
+        let operands = Vec::from_iter(op.operands());
+        let rs = Vec::from_iter(op.result_types());
+        ensure(target_.text()? == mhlo, "`$target == \"\" # Mhlo` does not hold")?;
+        ensure(
+            chlo_has_known_version(rw, others)?,
+            "`chlo_has_known_version($others)` does not hold",
+        )?;
+        ensure(
+            chlo_is_bare_call(rw, others)?,
+            "`chlo_is_bare_call($others)` does not hold",
+        )?;
+        ensure(
+            chlo_fits(rw, op_name, &operands, &rs)?,
+            "`chlo_fits(Op, $operands, Rs)` does not hold",
+        )?;
+        op.usual_types(&[])?;
+        let [operand] = exactly(operands.iter().copied())?;
+        let [item] = exactly(rs.iter().copied())?;
+        let argument = chlo_unchanged(rw, chlo_payload(rw, others)?)?;
+        let attributes_for = super::attributes_for(rw, mhlo, argument)?;
+        let builder = rw.op(mhlo).attrs(attributes_for).operands([operand]);
+        let result = builder.result(item)?;
+        rw.replace([result])
     }
 
-    /// ```text
-    /// def Mhlo : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target == "" # Mhlo && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && chlo_fits(Op, $operands, Rs) benefit 2 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, Decode(chlo_payload($others)))...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Op = chlo.acosh`, `Mhlo = mhlo.acosh`, `Gated = true`, `Target = mhlo.acosh`.
-    pub struct Acosh;
-    impl Pattern for Acosh {
-        fn rule(&self) -> Rule {
-            Rule::new("Acosh", "stablehlo.custom_call")
-                .benefit(2)
-                .needs_text(&[], "call_target_name", "mhlo.acosh")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                target_2.text()? == "mhlo.acosh",
-                "`$target == \"\" # Mhlo` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let acosh = rw
-                .op("mhlo.acosh")
-                .attrs(super::attributes_for(rw, "mhlo.acosh", attributes)?)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([acosh])
-        }
+    rule_rows! {
+        like_acos, |rule| rule.benefit(2).origin(&ORIGIN);
+        pub struct Acos: "stablehlo.custom_call"
+            [.needs_text(&[], "call_target_name", "mhlo.acos")]
+            => ("mhlo.acos", "chlo.acos");
+        pub struct Acosh: "stablehlo.custom_call"
+            [.needs_text(&[], "call_target_name", "mhlo.acosh")]
+            => ("mhlo.acosh", "chlo.acosh");
+        pub struct Atanh: "stablehlo.custom_call"
+            [.needs_text(&[], "call_target_name", "mhlo.atanh")]
+            => ("mhlo.atanh", "chlo.atanh");
+        pub struct Cosh: "stablehlo.custom_call"
+            [.needs_text(&[], "call_target_name", "mhlo.cosh")]
+            => ("mhlo.cosh", "chlo.cosh");
+        pub struct Sinh: "stablehlo.custom_call"
+            [.needs_text(&[], "call_target_name", "mhlo.sinh")]
+            => ("mhlo.sinh", "chlo.sinh");
+        pub struct Erf: "stablehlo.custom_call"
+            [.needs_text(&[], "call_target_name", "mhlo.erf")]
+            => ("mhlo.erf", "chlo.erf");
+        pub struct Asinh: "stablehlo.custom_call"
+            [.needs_text(&[], "call_target_name", "mhlo.asinh")]
+            => ("mhlo.asinh", "chlo.asinh");
+        pub struct Asin: "stablehlo.custom_call"
+            [.needs_text(&[], "call_target_name", "mhlo.asin")]
+            => ("mhlo.asin", "chlo.asin");
+        pub struct Copy: "stablehlo.custom_call"
+            [.needs_text(&[], "call_target_name", "mhlo.copy")]
+            => ("mhlo.copy", "mhlo.copy");
     }
 
-    /// ```text
-    /// def Mhlo : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target == "" # Mhlo && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && chlo_fits(Op, $operands, Rs) benefit 2 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, Decode(chlo_payload($others)))...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Op = chlo.atanh`, `Mhlo = mhlo.atanh`, `Gated = true`, `Target = mhlo.atanh`.
-    pub struct Atanh;
-    impl Pattern for Atanh {
-        fn rule(&self) -> Rule {
-            Rule::new("Atanh", "stablehlo.custom_call")
-                .benefit(2)
-                .needs_text(&[], "call_target_name", "mhlo.atanh")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                target_2.text()? == "mhlo.atanh",
-                "`$target == \"\" # Mhlo` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let atanh = rw
-                .op("mhlo.atanh")
-                .attrs(super::attributes_for(rw, "mhlo.atanh", attributes)?)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([atanh])
-        }
-    }
-
-    /// ```text
-    /// def Mhlo : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target == "" # Mhlo && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && chlo_fits(Op, $operands, Rs) benefit 2 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, Decode(chlo_payload($others)))...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Op = chlo.cosh`, `Mhlo = mhlo.cosh`, `Gated = true`, `Target = mhlo.cosh`.
-    pub struct Cosh;
-    impl Pattern for Cosh {
-        fn rule(&self) -> Rule {
-            Rule::new("Cosh", "stablehlo.custom_call")
-                .benefit(2)
-                .needs_text(&[], "call_target_name", "mhlo.cosh")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                target_2.text()? == "mhlo.cosh",
-                "`$target == \"\" # Mhlo` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let cosh = rw
-                .op("mhlo.cosh")
-                .attrs(super::attributes_for(rw, "mhlo.cosh", attributes)?)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([cosh])
-        }
-    }
-
-    /// ```text
-    /// def Mhlo : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target == "" # Mhlo && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && chlo_fits(Op, $operands, Rs) benefit 2 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, Decode(chlo_payload($others)))...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Op = chlo.sinh`, `Mhlo = mhlo.sinh`, `Gated = true`, `Target = mhlo.sinh`.
-    pub struct Sinh;
-    impl Pattern for Sinh {
-        fn rule(&self) -> Rule {
-            Rule::new("Sinh", "stablehlo.custom_call")
-                .benefit(2)
-                .needs_text(&[], "call_target_name", "mhlo.sinh")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                target_2.text()? == "mhlo.sinh",
-                "`$target == \"\" # Mhlo` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let sinh = rw
-                .op("mhlo.sinh")
-                .attrs(super::attributes_for(rw, "mhlo.sinh", attributes)?)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([sinh])
-        }
-    }
-
-    /// ```text
-    /// def Mhlo : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target == "" # Mhlo && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && chlo_fits(Op, $operands, Rs) benefit 2 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, Decode(chlo_payload($others)))...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Op = chlo.erf`, `Mhlo = mhlo.erf`, `Gated = false`, `Target = mhlo.erf`.
-    pub struct Erf;
-    impl Pattern for Erf {
-        fn rule(&self) -> Rule {
-            Rule::new("Erf", "stablehlo.custom_call")
-                .benefit(2)
-                .needs_text(&[], "call_target_name", "mhlo.erf")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                target_2.text()? == "mhlo.erf",
-                "`$target == \"\" # Mhlo` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let erf = rw
-                .op("mhlo.erf")
-                .attrs(super::attributes_for(rw, "mhlo.erf", attributes)?)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([erf])
-        }
-    }
-
-    /// ```text
-    /// def Mhlo : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target == "" # Mhlo && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && chlo_fits(Op, $operands, Rs) benefit 2 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, Decode(chlo_payload($others)))...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Op = chlo.top_k`, `Mhlo = mhlo.topk`, `Gated = false`, `Target = mhlo.topk`.
+    /// More of the rule `Mhlo`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Op = chlo.top_k`, `Mhlo = mhlo.topk`, `Gated = false`, `Target = mhlo.topk`.
     pub struct Topk;
     impl Pattern for Topk {
         fn rule(&self) -> Rule {
@@ -3601,74 +721,45 @@ pub mod stablehlo_legalize_to_hlo {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
+            let target_ = op.attr("call_target_name");
             let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
+            let operands = Vec::from_iter(op.operands());
+            let rs = Vec::from_iter(op.result_types());
             ensure(
-                target_2.text()? == "mhlo.topk",
+                target_.text()? == "mhlo.topk",
                 "`$target == \"\" # Mhlo` does not hold",
             )?;
-            let found = others.entry("mhlo.version");
             ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
+                chlo_has_known_version(rw, others)?,
                 "`chlo_has_known_version($others)` does not hold",
             )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
             ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
+                chlo_is_bare_call(rw, others)?,
                 "`chlo_is_bare_call($others)` does not hold",
             )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
             ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem(),
+                chlo_fits(rw, "chlo.top_k", &operands, &rs)?,
                 "`chlo_fits(Op, $operands, Rs)` does not hold",
             )?;
             op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3, item_4] = exactly(rs.iter().copied())?;
-            let [result, result_2] = rw
+            let [operand] = exactly(operands.iter().copied())?;
+            let [item, item_2] = exactly(rs.iter().copied())?;
+            let [result, new_result] = rw
                 .op("mhlo.topk")
-                .attrs(super::attributes_for(rw, "mhlo.topk", attributes)?)
-                .operands([item_2])
-                .results([item_3, item_4])?;
-            rw.replace([result, result_2])
+                .attrs(
+                    super::attributes_for(
+                        rw,
+                        "mhlo.topk",
+                        chlo_unchanged(rw, chlo_payload(rw, others)?)?,
+                    )?,
+                )
+                .operands([operand])
+                .results([item, item_2])?;
+            rw.replace([result, new_result])
         }
     }
 
-    /// ```text
-    /// def Mhlo : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target == "" # Mhlo && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && chlo_fits(Op, $operands, Rs) benefit 2 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, Decode(chlo_payload($others)))...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Op = chlo.ragged_dot`, `Mhlo = mhlo.ragged_dot`, `Gated = false`, `Target = chlo.ragged_dot`.
+    /// More of the rule `Mhlo`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Op = chlo.ragged_dot`, `Mhlo = mhlo.ragged_dot`, `Gated = false`, `Target = chlo.ragged_dot`.
     pub struct RaggedDot;
     impl Pattern for RaggedDot {
         fn rule(&self) -> Rule {
@@ -3678,346 +769,42 @@ pub mod stablehlo_legalize_to_hlo {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
+            let target_ = op.attr("call_target_name");
             let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
+            let operands = Vec::from_iter(op.operands());
+            let rs = Vec::from_iter(op.result_types());
             ensure(
-                target_2.text()? == "mhlo.ragged_dot",
+                target_.text()? == "mhlo.ragged_dot",
                 "`$target == \"\" # Mhlo` does not hold",
             )?;
-            let found = others.entry("mhlo.version");
             ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
+                chlo_has_known_version(rw, others)?,
                 "`chlo_has_known_version($others)` does not hold",
             )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
             ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
+                chlo_is_bare_call(rw, others)?,
                 "`chlo_is_bare_call($others)` does not hold",
             )?;
+            ensure(
+                chlo_fits(rw, "chlo.ragged_dot", &operands, &rs)?,
+                "`chlo_fits(Op, $operands, Rs)` does not hold",
+            )?;
             op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let [item, item_2, item_3] = exactly(operands.iter().copied())?;
-            let [item_4] = exactly(rs.iter().copied())?;
-            let ragged_dot = rw
-                .op("mhlo.ragged_dot")
-                .attrs(
-                    super::attributes_for(
-                        rw,
-                        "mhlo.ragged_dot",
-                        super::decode_ragged_dot(
-                            rw,
-                            rw
-                                .merged(
-                                    rw.without(rest_8, "mhlo.version"),
-                                    others.entry("mhlo.attributes"),
-                                ),
-                        )?,
-                    )?,
-                )
-                .operands([item, item_2, item_3])
-                .result(item_4)?;
+            let [lhs, rhs, group_sizes] = exactly(operands.iter().copied())?;
+            let [item] = exactly(rs.iter().copied())?;
+            let decode_ragged_dot = super::decode_ragged_dot(rw, chlo_payload(rw, others)?)?;
+            let attributes_for = super::attributes_for(
+                rw,
+                "mhlo.ragged_dot",
+                decode_ragged_dot,
+            )?;
+            let builder = rw.op("mhlo.ragged_dot").attrs(attributes_for);
+            let ragged_dot = builder.operands([lhs, rhs, group_sizes]).result(item)?;
             rw.replace([ragged_dot])
         }
     }
 
-    /// ```text
-    /// def Mhlo : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target == "" # Mhlo && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && chlo_fits(Op, $operands, Rs) benefit 2 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, Decode(chlo_payload($others)))...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Op = chlo.asinh`, `Mhlo = mhlo.asinh`, `Gated = false`, `Target = mhlo.asinh`.
-    pub struct Asinh;
-    impl Pattern for Asinh {
-        fn rule(&self) -> Rule {
-            Rule::new("Asinh", "stablehlo.custom_call")
-                .benefit(2)
-                .needs_text(&[], "call_target_name", "mhlo.asinh")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                target_2.text()? == "mhlo.asinh",
-                "`$target == \"\" # Mhlo` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let asinh = rw
-                .op("mhlo.asinh")
-                .attrs(super::attributes_for(rw, "mhlo.asinh", attributes)?)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([asinh])
-        }
-    }
-
-    /// ```text
-    /// def Mhlo : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target == "" # Mhlo && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && chlo_fits(Op, $operands, Rs) benefit 2 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, Decode(chlo_payload($others)))...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Op = chlo.asin`, `Mhlo = mhlo.asin`, `Gated = false`, `Target = mhlo.asin`.
-    pub struct Asin;
-    impl Pattern for Asin {
-        fn rule(&self) -> Rule {
-            Rule::new("Asin", "stablehlo.custom_call")
-                .benefit(2)
-                .needs_text(&[], "call_target_name", "mhlo.asin")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                target_2.text()? == "mhlo.asin",
-                "`$target == \"\" # Mhlo` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            let is_inexact = t.is_float() || t.is_complex();
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem()
-                    && (t.same_shape(r) && is_inexact),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let asin = rw
-                .op("mhlo.asin")
-                .attrs(super::attributes_for(rw, "mhlo.asin", attributes)?)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([asin])
-        }
-    }
-
-    /// ```text
-    /// def Mhlo : (stablehlo.custom_call<$target, $others...> $operands...):[Rs...]
-    ///   if $target == "" # Mhlo && chlo_has_known_version($others) && chlo_is_bare_call($others)
-    ///     && chlo_fits(Op, $operands, Rs) benefit 2 =>
-    ///   (Mhlo<attributes_for("" # Mhlo, Decode(chlo_payload($others)))...> $operands...):Rs;
-    /// ```
-    /// From `mhlo_to_stablehlo.haul`, with `Pass = stablehlo_legalize_to_hlo`, `From = stablehlo`, `To = mhlo`, `Op = mhlo.copy`, `Mhlo = mhlo.copy`, `Gated = false`, `Target = mhlo.copy`.
-    pub struct Copy;
-    impl Pattern for Copy {
-        fn rule(&self) -> Rule {
-            Rule::new("Copy", "stablehlo.custom_call")
-                .benefit(2)
-                .needs_text(&[], "call_target_name", "mhlo.copy")
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let target_2 = op.attr("call_target_name");
-            let others = rw.attrs_except(op, &["call_target_name"]);
-            let operands = op.operands().collect::<Vec<_>>();
-            let rs = op.result_types().collect::<Vec<_>>();
-            ensure(
-                target_2.text()? == "mhlo.copy",
-                "`$target == \"\" # Mhlo` does not hold",
-            )?;
-            let found = others.entry("mhlo.version");
-            ensure(
-                !found.is_present() || found == rw.attr("1 : i64")?,
-                "`chlo_has_known_version($others)` does not hold",
-            )?;
-            let found_2 = others.entry("has_side_effect");
-            let found_3 = others.entry("backend_config");
-            let found_4 = others.entry("called_computations");
-            let found_5 = others.entry("operand_layouts");
-            let found_6 = others.entry("result_layouts");
-            let found_7 = others.entry("output_operand_aliases");
-            ensure(
-                [
-                    !found_2.is_present() || found_2 == rw.attr("false")?,
-                    !found_3.is_present() || found_3 == rw.attr("\"\"")?,
-                    !found_4.is_present() || found_4 == rw.attr("[]")?,
-                    !found_5.is_present() || found_5 == rw.attr("[]")?,
-                    !found_6.is_present() || found_6 == rw.attr("[]")?,
-                    !found_7.is_present() || found_7 == rw.attr("[]")?,
-                ]
-                    .iter()
-                    .all(|&holds| holds),
-                "`chlo_is_bare_call($others)` does not hold",
-            )?;
-            let item = at(&operands, 0)?;
-            let t = item.ty();
-            let r = at(&rs, 0)?;
-            ensure(
-                t.is_tensor() && r.is_tensor() && t.elem() == r.elem() && t.same_shape(r),
-                "`chlo_fits(Op, $operands, Rs)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let rest = rw.without(others, "has_side_effect");
-            let rest_2 = rw.without(rest, "backend_config");
-            let rest_3 = rw.without(rest_2, "called_computations");
-            let rest_4 = rw.without(rest_3, "operand_layouts");
-            let rest_5 = rw.without(rest_4, "result_layouts");
-            let rest_6 = rw.without(rest_5, "output_operand_aliases");
-            let rest_7 = rw.without(rest_6, "api_version");
-            let rest_8 = rw.without(rest_7, "mhlo.attributes");
-            let attributes = rw
-                .merged(rw.without(rest_8, "mhlo.version"), others.entry("mhlo.attributes"));
-            let [item_2] = exactly(operands.iter().copied())?;
-            let [item_3] = exactly(rs.iter().copied())?;
-            let copy = rw
-                .op("mhlo.copy")
-                .attrs(super::attributes_for(rw, "mhlo.copy", attributes)?)
-                .operands([item_2])
-                .result(item_3)?;
-            rw.replace([copy])
-        }
-    }
-
-    static MHLO_COMPARISON_DIRECTION: Enum = Enum {
-        spelling: "#mhlo<comparison_direction {name}>",
-        flags: false,
-        cases: &[("EQ", 0), ("NE", 1), ("GE", 2), ("GT", 3), ("LE", 4), ("LT", 5)],
-    };
-
-    static MHLO_COMPARISON_TYPE: Enum = Enum {
-        spelling: "#mhlo<comparison_type {name}>",
-        flags: false,
-        cases: &[
-            ("NOTYPE", 0),
-            ("FLOAT", 1),
-            ("TOTALORDER", 2),
-            ("SIGNED", 3),
-            ("UNSIGNED", 4),
-        ],
-    };
-
-    static STABLEHLO_COMPARISON_DIRECTION: Enum = Enum {
-        spelling: "#stablehlo<comparison_direction {name}>",
-        flags: false,
-        cases: &[("EQ", 0), ("NE", 1), ("GE", 2), ("GT", 3), ("LE", 4), ("LT", 5)],
-    };
-
-    static STABLEHLO_COMPARISON_TYPE: Enum = Enum {
-        spelling: "#stablehlo<comparison_type {name}>",
-        flags: false,
-        cases: &[
-            ("NOTYPE", 0),
-            ("FLOAT", 1),
-            ("TOTALORDER", 2),
-            ("SIGNED", 3),
-            ("UNSIGNED", 4),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "mhlo_to_stablehlo.haul",
-        lines: "Cbrt:54 CbrtWithAccuracy:55 Cosine:54 CosineWithAccuracy:55 Exponential:54 ExponentialWithAccuracy:55 ExponentialMinusOne:54 ExponentialMinusOneWithAccuracy:55 Log:54 LogWithAccuracy:55 LogPlusOne:54 LogPlusOneWithAccuracy:55 Logistic:54 LogisticWithAccuracy:55 Rsqrt:54 RsqrtWithAccuracy:55 Sine:54 SineWithAccuracy:55 Sqrt:54 SqrtWithAccuracy:55 Tan:54 TanWithAccuracy:55 Tanh:54 TanhWithAccuracy:55 Abs:58 Add:58 And:58 Atan2:58 BitcastConvert:58 Broadcast:58 BroadcastInDim:58 Ceil:58 Clamp:58 Complex:58 Concatenate:58 Constant:58 Convert:58 CountLeadingZeros:58 Divide:58 Dot:58 DotGeneral:58 DynamicBroadcastInDim:58 DynamicIota:58 DynamicPad:58 DynamicReshape:58 DynamicSlice:58 Floor:58 GetDimensionSize:58 Imag:58 Iota:58 IsFinite:58 Maximum:58 Minimum:58 Multiply:58 Negate:58 Not:58 OptimizationBarrier:58 Or:58 Pad:58 Popcnt:58 Power:58 Real:58 RealDynamicSlice:58 Remainder:58 Reshape:58 Return:58 Reverse:58 RoundNearestAfz:58 RoundNearestEven:58 Select:58 ShiftLeft:58 ShiftRightArithmetic:58 ShiftRightLogical:58 Sign:58 Slice:58 Subtract:58 Transpose:58 Xor:58 AllGather:58 AllToAll:58 BatchNormGrad:58 BatchNormInference:58 BatchNormTraining:58 Cholesky:58 CollectiveBroadcast:58 CollectivePermute:58 Composite:58 Convolution:58 CustomCall:58 DynamicConv:58 DynamicGather:58 DynamicUpdateSlice:58 Fft:58 Gather:58 GetTupleElement:58 PartitionId:58 ReplicaId:58 Rng:58 RngBitGenerator:58 SetDimensionSize:58 TriangularSolve:58 Tuple:58 UniformDequantize:58 UniformQuantize:58 Compare:62 ReducePrecision:64 AllReduce:68 Map:68 Reduce:68 ReduceScatter:68 ReduceWindow:68 Scatter:68 Sort:68 If:72 SelectAndScatter:72 While:72 Case:75 Acos:87 Acosh:87 Atanh:87 Cosh:87 Sinh:87 Erf:87 Topk:87 RaggedDot:87 Asinh:87 Asin:87 Copy:87",
-    };
+    static ORIGIN: Origin = Origin::new("mhlo_to_stablehlo.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
@@ -4029,13 +816,12 @@ pub mod stablehlo_legalize_to_hlo {
                 "Converts only the shared ops that Downhaul can compile, and leaves the others as they are.",
             ),
         ],
-        presets: &[],
         populate: |set, given, target| {
             let mut options = Options::default();
             given.read("only-lowered", &mut options.only_lowered)?;
             populate(set, &options, target);
             Ok(())
         },
-        claims: &[],
+        ..Pass::PLAIN
     };
 }

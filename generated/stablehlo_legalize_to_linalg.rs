@@ -2,7 +2,11 @@
 
 /// Converts StableHLO, MHLO and CHLO to linalg on tensors. Unsigned integers become signless.
 pub mod stablehlo_legalize_to_linalg {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{
+        complex_expand_fns::*, enum_tables::*, hlo_elements_fns::*, numbers_fns::*,
+        pointwise_fns::*, sizes_fns::*,
+    };
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,131 +15,20 @@ pub mod stablehlo_legalize_to_linalg {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
-            super::make_integers_signless::populate(
-                set,
-                &super::make_integers_signless::Options::default(),
-                target,
-            );
-            set.illegal(&["stablehlo", "mhlo", "chlo", "sdy"]);
-            set.legal(&["stablehlo.return", "mhlo.return"]);
-            set.unsupported(
-                &[
-                    "stablehlo.after_all",
-                    "mhlo.after_all",
-                    "stablehlo.all_gather",
-                    "mhlo.all_gather",
-                    "stablehlo.all_reduce",
-                    "mhlo.all_reduce",
-                    "stablehlo.all_to_all",
-                    "mhlo.all_to_all",
-                    "stablehlo.batch_norm_grad",
-                    "mhlo.batch_norm_grad",
-                    "stablehlo.batch_norm_inference",
-                    "mhlo.batch_norm_inference",
-                    "stablehlo.batch_norm_training",
-                    "mhlo.batch_norm_training",
-                    "stablehlo.case",
-                    "mhlo.case",
-                    "stablehlo.cholesky",
-                    "mhlo.cholesky",
-                    "stablehlo.collective_broadcast",
-                    "mhlo.collective_broadcast",
-                    "stablehlo.collective_permute",
-                    "mhlo.collective_permute",
-                    "stablehlo.composite",
-                    "mhlo.composite",
-                    "stablehlo.convolution",
-                    "mhlo.convolution",
-                    "stablehlo.create_token",
-                    "mhlo.create_token",
-                    "stablehlo.custom_call",
-                    "mhlo.custom_call",
-                    "stablehlo.dynamic_conv",
-                    "mhlo.dynamic_conv",
-                    "stablehlo.dynamic_gather",
-                    "mhlo.dynamic_gather",
-                    "stablehlo.dynamic_update_slice",
-                    "mhlo.dynamic_update_slice",
-                    "stablehlo.fft",
-                    "mhlo.fft",
-                    "stablehlo.gather",
-                    "mhlo.gather",
-                    "stablehlo.get_tuple_element",
-                    "mhlo.get_tuple_element",
-                    "stablehlo.if",
-                    "mhlo.if",
-                    "stablehlo.infeed",
-                    "mhlo.infeed",
-                    "stablehlo.map",
-                    "mhlo.map",
-                    "stablehlo.outfeed",
-                    "mhlo.outfeed",
-                    "stablehlo.partition_id",
-                    "mhlo.partition_id",
-                    "stablehlo.recv",
-                    "mhlo.recv",
-                    "stablehlo.reduce_scatter",
-                    "mhlo.reduce_scatter",
-                    "stablehlo.reduce_window",
-                    "mhlo.reduce_window",
-                    "stablehlo.replica_id",
-                    "mhlo.replica_id",
-                    "stablehlo.rng",
-                    "mhlo.rng",
-                    "stablehlo.rng_bit_generator",
-                    "mhlo.rng_bit_generator",
-                    "stablehlo.scatter",
-                    "mhlo.scatter",
-                    "stablehlo.select_and_scatter",
-                    "mhlo.select_and_scatter",
-                    "stablehlo.send",
-                    "mhlo.send",
-                    "stablehlo.set_dimension_size",
-                    "mhlo.set_dimension_size",
-                    "stablehlo.sort",
-                    "mhlo.sort",
-                    "stablehlo.triangular_solve",
-                    "mhlo.triangular_solve",
-                    "stablehlo.tuple",
-                    "mhlo.tuple",
-                    "stablehlo.uniform_dequantize",
-                    "mhlo.uniform_dequantize",
-                    "stablehlo.uniform_quantize",
-                    "mhlo.uniform_quantize",
-                    "stablehlo.while",
-                    "mhlo.while",
-                    "chlo.top_k",
-                    "chlo.ragged_dot",
-                    "mhlo.topk",
-                    "mhlo.ragged_dot",
-                ],
-            );
-            set.unsupported_if(
-                &["stablehlo.remainder", "stablehlo.cbrt", "stablehlo.bitcast_convert"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_complex(), "`is_complex(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
+            super::make_integers_signless::populate(set, &Default::default(), target);
             set.add(Constant);
             set.add(Barrier);
             set.add(ShapeAssertion);
             set.add(Mesh);
             set.add(ShardingConstraint);
-            super::meet_result_accuracy::populate(
-                set,
-                &super::meet_result_accuracy::Options::default(),
-                target,
-            );
+            super::meet_result_accuracy::populate(set, &Default::default(), target);
             set.add(Abs);
             set.add(Negate);
             set.add(Sign);
             set.add(Real);
             set.add(Imag);
-            set.add(Logistic {
-                has_fma: target.has(Feature::Fma),
-            });
+            let has_fma = target.has(Feature::Fma);
+            set.add(Logistic { has_fma });
             set.add(ComplexLogistic);
             set.add(ReducePrecision);
             set.add(Add);
@@ -195,25 +88,54 @@ pub mod stablehlo_legalize_to_linalg {
             set.add(CompareLe);
             set.add(CompareGt);
             set.add(CompareGe);
-            super::hlo_layout_to_linalg::populate(
-                set,
-                &super::hlo_layout_to_linalg::Options::default(),
-                target,
+            super::hlo_layout_to_linalg::populate(set, &Default::default(), target);
+            super::hlo_reductions_to_linalg::populate(set, &Default::default(), target);
+            super::chlo_legalize_to_stablehlo::populate(set, &Default::default(), target);
+            super::mhlo_to_lowerable::populate(set, &Default::default(), target);
+            set.illegal(&["stablehlo", "mhlo", "chlo", "sdy"]);
+            set.legal(&["stablehlo.return", "mhlo.return"]);
+            set.unsupported(
+                &[
+                    "stablehlo.after_all", "mhlo.after_all", "stablehlo.all_gather",
+                    "mhlo.all_gather", "stablehlo.all_reduce", "mhlo.all_reduce",
+                    "stablehlo.all_to_all", "mhlo.all_to_all", "stablehlo.batch_norm_grad",
+                    "mhlo.batch_norm_grad", "stablehlo.batch_norm_inference",
+                    "mhlo.batch_norm_inference", "stablehlo.batch_norm_training",
+                    "mhlo.batch_norm_training", "stablehlo.case", "mhlo.case",
+                    "stablehlo.cholesky", "mhlo.cholesky", "stablehlo.collective_broadcast",
+                    "mhlo.collective_broadcast", "stablehlo.collective_permute",
+                    "mhlo.collective_permute", "stablehlo.composite", "mhlo.composite",
+                    "stablehlo.convolution", "mhlo.convolution", "stablehlo.create_token",
+                    "mhlo.create_token", "stablehlo.custom_call", "mhlo.custom_call",
+                    "stablehlo.dynamic_conv", "mhlo.dynamic_conv",
+                    "stablehlo.dynamic_gather", "mhlo.dynamic_gather",
+                    "stablehlo.dynamic_update_slice", "mhlo.dynamic_update_slice",
+                    "stablehlo.fft", "mhlo.fft", "stablehlo.gather", "mhlo.gather",
+                    "stablehlo.get_tuple_element", "mhlo.get_tuple_element", "stablehlo.if",
+                    "mhlo.if", "stablehlo.infeed", "mhlo.infeed", "stablehlo.map",
+                    "mhlo.map", "stablehlo.outfeed", "mhlo.outfeed",
+                    "stablehlo.partition_id", "mhlo.partition_id", "stablehlo.recv",
+                    "mhlo.recv", "stablehlo.reduce_scatter", "mhlo.reduce_scatter",
+                    "stablehlo.reduce_window", "mhlo.reduce_window", "stablehlo.replica_id",
+                    "mhlo.replica_id", "stablehlo.rng", "mhlo.rng",
+                    "stablehlo.rng_bit_generator", "mhlo.rng_bit_generator",
+                    "stablehlo.scatter", "mhlo.scatter", "stablehlo.select_and_scatter",
+                    "mhlo.select_and_scatter", "stablehlo.send", "mhlo.send",
+                    "stablehlo.set_dimension_size", "mhlo.set_dimension_size",
+                    "stablehlo.sort", "mhlo.sort", "stablehlo.triangular_solve",
+                    "mhlo.triangular_solve", "stablehlo.tuple", "mhlo.tuple",
+                    "stablehlo.uniform_dequantize", "mhlo.uniform_dequantize",
+                    "stablehlo.uniform_quantize", "mhlo.uniform_quantize", "stablehlo.while",
+                    "mhlo.while", "chlo.top_k", "chlo.ragged_dot", "mhlo.topk",
+                    "mhlo.ragged_dot",
+                ],
             );
-            super::hlo_reductions_to_linalg::populate(
-                set,
-                &super::hlo_reductions_to_linalg::Options::default(),
-                target,
-            );
-            super::chlo_legalize_to_stablehlo::populate(
-                set,
-                &super::chlo_legalize_to_stablehlo::Options::default(),
-                target,
-            );
-            super::mhlo_to_lowerable::populate(
-                set,
-                &super::mhlo_to_lowerable::Options::default(),
-                target,
+            set.unsupported_if(
+                &["stablehlo.remainder", "stablehlo.cbrt", "stablehlo.bitcast_convert"],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    Ok(t.is_complex())
+                },
             );
         });
     }
@@ -231,10 +153,9 @@ pub mod stablehlo_legalize_to_linalg {
             let value = op.attr("value");
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let constant = rw
-                .op("arith.constant")
-                .attr("value", value.reinterpret(rw.convert(r))?)
-                .result(r)?;
+            let builder = rw.op("arith.constant");
+            let builder = builder.attr("value", value.reinterpret(rw.convert(r))?);
+            let constant = builder.build(&[], r)?;
             rw.replace([constant])
         }
     }
@@ -251,7 +172,7 @@ pub mod stablehlo_legalize_to_linalg {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let operands = op.operands().collect::<Vec<_>>();
+            let operands = Vec::from_iter(op.operands());
             op.usual_types(&[])?;
             rw.replace(&operands)
         }
@@ -262,7 +183,7 @@ pub mod stablehlo_legalize_to_linalg {
     /// ```text
     /// def ShapeAssertion : (stablehlo.custom_call<"shape_assertion", $others...> $holds:T, _...):[]
     ///   if T == tensor<i1> && present(entry($others, "error_message")) trusted "it only checks sizes" => {
-    ///   (cf.assert<entry($others, "error_message")> element_at($holds, []));
+    ///   (cf.assert<entry($others, "error_message")> $holds[]);
     ///   []
     /// };
     /// ```
@@ -277,28 +198,19 @@ pub mod stablehlo_legalize_to_linalg {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("call_target_name").text()? == "shape_assertion",
-                "an attribute is not `\"shape_assertion\"`",
-            )?;
+            let argument = op.attr("call_target_name").text()? == "shape_assertion";
+            ensure(argument, "an attribute is not `\"shape_assertion\"`")?;
             let others = rw.attrs_except(op, &["call_target_name"]);
             let ([holds], _operand, []) = around(op.operands())?;
             let t = holds.ty();
             let [] = exactly(op.result_types())?;
             ensure(t == rw.ty("tensor<i1>")?, "`T == tensor<i1>` does not hold")?;
-            ensure(
-                others.entry("error_message").is_present(),
-                "`present(entry($others, \"error_message\"))` does not hold",
-            )?;
+            let argument = others.entry("error_message").is_present();
+            ensure(argument, "`present(entry($others, \"error_message\"))` does not hold")?;
             op.usual_types(&[])?;
-            let extract = rw
-                .op("tensor.extract")
-                .operands([holds])
-                .result(holds.ty().elem())?;
-            rw.op("cf.assert")
-                .attr("msg", others.entry("error_message"))
-                .operands([extract])
-                .finish()?;
+            let extract = rw.build("tensor.extract", &[holds], holds.ty().elem())?;
+            let builder = rw.op("cf.assert").attr("msg", others.entry("error_message"));
+            builder.operands([extract]).finish()?;
             rw.replace([])
         }
     }
@@ -339,96 +251,30 @@ pub mod stablehlo_legalize_to_linalg {
     /// ```text
     /// def Op : (Op $a:T):R => pointwise(R, [$a], |$x| Element(T, $x));
     /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.abs`.
-    pub struct Abs;
-    impl Pattern for Abs {
-        fn rule(&self) -> Rule {
-            Rule::new("Abs", "stablehlo.abs").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let t = a.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(rw, r, a, |x| { hlo_abs(rw, t, x) })?;
-            rw.replace([generic])
-        }
+    /// From `hlo_to_linalg.haul`.
+    fn like_abs<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        element: fn(&Rewriter<'r>, Type<'r>, Value<'r>) -> Outcome<Value<'r>>,
+    ) -> Outcome<Replaced> {
+        let [a] = exactly(op.operands())?;
+        let t = a.ty();
+        let r = op.result_type(0)?;
+        op.usual_types(&[])?;
+        let body = |elements: &[Value<'r>]| {
+            let [x] = exactly(elements.iter().copied())?;
+            element(rw, t, x)
+        };
+        rw.replace([pointwise(rw, r, &[a], &body)?])
     }
 
-    /// ```text
-    /// def Op : (Op $a:T):R => pointwise(R, [$a], |$x| Element(T, $x));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.negate`.
-    pub struct Negate;
-    impl Pattern for Negate {
-        fn rule(&self) -> Rule {
-            Rule::new("Negate", "stablehlo.negate").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let t = a.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(rw, r, a, |x| { hlo_negate(rw, t, x) })?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a:T):R => pointwise(R, [$a], |$x| Element(T, $x));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.sign`.
-    pub struct Sign;
-    impl Pattern for Sign {
-        fn rule(&self) -> Rule {
-            Rule::new("Sign", "stablehlo.sign").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let t = a.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(rw, r, a, |x| { hlo_sign(rw, t, x) })?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a:T):R => pointwise(R, [$a], |$x| Element(T, $x));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.real`.
-    pub struct Real;
-    impl Pattern for Real {
-        fn rule(&self) -> Rule {
-            Rule::new("Real", "stablehlo.real").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let t = a.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(rw, r, a, |x| { hlo_real(rw, t, x) })?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a:T):R => pointwise(R, [$a], |$x| Element(T, $x));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.imag`.
-    pub struct Imag;
-    impl Pattern for Imag {
-        fn rule(&self) -> Rule {
-            Rule::new("Imag", "stablehlo.imag").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let t = a.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(rw, r, a, |x| { hlo_imag(rw, t, x) })?;
-            rw.replace([generic])
-        }
+    rule_rows! {
+        like_abs, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Abs: "stablehlo.abs" => (hlo_abs);
+        pub struct Negate: "stablehlo.negate" => (hlo_negate);
+        pub struct Sign: "stablehlo.sign" => (hlo_sign);
+        pub struct Real: "stablehlo.real" => (hlo_real);
+        pub struct Imag: "stablehlo.imag" => (hlo_imag);
     }
 
     /// ```text
@@ -443,14 +289,16 @@ pub mod stablehlo_legalize_to_linalg {
             Rule::new("Logistic", "stablehlo.logistic").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let has_fma = self.has_fma;
             op.lacks(&["result_accuracy"])?;
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(r.is_float(), "`is_float(R)` does not hold")?;
             op.usual_types(&[])?;
-            let generic = pointwise_v2(rw, r, a, has_fma)?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [narrow] = exactly(elements.iter().copied())?;
+                real_logistic(rw, narrow, self.has_fma)
+            };
+            rw.replace([pointwise(rw, r, &[a], &body)?])
         }
     }
 
@@ -472,8 +320,11 @@ pub mod stablehlo_legalize_to_linalg {
             let r = op.result_type(0)?;
             ensure(r.is_complex(), "`is_complex(R)` does not hold")?;
             op.usual_types(&[])?;
-            let generic = pointwise_v3(rw, r, a)?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [x] = exactly(elements.iter().copied())?;
+                complex_logistic(rw, x)
+            };
+            rw.replace([pointwise(rw, r, &[a], &body)?])
         }
     }
 
@@ -495,13 +346,11 @@ pub mod stablehlo_legalize_to_linalg {
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let generic = pointwise_v4(
-                rw,
-                r,
-                a,
-                |x| { hlo_reduce_precision(rw, x, exponent_bits, mantissa_bits) },
-            )?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [x] = exactly(elements.iter().copied())?;
+                hlo_reduce_precision(rw, x, exponent_bits, mantissa_bits)
+            };
+            rw.replace([pointwise(rw, r, &[a], &body)?])
         }
     }
 
@@ -511,224 +360,36 @@ pub mod stablehlo_legalize_to_linalg {
     ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
     /// };
     /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.add`.
-    pub struct Add;
-    impl Pattern for Add {
-        fn rule(&self) -> Rule {
-            Rule::new("Add", "stablehlo.add").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(rw, r, a, b, |x, y| { hlo_add(rw, r, x, y) })?;
-            rw.replace([generic])
-        }
+    /// From `hlo_to_linalg.haul`.
+    fn like_add<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        element: fn(&Rewriter<'r>, Type<'r>, Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
+    ) -> Outcome<Replaced> {
+        let [a, b] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        op.usual_types(&[])?;
+        let body = |elements: &[Value<'r>]| {
+            let [x, y] = exactly(elements.iter().copied())?;
+            element(rw, r, x, y)
+        };
+        rw.replace([pointwise(rw, r, &[a, b], &body)?])
     }
 
-    /// ```text
-    /// def Op : (Op $operands...):R => {
-    ///   let [$a, $b] = $operands;
-    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
-    /// };
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.subtract`.
-    pub struct Subtract;
-    impl Pattern for Subtract {
-        fn rule(&self) -> Rule {
-            Rule::new("Subtract", "stablehlo.subtract").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(rw, r, a, b, |x, y| { hlo_subtract(rw, r, x, y) })?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R => {
-    ///   let [$a, $b] = $operands;
-    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
-    /// };
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.multiply`.
-    pub struct Multiply;
-    impl Pattern for Multiply {
-        fn rule(&self) -> Rule {
-            Rule::new("Multiply", "stablehlo.multiply").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(rw, r, a, b, |x, y| { hlo_multiply(rw, r, x, y) })?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R => {
-    ///   let [$a, $b] = $operands;
-    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
-    /// };
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.divide`.
-    pub struct Divide;
-    impl Pattern for Divide {
-        fn rule(&self) -> Rule {
-            Rule::new("Divide", "stablehlo.divide").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(rw, r, a, b, |x, y| { hlo_divide(rw, r, x, y) })?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R => {
-    ///   let [$a, $b] = $operands;
-    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
-    /// };
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.power`.
-    pub struct Power;
-    impl Pattern for Power {
-        fn rule(&self) -> Rule {
-            Rule::new("Power", "stablehlo.power").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(rw, r, a, b, |x, y| { hlo_power(rw, r, x, y) })?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R => {
-    ///   let [$a, $b] = $operands;
-    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
-    /// };
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.maximum`.
-    pub struct Maximum;
-    impl Pattern for Maximum {
-        fn rule(&self) -> Rule {
-            Rule::new("Maximum", "stablehlo.maximum").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(rw, r, a, b, |x, y| { hlo_maximum(rw, r, x, y) })?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R => {
-    ///   let [$a, $b] = $operands;
-    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
-    /// };
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.minimum`.
-    pub struct Minimum;
-    impl Pattern for Minimum {
-        fn rule(&self) -> Rule {
-            Rule::new("Minimum", "stablehlo.minimum").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(rw, r, a, b, |x, y| { hlo_minimum(rw, r, x, y) })?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R => {
-    ///   let [$a, $b] = $operands;
-    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
-    /// };
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.shift_left`.
-    pub struct ShiftLeft;
-    impl Pattern for ShiftLeft {
-        fn rule(&self) -> Rule {
-            Rule::new("ShiftLeft", "stablehlo.shift_left").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v6(rw, r, a, b, |x, y| { hlo_shift_left(rw, r, x, y) })?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R => {
-    ///   let [$a, $b] = $operands;
-    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
-    /// };
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.shift_right_logical`.
-    pub struct ShiftRightLogical;
-    impl Pattern for ShiftRightLogical {
-        fn rule(&self) -> Rule {
-            Rule::new("ShiftRightLogical", "stablehlo.shift_right_logical")
-                .converts_types()
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v6(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { hlo_shift_right_logical(rw, r, x, y) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R => {
-    ///   let [$a, $b] = $operands;
-    ///   pointwise(R, [$a, $b], |$x, $y| Element(R, $x, $y))
-    /// };
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.shift_right_arithmetic`.
-    pub struct ShiftRightArithmetic;
-    impl Pattern for ShiftRightArithmetic {
-        fn rule(&self) -> Rule {
-            Rule::new("ShiftRightArithmetic", "stablehlo.shift_right_arithmetic")
-                .converts_types()
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v7(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { hlo_shift_right_arithmetic(rw, r, x, y) },
-            )?;
-            rw.replace([generic])
-        }
+    rule_rows! {
+        like_add, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Add: "stablehlo.add" => (hlo_add);
+        pub struct Subtract: "stablehlo.subtract" => (hlo_subtract);
+        pub struct Multiply: "stablehlo.multiply" => (hlo_multiply);
+        pub struct Divide: "stablehlo.divide" => (hlo_divide);
+        pub struct Power: "stablehlo.power" => (hlo_power);
+        pub struct Maximum: "stablehlo.maximum" => (hlo_maximum);
+        pub struct Minimum: "stablehlo.minimum" => (hlo_minimum);
+        pub struct ShiftLeft: "stablehlo.shift_left" => (hlo_shift_left);
+        pub struct ShiftRightLogical: "stablehlo.shift_right_logical"
+            => (hlo_shift_right_logical);
+        pub struct ShiftRightArithmetic: "stablehlo.shift_right_arithmetic"
+            => (hlo_shift_right_arithmetic);
     }
 
     /// ```text
@@ -746,8 +407,11 @@ pub mod stablehlo_legalize_to_linalg {
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
             op.usual_types(&[])?;
-            let generic = pointwise_v5(rw, r, a, b, |x, y| { hlo_remainder(rw, r, x, y) })?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [x, y] = exactly(elements.iter().copied())?;
+                hlo_remainder(rw, r, x, y)
+            };
+            rw.replace([pointwise(rw, r, &[a, b], &body)?])
         }
     }
 
@@ -755,368 +419,64 @@ pub mod stablehlo_legalize_to_linalg {
     /// def Op : (Op $operands...):R =>
     ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
     /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.exponential`, `Real = math.exp`, `Complex = complex.exp`.
-    pub struct Exponential;
-    impl Pattern for Exponential {
-        fn rule(&self) -> Rule {
-            Rule::new("Exponential", "stablehlo.exponential")
-                .converts_types()
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(
-                rw,
-                r,
-                operand,
-                |xs| {
-                    Ok(
-                        if r.is_complex() {
-                            rw.op("complex.exp").operands([xs]).result(xs.ty())?
-                        } else {
-                            rw.op("math.exp").operands([xs]).result(xs.ty())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
+    /// From `hlo_to_linalg.haul`.
+    fn like_exponential<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        complex: &'static str,
+        real: &'static str,
+    ) -> Outcome<Replaced> {
+        op.lacks(&["result_accuracy"])?;
+        let operands = Vec::from_iter(op.operands());
+        let r = op.result_type(0)?;
+        op.usual_types(&[])?;
+        let body = |xs: &[Value<'r>]| {
+            if r.is_complex() {
+                let [item] = exactly(xs.iter().copied())?;
+                rw.build(complex, &[item], item.ty())
+            } else {
+                let [operand] = exactly(xs.iter().copied())?;
+                rw.build(real, &[operand], operand.ty())
+            }
+        };
+        rw.replace([pointwise(rw, r, &operands, &body)?])
     }
 
-    /// ```text
-    /// def Op : (Op $operands...):R =>
-    ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.exponential_minus_one`, `Real = math.expm1`, `Complex = complex.expm1`.
-    pub struct ExponentialMinusOne;
-    impl Pattern for ExponentialMinusOne {
-        fn rule(&self) -> Rule {
-            Rule::new("ExponentialMinusOne", "stablehlo.exponential_minus_one")
-                .converts_types()
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(
-                rw,
-                r,
-                operand,
-                |xs| {
-                    Ok(
-                        if r.is_complex() {
-                            rw.op("complex.expm1").operands([xs]).result(xs.ty())?
-                        } else {
-                            rw.op("math.expm1").operands([xs]).result(xs.ty())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
+    rule_rows! {
+        like_exponential, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Exponential: "stablehlo.exponential" => ("complex.exp", "math.exp");
+        pub struct ExponentialMinusOne: "stablehlo.exponential_minus_one"
+            => ("complex.expm1", "math.expm1");
+        pub struct Log: "stablehlo.log" => ("complex.log", "math.log");
+        pub struct LogPlusOne: "stablehlo.log_plus_one" => ("complex.log1p", "math.log1p");
+        pub struct Sqrt: "stablehlo.sqrt" => ("complex.sqrt", "math.sqrt");
+        pub struct Rsqrt: "stablehlo.rsqrt" => ("complex.rsqrt", "math.rsqrt");
+        pub struct Sine: "stablehlo.sine" => ("complex.sin", "math.sin");
+        pub struct Cosine: "stablehlo.cosine" => ("complex.cos", "math.cos");
+        pub struct Tan: "stablehlo.tan" => ("complex.tan", "math.tan");
+        pub struct Tanh: "stablehlo.tanh" => ("complex.tanh", "math.tanh");
     }
 
-    /// ```text
-    /// def Op : (Op $operands...):R =>
-    ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.log`, `Real = math.log`, `Complex = complex.log`.
-    pub struct Log;
-    impl Pattern for Log {
-        fn rule(&self) -> Rule {
-            Rule::new("Log", "stablehlo.log").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(
-                rw,
-                r,
-                operand,
-                |xs| {
-                    Ok(
-                        if r.is_complex() {
-                            rw.op("complex.log").operands([xs]).result(xs.ty())?
-                        } else {
-                            rw.op("math.log").operands([xs]).result(xs.ty())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R =>
-    ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.log_plus_one`, `Real = math.log1p`, `Complex = complex.log1p`.
-    pub struct LogPlusOne;
-    impl Pattern for LogPlusOne {
-        fn rule(&self) -> Rule {
-            Rule::new("LogPlusOne", "stablehlo.log_plus_one")
-                .converts_types()
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(
-                rw,
-                r,
-                operand,
-                |xs| {
-                    Ok(
-                        if r.is_complex() {
-                            rw.op("complex.log1p").operands([xs]).result(xs.ty())?
-                        } else {
-                            rw.op("math.log1p").operands([xs]).result(xs.ty())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R =>
-    ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.sqrt`, `Real = math.sqrt`, `Complex = complex.sqrt`.
-    pub struct Sqrt;
-    impl Pattern for Sqrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Sqrt", "stablehlo.sqrt").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(
-                rw,
-                r,
-                operand,
-                |xs| {
-                    Ok(
-                        if r.is_complex() {
-                            rw.op("complex.sqrt").operands([xs]).result(xs.ty())?
-                        } else {
-                            rw.op("math.sqrt").operands([xs]).result(xs.ty())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R =>
-    ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.rsqrt`, `Real = math.rsqrt`, `Complex = complex.rsqrt`.
-    pub struct Rsqrt;
-    impl Pattern for Rsqrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Rsqrt", "stablehlo.rsqrt").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(
-                rw,
-                r,
-                operand,
-                |xs| {
-                    Ok(
-                        if r.is_complex() {
-                            rw.op("complex.rsqrt").operands([xs]).result(xs.ty())?
-                        } else {
-                            rw.op("math.rsqrt").operands([xs]).result(xs.ty())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R =>
-    ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.sine`, `Real = math.sin`, `Complex = complex.sin`.
-    pub struct Sine;
-    impl Pattern for Sine {
-        fn rule(&self) -> Rule {
-            Rule::new("Sine", "stablehlo.sine").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(
-                rw,
-                r,
-                operand,
-                |xs| {
-                    Ok(
-                        if r.is_complex() {
-                            rw.op("complex.sin").operands([xs]).result(xs.ty())?
-                        } else {
-                            rw.op("math.sin").operands([xs]).result(xs.ty())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R =>
-    ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.cosine`, `Real = math.cos`, `Complex = complex.cos`.
-    pub struct Cosine;
-    impl Pattern for Cosine {
-        fn rule(&self) -> Rule {
-            Rule::new("Cosine", "stablehlo.cosine").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(
-                rw,
-                r,
-                operand,
-                |xs| {
-                    Ok(
-                        if r.is_complex() {
-                            rw.op("complex.cos").operands([xs]).result(xs.ty())?
-                        } else {
-                            rw.op("math.cos").operands([xs]).result(xs.ty())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R =>
-    ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.tan`, `Real = math.tan`, `Complex = complex.tan`.
-    pub struct Tan;
-    impl Pattern for Tan {
-        fn rule(&self) -> Rule {
-            Rule::new("Tan", "stablehlo.tan").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(
-                rw,
-                r,
-                operand,
-                |xs| {
-                    Ok(
-                        if r.is_complex() {
-                            rw.op("complex.tan").operands([xs]).result(xs.ty())?
-                        } else {
-                            rw.op("math.tan").operands([xs]).result(xs.ty())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R =>
-    ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.tanh`, `Real = math.tanh`, `Complex = complex.tanh`.
-    pub struct Tanh;
-    impl Pattern for Tanh {
-        fn rule(&self) -> Rule {
-            Rule::new("Tanh", "stablehlo.tanh").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise(
-                rw,
-                r,
-                operand,
-                |xs| {
-                    Ok(
-                        if r.is_complex() {
-                            rw.op("complex.tanh").operands([xs]).result(xs.ty())?
-                        } else {
-                            rw.op("math.tanh").operands([xs]).result(xs.ty())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $operands...):R =>
-    ///   pointwise(R, $operands, |$xs...| if is_complex(R) { (Complex $xs...) } else { (Real $xs...) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Op = stablehlo.atan2`, `Real = math.atan2`, `Complex = complex.atan2`.
+    /// More of the rule `Op`, with `Op = stablehlo.atan2`, `Real = math.atan2`, `Complex = complex.atan2`.
     pub struct Atan2;
     impl Pattern for Atan2 {
         fn rule(&self) -> Rule {
             Rule::new("Atan2", "stablehlo.atan2").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2] = exactly(op.operands())?;
+            let operands = Vec::from_iter(op.operands());
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let generic = pointwise_v5(
-                rw,
-                r,
-                operand,
-                operand_2,
-                |xs, xs_2| {
-                    Ok(
-                        if r.is_complex() {
-                            rw.op("complex.atan2").operands([xs, xs_2]).result(xs.ty())?
-                        } else {
-                            rw.op("math.atan2").operands([xs, xs_2]).result(xs.ty())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
+            let body = |xs: &[Value<'r>]| {
+                if r.is_complex() {
+                    let [lhs, rhs] = exactly(xs.iter().copied())?;
+                    rw.build("complex.atan2", &[lhs, rhs], lhs.ty())
+                } else {
+                    let [lhs, rhs] = exactly(xs.iter().copied())?;
+                    rw.build("math.atan2", &[lhs, rhs], lhs.ty())
+                }
+            };
+            rw.replace([pointwise(rw, r, &operands, &body)?])
         }
     }
 
@@ -1124,545 +484,89 @@ pub mod stablehlo_legalize_to_linalg {
     /// def Name : (Op $operands...):R if !is_complex(R) =>
     ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
     /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Cbrt`, `Op = stablehlo.cbrt`, `Scalar = math.cbrt`.
-    pub struct Cbrt;
-    impl Pattern for Cbrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Cbrt", "stablehlo.cbrt").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v8(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.cbrt").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
+    /// From `hlo_to_linalg.haul`.
+    fn like_cbrt<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        scalar: &'static str,
+    ) -> Outcome<Replaced> {
+        op.lacks(&["result_accuracy"])?;
+        let operands = Vec::from_iter(op.operands());
+        let r = op.result_type(0)?;
+        ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let body = |xs: &[Value<'r>]| {
+            let [operand] = exactly(xs.iter().copied())?;
+            rw.build(scalar, &[operand], r.elem())
+        };
+        rw.replace([pointwise(rw, r, &operands, &body)?])
     }
 
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Ceil`, `Op = stablehlo.ceil`, `Scalar = math.ceil`.
-    pub struct Ceil;
-    impl Pattern for Ceil {
-        fn rule(&self) -> Rule {
-            Rule::new("Ceil", "stablehlo.ceil").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v9(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.ceil").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
+    rule_rows! {
+        like_cbrt, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Cbrt: "stablehlo.cbrt" => ("math.cbrt");
+        pub struct Acos: "chlo.acos" => ("math.acos");
+        pub struct Acosh: "chlo.acosh" => ("math.acosh");
+        pub struct Asin: "chlo.asin" => ("math.asin");
+        pub struct Asinh: "chlo.asinh" => ("math.asinh");
+        pub struct Atan: "chlo.atan" => ("math.atan");
+        pub struct Atanh: "chlo.atanh" => ("math.atanh");
+        pub struct Cosh: "chlo.cosh" => ("math.cosh");
+        pub struct Sinh: "chlo.sinh" => ("math.sinh");
+        pub struct Erf: "chlo.erf" => ("math.erf");
+        pub struct Erfc: "chlo.erfc" => ("math.erfc");
     }
 
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Floor`, `Op = stablehlo.floor`, `Scalar = math.floor`.
-    pub struct Floor;
-    impl Pattern for Floor {
-        fn rule(&self) -> Rule {
-            Rule::new("Floor", "stablehlo.floor").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v10(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.floor").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
+    /// More of the rule `Name`.
+    fn like_ceil<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        scalar: &'static str,
+    ) -> Outcome<Replaced> {
+        let operands = Vec::from_iter(op.operands());
+        let r = op.result_type(0)?;
+        ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let body = |xs: &[Value<'r>]| {
+            let [operand] = exactly(xs.iter().copied())?;
+            rw.build(scalar, &[operand], r.elem())
+        };
+        rw.replace([pointwise(rw, r, &operands, &body)?])
     }
 
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = RoundAway`, `Op = stablehlo.round_nearest_afz`, `Scalar = math.round`.
-    pub struct RoundAway;
-    impl Pattern for RoundAway {
-        fn rule(&self) -> Rule {
-            Rule::new("RoundAway", "stablehlo.round_nearest_afz")
-                .converts_types()
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v11(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.round").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
+    rule_rows! {
+        like_ceil, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Ceil: "stablehlo.ceil" => ("math.ceil");
+        pub struct Floor: "stablehlo.floor" => ("math.floor");
+        pub struct RoundAway: "stablehlo.round_nearest_afz" => ("math.round");
+        pub struct RoundEven: "stablehlo.round_nearest_even" => ("math.roundeven");
+        pub struct IsFinite: "stablehlo.is_finite" => ("math.isfinite");
+        pub struct Popcnt: "stablehlo.popcnt" => ("math.ctpop");
+        pub struct LeadingZeros: "stablehlo.count_leading_zeros" => ("math.ctlz");
     }
 
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = RoundEven`, `Op = stablehlo.round_nearest_even`, `Scalar = math.roundeven`.
-    pub struct RoundEven;
-    impl Pattern for RoundEven {
-        fn rule(&self) -> Rule {
-            Rule::new("RoundEven", "stablehlo.round_nearest_even")
-                .converts_types()
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v12(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.roundeven").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
+    /// More of the rule `Name`.
+    fn like_and<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        scalar: &'static str,
+    ) -> Outcome<Replaced> {
+        let operands = Vec::from_iter(op.operands());
+        let r = op.result_type(0)?;
+        ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let body = |xs: &[Value<'r>]| {
+            let [lhs, rhs] = exactly(xs.iter().copied())?;
+            rw.build(scalar, &[lhs, rhs], r.elem())
+        };
+        rw.replace([pointwise(rw, r, &operands, &body)?])
     }
 
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = IsFinite`, `Op = stablehlo.is_finite`, `Scalar = math.isfinite`.
-    pub struct IsFinite;
-    impl Pattern for IsFinite {
-        fn rule(&self) -> Rule {
-            Rule::new("IsFinite", "stablehlo.is_finite").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v13(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.isfinite").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Popcnt`, `Op = stablehlo.popcnt`, `Scalar = math.ctpop`.
-    pub struct Popcnt;
-    impl Pattern for Popcnt {
-        fn rule(&self) -> Rule {
-            Rule::new("Popcnt", "stablehlo.popcnt").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v14(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.ctpop").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = LeadingZeros`, `Op = stablehlo.count_leading_zeros`, `Scalar = math.ctlz`.
-    pub struct LeadingZeros;
-    impl Pattern for LeadingZeros {
-        fn rule(&self) -> Rule {
-            Rule::new("LeadingZeros", "stablehlo.count_leading_zeros")
-                .converts_types()
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v15(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.ctlz").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = And`, `Op = stablehlo.and`, `Scalar = arith.andi`.
-    pub struct And;
-    impl Pattern for And {
-        fn rule(&self) -> Rule {
-            Rule::new("And", "stablehlo.and").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v16(
-                rw,
-                r,
-                operand,
-                operand_2,
-                |xs, xs_2| { rw.op("arith.andi").operands([xs, xs_2]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Or`, `Op = stablehlo.or`, `Scalar = arith.ori`.
-    pub struct Or;
-    impl Pattern for Or {
-        fn rule(&self) -> Rule {
-            Rule::new("Or", "stablehlo.or").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v17(
-                rw,
-                r,
-                operand,
-                operand_2,
-                |xs, xs_2| { rw.op("arith.ori").operands([xs, xs_2]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Xor`, `Op = stablehlo.xor`, `Scalar = arith.xori`.
-    pub struct Xor;
-    impl Pattern for Xor {
-        fn rule(&self) -> Rule {
-            Rule::new("Xor", "stablehlo.xor").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v18(
-                rw,
-                r,
-                operand,
-                operand_2,
-                |xs, xs_2| { rw.op("arith.xori").operands([xs, xs_2]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Acos`, `Op = chlo.acos`, `Scalar = math.acos`.
-    pub struct Acos;
-    impl Pattern for Acos {
-        fn rule(&self) -> Rule {
-            Rule::new("Acos", "chlo.acos").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v19(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.acos").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Acosh`, `Op = chlo.acosh`, `Scalar = math.acosh`.
-    pub struct Acosh;
-    impl Pattern for Acosh {
-        fn rule(&self) -> Rule {
-            Rule::new("Acosh", "chlo.acosh").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v20(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.acosh").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Asin`, `Op = chlo.asin`, `Scalar = math.asin`.
-    pub struct Asin;
-    impl Pattern for Asin {
-        fn rule(&self) -> Rule {
-            Rule::new("Asin", "chlo.asin").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v21(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.asin").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Asinh`, `Op = chlo.asinh`, `Scalar = math.asinh`.
-    pub struct Asinh;
-    impl Pattern for Asinh {
-        fn rule(&self) -> Rule {
-            Rule::new("Asinh", "chlo.asinh").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v22(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.asinh").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Atan`, `Op = chlo.atan`, `Scalar = math.atan`.
-    pub struct Atan;
-    impl Pattern for Atan {
-        fn rule(&self) -> Rule {
-            Rule::new("Atan", "chlo.atan").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v23(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.atan").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Atanh`, `Op = chlo.atanh`, `Scalar = math.atanh`.
-    pub struct Atanh;
-    impl Pattern for Atanh {
-        fn rule(&self) -> Rule {
-            Rule::new("Atanh", "chlo.atanh").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v24(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.atanh").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Cosh`, `Op = chlo.cosh`, `Scalar = math.cosh`.
-    pub struct Cosh;
-    impl Pattern for Cosh {
-        fn rule(&self) -> Rule {
-            Rule::new("Cosh", "chlo.cosh").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v25(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.cosh").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Sinh`, `Op = chlo.sinh`, `Scalar = math.sinh`.
-    pub struct Sinh;
-    impl Pattern for Sinh {
-        fn rule(&self) -> Rule {
-            Rule::new("Sinh", "chlo.sinh").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v26(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.sinh").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Erf`, `Op = chlo.erf`, `Scalar = math.erf`.
-    pub struct Erf;
-    impl Pattern for Erf {
-        fn rule(&self) -> Rule {
-            Rule::new("Erf", "chlo.erf").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v27(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.erf").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Name : (Op $operands...):R if !is_complex(R) =>
-    ///   pointwise(R, $operands, |$xs...| (Scalar $xs...):elem(R));
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Name = Erfc`, `Op = chlo.erfc`, `Scalar = math.erfc`.
-    pub struct Erfc;
-    impl Pattern for Erfc {
-        fn rule(&self) -> Rule {
-            Rule::new("Erfc", "chlo.erfc").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            op.lacks(&["result_accuracy"])?;
-            let [operand] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v28(
-                rw,
-                r,
-                operand,
-                |xs| { rw.op("math.erfc").operands([xs]).result(r.elem()) },
-            )?;
-            rw.replace([generic])
-        }
+    rule_rows! {
+        like_and, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct And: "stablehlo.and" => ("arith.andi");
+        pub struct Or: "stablehlo.or" => ("arith.ori");
+        pub struct Xor: "stablehlo.xor" => ("arith.xori");
     }
 
     /// ```text
@@ -1678,16 +582,12 @@ pub mod stablehlo_legalize_to_linalg {
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let generic = pointwise_v29(
-                rw,
-                r,
-                a,
-                |x| {
-                    let constant = rw.constant_like("arith.constant", -1, x)?;
-                    rw.op("arith.xori").operands([x, constant]).result(x.ty())
-                },
-            )?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [x] = exactly(elements.iter().copied())?;
+                let rhs = rw.constant_like("arith.constant", -1, x)?;
+                rw.build("arith.xori", &[x, rhs], x.ty())
+            };
+            rw.replace([pointwise(rw, r, &[a], &body)?])
         }
     }
 
@@ -1704,8 +604,11 @@ pub mod stablehlo_legalize_to_linalg {
             let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let generic = pointwise_v30(rw, r, a, b)?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [x, y] = exactly(elements.iter().copied())?;
+                from_parts(rw, x, y)
+            };
+            rw.replace([pointwise(rw, r, &[a, b], &body)?])
         }
     }
 
@@ -1722,8 +625,11 @@ pub mod stablehlo_legalize_to_linalg {
             let [condition, a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let generic = pointwise_v31(rw, r, condition, a, b)?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [pick_condition, then, otherwise] = exactly(elements.iter().copied())?;
+                pick(rw, pick_condition, then, otherwise)
+            };
+            rw.replace([pointwise(rw, r, &[condition, a, b], &body)?])
         }
     }
 
@@ -1741,8 +647,11 @@ pub mod stablehlo_legalize_to_linalg {
             let t = a.ty();
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let generic = pointwise(rw, r, a, |x| { hlo_convert(rw, t, r, x) })?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [x] = exactly(elements.iter().copied())?;
+                hlo_convert(rw, t, r, x)
+            };
+            rw.replace([pointwise(rw, r, &[a], &body)?])
         }
     }
 
@@ -1760,18 +669,11 @@ pub mod stablehlo_legalize_to_linalg {
             let [lows, a, highs] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let generic = pointwise_v32(
-                rw,
-                r,
-                lows,
-                a,
-                highs,
-                |low, x, high| {
-                    let chosen = hlo_maximum(rw, r, x, low)?;
-                    hlo_minimum(rw, r, chosen, high)
-                },
-            )?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [low, x, high] = exactly(elements.iter().copied())?;
+                hlo_minimum(rw, r, hlo_maximum(rw, r, x, low)?, high)
+            };
+            rw.replace([pointwise(rw, r, &[lows, a, highs], &body)?])
         }
     }
 
@@ -1793,17 +695,16 @@ pub mod stablehlo_legalize_to_linalg {
             let r = op.result_type(0)?;
             ensure(t.width()? == r.width()?, "`width(T) == width(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = if rw.convert(t.elem()) == rw.convert(r.elem()) {
+            let result = if rw.convert(t.elem()) == rw.convert(r.elem()) {
                 a
             } else {
-                pointwise_v33(
-                    rw,
-                    r,
-                    a,
-                    |x| { rw.op("arith.bitcast").operands([x]).result(r.elem()) },
-                )?
+                let body = |elements: &[Value<'r>]| {
+                    let [x] = exactly(elements.iter().copied())?;
+                    rw.build("arith.bitcast", &[x], r.elem())
+                };
+                pointwise(rw, r, &[a], &body)?
             };
-            rw.replace([chosen])
+            rw.replace([result])
         }
     }
 
@@ -1811,7 +712,7 @@ pub mod stablehlo_legalize_to_linalg {
     /// def BitcastToParts : (stablehlo.bitcast_convert $a:T):R if width(T) > width(R) && !is_complex(T)
     ///   trusted "one element becomes several" => {
     ///   let $empty = empty_for(R, [$a], | | [sizes($a)..., (width(T) / width(R)):index]);
-    ///   generate(broadcast_maps(T, range(rank(T)), R), [$a], $empty, |$x| {
+    ///   generate(broadcast_maps(T, axes(T), R), [$a], $empty, |$x| {
     ///     let $part = (arith.index_cast (linalg.index<rank(T)>)):int(width(T));
     ///     from_bits((arith.trunci (arith.shrui hlo_bits($x), (arith.muli $part, width(R)))):int(width(R)), R)
     ///   })
@@ -1832,59 +733,31 @@ pub mod stablehlo_legalize_to_linalg {
             ensure(t.width()? > r.width()?, "`width(T) > width(R)` does not hold")?;
             ensure(!t.is_complex(), "`!is_complex(T)` does not hold")?;
             op.usual_types(&[])?;
-            let empty = empty_for(
-                rw,
-                r,
-                a,
-                || {
-                    let items = sizes(rw, a)?;
-                    let constant = rw
-                        .constant(
-                            "arith.constant",
-                            rw.fits(i64::checked_div(t.width()?, r.width()?))?,
-                            rw.ty("index")?,
-                        )?;
-                    Ok((items, constant))
-                },
-            )?;
-            let maps = super::broadcast_maps(
-                rw,
-                t,
-                &(0..t.rank()?).collect::<Vec<i64>>(),
-                r,
-            )?;
-            let generic = generate(
-                rw,
-                maps,
-                a,
-                empty,
-                |x| {
-                    let index = rw
-                        .op("linalg.index")
-                        .attr("dim", rw.literal(t.rank()?, rw.ty("i64")?)?)
-                        .result(rw.ty("index")?)?;
-                    let part = rw
-                        .op("arith.index_cast")
-                        .operands([index])
-                        .result(rw.int_type(t.width()?)?)?;
-                    let chosen = hlo_bits(rw, x)?;
-                    let constant_2 = rw.constant_like("arith.constant", r.width()?, part)?;
-                    let muli = rw
-                        .op("arith.muli")
-                        .operands([part, constant_2])
-                        .result(part.ty())?;
-                    let shrui = rw
-                        .op("arith.shrui")
-                        .operands([chosen, muli])
-                        .result(chosen.ty())?;
-                    let trunci = rw
-                        .op("arith.trunci")
-                        .operands([shrui])
-                        .result(rw.int_type(r.width()?)?)?;
-                    from_bits(rw, trunci, r)
-                },
-            )?;
-            rw.replace([generic])
+            let empty_for_sizes = || {
+                let sizes_result = sizes(rw, a)?;
+                let fits = rw.fits(i64::checked_div(t.width()?, r.width()?))?;
+                let constant = rw.index_constant(fits)?;
+                Ok([&sizes_result[..], &[constant][..]].concat())
+            };
+            let empty = empty_for(rw, r, &[a.ty()], &empty_for_sizes)?;
+            let body = |elements: &[Value<'r>]| {
+                let [x] = exactly(elements.iter().copied())?;
+                let dim = rw.literal(t.rank()?, rw.ty("i64")?)?;
+                let builder = rw.op("linalg.index").attr("dim", dim);
+                let index = builder.build(&[], rw.ty("index")?)?;
+                let result_type = rw.int_type(t.width()?)?;
+                let part = rw.build("arith.index_cast", &[index], result_type)?;
+                let lhs = hlo_bits(rw, x)?;
+                let rhs = rw.constant_like("arith.constant", r.width()?, part)?;
+                let muli = rw.build("arith.muli", &[part, rhs], part.ty())?;
+                let shrui = rw.build("arith.shrui", &[lhs, muli], lhs.ty())?;
+                let result_type = rw.int_type(r.width()?)?;
+                let trunci = rw.build("arith.trunci", &[shrui], result_type)?;
+                from_bits(rw, trunci, r)
+            };
+            let argument = broadcast_maps(rw, t, &range_to(t.rank()?), r)?;
+            let result = generate(rw, argument, &[a], empty, &body)?;
+            rw.replace([result])
         }
     }
 
@@ -1893,9 +766,9 @@ pub mod stablehlo_legalize_to_linalg {
     ///   trusted "several elements become one" => {
     ///   let [Wide, parts] = [int(width(R)), width(R) / width(T)];
     ///   agreed(dim($a, rank(R)), parts:index);
-    ///   tabulate(empty_for(R, [$a], | | map(range(rank(R)), |dimension| dim($a, dimension))), |$position|
+    ///   tabulate(empty_for(R, [$a], | | [dim($a, d) for d in axes(R)]), |$i|
     ///     from_bits(fold(range(parts), 0:Wide, |$bits, part| {
-    ///       let $piece = (arith.extui hlo_bits(element_at($a, [$position..., part:index]))):Wide;
+    ///       let $piece = (arith.extui hlo_bits($a[$i..., part:index])):Wide;
     ///       (arith.ori $bits, (arith.shli $piece, part * width(T)))
     ///     }), R))
     /// };
@@ -1917,3387 +790,107 @@ pub mod stablehlo_legalize_to_linalg {
             op.usual_types(&[])?;
             let wide = rw.int_type(r.width()?)?;
             let parts = rw.fits(i64::checked_div(r.width()?, t.width()?))?;
-            let dim = rw.dim(a, r.rank()?)?;
-            let constant = rw.constant("arith.constant", parts, rw.ty("index")?)?;
-            let _chosen = agreed(rw, dim, constant)?;
-            let chosen_2 = empty_for_v2(
-                rw,
-                r,
-                a,
-                || {
-                    let items = (0..r.rank()?).collect::<Vec<i64>>();
-                    let mut items_2 = Vec::new();
-                    for dimension in items.iter().copied() {
-                        let dim_2 = rw.dim(a, dimension)?;
-                        items_2.push(dim_2);
-                    }
-                    Ok(items_2)
-                },
-            )?;
-            let maps = super::pointwise_maps(rw, &[], chosen_2.ty())?;
-            let generic = generate_v34(
-                rw,
-                maps,
-                chosen_2,
-                || {
-                    let items_3 = (0..chosen_2.ty().rank()?).collect::<Vec<i64>>();
-                    let mut items_4 = Vec::new();
-                    for dimension_2 in items_3.iter().copied() {
-                        let index = rw
-                            .op("linalg.index")
-                            .attr("dim", rw.literal(dimension_2, rw.ty("i64")?)?)
-                            .result(rw.ty("index")?)?;
-                        items_4.push(index);
-                    }
-                    let constant_2 = rw.constant("arith.constant", 0, wide)?;
-                    let mut folded = constant_2;
-                    for part in 0..list_length(parts)? {
-                        let bits = folded;
-                        let constant_3 = rw
-                            .constant("arith.constant", part, rw.ty("index")?)?;
-                        let position = [&items_4[..], &[constant_3][..]].concat();
-                        let extract = rw
-                            .op("tensor.extract")
-                            .operands([&[a][..], &position[..]].concat())
-                            .result(a.ty().elem())?;
-                        let chosen_3 = hlo_bits(rw, extract)?;
-                        let piece = rw.op("arith.extui").operands([chosen_3]).result(wide)?;
-                        let constant_4 = rw
-                            .constant_like(
-                                "arith.constant",
-                                rw.fits(i64::checked_mul(part, t.width()?))?,
-                                piece,
-                            )?;
-                        let shli = rw
-                            .op("arith.shli")
-                            .operands([piece, constant_4])
-                            .result(piece.ty())?;
-                        let ori = rw
-                            .op("arith.ori")
-                            .operands([bits, shli])
-                            .result(bits.ty())?;
-                        folded = ori;
-                    }
-                    from_bits(rw, folded, r)
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Compare # Direction : (stablehlo.compare<Direction, $order> $a:T, $b):R => pointwise(R, [$a, $b], |$x, $y|
-    ///   if is_float(T) && $order == TOTALORDER { (arith.cmpi<Signed> total_order_key($x), total_order_key($y)) }
-    ///   else { hlo_compare(T, Float, Signed, Unsigned, $x, $y) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Direction = EQ`, `Float = oeq`, `Signed = eq`, `Unsigned = eq`.
-    pub struct CompareEq;
-    impl Pattern for CompareEq {
-        fn rule(&self) -> Rule {
-            Rule::new("CompareEq", "stablehlo.compare")
-                .converts_types()
-                .needs_case(
-                    &[],
-                    "comparison_direction",
-                    &STABLEHLO_COMPARISON_DIRECTION,
-                    "EQ",
-                )
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("comparison_direction")
-                    == rw.case(&STABLEHLO_COMPARISON_DIRECTION, "EQ")?,
-                "an attribute is not `Direction`",
-            )?;
-            let order = op.attr("compare_type");
-            let [a, b] = exactly(op.operands())?;
-            let t = a.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| {
-                    Ok(
-                        if t.is_float()
-                            && order == rw.case(&STABLEHLO_COMPARISON_TYPE, "TOTALORDER")?
-                        {
-                            let xori = total_order_key(rw, x)?;
-                            let xori_2 = total_order_key(rw, y)?;
-                            rw.op("arith.cmpi")
-                                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                                .operands([xori, xori_2])
-                                .result(xori.ty().with_elem(rw.ty("i1")?)?)?
-                        } else {
-                            hlo_compare(rw, t, x, y)?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Compare # Direction : (stablehlo.compare<Direction, $order> $a:T, $b):R => pointwise(R, [$a, $b], |$x, $y|
-    ///   if is_float(T) && $order == TOTALORDER { (arith.cmpi<Signed> total_order_key($x), total_order_key($y)) }
-    ///   else { hlo_compare(T, Float, Signed, Unsigned, $x, $y) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Direction = NE`, `Float = une`, `Signed = ne`, `Unsigned = ne`.
-    pub struct CompareNe;
-    impl Pattern for CompareNe {
-        fn rule(&self) -> Rule {
-            Rule::new("CompareNe", "stablehlo.compare")
-                .converts_types()
-                .needs_case(
-                    &[],
-                    "comparison_direction",
-                    &STABLEHLO_COMPARISON_DIRECTION,
-                    "NE",
-                )
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("comparison_direction")
-                    == rw.case(&STABLEHLO_COMPARISON_DIRECTION, "NE")?,
-                "an attribute is not `Direction`",
-            )?;
-            let order = op.attr("compare_type");
-            let [a, b] = exactly(op.operands())?;
-            let t = a.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| {
-                    Ok(
-                        if t.is_float()
-                            && order == rw.case(&STABLEHLO_COMPARISON_TYPE, "TOTALORDER")?
-                        {
-                            let xori = total_order_key(rw, x)?;
-                            let xori_2 = total_order_key(rw, y)?;
-                            rw.op("arith.cmpi")
-                                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-                                .operands([xori, xori_2])
-                                .result(xori.ty().with_elem(rw.ty("i1")?)?)?
-                        } else {
-                            hlo_compare_v2(rw, t, x, y)?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Compare # Direction : (stablehlo.compare<Direction, $order> $a:T, $b):R => pointwise(R, [$a, $b], |$x, $y|
-    ///   if is_float(T) && $order == TOTALORDER { (arith.cmpi<Signed> total_order_key($x), total_order_key($y)) }
-    ///   else { hlo_compare(T, Float, Signed, Unsigned, $x, $y) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Direction = LT`, `Float = olt`, `Signed = slt`, `Unsigned = ult`.
-    pub struct CompareLt;
-    impl Pattern for CompareLt {
-        fn rule(&self) -> Rule {
-            Rule::new("CompareLt", "stablehlo.compare")
-                .converts_types()
-                .needs_case(
-                    &[],
-                    "comparison_direction",
-                    &STABLEHLO_COMPARISON_DIRECTION,
-                    "LT",
-                )
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("comparison_direction")
-                    == rw.case(&STABLEHLO_COMPARISON_DIRECTION, "LT")?,
-                "an attribute is not `Direction`",
-            )?;
-            let order = op.attr("compare_type");
-            let [a, b] = exactly(op.operands())?;
-            let t = a.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| {
-                    Ok(
-                        if t.is_float()
-                            && order == rw.case(&STABLEHLO_COMPARISON_TYPE, "TOTALORDER")?
-                        {
-                            let xori = total_order_key(rw, x)?;
-                            let xori_2 = total_order_key(rw, y)?;
-                            rw.op("arith.cmpi")
-                                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "slt")?)
-                                .operands([xori, xori_2])
-                                .result(xori.ty().with_elem(rw.ty("i1")?)?)?
-                        } else {
-                            hlo_compare_v3(rw, t, x, y)?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Compare # Direction : (stablehlo.compare<Direction, $order> $a:T, $b):R => pointwise(R, [$a, $b], |$x, $y|
-    ///   if is_float(T) && $order == TOTALORDER { (arith.cmpi<Signed> total_order_key($x), total_order_key($y)) }
-    ///   else { hlo_compare(T, Float, Signed, Unsigned, $x, $y) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Direction = LE`, `Float = ole`, `Signed = sle`, `Unsigned = ule`.
-    pub struct CompareLe;
-    impl Pattern for CompareLe {
-        fn rule(&self) -> Rule {
-            Rule::new("CompareLe", "stablehlo.compare")
-                .converts_types()
-                .needs_case(
-                    &[],
-                    "comparison_direction",
-                    &STABLEHLO_COMPARISON_DIRECTION,
-                    "LE",
-                )
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("comparison_direction")
-                    == rw.case(&STABLEHLO_COMPARISON_DIRECTION, "LE")?,
-                "an attribute is not `Direction`",
-            )?;
-            let order = op.attr("compare_type");
-            let [a, b] = exactly(op.operands())?;
-            let t = a.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| {
-                    Ok(
-                        if t.is_float()
-                            && order == rw.case(&STABLEHLO_COMPARISON_TYPE, "TOTALORDER")?
-                        {
-                            let xori = total_order_key(rw, x)?;
-                            let xori_2 = total_order_key(rw, y)?;
-                            rw.op("arith.cmpi")
-                                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sle")?)
-                                .operands([xori, xori_2])
-                                .result(xori.ty().with_elem(rw.ty("i1")?)?)?
-                        } else {
-                            hlo_compare_v4(rw, t, x, y)?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Compare # Direction : (stablehlo.compare<Direction, $order> $a:T, $b):R => pointwise(R, [$a, $b], |$x, $y|
-    ///   if is_float(T) && $order == TOTALORDER { (arith.cmpi<Signed> total_order_key($x), total_order_key($y)) }
-    ///   else { hlo_compare(T, Float, Signed, Unsigned, $x, $y) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Direction = GT`, `Float = ogt`, `Signed = sgt`, `Unsigned = ugt`.
-    pub struct CompareGt;
-    impl Pattern for CompareGt {
-        fn rule(&self) -> Rule {
-            Rule::new("CompareGt", "stablehlo.compare")
-                .converts_types()
-                .needs_case(
-                    &[],
-                    "comparison_direction",
-                    &STABLEHLO_COMPARISON_DIRECTION,
-                    "GT",
-                )
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("comparison_direction")
-                    == rw.case(&STABLEHLO_COMPARISON_DIRECTION, "GT")?,
-                "an attribute is not `Direction`",
-            )?;
-            let order = op.attr("compare_type");
-            let [a, b] = exactly(op.operands())?;
-            let t = a.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| {
-                    Ok(
-                        if t.is_float()
-                            && order == rw.case(&STABLEHLO_COMPARISON_TYPE, "TOTALORDER")?
-                        {
-                            let xori = total_order_key(rw, x)?;
-                            let xori_2 = total_order_key(rw, y)?;
-                            rw.op("arith.cmpi")
-                                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sgt")?)
-                                .operands([xori, xori_2])
-                                .result(xori.ty().with_elem(rw.ty("i1")?)?)?
-                        } else {
-                            hlo_compare_v5(rw, t, x, y)?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Compare # Direction : (stablehlo.compare<Direction, $order> $a:T, $b):R => pointwise(R, [$a, $b], |$x, $y|
-    ///   if is_float(T) && $order == TOTALORDER { (arith.cmpi<Signed> total_order_key($x), total_order_key($y)) }
-    ///   else { hlo_compare(T, Float, Signed, Unsigned, $x, $y) });
-    /// ```
-    /// From `hlo_to_linalg.haul`, with `Direction = GE`, `Float = oge`, `Signed = sge`, `Unsigned = uge`.
-    pub struct CompareGe;
-    impl Pattern for CompareGe {
-        fn rule(&self) -> Rule {
-            Rule::new("CompareGe", "stablehlo.compare")
-                .converts_types()
-                .needs_case(
-                    &[],
-                    "comparison_direction",
-                    &STABLEHLO_COMPARISON_DIRECTION,
-                    "GE",
-                )
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("comparison_direction")
-                    == rw.case(&STABLEHLO_COMPARISON_DIRECTION, "GE")?,
-                "an attribute is not `Direction`",
-            )?;
-            let order = op.attr("compare_type");
-            let [a, b] = exactly(op.operands())?;
-            let t = a.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| {
-                    Ok(
-                        if t.is_float()
-                            && order == rw.case(&STABLEHLO_COMPARISON_TYPE, "TOTALORDER")?
-                        {
-                            let xori = total_order_key(rw, x)?;
-                            let xori_2 = total_order_key(rw, y)?;
-                            rw.op("arith.cmpi")
-                                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sge")?)
-                                .operands([xori, xori_2])
-                                .result(xori.ty().with_elem(rw.ty("i1")?)?)?
-                        } else {
-                            hlo_compare_v6(rw, t, x, y)?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// A size that two values stand for.
-    fn agreed<'r>(
-        rw: &Rewriter<'r>,
-        size: Value<'r>,
-        other: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if size.constant().is_present() && size.constant() == other.constant() {
-                size
-            } else {
-                let cmpi = rw
-                    .op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                    .operands([size, other])
-                    .result(size.ty().with_elem(rw.ty("i1")?)?)?;
-                rw.op("cf.assert")
-                    .attr(
-                        "msg",
-                        rw.string("the sizes of an op's operands or results differ"),
-                    )
-                    .operands([cmpi])
-                    .finish()?;
-                size
-            },
-        )
-    }
-
-    /// The sizes that operands of one shape have.
-    fn common_sizes<'r>(
-        rw: &Rewriter<'r>,
-        operands: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let ([first], others, []) = around(operands.iter().copied())?;
-        let items = sizes(rw, first)?;
-        let mut folded = items.clone();
-        for other in others.iter().copied() {
-            let so_far = folded;
-            let items_2 = sizes(rw, other)?;
-            let mut items_3 = Vec::new();
-            for index in 0..(so_far.len() as i64) {
-                let item = at(&so_far, index)?;
-                let item_2 = at(&items_2, index)?;
-                let chosen = agreed(rw, item, item_2)?;
-                items_3.push(chosen);
-            }
-            folded = items_3.clone();
-        }
-        Ok(folded)
-    }
-
-    fn compare_parts<'r>(
-        rw: &Rewriter<'r>,
-        z: Value<'r>,
-        w: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([re, re_2])
-            .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-        let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?)
-            .operands([im, im_2])
-            .result(im.ty().with_elem(rw.ty("i1")?)?)?;
-        let re_3 = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_4 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf_3 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?)
-            .operands([re_3, re_4])
-            .result(re_3.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.select").operands([cmpf, cmpf_2, cmpf_3]).result(cmpf_2.ty())
-    }
-
-    fn compare_parts_v2<'r>(
-        rw: &Rewriter<'r>,
-        z: Value<'r>,
-        w: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([re, re_2])
-            .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-        let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ole")?)
-            .operands([im, im_2])
-            .result(im.ty().with_elem(rw.ty("i1")?)?)?;
-        let re_3 = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_4 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf_3 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ole")?)
-            .operands([re_3, re_4])
-            .result(re_3.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.select").operands([cmpf, cmpf_2, cmpf_3]).result(cmpf_2.ty())
-    }
-
-    fn compare_parts_v3<'r>(
-        rw: &Rewriter<'r>,
-        z: Value<'r>,
-        w: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([re, re_2])
-            .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-        let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([im, im_2])
-            .result(im.ty().with_elem(rw.ty("i1")?)?)?;
-        let re_3 = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_4 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf_3 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([re_3, re_4])
-            .result(re_3.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.select").operands([cmpf, cmpf_2, cmpf_3]).result(cmpf_2.ty())
-    }
-
-    fn compare_parts_v4<'r>(
-        rw: &Rewriter<'r>,
-        z: Value<'r>,
-        w: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([re, re_2])
-            .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-        let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "une")?)
-            .operands([im, im_2])
-            .result(im.ty().with_elem(rw.ty("i1")?)?)?;
-        let re_3 = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_4 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf_3 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "une")?)
-            .operands([re_3, re_4])
-            .result(re_3.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.select").operands([cmpf, cmpf_2, cmpf_3]).result(cmpf_2.ty())
-    }
-
-    fn compare_parts_v5<'r>(
-        rw: &Rewriter<'r>,
-        z: Value<'r>,
-        w: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([re, re_2])
-            .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-        let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-            .operands([im, im_2])
-            .result(im.ty().with_elem(rw.ty("i1")?)?)?;
-        let re_3 = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_4 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf_3 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-            .operands([re_3, re_4])
-            .result(re_3.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.select").operands([cmpf, cmpf_2, cmpf_3]).result(cmpf_2.ty())
-    }
-
-    fn compare_parts_v6<'r>(
-        rw: &Rewriter<'r>,
-        z: Value<'r>,
-        w: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([re, re_2])
-            .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-        let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-            .operands([im, im_2])
-            .result(im.ty().with_elem(rw.ty("i1")?)?)?;
-        let re_3 = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_4 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf_3 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-            .operands([re_3, re_4])
-            .result(re_3.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.select").operands([cmpf, cmpf_2, cmpf_3]).result(cmpf_2.ty())
-    }
-
-    fn complex_logistic<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 1.0, x.ty().real()?)?;
-        let constant_2 = rw.constant("arith.constant", 0.0, x.ty().real()?)?;
-        let one = rw
-            .op("complex.create")
-            .operands([constant, constant_2])
-            .result(constant.ty().complex()?)?;
-        let neg = rw.op("complex.neg").operands([x]).result(x.ty())?;
-        let exp = rw.op("complex.exp").operands([neg]).result(neg.ty())?;
-        let add = rw.op("complex.add").operands([one, exp]).result(one.ty())?;
-        rw.op("complex.div").operands([one, add]).result(one.ty())
-    }
-
-    /// Converts a real number of `T`'s kind to a real one of `R`'s.
-    fn convert_real<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        r: Type<'r>,
-        x: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let to = rw.convert(r.elem());
-        Ok(
-            if t.is_float() {
-                if r.is_float() {
-                    float_cast(rw, x, to)?
-                } else if to == rw.ty("i1")? {
-                    let constant = rw.constant_like("arith.constant", 0.0, x)?;
-                    rw.op("arith.cmpf")
-                        .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "une")?)
-                        .operands([x, constant])
-                        .result(x.ty().with_elem(rw.ty("i1")?)?)?
-                } else {
-                    let unsigned = r.is_unsigned();
-                    saturating_cast(rw, x, unsigned, to)?
+            let _agreed = agreed(rw, rw.dim(a, r.rank()?)?, rw.index_constant(parts)?)?;
+            let sizes = || try_map(0..r.rank()?, |d| rw.dim(a, d));
+            let empty = empty_for(rw, r, &[a.ty()], &sizes)?;
+            let body = |i: &[Value<'r>]| {
+                let initial = rw.constant("arith.constant", 0, wide)?;
+                let mut lhs = initial;
+                for part in 0..list_length(parts)? {
+                    let constant = rw.index_constant(part)?;
+                    let operands = &[&[a][..], &[&i[..], &[constant][..]].concat()[..]]
+                        .concat();
+                    let extract = rw.build("tensor.extract", operands, a.ty().elem())?;
+                    let piece = rw.build("arith.extui", &[hlo_bits(rw, extract)?], wide)?;
+                    let fits = rw.fits(i64::checked_mul(part, t.width()?))?;
+                    let rhs = rw.constant_like("arith.constant", fits, piece)?;
+                    let shli = rw.build("arith.shli", &[piece, rhs], piece.ty())?;
+                    lhs = rw.build("arith.ori", &[lhs, shli], lhs.ty())?;
                 }
-            } else if r.is_float() {
-                if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                    rw.op("arith.uitofp").operands([x]).result(to)?
-                } else {
-                    rw.op("arith.sitofp").operands([x]).result(to)?
-                }
-            } else if to == rw.ty("i1")? {
-                let constant_2 = rw.constant_like("arith.constant", 0, x)?;
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-                    .operands([x, constant_2])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else {
-                let unsigned_2 = t.is_unsigned() || t.elem() == rw.ty("i1")?;
-                int_cast_v2(rw, x, unsigned_2, to)?
-            },
-        )
-    }
-
-    fn dynamic_dimensions<'r>(_rw: &Rewriter<'r>, t: Type<'r>) -> Outcome<Vec<i64>> {
-        let mut kept = vec![];
-        for dimension in 0..t.rank()? {
-            let so_far = kept;
-            kept = if at(&t.shape()?, dimension)? == -9223372036854775808_i64 {
-                [&so_far[..], &[dimension][..]].concat()
-            } else {
-                so_far.clone()
+                from_bits(rw, lhs, r)
             };
+            rw.replace([tabulate(rw, empty, &body)?])
         }
-        Ok(kept)
     }
 
-    fn dynamic_sizes<'r>(
+    /// ```text
+    /// def Compare # Direction : (stablehlo.compare<Direction, $order> $a:T, $b):R => pointwise(R, [$a, $b], |$x, $y|
+    ///   if is_float(T) && $order == TOTALORDER { (arith.cmpi<Signed> total_order_key($x), total_order_key($y)) }
+    ///   else { hlo_compare(T, Float, Signed, Unsigned, $x, $y) });
+    /// ```
+    /// From `hlo_to_linalg.haul`.
+    fn like_compare_eq<'r>(
+        op: Op<'r>,
         rw: &Rewriter<'r>,
-        t: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let kept = dynamic_dimensions(rw, t)?;
-        let mut items = Vec::new();
-        for dimension in kept.iter().copied() {
-            let item = at(sizes_2, dimension)?;
-            items.push(item);
-        }
-        Ok(items)
-    }
-
-    /// An uninitialised result. `$sizes` is asked only if some type leaves a size open.
-    fn empty_for<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        sizes_2: impl Fn() -> Outcome<(Vec<Value<'r>>, Value<'r>)>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_static() && [operands.ty().is_static()].iter().all(|&holds| holds) {
-                rw.op("tensor.empty").result(r)?
+        direction: &'static str,
+        signed: &'static str,
+        float: &'static str,
+        unsigned: &'static str,
+    ) -> Outcome<Replaced> {
+        let holds = op.attr("comparison_direction")
+            == rw.case(&STABLEHLO_COMPARISON_DIRECTION, direction)?;
+        ensure(holds, "an attribute is not `Direction`")?;
+        let order = op.attr("compare_type");
+        let [a, b] = exactly(op.operands())?;
+        let t = a.ty();
+        let r = op.result_type(0)?;
+        op.usual_types(&[])?;
+        let body = |elements: &[Value<'r>]| {
+            let [x, y] = exactly(elements.iter().copied())?;
+            if t.is_float() && order == rw.case(&STABLEHLO_COMPARISON_TYPE, "TOTALORDER")? {
+                let lhs = total_order_key(rw, x)?;
+                let rhs = total_order_key(rw, y)?;
+                let result_type = lhs.ty().with_elem(rw.ty("i1")?)?;
+                let builder = rw.op("arith.cmpi");
+                let builder = builder
+                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, signed)?);
+                builder.build(&[lhs, rhs], result_type)
             } else {
-                let (items, constant) = sizes_2()?;
-                let sizes_3 = [&items[..], &[constant][..]].concat();
-                empty_of(rw, r, &sizes_3)?
-            },
-        )
-    }
-
-    /// An uninitialised result. `$sizes` is asked only if some type leaves a size open.
-    fn empty_for_v2<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        sizes_2: impl Fn() -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_static() && [operands.ty().is_static()].iter().all(|&holds| holds) {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let items = sizes_2()?;
-                empty_of(rw, r, &items)?
-            },
-        )
-    }
-
-    fn empty_like<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.rank()? == 0
-                || r.is_static() && [operands.ty().is_static()].iter().all(|&holds| holds)
-            {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let mut kept = vec![];
-                for operand in [operands] {
-                    let so_far = kept;
-                    kept = if operand.ty().rank()? > 0 {
-                        [&so_far[..], &[operand][..]].concat()
-                    } else {
-                        so_far.clone()
-                    };
-                }
-                let folded = common_sizes(rw, &kept)?;
-                empty_with(rw, r, &folded)?
-            },
-        )
-    }
-
-    fn empty_like_v2<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.rank()? == 0
-                || r.is_static()
-                    && [operands.ty().is_static(), operands_2.ty().is_static()]
-                        .iter()
-                        .all(|&holds| holds)
-            {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let mut kept = vec![];
-                for operand in [operands, operands_2] {
-                    let so_far = kept;
-                    kept = if operand.ty().rank()? > 0 {
-                        [&so_far[..], &[operand][..]].concat()
-                    } else {
-                        so_far.clone()
-                    };
-                }
-                let folded = common_sizes(rw, &kept)?;
-                empty_with(rw, r, &folded)?
-            },
-        )
-    }
-
-    fn empty_like_v3<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        operands_3: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.rank()? == 0
-                || r.is_static()
-                    && [
-                        operands.ty().is_static(),
-                        operands_2.ty().is_static(),
-                        operands_3.ty().is_static(),
-                    ]
-                        .iter()
-                        .all(|&holds| holds)
-            {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let mut kept = vec![];
-                for operand in [operands, operands_2, operands_3] {
-                    let so_far = kept;
-                    kept = if operand.ty().rank()? > 0 {
-                        [&so_far[..], &[operand][..]].concat()
-                    } else {
-                        so_far.clone()
-                    };
-                }
-                let folded = common_sizes(rw, &kept)?;
-                empty_with(rw, r, &folded)?
-            },
-        )
-    }
-
-    /// An uninitialised tensor of computed sizes. A negative one counts as huge.
-    fn empty_of<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 281474976710656_i64, rw.ty("index")?)?;
-        let mut folded = constant;
-        for size in sizes_2.iter().copied() {
-            let room = folded;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                .operands([size, room])
-                .result(size.ty().with_elem(rw.ty("i1")?)?)?;
-            rw.op("cf.assert")
-                .attr("msg", rw.string("a size is negative or too large"))
-                .operands([cmpi])
-                .finish()?;
-            let constant_2 = rw.constant_like("arith.constant", 1, size)?;
-            let maxui = rw.op("arith.maxui").operands([size, constant_2]).result(size.ty())?;
-            let divui = rw.op("arith.divui").operands([room, maxui]).result(room.ty())?;
-            folded = divui;
-        }
-        empty_with(rw, r, sizes_2)
-    }
-
-    /// An uninitialised tensor of sizes that are known to be possible.
-    fn empty_with<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let items = r.shape()?;
-        let mut agreed_2 = Vec::new();
-        for index in 0..(items.len() as i64) {
-            let size = at(sizes_2, index)?;
-            let declared = at(&items, index)?;
-            let chosen_2 = if declared < 0 {
-                size
-            } else {
-                let constant = rw.constant("arith.constant", declared, rw.ty("index")?)?;
-                agreed(rw, size, constant)?
-            };
-            agreed_2.push(chosen_2);
-        }
-        let items_2 = dynamic_sizes(rw, r, &agreed_2)?;
-        rw.op("tensor.empty").operands(&items_2).result(r)
-    }
-
-    fn exponent_bias<'r>(rw: &Rewriter<'r>, width: Value<'r>) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", 1, width)?;
-        let subi = rw.op("arith.subi").operands([width, constant]).result(width.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 1, subi)?;
-        let shli = rw.op("arith.shli").operands([constant_2, subi]).result(constant_2.ty())?;
-        let constant_3 = rw.constant_like("arith.constant", 1, shli)?;
-        rw.op("arith.subi").operands([shli, constant_3]).result(shli.ty())
-    }
-
-    /// A float as another float type, rounded once.
-    fn float_cast<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty() == r {
-                x
-            } else if x.ty().width()? < r.width()? {
-                rw.op("arith.extf").operands([x]).result(r)?
-            } else {
-                let chosen = widened(rw, x)?;
-                rw.op("arith.truncf").operands([chosen]).result(r)?
-            },
-        )
-    }
-
-    fn from_bits<'r>(rw: &Rewriter<'r>, bits: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_float() {
-                rw.op("arith.bitcast").operands([bits]).result(r.elem())?
-            } else {
-                bits
-            },
-        )
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let chosen = body(xs)?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v10<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let floor = body(xs)?;
-                    rw.op("linalg.yield").operands([floor]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v11<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let round = body(xs)?;
-                    rw.op("linalg.yield").operands([round]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v12<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let roundeven = body(xs)?;
-                    rw.op("linalg.yield").operands([roundeven]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v13<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let isfinite = body(xs)?;
-                    rw.op("linalg.yield").operands([isfinite]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v14<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let ctpop = body(xs)?;
-                    rw.op("linalg.yield").operands([ctpop]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v15<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let ctlz = body(xs)?;
-                    rw.op("linalg.yield").operands([ctlz]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v16<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), inputs_2.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, xs_2, _old] = exactly(arguments)?;
-                    let andi = body(xs, xs_2)?;
-                    rw.op("linalg.yield").operands([andi]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v17<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), inputs_2.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, xs_2, _old] = exactly(arguments)?;
-                    let ori = body(xs, xs_2)?;
-                    rw.op("linalg.yield").operands([ori]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v18<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), inputs_2.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, xs_2, _old] = exactly(arguments)?;
-                    let xori = body(xs, xs_2)?;
-                    rw.op("linalg.yield").operands([xori]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v19<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let acos = body(xs)?;
-                    rw.op("linalg.yield").operands([acos]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v2<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let chosen = real_logistic(rw, xs, has_fma)?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v20<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let acosh = body(xs)?;
-                    rw.op("linalg.yield").operands([acosh]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v21<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let asin = body(xs)?;
-                    rw.op("linalg.yield").operands([asin]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v22<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let asinh = body(xs)?;
-                    rw.op("linalg.yield").operands([asinh]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v23<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let atan = body(xs)?;
-                    rw.op("linalg.yield").operands([atan]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v24<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let atanh = body(xs)?;
-                    rw.op("linalg.yield").operands([atanh]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v25<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let cosh = body(xs)?;
-                    rw.op("linalg.yield").operands([cosh]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v26<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let sinh = body(xs)?;
-                    rw.op("linalg.yield").operands([sinh]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v27<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let erf = body(xs)?;
-                    rw.op("linalg.yield").operands([erf]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v28<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let erfc = body(xs)?;
-                    rw.op("linalg.yield").operands([erfc]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v29<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let xori = body(xs)?;
-                    rw.op("linalg.yield").operands([xori]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v3<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let div = complex_logistic(rw, xs)?;
-                    rw.op("linalg.yield").operands([div]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v30<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        empty: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), inputs_2.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, xs_2, _old] = exactly(arguments)?;
-                    let create = rw
-                        .op("complex.create")
-                        .operands([xs, xs_2])
-                        .result(xs.ty().complex()?)?;
-                    rw.op("linalg.yield").operands([create]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v31<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        inputs_3: Value<'r>,
-        empty: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [
-                    inputs.ty().elem(),
-                    inputs_2.ty().elem(),
-                    inputs_3.ty().elem(),
-                    empty.ty().elem(),
-                ],
-                |arguments| {
-                    let [xs, xs_2, xs_3, _old] = exactly(arguments)?;
-                    let select = rw
-                        .op("arith.select")
-                        .operands([xs, xs_2, xs_3])
-                        .result(xs_2.ty())?;
-                    rw.op("linalg.yield").operands([select]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2, inputs_3])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v32<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        inputs_3: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [
-                    inputs.ty().elem(),
-                    inputs_2.ty().elem(),
-                    inputs_3.ty().elem(),
-                    empty.ty().elem(),
-                ],
-                |arguments| {
-                    let [xs, xs_2, xs_3, _old] = exactly(arguments)?;
-                    let chosen = body(xs, xs_2, xs_3)?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2, inputs_3])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v33<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let bitcast = body(xs)?;
-                    rw.op("linalg.yield").operands([bitcast]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v34<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        empty: Value<'r>,
-        body: impl Fn() -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [empty.ty().elem()],
-                |arguments| {
-                    let [_old] = exactly(arguments)?;
-                    let chosen = body()?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v4<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let select = body(xs)?;
-                    rw.op("linalg.yield").operands([select]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v5<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), inputs_2.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, xs_2, _old] = exactly(arguments)?;
-                    let chosen = body(xs, xs_2)?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v6<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), inputs_2.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, xs_2, _old] = exactly(arguments)?;
-                    let select = body(xs, xs_2)?;
-                    rw.op("linalg.yield").operands([select]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v7<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), inputs_2.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, xs_2, _old] = exactly(arguments)?;
-                    let shrsi = body(xs, xs_2)?;
-                    rw.op("linalg.yield").operands([shrsi]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v8<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let cbrt = body(xs)?;
-                    rw.op("linalg.yield").operands([cbrt]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v9<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let ceil = body(xs)?;
-                    rw.op("linalg.yield").operands([ceil]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    fn hlo_abs<'r>(rw: &Rewriter<'r>, t: Type<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("math.absf").operands([x]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.abs").operands([x]).result(x.ty().real()?)?
-            } else {
-                rw.op("math.absi").operands([x]).result(x.ty())?
-            },
-        )
-    }
-
-    fn hlo_add<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.addf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.add").operands([x, y]).result(x.ty())?
-            } else if t.elem() == rw.ty("i1")? {
-                rw.op("arith.ori").operands([x, y]).result(x.ty())?
-            } else {
-                rw.op("arith.addi").operands([x, y]).result(x.ty())?
-            },
-        )
-    }
-
-    fn hlo_bits<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty().is_float() {
-                rw.op("arith.bitcast")
-                    .operands([x])
-                    .result(x.ty().with_elem(rw.int_type(x.ty().width()?)?)?)?
-            } else {
-                x
-            },
-        )
-    }
-
-    fn hlo_compare<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_complex() {
-                compare_parts_v3(rw, x, y)?
-            } else if t.is_float() {
-                rw.op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            },
-        )
-    }
-
-    fn hlo_compare_v2<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_complex() {
-                compare_parts_v4(rw, x, y)?
-            } else if t.is_float() {
-                rw.op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "une")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            },
-        )
-    }
-
-    fn hlo_compare_v3<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_complex() {
-                compare_parts_v5(rw, x, y)?
-            } else if t.is_float() {
-                rw.op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "slt")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            },
-        )
-    }
-
-    fn hlo_compare_v4<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_complex() {
-                compare_parts_v2(rw, x, y)?
-            } else if t.is_float() {
-                rw.op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ole")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sle")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            },
-        )
-    }
-
-    fn hlo_compare_v5<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_complex() {
-                compare_parts_v6(rw, x, y)?
-            } else if t.is_float() {
-                rw.op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ugt")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sgt")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            },
-        )
-    }
-
-    fn hlo_compare_v6<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_complex() {
-                compare_parts(rw, x, y)?
-            } else if t.is_float() {
-                rw.op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "uge")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sge")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            },
-        )
-    }
-
-    /// A complex number loses its imaginary part where the result has none.
-    fn hlo_convert<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        r: Type<'r>,
-        x: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = hlo_real(rw, t, x)?;
-        let t_2 = t.real()?;
-        let r_2 = r.real()?;
-        let real = convert_real(rw, t_2, r_2, chosen)?;
-        Ok(
-            if !r.is_complex() {
-                real
-            } else {
-                let chosen_3 = if t.is_complex() {
-                    let im = rw.op("complex.im").operands([x]).result(x.ty().real()?)?;
-                    let r_3 = real.ty();
-                    float_cast(rw, im, r_3)?
-                } else {
-                    rw.constant_like("arith.constant", 0.0, real)?
-                };
-                rw.op("complex.create")
-                    .operands([real, chosen_3])
-                    .result(real.ty().complex()?)?
-            },
-        )
-    }
-
-    /// As in XLA, an integer divided by 0 has all bits set, and INT_MIN / -1 is INT_MIN.
-    fn hlo_divide<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.divf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.div").operands([x, y]).result(x.ty())?
-            } else {
-                let divisor = safe_divisor(rw, t, y)?;
-                let quotient = if t.is_unsigned() {
-                    rw.op("arith.divui").operands([x, divisor]).result(x.ty())?
-                } else {
-                    let constant = rw.constant_like("arith.constant", -1, y)?;
-                    let cmpi = rw
-                        .op("arith.cmpi")
-                        .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                        .operands([y, constant])
-                        .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-                    let constant_2 = rw.constant_like("arith.constant", 0, x)?;
-                    let subi = rw
-                        .op("arith.subi")
-                        .operands([constant_2, x])
-                        .result(constant_2.ty())?;
-                    let divsi = rw.op("arith.divsi").operands([x, divisor]).result(x.ty())?;
-                    rw.op("arith.select").operands([cmpi, subi, divsi]).result(subi.ty())?
-                };
-                let constant_3 = rw.constant_like("arith.constant", 0, y)?;
-                let cmpi_2 = rw
-                    .op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                    .operands([y, constant_3])
-                    .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-                let constant_4 = rw.constant_like("arith.constant", -1, quotient)?;
-                rw.op("arith.select")
-                    .operands([cmpi_2, constant_4, quotient])
-                    .result(constant_4.ty())?
-            },
-        )
-    }
-
-    fn hlo_imag<'r>(rw: &Rewriter<'r>, t: Type<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_complex() {
-                rw.op("complex.im").operands([x]).result(x.ty().real()?)?
-            } else {
-                rw.constant("arith.constant", 0.0, t.elem())?
-            },
-        )
-    }
-
-    fn hlo_maximum<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.maximumf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                let select = compare_parts(rw, x, y)?;
-                let re = rw.op("complex.re").operands([x]).result(x.ty().real()?)?;
-                let cmpf = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-                    .operands([re, re])
-                    .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-                let ori = rw.op("arith.ori").operands([select, cmpf]).result(select.ty())?;
-                rw.op("arith.select").operands([ori, x, y]).result(x.ty())?
-            } else if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                rw.op("arith.maxui").operands([x, y]).result(x.ty())?
-            } else {
-                rw.op("arith.maxsi").operands([x, y]).result(x.ty())?
-            },
-        )
-    }
-
-    fn hlo_minimum<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.minimumf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                let select = compare_parts_v2(rw, x, y)?;
-                let re = rw.op("complex.re").operands([x]).result(x.ty().real()?)?;
-                let cmpf = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-                    .operands([re, re])
-                    .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-                let ori = rw.op("arith.ori").operands([select, cmpf]).result(select.ty())?;
-                rw.op("arith.select").operands([ori, x, y]).result(x.ty())?
-            } else if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                rw.op("arith.minui").operands([x, y]).result(x.ty())?
-            } else {
-                rw.op("arith.minsi").operands([x, y]).result(x.ty())?
-            },
-        )
-    }
-
-    fn hlo_multiply<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.mulf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.mul").operands([x, y]).result(x.ty())?
-            } else {
-                rw.op("arith.muli").operands([x, y]).result(x.ty())?
-            },
-        )
-    }
-
-    fn hlo_negate<'r>(rw: &Rewriter<'r>, t: Type<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.negf").operands([x]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.neg").operands([x]).result(x.ty())?
-            } else {
-                let constant = rw.constant_like("arith.constant", 0, x)?;
-                rw.op("arith.subi").operands([constant, x]).result(constant.ty())?
-            },
-        )
-    }
-
-    fn hlo_power<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("math.powf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.pow").operands([x, y]).result(x.ty())?
-            } else if t.is_unsigned() {
-                unsigned_power(rw, x, y)?
-            } else {
-                signed_power(rw, x, y)?
-            },
-        )
-    }
-
-    fn hlo_real<'r>(rw: &Rewriter<'r>, t: Type<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_complex() {
-                rw.op("complex.re").operands([x]).result(x.ty().real()?)?
-            } else {
-                x
-            },
-        )
-    }
-
-    fn hlo_reduce_precision<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        exponent_bits: Attr<'r>,
-        mantissa_bits: Attr<'r>,
-    ) -> Outcome<Value<'r>> {
-        let bits = rw
-            .op("arith.bitcast")
-            .operands([x])
-            .result(x.ty().with_elem(rw.int_type(x.ty().width()?)?)?)?;
-        let present = if x.ty().elem() == rw.ty("f64")? {
-            52
-        } else {
-            if x.ty().elem() == rw.ty("f32")? {
-                23
-            } else {
-                if x.ty().elem() == rw.ty("f16")? { 10 } else { 7 }
+                let case = rw.case(&ARITH_CMP_F_PREDICATE, float)?;
+                let argument = rw.case(&ARITH_CMP_I_PREDICATE, signed)?;
+                let other_argument = rw.case(&ARITH_CMP_I_PREDICATE, unsigned)?;
+                hlo_compare(rw, t, case, argument, other_argument, x, y)
             }
         };
-        let chosen = kept_bits(rw, mantissa_bits, present, bits)?;
-        let constant = rw
-            .constant_like(
-                "arith.constant",
-                if x.ty().elem() == rw.ty("f64")? {
-                    52
-                } else {
-                    if x.ty().elem() == rw.ty("f32")? {
-                        23
-                    } else {
-                        if x.ty().elem() == rw.ty("f16")? { 10 } else { 7 }
-                    }
-                },
-                chosen,
-            )?;
-        let dropped = rw
-            .op("arith.subi")
-            .operands([constant, chosen])
-            .result(constant.ty())?;
-        let shli = round_off_bits(rw, bits, dropped)?;
-        let rounded = rw.op("arith.bitcast").operands([shli]).result(x.ty())?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-            .operands([x, x])
-            .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-        let present_2 = rw
-            .fits(
-                i64::checked_sub(
-                    rw.fits(i64::checked_sub(x.ty().width()?, 1))?,
-                    if x.ty().elem() == rw.ty("f64")? {
-                        52
-                    } else {
-                        if x.ty().elem() == rw.ty("f32")? {
-                            23
-                        } else {
-                            if x.ty().elem() == rw.ty("f16")? { 10 } else { 7 }
-                        }
-                    },
-                ),
-            )?;
-        let chosen_2 = kept_bits(rw, exponent_bits, present_2, bits)?;
-        let select = limit_exponent(rw, rounded, chosen_2)?;
-        rw.op("arith.select").operands([cmpf, x, select]).result(x.ty())
+        rw.replace([pointwise(rw, r, &[a, b], &body)?])
     }
 
-    /// As in XLA, an integer modulo 0 is itself.
-    fn hlo_remainder<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.remf").operands([x, y]).result(x.ty())?
-            } else {
-                let divisor = safe_divisor(rw, t, y)?;
-                let constant = rw.constant_like("arith.constant", 0, y)?;
-                let cmpi = rw
-                    .op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                    .operands([y, constant])
-                    .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-                let chosen = if t.is_unsigned() {
-                    rw.op("arith.remui").operands([x, divisor]).result(x.ty())?
-                } else {
-                    rw.op("arith.remsi").operands([x, divisor]).result(x.ty())?
-                };
-                rw.op("arith.select").operands([cmpi, x, chosen]).result(x.ty())?
-            },
-        )
+    rule_rows! {
+        like_compare_eq, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct CompareEq: "stablehlo.compare"
+            [.needs_case(&[], "comparison_direction", &STABLEHLO_COMPARISON_DIRECTION, "EQ")]
+            => ("EQ", "eq", "oeq", "eq");
+        pub struct CompareNe: "stablehlo.compare"
+            [.needs_case(&[], "comparison_direction", &STABLEHLO_COMPARISON_DIRECTION, "NE")]
+            => ("NE", "ne", "une", "ne");
+        pub struct CompareLt: "stablehlo.compare"
+            [.needs_case(&[], "comparison_direction", &STABLEHLO_COMPARISON_DIRECTION, "LT")]
+            => ("LT", "slt", "olt", "ult");
+        pub struct CompareLe: "stablehlo.compare"
+            [.needs_case(&[], "comparison_direction", &STABLEHLO_COMPARISON_DIRECTION, "LE")]
+            => ("LE", "sle", "ole", "ule");
+        pub struct CompareGt: "stablehlo.compare"
+            [.needs_case(&[], "comparison_direction", &STABLEHLO_COMPARISON_DIRECTION, "GT")]
+            => ("GT", "sgt", "ogt", "ugt");
+        pub struct CompareGe: "stablehlo.compare"
+            [.needs_case(&[], "comparison_direction", &STABLEHLO_COMPARISON_DIRECTION, "GE")]
+            => ("GE", "sge", "oge", "uge");
     }
 
-    fn hlo_shift_left<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", t.width()?, y)?;
-        let cmpi = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-            .operands([y, constant])
-            .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-        let shli = rw.op("arith.shli").operands([x, y]).result(x.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 0, shli)?;
-        rw.op("arith.select").operands([cmpi, shli, constant_2]).result(shli.ty())
-    }
-
-    fn hlo_shift_right_arithmetic<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let constant = rw
-            .constant_like("arith.constant", rw.fits(i64::checked_sub(t.width()?, 1))?, y)?;
-        let minui = rw.op("arith.minui").operands([y, constant]).result(y.ty())?;
-        rw.op("arith.shrsi").operands([x, minui]).result(x.ty())
-    }
-
-    fn hlo_shift_right_logical<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", t.width()?, y)?;
-        let cmpi = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-            .operands([y, constant])
-            .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-        let shrui = rw.op("arith.shrui").operands([x, y]).result(x.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 0, shrui)?;
-        rw.op("arith.select").operands([cmpi, shrui, constant_2]).result(shrui.ty())
-    }
-
-    /// A zero keeps its sign, and NaN stays NaN.
-    fn hlo_sign<'r>(rw: &Rewriter<'r>, t: Type<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                let constant = rw.constant_like("arith.constant", 0.0, x)?;
-                let cmpf = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "one")?)
-                    .operands([x, constant])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let constant_2 = rw.constant_like("arith.constant", 1.0, x)?;
-                let copysign = rw
-                    .op("math.copysign")
-                    .operands([constant_2, x])
-                    .result(constant_2.ty())?;
-                rw.op("arith.select").operands([cmpf, copysign, x]).result(copysign.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.sign").operands([x]).result(x.ty())?
-            } else {
-                let constant_3 = rw.constant_like("arith.constant", 1, x)?;
-                let minsi = rw.op("arith.minsi").operands([x, constant_3]).result(x.ty())?;
-                let constant_4 = rw.constant_like("arith.constant", -1, minsi)?;
-                rw.op("arith.maxsi").operands([minsi, constant_4]).result(minsi.ty())?
-            },
-        )
-    }
-
-    fn hlo_subtract<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.subf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.sub").operands([x, y]).result(x.ty())?
-            } else {
-                rw.op("arith.subi").operands([x, y]).result(x.ty())?
-            },
-        )
-    }
-
-    /// An integer at another width.
-    fn int_cast<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty() == r {
-                x
-            } else if x.ty().width()? > r.width()? {
-                rw.op("arith.trunci").operands([x]).result(r)?
-            } else {
-                rw.op("arith.extui").operands([x]).result(r)?
-            },
-        )
-    }
-
-    /// An integer at another width.
-    fn int_cast_v2<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        unsigned: bool,
-        r: Type<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty() == r {
-                x
-            } else if x.ty().width()? > r.width()? {
-                rw.op("arith.trunci").operands([x]).result(r)?
-            } else if unsigned {
-                rw.op("arith.extui").operands([x]).result(r)?
-            } else {
-                rw.op("arith.extsi").operands([x]).result(r)?
-            },
-        )
-    }
-
-    /// The lesser of an attribute and a width, in the type of `$bits`. LLVM folds what is computed from it.
-    fn kept_bits<'r>(
-        rw: &Rewriter<'r>,
-        wanted: Attr<'r>,
-        present: i64,
-        bits: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.op("arith.constant").attr("value", wanted).result(rw.ty("i32")?)?;
-        let constant_2 = rw.constant_like("arith.constant", present, constant)?;
-        let minui = rw
-            .op("arith.minui")
-            .operands([constant, constant_2])
-            .result(constant.ty())?;
-        let r = bits.ty();
-        int_cast(rw, minui, r)
-    }
-
-    /// What `$kept` bits of exponent cannot hold as a normal number becomes infinite or zero.
-    fn limit_exponent<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        kept: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let constant = rw
-            .constant_like(
-                "arith.constant",
-                rw
-                    .fits(
-                        i64::checked_sub(
-                            rw.fits(i64::checked_sub(x.ty().width()?, 1))?,
-                            if x.ty().elem() == rw.ty("f64")? {
-                                52
-                            } else {
-                                if x.ty().elem() == rw.ty("f32")? {
-                                    23
-                                } else {
-                                    if x.ty().elem() == rw.ty("f16")? { 10 } else { 7 }
-                                }
-                            },
-                        ),
-                    )?,
-                kept,
-            )?;
-        let own_bias = exponent_bias(rw, constant)?;
-        let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let bitcast = rw
-            .op("arith.bitcast")
-            .operands([absf])
-            .result(absf.ty().with_elem(rw.int_type(absf.ty().width()?)?)?)?;
-        let constant_2 = rw
-            .constant_like(
-                "arith.constant",
-                if x.ty().elem() == rw.ty("f64")? {
-                    52
-                } else {
-                    if x.ty().elem() == rw.ty("f32")? {
-                        23
-                    } else {
-                        if x.ty().elem() == rw.ty("f16")? { 10 } else { 7 }
-                    }
-                },
-                bitcast,
-            )?;
-        let shrui = rw
-            .op("arith.shrui")
-            .operands([bitcast, constant_2])
-            .result(bitcast.ty())?;
-        let exponent = rw.op("arith.subi").operands([shrui, own_bias]).result(shrui.ty())?;
-        let greatest = exponent_bias(rw, kept)?;
-        let constant_3 = rw.constant_like("arith.constant", 0, greatest)?;
-        let subi = rw
-            .op("arith.subi")
-            .operands([constant_3, greatest])
-            .result(constant_3.ty())?;
-        let cmpi = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sle")?)
-            .operands([exponent, subi])
-            .result(exponent.ty().with_elem(rw.ty("i1")?)?)?;
-        let constant_4 = rw.constant_like("arith.constant", 0.0, x)?;
-        let copysign = rw
-            .op("math.copysign")
-            .operands([constant_4, x])
-            .result(constant_4.ty())?;
-        let small = rw
-            .op("arith.select")
-            .operands([cmpi, copysign, x])
-            .result(copysign.ty())?;
-        let cmpi_2 = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sgt")?)
-            .operands([exponent, greatest])
-            .result(exponent.ty().with_elem(rw.ty("i1")?)?)?;
-        let constant_5 = rw.constant_like("arith.constant", f64::INFINITY, x)?;
-        let copysign_2 = rw
-            .op("math.copysign")
-            .operands([constant_5, x])
-            .result(constant_5.ty())?;
-        let limited = rw
-            .op("arith.select")
-            .operands([cmpi_2, copysign_2, small])
-            .result(copysign_2.ty())?;
-        let constant_6 = rw
-            .constant_like(
-                "arith.constant",
-                rw
-                    .fits(
-                        i64::checked_sub(
-                            rw.fits(i64::checked_sub(x.ty().width()?, 1))?,
-                            if x.ty().elem() == rw.ty("f64")? {
-                                52
-                            } else {
-                                if x.ty().elem() == rw.ty("f32")? {
-                                    23
-                                } else {
-                                    if x.ty().elem() == rw.ty("f16")? { 10 } else { 7 }
-                                }
-                            },
-                        ),
-                    )?,
-                kept,
-            )?;
-        let cmpi_3 = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-            .operands([kept, constant_6])
-            .result(kept.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.select").operands([cmpi_3, limited, x]).result(limited.ty())
-    }
-
-    fn list_length(length: i64) -> Outcome<i64> {
-        ensure(length <= 1048576, "a list would have more than 1048576 items")
-            .map(|()| length)
-    }
-
-    /// `$a * $b + $c`, rounded once where the chip can do that.
-    fn multiply_add<'r>(
-        rw: &Rewriter<'r>,
-        a: Value<'r>,
-        b: Value<'r>,
-        c: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if has_fma {
-                rw.op("math.fma").operands([a, b, c]).result(a.ty())?
-            } else {
-                let mulf = rw.op("arith.mulf").operands([a, b]).result(a.ty())?;
-                rw.op("arith.addf").operands([mulf, c]).result(mulf.ty())?
-            },
-        )
-    }
-
-    /// Undoes `widened`.
-    fn narrowed<'r>(rw: &Rewriter<'r>, x: Value<'r>, t: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(if t.width()? < 32 { rw.op("arith.truncf").operands([x]).result(t)? } else { x })
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v10<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v10(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v11<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v11(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v12<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v12(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v13<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v13(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v14<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v14(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v15<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v15(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v16<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like_v2(rw, r, operands, operands_2)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty(), operands_2.ty()], r)?;
-        generate_v16(rw, maps, operands, operands_2, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v17<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like_v2(rw, r, operands, operands_2)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty(), operands_2.ty()], r)?;
-        generate_v17(rw, maps, operands, operands_2, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v18<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like_v2(rw, r, operands, operands_2)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty(), operands_2.ty()], r)?;
-        generate_v18(rw, maps, operands, operands_2, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v19<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v19(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v2<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v2(rw, maps, operands, chosen, has_fma)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v20<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v20(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v21<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v21(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v22<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v22(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v23<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v23(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v24<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v24(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v25<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v25(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v26<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v26(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v27<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v27(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v28<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v28(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v29<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v29(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v3<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v3(rw, maps, operands, chosen)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v30<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like_v2(rw, r, operands, operands_2)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty(), operands_2.ty()], r)?;
-        generate_v30(rw, maps, operands, operands_2, chosen)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v31<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        operands_3: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like_v3(rw, r, operands, operands_2, operands_3)?;
-        let maps = super::pointwise_maps(
-            rw,
-            &[operands.ty(), operands_2.ty(), operands_3.ty()],
-            r,
-        )?;
-        generate_v31(rw, maps, operands, operands_2, operands_3, chosen)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v32<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        operands_3: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like_v3(rw, r, operands, operands_2, operands_3)?;
-        let maps = super::pointwise_maps(
-            rw,
-            &[operands.ty(), operands_2.ty(), operands_3.ty()],
-            r,
-        )?;
-        generate_v32(rw, maps, operands, operands_2, operands_3, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v33<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v33(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v4<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v4(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v5<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like_v2(rw, r, operands, operands_2)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty(), operands_2.ty()], r)?;
-        generate_v5(rw, maps, operands, operands_2, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v6<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like_v2(rw, r, operands, operands_2)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty(), operands_2.ty()], r)?;
-        generate_v6(rw, maps, operands, operands_2, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v7<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like_v2(rw, r, operands, operands_2)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty(), operands_2.ty()], r)?;
-        generate_v7(rw, maps, operands, operands_2, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v8<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v8(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v9<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v9(rw, maps, operands, chosen, body)
-    }
-
-    /// 1 / (1 + e^-x), as e^x / (1 + e^x) for negative x, where the first would overflow before the result is 0.
-    /// The remainder of the division, over 1 + e, makes up for the rounding of the sum and of the quotient.
-    fn real_logistic<'r>(
-        rw: &Rewriter<'r>,
-        narrow: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        let x = widened(rw, narrow)?;
-        let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let negf = rw.op("arith.negf").operands([absf]).result(absf.ty())?;
-        let e = rw.op("math.exp").operands([negf]).result(negf.ty())?;
-        let constant = rw.constant_like("arith.constant", 0.0, x)?;
-        let negative = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-            .operands([x, constant])
-            .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-        let constant_2 = rw.constant_like("arith.constant", 1.0, e)?;
-        let dividend = rw
-            .op("arith.select")
-            .operands([negative, e, constant_2])
-            .result(e.ty())?;
-        let constant_3 = rw.constant_like("arith.constant", 1.0, e)?;
-        let addf = rw.op("arith.addf").operands([e, constant_3]).result(e.ty())?;
-        let quotient = rw.op("arith.divf").operands([dividend, addf]).result(dividend.ty())?;
-        let negf_2 = rw.op("arith.negf").operands([quotient]).result(quotient.ty())?;
-        let subf = rw.op("arith.subf").operands([dividend, quotient]).result(negf_2.ty())?;
-        let remainder = multiply_add(rw, negf_2, e, subf, has_fma)?;
-        let constant_4 = rw.constant_like("arith.constant", 1.0, quotient)?;
-        let subf_2 = rw
-            .op("arith.subf")
-            .operands([constant_4, quotient])
-            .result(constant_4.ty())?;
-        let select = rw
-            .op("arith.select")
-            .operands([negative, subf_2, quotient])
-            .result(remainder.ty())?;
-        let chosen = multiply_add(rw, remainder, select, quotient, has_fma)?;
-        let t = narrow.ty();
-        narrowed(rw, chosen, t)
-    }
-
-    /// Rounds to nearest, ties to even, so that the low `$dropped` bits are 0.
-    fn round_off_bits<'r>(
-        rw: &Rewriter<'r>,
-        bits: Value<'r>,
-        dropped: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", 1, dropped)?;
-        let shli = rw.op("arith.shli").operands([constant, dropped]).result(constant.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 1, shli)?;
-        let mask = rw.op("arith.subi").operands([shli, constant_2]).result(shli.ty())?;
-        let shrui = rw.op("arith.shrui").operands([bits, dropped]).result(bits.ty())?;
-        let constant_3 = rw.constant_like("arith.constant", 1, shrui)?;
-        let odd = rw.op("arith.andi").operands([shrui, constant_3]).result(shrui.ty())?;
-        let addi = rw.op("arith.addi").operands([mask, odd]).result(mask.ty())?;
-        let constant_4 = rw.constant_like("arith.constant", 1, addi)?;
-        let bias = rw.op("arith.shrui").operands([addi, constant_4]).result(addi.ty())?;
-        let addi_2 = rw.op("arith.addi").operands([bits, bias]).result(bits.ty())?;
-        let shrui_2 = rw.op("arith.shrui").operands([addi_2, dropped]).result(addi_2.ty())?;
-        rw.op("arith.shli").operands([shrui_2, dropped]).result(shrui_2.ty())
-    }
-
-    /// 1 in place of the divisors that can trap: 0, and -1 if signed.
-    fn safe_divisor<'r>(rw: &Rewriter<'r>, t: Type<'r>, y: Value<'r>) -> Outcome<Value<'r>> {
-        let chosen = if t.is_unsigned() {
-            let constant = rw.constant_like("arith.constant", 0, y)?;
-            rw.op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                .operands([y, constant])
-                .result(y.ty().with_elem(rw.ty("i1")?)?)?
-        } else {
-            let constant_2 = rw.constant_like("arith.constant", 1, y)?;
-            let addi = rw.op("arith.addi").operands([y, constant_2]).result(y.ty())?;
-            let constant_3 = rw.constant_like("arith.constant", 1, addi)?;
-            rw.op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                .operands([addi, constant_3])
-                .result(addi.ty().with_elem(rw.ty("i1")?)?)?
-        };
-        let constant_4 = rw.constant_like("arith.constant", 1, y)?;
-        rw.op("arith.select").operands([chosen, constant_4, y]).result(constant_4.ty())
-    }
-
-    /// Rounds towards zero. What is out of range gives the nearest integer of the type, and NaN gives 0.
-    fn saturating_cast<'r>(
-        rw: &Rewriter<'r>,
-        float: Value<'r>,
-        unsigned: bool,
-        r: Type<'r>,
-    ) -> Outcome<Value<'r>> {
-        let x = widened(rw, float)?;
-        let zero = rw.constant("arith.constant", 0, r)?;
-        Ok(
-            if unsigned {
-                let constant = rw
-                    .constant_like("arith.constant", rw.power_of_two(r.width()?), x)?;
-                let too_large = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?)
-                    .operands([x, constant])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let constant_2 = rw.constant_like("arith.constant", 0.0, x)?;
-                let cmpf = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                    .operands([x, constant_2])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let fptoui = rw.op("arith.fptoui").operands([x]).result(r)?;
-                let constant_3 = rw.constant_like("arith.constant", -1, fptoui)?;
-                let select = rw
-                    .op("arith.select")
-                    .operands([too_large, constant_3, fptoui])
-                    .result(constant_3.ty())?;
-                rw.op("arith.select").operands([cmpf, select, zero]).result(select.ty())?
-            } else {
-                let limit = rw
-                    .constant_like(
-                        "arith.constant",
-                        rw.power_of_two(rw.fits(i64::checked_sub(r.width()?, 1))?),
-                        x,
-                    )?;
-                let least = sign_bit(rw, zero)?;
-                let cmpf_2 = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?)
-                    .operands([x, limit])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let constant_4 = rw.constant_like("arith.constant", -1, least)?;
-                let xori = rw
-                    .op("arith.xori")
-                    .operands([least, constant_4])
-                    .result(least.ty())?;
-                let fptosi = rw.op("arith.fptosi").operands([x]).result(r)?;
-                let capped = rw
-                    .op("arith.select")
-                    .operands([cmpf_2, xori, fptosi])
-                    .result(xori.ty())?;
-                let cmpf_3 = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-                    .operands([x, x])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let negf = rw.op("arith.negf").operands([limit]).result(limit.ty())?;
-                let cmpf_4 = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                    .operands([x, negf])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let select_3 = rw
-                    .op("arith.select")
-                    .operands([cmpf_4, least, capped])
-                    .result(least.ty())?;
-                rw.op("arith.select").operands([cmpf_3, zero, select_3]).result(zero.ty())?
-            },
-        )
-    }
-
-    /// The integer of `$x`'s type that has only its highest bit set.
-    fn sign_bit<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", 1, x)?;
-        let constant_2 = rw
-            .constant_like(
-                "arith.constant",
-                rw.fits(i64::checked_sub(x.ty().width()?, 1))?,
-                constant,
-            )?;
-        rw.op("arith.shli").operands([constant, constant_2]).result(constant.ty())
-    }
-
-    /// A negative exponent gives 0, except that the powers of 1 and -1 stay exact.
-    fn signed_power<'r>(
-        rw: &Rewriter<'r>,
-        base: Value<'r>,
-        exponent: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", 0, exponent)?;
-        let cmpi = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "slt")?)
-            .operands([exponent, constant])
-            .result(exponent.ty().with_elem(rw.ty("i1")?)?)?;
-        let absi = rw.op("math.absi").operands([base]).result(base.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 1, absi)?;
-        let cmpi_2 = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-            .operands([absi, constant_2])
-            .result(absi.ty().with_elem(rw.ty("i1")?)?)?;
-        let vanishes = rw.op("arith.andi").operands([cmpi, cmpi_2]).result(cmpi.ty())?;
-        let folded = unsigned_power(rw, base, exponent)?;
-        let constant_3 = rw.constant_like("arith.constant", 0, folded)?;
-        rw.op("arith.select")
-            .operands([vanishes, constant_3, folded])
-            .result(constant_3.ty())
-    }
-
-    fn sizes<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..x.ty().rank()?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for dimension in items.iter().copied() {
-            let dim = rw.dim(x, dimension)?;
-            items_2.push(dim);
-        }
-        Ok(items_2)
-    }
-
-    /// The integer that ranks as the float does in IEEE 754's total order.
-    fn total_order_key<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        let bits = rw
-            .op("arith.bitcast")
-            .operands([x])
-            .result(x.ty().with_elem(rw.int_type(x.ty().width()?)?)?)?;
-        let constant = rw
-            .constant_like(
-                "arith.constant",
-                rw.fits(i64::checked_sub(x.ty().width()?, 1))?,
-                bits,
-            )?;
-        let shrsi = rw.op("arith.shrsi").operands([bits, constant]).result(bits.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 1, shrsi)?;
-        let shrui = rw.op("arith.shrui").operands([shrsi, constant_2]).result(shrsi.ty())?;
-        rw.op("arith.xori").operands([bits, shrui]).result(bits.ty())
-    }
-
-    /// The power modulo 2^width, for an unsigned exponent. Each bit of it squares, and a set one also multiplies.
-    fn unsigned_power<'r>(
-        rw: &Rewriter<'r>,
-        base: Value<'r>,
-        exponent: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let one = rw.constant_like("arith.constant", 1, base)?;
-        let mut folded = one;
-        for step in 0..base.ty().width()? {
-            let power = folded;
-            let constant = rw
-                .constant_like(
-                    "arith.constant",
-                    rw
-                        .fits(
-                            i64::checked_sub(
-                                rw.fits(i64::checked_sub(base.ty().width()?, 1))?,
-                                step,
-                            ),
-                        )?,
-                    exponent,
-                )?;
-            let shrui = rw
-                .op("arith.shrui")
-                .operands([exponent, constant])
-                .result(exponent.ty())?;
-            let bit = rw.op("arith.andi").operands([shrui, one]).result(shrui.ty())?;
-            let muli = rw.op("arith.muli").operands([power, power]).result(power.ty())?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                .operands([bit, one])
-                .result(bit.ty().with_elem(rw.ty("i1")?)?)?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpi, base, one])
-                .result(base.ty())?;
-            let muli_2 = rw.op("arith.muli").operands([muli, select]).result(muli.ty())?;
-            folded = muli_2;
-        }
-        Ok(folded)
-    }
-
-    /// f16 and bf16 as f32; wider floats as they are.
-    fn widened<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty().width()? < 32 {
-                rw.op("arith.extf").operands([x]).result(x.ty().with_elem(rw.ty("f32")?)?)?
-            } else {
-                x
-            },
-        )
-    }
-
-    static ARITH_CMP_F_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("false", 0),
-            ("oeq", 1),
-            ("ogt", 2),
-            ("oge", 3),
-            ("olt", 4),
-            ("ole", 5),
-            ("one", 6),
-            ("ord", 7),
-            ("ueq", 8),
-            ("ugt", 9),
-            ("uge", 10),
-            ("ult", 11),
-            ("ule", 12),
-            ("une", 13),
-            ("uno", 14),
-            ("true", 15),
-        ],
-    };
-
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static STABLEHLO_COMPARISON_DIRECTION: Enum = Enum {
-        spelling: "#stablehlo<comparison_direction {name}>",
-        flags: false,
-        cases: &[("EQ", 0), ("NE", 1), ("GE", 2), ("GT", 3), ("LE", 4), ("LT", 5)],
-    };
-
-    static STABLEHLO_COMPARISON_TYPE: Enum = Enum {
-        spelling: "#stablehlo<comparison_type {name}>",
-        flags: false,
-        cases: &[
-            ("NOTYPE", 0),
-            ("FLOAT", 1),
-            ("TOTALORDER", 2),
-            ("SIGNED", 3),
-            ("UNSIGNED", 4),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "hlo_to_linalg.haul",
-        lines: "Constant:37 Barrier:38 ShapeAssertion:41 Mesh:48 ShardingConstraint:49 Abs:59 Negate:59 Sign:59 Real:59 Imag:59 Logistic:62 ComplexLogistic:63 ReducePrecision:66 Add:77 Subtract:77 Multiply:77 Divide:77 Power:77 Maximum:77 Minimum:77 ShiftLeft:77 ShiftRightLogical:77 ShiftRightArithmetic:77 Remainder:82 Exponential:93 ExponentialMinusOne:93 Log:93 LogPlusOne:93 Sqrt:93 Rsqrt:93 Sine:93 Cosine:93 Tan:93 Tanh:93 Atan2:93 Cbrt:107 Ceil:107 Floor:107 RoundAway:107 RoundEven:107 IsFinite:107 Popcnt:107 LeadingZeros:107 And:107 Or:107 Xor:107 Acos:107 Acosh:107 Asin:107 Asinh:107 Atan:107 Atanh:107 Cosh:107 Sinh:107 Erf:107 Erfc:107 Not:111 Complex:112 Select:113 Convert:114 Clamp:116 Bitcast:119 BitcastToParts:124 BitcastFromParts:133 CompareEq:148 CompareNe:148 CompareLt:148 CompareLe:148 CompareGt:148 CompareGe:148",
-    };
+    static ORIGIN: Origin = Origin::new("hlo_to_linalg.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "stablehlo-legalize-to-linalg",
         summary: "Converts StableHLO, MHLO and CHLO to linalg on tensors. Unsigned integers become signless.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[
-            ::downhaul::prelude::Claim {
-                rule: "Logistic",
-                op: "stablehlo.logistic",
-                function: "stablehlo.logistic",
-                types: &["(bf16) -> bf16", "(f16) -> f16", "(f32) -> f32", "(f64) -> f64"],
-                takes_scalars: false,
-                options: "",
-                ulp: 2.0,
-            },
-        ],
+        claims: ACCURACY_CLAIMS,
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
+
+    static ACCURACY_CLAIMS: &[Claim] = &[
+        Claim::new("Logistic", "stablehlo.logistic", 2.0, &[
+            "(bf16) -> bf16", "(f16) -> f16", "(f32) -> f32", "(f64) -> f64",
+        ]),
+    ];
 }

@@ -2,7 +2,7 @@
 
 /// Loads and stores i1 as a whole byte of 0 or 1, as NumPy keeps it. LLVM does not vectorise accesses of i1.
 pub mod store_booleans_as_bytes {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -26,31 +26,19 @@ pub mod store_booleans_as_bytes {
             Rule::new("Load", "llvm.load").needs_type(&[], "i1").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("ordering").or(rw.attr("0 : i64")?) == rw.attr("0 : i64")?,
-                "`ordering` is not at its default",
-            )?;
-            op.lacks(
-                &[
-                    "alignment",
-                    "volatile_",
-                    "nontemporal",
-                    "invariant",
-                    "invariantGroup",
-                    "syncscope",
-                    "dereferenceable",
-                    "access_groups",
-                    "alias_scopes",
-                    "noalias_scopes",
-                    "tbaa",
-                ],
-            )?;
+            let holds = op.attr("ordering").or(rw.attr("0 : i64")?) == rw.attr("0 : i64")?;
+            ensure(holds, "`ordering` is not at its default")?;
+            let argument = &[
+                "alignment", "volatile_", "nontemporal", "invariant", "invariantGroup",
+                "syncscope", "dereferenceable", "access_groups", "alias_scopes",
+                "noalias_scopes", "tbaa",
+            ];
+            op.lacks(argument)?;
             let [address] = exactly(op.operands())?;
             ensure(op.result_type(0)? == rw.ty("i1")?, "a type is not `i1`")?;
             op.usual_types(&[])?;
-            let load = rw.op("llvm.load").operands([address]).result(rw.ty("i8")?)?;
-            let trunc = rw.op("llvm.trunc").operands([load]).result(rw.ty("i1")?)?;
-            rw.replace([trunc])
+            let load = rw.build("llvm.load", &[address], rw.ty("i8")?)?;
+            rw.replace([rw.build("llvm.trunc", &[load], rw.ty("i1")?)?])
         }
     }
 
@@ -64,47 +52,29 @@ pub mod store_booleans_as_bytes {
             Rule::new("Store", "llvm.store").needs_type(&[0], "i1").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            ensure(
-                op.attr("ordering").or(rw.attr("0 : i64")?) == rw.attr("0 : i64")?,
-                "`ordering` is not at its default",
-            )?;
-            op.lacks(
-                &[
-                    "alignment",
-                    "volatile_",
-                    "nontemporal",
-                    "invariantGroup",
-                    "syncscope",
-                    "access_groups",
-                    "alias_scopes",
-                    "noalias_scopes",
-                    "tbaa",
-                ],
-            )?;
+            let holds = op.attr("ordering").or(rw.attr("0 : i64")?) == rw.attr("0 : i64")?;
+            ensure(holds, "`ordering` is not at its default")?;
+            let argument = &[
+                "alignment", "volatile_", "nontemporal", "invariantGroup", "syncscope",
+                "access_groups", "alias_scopes", "noalias_scopes", "tbaa",
+            ];
+            op.lacks(argument)?;
             let [value, address] = exactly(op.operands())?;
             ensure(value.ty() == rw.ty("i1")?, "a type is not `i1`")?;
             op.usual_types(&[])?;
-            let zext = rw.op("llvm.zext").operands([value]).result(rw.ty("i8")?)?;
+            let zext = rw.build("llvm.zext", &[value], rw.ty("i8")?)?;
             rw.op("llvm.store").operands([zext, address]).finish()?;
             rw.replace([])
         }
     }
 
-    static ORIGIN: Origin = Origin {
-        file: "booleans.haul",
-        lines: "Load:9 Store:10",
-    };
+    static ORIGIN: Origin = Origin::new("booleans.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "store-booleans-as-bytes",
         summary: "Loads and stores i1 as a whole byte of 0 or 1, as NumPy keeps it. LLVM does not vectorise accesses of i1.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

@@ -2,7 +2,11 @@
 
 /// Converts each elementwise TOSA op to one linalg.generic. Unsigned integers become signless.
 pub mod tosa_to_linalg {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{
+        enum_tables::*, hlo_elements_fns::*, numbers_fns::*, pointwise_fns::*, sizes_fns::*,
+        tosa_to_linalg_fns::*,
+    };
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,294 +15,97 @@ pub mod tosa_to_linalg {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
-            super::make_integers_signless::populate(
-                set,
-                &super::make_integers_signless::Options::default(),
-                target,
-            );
+            super::make_integers_signless::populate(set, &Default::default(), target);
             set.add(Const);
             set.add(Identity);
-            set.illegal(&["tosa.const"]);
-            set.illegal_if(
-                &["tosa.logical_and"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(LogicalAnd);
-            set.illegal_if(
-                &["tosa.logical_or"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(LogicalOr);
-            set.illegal_if(
-                &["tosa.logical_xor"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(LogicalXor);
-            set.illegal_if(
-                &["tosa.bitwise_and"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(BitwiseAnd);
-            set.illegal_if(
-                &["tosa.bitwise_or"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(BitwiseOr);
-            set.illegal_if(
-                &["tosa.bitwise_xor"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(BitwiseXor);
-            set.illegal_if(
-                &["tosa.logical_not"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(LogicalNot);
-            set.illegal_if(
-                &["tosa.bitwise_not"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_int(), "`is_int(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(BitwiseNot);
-            set.illegal_if(
-                &["tosa.add"],
-                |op, rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.elem() != rw.ty("i1")?, "`numeric(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(Add);
-            set.illegal_if(
-                &["tosa.sub"],
-                |op, rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.elem() != rw.ty("i1")?, "`numeric(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(Sub);
-            set.illegal_if(
-                &["tosa.intdiv"],
-                |op, rw| {
-                    let t = op.result_type(0)?;
-                    ensure(
-                        t.is_int() && t.elem() != rw.ty("i1")?,
-                        "`counting(T)` does not hold",
-                    )?;
-                    Ok(true)
-                },
-            );
             set.add(Intdiv);
-            set.illegal_if(
-                &["tosa.pow"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(Pow);
-            set.illegal_if(
-                &["tosa.logical_left_shift"],
-                |op, rw| {
-                    let t = op.result_type(0)?;
-                    ensure(
-                        t.is_int() && t.elem() != rw.ty("i1")?,
-                        "`counting(T)` does not hold",
-                    )?;
-                    Ok(true)
-                },
-            );
             set.add(LogicalLeftShift);
-            set.illegal_if(
-                &["tosa.logical_right_shift"],
-                |op, rw| {
-                    let t = op.result_type(0)?;
-                    ensure(
-                        t.is_int() && t.elem() != rw.ty("i1")?,
-                        "`counting(T)` does not hold",
-                    )?;
-                    Ok(true)
-                },
-            );
             set.add(LogicalRightShift);
-            set.illegal_if(
-                &["tosa.ceil"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(Ceil);
-            set.illegal_if(
-                &["tosa.floor"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(Floor);
-            set.illegal_if(
-                &["tosa.exp"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(Exp);
-            set.illegal_if(
-                &["tosa.log"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(Log);
-            set.illegal_if(
-                &["tosa.sin"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(Sin);
-            set.illegal_if(
-                &["tosa.cos"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(Cos);
-            set.illegal_if(
-                &["tosa.tanh"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(Tanh);
-            set.illegal_if(
-                &["tosa.erf"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(Erf);
-            set.illegal_if(
-                &["tosa.rsqrt"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(Rsqrt);
-            set.illegal_if(
-                &["tosa.clz"],
-                |op, rw| {
-                    let t = op.result_type(0)?;
-                    ensure(
-                        t.is_int() && t.elem() != rw.ty("i1")?,
-                        "`counting(T)` does not hold",
-                    )?;
-                    Ok(true)
-                },
-            );
             set.add(Clz);
-            set.illegal_if(
-                &["tosa.reciprocal", "tosa.sigmoid"],
-                |op, _rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.is_float(), "`is_float(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
             set.add(Reciprocal);
-            set.add(Sigmoid {
-                has_fma: target.has(Feature::Fma),
-            });
-            set.illegal(&["tosa.abs", "tosa.select", "tosa.cast"]);
+            let has_fma = target.has(Feature::Fma);
+            set.add(Sigmoid { has_fma });
             set.add(Abs);
             set.add(Select);
             set.add(Cast);
-            set.illegal_if(
-                &["tosa.arithmetic_right_shift"],
-                |op, rw| {
-                    let t = op.result_type(0)?;
-                    ensure(
-                        t.is_int() && t.elem() != rw.ty("i1")?,
-                        "`counting(T)` does not hold",
-                    )?;
-                    Ok(true)
-                },
-            );
             set.add(ArithmeticRightShift);
-            set.illegal_if(
-                &["tosa.negate"],
-                |op, rw| {
-                    let t = op.result_type(0)?;
-                    ensure(t.elem() != rw.ty("i1")?, "`numeric(T)` does not hold")?;
-                    Ok(true)
-                },
-            );
-            set.unsupported(&["tosa.mul"]);
             set.add(Mul);
             set.add(Negate);
-            set.illegal(&["tosa.maximum", "tosa.minimum", "tosa.clamp"]);
             set.add(Maximum);
             set.add(Minimum);
             set.add(Clamp);
-            set.illegal(&["tosa.equal"]);
             set.add(Equal);
-            set.illegal(&["tosa.greater"]);
             set.add(Greater);
-            set.illegal(&["tosa.greater_equal"]);
             set.add(GreaterEqual);
-            set.unsupported(&["tosa.table"]);
             set.add(Lookup);
             set.add(Interpolate);
+            set.illegal(
+                &[
+                    "tosa.const", "tosa.abs", "tosa.select", "tosa.cast", "tosa.maximum",
+                    "tosa.minimum", "tosa.clamp", "tosa.equal", "tosa.greater",
+                    "tosa.greater_equal",
+                ],
+            );
+            set.illegal_if(
+                &[
+                    "tosa.logical_and", "tosa.logical_or", "tosa.logical_xor",
+                    "tosa.bitwise_and", "tosa.bitwise_or", "tosa.bitwise_xor",
+                    "tosa.logical_not", "tosa.bitwise_not",
+                ],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    Ok(t.is_int())
+                },
+            );
+            set.illegal_if(
+                &["tosa.add", "tosa.sub", "tosa.negate"],
+                |op, rw| {
+                    let t = op.result_type(0)?;
+                    numeric(rw, t)
+                },
+            );
+            set.illegal_if(
+                &[
+                    "tosa.intdiv", "tosa.logical_left_shift", "tosa.logical_right_shift",
+                    "tosa.clz", "tosa.arithmetic_right_shift",
+                ],
+                |op, rw| {
+                    let t = op.result_type(0)?;
+                    counting(rw, t)
+                },
+            );
+            set.illegal_if(
+                &[
+                    "tosa.pow", "tosa.ceil", "tosa.floor", "tosa.exp", "tosa.log",
+                    "tosa.sin", "tosa.cos", "tosa.tanh", "tosa.erf", "tosa.rsqrt",
+                    "tosa.reciprocal", "tosa.sigmoid",
+                ],
+                |op, _rw| {
+                    let t = op.result_type(0)?;
+                    Ok(t.is_float())
+                },
+            );
+            set.unsupported(&["tosa.mul", "tosa.table"]);
         });
     }
 
@@ -315,10 +122,9 @@ pub mod tosa_to_linalg {
             let values = op.attr("values");
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let constant = rw
-                .op("arith.constant")
-                .attr("value", values.reinterpret(rw.convert(r))?)
-                .result(r)?;
+            let builder = rw.op("arith.constant");
+            let builder = builder.attr("value", values.reinterpret(rw.convert(r))?);
+            let constant = builder.build(&[], r)?;
             rw.replace([constant])
         }
     }
@@ -345,217 +151,60 @@ pub mod tosa_to_linalg {
     /// ```text
     /// def Op : (Op $a, $b):R if is_int(R) => broadcasting(R, [$a, $b], |$x, $y| (Scalar $x, $y));
     /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.logical_and`, `Scalar = arith.andi`.
-    pub struct LogicalAnd;
-    impl Pattern for LogicalAnd {
-        fn rule(&self) -> Rule {
-            Rule::new("LogicalAnd", "tosa.logical_and").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            let r = op.result_type(0)?;
-            ensure(r.is_int(), "`is_int(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = broadcasting(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { rw.op("arith.andi").operands([x, y]).result(x.ty()) },
-                |x_2, y_2| { rw.op("arith.andi").operands([x_2, y_2]).result(x_2.ty()) },
-            )?;
-            rw.replace([chosen])
-        }
+    /// From `tosa_to_linalg.haul`.
+    fn like_logical_and<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        scalar: &'static str,
+    ) -> Outcome<Replaced> {
+        let [a, b] = rw.constant_last(op)?;
+        let r = op.result_type(0)?;
+        ensure(r.is_int(), "`is_int(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let body = |elements: &[Value<'r>]| {
+            let [x, y] = exactly(elements.iter().copied())?;
+            rw.build(scalar, &[x, y], x.ty())
+        };
+        rw.replace([broadcasting(rw, r, &[a, b], &body)?])
     }
 
-    /// ```text
-    /// def Op : (Op $a, $b):R if is_int(R) => broadcasting(R, [$a, $b], |$x, $y| (Scalar $x, $y));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.logical_or`, `Scalar = arith.ori`.
-    pub struct LogicalOr;
-    impl Pattern for LogicalOr {
-        fn rule(&self) -> Rule {
-            Rule::new("LogicalOr", "tosa.logical_or").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            let r = op.result_type(0)?;
-            ensure(r.is_int(), "`is_int(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = broadcasting_v2(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { rw.op("arith.ori").operands([x, y]).result(x.ty()) },
-                |x_2, y_2| { rw.op("arith.ori").operands([x_2, y_2]).result(x_2.ty()) },
-            )?;
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b):R if is_int(R) => broadcasting(R, [$a, $b], |$x, $y| (Scalar $x, $y));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.logical_xor`, `Scalar = arith.xori`.
-    pub struct LogicalXor;
-    impl Pattern for LogicalXor {
-        fn rule(&self) -> Rule {
-            Rule::new("LogicalXor", "tosa.logical_xor").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            let r = op.result_type(0)?;
-            ensure(r.is_int(), "`is_int(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = broadcasting_v3(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { rw.op("arith.xori").operands([x, y]).result(x.ty()) },
-                |x_2, y_2| { rw.op("arith.xori").operands([x_2, y_2]).result(x_2.ty()) },
-            )?;
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b):R if is_int(R) => broadcasting(R, [$a, $b], |$x, $y| (Scalar $x, $y));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.bitwise_and`, `Scalar = arith.andi`.
-    pub struct BitwiseAnd;
-    impl Pattern for BitwiseAnd {
-        fn rule(&self) -> Rule {
-            Rule::new("BitwiseAnd", "tosa.bitwise_and").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            let r = op.result_type(0)?;
-            ensure(r.is_int(), "`is_int(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = broadcasting(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { rw.op("arith.andi").operands([x, y]).result(x.ty()) },
-                |x_2, y_2| { rw.op("arith.andi").operands([x_2, y_2]).result(x_2.ty()) },
-            )?;
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b):R if is_int(R) => broadcasting(R, [$a, $b], |$x, $y| (Scalar $x, $y));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.bitwise_or`, `Scalar = arith.ori`.
-    pub struct BitwiseOr;
-    impl Pattern for BitwiseOr {
-        fn rule(&self) -> Rule {
-            Rule::new("BitwiseOr", "tosa.bitwise_or").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            let r = op.result_type(0)?;
-            ensure(r.is_int(), "`is_int(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = broadcasting_v2(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { rw.op("arith.ori").operands([x, y]).result(x.ty()) },
-                |x_2, y_2| { rw.op("arith.ori").operands([x_2, y_2]).result(x_2.ty()) },
-            )?;
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b):R if is_int(R) => broadcasting(R, [$a, $b], |$x, $y| (Scalar $x, $y));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.bitwise_xor`, `Scalar = arith.xori`.
-    pub struct BitwiseXor;
-    impl Pattern for BitwiseXor {
-        fn rule(&self) -> Rule {
-            Rule::new("BitwiseXor", "tosa.bitwise_xor").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = rw.constant_last(op)?;
-            let r = op.result_type(0)?;
-            ensure(r.is_int(), "`is_int(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = broadcasting_v3(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { rw.op("arith.xori").operands([x, y]).result(x.ty()) },
-                |x_2, y_2| { rw.op("arith.xori").operands([x_2, y_2]).result(x_2.ty()) },
-            )?;
-            rw.replace([chosen])
-        }
+    rule_rows! {
+        like_logical_and, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct LogicalAnd: "tosa.logical_and" => ("arith.andi");
+        pub struct LogicalOr: "tosa.logical_or" => ("arith.ori");
+        pub struct LogicalXor: "tosa.logical_xor" => ("arith.xori");
+        pub struct BitwiseAnd: "tosa.bitwise_and" => ("arith.andi");
+        pub struct BitwiseOr: "tosa.bitwise_or" => ("arith.ori");
+        pub struct BitwiseXor: "tosa.bitwise_xor" => ("arith.xori");
     }
 
     /// ```text
     /// def Op : (Op $a):R if is_int(R) => pointwise(R, [$a], |$x| (arith.xori $x, -1));
     /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.logical_not`.
-    pub struct LogicalNot;
-    impl Pattern for LogicalNot {
-        fn rule(&self) -> Rule {
-            Rule::new("LogicalNot", "tosa.logical_not").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_int(), "`is_int(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise(
-                rw,
-                r,
-                a,
-                |x| {
-                    let constant = rw.constant_like("arith.constant", -1, x)?;
-                    rw.op("arith.xori").operands([x, constant]).result(x.ty())
-                },
-            )?;
-            rw.replace([generic])
-        }
+    /// From `tosa_to_linalg.haul`.
+    fn like_logical_not<'r>(op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+        let [a] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(r.is_int(), "`is_int(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let body = |elements: &[Value<'r>]| {
+            let [x] = exactly(elements.iter().copied())?;
+            let rhs = rw.constant_like("arith.constant", -1, x)?;
+            rw.build("arith.xori", &[x, rhs], x.ty())
+        };
+        rw.replace([pointwise(rw, r, &[a], &body)?])
     }
 
-    /// ```text
-    /// def Op : (Op $a):R if is_int(R) => pointwise(R, [$a], |$x| (arith.xori $x, -1));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.bitwise_not`.
-    pub struct BitwiseNot;
-    impl Pattern for BitwiseNot {
-        fn rule(&self) -> Rule {
-            Rule::new("BitwiseNot", "tosa.bitwise_not").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_int(), "`is_int(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise(
-                rw,
-                r,
-                a,
-                |x| {
-                    let constant = rw.constant_like("arith.constant", -1, x)?;
-                    rw.op("arith.xori").operands([x, constant]).result(x.ty())
-                },
-            )?;
-            rw.replace([generic])
-        }
+    rule_rows! {
+        like_logical_not, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct LogicalNot: "tosa.logical_not" => ();
+        pub struct BitwiseNot: "tosa.bitwise_not" => ();
     }
 
     /// ```text
     /// def Op : (Op $a, $b):R if Takes(R) => broadcasting(R, [$a, $b], |$x, $y| Element(R, $x, $y));
     /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.add`.
+    /// From `tosa_to_linalg.haul`, with `Op = tosa.add`, `Takes = numeric`, `Element = hlo_add`.
     pub struct Add;
     impl Pattern for Add {
         fn rule(&self) -> Rule {
@@ -564,76 +213,47 @@ pub mod tosa_to_linalg {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [a, b] = rw.constant_last(op)?;
             let r = op.result_type(0)?;
-            ensure(r.elem() != rw.ty("i1")?, "`numeric(R)` does not hold")?;
+            ensure(numeric(rw, r)?, "`numeric(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen_3 = broadcasting_v4(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { hlo_add(rw, r, x, y) },
-                |x_2, y_2| { hlo_add(rw, r, x_2, y_2) },
-            )?;
-            rw.replace([chosen_3])
+            let body = |elements: &[Value<'r>]| {
+                let [x, y] = exactly(elements.iter().copied())?;
+                hlo_add(rw, r, x, y)
+            };
+            rw.replace([broadcasting(rw, r, &[a, b], &body)?])
         }
     }
 
-    /// ```text
-    /// def Op : (Op $a, $b):R if Takes(R) => broadcasting(R, [$a, $b], |$x, $y| Element(R, $x, $y));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.sub`.
-    pub struct Sub;
-    impl Pattern for Sub {
-        fn rule(&self) -> Rule {
-            Rule::new("Sub", "tosa.sub").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.elem() != rw.ty("i1")?, "`numeric(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen_3 = broadcasting_v4(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { hlo_subtract(rw, r, x, y) },
-                |x_2, y_2| { hlo_subtract(rw, r, x_2, y_2) },
-            )?;
-            rw.replace([chosen_3])
-        }
+    /// More of the rule `Op`.
+    fn like_sub<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        takes: fn(&Ir<'r>, Type<'r>) -> Outcome<bool>,
+        reason: &'static str,
+        element: fn(&Rewriter<'r>, Type<'r>, Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
+    ) -> Outcome<Replaced> {
+        let [a, b] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(takes(rw, r)?, reason)?;
+        op.usual_types(&[])?;
+        let body = |elements: &[Value<'r>]| {
+            let [x, y] = exactly(elements.iter().copied())?;
+            element(rw, r, x, y)
+        };
+        rw.replace([broadcasting(rw, r, &[a, b], &body)?])
     }
 
-    /// ```text
-    /// def Op : (Op $a, $b):R if Takes(R) => broadcasting(R, [$a, $b], |$x, $y| Element(R, $x, $y));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.intdiv`.
-    pub struct Intdiv;
-    impl Pattern for Intdiv {
-        fn rule(&self) -> Rule {
-            Rule::new("Intdiv", "tosa.intdiv").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_int() && r.elem() != rw.ty("i1")?, "`counting(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen_3 = broadcasting_v4(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { hlo_divide(rw, r, x, y) },
-                |x_2, y_2| { hlo_divide(rw, r, x_2, y_2) },
-            )?;
-            rw.replace([chosen_3])
-        }
+    rule_rows! {
+        like_sub, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Sub: "tosa.sub" => (numeric, "`numeric(R)` does not hold", hlo_subtract);
+        pub struct Intdiv: "tosa.intdiv"
+            => (counting, "`counting(R)` does not hold", hlo_divide);
+        pub struct LogicalLeftShift: "tosa.logical_left_shift"
+            => (counting, "`counting(R)` does not hold", hlo_shift_left);
+        pub struct LogicalRightShift: "tosa.logical_right_shift"
+            => (counting, "`counting(R)` does not hold", hlo_shift_right_logical);
     }
 
-    /// ```text
-    /// def Op : (Op $a, $b):R if Takes(R) => broadcasting(R, [$a, $b], |$x, $y| Element(R, $x, $y));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.pow`, `Takes = is_float`.
+    /// More of the rule `Op`, with `Op = tosa.pow`, `Takes = is_float`, `Element = hlo_power`.
     pub struct Pow;
     impl Pattern for Pow {
         fn rule(&self) -> Rule {
@@ -644,294 +264,48 @@ pub mod tosa_to_linalg {
             let r = op.result_type(0)?;
             ensure(r.is_float(), "`is_float(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen_3 = broadcasting_v4(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { hlo_power(rw, r, x, y) },
-                |x_2, y_2| { hlo_power(rw, r, x_2, y_2) },
-            )?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b):R if Takes(R) => broadcasting(R, [$a, $b], |$x, $y| Element(R, $x, $y));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.logical_left_shift`.
-    pub struct LogicalLeftShift;
-    impl Pattern for LogicalLeftShift {
-        fn rule(&self) -> Rule {
-            Rule::new("LogicalLeftShift", "tosa.logical_left_shift")
-                .converts_types()
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_int() && r.elem() != rw.ty("i1")?, "`counting(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = broadcasting_v5(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { hlo_shift_left(rw, r, x, y) },
-                |x_2, y_2| { hlo_shift_left(rw, r, x_2, y_2) },
-            )?;
-            rw.replace([chosen])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a, $b):R if Takes(R) => broadcasting(R, [$a, $b], |$x, $y| Element(R, $x, $y));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.logical_right_shift`.
-    pub struct LogicalRightShift;
-    impl Pattern for LogicalRightShift {
-        fn rule(&self) -> Rule {
-            Rule::new("LogicalRightShift", "tosa.logical_right_shift")
-                .converts_types()
-                .origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_int() && r.elem() != rw.ty("i1")?, "`counting(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let chosen = broadcasting_v5(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { hlo_shift_right_logical(rw, r, x, y) },
-                |x_2, y_2| { hlo_shift_right_logical(rw, r, x_2, y_2) },
-            )?;
-            rw.replace([chosen])
+            let body = |elements: &[Value<'r>]| {
+                let [x, y] = exactly(elements.iter().copied())?;
+                hlo_power(rw, r, x, y)
+            };
+            rw.replace([broadcasting(rw, r, &[a, b], &body)?])
         }
     }
 
     /// ```text
     /// def Op : (Op $a):R if Takes(R) => pointwise(R, [$a], |$x| (Scalar $x));
     /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.ceil`, `Takes = is_float`, `Scalar = math.ceil`.
-    pub struct Ceil;
-    impl Pattern for Ceil {
-        fn rule(&self) -> Rule {
-            Rule::new("Ceil", "tosa.ceil").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v2(
-                rw,
-                r,
-                a,
-                |x| { rw.op("math.ceil").operands([x]).result(x.ty()) },
-            )?;
-            rw.replace([generic])
-        }
+    /// From `tosa_to_linalg.haul`.
+    fn like_ceil<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        scalar: &'static str,
+    ) -> Outcome<Replaced> {
+        let [a] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(r.is_float(), "`is_float(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let body = |elements: &[Value<'r>]| {
+            let [x] = exactly(elements.iter().copied())?;
+            rw.build(scalar, &[x], x.ty())
+        };
+        rw.replace([pointwise(rw, r, &[a], &body)?])
     }
 
-    /// ```text
-    /// def Op : (Op $a):R if Takes(R) => pointwise(R, [$a], |$x| (Scalar $x));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.floor`, `Takes = is_float`, `Scalar = math.floor`.
-    pub struct Floor;
-    impl Pattern for Floor {
-        fn rule(&self) -> Rule {
-            Rule::new("Floor", "tosa.floor").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v3(
-                rw,
-                r,
-                a,
-                |x| { rw.op("math.floor").operands([x]).result(x.ty()) },
-            )?;
-            rw.replace([generic])
-        }
+    rule_rows! {
+        like_ceil, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Ceil: "tosa.ceil" => ("math.ceil");
+        pub struct Floor: "tosa.floor" => ("math.floor");
+        pub struct Exp: "tosa.exp" => ("math.exp");
+        pub struct Log: "tosa.log" => ("math.log");
+        pub struct Sin: "tosa.sin" => ("math.sin");
+        pub struct Cos: "tosa.cos" => ("math.cos");
+        pub struct Tanh: "tosa.tanh" => ("math.tanh");
+        pub struct Erf: "tosa.erf" => ("math.erf");
+        pub struct Rsqrt: "tosa.rsqrt" => ("math.rsqrt");
     }
 
-    /// ```text
-    /// def Op : (Op $a):R if Takes(R) => pointwise(R, [$a], |$x| (Scalar $x));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.exp`, `Takes = is_float`, `Scalar = math.exp`.
-    pub struct Exp;
-    impl Pattern for Exp {
-        fn rule(&self) -> Rule {
-            Rule::new("Exp", "tosa.exp").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v4(
-                rw,
-                r,
-                a,
-                |x| { rw.op("math.exp").operands([x]).result(x.ty()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a):R if Takes(R) => pointwise(R, [$a], |$x| (Scalar $x));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.log`, `Takes = is_float`, `Scalar = math.log`.
-    pub struct Log;
-    impl Pattern for Log {
-        fn rule(&self) -> Rule {
-            Rule::new("Log", "tosa.log").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v5(
-                rw,
-                r,
-                a,
-                |x| { rw.op("math.log").operands([x]).result(x.ty()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a):R if Takes(R) => pointwise(R, [$a], |$x| (Scalar $x));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.sin`, `Takes = is_float`, `Scalar = math.sin`.
-    pub struct Sin;
-    impl Pattern for Sin {
-        fn rule(&self) -> Rule {
-            Rule::new("Sin", "tosa.sin").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v6(
-                rw,
-                r,
-                a,
-                |x| { rw.op("math.sin").operands([x]).result(x.ty()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a):R if Takes(R) => pointwise(R, [$a], |$x| (Scalar $x));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.cos`, `Takes = is_float`, `Scalar = math.cos`.
-    pub struct Cos;
-    impl Pattern for Cos {
-        fn rule(&self) -> Rule {
-            Rule::new("Cos", "tosa.cos").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v7(
-                rw,
-                r,
-                a,
-                |x| { rw.op("math.cos").operands([x]).result(x.ty()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a):R if Takes(R) => pointwise(R, [$a], |$x| (Scalar $x));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.tanh`, `Takes = is_float`, `Scalar = math.tanh`.
-    pub struct Tanh;
-    impl Pattern for Tanh {
-        fn rule(&self) -> Rule {
-            Rule::new("Tanh", "tosa.tanh").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v8(
-                rw,
-                r,
-                a,
-                |x| { rw.op("math.tanh").operands([x]).result(x.ty()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a):R if Takes(R) => pointwise(R, [$a], |$x| (Scalar $x));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.erf`, `Takes = is_float`, `Scalar = math.erf`.
-    pub struct Erf;
-    impl Pattern for Erf {
-        fn rule(&self) -> Rule {
-            Rule::new("Erf", "tosa.erf").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v9(
-                rw,
-                r,
-                a,
-                |x| { rw.op("math.erf").operands([x]).result(x.ty()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a):R if Takes(R) => pointwise(R, [$a], |$x| (Scalar $x));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.rsqrt`, `Takes = is_float`, `Scalar = math.rsqrt`.
-    pub struct Rsqrt;
-    impl Pattern for Rsqrt {
-        fn rule(&self) -> Rule {
-            Rule::new("Rsqrt", "tosa.rsqrt").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            op.usual_types(&[])?;
-            let generic = pointwise_v10(
-                rw,
-                r,
-                a,
-                |x| { rw.op("math.rsqrt").operands([x]).result(x.ty()) },
-            )?;
-            rw.replace([generic])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op $a):R if Takes(R) => pointwise(R, [$a], |$x| (Scalar $x));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.clz`, `Scalar = math.ctlz`.
+    /// More of the rule `Op`, with `Op = tosa.clz`, `Takes = counting`, `Scalar = math.ctlz`.
     pub struct Clz;
     impl Pattern for Clz {
         fn rule(&self) -> Rule {
@@ -940,15 +314,13 @@ pub mod tosa_to_linalg {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
-            ensure(r.is_int() && r.elem() != rw.ty("i1")?, "`counting(R)` does not hold")?;
+            ensure(counting(rw, r)?, "`counting(R)` does not hold")?;
             op.usual_types(&[])?;
-            let generic = pointwise_v11(
-                rw,
-                r,
-                a,
-                |x| { rw.op("math.ctlz").operands([x]).result(x.ty()) },
-            )?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [x] = exactly(elements.iter().copied())?;
+                rw.build("math.ctlz", &[x], x.ty())
+            };
+            rw.replace([pointwise(rw, r, &[a], &body)?])
         }
     }
 
@@ -966,16 +338,11 @@ pub mod tosa_to_linalg {
             let r = op.result_type(0)?;
             ensure(r.is_float(), "`is_float(R)` does not hold")?;
             op.usual_types(&[])?;
-            let generic = pointwise_v12(
-                rw,
-                r,
-                a,
-                |x| {
-                    let constant = rw.constant_like("arith.constant", 1.0, x)?;
-                    rw.op("arith.divf").operands([constant, x]).result(constant.ty())
-                },
-            )?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [x] = exactly(elements.iter().copied())?;
+                fdiv(rw, rw.constant_like("arith.constant", 1.0, x)?, x)
+            };
+            rw.replace([pointwise(rw, r, &[a], &body)?])
         }
     }
 
@@ -991,13 +358,15 @@ pub mod tosa_to_linalg {
             Rule::new("Sigmoid", "tosa.sigmoid").converts_types().origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let has_fma = self.has_fma;
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             ensure(r.is_float(), "`is_float(R)` does not hold")?;
             op.usual_types(&[])?;
-            let generic = pointwise_v13(rw, r, a, has_fma)?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [narrow] = exactly(elements.iter().copied())?;
+                real_logistic(rw, narrow, self.has_fma)
+            };
+            rw.replace([pointwise(rw, r, &[a], &body)?])
         }
     }
 
@@ -1014,12 +383,16 @@ pub mod tosa_to_linalg {
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let chosen_2 = if r.is_unsigned() {
+            let result = if r.is_unsigned() {
                 a
             } else {
-                pointwise_v14(rw, r, a, |x| { hlo_abs(rw, r, x) })?
+                let body = |elements: &[Value<'r>]| {
+                    let [x] = exactly(elements.iter().copied())?;
+                    hlo_abs(rw, r, x)
+                };
+                pointwise(rw, r, &[a], &body)?
             };
-            rw.replace([chosen_2])
+            rw.replace([result])
         }
     }
 
@@ -1036,8 +409,12 @@ pub mod tosa_to_linalg {
             let [condition, a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let chosen = broadcasting_v6(rw, r, condition, a, b)?;
-            rw.replace([chosen])
+            let body = |elements: &[Value<'r>]| {
+                let [pick_condition, then, otherwise] = exactly(elements.iter().copied())?;
+                pick(rw, pick_condition, then, otherwise)
+            };
+            let result = broadcasting(rw, r, &[condition, a, b], &body)?;
+            rw.replace([result])
         }
     }
 
@@ -1058,21 +435,16 @@ pub mod tosa_to_linalg {
             let t = a.ty();
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let generic = pointwise_v14(
-                rw,
-                r,
-                a,
-                |x| {
-                    let chosen = if t.is_float() && (r.is_int() && r.elem() != rw.ty("i1")?)
-                    {
-                        rw.op("math.roundeven").operands([x]).result(x.ty())?
-                    } else {
-                        x
-                    };
-                    convert_real(rw, t, r, chosen)
-                },
-            )?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [x] = exactly(elements.iter().copied())?;
+                let convert_real_x = if t.is_float() && counting(rw, r)? {
+                    rw.build("math.roundeven", &[x], x.ty())?
+                } else {
+                    x
+                };
+                convert_real(rw, t, r, convert_real_x)
+            };
+            rw.replace([pointwise(rw, r, &[a], &body)?])
         }
     }
 
@@ -1092,33 +464,17 @@ pub mod tosa_to_linalg {
             let round = op.attr("round");
             let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
-            ensure(r.is_int() && r.elem() != rw.ty("i1")?, "`counting(R)` does not hold")?;
+            ensure(counting(rw, r)?, "`counting(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen_3 = broadcasting_v4(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| {
-                    Ok(
-                        if round.int()? != 0 {
-                            rounding_shift(rw, r, x, y)?
-                        } else {
-                            hlo_shift_right_arithmetic(rw, r, x, y)?
-                        },
-                    )
-                },
-                |x_2, y_2| {
-                    Ok(
-                        if round.int()? != 0 {
-                            rounding_shift(rw, r, x_2, y_2)?
-                        } else {
-                            hlo_shift_right_arithmetic(rw, r, x_2, y_2)?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([chosen_3])
+            let body = |elements: &[Value<'r>]| {
+                let [x, y] = exactly(elements.iter().copied())?;
+                if round.int()? != 0 {
+                    rounding_shift(rw, r, x, y)
+                } else {
+                    hlo_shift_right_arithmetic(rw, r, x, y)
+                }
+            };
+            rw.replace([broadcasting(rw, r, &[a, b], &body)?])
         }
     }
 
@@ -1128,7 +484,7 @@ pub mod tosa_to_linalg {
     /// def Mul : (tosa.mul $a:T, $b:U, $shift):R
     ///   if elem(T) == elem(U) && (elem(T) == elem(R) || counting(T) && counting(R)) => broadcasting(R, [$a, $b], |$x, $y|
     ///     if is_float(R) { fmul($x, $y) }
-    ///     else if elem(T) == i32 && $shift != 0 { convert_real(i64, R, shifted_product($x, $y, element_at($shift, [0]))) }
+    ///     else if elem(T) == i32 && $shift != 0 { convert_real(i64, R, shifted_product($x, $y, $shift[0])) }
     ///     else { (arith.muli convert_real(T, R, $x), convert_real(T, R, $y)) });
     /// ```
     /// From `tosa_to_linalg.haul`.
@@ -1143,71 +499,37 @@ pub mod tosa_to_linalg {
             let u = b.ty();
             let r = op.result_type(0)?;
             ensure(t.elem() == u.elem(), "`elem(T) == elem(U)` does not hold")?;
+            let holds = t.elem() == r.elem() || counting(rw, t)? && counting(rw, r)?;
             ensure(
-                t.elem() == r.elem()
-                    || t.is_int() && t.elem() != rw.ty("i1")?
-                        && (r.is_int() && r.elem() != rw.ty("i1")?),
+                holds,
                 "`(elem(T) == elem(R) || counting(T) && counting(R))` does not hold",
             )?;
             op.usual_types(&[])?;
-            let chosen_11 = broadcasting_v4(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| {
-                    Ok(
-                        if r.is_float() {
-                            rw.op("arith.mulf").operands([x, y]).result(x.ty())?
-                        } else if t.elem() == rw.ty("i32")? && !rw.is_literal(shift, 0) {
-                            let constant = rw
-                                .constant("arith.constant", 0, rw.ty("index")?)?;
-                            let extract = rw
-                                .op("tensor.extract")
-                                .operands([shift, constant])
-                                .result(shift.ty().elem())?;
-                            let shrsi = shifted_product(rw, x, y, extract)?;
-                            convert_real_v2(rw, r, shrsi)?
-                        } else {
-                            let chosen_2 = convert_real(rw, t, r, x)?;
-                            let chosen_3 = convert_real(rw, t, r, y)?;
-                            rw.op("arith.muli")
-                                .operands([chosen_2, chosen_3])
-                                .result(chosen_2.ty())?
-                        },
-                    )
-                },
-                |x_2, y_2| {
-                    Ok(
-                        if r.is_float() {
-                            rw.op("arith.mulf").operands([x_2, y_2]).result(x_2.ty())?
-                        } else if t.elem() == rw.ty("i32")? && !rw.is_literal(shift, 0) {
-                            let constant_2 = rw
-                                .constant("arith.constant", 0, rw.ty("index")?)?;
-                            let extract_2 = rw
-                                .op("tensor.extract")
-                                .operands([shift, constant_2])
-                                .result(shift.ty().elem())?;
-                            let shrsi_2 = shifted_product(rw, x_2, y_2, extract_2)?;
-                            convert_real_v2(rw, r, shrsi_2)?
-                        } else {
-                            let chosen_7 = convert_real(rw, t, r, x_2)?;
-                            let chosen_8 = convert_real(rw, t, r, y_2)?;
-                            rw.op("arith.muli")
-                                .operands([chosen_7, chosen_8])
-                                .result(chosen_7.ty())?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([chosen_11])
+            let body = |elements: &[Value<'r>]| {
+                let [x, y] = exactly(elements.iter().copied())?;
+                if r.is_float() {
+                    fmul(rw, x, y)
+                } else if t.elem() == rw.ty("i32")? && !rw.is_literal(shift, 0) {
+                    let indices = rw.index_constant(0)?;
+                    let operands = &[shift, indices];
+                    let result_type = shift.ty().elem();
+                    let extract = rw.build("tensor.extract", operands, result_type)?;
+                    let convert_real_x = shifted_product(rw, x, y, extract)?;
+                    convert_real(rw, rw.ty("i64")?, r, convert_real_x)
+                } else {
+                    let lhs = convert_real(rw, t, r, x)?;
+                    let rhs = convert_real(rw, t, r, y)?;
+                    rw.build("arith.muli", &[lhs, rhs], lhs.ty())
+                }
+            };
+            rw.replace([broadcasting(rw, r, &[a, b], &body)?])
         }
     }
 
     /// ```text
     /// def Negate : (tosa.negate $a, $input_zero, $output_zero):R if numeric(R) => pointwise(R, [$a], |$x|
     ///   if is_float(R) { fneg($x) }
-    ///   else { negate_around(R, $x, element_at($input_zero, [0]), element_at($output_zero, [0])) });
+    ///   else { negate_around(R, $x, $input_zero[0], $output_zero[0]) });
     /// ```
     /// From `tosa_to_linalg.haul`.
     pub struct Negate;
@@ -1218,88 +540,59 @@ pub mod tosa_to_linalg {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [a, input_zero, output_zero] = exactly(op.operands())?;
             let r = op.result_type(0)?;
-            ensure(r.elem() != rw.ty("i1")?, "`numeric(R)` does not hold")?;
+            ensure(numeric(rw, r)?, "`numeric(R)` does not hold")?;
             op.usual_types(&[])?;
-            let generic = pointwise_v15(
-                rw,
-                r,
-                a,
-                |x| {
-                    Ok(
-                        if r.is_float() {
-                            rw.op("arith.negf").operands([x]).result(x.ty())?
-                        } else {
-                            let constant = rw
-                                .constant("arith.constant", 0, rw.ty("index")?)?;
-                            let value = rw
-                                .op("tensor.extract")
-                                .operands([input_zero, constant])
-                                .result(input_zero.ty().elem())?;
-                            let constant_2 = rw
-                                .constant("arith.constant", 0, rw.ty("index")?)?;
-                            let value_2 = rw
-                                .op("tensor.extract")
-                                .operands([output_zero, constant_2])
-                                .result(output_zero.ty().elem())?;
-                            negate_around(rw, r, x, value, value_2)?
-                        },
-                    )
-                },
-            )?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [x] = exactly(elements.iter().copied())?;
+                if r.is_float() {
+                    fneg(rw, x)
+                } else {
+                    let indices = rw.index_constant(0)?;
+                    let operands = &[input_zero, indices];
+                    let result_type = input_zero.ty().elem();
+                    let extract = rw.build("tensor.extract", operands, result_type)?;
+                    let indices = rw.index_constant(0)?;
+                    let operands = &[output_zero, indices];
+                    let result_type = output_zero.ty().elem();
+                    let negate_around_output_zero = rw
+                        .build("tensor.extract", operands, result_type)?;
+                    negate_around(rw, r, x, extract, negate_around_output_zero)
+                }
+            };
+            rw.replace([pointwise(rw, r, &[a], &body)?])
         }
     }
 
     /// ```text
     /// def Op : (Op<$nan_mode> $a, $b):R => broadcasting(R, [$a, $b], |$x, $y| Element(R, $nan_mode, $x, $y));
     /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.maximum`.
-    pub struct Maximum;
-    impl Pattern for Maximum {
-        fn rule(&self) -> Rule {
-            Rule::new("Maximum", "tosa.maximum").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let nan_mode = op.attr("nan_mode").or(rw.attr("#tosa<nan_mode<PROPAGATE>>")?);
-            let [a, b] = rw.constant_last(op)?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let chosen_3 = broadcasting_v4(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { larger(rw, r, nan_mode, x, y) },
-                |x_2, y_2| { larger(rw, r, nan_mode, x_2, y_2) },
-            )?;
-            rw.replace([chosen_3])
-        }
+    /// From `tosa_to_linalg.haul`.
+    fn like_maximum<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        element: fn(
+            &Rewriter<'r>,
+            Type<'r>,
+            Attr<'r>,
+            Value<'r>,
+            Value<'r>,
+        ) -> Outcome<Value<'r>>,
+    ) -> Outcome<Replaced> {
+        let nan_mode = op.attr("nan_mode").or(rw.attr("#tosa<nan_mode<PROPAGATE>>")?);
+        let [a, b] = rw.constant_last(op)?;
+        let r = op.result_type(0)?;
+        op.usual_types(&[])?;
+        let body = |elements: &[Value<'r>]| {
+            let [x, y] = exactly(elements.iter().copied())?;
+            element(rw, r, nan_mode, x, y)
+        };
+        rw.replace([broadcasting(rw, r, &[a, b], &body)?])
     }
 
-    /// ```text
-    /// def Op : (Op<$nan_mode> $a, $b):R => broadcasting(R, [$a, $b], |$x, $y| Element(R, $nan_mode, $x, $y));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.minimum`.
-    pub struct Minimum;
-    impl Pattern for Minimum {
-        fn rule(&self) -> Rule {
-            Rule::new("Minimum", "tosa.minimum").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let nan_mode = op.attr("nan_mode").or(rw.attr("#tosa<nan_mode<PROPAGATE>>")?);
-            let [a, b] = rw.constant_last(op)?;
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let chosen_3 = broadcasting_v4(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { smaller(rw, r, nan_mode, x, y) },
-                |x_2, y_2| { smaller(rw, r, nan_mode, x_2, y_2) },
-            )?;
-            rw.replace([chosen_3])
-        }
+    rule_rows! {
+        like_maximum, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Maximum: "tosa.maximum" => (larger);
+        pub struct Minimum: "tosa.minimum" => (smaller);
     }
 
     /// ```text
@@ -1317,28 +610,23 @@ pub mod tosa_to_linalg {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let min = op.attr("min_val");
             let max = op.attr("max_val");
-            let nan_mode = op.attr("nan_mode").or(rw.attr("#tosa<nan_mode<PROPAGATE>>")?);
+            let attr = rw.attr("#tosa<nan_mode<PROPAGATE>>")?;
+            let nan_mode = op.attr("nan_mode").or(attr);
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let generic = pointwise_v14(
-                rw,
-                r,
-                a,
-                |x| {
-                    let low = rw
-                        .op("arith.constant")
-                        .attr("value", min.reinterpret(x.ty())?)
-                        .result(x.ty())?;
-                    let high = rw
-                        .op("arith.constant")
-                        .attr("value", max.reinterpret(x.ty())?)
-                        .result(x.ty())?;
-                    let chosen = larger(rw, r, nan_mode, x, low)?;
-                    smaller(rw, r, nan_mode, chosen, high)
-                },
-            )?;
-            rw.replace([generic])
+            let body = |elements: &[Value<'r>]| {
+                let [x] = exactly(elements.iter().copied())?;
+                let builder = rw.op("arith.constant");
+                let builder = builder.attr("value", min.reinterpret(x.ty())?);
+                let low = builder.build(&[], x.ty())?;
+                let builder = rw.op("arith.constant");
+                let builder = builder.attr("value", max.reinterpret(x.ty())?);
+                let high = builder.build(&[], x.ty())?;
+                let smaller_x = larger(rw, r, nan_mode, x, low)?;
+                smaller(rw, r, nan_mode, smaller_x, high)
+            };
+            rw.replace([pointwise(rw, r, &[a], &body)?])
         }
     }
 
@@ -1356,73 +644,48 @@ pub mod tosa_to_linalg {
             let t = a.ty();
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let chosen_3 = broadcasting_v4(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { hlo_compare(rw, t, x, y) },
-                |x_2, y_2| { hlo_compare(rw, t, x_2, y_2) },
-            )?;
-            rw.replace([chosen_3])
+            let body = |elements: &[Value<'r>]| {
+                let [x, y] = exactly(elements.iter().copied())?;
+                let case = rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?;
+                let argument = rw.case(&ARITH_CMP_I_PREDICATE, "eq")?;
+                let other_argument = rw.case(&ARITH_CMP_I_PREDICATE, "eq")?;
+                hlo_compare(rw, t, case, argument, other_argument, x, y)
+            };
+            rw.replace([broadcasting(rw, r, &[a, b], &body)?])
         }
     }
 
-    /// ```text
-    /// def Op : (Op $a:T, $b):R => broadcasting(R, [$a, $b], |$x, $y| hlo_compare(T, Float, Signed, Unsigned, $x, $y));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.greater`, `Float = ogt`, `Signed = sgt`, `Unsigned = ugt`.
-    pub struct Greater;
-    impl Pattern for Greater {
-        fn rule(&self) -> Rule {
-            Rule::new("Greater", "tosa.greater").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let t = a.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let chosen_3 = broadcasting_v4(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { hlo_compare_v2(rw, t, x, y) },
-                |x_2, y_2| { hlo_compare_v2(rw, t, x_2, y_2) },
-            )?;
-            rw.replace([chosen_3])
-        }
+    /// More of the rule `Op`.
+    fn like_greater<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        float: &'static str,
+        signed: &'static str,
+        unsigned: &'static str,
+    ) -> Outcome<Replaced> {
+        let [a, b] = exactly(op.operands())?;
+        let t = a.ty();
+        let r = op.result_type(0)?;
+        op.usual_types(&[])?;
+        let body = |elements: &[Value<'r>]| {
+            let [x, y] = exactly(elements.iter().copied())?;
+            let case = rw.case(&ARITH_CMP_F_PREDICATE, float)?;
+            let argument = rw.case(&ARITH_CMP_I_PREDICATE, signed)?;
+            let other_argument = rw.case(&ARITH_CMP_I_PREDICATE, unsigned)?;
+            hlo_compare(rw, t, case, argument, other_argument, x, y)
+        };
+        rw.replace([broadcasting(rw, r, &[a, b], &body)?])
     }
 
-    /// ```text
-    /// def Op : (Op $a:T, $b):R => broadcasting(R, [$a, $b], |$x, $y| hlo_compare(T, Float, Signed, Unsigned, $x, $y));
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Op = tosa.greater_equal`, `Float = oge`, `Signed = sge`, `Unsigned = uge`.
-    pub struct GreaterEqual;
-    impl Pattern for GreaterEqual {
-        fn rule(&self) -> Rule {
-            Rule::new("GreaterEqual", "tosa.greater_equal").converts_types().origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let [a, b] = exactly(op.operands())?;
-            let t = a.ty();
-            let r = op.result_type(0)?;
-            op.usual_types(&[])?;
-            let chosen_3 = broadcasting_v4(
-                rw,
-                r,
-                a,
-                b,
-                |x, y| { hlo_compare_v3(rw, t, x, y) },
-                |x_2, y_2| { hlo_compare_v3(rw, t, x_2, y_2) },
-            )?;
-            rw.replace([chosen_3])
-        }
+    rule_rows! {
+        like_greater, |rule| rule.converts_types().origin(&ORIGIN);
+        pub struct Greater: "tosa.greater" => ("ogt", "sgt", "ugt");
+        pub struct GreaterEqual: "tosa.greater_equal" => ("oge", "sge", "uge");
     }
 
     /// ```text
     /// def Name : (tosa.table $a:T, $table:Table):R
-    ///   if elem(T) == Input && elem(Table) == Input && elem(R) == Output && sizes_agree(shape(Table)[0], Entries)
+    ///   if elem(T) == Input && elem(Table) == Input && elem(R) == Output && shape(Table)[0] in [Entries, DynamicSize]
     ///   trusted "it reads a table" => {
     ///   agreed(dim($table, 0), Entries:index);
     ///   pointwise(R, [$a], |$x|
@@ -1449,44 +712,24 @@ pub mod tosa_to_linalg {
             ensure(t.elem() == rw.ty("i8")?, "`elem(T) == Input` does not hold")?;
             ensure(table_2.elem() == rw.ty("i8")?, "`elem(Table) == Input` does not hold")?;
             ensure(r.elem() == rw.ty("i8")?, "`elem(R) == Output` does not hold")?;
-            let a_2 = at(&table_2.shape()?, 0)?;
-            ensure(
-                a_2 == 256 || a_2 < 0,
-                "`sizes_agree(shape(Table)[0], Entries)` does not hold",
-            )?;
+            let at_ = &at(&table_2.shape()?, 0)?;
+            let holds = [256, -9223372036854775808_i64].contains(at_);
+            ensure(holds, "`shape(Table)[0] in [Entries, DynamicSize]` does not hold")?;
             op.usual_types(&[])?;
-            let dim = rw.dim(table, 0)?;
-            let constant = rw.constant("arith.constant", 256, rw.ty("index")?)?;
-            let _chosen = agreed(rw, dim, constant)?;
-            let generic = pointwise_v16(
-                rw,
-                r,
-                a,
-                |x| {
-                    let extsi = rw.op("arith.extsi").operands([x]).result(rw.ty("i32")?)?;
-                    let constant_2 = rw.constant_like("arith.constant", 128, extsi)?;
-                    let addi = rw
-                        .op("arith.addi")
-                        .operands([extsi, constant_2])
-                        .result(extsi.ty())?;
-                    table_entry(rw, table, addi)
-                },
-            )?;
-            rw.replace([generic])
+            let size = rw.dim(table, 0)?;
+            let _agreed = agreed(rw, size, rw.index_constant(256)?)?;
+            let body = |elements: &[Value<'r>]| {
+                let [x] = exactly(elements.iter().copied())?;
+                let extsi = rw.build("arith.extsi", &[x], rw.ty("i32")?)?;
+                let rhs = rw.constant_like("arith.constant", 128, extsi)?;
+                let addi = rw.build("arith.addi", &[extsi, rhs], extsi.ty())?;
+                table_entry(rw, table, addi)
+            };
+            rw.replace([pointwise(rw, r, &[a], &body)?])
         }
     }
 
-    /// ```text
-    /// def Name : (tosa.table $a:T, $table:Table):R
-    ///   if elem(T) == Input && elem(Table) == Input && elem(R) == Output && sizes_agree(shape(Table)[0], Entries)
-    ///   trusted "it reads a table" => {
-    ///   agreed(dim($table, 0), Entries:index);
-    ///   pointwise(R, [$a], |$x|
-    ///     if Input == i8 { table_entry($table, (arith.addi (arith.extsi $x):i32, 128)) }
-    ///     else { interpolated($table, $x) })
-    /// };
-    /// ```
-    /// From `tosa_to_linalg.haul`, with `Name = Interpolate`, `Input = i16`, `Output = i32`, `Entries = 513`.
+    /// More of the rule `Name`, with `Name = Interpolate`, `Input = i16`, `Output = i32`, `Entries = 513`.
     pub struct Interpolate;
     impl Pattern for Interpolate {
         fn rule(&self) -> Rule {
@@ -1505,1961 +748,21 @@ pub mod tosa_to_linalg {
             ensure(t.elem() == rw.ty("i16")?, "`elem(T) == Input` does not hold")?;
             ensure(table_2.elem() == rw.ty("i16")?, "`elem(Table) == Input` does not hold")?;
             ensure(r.elem() == rw.ty("i32")?, "`elem(R) == Output` does not hold")?;
-            let a_2 = at(&table_2.shape()?, 0)?;
-            ensure(
-                a_2 == 513 || a_2 < 0,
-                "`sizes_agree(shape(Table)[0], Entries)` does not hold",
-            )?;
+            let at_ = &at(&table_2.shape()?, 0)?;
+            let holds = [513, -9223372036854775808_i64].contains(at_);
+            ensure(holds, "`shape(Table)[0] in [Entries, DynamicSize]` does not hold")?;
             op.usual_types(&[])?;
-            let dim = rw.dim(table, 0)?;
-            let constant = rw.constant("arith.constant", 513, rw.ty("index")?)?;
-            let _chosen = agreed(rw, dim, constant)?;
-            let generic = pointwise_v17(rw, r, a, |x| { interpolated(rw, table, x) })?;
-            rw.replace([generic])
-        }
-    }
-
-    /// A size that two values stand for.
-    fn agreed<'r>(
-        rw: &Rewriter<'r>,
-        size: Value<'r>,
-        other: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if size.constant().is_present() && size.constant() == other.constant() {
-                size
-            } else {
-                let cmpi = rw
-                    .op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                    .operands([size, other])
-                    .result(size.ty().with_elem(rw.ty("i1")?)?)?;
-                rw.op("cf.assert")
-                    .attr(
-                        "msg",
-                        rw.string("the sizes of an op's operands or results differ"),
-                    )
-                    .operands([cmpi])
-                    .finish()?;
-                size
-            },
-        )
-    }
-
-    fn broadcast_sizes<'r>(
-        rw: &Rewriter<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..operands.ty().rank()?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for dimension in items.iter().copied() {
-            let size = rw.dim(operands, dimension)?;
-            let size_2 = rw.dim(operands_2, dimension)?;
-            let so_far = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-            let cmpi = is_one(rw, so_far)?;
-            let so_far_2 = rw
-                .op("arith.select")
-                .operands([cmpi, size, so_far])
-                .result(size.ty())?;
-            let cmpi_2 = is_one(rw, so_far_2)?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpi_2, size_2, so_far_2])
-                .result(size_2.ty())?;
-            let chosen = stretched_to(rw, select, size)?;
-            let chosen_2 = stretched_to(rw, chosen, size_2)?;
-            items_2.push(chosen_2);
-        }
-        Ok(items_2)
-    }
-
-    fn broadcast_sizes_v2<'r>(
-        rw: &Rewriter<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        operands_3: Value<'r>,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..operands.ty().rank()?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for dimension in items.iter().copied() {
-            let size = rw.dim(operands, dimension)?;
-            let size_2 = rw.dim(operands_2, dimension)?;
-            let size_3 = rw.dim(operands_3, dimension)?;
-            let so_far = rw.constant("arith.constant", 1, rw.ty("index")?)?;
-            let cmpi = is_one(rw, so_far)?;
-            let so_far_2 = rw
-                .op("arith.select")
-                .operands([cmpi, size, so_far])
-                .result(size.ty())?;
-            let cmpi_2 = is_one(rw, so_far_2)?;
-            let so_far_3 = rw
-                .op("arith.select")
-                .operands([cmpi_2, size_2, so_far_2])
-                .result(size_2.ty())?;
-            let cmpi_3 = is_one(rw, so_far_3)?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpi_3, size_3, so_far_3])
-                .result(size_3.ty())?;
-            let chosen = stretched_to(rw, select, size)?;
-            let chosen_2 = stretched_to(rw, chosen, size_2)?;
-            let chosen_3 = stretched_to(rw, chosen_2, size_3)?;
-            items_2.push(chosen_3);
-        }
-        Ok(items_2)
-    }
-
-    /// As `pointwise`, for operands of one rank. A size of 1 is repeated, even if it is known only at run time.
-    fn broadcasting<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-        body_2: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let empty = empty_for(
-            rw,
-            r,
-            operands,
-            operands_2,
-            || { broadcast_sizes(rw, operands, operands_2) },
-        )?;
-        let chosen = if ![operands.ty().is_static(), operands_2.ty().is_static()]
-            .iter()
-            .all(|&holds| holds)
-        {
-            let items_2 = may_stretch(rw, operands, operands_2, r)?;
-            items_2.contains(&true)
-        } else {
-            false
-        };
-        Ok(
-            if chosen {
-                let maps = super::pointwise_maps(rw, &[], empty.ty())?;
-                generate(
-                    rw,
-                    maps,
-                    empty,
-                    || {
-                        let items_3 = (0..empty.ty().rank()?).collect::<Vec<i64>>();
-                        let mut items_4 = Vec::new();
-                        for dimension in items_3.iter().copied() {
-                            let index = rw
-                                .op("linalg.index")
-                                .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                                .result(rw.ty("index")?)?;
-                            items_4.push(index);
-                        }
-                        let extract = stretched_element(rw, operands, &items_4)?;
-                        let extract_2 = stretched_element(rw, operands_2, &items_4)?;
-                        body(extract, extract_2)
-                    },
-                )?
-            } else {
-                let maps_2 = super::pointwise_maps(
-                    rw,
-                    &[operands.ty(), operands_2.ty()],
-                    r,
-                )?;
-                generate_v2(rw, maps_2, operands, operands_2, empty, body_2)?
-            },
-        )
-    }
-
-    /// As `pointwise`, for operands of one rank. A size of 1 is repeated, even if it is known only at run time.
-    fn broadcasting_v2<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-        body_2: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let empty = empty_for(
-            rw,
-            r,
-            operands,
-            operands_2,
-            || { broadcast_sizes(rw, operands, operands_2) },
-        )?;
-        let chosen = if ![operands.ty().is_static(), operands_2.ty().is_static()]
-            .iter()
-            .all(|&holds| holds)
-        {
-            let items_2 = may_stretch(rw, operands, operands_2, r)?;
-            items_2.contains(&true)
-        } else {
-            false
-        };
-        Ok(
-            if chosen {
-                let maps = super::pointwise_maps(rw, &[], empty.ty())?;
-                generate_v3(
-                    rw,
-                    maps,
-                    empty,
-                    || {
-                        let items_3 = (0..empty.ty().rank()?).collect::<Vec<i64>>();
-                        let mut items_4 = Vec::new();
-                        for dimension in items_3.iter().copied() {
-                            let index = rw
-                                .op("linalg.index")
-                                .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                                .result(rw.ty("index")?)?;
-                            items_4.push(index);
-                        }
-                        let extract = stretched_element(rw, operands, &items_4)?;
-                        let extract_2 = stretched_element(rw, operands_2, &items_4)?;
-                        body(extract, extract_2)
-                    },
-                )?
-            } else {
-                let maps_2 = super::pointwise_maps(
-                    rw,
-                    &[operands.ty(), operands_2.ty()],
-                    r,
-                )?;
-                generate_v4(rw, maps_2, operands, operands_2, empty, body_2)?
-            },
-        )
-    }
-
-    /// As `pointwise`, for operands of one rank. A size of 1 is repeated, even if it is known only at run time.
-    fn broadcasting_v3<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-        body_2: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let empty = empty_for(
-            rw,
-            r,
-            operands,
-            operands_2,
-            || { broadcast_sizes(rw, operands, operands_2) },
-        )?;
-        let chosen = if ![operands.ty().is_static(), operands_2.ty().is_static()]
-            .iter()
-            .all(|&holds| holds)
-        {
-            let items_2 = may_stretch(rw, operands, operands_2, r)?;
-            items_2.contains(&true)
-        } else {
-            false
-        };
-        Ok(
-            if chosen {
-                let maps = super::pointwise_maps(rw, &[], empty.ty())?;
-                generate_v5(
-                    rw,
-                    maps,
-                    empty,
-                    || {
-                        let items_3 = (0..empty.ty().rank()?).collect::<Vec<i64>>();
-                        let mut items_4 = Vec::new();
-                        for dimension in items_3.iter().copied() {
-                            let index = rw
-                                .op("linalg.index")
-                                .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                                .result(rw.ty("index")?)?;
-                            items_4.push(index);
-                        }
-                        let extract = stretched_element(rw, operands, &items_4)?;
-                        let extract_2 = stretched_element(rw, operands_2, &items_4)?;
-                        body(extract, extract_2)
-                    },
-                )?
-            } else {
-                let maps_2 = super::pointwise_maps(
-                    rw,
-                    &[operands.ty(), operands_2.ty()],
-                    r,
-                )?;
-                generate_v6(rw, maps_2, operands, operands_2, empty, body_2)?
-            },
-        )
-    }
-
-    /// As `pointwise`, for operands of one rank. A size of 1 is repeated, even if it is known only at run time.
-    fn broadcasting_v4<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-        body_2: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let empty = empty_for(
-            rw,
-            r,
-            operands,
-            operands_2,
-            || { broadcast_sizes(rw, operands, operands_2) },
-        )?;
-        let chosen = if ![operands.ty().is_static(), operands_2.ty().is_static()]
-            .iter()
-            .all(|&holds| holds)
-        {
-            let items_2 = may_stretch(rw, operands, operands_2, r)?;
-            items_2.contains(&true)
-        } else {
-            false
-        };
-        Ok(
-            if chosen {
-                let maps = super::pointwise_maps(rw, &[], empty.ty())?;
-                generate_v8(
-                    rw,
-                    maps,
-                    empty,
-                    || {
-                        let items_3 = (0..empty.ty().rank()?).collect::<Vec<i64>>();
-                        let mut items_4 = Vec::new();
-                        for dimension in items_3.iter().copied() {
-                            let index = rw
-                                .op("linalg.index")
-                                .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                                .result(rw.ty("index")?)?;
-                            items_4.push(index);
-                        }
-                        let extract = stretched_element(rw, operands, &items_4)?;
-                        let extract_2 = stretched_element(rw, operands_2, &items_4)?;
-                        body(extract, extract_2)
-                    },
-                )?
-            } else {
-                let maps_2 = super::pointwise_maps(
-                    rw,
-                    &[operands.ty(), operands_2.ty()],
-                    r,
-                )?;
-                generate_v9(rw, maps_2, operands, operands_2, empty, body_2)?
-            },
-        )
-    }
-
-    /// As `pointwise`, for operands of one rank. A size of 1 is repeated, even if it is known only at run time.
-    fn broadcasting_v5<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-        body_2: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let empty = empty_for(
-            rw,
-            r,
-            operands,
-            operands_2,
-            || { broadcast_sizes(rw, operands, operands_2) },
-        )?;
-        let chosen = if ![operands.ty().is_static(), operands_2.ty().is_static()]
-            .iter()
-            .all(|&holds| holds)
-        {
-            let items_2 = may_stretch(rw, operands, operands_2, r)?;
-            items_2.contains(&true)
-        } else {
-            false
-        };
-        Ok(
-            if chosen {
-                let maps = super::pointwise_maps(rw, &[], empty.ty())?;
-                generate_v10(
-                    rw,
-                    maps,
-                    empty,
-                    || {
-                        let items_3 = (0..empty.ty().rank()?).collect::<Vec<i64>>();
-                        let mut items_4 = Vec::new();
-                        for dimension in items_3.iter().copied() {
-                            let index = rw
-                                .op("linalg.index")
-                                .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                                .result(rw.ty("index")?)?;
-                            items_4.push(index);
-                        }
-                        let extract = stretched_element(rw, operands, &items_4)?;
-                        let extract_2 = stretched_element(rw, operands_2, &items_4)?;
-                        body(extract, extract_2)
-                    },
-                )?
-            } else {
-                let maps_2 = super::pointwise_maps(
-                    rw,
-                    &[operands.ty(), operands_2.ty()],
-                    r,
-                )?;
-                generate_v11(rw, maps_2, operands, operands_2, empty, body_2)?
-            },
-        )
-    }
-
-    /// As `pointwise`, for operands of one rank. A size of 1 is repeated, even if it is known only at run time.
-    fn broadcasting_v6<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        operands_3: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let empty = empty_for_v2(
-            rw,
-            r,
-            operands,
-            operands_2,
-            operands_3,
-            || { broadcast_sizes_v2(rw, operands, operands_2, operands_3) },
-        )?;
-        let chosen = if ![
-            operands.ty().is_static(),
-            operands_2.ty().is_static(),
-            operands_3.ty().is_static(),
-        ]
-            .iter()
-            .all(|&holds| holds)
-        {
-            let items_2 = may_stretch_v2(rw, operands, operands_2, operands_3, r)?;
-            items_2.contains(&true)
-        } else {
-            false
-        };
-        Ok(
-            if chosen {
-                let maps = super::pointwise_maps(rw, &[], empty.ty())?;
-                generate_v10(
-                    rw,
-                    maps,
-                    empty,
-                    || {
-                        let items_3 = (0..empty.ty().rank()?).collect::<Vec<i64>>();
-                        let mut items_4 = Vec::new();
-                        for dimension in items_3.iter().copied() {
-                            let index = rw
-                                .op("linalg.index")
-                                .attr("dim", rw.literal(dimension, rw.ty("i64")?)?)
-                                .result(rw.ty("index")?)?;
-                            items_4.push(index);
-                        }
-                        let extract = stretched_element(rw, operands, &items_4)?;
-                        let extract_2 = stretched_element(rw, operands_2, &items_4)?;
-                        let extract_3 = stretched_element(rw, operands_3, &items_4)?;
-                        rw.op("arith.select")
-                            .operands([extract, extract_2, extract_3])
-                            .result(extract_2.ty())
-                    },
-                )?
-            } else {
-                let maps_2 = super::pointwise_maps(
-                    rw,
-                    &[operands.ty(), operands_2.ty(), operands_3.ty()],
-                    r,
-                )?;
-                generate_v25(rw, maps_2, operands, operands_2, operands_3, empty)?
-            },
-        )
-    }
-
-    /// The sizes that operands of one shape have.
-    fn common_sizes<'r>(
-        rw: &Rewriter<'r>,
-        operands: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let ([first], others, []) = around(operands.iter().copied())?;
-        let items = sizes(rw, first)?;
-        let mut folded = items.clone();
-        for other in others.iter().copied() {
-            let so_far = folded;
-            let items_2 = sizes(rw, other)?;
-            let mut items_3 = Vec::new();
-            for index in 0..(so_far.len() as i64) {
-                let item = at(&so_far, index)?;
-                let item_2 = at(&items_2, index)?;
-                let chosen = agreed(rw, item, item_2)?;
-                items_3.push(chosen);
-            }
-            folded = items_3.clone();
-        }
-        Ok(folded)
-    }
-
-    fn compare_parts<'r>(
-        rw: &Rewriter<'r>,
-        z: Value<'r>,
-        w: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([re, re_2])
-            .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-        let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?)
-            .operands([im, im_2])
-            .result(im.ty().with_elem(rw.ty("i1")?)?)?;
-        let re_3 = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_4 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf_3 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?)
-            .operands([re_3, re_4])
-            .result(re_3.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.select").operands([cmpf, cmpf_2, cmpf_3]).result(cmpf_2.ty())
-    }
-
-    fn compare_parts_v2<'r>(
-        rw: &Rewriter<'r>,
-        z: Value<'r>,
-        w: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([re, re_2])
-            .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-        let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ole")?)
-            .operands([im, im_2])
-            .result(im.ty().with_elem(rw.ty("i1")?)?)?;
-        let re_3 = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_4 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf_3 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ole")?)
-            .operands([re_3, re_4])
-            .result(re_3.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.select").operands([cmpf, cmpf_2, cmpf_3]).result(cmpf_2.ty())
-    }
-
-    fn compare_parts_v3<'r>(
-        rw: &Rewriter<'r>,
-        z: Value<'r>,
-        w: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([re, re_2])
-            .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-        let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([im, im_2])
-            .result(im.ty().with_elem(rw.ty("i1")?)?)?;
-        let re_3 = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_4 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf_3 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([re_3, re_4])
-            .result(re_3.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.select").operands([cmpf, cmpf_2, cmpf_3]).result(cmpf_2.ty())
-    }
-
-    fn compare_parts_v4<'r>(
-        rw: &Rewriter<'r>,
-        z: Value<'r>,
-        w: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let re = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_2 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-            .operands([re, re_2])
-            .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-        let im = rw.op("complex.im").operands([z]).result(z.ty().real()?)?;
-        let im_2 = rw.op("complex.im").operands([w]).result(w.ty().real()?)?;
-        let cmpf_2 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-            .operands([im, im_2])
-            .result(im.ty().with_elem(rw.ty("i1")?)?)?;
-        let re_3 = rw.op("complex.re").operands([z]).result(z.ty().real()?)?;
-        let re_4 = rw.op("complex.re").operands([w]).result(w.ty().real()?)?;
-        let cmpf_3 = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-            .operands([re_3, re_4])
-            .result(re_3.ty().with_elem(rw.ty("i1")?)?)?;
-        rw.op("arith.select").operands([cmpf, cmpf_2, cmpf_3]).result(cmpf_2.ty())
-    }
-
-    /// Converts a real number of `T`'s kind to a real one of `R`'s.
-    fn convert_real<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        r: Type<'r>,
-        x: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let to = rw.convert(r.elem());
-        Ok(
-            if t.is_float() {
-                if r.is_float() {
-                    float_cast(rw, x, to)?
-                } else if to == rw.ty("i1")? {
-                    let constant = rw.constant_like("arith.constant", 0.0, x)?;
-                    rw.op("arith.cmpf")
-                        .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "une")?)
-                        .operands([x, constant])
-                        .result(x.ty().with_elem(rw.ty("i1")?)?)?
-                } else {
-                    let unsigned = r.is_unsigned();
-                    saturating_cast(rw, x, unsigned, to)?
-                }
-            } else if r.is_float() {
-                if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                    rw.op("arith.uitofp").operands([x]).result(to)?
-                } else {
-                    rw.op("arith.sitofp").operands([x]).result(to)?
-                }
-            } else if to == rw.ty("i1")? {
-                let constant_2 = rw.constant_like("arith.constant", 0, x)?;
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-                    .operands([x, constant_2])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else {
-                let unsigned_2 = t.is_unsigned() || t.elem() == rw.ty("i1")?;
-                int_cast(rw, x, unsigned_2, to)?
-            },
-        )
-    }
-
-    /// Converts a real number of `T`'s kind to a real one of `R`'s.
-    fn convert_real_v2<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        x: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let to = rw.convert(r.elem());
-        Ok(
-            if rw.ty("i64")?.is_float() {
-                if r.is_float() {
-                    float_cast(rw, x, to)?
-                } else if to == rw.ty("i1")? {
-                    let constant = rw.constant_like("arith.constant", 0.0, x)?;
-                    rw.op("arith.cmpf")
-                        .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "une")?)
-                        .operands([x, constant])
-                        .result(x.ty().with_elem(rw.ty("i1")?)?)?
-                } else {
-                    let unsigned = r.is_unsigned();
-                    saturating_cast(rw, x, unsigned, to)?
-                }
-            } else if r.is_float() {
-                if rw.ty("i64")?.is_unsigned() || rw.ty("i64")?.elem() == rw.ty("i1")? {
-                    rw.op("arith.uitofp").operands([x]).result(to)?
-                } else {
-                    rw.op("arith.sitofp").operands([x]).result(to)?
-                }
-            } else if to == rw.ty("i1")? {
-                let constant_2 = rw.constant_like("arith.constant", 0, x)?;
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-                    .operands([x, constant_2])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else {
-                let unsigned_2 = rw.ty("i64")?.is_unsigned()
-                    || rw.ty("i64")?.elem() == rw.ty("i1")?;
-                int_cast(rw, x, unsigned_2, to)?
-            },
-        )
-    }
-
-    fn dynamic_dimensions<'r>(_rw: &Rewriter<'r>, t: Type<'r>) -> Outcome<Vec<i64>> {
-        let mut kept = vec![];
-        for dimension in 0..t.rank()? {
-            let so_far = kept;
-            kept = if at(&t.shape()?, dimension)? == -9223372036854775808_i64 {
-                [&so_far[..], &[dimension][..]].concat()
-            } else {
-                so_far.clone()
+            let size = rw.dim(table, 0)?;
+            let _agreed = agreed(rw, size, rw.index_constant(513)?)?;
+            let body = |elements: &[Value<'r>]| {
+                let [x] = exactly(elements.iter().copied())?;
+                interpolated(rw, table, x)
             };
+            rw.replace([pointwise(rw, r, &[a], &body)?])
         }
-        Ok(kept)
     }
 
-    fn dynamic_sizes<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let kept = dynamic_dimensions(rw, t)?;
-        let mut items = Vec::new();
-        for dimension in kept.iter().copied() {
-            let item = at(sizes_2, dimension)?;
-            items.push(item);
-        }
-        Ok(items)
-    }
-
-    /// An uninitialised result. `$sizes` is asked only if some type leaves a size open.
-    fn empty_for<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        sizes_2: impl Fn() -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_static()
-                && [operands.ty().is_static(), operands_2.ty().is_static()]
-                    .iter()
-                    .all(|&holds| holds)
-            {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let items = sizes_2()?;
-                empty_of(rw, r, &items)?
-            },
-        )
-    }
-
-    /// An uninitialised result. `$sizes` is asked only if some type leaves a size open.
-    fn empty_for_v2<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        operands_2: Value<'r>,
-        operands_3: Value<'r>,
-        sizes_2: impl Fn() -> Outcome<Vec<Value<'r>>>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.is_static()
-                && [
-                    operands.ty().is_static(),
-                    operands_2.ty().is_static(),
-                    operands_3.ty().is_static(),
-                ]
-                    .iter()
-                    .all(|&holds| holds)
-            {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let items = sizes_2()?;
-                empty_of(rw, r, &items)?
-            },
-        )
-    }
-
-    fn empty_like<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.rank()? == 0
-                || r.is_static() && [operands.ty().is_static()].iter().all(|&holds| holds)
-            {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let mut kept = vec![];
-                for operand in [operands] {
-                    let so_far = kept;
-                    kept = if operand.ty().rank()? > 0 {
-                        [&so_far[..], &[operand][..]].concat()
-                    } else {
-                        so_far.clone()
-                    };
-                }
-                let folded = common_sizes(rw, &kept)?;
-                empty_with(rw, r, &folded)?
-            },
-        )
-    }
-
-    /// An uninitialised tensor of computed sizes. A negative one counts as huge.
-    fn empty_of<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant("arith.constant", 281474976710656_i64, rw.ty("index")?)?;
-        let mut folded = constant;
-        for size in sizes_2.iter().copied() {
-            let room = folded;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                .operands([size, room])
-                .result(size.ty().with_elem(rw.ty("i1")?)?)?;
-            rw.op("cf.assert")
-                .attr("msg", rw.string("a size is negative or too large"))
-                .operands([cmpi])
-                .finish()?;
-            let constant_2 = rw.constant_like("arith.constant", 1, size)?;
-            let maxui = rw.op("arith.maxui").operands([size, constant_2]).result(size.ty())?;
-            let divui = rw.op("arith.divui").operands([room, maxui]).result(room.ty())?;
-            folded = divui;
-        }
-        empty_with(rw, r, sizes_2)
-    }
-
-    /// An uninitialised tensor of sizes that are known to be possible.
-    fn empty_with<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let items = r.shape()?;
-        let mut agreed_2 = Vec::new();
-        for index in 0..(items.len() as i64) {
-            let size = at(sizes_2, index)?;
-            let declared = at(&items, index)?;
-            let chosen_2 = if declared < 0 {
-                size
-            } else {
-                let constant = rw.constant("arith.constant", declared, rw.ty("index")?)?;
-                agreed(rw, size, constant)?
-            };
-            agreed_2.push(chosen_2);
-        }
-        let items_2 = dynamic_sizes(rw, r, &agreed_2)?;
-        rw.op("tensor.empty").operands(&items_2).result(r)
-    }
-
-    /// A float as another float type, rounded once.
-    fn float_cast<'r>(rw: &Rewriter<'r>, x: Value<'r>, r: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty() == r {
-                x
-            } else if x.ty().width()? < r.width()? {
-                rw.op("arith.extf").operands([x]).result(r)?
-            } else {
-                let chosen = widened(rw, x)?;
-                rw.op("arith.truncf").operands([chosen]).result(r)?
-            },
-        )
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        empty: Value<'r>,
-        body: impl Fn() -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [empty.ty().elem()],
-                |arguments| {
-                    let [_old] = exactly(arguments)?;
-                    let andi = body()?;
-                    rw.op("linalg.yield").operands([andi]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v10<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        empty: Value<'r>,
-        body: impl Fn() -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [empty.ty().elem()],
-                |arguments| {
-                    let [_old] = exactly(arguments)?;
-                    let select = body()?;
-                    rw.op("linalg.yield").operands([select]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v11<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), inputs_2.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, xs_2, _old] = exactly(arguments)?;
-                    let select = body(xs, xs_2)?;
-                    rw.op("linalg.yield").operands([select]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v12<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let ceil = body(xs)?;
-                    rw.op("linalg.yield").operands([ceil]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v13<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let floor = body(xs)?;
-                    rw.op("linalg.yield").operands([floor]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v14<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let exp = body(xs)?;
-                    rw.op("linalg.yield").operands([exp]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v15<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let log = body(xs)?;
-                    rw.op("linalg.yield").operands([log]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v16<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let sin = body(xs)?;
-                    rw.op("linalg.yield").operands([sin]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v17<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let cos = body(xs)?;
-                    rw.op("linalg.yield").operands([cos]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v18<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let tanh = body(xs)?;
-                    rw.op("linalg.yield").operands([tanh]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v19<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let erf = body(xs)?;
-                    rw.op("linalg.yield").operands([erf]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v2<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), inputs_2.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, xs_2, _old] = exactly(arguments)?;
-                    let andi = body(xs, xs_2)?;
-                    rw.op("linalg.yield").operands([andi]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v20<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let rsqrt = body(xs)?;
-                    rw.op("linalg.yield").operands([rsqrt]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v21<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let ctlz = body(xs)?;
-                    rw.op("linalg.yield").operands([ctlz]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v22<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let divf = body(xs)?;
-                    rw.op("linalg.yield").operands([divf]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v23<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let chosen = real_logistic(rw, xs, has_fma)?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v24<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let chosen = body(xs)?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v25<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        inputs_3: Value<'r>,
-        empty: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [
-                    inputs.ty().elem(),
-                    inputs_2.ty().elem(),
-                    inputs_3.ty().elem(),
-                    empty.ty().elem(),
-                ],
-                |arguments| {
-                    let [xs, xs_2, xs_3, _old] = exactly(arguments)?;
-                    let select = rw
-                        .op("arith.select")
-                        .operands([xs, xs_2, xs_3])
-                        .result(xs_2.ty())?;
-                    rw.op("linalg.yield").operands([select]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2, inputs_3])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v26<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [value, _old] = exactly(arguments)?;
-                    let chosen = body(value)?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v27<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let extract = body(xs)?;
-                    rw.op("linalg.yield").operands([extract]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v28<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let addi = body(xs)?;
-                    rw.op("linalg.yield").operands([addi]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v3<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        empty: Value<'r>,
-        body: impl Fn() -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [empty.ty().elem()],
-                |arguments| {
-                    let [_old] = exactly(arguments)?;
-                    let ori = body()?;
-                    rw.op("linalg.yield").operands([ori]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v4<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), inputs_2.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, xs_2, _old] = exactly(arguments)?;
-                    let ori = body(xs, xs_2)?;
-                    rw.op("linalg.yield").operands([ori]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v5<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        empty: Value<'r>,
-        body: impl Fn() -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [empty.ty().elem()],
-                |arguments| {
-                    let [_old] = exactly(arguments)?;
-                    let xori = body()?;
-                    rw.op("linalg.yield").operands([xori]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v6<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), inputs_2.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, xs_2, _old] = exactly(arguments)?;
-                    let xori = body(xs, xs_2)?;
-                    rw.op("linalg.yield").operands([xori]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v7<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let xori = body(xs)?;
-                    rw.op("linalg.yield").operands([xori]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v8<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        empty: Value<'r>,
-        body: impl Fn() -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [empty.ty().elem()],
-                |arguments| {
-                    let [_old] = exactly(arguments)?;
-                    let chosen = body()?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v9<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        inputs_2: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>, Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), inputs_2.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, xs_2, _old] = exactly(arguments)?;
-                    let chosen = body(xs, xs_2)?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs, inputs_2])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    fn hlo_abs<'r>(rw: &Rewriter<'r>, t: Type<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("math.absf").operands([x]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.abs").operands([x]).result(x.ty().real()?)?
-            } else {
-                rw.op("math.absi").operands([x]).result(x.ty())?
-            },
-        )
-    }
-
-    fn hlo_add<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.addf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.add").operands([x, y]).result(x.ty())?
-            } else if t.elem() == rw.ty("i1")? {
-                rw.op("arith.ori").operands([x, y]).result(x.ty())?
-            } else {
-                rw.op("arith.addi").operands([x, y]).result(x.ty())?
-            },
-        )
-    }
-
-    fn hlo_compare<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_complex() {
-                compare_parts_v3(rw, x, y)?
-            } else if t.is_float() {
-                rw.op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            },
-        )
-    }
-
-    fn hlo_compare_v2<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_complex() {
-                compare_parts_v4(rw, x, y)?
-            } else if t.is_float() {
-                rw.op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ugt")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sgt")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            },
-        )
-    }
-
-    fn hlo_compare_v3<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_complex() {
-                compare_parts(rw, x, y)?
-            } else if t.is_float() {
-                rw.op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "uge")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            } else {
-                rw.op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sge")?)
-                    .operands([x, y])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?
-            },
-        )
-    }
-
-    /// As in XLA, an integer divided by 0 has all bits set, and INT_MIN / -1 is INT_MIN.
-    fn hlo_divide<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.divf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.div").operands([x, y]).result(x.ty())?
-            } else {
-                let divisor = safe_divisor(rw, t, y)?;
-                let quotient = if t.is_unsigned() {
-                    rw.op("arith.divui").operands([x, divisor]).result(x.ty())?
-                } else {
-                    let constant = rw.constant_like("arith.constant", -1, y)?;
-                    let cmpi = rw
-                        .op("arith.cmpi")
-                        .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                        .operands([y, constant])
-                        .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-                    let constant_2 = rw.constant_like("arith.constant", 0, x)?;
-                    let subi = rw
-                        .op("arith.subi")
-                        .operands([constant_2, x])
-                        .result(constant_2.ty())?;
-                    let divsi = rw.op("arith.divsi").operands([x, divisor]).result(x.ty())?;
-                    rw.op("arith.select").operands([cmpi, subi, divsi]).result(subi.ty())?
-                };
-                let constant_3 = rw.constant_like("arith.constant", 0, y)?;
-                let cmpi_2 = rw
-                    .op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                    .operands([y, constant_3])
-                    .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-                let constant_4 = rw.constant_like("arith.constant", -1, quotient)?;
-                rw.op("arith.select")
-                    .operands([cmpi_2, constant_4, quotient])
-                    .result(constant_4.ty())?
-            },
-        )
-    }
-
-    fn hlo_maximum<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.maximumf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                let select = compare_parts(rw, x, y)?;
-                let re = rw.op("complex.re").operands([x]).result(x.ty().real()?)?;
-                let cmpf = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-                    .operands([re, re])
-                    .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-                let ori = rw.op("arith.ori").operands([select, cmpf]).result(select.ty())?;
-                rw.op("arith.select").operands([ori, x, y]).result(x.ty())?
-            } else if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                rw.op("arith.maxui").operands([x, y]).result(x.ty())?
-            } else {
-                rw.op("arith.maxsi").operands([x, y]).result(x.ty())?
-            },
-        )
-    }
-
-    fn hlo_minimum<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.minimumf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                let select = compare_parts_v2(rw, x, y)?;
-                let re = rw.op("complex.re").operands([x]).result(x.ty().real()?)?;
-                let cmpf = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-                    .operands([re, re])
-                    .result(re.ty().with_elem(rw.ty("i1")?)?)?;
-                let ori = rw.op("arith.ori").operands([select, cmpf]).result(select.ty())?;
-                rw.op("arith.select").operands([ori, x, y]).result(x.ty())?
-            } else if t.is_unsigned() || t.elem() == rw.ty("i1")? {
-                rw.op("arith.minui").operands([x, y]).result(x.ty())?
-            } else {
-                rw.op("arith.minsi").operands([x, y]).result(x.ty())?
-            },
-        )
-    }
-
-    fn hlo_power<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("math.powf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.pow").operands([x, y]).result(x.ty())?
-            } else if t.is_unsigned() {
-                unsigned_power(rw, x, y)?
-            } else {
-                signed_power(rw, x, y)?
-            },
-        )
-    }
-
-    fn hlo_shift_left<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", t.width()?, y)?;
-        let cmpi = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-            .operands([y, constant])
-            .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-        let shli = rw.op("arith.shli").operands([x, y]).result(x.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 0, shli)?;
-        rw.op("arith.select").operands([cmpi, shli, constant_2]).result(shli.ty())
-    }
-
-    fn hlo_shift_right_arithmetic<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let constant = rw
-            .constant_like("arith.constant", rw.fits(i64::checked_sub(t.width()?, 1))?, y)?;
-        let minui = rw.op("arith.minui").operands([y, constant]).result(y.ty())?;
-        rw.op("arith.shrsi").operands([x, minui]).result(x.ty())
-    }
-
-    fn hlo_shift_right_logical<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", t.width()?, y)?;
-        let cmpi = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?)
-            .operands([y, constant])
-            .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-        let shrui = rw.op("arith.shrui").operands([x, y]).result(x.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 0, shrui)?;
-        rw.op("arith.select").operands([cmpi, shrui, constant_2]).result(shrui.ty())
-    }
-
-    fn hlo_subtract<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() {
-                rw.op("arith.subf").operands([x, y]).result(x.ty())?
-            } else if t.is_complex() {
-                rw.op("complex.sub").operands([x, y]).result(x.ty())?
-            } else {
-                rw.op("arith.subi").operands([x, y]).result(x.ty())?
-            },
-        )
-    }
-
-    /// An integer at another width.
-    fn int_cast<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        unsigned: bool,
-        r: Type<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty() == r {
-                x
-            } else if x.ty().width()? > r.width()? {
-                rw.op("arith.trunci").operands([x]).result(r)?
-            } else if unsigned {
-                rw.op("arith.extui").operands([x]).result(r)?
-            } else {
-                rw.op("arith.extsi").operands([x]).result(r)?
-            },
-        )
-    }
-
-    /// An integer at another width.
-    fn int_cast_v2<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        unsigned: bool,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty() == rw.ty("i64")? {
-                x
-            } else if x.ty().width()? > rw.ty("i64")?.width()? {
-                rw.op("arith.trunci").operands([x]).result(rw.ty("i64")?)?
-            } else if unsigned {
-                rw.op("arith.extui").operands([x]).result(rw.ty("i64")?)?
-            } else {
-                rw.op("arith.extsi").operands([x]).result(rw.ty("i64")?)?
-            },
-        )
-    }
-
-    /// The top 9 bits choose an entry, and the other 7 go part of the way to the next.
-    fn interpolated<'r>(
-        rw: &Rewriter<'r>,
-        table: Value<'r>,
-        x: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let wide = rw.op("arith.extsi").operands([x]).result(rw.ty("i32")?)?;
-        let constant = rw.constant_like("arith.constant", 7, wide)?;
-        let shrsi = rw.op("arith.shrsi").operands([wide, constant]).result(wide.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 256, shrsi)?;
-        let position = rw.op("arith.addi").operands([shrsi, constant_2]).result(shrsi.ty())?;
-        let constant_3 = rw.constant_like("arith.constant", 1, position)?;
-        let at_2 = rw
-            .op("arith.addi")
-            .operands([position, constant_3])
-            .result(position.ty())?;
-        let extract = table_entry(rw, table, position)?;
-        let base = rw.op("arith.extsi").operands([extract]).result(rw.ty("i32")?)?;
-        let extract_2 = table_entry(rw, table, at_2)?;
-        let next = rw.op("arith.extsi").operands([extract_2]).result(rw.ty("i32")?)?;
-        let constant_4 = rw.constant_like("arith.constant", 7, base)?;
-        let shli = rw.op("arith.shli").operands([base, constant_4]).result(base.ty())?;
-        let subi = rw.op("arith.subi").operands([next, base]).result(next.ty())?;
-        let constant_5 = rw.constant_like("arith.constant", 127, wide)?;
-        let andi = rw.op("arith.andi").operands([wide, constant_5]).result(wide.ty())?;
-        let muli = rw.op("arith.muli").operands([subi, andi]).result(subi.ty())?;
-        rw.op("arith.addi").operands([shli, muli]).result(shli.ty())
-    }
-
-    fn is_one<'r>(rw: &Rewriter<'r>, size: Value<'r>) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", 1, size)?;
-        rw.op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-            .operands([size, constant])
-            .result(size.ty().with_elem(rw.ty("i1")?)?)
-    }
+    static ORIGIN: Origin = Origin::new("tosa_to_linalg.haul", "");
 
     fn larger<'r>(
         rw: &Rewriter<'r>,
@@ -3468,591 +771,11 @@ pub mod tosa_to_linalg {
         x: Value<'r>,
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() && nan_mode == rw.case(&TOSA_NAN_PROPAGATION_MODE, "IGNORE")? {
-                rw.op("arith.maxnumf").operands([x, y]).result(x.ty())?
-            } else {
-                hlo_maximum(rw, t, x, y)?
-            },
-        )
-    }
-
-    /// Whether some dynamic size could be 1 where the result's is not.
-    fn may_stretch<'r>(
-        _rw: &Rewriter<'r>,
-        ts: Value<'r>,
-        ts_2: Value<'r>,
-        r: Type<'r>,
-    ) -> Outcome<Vec<bool>> {
-        let items = (0..r.rank()?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for dimension in items.iter().copied() {
-            let mut open = vec![];
-            for size in [
-                at(&ts.ty().shape()?, dimension)?,
-                at(&ts_2.ty().shape()?, dimension)?,
-            ] {
-                let so_far = open;
-                open = if size != 1 {
-                    [&so_far[..], &[size][..]].concat()
-                } else {
-                    so_far.clone()
-                };
-            }
-            items_2
-                .push(open.contains(&-9223372036854775808_i64) && (open.len() as i64) > 1);
-        }
-        Ok(items_2)
-    }
-
-    /// Whether some dynamic size could be 1 where the result's is not.
-    fn may_stretch_v2<'r>(
-        _rw: &Rewriter<'r>,
-        ts: Value<'r>,
-        ts_2: Value<'r>,
-        ts_3: Value<'r>,
-        r: Type<'r>,
-    ) -> Outcome<Vec<bool>> {
-        let items = (0..r.rank()?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for dimension in items.iter().copied() {
-            let mut open = vec![];
-            for size in [
-                at(&ts.ty().shape()?, dimension)?,
-                at(&ts_2.ty().shape()?, dimension)?,
-                at(&ts_3.ty().shape()?, dimension)?,
-            ] {
-                let so_far = open;
-                open = if size != 1 {
-                    [&so_far[..], &[size][..]].concat()
-                } else {
-                    so_far.clone()
-                };
-            }
-            items_2
-                .push(open.contains(&-9223372036854775808_i64) && (open.len() as i64) > 1);
-        }
-        Ok(items_2)
-    }
-
-    /// `$a * $b + $c`, rounded once where the chip can do that.
-    fn multiply_add<'r>(
-        rw: &Rewriter<'r>,
-        a: Value<'r>,
-        b: Value<'r>,
-        c: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if has_fma {
-                rw.op("math.fma").operands([a, b, c]).result(a.ty())?
-            } else {
-                let mulf = rw.op("arith.mulf").operands([a, b]).result(a.ty())?;
-                rw.op("arith.addf").operands([mulf, c]).result(mulf.ty())?
-            },
-        )
-    }
-
-    /// Undoes `widened`.
-    fn narrowed<'r>(rw: &Rewriter<'r>, x: Value<'r>, t: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(if t.width()? < 32 { rw.op("arith.truncf").operands([x]).result(t)? } else { x })
-    }
-
-    /// Mirrors a quantised value, and saturates.
-    fn negate_around<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        input_zero: Value<'r>,
-        output_zero: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let unsigned = t.is_unsigned();
-        let wide = int_cast_v2(rw, x, unsigned)?;
-        let unsigned_2 = t.is_unsigned();
-        let from = int_cast_v2(rw, input_zero, unsigned_2)?;
-        let unsigned_3 = t.is_unsigned();
-        let to = int_cast_v2(rw, output_zero, unsigned_3)?;
-        let subi = rw.op("arith.subi").operands([from, wide]).result(from.ty())?;
-        let mirrored = rw.op("arith.addi").operands([subi, to]).result(subi.ty())?;
-        Ok(
-            if t.width()? == 64 {
-                mirrored
-            } else {
-                let constant = rw.constant("arith.constant", -1, rw.ty("i64")?)?;
-                let constant_2 = rw
-                    .constant_like(
-                        "arith.constant",
-                        rw
-                            .fits(
-                                i64::checked_add(
-                                    rw.fits(i64::checked_sub(64, t.width()?))?,
-                                    if t.is_unsigned() { 0 } else { 1 },
-                                ),
-                            )?,
-                        constant,
-                    )?;
-                let largest = rw
-                    .op("arith.shrui")
-                    .operands([constant, constant_2])
-                    .result(constant.ty())?;
-                let least = if t.is_unsigned() {
-                    rw.constant("arith.constant", 0, rw.ty("i64")?)?
-                } else {
-                    let constant_4 = rw.constant_like("arith.constant", -1, largest)?;
-                    rw.op("arith.xori").operands([largest, constant_4]).result(largest.ty())?
-                };
-                let maxsi = rw
-                    .op("arith.maxsi")
-                    .operands([mirrored, least])
-                    .result(mirrored.ty())?;
-                let minsi = rw
-                    .op("arith.minsi")
-                    .operands([maxsi, largest])
-                    .result(maxsi.ty())?;
-                rw.op("arith.trunci").operands([minsi]).result(x.ty())?
-            },
-        )
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v7(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v10<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v20(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v11<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v21(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v12<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v22(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v13<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v23(rw, maps, operands, chosen, has_fma)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v14<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v24(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v15<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v26(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v16<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v27(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v17<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v28(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v2<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v12(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v3<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v13(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v4<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v14(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v5<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v15(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v6<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v16(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v7<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v17(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v8<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v18(rw, maps, operands, chosen, body)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v9<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v19(rw, maps, operands, chosen, body)
-    }
-
-    /// 1 / (1 + e^-x), as e^x / (1 + e^x) for negative x, where the first would overflow before the result is 0.
-    /// The remainder of the division, over 1 + e, makes up for the rounding of the sum and of the quotient.
-    fn real_logistic<'r>(
-        rw: &Rewriter<'r>,
-        narrow: Value<'r>,
-        has_fma: bool,
-    ) -> Outcome<Value<'r>> {
-        let x = widened(rw, narrow)?;
-        let absf = rw.op("math.absf").operands([x]).result(x.ty())?;
-        let negf = rw.op("arith.negf").operands([absf]).result(absf.ty())?;
-        let e = rw.op("math.exp").operands([negf]).result(negf.ty())?;
-        let constant = rw.constant_like("arith.constant", 0.0, x)?;
-        let negative = rw
-            .op("arith.cmpf")
-            .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-            .operands([x, constant])
-            .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-        let constant_2 = rw.constant_like("arith.constant", 1.0, e)?;
-        let dividend = rw
-            .op("arith.select")
-            .operands([negative, e, constant_2])
-            .result(e.ty())?;
-        let constant_3 = rw.constant_like("arith.constant", 1.0, e)?;
-        let addf = rw.op("arith.addf").operands([e, constant_3]).result(e.ty())?;
-        let quotient = rw.op("arith.divf").operands([dividend, addf]).result(dividend.ty())?;
-        let negf_2 = rw.op("arith.negf").operands([quotient]).result(quotient.ty())?;
-        let subf = rw.op("arith.subf").operands([dividend, quotient]).result(negf_2.ty())?;
-        let remainder = multiply_add(rw, negf_2, e, subf, has_fma)?;
-        let constant_4 = rw.constant_like("arith.constant", 1.0, quotient)?;
-        let subf_2 = rw
-            .op("arith.subf")
-            .operands([constant_4, quotient])
-            .result(constant_4.ty())?;
-        let select = rw
-            .op("arith.select")
-            .operands([negative, subf_2, quotient])
-            .result(remainder.ty())?;
-        let chosen = multiply_add(rw, remainder, select, quotient, has_fma)?;
-        let t = narrow.ty();
-        narrowed(rw, chosen, t)
-    }
-
-    /// Adds the last bit that is shifted out, if any is.
-    fn rounding_shift<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", 1, y)?;
-        let subi = rw.op("arith.subi").operands([y, constant]).result(y.ty())?;
-        let shrsi = hlo_shift_right_arithmetic(rw, t, x, subi)?;
-        let constant_2 = rw.constant_like("arith.constant", 1, shrsi)?;
-        let last = rw.op("arith.andi").operands([shrsi, constant_2]).result(shrsi.ty())?;
-        let shrsi_2 = hlo_shift_right_arithmetic(rw, t, x, y)?;
-        let constant_3 = rw.constant_like("arith.constant", 0, y)?;
-        let cmpi = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-            .operands([y, constant_3])
-            .result(y.ty().with_elem(rw.ty("i1")?)?)?;
-        let constant_4 = rw.constant_like("arith.constant", 0, last)?;
-        let select = rw
-            .op("arith.select")
-            .operands([cmpi, constant_4, last])
-            .result(constant_4.ty())?;
-        rw.op("arith.addi").operands([shrsi_2, select]).result(shrsi_2.ty())
-    }
-
-    /// 1 in place of the divisors that can trap: 0, and -1 if signed.
-    fn safe_divisor<'r>(rw: &Rewriter<'r>, t: Type<'r>, y: Value<'r>) -> Outcome<Value<'r>> {
-        let chosen = if t.is_unsigned() {
-            let constant = rw.constant_like("arith.constant", 0, y)?;
-            rw.op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                .operands([y, constant])
-                .result(y.ty().with_elem(rw.ty("i1")?)?)?
+        if t.is_float() && nan_mode == rw.case(&TOSA_NAN_PROPAGATION_MODE, "IGNORE")? {
+            rw.build("arith.maxnumf", &[x, y], x.ty())
         } else {
-            let constant_2 = rw.constant_like("arith.constant", 1, y)?;
-            let addi = rw.op("arith.addi").operands([y, constant_2]).result(y.ty())?;
-            let constant_3 = rw.constant_like("arith.constant", 1, addi)?;
-            rw.op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?)
-                .operands([addi, constant_3])
-                .result(addi.ty().with_elem(rw.ty("i1")?)?)?
-        };
-        let constant_4 = rw.constant_like("arith.constant", 1, y)?;
-        rw.op("arith.select").operands([chosen, constant_4, y]).result(constant_4.ty())
-    }
-
-    /// Rounds towards zero. What is out of range gives the nearest integer of the type, and NaN gives 0.
-    fn saturating_cast<'r>(
-        rw: &Rewriter<'r>,
-        float: Value<'r>,
-        unsigned: bool,
-        r: Type<'r>,
-    ) -> Outcome<Value<'r>> {
-        let x = widened(rw, float)?;
-        let zero = rw.constant("arith.constant", 0, r)?;
-        Ok(
-            if unsigned {
-                let constant = rw
-                    .constant_like("arith.constant", rw.power_of_two(r.width()?), x)?;
-                let too_large = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?)
-                    .operands([x, constant])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let constant_2 = rw.constant_like("arith.constant", 0.0, x)?;
-                let cmpf = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "ogt")?)
-                    .operands([x, constant_2])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let fptoui = rw.op("arith.fptoui").operands([x]).result(r)?;
-                let constant_3 = rw.constant_like("arith.constant", -1, fptoui)?;
-                let select = rw
-                    .op("arith.select")
-                    .operands([too_large, constant_3, fptoui])
-                    .result(constant_3.ty())?;
-                rw.op("arith.select").operands([cmpf, select, zero]).result(select.ty())?
-            } else {
-                let limit = rw
-                    .constant_like(
-                        "arith.constant",
-                        rw.power_of_two(rw.fits(i64::checked_sub(r.width()?, 1))?),
-                        x,
-                    )?;
-                let least = sign_bit(rw, zero)?;
-                let cmpf_2 = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?)
-                    .operands([x, limit])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let constant_4 = rw.constant_like("arith.constant", -1, least)?;
-                let xori = rw
-                    .op("arith.xori")
-                    .operands([least, constant_4])
-                    .result(least.ty())?;
-                let fptosi = rw.op("arith.fptosi").operands([x]).result(r)?;
-                let capped = rw
-                    .op("arith.select")
-                    .operands([cmpf_2, xori, fptosi])
-                    .result(xori.ty())?;
-                let cmpf_3 = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "uno")?)
-                    .operands([x, x])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let negf = rw.op("arith.negf").operands([limit]).result(limit.ty())?;
-                let cmpf_4 = rw
-                    .op("arith.cmpf")
-                    .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "olt")?)
-                    .operands([x, negf])
-                    .result(x.ty().with_elem(rw.ty("i1")?)?)?;
-                let select_3 = rw
-                    .op("arith.select")
-                    .operands([cmpf_4, least, capped])
-                    .result(least.ty())?;
-                rw.op("arith.select").operands([cmpf_3, zero, select_3]).result(zero.ty())?
-            },
-        )
-    }
-
-    /// The whole product over 2^shift, rounded half up.
-    fn shifted_product<'r>(
-        rw: &Rewriter<'r>,
-        x: Value<'r>,
-        y: Value<'r>,
-        shift: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let extui = rw.op("arith.extui").operands([shift]).result(rw.ty("i64")?)?;
-        let constant = rw.constant_like("arith.constant", 63, extui)?;
-        let amount = rw.op("arith.minui").operands([extui, constant]).result(extui.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 1, amount)?;
-        let shli = rw
-            .op("arith.shli")
-            .operands([constant_2, amount])
-            .result(constant_2.ty())?;
-        let constant_3 = rw.constant_like("arith.constant", 1, shli)?;
-        let half = rw.op("arith.shrui").operands([shli, constant_3]).result(shli.ty())?;
-        let extsi = rw.op("arith.extsi").operands([x]).result(rw.ty("i64")?)?;
-        let extsi_2 = rw.op("arith.extsi").operands([y]).result(rw.ty("i64")?)?;
-        let muli = rw.op("arith.muli").operands([extsi, extsi_2]).result(extsi.ty())?;
-        let addi = rw.op("arith.addi").operands([muli, half]).result(muli.ty())?;
-        rw.op("arith.shrsi").operands([addi, amount]).result(addi.ty())
-    }
-
-    /// The integer of `$x`'s type that has only its highest bit set.
-    fn sign_bit<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", 1, x)?;
-        let constant_2 = rw
-            .constant_like(
-                "arith.constant",
-                rw.fits(i64::checked_sub(x.ty().width()?, 1))?,
-                constant,
-            )?;
-        rw.op("arith.shli").operands([constant, constant_2]).result(constant.ty())
-    }
-
-    /// A negative exponent gives 0, except that the powers of 1 and -1 stay exact.
-    fn signed_power<'r>(
-        rw: &Rewriter<'r>,
-        base: Value<'r>,
-        exponent: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let constant = rw.constant_like("arith.constant", 0, exponent)?;
-        let cmpi = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "slt")?)
-            .operands([exponent, constant])
-            .result(exponent.ty().with_elem(rw.ty("i1")?)?)?;
-        let absi = rw.op("math.absi").operands([base]).result(base.ty())?;
-        let constant_2 = rw.constant_like("arith.constant", 1, absi)?;
-        let cmpi_2 = rw
-            .op("arith.cmpi")
-            .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?)
-            .operands([absi, constant_2])
-            .result(absi.ty().with_elem(rw.ty("i1")?)?)?;
-        let vanishes = rw.op("arith.andi").operands([cmpi, cmpi_2]).result(cmpi.ty())?;
-        let folded = unsigned_power(rw, base, exponent)?;
-        let constant_3 = rw.constant_like("arith.constant", 0, folded)?;
-        rw.op("arith.select")
-            .operands([vanishes, constant_3, folded])
-            .result(constant_3.ty())
-    }
-
-    fn sizes<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..x.ty().rank()?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for dimension in items.iter().copied() {
-            let dim = rw.dim(x, dimension)?;
-            items_2.push(dim);
+            hlo_maximum(rw, t, x, y)
         }
-        Ok(items_2)
     }
 
     fn smaller<'r>(
@@ -4062,190 +785,25 @@ pub mod tosa_to_linalg {
         x: Value<'r>,
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        Ok(
-            if t.is_float() && nan_mode == rw.case(&TOSA_NAN_PROPAGATION_MODE, "IGNORE")? {
-                rw.op("arith.minnumf").operands([x, y]).result(x.ty())?
-            } else {
-                hlo_minimum(rw, t, x, y)?
-            },
-        )
-    }
-
-    /// The element at a position, where a dimension of size 1 is repeated.
-    fn stretched_element<'r>(
-        rw: &Rewriter<'r>,
-        tensor: Value<'r>,
-        position: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let items = sizes(rw, tensor)?;
-        let mut items_2 = Vec::new();
-        for index in 0..(items.len() as i64) {
-            let size = at(&items, index)?;
-            let index_2 = at(position, index)?;
-            let cmpi = is_one(rw, size)?;
-            let constant = rw.constant_like("arith.constant", 0, index_2)?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpi, constant, index_2])
-                .result(constant.ty())?;
-            items_2.push(select);
+        if t.is_float() && nan_mode == rw.case(&TOSA_NAN_PROPAGATION_MODE, "IGNORE")? {
+            rw.build("arith.minnumf", &[x, y], x.ty())
+        } else {
+            hlo_minimum(rw, t, x, y)
         }
-        rw.op("tensor.extract")
-            .operands([&[tensor][..], &items_2[..]].concat())
-            .result(tensor.ty().elem())
     }
-
-    /// `$size`, given that `$stretched` is that or 1.
-    fn stretched_to<'r>(
-        rw: &Rewriter<'r>,
-        size: Value<'r>,
-        stretched: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let cmpi = is_one(rw, stretched)?;
-        let select = rw
-            .op("arith.select")
-            .operands([cmpi, size, stretched])
-            .result(size.ty())?;
-        agreed(rw, size, select)
-    }
-
-    fn table_entry<'r>(
-        rw: &Rewriter<'r>,
-        table: Value<'r>,
-        position: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let index_cast = rw
-            .op("arith.index_cast")
-            .operands([position])
-            .result(rw.ty("index")?)?;
-        rw.op("tensor.extract").operands([table, index_cast]).result(table.ty().elem())
-    }
-
-    /// The power modulo 2^width, for an unsigned exponent. Each bit of it squares, and a set one also multiplies.
-    fn unsigned_power<'r>(
-        rw: &Rewriter<'r>,
-        base: Value<'r>,
-        exponent: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let one = rw.constant_like("arith.constant", 1, base)?;
-        let mut folded = one;
-        for step in 0..base.ty().width()? {
-            let power = folded;
-            let constant = rw
-                .constant_like(
-                    "arith.constant",
-                    rw
-                        .fits(
-                            i64::checked_sub(
-                                rw.fits(i64::checked_sub(base.ty().width()?, 1))?,
-                                step,
-                            ),
-                        )?,
-                    exponent,
-                )?;
-            let shrui = rw
-                .op("arith.shrui")
-                .operands([exponent, constant])
-                .result(exponent.ty())?;
-            let bit = rw.op("arith.andi").operands([shrui, one]).result(shrui.ty())?;
-            let muli = rw.op("arith.muli").operands([power, power]).result(power.ty())?;
-            let cmpi = rw
-                .op("arith.cmpi")
-                .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                .operands([bit, one])
-                .result(bit.ty().with_elem(rw.ty("i1")?)?)?;
-            let select = rw
-                .op("arith.select")
-                .operands([cmpi, base, one])
-                .result(base.ty())?;
-            let muli_2 = rw.op("arith.muli").operands([muli, select]).result(muli.ty())?;
-            folded = muli_2;
-        }
-        Ok(folded)
-    }
-
-    /// f16 and bf16 as f32; wider floats as they are.
-    fn widened<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty().width()? < 32 {
-                rw.op("arith.extf").operands([x]).result(x.ty().with_elem(rw.ty("f32")?)?)?
-            } else {
-                x
-            },
-        )
-    }
-
-    static ARITH_CMP_F_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("false", 0),
-            ("oeq", 1),
-            ("ogt", 2),
-            ("oge", 3),
-            ("olt", 4),
-            ("ole", 5),
-            ("one", 6),
-            ("ord", 7),
-            ("ueq", 8),
-            ("ugt", 9),
-            ("uge", 10),
-            ("ult", 11),
-            ("ule", 12),
-            ("une", 13),
-            ("uno", 14),
-            ("true", 15),
-        ],
-    };
-
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static TOSA_NAN_PROPAGATION_MODE: Enum = Enum {
-        spelling: "#tosa<nan_mode<{name}>>",
-        flags: false,
-        cases: &[("PROPAGATE", 1), ("IGNORE", 2)],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "tosa_to_linalg.haul",
-        lines: "Const:47 Identity:48 LogicalAnd:56 LogicalOr:56 LogicalXor:56 BitwiseAnd:56 BitwiseOr:56 BitwiseXor:56 LogicalNot:61 BitwiseNot:61 Add:70 Sub:70 Intdiv:70 Pow:70 LogicalLeftShift:70 LogicalRightShift:70 Ceil:80 Floor:80 Exp:80 Log:80 Sin:80 Cos:80 Tanh:80 Erf:80 Rsqrt:80 Clz:80 Reciprocal:84 Sigmoid:85 Abs:88 Select:89 Cast:92 ArithmeticRightShift:96 Mul:103 Negate:109 Maximum:121 Minimum:121 Clamp:124 Equal:133 Greater:133 GreaterEqual:133 Lookup:139 Interpolate:139",
-    };
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "tosa-to-linalg",
         summary: "Converts each elementwise TOSA op to one linalg.generic. Unsigned integers become signless.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[
-            ::downhaul::prelude::Claim {
-                rule: "Sigmoid",
-                op: "tosa.sigmoid",
-                function: "tosa.sigmoid",
-                types: &["(bf16) -> bf16", "(f16) -> f16", "(f32) -> f32", "(f64) -> f64"],
-                takes_scalars: false,
-                options: "",
-                ulp: 2.0,
-            },
-        ],
+        claims: ACCURACY_CLAIMS,
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
+
+    static ACCURACY_CLAIMS: &[Claim] = &[
+        Claim::new("Sigmoid", "tosa.sigmoid", 2.0, &[
+            "(bf16) -> bf16", "(f16) -> f16", "(f32) -> f32", "(f64) -> f64",
+        ]),
+    ];
 }

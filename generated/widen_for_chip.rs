@@ -2,7 +2,8 @@
 
 /// Computes in f32 what the chip cannot compute in f16 or bf16.
 pub mod widen_for_chip {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{llvm_fns::*, numbers_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -11,244 +12,83 @@ pub mod widen_for_chip {
     /// Adds the rules that these options and this target enable, and the pass's type rules and legality.
     pub fn populate(set: &mut PatternSet, _options: &Options, target: &Target) {
         set.local(|set| {
-            set.add(Addf {
-                setting: !target.has(Feature::Bf16),
-                setting_2: !target.has(Feature::F16),
-            });
-            set.add(Subf {
-                setting: !target.has(Feature::Bf16),
-                setting_2: !target.has(Feature::F16),
-            });
-            set.add(Mulf {
-                setting: !target.has(Feature::Bf16),
-                setting_2: !target.has(Feature::F16),
-            });
-            set.add(Divf {
-                setting: !target.has(Feature::Bf16),
-                setting_2: !target.has(Feature::F16),
-            });
-            set.add(Sqrt {
-                setting: !target.has(Feature::Bf16),
-                setting_2: !target.has(Feature::F16),
-            });
+            let has_bf16 = target.has(Feature::Bf16);
+            let has_f16 = target.has(Feature::F16);
+            set.add(Addf { has_bf16, has_f16 });
+            set.add(Subf { has_bf16, has_f16 });
+            set.add(Mulf { has_bf16, has_f16 });
+            set.add(Divf { has_bf16, has_f16 });
+            set.add(Sqrt { has_bf16, has_f16 });
         });
     }
 
     /// ```text
     /// def Op : (Op<fastmath = $flags> $xs...):R if lacks(R) => narrowed((Op<fastmath = $flags> map($xs, widened)...), R);
     /// ```
-    /// From `math_to_gpu.haul`, with `Op = arith.addf`.
-    pub struct Addf {
-        setting: bool,
-        setting_2: bool,
-    }
-    impl Pattern for Addf {
-        fn rule(&self) -> Rule {
-            Rule::new("Addf", "arith.addf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let setting_2 = self.setting_2;
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                !r.is_tensor()
-                    && (r.elem() == rw.ty("bf16")? && setting
-                        || r.elem() == rw.ty("f16")? && setting_2),
-                "`lacks(R)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let chosen_2 = widened(rw, operand_2)?;
-            let addf = rw
-                .op("arith.addf")
-                .attr("fastmath", flags)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = narrowed(rw, addf, r)?;
-            rw.replace([chosen_3])
-        }
+    /// From `math_to_gpu.haul`.
+    fn like_addf<'r>(
+        op: Op<'r>,
+        rw: &Rewriter<'r>,
+        has_bf16: bool,
+        has_f16: bool,
+        op_name: &'static str,
+    ) -> Outcome<Replaced> {
+        let flags = op.attr("fastmath");
+        let [lhs, rhs] = exactly(op.operands())?;
+        let r = op.result_type(0)?;
+        ensure(lacks(rw, r, has_bf16, has_f16)?, "`lacks(R)` does not hold")?;
+        op.usual_types(&[])?;
+        let lhs = widened(rw, lhs)?;
+        let rhs = widened(rw, rhs)?;
+        let builder = rw.op(op_name).attr("fastmath", flags);
+        let x = builder.build(&[lhs, rhs], lhs.ty())?;
+        rw.replace([narrowed(rw, x, r)?])
     }
 
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if lacks(R) => narrowed((Op<fastmath = $flags> map($xs, widened)...), R);
-    /// ```
-    /// From `math_to_gpu.haul`, with `Op = arith.subf`.
-    pub struct Subf {
-        setting: bool,
-        setting_2: bool,
-    }
-    impl Pattern for Subf {
-        fn rule(&self) -> Rule {
-            Rule::new("Subf", "arith.subf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let setting_2 = self.setting_2;
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                !r.is_tensor()
-                    && (r.elem() == rw.ty("bf16")? && setting
-                        || r.elem() == rw.ty("f16")? && setting_2),
-                "`lacks(R)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let chosen_2 = widened(rw, operand_2)?;
-            let subf = rw
-                .op("arith.subf")
-                .attr("fastmath", flags)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = narrowed(rw, subf, r)?;
-            rw.replace([chosen_3])
-        }
+    rule_rows! {
+        like_addf, |rule| rule.origin(&ORIGIN);
+        pub struct Addf { has_bf16: bool, has_f16: bool }: "arith.addf" => ("arith.addf");
+        pub struct Subf { has_bf16: bool, has_f16: bool }: "arith.subf" => ("arith.subf");
+        pub struct Mulf { has_bf16: bool, has_f16: bool }: "arith.mulf" => ("arith.mulf");
+        pub struct Divf { has_bf16: bool, has_f16: bool }: "arith.divf" => ("arith.divf");
     }
 
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if lacks(R) => narrowed((Op<fastmath = $flags> map($xs, widened)...), R);
-    /// ```
-    /// From `math_to_gpu.haul`, with `Op = arith.mulf`.
-    pub struct Mulf {
-        setting: bool,
-        setting_2: bool,
-    }
-    impl Pattern for Mulf {
-        fn rule(&self) -> Rule {
-            Rule::new("Mulf", "arith.mulf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let setting_2 = self.setting_2;
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                !r.is_tensor()
-                    && (r.elem() == rw.ty("bf16")? && setting
-                        || r.elem() == rw.ty("f16")? && setting_2),
-                "`lacks(R)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let chosen_2 = widened(rw, operand_2)?;
-            let mulf = rw
-                .op("arith.mulf")
-                .attr("fastmath", flags)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = narrowed(rw, mulf, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if lacks(R) => narrowed((Op<fastmath = $flags> map($xs, widened)...), R);
-    /// ```
-    /// From `math_to_gpu.haul`, with `Op = arith.divf`.
-    pub struct Divf {
-        setting: bool,
-        setting_2: bool,
-    }
-    impl Pattern for Divf {
-        fn rule(&self) -> Rule {
-            Rule::new("Divf", "arith.divf").origin(&ORIGIN)
-        }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let setting_2 = self.setting_2;
-            let flags = op.attr("fastmath");
-            let [operand, operand_2] = exactly(op.operands())?;
-            let r = op.result_type(0)?;
-            ensure(
-                !r.is_tensor()
-                    && (r.elem() == rw.ty("bf16")? && setting
-                        || r.elem() == rw.ty("f16")? && setting_2),
-                "`lacks(R)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let chosen_2 = widened(rw, operand_2)?;
-            let divf = rw
-                .op("arith.divf")
-                .attr("fastmath", flags)
-                .operands([chosen, chosen_2])
-                .result(chosen.ty())?;
-            let chosen_3 = narrowed(rw, divf, r)?;
-            rw.replace([chosen_3])
-        }
-    }
-
-    /// ```text
-    /// def Op : (Op<fastmath = $flags> $xs...):R if lacks(R) => narrowed((Op<fastmath = $flags> map($xs, widened)...), R);
-    /// ```
-    /// From `math_to_gpu.haul`, with `Op = math.sqrt`.
+    /// More of the rule `Op`, with `Op = math.sqrt`.
     pub struct Sqrt {
-        setting: bool,
-        setting_2: bool,
+        has_bf16: bool,
+        has_f16: bool,
     }
     impl Pattern for Sqrt {
         fn rule(&self) -> Rule {
             Rule::new("Sqrt", "math.sqrt").origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let setting = self.setting;
-            let setting_2 = self.setting_2;
             let flags = op.attr("fastmath");
             let [operand] = exactly(op.operands())?;
             let r = op.result_type(0)?;
-            ensure(
-                !r.is_tensor()
-                    && (r.elem() == rw.ty("bf16")? && setting
-                        || r.elem() == rw.ty("f16")? && setting_2),
-                "`lacks(R)` does not hold",
-            )?;
+            ensure(lacks(rw, r, self.has_bf16, self.has_f16)?, "`lacks(R)` does not hold")?;
             op.usual_types(&[])?;
-            let chosen = widened(rw, operand)?;
-            let sqrt = rw
-                .op("math.sqrt")
-                .attr("fastmath", flags)
-                .operands([chosen])
-                .result(chosen.ty())?;
-            let chosen_2 = narrowed(rw, sqrt, r)?;
-            rw.replace([chosen_2])
+            let operand = widened(rw, operand)?;
+            let builder = rw.op("math.sqrt").attr("fastmath", flags);
+            let sqrt = builder.build(&[operand], operand.ty())?;
+            rw.replace([narrowed(rw, sqrt, r)?])
         }
     }
 
-    /// Undoes `widened`.
-    fn narrowed<'r>(rw: &Rewriter<'r>, x: Value<'r>, t: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(if t.width()? < 32 { rw.op("arith.truncf").operands([x]).result(t)? } else { x })
-    }
+    static ORIGIN: Origin = Origin::new("math_to_gpu.haul", "");
 
-    /// f16 and bf16 as f32; wider floats as they are.
-    fn widened<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty().width()? < 32 {
-                rw.op("arith.extf").operands([x]).result(x.ty().with_elem(rw.ty("f32")?)?)?
-            } else {
-                x
-            },
-        )
+    fn lacks<'r>(rw: &Ir<'r>, t: Type<'r>, has_bf16: bool, has_f16: bool) -> Outcome<bool> {
+        let result = fits_llvm(rw, t)?
+            && (t.elem() == rw.ty("bf16")? && !has_bf16
+                || t.elem() == rw.ty("f16")? && !has_f16);
+        Ok(result)
     }
-
-    static ORIGIN: Origin = Origin {
-        file: "math_to_gpu.haul",
-        lines: "Addf:81 Subf:81 Mulf:81 Divf:81 Sqrt:81",
-    };
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "widen-for-chip",
         summary: "Computes in f32 what the chip cannot compute in f16 or bf16.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

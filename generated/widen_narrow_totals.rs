@@ -2,7 +2,8 @@
 
 /// Keeps the sums and products of f16 and bf16 tensors in f32, and rounds them once at the end.
 pub mod widen_narrow_totals {
-    use ::downhaul::prelude::*;
+    use ::downhaul::support::*;
+    use super::{kernels_fns::*, numbers_fns::*, pointwise_fns::*, structured_fns::*};
 
     /// The options of this pass.
     #[derive(Clone, Debug, PartialEq, Default)]
@@ -22,7 +23,7 @@ pub mod widen_narrow_totals {
     ///   let [narrow, sums, numbers] = [narrow_totals(root, Rs), summed_outputs(root), range(len(Rs))];
     ///   let $starts = map(numbers, $outputs, |output, $start|
     ///     if output in narrow { pointwise(with_elem($start, f32), [$start], widened) } else { $start });
-    ///   let Elements = [sublist(argument_types($body), 0, len($inputs))..., map($starts, elem)...];
+    ///   let Elements = [argument_types($body)[range(len($inputs))]..., map($starts, elem)...];
     ///   let $totals = (linalg.generic<$maps, $iterators> $inputs, $starts, |$elements:Elements...| {
     ///     let $so_far = sublist($elements, len($inputs), len(Rs));
     ///     // From a neutral total, the body gives just the term.
@@ -44,462 +45,114 @@ pub mod widen_narrow_totals {
         fn rule(&self) -> Rule {
             Rule::new("Widen", "linalg.generic").origin(&ORIGIN)
         }
-        fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
-            let maps = op.attr("indexing_maps");
-            let iterators = op.attr("iterator_types");
-            let inputs = op.group(0, &[true, true])?;
-            let outputs = op.group(1, &[true, true])?;
-            let [body] = exactly(op.regions())?;
-            let rs = op.result_types().collect::<Vec<_>>();
+        fn rewrite<'r>(&self, generic: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let maps = generic.attr("indexing_maps");
+            let iterators = generic.attr("iterator_types");
+            let inputs = generic.group(0, &[true, true])?;
+            let outputs = generic.group(1, &[true, true])?;
+            let [body] = exactly(generic.regions())?;
+            let rs = Vec::from_iter(generic.result_types());
             ensure((rs.len() as i64) > 0, "`len(Rs) > 0` does not hold")?;
-            let kept = narrow_totals(rw, op, &rs)?;
-            ensure(
-                (kept.len() as i64) > 0,
-                "`len(narrow_totals(root, Rs)) > 0` does not hold",
-            )?;
-            ensure(
-                !super::must_stay_in_place(rw, op)?,
-                "`!must_stay_in_place(root)` does not hold",
-            )?;
-            op.usual_types(&[])?;
-            let narrow = narrow_totals_v2(rw, op, &rs)?;
-            let sums = super::summed_outputs(rw, op)?;
-            let numbers = (0..(rs.len() as i64)).collect::<Vec<i64>>();
+            let holds = (narrow_totals(rw, generic, &rs)?.len() as i64) > 0;
+            ensure(holds, "`len(narrow_totals(root, Rs)) > 0` does not hold")?;
+            let holds = !super::must_stay_in_place(rw, generic)?;
+            ensure(holds, "`!must_stay_in_place(root)` does not hold")?;
+            generic.usual_types(&[])?;
+            let narrow = narrow_totals(rw, generic, &rs)?;
+            let sums = super::summed_outputs(rw, generic)?;
+            let numbers = range_to(rs.len() as i64);
             let mut starts = Vec::new();
             for index in 0..(numbers.len() as i64) {
                 let start = at(&outputs, index)?;
                 let output = at(&numbers, index)?;
                 let chosen = if narrow.contains(&output) {
-                    let r = start.ty().with_elem(rw.ty("f32")?)?;
-                    pointwise(rw, r, start)?
+                    let pointwise_body = |elements_2: &[Value<'r>]| {
+                        let [widened_x] = exactly(elements_2.iter().copied())?;
+                        widened(rw, widened_x)
+                    };
+                    let with_elem = start.ty().with_elem(rw.ty("f32")?)?;
+                    pointwise(rw, with_elem, &[start], &pointwise_body)?
                 } else {
                     start
                 };
                 starts.push(chosen);
             }
-            let list = body.body()?.0.arguments().map(Value::ty).collect::<Vec<_>>();
-            let length = inputs.len() as i64;
-            let items = (0..list_length(length)?).collect::<Vec<i64>>();
+            let items = Vec::from_iter(body.body()?.0.arguments().map(Value::ty));
             let mut items_2 = Vec::new();
-            for number in items.iter().copied() {
-                items_2.push(at(&list, rw.fits(i64::checked_add(0, number))?)?);
+            for item in 0..(inputs.len() as i64) {
+                items_2.push(at(&items, item)?);
             }
-            let mut items_3 = Vec::new();
-            for index_2 in starts.iter().copied() {
-                items_3.push(index_2.ty().elem());
+            let mut items = Vec::new();
+            for item in starts.iter().copied() {
+                items.push(item.ty().elem());
             }
-            let elements = [&items_2[..], &items_3[..]].concat();
-            let region = rw
-                .region(
-                    &elements,
-                    |elements_2| {
-                        let start_2 = inputs.len() as i64;
-                        let length_2 = rs.len() as i64;
-                        let so_far = sublist(rw, &elements_2, start_2, length_2)?;
-                        let mut neutral = Vec::new();
-                        for index_3 in 0..(numbers.len() as i64) {
-                            let total = at(&so_far, index_3)?;
-                            let output_2 = at(&numbers, index_3)?;
-                            let r_2 = at(&rs, index_3)?;
-                            let chosen_3 = if !narrow.contains(&output_2) {
-                                total
-                            } else if sums.contains(&output_2) {
-                                rw.constant("arith.constant", -0.0, r_2.elem())?
-                            } else {
-                                rw.constant("arith.constant", 1.0, r_2.elem())?
-                            };
-                            neutral.push(chosen_3);
-                        }
-                        let length_3 = inputs.len() as i64;
-                        let items_4 = (0..list_length(length_3)?).collect::<Vec<i64>>();
-                        let mut items_5 = Vec::new();
-                        for number_2 in items_4.iter().copied() {
-                            let item = at(
-                                &elements_2,
-                                rw.fits(i64::checked_add(0, number_2))?,
-                            )?;
-                            items_5.push(item);
-                        }
-                        let terms = rw.inline(body, [&items_5[..], &neutral[..]].concat())?;
-                        let mut items_6 = Vec::new();
-                        for index_4 in 0..(numbers.len() as i64) {
-                            let total_2 = at(&so_far, index_4)?;
-                            let term = at(&terms, index_4)?;
-                            let output_3 = at(&numbers, index_4)?;
-                            let chosen_7 = if !narrow.contains(&output_3) {
-                                term
-                            } else if sums.contains(&output_3) {
-                                let chosen_4 = widened(rw, term)?;
-                                rw.op("arith.addf")
-                                    .operands([total_2, chosen_4])
-                                    .result(total_2.ty())?
-                            } else {
-                                let chosen_5 = widened(rw, term)?;
-                                rw.op("arith.mulf")
-                                    .operands([total_2, chosen_5])
-                                    .result(total_2.ty())?
-                            };
-                            items_6.push(chosen_7);
-                        }
-                        rw.op("linalg.yield").operands(&items_6).finish()
-                    },
-                )?;
-            let totals = rw
-                .op("linalg.generic")
-                .attr("indexing_maps", maps)
-                .attr("iterator_types", iterators)
-                .segment(&inputs)
-                .segment(&starts)
-                .region(region)
-                .result_list(starts.iter().map(|value| value.ty()).collect::<Vec<_>>())?;
-            let mut items_7 = Vec::new();
-            for index_5 in 0..(numbers.len() as i64) {
-                let total_3 = at(&totals, index_5)?;
-                let output_4 = at(&numbers, index_5)?;
-                let r_3 = at(&rs, index_5)?;
-                let chosen_9 = if narrow.contains(&output_4) {
-                    pointwise_v2(
-                        rw,
-                        r_3,
-                        total_3,
-                        |x| {
-                            let t = r_3.elem();
-                            narrowed(rw, x, t)
-                        },
-                    )?
-                } else {
-                    total_3
-                };
-                items_7.push(chosen_9);
-            }
-            rw.replace(&items_7)
-        }
-    }
-
-    /// A size that two values stand for.
-    fn agreed<'r>(
-        rw: &Rewriter<'r>,
-        size: Value<'r>,
-        other: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if size.constant().is_present() && size.constant() == other.constant() {
-                size
-            } else {
-                let cmpi = rw
-                    .op("arith.cmpi")
-                    .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?)
-                    .operands([size, other])
-                    .result(size.ty().with_elem(rw.ty("i1")?)?)?;
-                rw.op("cf.assert")
-                    .attr(
-                        "msg",
-                        rw.string("the sizes of an op's operands or results differ"),
-                    )
-                    .operands([cmpi])
-                    .finish()?;
-                size
-            },
-        )
-    }
-
-    /// The sizes that operands of one shape have.
-    fn common_sizes<'r>(
-        rw: &Rewriter<'r>,
-        operands: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let ([first], others, []) = around(operands.iter().copied())?;
-        let items = sizes(rw, first)?;
-        let mut folded = items.clone();
-        for other in others.iter().copied() {
-            let so_far = folded;
-            let items_2 = sizes(rw, other)?;
-            let mut items_3 = Vec::new();
-            for index in 0..(so_far.len() as i64) {
-                let item = at(&so_far, index)?;
-                let item_2 = at(&items_2, index)?;
-                let chosen = agreed(rw, item, item_2)?;
-                items_3.push(chosen);
-            }
-            folded = items_3.clone();
-        }
-        Ok(folded)
-    }
-
-    fn dynamic_dimensions<'r>(_rw: &Rewriter<'r>, t: Type<'r>) -> Outcome<Vec<i64>> {
-        let mut kept = vec![];
-        for dimension in 0..t.rank()? {
-            let so_far = kept;
-            kept = if at(&t.shape()?, dimension)? == -9223372036854775808_i64 {
-                [&so_far[..], &[dimension][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        Ok(kept)
-    }
-
-    fn dynamic_sizes<'r>(
-        rw: &Rewriter<'r>,
-        t: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Vec<Value<'r>>> {
-        let kept = dynamic_dimensions(rw, t)?;
-        let mut items = Vec::new();
-        for dimension in kept.iter().copied() {
-            let item = at(sizes_2, dimension)?;
-            items.push(item);
-        }
-        Ok(items)
-    }
-
-    fn empty_like<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        Ok(
-            if r.rank()? == 0
-                || r.is_static() && [operands.ty().is_static()].iter().all(|&holds| holds)
-            {
-                rw.op("tensor.empty").result(r)?
-            } else {
-                let mut kept = vec![];
-                for operand in [operands] {
-                    let so_far = kept;
-                    kept = if operand.ty().rank()? > 0 {
-                        [&so_far[..], &[operand][..]].concat()
+            let elements = [&items_2[..], &items[..]].concat();
+            let region_body = |elements: Vec<Value<'r>>| {
+                let so_far = sublist(rw, &elements, inputs.len() as i64, rs.len() as i64)?;
+                let mut neutral = Vec::new();
+                for index in 0..(numbers.len() as i64) {
+                    let total = at(&so_far, index)?;
+                    let output = at(&numbers, index)?;
+                    let r = at(&rs, index)?;
+                    let chosen = if !narrow.contains(&output) {
+                        total
+                    } else if sums.contains(&output) {
+                        rw.constant("arith.constant", -0.0, r.elem())?
                     } else {
-                        so_far.clone()
+                        rw.constant("arith.constant", 1.0, r.elem())?
                     };
+                    neutral.push(chosen);
                 }
-                let folded = common_sizes(rw, &kept)?;
-                empty_with(rw, r, &folded)?
-            },
-        )
-    }
-
-    /// An uninitialised tensor of sizes that are known to be possible.
-    fn empty_with<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        sizes_2: &[Value<'r>],
-    ) -> Outcome<Value<'r>> {
-        let items = r.shape()?;
-        let mut agreed_2 = Vec::new();
-        for index in 0..(items.len() as i64) {
-            let size = at(sizes_2, index)?;
-            let declared = at(&items, index)?;
-            let chosen_2 = if declared < 0 {
-                size
-            } else {
-                let constant = rw.constant("arith.constant", declared, rw.ty("index")?)?;
-                agreed(rw, size, constant)?
+                let sublist_result = sublist(rw, &elements, 0, inputs.len() as i64)?;
+                let terms = rw.inline(body, [&sublist_result[..], &neutral[..]].concat())?;
+                let mut values = Vec::new();
+                for index in 0..(numbers.len() as i64) {
+                    let total = at(&so_far, index)?;
+                    let term = at(&terms, index)?;
+                    let output = at(&numbers, index)?;
+                    let chosen = if !narrow.contains(&output) {
+                        term
+                    } else if sums.contains(&output) {
+                        fadd(rw, total, widened(rw, term)?)?
+                    } else {
+                        fmul(rw, total, widened(rw, term)?)?
+                    };
+                    values.push(chosen);
+                }
+                rw.op("linalg.yield").operands(&values).finish()
             };
-            agreed_2.push(chosen_2);
+            let region = rw.region(&elements, region_body)?;
+            let types = Vec::from_iter(starts.iter().map(|value| value.ty()));
+            let builder = rw.op("linalg.generic").attr("indexing_maps", maps);
+            let builder = builder.attr("iterator_types", iterators).segment(&inputs);
+            let totals = builder.segment(&starts).region(region).result_list(types)?;
+            let mut result = Vec::new();
+            for index in 0..(numbers.len() as i64) {
+                let total = at(&totals, index)?;
+                let output = at(&numbers, index)?;
+                let r = at(&rs, index)?;
+                let chosen = if narrow.contains(&output) {
+                    let pointwise_body = |elements_3: &[Value<'r>]| {
+                        let [x] = exactly(elements_3.iter().copied())?;
+                        narrowed(rw, x, r.elem())
+                    };
+                    pointwise(rw, r, &[total], &pointwise_body)?
+                } else {
+                    total
+                };
+                result.push(chosen);
+            }
+            rw.replace(&result)
         }
-        let items_2 = dynamic_sizes(rw, r, &agreed_2)?;
-        rw.op("tensor.empty").operands(&items_2).result(r)
     }
 
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let chosen = widened(rw, xs)?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    /// Fills `$empty` with what `$body` makes of the inputs' elements.
-    fn generate_v2<'r>(
-        rw: &Rewriter<'r>,
-        maps: Attr<'r>,
-        inputs: Value<'r>,
-        empty: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let region = rw
-            .region(
-                [inputs.ty().elem(), empty.ty().elem()],
-                |arguments| {
-                    let [xs, _old] = exactly(arguments)?;
-                    let chosen = body(xs)?;
-                    rw.op("linalg.yield").operands([chosen]).finish()
-                },
-            )?;
-        rw.op("linalg.generic")
-            .attr("indexing_maps", maps)
-            .attr("iterator_types", super::parallel_iterators(rw, empty.ty().rank()?)?)
-            .segment([inputs])
-            .segment([empty])
-            .region(region)
-            .result(empty.ty())
-    }
-
-    fn list_length(length: i64) -> Outcome<i64> {
-        ensure(length <= 1048576, "a list would have more than 1048576 items")
-            .map(|()| length)
-    }
-
-    /// The outputs that are sums or products of 16-bit floats.
-    fn narrow_totals<'r>(
-        rw: &Rewriter<'r>,
-        generic: Op<'r>,
-        rs: &[Type<'r>],
-    ) -> Outcome<Vec<i64>> {
-        let mut kept = vec![];
-        for output in [
-            &super::summed_outputs(rw, generic)?[..],
-            &super::multiplied_outputs(rw, generic)?[..],
-        ]
-            .concat()
-        {
-            let so_far = kept;
-            kept = if [rw.ty("f16")?, rw.ty("bf16")?].contains(&at(rs, output)?.elem()) {
-                [&so_far[..], &[output][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        Ok(kept)
-    }
-
-    /// The outputs that are sums or products of 16-bit floats.
-    fn narrow_totals_v2<'r>(
-        rw: &Rewriter<'r>,
-        generic: Op<'r>,
-        rs: &[Type<'r>],
-    ) -> Outcome<Vec<i64>> {
-        let mut narrow = vec![];
-        for output in [
-            &super::summed_outputs(rw, generic)?[..],
-            &super::multiplied_outputs(rw, generic)?[..],
-        ]
-            .concat()
-        {
-            let so_far = narrow;
-            narrow = if [rw.ty("f16")?, rw.ty("bf16")?].contains(&at(rs, output)?.elem()) {
-                [&so_far[..], &[output][..]].concat()
-            } else {
-                so_far.clone()
-            };
-        }
-        Ok(narrow)
-    }
-
-    /// Undoes `widened`.
-    fn narrowed<'r>(rw: &Rewriter<'r>, x: Value<'r>, t: Type<'r>) -> Outcome<Value<'r>> {
-        Ok(if t.width()? < 32 { rw.op("arith.truncf").operands([x]).result(t)? } else { x })
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate(rw, maps, operands, chosen)
-    }
-
-    /// Operands have the result's shape, except that one of rank 0 is repeated.
-    fn pointwise_v2<'r>(
-        rw: &Rewriter<'r>,
-        r: Type<'r>,
-        operands: Value<'r>,
-        body: impl Fn(Value<'r>) -> Outcome<Value<'r>>,
-    ) -> Outcome<Value<'r>> {
-        let chosen = empty_like(rw, r, operands)?;
-        let maps = super::pointwise_maps(rw, &[operands.ty()], r)?;
-        generate_v2(rw, maps, operands, chosen, body)
-    }
-
-    fn sizes<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..x.ty().rank()?).collect::<Vec<i64>>();
-        let mut items_2 = Vec::new();
-        for dimension in items.iter().copied() {
-            let dim = rw.dim(x, dimension)?;
-            items_2.push(dim);
-        }
-        Ok(items_2)
-    }
-
-    fn sublist<'r>(
-        rw: &Rewriter<'r>,
-        list: &[Value<'r>],
-        start: i64,
-        length: i64,
-    ) -> Outcome<Vec<Value<'r>>> {
-        let items = (0..list_length(length)?).collect::<Vec<i64>>();
-        let mut so_far = Vec::new();
-        for number in items.iter().copied() {
-            let item = at(list, rw.fits(i64::checked_add(start, number))?)?;
-            so_far.push(item);
-        }
-        Ok(so_far)
-    }
-
-    /// f16 and bf16 as f32; wider floats as they are.
-    fn widened<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        Ok(
-            if x.ty().width()? < 32 {
-                rw.op("arith.extf").operands([x]).result(x.ty().with_elem(rw.ty("f32")?)?)?
-            } else {
-                x
-            },
-        )
-    }
-
-    static ARITH_CMP_I_PREDICATE: Enum = Enum {
-        spelling: "{value} : i64",
-        flags: false,
-        cases: &[
-            ("eq", 0),
-            ("ne", 1),
-            ("slt", 2),
-            ("sle", 3),
-            ("sgt", 4),
-            ("sge", 5),
-            ("ult", 6),
-            ("ule", 7),
-            ("ugt", 8),
-            ("uge", 9),
-        ],
-    };
-
-    static ORIGIN: Origin = Origin {
-        file: "kernels.haul",
-        lines: "Widen:96",
-    };
+    static ORIGIN: Origin = Origin::new("kernels.haul", "");
 
     /// This pass, for a command line.
     pub static PASS: Pass = Pass {
         flag: "widen-narrow-totals",
         summary: "Keeps the sums and products of f16 and bf16 tensors in f32, and rounds them once at the end.",
-        options: &[],
-        presets: &[],
-        populate: |set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        },
-        claims: &[],
+        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        ..Pass::PLAIN
     };
 }

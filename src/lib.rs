@@ -33,6 +33,8 @@ mod cli;
 mod review;
 mod tool;
 
+#[doc(hidden)]
+pub use downhaul_driver::support;
 pub use downhaul_driver::{
     Attr, Block, Diagnostic, Diagnostics, Feature, Ir, Literal, Mismatch, Op, OpBuilder, OptionError,
     Outcome, Pass, Pattern, PatternSet, Position, Region, Replaced, Rewriter, Rule, Severity, Target,

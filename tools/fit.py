@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fits the polynomials of the rule library, and prints patterns/rules/coefficients.haul."""
+"""Fits the polynomials of the rule library, and prints patterns/rules/math/coefficients.haul."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

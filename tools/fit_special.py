@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fits the polynomials of CHLO's special functions, and prints patterns/rules/chlo_coefficients.haul.
+"""Fits the polynomials of CHLO's special functions, and prints patterns/rules/hlo/chlo_coefficients.haul.
 
 These serve f64 as well as f32, which is past what fit.py's long doubles can resolve. So each function is
 interpolated at Chebyshev nodes in 60 digits, with as few terms as reach the type's precision.

@@ -3,7 +3,7 @@
 use crate::{
     Attr, Literal, Mismatch, Outcome, Type,
     enums::EnumCache,
-    ffi::{Context, Name},
+    ffi::{AffineExpr, Context, Name},
     memo::{Memo, address},
 };
 
@@ -12,6 +12,9 @@ pub struct Ir<'r> {
     pub(crate) context: Context<'r>,
     pub(crate) enums: EnumCache<'r>,
     pub(crate) literals: Memo<(Literal, Type<'r>), Option<Attr<'r>>>,
+    pub(crate) dimensions: Memo<usize, AffineExpr<'r>>,
+    /// The affine maps of a few results, by those and the number of dimensions.
+    pub(crate) maps: Memo<(usize, [Option<AffineExpr<'r>>; 4]), Option<Attr<'r>>>,
     names: Memo<usize, Name<'r>>,
     types: Memo<usize, Option<Type<'r>>>,
     attrs: Memo<usize, Option<Attr<'r>>>,
@@ -19,8 +22,8 @@ pub struct Ir<'r> {
 
 impl<'r> Ir<'r> {
     pub(crate) fn new(context: Context<'r>) -> Self {
-        let (enums, literals, names, types, attrs) = Default::default();
-        Self { context, enums, literals, names, types, attrs }
+        let (enums, literals, dimensions, maps, names, types, attrs) = Default::default();
+        Self { context, enums, literals, dimensions, maps, names, types, attrs }
     }
 
     pub(crate) fn name(&self, name: &'static str) -> Name<'r> {

@@ -3,6 +3,7 @@
 //! A [`Pattern`] rewrites one kind of op through a [`Rewriter`]. A [`PatternSet`] holds patterns, type
 //! rules and legality, and [`PatternSet::apply`] runs them over a melior module.
 
+mod affine;
 mod builder;
 mod constant;
 mod conversion;
@@ -17,6 +18,8 @@ mod memo;
 mod pass;
 mod pattern;
 mod rewriter;
+#[doc(hidden)]
+pub mod support;
 mod target;
 pub mod tools;
 
@@ -33,7 +36,7 @@ pub use pattern::{Mismatch, Origin, Outcome, Pattern, Replaced, Rule};
 pub use rewriter::Rewriter;
 pub use target::{Feature, Target, TargetKind};
 
-/// Everything that generated code and Rust helpers refer to.
+/// Everything that Rust helpers and hand-written patterns refer to.
 pub mod prelude {
     pub use crate::{
         Attr, Claim, Enum, Feature, Ir, Mismatch, Op, OptionValue, Origin, Outcome, Pass, Pattern,

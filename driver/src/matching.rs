@@ -162,6 +162,17 @@ impl<'r> Ir<'r> {
         op.interned_name() == self.name(name)
     }
 
+    /// Whether `value` is a scalar or splat constant equal to the literal. `0.0` and `-0.0` differ.
+    pub fn is_literal(&self, value: Value<'r>, literal: impl Into<Literal>) -> bool {
+        let literal = literal.into();
+        value.splat().is_some_and(|(element, ty)| {
+            // LLVM's constants may be written in a type of another width: the bits of 255 are -1 only in an i8.
+            let at_own_type = || self.element(literal, value.ty().elem()).map(Attr::as_int);
+            self.element(literal, ty) == Some(element)
+                && (ty == value.ty().elem() || at_own_type().is_none_or(|own| own == element.as_int()))
+        })
+    }
+
     /// A dictionary of the op's attributes, without these.
     #[doc(hidden)]
     pub fn attrs_except(&self, op: Op<'r>, except: &[&str]) -> Attr<'r> {
@@ -177,17 +188,6 @@ impl<'r> Rewriter<'r> {
             value.producer().filter(|&op| self.is(op, name) && op.results().nth(result) == Some(value))?;
         self.attempt.borrow_mut().matched.push(op);
         Some(op)
-    }
-
-    /// Whether `value` is a scalar or splat constant equal to the literal. `0.0` and `-0.0` differ.
-    pub fn is_literal(&self, value: Value<'r>, literal: impl Into<Literal>) -> bool {
-        let literal = literal.into();
-        value.splat().is_some_and(|(element, ty)| {
-            // LLVM's constants may be written in a type of another width: the bits of 255 are -1 only in an i8.
-            let at_own_type = || self.element(literal, value.ty().elem()).map(Attr::as_int);
-            self.element(literal, ty) == Some(element)
-                && (ty == value.ty().elem() || at_own_type().is_none_or(|own| own == element.as_int()))
-        })
     }
 
     /// The two operands of a commutative op, with a constant on the right.

@@ -41,6 +41,25 @@ pub struct Claim {
     pub ulp: f64,
 }
 
+impl Claim {
+    /// A claim about an op on tensors that is its own function, under the pass's default options.
+    pub const fn new(rule: &'static str, op: &'static str, ulp: f64, types: &'static [&'static str]) -> Self {
+        Self { rule, op, function: op, types, takes_scalars: false, options: "", ulp }
+    }
+
+    pub const fn against(self, function: &'static str) -> Self {
+        Self { function, ..self }
+    }
+
+    pub const fn on_scalars(self) -> Self {
+        Self { takes_scalars: true, ..self }
+    }
+
+    pub const fn with_options(self, options: &'static str) -> Self {
+        Self { options, ..self }
+    }
+}
+
 /// An unknown option, or a value that it cannot take.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -61,6 +80,11 @@ pub trait OptionValue: Sized {
 }
 
 impl Pass {
+    /// What the macros leave out of a pass's description.
+    #[doc(hidden)]
+    pub const PLAIN: Self =
+        Self { flag: "", summary: "", options: &[], presets: &[], populate: |_, _, _| Ok(()), claims: &[] };
+
     /// The pass's rules under options such as `"enable-sinh preset=gpu limit=4"`.
     pub fn patterns(&self, options: &str, target: &Target) -> Result<PatternSet, OptionError> {
         let settings = Settings(split(options)?);

@@ -51,8 +51,14 @@ pub struct Rule {
 pub struct Origin {
     /// The name of the file.
     pub file: &'static str,
-    /// `Rule:line` for each rule, so that moving rules changes a single line of generated code.
+    /// `Rule:line` for each rule. The copy for review has none, so that moving a rule does not change it.
     pub lines: &'static str,
+}
+
+impl Origin {
+    pub const fn new(file: &'static str, lines: &'static str) -> Self {
+        Self { file, lines }
+    }
 }
 
 impl Rule {

@@ -17,6 +17,8 @@ pub(crate) type Pasted = Vec<Ident>;
 pub(crate) struct Item {
     pub kind: ItemKind,
     pub span: Span,
+    /// Whether only its own file sees the name that it defines.
+    pub is_private: bool,
 }
 
 pub(crate) enum ItemKind {
@@ -101,7 +103,28 @@ pub(crate) enum Piece {
 
 pub(crate) struct Function {
     pub parameters: Vec<Parameter>,
+    pub signature: Option<Signature>,
     pub body: Expr,
+}
+
+/// The kinds of a function's parameters and result.
+pub(crate) struct Signature {
+    /// Each with whether it ends in `...`.
+    pub parameters: Vec<(Kind, bool)>,
+    pub result: Box<Kind>,
+}
+
+pub(crate) struct Kind {
+    pub form: KindForm,
+    pub span: Span,
+}
+
+pub(crate) enum KindForm {
+    /// `value`, or an op's attribute as in `arith.cmpf.predicate`.
+    Named(String),
+    List(Box<Kind>),
+    Tuple(Vec<(Kind, bool)>),
+    Function(Signature),
 }
 
 pub(crate) struct Parameter {
@@ -129,6 +152,9 @@ pub(crate) enum ExprKind {
     Named(Ident, Box<Expr>),
     Typed(Box<Expr>, Box<Expr>),
     Index(Box<Expr>, usize),
+    /// Any other `a[…]` than one with a literal.
+    Subscript(Box<Expr>, Vec<Expr>),
+    Comprehension(Box<Comprehension>),
     Spread(Box<Expr>),
     Not(Box<Expr>),
     Negate(Box<Expr>),
@@ -142,6 +168,13 @@ pub(crate) struct Apply {
     pub head: Ident,
     pub attributes: Vec<(Option<Ident>, Expr)>,
     pub arguments: Vec<Expr>,
+}
+
+/// `[ITEM for NAMES in LISTS if FILTER]`, with the item and the filter as functions of the names.
+pub(crate) struct Comprehension {
+    pub item: Function,
+    pub lists: Vec<Expr>,
+    pub filter: Option<Function>,
 }
 
 pub(crate) enum Statement {

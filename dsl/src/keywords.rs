@@ -1,6 +1,6 @@
 //! The words that start items, by where the items stand.
 
-pub(crate) const ANYWHERE: &[&str] = &["fn", "let", "helper", "foreach"];
+pub(crate) const ANYWHERE: &[&str] = &["fn", "let", "helper", "private", "foreach"];
 pub(crate) const IN_FILE: &[&str] = &["include", "pass", "dialect", "meaning"];
 pub(crate) const IN_PASS: &[&str] = &[
     "def",

@@ -29,7 +29,7 @@ mod visit;
 pub use check::pipeline::{Fate, Pipeline};
 pub use codegen::Module;
 pub use error::{Error, excerpt};
-pub use load::VARIABLES;
+pub use load::{HLO_DIALECTS, VARIABLES};
 pub use source::{File, Sources, Span};
 
 use std::{collections::HashSet, path::Path};
@@ -50,9 +50,14 @@ impl Compiled {
         self.messages.iter().all(|message| message.is_warning)
     }
 
-    /// One module for each dialect and pass, if the rules are valid.
+    /// For review, if the rules are valid: one module for each dialect and pass, and those that they share.
     pub fn modules(&self) -> Option<Vec<Module>> {
-        self.is_valid().then(|| codegen::generate(&self.program, &self.sources))
+        self.is_valid().then(|| codegen::generate(&self.program, &self.sources, codegen::Reader::Reviewer))
+    }
+
+    /// The same for a macro: with the rules' line numbers, and with names that no other call of it gives.
+    pub fn modules_to_compile(&self) -> Option<Vec<Module>> {
+        self.is_valid().then(|| codegen::generate(&self.program, &self.sources, codegen::Reader::Compiler))
     }
 
     /// All messages, with their source lines.

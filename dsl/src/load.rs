@@ -14,7 +14,7 @@ use std::{
     cell::RefCell,
     collections::{HashMap, HashSet},
     env, fs,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
     rc::Rc,
     sync::Arc,
 };
@@ -26,9 +26,12 @@ const MLIR_INCLUDE: &str = "DOWNHAUL_MLIR_INCLUDE";
 /// The environment variables that can change what rules compile to.
 pub const VARIABLES: [&str; 2] = [INCLUDE_PATH, MLIR_INCLUDE];
 
+/// The text of `hlo.haul`.
+pub const HLO_DIALECTS: &str = include_str!("../library/hlo.haul");
+
 /// The library's files that any rule file can include.
 const BUILT_IN: [(&str, &str, Origin); 4] = [
-    ("hlo.haul", include_str!("../library/hlo.haul"), Origin::BuiltIn),
+    ("hlo.haul", HLO_DIALECTS, Origin::BuiltIn),
     ("numbers.haul", include_str!("../library/numbers.haul"), Origin::Shared),
     ("pointwise.haul", include_str!("../library/pointwise.haul"), Origin::Shared),
     ("sizes.haul", include_str!("../library/sizes.haul"), Origin::Shared),
@@ -41,6 +44,8 @@ pub(crate) fn is_built_in(file: &File, name: &str) -> bool {
 
 /// The items of one file.
 pub(crate) struct Parsed {
+    /// Its place among the sources.
+    pub index: usize,
     pub items: Vec<Item>,
     pub origin: Origin,
 }
@@ -82,9 +87,23 @@ pub(crate) fn search_path() -> Vec<PathBuf> {
     folders
 }
 
+/// What messages call a file that another includes: `b/x.haul` rather than `a/../b/x.haul`.
+fn beside(includer: &Path, name: &str) -> PathBuf {
+    let mut shown = includer.with_file_name("");
+    for part in Path::new(name).components() {
+        if part == Component::ParentDir && shown.file_name().is_some() {
+            shown.pop();
+        } else {
+            shown.push(part);
+        }
+    }
+    shown
+}
+
 impl Loader {
     pub(crate) fn add(&mut self, file: File, folder: &Path, origin: Origin) {
-        let (items, stands_alone) = parse_all(self.sources.files.len(), &file.text, &mut self.errors);
+        let index = self.sources.files.len();
+        let (items, stands_alone) = parse_all(index, &file.text, &mut self.errors);
         self.lacks_definitions |= !stands_alone;
         let identity = file.path.as_ref().and_then(|path| path.canonicalize().ok()).unwrap_or_default();
         self.sources.files.push(file);
@@ -98,7 +117,7 @@ impl Loader {
             }
         }
         self.open.pop();
-        self.parsed.push(Parsed { items, origin });
+        self.parsed.push(Parsed { index, items, origin });
     }
 
     fn include(&mut self, name: &Ident, folder: &Path, from: Origin) -> Result<()> {
@@ -145,7 +164,7 @@ impl Loader {
                 .cloned()
                 .map_or_else(|| fs::read_to_string(&path), Ok)
                 .map_err(unreadable)?;
-            let shown = Path::new(&self.sources.files[name.span.file].name).with_file_name(&name.text);
+            let shown = beside(Path::new(&self.sources.files[name.span.file].name), &name.text);
             let folder = path.parent().unwrap_or(folder).to_owned();
             self.add(File::new(shown.display().to_string(), Some(path), &text), &folder, Origin::User);
         }

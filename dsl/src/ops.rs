@@ -109,6 +109,8 @@ pub(crate) struct AttrDef {
     pub presence: Presence,
     /// Whether the op stores it as a C++ value rather than as an attribute.
     pub native: bool,
+    /// Whether it is a list of affine maps.
+    pub holds_maps: bool,
 }
 
 #[derive(Debug, PartialEq)]

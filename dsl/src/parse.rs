@@ -1,5 +1,7 @@
 //! Text to syntax tree.
 
+mod kinds;
+
 use crate::{
     Error, Span,
     ast::*,
@@ -72,7 +74,7 @@ impl<'t> Node<'t> {
         let punctuation = |rule| {
             [end, comma, colon, equals, arrow, fat_arrow, open_paren, close_paren, open_brace, close_brace]
                 .contains(&rule)
-                || [close_bracket, close_angle, kw_if, kw_in, kw_is, kw_else, kw_benefit, kw_syntax]
+                || [close_bracket, close_angle, kw_if, kw_in, kw_is, kw_for, kw_else, kw_benefit, kw_syntax]
                     .contains(&rule)
         };
         let children = self.pair.into_inner().filter(|pair| !punctuation(pair.as_rule()));
@@ -104,7 +106,8 @@ impl<'t> Node<'t> {
     }
 
     fn item(self) -> Result<Item> {
-        let (span, node) = (self.span(), self.parts().next());
+        let (span, mut parts) = (self.span(), self.parts());
+        let (is_private, node) = (parts.take(R::private).is_some(), parts.next());
         let (rule, mut parts) = (node.rule(), node.parts());
         let items = |node: Node| node.parts().all(Node::item);
         let kind = match rule {
@@ -179,7 +182,7 @@ impl<'t> Node<'t> {
             R::enumeration => ItemKind::Enum(parts.next().ident(), parts.next().idents()),
             _ => ItemKind::Struct(parts.next().ident(), parts.next().idents()),
         };
-        Ok(Item { kind, span })
+        Ok(Item { kind, span, is_private })
     }
 
     fn settings(self) -> Result<Vec<(Pasted, Expr)>> {
@@ -277,7 +280,7 @@ impl<'t> Node<'t> {
                 let Some(rest) = parts.take(R::values) else { return Ok(Expr { span, ..first }) };
                 ExprKind::List(std::iter::once(first).chain(values(rest)?).collect())
             }
-            R::list => ExprKind::List(values(self.parts().next())?),
+            R::list => list(self.parts())?,
             R::block => ExprKind::Block(self.parts().all(Node::statement)?),
             R::closure => ExprKind::Closure(Box::new(function(self.parts())?)),
             R::named => {
@@ -303,7 +306,36 @@ impl<'t> Node<'t> {
 }
 
 fn function(mut parts: Parts) -> Result<Function> {
-    Ok(Function { parameters: parts.next().parts().all(Node::parameter)?, body: parts.next().expr()? })
+    let (parameters, signature) = match parts.take(R::signature).or_else(|| parts.take(R::closure_signature))
+    {
+        Some(written) => kinds::signature(written).map(|(names, signature)| (names, Some(signature)))?,
+        None => (parts.next().parts().all(Node::parameter)?, None),
+    };
+    Ok(Function { parameters, signature, body: parts.next().expr()? })
+}
+
+fn list(mut parts: Parts) -> Result<ExprKind> {
+    let Some(first) = parts.take(R::value).map(Node::expr).transpose()? else {
+        return Ok(ExprKind::List(Vec::new()));
+    };
+    let Some(clause) = parts.take(R::comprehension) else {
+        let rest = parts.take(R::values).map_or(Ok(Vec::new()), |rest| rest.parts().all(Node::expr))?;
+        return Ok(ExprKind::List(std::iter::once(first).chain(rest).collect()));
+    };
+    let (span, mut parts) = (clause.span(), clause.parts());
+    let names = parts.next().idents();
+    let function = |body| {
+        let parameter = |name: &Ident| Parameter { name: name.clone(), ty: None, spread: false };
+        Function { parameters: names.iter().map(parameter).collect(), signature: None, body }
+    };
+    let lists: Vec<_> = std::iter::from_fn(|| parts.take(R::expr)).map(Node::expr).collect::<Result<_>>()?;
+    let filter = parts.wrapped(R::guard)?.map(function);
+    if lists.len() != names.len() {
+        return Err(Error::new(span, "`for` needs one list for each name"));
+    } else if filter.is_some() && lists.len() > 1 {
+        return Err(Error::new(span, "`if` can filter only a `for` over one list"));
+    }
+    Ok(ExprKind::Comprehension(Box::new(Comprehension { item: function(first), lists, filter })))
 }
 
 fn rewrite(mut parts: Parts) -> Result<Rule> {
@@ -393,11 +425,15 @@ fn suffixed(mut parts: Parts) -> Result<Expr> {
             R::spread => ExprKind::Spread(inner),
             R::annotation => ExprKind::Typed(inner, Box::new(suffix.parts().next().expr()?)),
             _ => {
-                let index = suffix.parts().next().pair.as_str().parse();
-                ExprKind::Index(
-                    inner,
-                    index.map_err(|_| Error::new(span, "an index is a whole number from 0"))?,
-                )
+                let indices = suffix.parts().next().parts().all(Node::expr)?;
+                let wrong = || Error::new(span, "an index is a whole number from 0");
+                match indices[..] {
+                    [Expr { kind: ExprKind::Int(index), .. }] => {
+                        ExprKind::Index(inner, index.try_into().map_err(|_| wrong())?)
+                    }
+                    [Expr { kind: ExprKind::Float(_), .. }] => return Err(wrong()),
+                    _ => ExprKind::Subscript(inner, indices),
+                }
             }
         };
         Ok(Expr { kind, span })

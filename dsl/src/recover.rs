@@ -13,7 +13,7 @@ const MAX_SYNTAX_ERRORS: usize = 20;
 /// The items that nothing else can refer to.
 const LEAVES: [&str; 5] = ["def", "illegal", "legal", "unsupported", "meaning"];
 /// The other items that can be left out, so that the rest of the file is searched for syntax errors.
-const DEFINITIONS: [&str; 5] = ["fn", "helper", "option", "type", "op"];
+const DEFINITIONS: [&str; 6] = ["fn", "helper", "private", "option", "type", "op"];
 
 /// The items that parse, if any do, and whether what is left out defines nothing that they could refer to.
 pub(crate) fn parse_all(file: usize, text: &str, errors: &mut Vec<Error>) -> (Vec<Item>, bool) {

@@ -6,18 +6,23 @@ const TYPES: &str = "Attr Default Enum Err Feature Fn From Ir Mismatch None ORIG
     Value Vec";
 
 /// The functions and variables that generated code mentions.
-pub(crate) const VALUES: [&str; 11] = [
-    "arguments",
+pub(crate) const VALUES: [&str; 16] = [
+    "all_hold",
     "around",
     "at",
     "ensure",
     "exactly",
+    "index_of",
     "list_length",
     "options",
     "populate",
+    "range_to",
+    "repeated",
     "rw",
     "set",
     "target",
+    "try_filter",
+    "try_map",
 ];
 
 pub(crate) fn is_reserved(name: &str) -> bool {

@@ -1,5 +1,9 @@
-//! The one typed form of rules. Names are resolved, `foreach` and `fn` are expanded, and every op that is
-//! built has an expression for its types. Matching and building are both straight lists of steps.
+//! The one typed form of rules. Names are resolved, `foreach` and each `fn` without a signature are expanded, and
+//! every op that is built has an expression for its types. Matching and building are both straight lists of steps.
+
+mod subroutine;
+
+pub(crate) use subroutine::{Callee, Elementwise, Signature, Subroutine, TypeRelation};
 
 use crate::{
     Span,
@@ -167,7 +171,7 @@ pub(crate) enum Syntax {
     Optional(Vec<Syntax>),
 }
 
-/// Steps from one input, [`Routine::INPUT`], to an output.
+/// Steps from inputs, which are the first variables, to an output. All but a `fn` have one, [`Routine::INPUT`].
 #[derive(Clone)]
 pub(crate) struct Routine {
     pub variables: Vec<Variable>,
@@ -192,8 +196,6 @@ pub(crate) struct Variable {
     /// Where the author did.
     pub span: Option<Span>,
     pub kind: Kind,
-    /// For a string passed to a `fn`: the frame of the call, and the string. No step defines it.
-    pub text: Option<(usize, String)>,
     /// Whether generated code leaves out the `let` that defines it, and so cannot fail there.
     pub is_unused: bool,
 }
@@ -212,7 +214,11 @@ pub(crate) enum Kind {
     Str,
     Target,
     Choice(Arc<Choice>),
+    /// One result of an affine map.
+    Affine,
     List(Box<Kind>),
+    /// A closure that a `fn` is given.
+    Function(Arc<Signature>),
 }
 
 /// The enum of an option.
@@ -245,6 +251,8 @@ impl fmt::Display for Kind {
             Kind::Str => "a string",
             Kind::Target => "a target",
             Kind::Choice(_) => "a case of an option",
+            Kind::Affine => "an affine expression",
+            Kind::Function(_) => "a function",
             Kind::List(item) => return write!(out, "a list, each item {item}"),
         })
     }
@@ -285,14 +293,22 @@ pub(crate) enum Function {
     Operator(&'static str),
     IfElse,
     List,
+    /// The results of a `fn` or closure that has several, or none.
+    Tuple,
     /// Joins lists.
     Concat,
     Contains,
+    /// Where the first list has the item.
+    Position,
     SameItems,
 
     /// A method of the first argument that the language offers under the same name.
     Method(&'static Method),
     Helper(Arc<Helper>),
+    /// A `fn` with a signature. Several results, or none, come as a list.
+    Call(Callee),
+    /// The same for the closure that the first argument holds.
+    Invoke(Arc<Signature>),
     TypeOf,
     TypesOf,
     Length,
@@ -333,6 +349,8 @@ pub(crate) enum Function {
     Has(Arc<EnumDef>, String),
 
     Translate(Arc<EnumDef>, Arc<EnumDef>),
+    /// An enum attribute as any attribute, of which the checks and proofs then know nothing.
+    ForgetEnum,
     Encode(AttrKind),
     Decode(Kind),
     Array,
@@ -411,36 +429,22 @@ pub(crate) enum Step {
         carried: Option<(Var, Expr)>,
         body: Body,
     },
-    /// The steps of one call of a `fn`.
-    Call(Group),
-    /// The steps of a closure that a `fn` was given and calls. Its frame is the one that it was written in.
-    Callback(Group),
+    Closure(Closure),
+}
+
+/// A closure for a `fn`, with one variable for each parameter of its kind, and one output.
+#[derive(Clone)]
+pub(crate) struct Closure {
+    pub closure: Var,
+    pub parameters: Vec<Var>,
+    pub body: Body,
+    pub span: Span,
 }
 
 #[derive(Clone)]
 pub(crate) struct Body {
     pub steps: Vec<Step>,
     pub outputs: Vec<Expr>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Group {
-    pub name: String,
-    /// Calls are numbered as they start, so a frame's inner frames have higher numbers.
-    pub frame: usize,
-    pub doc: Vec<String>,
-    /// What the `fn` or closure calls the variables that it was passed.
-    pub parameters: Vec<(Var, String)>,
-    pub steps: Vec<Step>,
-    pub outputs: Vec<Var>,
-    /// For a call of the built-in `pointwise` or `broadcasting`: which it is, and the type of its result.
-    pub elementwise: Option<(Elementwise, Expr)>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Elementwise {
-    Pointwise,
-    Broadcasting,
 }
 
 #[derive(Clone)]

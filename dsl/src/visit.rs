@@ -1,6 +1,7 @@
 //! Walks over the typed form.
 
-use crate::typed::{Const, Expr, Function, Routine, Step, Var};
+use crate::typed::{Callee, Const, Expr, Function, Routine, Step, Var};
+use std::collections::HashSet;
 
 impl Expr {
     pub(crate) fn call(function: Function, arguments: impl Into<Vec<Expr>>) -> Expr {
@@ -32,6 +33,22 @@ impl Expr {
         });
     }
 
+    /// Rebuilds it with what `replace` gives in place of some parts.
+    pub(crate) fn substitute(&self, replace: &mut impl FnMut(&Expr) -> Option<Expr>) -> Expr {
+        replace(self).unwrap_or_else(|| match self {
+            Expr::Call(function, arguments) => {
+                Expr::Call(function.clone(), arguments.iter().map(|part| part.substitute(replace)).collect())
+            }
+            Expr::Var(_) | Expr::Const(_) => self.clone(),
+        })
+    }
+
+    /// Whether it reads an option, or something about the target.
+    pub(crate) fn reads_setting(&self) -> bool {
+        use Function::*;
+        matches!(self, Expr::Call(Option(..) | Target | Chip | Feature(_), _))
+    }
+
     /// Whether options and the target decide it, without a look at the IR.
     pub(crate) fn is_setting(&self) -> bool {
         use Function::*;
@@ -59,14 +76,71 @@ impl Expr {
 }
 
 impl Routine {
+    /// Whether some part of some expression passes the test, here or in a `fn` that it calls.
+    pub(crate) fn any(&self, test: impl Fn(&Expr) -> bool) -> bool {
+        let mut found = false;
+        Reach::new(&self.steps, Some(&self.output)).each_part(&mut |part| found |= test(part));
+        found
+    }
+
     /// Whether all the helpers that it calls are local.
     pub(crate) fn is_local(&self) -> bool {
-        let may_leave =
-            |part: &Expr| matches!(part, Expr::Call(Function::Helper(helper), _) if !helper.is_local);
-        let mut found = self.output.any(may_leave);
-        each_expr(&self.steps, &mut |expr| found |= expr.any(may_leave));
-        !found
+        !self.any(|part| matches!(part, Expr::Call(Function::Helper(helper), _) if !helper.is_local))
     }
+}
+
+/// Some steps, and each `fn` that they call, directly or through others.
+pub(crate) struct Reach<'s> {
+    bodies: Vec<(&'s [Step], Option<&'s Expr>)>,
+    pub callees: Vec<&'s Callee>,
+}
+
+impl<'s> Reach<'s> {
+    pub(crate) fn of(steps: &'s [Step]) -> Self {
+        Self::new(steps, None)
+    }
+
+    pub(crate) fn new(steps: &'s [Step], output: Option<&'s Expr>) -> Self {
+        let (mut reach, mut seen) =
+            (Self { bodies: vec![(steps, output)], callees: Vec::new() }, HashSet::new());
+        for index in 0.. {
+            let Some(&(steps, output)) = reach.bodies.get(index) else { break };
+            each_own_part(steps, output, &mut |part| {
+                if let Expr::Call(Function::Call(callee), _) = part
+                    && seen.insert(callee)
+                {
+                    reach.bodies.push((&callee.routine.steps, Some(&callee.routine.output)));
+                    reach.callees.push(callee);
+                }
+            });
+        }
+        reach
+    }
+
+    pub(crate) fn each_step(&self, visit: &mut impl FnMut(&'s Step)) {
+        self.bodies.iter().for_each(|(steps, _)| each_step(steps, visit));
+    }
+
+    /// Visits each part of each expression.
+    pub(crate) fn each_part(&self, visit: &mut impl FnMut(&'s Expr)) {
+        self.bodies.iter().for_each(|&(steps, output)| each_own_part(steps, output, visit));
+    }
+
+    pub(crate) fn any(&self, test: impl Fn(&Expr) -> bool) -> bool {
+        let mut found = false;
+        self.each_part(&mut |part| found |= test(part));
+        found
+    }
+}
+
+/// Visits each part of each expression, without following calls.
+pub(crate) fn each_own_part<'s>(
+    steps: &'s [Step],
+    output: Option<&'s Expr>,
+    visit: &mut impl FnMut(&'s Expr),
+) {
+    each_expr(steps, &mut |expr| expr.walk(visit));
+    output.into_iter().for_each(|output| output.walk(visit));
 }
 
 /// Writes a method once for shared and once for exclusive references.
@@ -91,7 +165,9 @@ macro_rules! parts {
                     let inputs = std::iter::once(list).chain(carried.$iter().map(|(_, initial)| initial));
                     (inputs.collect(), vec![(&$($mutable)? body.steps, &$($mutable)? body.outputs[..])])
                 }
-                Step::Call(group) | Step::Callback(group) => (vec![], vec![(&$($mutable)? group.steps, &$($mutable)? [])]),
+                Step::Closure(closure) => {
+                    (vec![], vec![(&$($mutable)? closure.body.steps, &$($mutable)? closure.body.outputs[..])])
+                }
             }
         }
     };
@@ -113,7 +189,7 @@ impl Step {
             Step::Require(..) | Step::Check(_) => vec![],
             Step::Build(build) => build.results.iter().map(|&(var, _)| var).collect(),
             Step::If { results, .. } => results.clone(),
-            Step::Call(group) | Step::Callback(group) => group.outputs.clone(),
+            Step::Closure(closure) => vec![closure.closure],
         }
     }
 
@@ -121,6 +197,7 @@ impl Step {
     pub(crate) fn arguments(&self) -> Vec<Var> {
         match self {
             Step::Region { arguments, .. } => arguments.vars.clone(),
+            Step::Closure(closure) => closure.parameters.clone(),
             Step::Loop { item, carried, .. } => carried.iter().map(|&(var, _)| var).chain([*item]).collect(),
             _ => vec![],
         }

@@ -47,6 +47,14 @@ pub fn include_rules(input: proc_macro::TokenStream) -> proc_macro::TokenStream 
     }
 }
 
+/// The modules and tables of the built-in `hlo.haul`, for the library. To any other rule file, it gives no code.
+#[doc(hidden)]
+#[proc_macro]
+pub fn hlo_dialects(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let compiled = compile("hlo.haul", downhaul_dsl::HLO_DIALECTS, None, &manifest_folder());
+    expansion(&compiled, true, Span::call_site(), |_| None)
+}
+
 struct Inclusion {
     literal: syn::LitStr,
     tables: bool,
@@ -112,7 +120,7 @@ fn expansion(
         };
         code.extend(syn::Error::new(span, text.trim_end().to_owned() + cause).into_compile_error());
     }
-    if let Some(modules) = compiled.modules() {
+    if let Some(modules) = compiled.modules_to_compile() {
         let declared = |name: &str| {
             compiled.helpers().iter().find(|(known, _)| known == name).and_then(|&(_, span)| token_at(span))
         };

@@ -18,3 +18,19 @@ pub(crate) fn accumulates<'r>(ir: &Ir<'r>, op: Op<'r>) -> Outcome<bool> {
     };
     Ok(reduces && so_far.zip(last.operands()).any(is_step))
 }
+
+/// Whether a linalg.generic of several parallel loops goes through each of its buffers from start to end.
+pub(crate) fn walks_in_order<'r>(ir: &Ir<'r>, generic: Op<'r>) -> Outcome<bool> {
+    let iterators: Vec<_> = generic.attr("iterator_types").items().into_iter().flatten().collect();
+    let (loops, parallel) = (iterators.len(), ir.attr("#linalg.iterator_type<parallel>")?);
+    let identity = ir.projection(loops, &(0..loops).map(Some).collect::<Vec<_>>())?;
+    let in_order =
+        |(buffer, map): (Type, Attr)| buffer.rank() == Ok(0) || buffer.is_contiguous() && map == identity;
+    let maps = generic.attr("indexing_maps").items().into_iter().flatten();
+    let mut asks_position = false;
+    generic.walk(&mut |op| asks_position |= ir.is(op, "linalg.index"));
+    Ok(loops > 1
+        && !asks_position
+        && iterators.iter().all(|&kind| kind == parallel)
+        && generic.operand_types().zip(maps).all(in_order))
+}

@@ -7,7 +7,7 @@ mod chlo_helpers;
 mod constants;
 mod cpu_helpers;
 mod gpu_helpers;
-mod indexing;
+pub mod helpers;
 mod placement;
 mod result_accuracy;
 mod size_helpers;
@@ -18,15 +18,21 @@ use chlo_helpers::*;
 use constants::*;
 use cpu_helpers::*;
 use gpu_helpers::*;
-use indexing::*;
 use placement::*;
 use result_accuracy::*;
 use size_helpers::*;
 use sums::*;
 
-/// The Rust helpers that `pointwise.haul` calls.
-pub mod helpers {
-    pub use crate::indexing::{broadcast_maps, parallel_iterators, pointwise_maps};
+mod hlo {
+    downhaul_macros::hlo_dialects!();
 }
 
-downhaul_macros::include_rules!("../rules/library.haul", tables);
+pub use hlo::{DIALECTS, chlo, mhlo, sdy, stablehlo};
+
+mod rules {
+    use super::*;
+
+    downhaul_macros::include_rules!("../rules/library.haul", tables);
+}
+
+pub use rules::*;

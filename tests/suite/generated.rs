@@ -22,6 +22,10 @@ fn the_expansion_is_current() {
         in_repository("patterns/rules/library.haul"),
         in_repository("generated"),
     );
+    downhaul::assert_expansion_is_current(
+        in_repository("dsl/library/hlo.haul"),
+        in_repository("generated/dialects"),
+    );
 }
 
 #[test]

@@ -29,6 +29,18 @@ pub fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
     files
 }
 
+/// The built-in rule files, and those in the library's folders.
+pub fn library_files() -> Vec<PathBuf> {
+    let stages =
+        ["gpu", "hlo", "llvm", "math", "shared", "tosa"].map(|stage| format!("patterns/rules/{stage}"));
+    stages
+        .iter()
+        .map(String::as_str)
+        .chain(["dsl/library"])
+        .flat_map(|folder| files_in(folder, "haul"))
+        .collect()
+}
+
 /// How a command ended.
 pub struct Done {
     pub code: i32,

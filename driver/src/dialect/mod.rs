@@ -144,7 +144,52 @@ pub enum Syntax {
     Loop,
 }
 
+#[doc(hidden)]
+impl AttrKind {
+    pub const fn required(self, name: &'static str) -> Attribute {
+        Attribute { name, kind: self, optional: false }
+    }
+
+    pub const fn optional(self, name: &'static str) -> Attribute {
+        Attribute { name, kind: self, optional: true }
+    }
+}
+
+/// Writes a method that sets each of these fields, for the tables of generated code.
+macro_rules! setters {
+    ($($method:ident($field:ident: $ty:ty)),*) => {$(
+        pub const fn $method(self, $field: $ty) -> Self {
+            Self { $field, ..self }
+        }
+    )*};
+}
+
 impl OpDeclaration {
+    /// An op that has nothing yet, not even a name.
+    pub const fn new(verify: for<'r> fn(Op<'r>, &Ir<'r>) -> Outcome<()>) -> Self {
+        let none = Count::Exactly(0);
+        Self {
+            name: "",
+            operands: none,
+            results: none,
+            regions: none,
+            attributes: &[],
+            traits: &[],
+            syntax: &[],
+            verify,
+        }
+    }
+
+    setters!(
+        named(name: &'static str),
+        operands(operands: Count),
+        results(results: Count),
+        regions(regions: Count),
+        attributes(attributes: &'static [Attribute]),
+        traits(traits: &'static [Trait]),
+        syntax(syntax: &'static [Syntax])
+    );
+
     fn dialect(&self) -> &'static str {
         self.name.split('.').next().unwrap_or(self.name)
     }

@@ -48,6 +48,7 @@ macro_rules! handle {
     };
 }
 
+mod affine;
 mod attr;
 mod boundary;
 mod constructors;
@@ -61,6 +62,8 @@ pub(crate) mod syntax;
 pub(crate) mod tools;
 mod types;
 
+pub use affine::AffineExpr;
+pub(crate) use affine::AffineOperator;
 pub use attr::Attr;
 pub(crate) use context::{Context, Location, Name, OpName};
 pub use op::{Block, Op, Region, Value};

@@ -6,7 +6,7 @@ use crate::{
     ops::is_constant,
     sets::{self, Container, ELEMENTS, NO_NUMBER, SCALAR, in_container, of_class, shapes},
     typed::{Const, Expr, Rule},
-    visit::each_expr,
+    visit::Reach,
 };
 use std::collections::HashSet;
 
@@ -43,11 +43,9 @@ pub(super) fn cases<'p>(
 /// A type that the rule fires on because it names it, and that no world has.
 fn unknown_type(rule: &Rule) -> Option<&str> {
     let mut found = None;
-    each_expr(rule.match_steps(), &mut |expr| {
-        expr.walk(&mut |part| match part {
-            Expr::Const(Const::Type(name)) if sets::classify(name).2 == 0 => found = Some(name.as_str()),
-            _ => {}
-        });
+    Reach::of(rule.match_steps()).each_part(&mut |part| match part {
+        Expr::Const(Const::Type(name)) if sets::classify(name).2 == 0 => found = Some(name.as_str()),
+        _ => {}
     });
     found
 }

@@ -6,7 +6,7 @@ use crate::{
     model::{Placed, Plan, Universe, World},
     sets::{ELEMENTS, Set, USUAL, members},
     typed::{Const, Expr, Function, Rule, Step, Verdict},
-    visit::each_expr,
+    visit::Reach,
 };
 use std::collections::HashMap;
 
@@ -28,12 +28,13 @@ fn demands(rule: &Rule) -> Vec<String> {
     rule.match_steps().iter().filter_map(demand).collect()
 }
 
-/// A Rust helper can refuse while the rule builds, and leave the op to the next rule.
+/// A Rust helper or an affine map can refuse while the rule builds, and leave the op to the next rule.
 fn may_refuse(rule: &Rule) -> bool {
-    let mut found = false;
-    let is_helper = |part: &Expr| matches!(part, Expr::Call(Function::Helper(_), _));
-    each_expr(rule.build_steps(), &mut |expr| found |= expr.any(is_helper));
-    found
+    let routine = &rule.definition.routine;
+    Reach::new(rule.build_steps(), Some(&routine.output)).any(|part| match part {
+        Expr::Call(Function::Method(method), _) => method.name == "affine map",
+        other => matches!(other, Expr::Call(Function::Helper(_), _)),
+    })
 }
 
 pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
@@ -145,11 +146,9 @@ fn closest_match<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>) -> Option<Strin
         format!("; the closest match{types} fails because {}", failure.reason)
     };
     let mut named = Vec::new();
-    each_expr(rule.it.match_steps(), &mut |expr| {
-        expr.walk(&mut |part| match part {
-            Expr::Const(Const::Type(name)) if !named.contains(&name.as_str()) => named.push(name.as_str()),
-            _ => {}
-        });
+    Reach::of(rule.it.match_steps()).each_part(&mut |part| match part {
+        Expr::Const(Const::Type(name)) if !named.contains(&name.as_str()) => named.push(name.as_str()),
+        _ => {}
     });
     if !named.is_empty() {
         text += &format!(" (the rule names {})", named.join(", "));

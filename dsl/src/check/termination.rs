@@ -6,7 +6,7 @@ use crate::{
     Error,
     model::{NodeId, Placed, Plan, Universe, Val, World},
     typed::{Rule, Step, Verdict},
-    visit::each_step,
+    visit::Reach,
 };
 use petgraph::{algo::tarjan_scc, graph::DiGraph};
 use std::collections::{HashMap, HashSet};
@@ -59,7 +59,7 @@ fn suspects<'p>(plan: &Plan<'p>) -> Vec<Vec<Placed<'p, Rule>>> {
             };
         };
         link(&rule.it.root.name, false);
-        each_step(&rule.it.definition.routine.steps, &mut |step| match step {
+        Reach::of(&rule.it.definition.routine.steps).each_step(&mut |step| match step {
             Step::Producer { def, .. } => link(&def.name, false),
             Step::Require(crate::typed::Expr::Call(crate::typed::Function::IsLiteral, _), _) => {
                 link("a literal", false)
@@ -75,7 +75,7 @@ fn suspects<'p>(plan: &Plan<'p>) -> Vec<Vec<Placed<'p, Rule>>> {
         // Each firing uses up its root, so a rule can go on firing only if the group builds that.
         let mut built = HashSet::new();
         for rule in &group {
-            each_step(&rule.it.definition.routine.steps, &mut |step| match step {
+            Reach::of(&rule.it.definition.routine.steps).each_step(&mut |step| match step {
                 Step::Build(build) => built.extend([&build.def.name]),
                 Step::Constant { op, .. } => built.extend([op]),
                 _ => {}

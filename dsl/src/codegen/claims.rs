@@ -1,5 +1,6 @@
 //! The table from which a pass's claims of accuracy are measured.
 
+use super::layout::{INDENT, Item, array, one_line};
 use crate::{
     check,
     model::{
@@ -8,14 +9,16 @@ use crate::{
     },
     typed::{Pass, Program},
 };
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::Literal;
 use quote::quote;
 
-/// One `Claim` for each rule that says `within`.
-pub(super) fn claims(program: &Program, pass: &Pass) -> Vec<TokenStream> {
+/// The static `ACCURACY_CLAIMS`, with one for each rule that says `within`, if any does.
+pub(super) fn claims(program: &Program, pass: &Pass) -> Option<Item> {
+    let is_hidden = pass.rules().any(|rule| rule.definition.name == "Claim");
+    let claim = if is_hidden { "::downhaul::support::Claim" } else { "Claim" };
     let budget = check::budget();
     let plan = Plan::new(program, pass, &budget);
-    let claim = |rule| {
+    let row = |rule| {
         let all = trials(&plan, rule);
         let (name, op, ulp) = (
             &rule.definition.name,
@@ -27,7 +30,16 @@ pub(super) fn claims(program: &Program, pass: &Pass) -> Vec<TokenStream> {
             .first()
             .map_or((&op[..], "", false), |first| (&first.function, &first.options, first.takes_scalars));
         let types = all.iter().filter(|trial| trial.options == options).map(signature);
-        quote!(::downhaul::prelude::Claim { rule: #name, op: #op, function: #function, types: &[#(#types),*], takes_scalars: #takes_scalars, options: #options, ulp: #ulp })
+        let types: Vec<_> = types.map(|types| quote!(#types).to_string()).collect();
+        let details = [
+            (function != op, quote!(.against(#function))),
+            (takes_scalars, quote!(.on_scalars())),
+            (!options.is_empty(), quote!(.with_options(#options))),
+        ];
+        let details = details.into_iter().filter(|(applies, _)| *applies).map(|(_, call)| call).collect();
+        let head = format!("{claim}::new({} &", one_line(&quote!(#name, #op, #ulp,)).trim_end());
+        array(INDENT, &head, &types, &format!("){},", one_line(&details)))
     };
-    pass.rules().filter(|rule| rule.claims.within.is_some()).map(claim).collect()
+    let rows: String = pass.rules().filter(|rule| rule.claims.within.is_some()).map(row).collect();
+    (!rows.is_empty()).then(|| Item::Table(format!("static ACCURACY_CLAIMS: &[{claim}] = &[\n{rows}];\n")))
 }

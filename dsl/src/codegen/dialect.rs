@@ -1,80 +1,110 @@
 //! The module of a declared dialect: the tables that the driver registers, and a verifier for each signature.
 
-use super::{Module, doc, expr::number, prepare::prepare, shared::Shared, steps::Writer};
+use super::{
+    Module, Role, doc,
+    expr::number,
+    functions::Functions,
+    layout::{INDENT, Item, array, one_line},
+    names::{Names, snake},
+    prepare::{drop_counting, prepare},
+    unit::Unit,
+    writer::Writer,
+};
 use crate::{
     ops::{Port, Presence},
     typed::{DeclaredOp, Dialect, Routine, Syntax},
 };
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use std::collections::HashMap;
 
-pub(super) fn generate(dialect: &Dialect) -> Module {
-    let mut shared = Shared::new(dialect.ops.iter().map(|op| &op.verify));
-    let mut verifiers = HashMap::new();
-    let ops: Vec<_> =
-        dialect.ops.iter().map(|op| declaration(op, verifier(op, &mut shared, &mut verifiers))).collect();
-    let name = &dialect.name;
-    let prelude = (!ops.is_empty()).then(|| quote!(, prelude::*));
-    let mut items = vec![
-        quote!(use ::downhaul::{dialect::* #prelude};),
-        quote! {
-            #[doc = " The dialect, to register with a context."]
-            pub static DIALECT: Dialect = Dialect { name: #name, ops: &[#(#ops),*] };
-        },
-    ];
-    items.extend(shared.items());
+/// The dialect and the constant of each form of op so far. Ops that differ only in their names share one.
+type Forms = HashMap<String, (String, String)>;
+
+pub(super) fn generate(dialects: &[Dialect], functions: &Functions) -> Vec<Module> {
+    let mut forms = Forms::new();
+    dialects.iter().map(|dialect| module(dialect, functions, &mut forms)).collect()
+}
+
+fn module(dialect: &Dialect, functions: &Functions, forms: &mut Forms) -> Module {
+    let (name, mut unit, mut names, mut items) =
+        (&dialect.name, Unit::new(functions), Names::default(), Vec::new());
+    names.reserve("DIALECT");
+    let mut table = format!(
+        "/// The dialect, to register with a context.\npub static DIALECT: Dialect = Dialect {{\n    name: {},\n    ops: &[\n",
+        quote!(#name)
+    );
+    for op in &dialect.ops {
+        let parts = parts(op);
+        // The trial leaves no imports behind, which a form from another dialect would not use.
+        let key = format!("{}{parts}", verifier(op, &mut Unit::new(functions)));
+        let (home, form) = forms.entry(key).or_insert_with(|| {
+            let (code, form) = (
+                verifier(op, &mut unit),
+                names.fresh([snake(op.def.mnemonic()).trim_end_matches('_').to_uppercase() + "_OP"]),
+            );
+            let verify = unit.function(&format!("verify_{}", op.def.mnemonic()), TokenStream::new(), code);
+            items.push(Item::Table(format!(
+                "pub(super) const {form}: OpDeclaration = OpDeclaration::new({verify})\n{};\n",
+                parts.trim_end()
+            )));
+            (name.clone(), form)
+        });
+        let (path, op) =
+            (if home == name { String::new() } else { format!("super::{home}::") }, &op.def.name);
+        table += &format!("        {path}{form}.named({}),\n", quote!(#op));
+    }
+    let imports = if items.is_empty() { "support::tables::*" } else { "support::{tables::*, *}" };
+    items.insert(0, Item::Table(table + "    ],\n};\n"));
     Module {
         name: name.clone(),
-        is_dialect: true,
+        role: Role::Dialect,
         doc: doc(&dialect.doc, &format!("The dialect `{name}`.")),
-        items,
+        items: unit.finish(name, imports, items),
     }
 }
 
-/// Ops of the same signature share the verifier of the first.
-fn verifier(op: &DeclaredOp, shared: &mut Shared, known: &mut HashMap<String, Ident>) -> Ident {
-    let (Routine { variables, steps, .. }, host) = (prepare(&op.verify).routine, quote!(Ir));
-    let mut writer = Writer::new(shared, &variables, &host, 0);
+fn verifier(op: &DeclaredOp, unit: &mut Unit) -> TokenStream {
+    let Routine { variables, mut steps, .. } = prepare(&op.verify).routine;
+    drop_counting(&mut steps);
+    let mut writer = Writer::new(unit, &variables);
     let (input, body) = (writer.variable(Routine::INPUT), writer.block(&steps, &[], true));
-    let code = writer.finish(quote!(<'r>(#input: Op<'r>, rw: &Ir<'r>) -> Outcome<()> { #body }));
-    let add = || shared.function(&format!("verify_{}", op.def.mnemonic()), TokenStream::new(), code.clone());
-    known.entry(code.to_string()).or_insert_with(add).clone()
+    writer.finish(quote!(<'r>(#input: Op<'r>, rw: &Ir<'r>) -> Outcome<()> { #body }))
 }
 
-fn declaration(op: &DeclaredOp, verify: Ident) -> TokenStream {
-    let name = &op.def.name;
-    let [operands, results, regions] =
-        [&op.def.operands, &op.def.results, &op.def.regions].map(|ports| count(ports));
+/// The calls that complete an `OpDeclaration`, one on each line.
+fn parts(op: &DeclaredOp) -> String {
+    let counts = [("operands", &op.def.operands), ("results", &op.def.results), ("regions", &op.def.regions)];
+    let counts: String = counts
+        .into_iter()
+        .filter(|(_, ports)| !ports.is_empty())
+        .map(|(name, ports)| count(name, ports))
+        .collect();
     let attributes = op.def.attributes.iter().zip(&op.attributes).map(|(attribute, (kind, members))| {
-        let (name, kind, optional) =
-            (&attribute.name, format_ident!("{kind}"), attribute.presence != Presence::Required);
+        let (name, kind) = (&attribute.name, format_ident!("{kind}"));
+        let presence =
+            if attribute.presence == Presence::Required { quote!(required) } else { quote!(optional) };
         let members = members.as_ref().map(|(mnemonic, members)| quote!((#mnemonic, &[#(#members),*])));
-        quote!(Attribute { name: #name, kind: AttrKind::#kind #members, optional: #optional })
+        quote!(AttrKind::#kind #members.#presence(#name))
     });
-    let (traits, syntax) =
-        (op.traits.iter().map(|name| format_ident!("{name}")), op.syntax.iter().map(syntax));
-    quote! {
-        OpDeclaration {
-            name: #name,
-            operands: #operands,
-            results: #results,
-            regions: #regions,
-            attributes: &[#(#attributes),*],
-            traits: &[#(Trait::#traits),*],
-            syntax: &[#(#syntax),*],
-            verify: #verify,
-        }
-    }
+    let traits = (!op.traits.is_empty()).then(|| format!(".traits(&[{}])", op.traits.join(", ")));
+    let lists: [(_, Vec<_>); 2] =
+        [("attributes", attributes.collect()), ("syntax", op.syntax.iter().map(syntax).collect())];
+    let list = |(name, items): (_, Vec<_>)| {
+        array(INDENT, &format!(".{name}(&"), &Vec::from_iter(items.iter().map(one_line)), ")")
+    };
+    let outline = Some(counts + &traits.unwrap_or_default())
+        .filter(|line| !line.is_empty())
+        .map(|line| format!("    {line}\n"));
+    outline.into_iter().chain(lists.into_iter().filter(|(_, items)| !items.is_empty()).map(list)).collect()
 }
 
-fn count(ports: &[Port]) -> TokenStream {
+fn count(name: &str, ports: &[Port]) -> String {
     let fixed = number(ports.iter().filter(|port| !port.variadic).count());
-    if ports.iter().any(|port| port.variadic) {
-        quote!(Count::AtLeast(#fixed))
-    } else {
-        quote!(Count::Exactly(#fixed))
-    }
+    format!(
+        ".{name}({}({fixed}))",
+        if ports.iter().any(|port| port.variadic) { "AtLeast" } else { "Exactly" }
+    )
 }
 
 fn syntax(piece: &Syntax) -> TokenStream {
@@ -86,7 +116,10 @@ fn syntax(piece: &Syntax) -> TokenStream {
         Syntax::Piece(name, arguments) => {
             let (name, arguments) =
                 (format_ident!("{name}"), (!arguments.is_empty()).then(|| quote!((#(#arguments),*))));
-            quote!(Syntax::#name #arguments)
+            let is_imported = ["Attributes", "Operands", "ShortTypes", "Signature", "Token"]
+                .iter()
+                .any(|known| name == known);
+            if is_imported { quote!(#name #arguments) } else { quote!(Syntax::#name #arguments) }
         }
     }
 }

@@ -1,13 +1,21 @@
 //! Expressions as Rust.
 
-use super::{overflow::checked_method, steps::Writer};
+use super::{
+    locals::{Wish, placeholder},
+    overflow::checked_method,
+    prepare::setting_kind,
+    steps::tuple,
+    unit::Unit,
+    writer::Writer,
+};
 use crate::{
-    ops::{AttrKind, IntsEncoding},
-    typed::{Const, Expr, Function, Kind},
+    ops::{AttrKind, EnumDef, IntsEncoding},
+    typed::{Callee, Const, Expr, Function, Kind, Signature},
 };
 use heck::ToUpperCamelCase;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
+use std::sync::Arc;
 
 /// How tightly an expression holds together, so that brackets stand only where they must.
 fn precedence(expr: &Expr) -> u8 {
@@ -27,7 +35,7 @@ fn precedence(expr: &Expr) -> u8 {
     }
 }
 
-pub(super) fn rust_type(kind: &Kind) -> TokenStream {
+pub(super) fn rust_type(kind: &Kind, unit: &Unit) -> TokenStream {
     match kind {
         Kind::Value => quote!(Value<'r>),
         Kind::Type => quote!(Type<'r>),
@@ -40,23 +48,29 @@ pub(super) fn rust_type(kind: &Kind) -> TokenStream {
         Kind::Str => quote!(&'r str),
         Kind::Target => quote!(TargetKind),
         Kind::Choice(choice) => camel(&choice.option),
+        Kind::Affine if unit.has_rules => quote!(::downhaul::support::AffineExpr<'r>),
+        Kind::Affine => quote!(AffineExpr<'r>),
         Kind::List(item) => {
-            let item = rust_type(item);
+            let item = rust_type(item, unit);
             quote!(Vec<#item>)
+        }
+        Kind::Function(signature) => {
+            let parameters = signature.parameters.iter().map(|kind| parameter_type(kind, unit));
+            let result = results_type(signature, unit);
+            quote!(&dyn Fn(#(#parameters),*) -> Outcome<#result>)
         }
     }
 }
 
 /// The type at which a function takes it.
-pub(super) fn parameter_type(kind: &Kind) -> TokenStream {
-    match kind {
-        Kind::Str => quote!(&str),
-        Kind::List(item) => {
-            let item = parameter_type(item);
-            quote!(&[#item])
-        }
-        _ => rust_type(kind),
-    }
+pub(super) fn parameter_type(kind: &Kind, unit: &Unit) -> TokenStream {
+    let Kind::List(item) = kind else { return rust_type(kind, unit) };
+    let item = rust_type(item, unit);
+    quote!(&[#item])
+}
+
+pub(super) fn results_type(signature: &Signature, unit: &Unit) -> TokenStream {
+    tuple(signature.results.iter().map(|kind| rust_type(kind, unit)).collect())
 }
 
 pub(super) fn camel(name: &str) -> TokenStream {
@@ -86,14 +100,14 @@ fn integer(value: i128) -> TokenStream {
     format!("{value}{suffix}").parse().expect("an integer prints as a literal")
 }
 
-impl Writer<'_> {
+impl Writer<'_, '_> {
     /// The expression by value; a list is a `Vec`.
     pub(super) fn expr(&mut self, expr: &Expr) -> TokenStream {
         match expr {
             Expr::Var(var) => {
                 let name = self.variable(*var);
                 match self.variables[var.0].kind {
-                    Kind::List(_) if self.slices.contains(var) => quote!(#name.to_vec()),
+                    Kind::List(_) if self.borrowed.contains(var) => quote!(#name.to_vec()),
                     Kind::List(_) => quote!(#name.clone()),
                     _ => name,
                 }
@@ -105,7 +119,48 @@ impl Writer<'_> {
 
     /// As an argument of this kind.
     pub(super) fn argument(&mut self, expr: &Expr, kind: &Kind) -> TokenStream {
-        if matches!(kind, Kind::List(_)) { self.slice(expr) } else { self.expr(expr) }
+        match kind {
+            Kind::List(_) => self.slice(expr),
+            Kind::Function(_) if !matches!(expr, Expr::Var(var) if self.borrowed.contains(var)) => {
+                let closure = self.expr(expr);
+                quote!(&#closure)
+            }
+            _ => self.expr(expr),
+        }
+    }
+
+    /// A string literal.
+    pub(super) fn text(&mut self, text: &str, role: &'static str) -> TokenStream {
+        self.constant_code(quote!(#text), quote!(&'static str), role)
+    }
+
+    fn texts(&mut self, texts: &[String], role: &'static str) -> TokenStream {
+        self.constant_code(quote!(&[#(#texts),*]), quote!(&[&'static str]), role)
+    }
+
+    fn enumeration(&mut self, definition: &Arc<EnumDef>) -> TokenStream {
+        let table = self.unit.enumeration(definition);
+        self.constant_code(quote!(&#table), quote!(&'static Enum), "cases")
+    }
+
+    /// The arguments after its own are the settings that it reads.
+    fn call_subroutine(&mut self, callee: &Callee, arguments: &[Expr]) -> TokenStream {
+        let (name, own) = (self.unit.callee(callee), &callee.signature.parameters);
+        let kinds: Vec<_> = own.iter().cloned().chain(callee.settings.iter().map(setting_kind)).collect();
+        for (argument, parameter) in arguments.iter().zip(&callee.routine.variables[..own.len()]) {
+            self.give_role(argument, &callee.name, &parameter.name);
+        }
+        let (host, result) =
+            (&self.unit.functions.home(callee).host, results_type(&callee.signature, self.unit));
+        let parameters = kinds.iter().map(|kind| parameter_type(kind, self.unit));
+        let (ty, path) =
+            (quote!(fn(&#host<'r> #(, #parameters)*) -> Outcome<#result>), format_ident!("{name}"));
+        let wish = || Wish::Function(name.to_owned());
+        let function = self
+            .hole(wish(), quote!(#path), ty, "function")
+            .unwrap_or_else(|| placeholder(self.add_local(wish())));
+        let arguments = arguments.iter().zip(&kinds).map(|(argument, kind)| self.argument(argument, kind));
+        quote!(#function(rw #(, #arguments)*)?)
     }
 
     fn operand(&mut self, expr: &Expr, at_least: u8) -> TokenStream {
@@ -126,9 +181,9 @@ impl Writer<'_> {
         }
     }
 
-    fn slice(&mut self, list: &Expr) -> TokenStream {
+    pub(super) fn slice(&mut self, list: &Expr) -> TokenStream {
         let place = self.place(list);
-        if matches!(list, Expr::Var(var) if self.slices.contains(var)) { place } else { quote!(&#place) }
+        if matches!(list, Expr::Var(var) if self.borrowed.contains(var)) { place } else { quote!(&#place) }
     }
 
     /// A list for a parameter of type `impl AsRef<[T]>`.
@@ -139,8 +194,9 @@ impl Writer<'_> {
     /// A list to iterate over, without a copy of it.
     pub(super) fn iterator(&mut self, list: &Expr) -> TokenStream {
         let Expr::Call(function, arguments) = list else {
+            let holds_lists = matches!(list, Expr::Var(var) if matches!(&self.variables[var.0].kind, Kind::List(item) if matches!(**item, Kind::List(_))));
             let list = self.place(list);
-            return quote!(#list.iter().copied());
+            return if holds_lists { quote!(#list.iter().cloned()) } else { quote!(#list.iter().copied()) };
         };
         let mut first = || self.operand(&arguments[0], 4);
         let (of, method) = match function {
@@ -169,22 +225,31 @@ impl Writer<'_> {
         if is_small {
             return self.operand(length, precedence);
         }
-        let (length, check) = (self.expr(length), self.shared.length_check());
-        quote!(#check(#length)?)
+        let length = self.expr(length);
+        quote!(list_length(#length)?)
     }
 
     fn constant(&mut self, value: &Const) -> TokenStream {
         match value {
-            Const::Bool(value) => quote!(#value),
-            Const::Int(value) => integer(*value),
-            Const::Float(value) => float(*value),
-            Const::Str(text) => quote!(#text),
-            Const::Type(text) => quote!(rw.ty(#text)?),
-            Const::Attr(text) => quote!(rw.attr(#text)?),
+            Const::Bool(value) => self.constant_code(quote!(#value), quote!(bool), "flag"),
+            Const::Int(value) => {
+                let ty = if i64::try_from(*value).is_ok() { quote!(i64) } else { quote!(i128) };
+                self.constant_code(integer(*value), ty, "number")
+            }
+            Const::Float(value) => self.constant_code(float(*value), quote!(f64), "number"),
+            Const::Str(text) => self.text(text, "text"),
+            Const::Type(text) => {
+                let text = self.text(text, "type_name");
+                quote!(rw.ty(#text)?)
+            }
+            Const::Attr(text) => {
+                let text = self.text(text, "spelling");
+                quote!(rw.attr(#text)?)
+            }
             Const::Absent => quote!(Attr::ABSENT),
             Const::Case(definition, names) => {
-                let definition = self.shared.enumeration(definition);
-                quote!(rw.case(&#definition, #names)?)
+                let (definition, names) = (self.enumeration(definition), self.text(names, "case"));
+                quote!(rw.case(#definition, #names)?)
             }
             Const::Target(name) => {
                 let name = camel(name);
@@ -216,7 +281,7 @@ impl Writer<'_> {
                     let (method, [left, right]) =
                         (format_ident!("{method}"), [0, 1].map(|at| self.expr(&arguments[at])));
                     let number = quote!(i64::#method(#left, #right));
-                    return if self.host.is_empty() { quote!(#number?) } else { quote!(rw.fits(#number)?) };
+                    return if self.is_setting { quote!(#number?) } else { quote!(rw.fits(#number)?) };
                 }
                 let level = precedence(&Expr::call(function.clone(), []));
                 let (left, right) = (
@@ -247,17 +312,33 @@ impl Writer<'_> {
                     .iter()
                     .zip(&helper.parameters)
                     .map(|(argument, kind)| self.argument(argument, kind));
-                quote!(super::#name(rw #(, #arguments)*)?)
-            }
-            Operands | ResultTypes | Regions | Arguments | ArgumentTypes | YieldedTypes | TypesOf | Range => {
-                let items = self.iterator(&whole());
-                if *function == Range {
-                    quote!((#items).collect::<Vec<i64>>())
-                } else {
-                    quote!(#items.collect::<Vec<_>>())
+                let call = quote!(super::#name(rw #(, #arguments)*)?);
+                match &helper.result {
+                    Kind::Str => quote!(rw.intern(&#call)),
+                    list if *list == Kind::Str.list() => quote!(rw.intern_all(&#call)),
+                    _ => call,
                 }
             }
-            List | Concat | Contains | SameItems | Length | Repeat | At | All | Any | Array => {
+            Call(callee) => self.call_subroutine(callee, arguments),
+            Invoke(signature) => {
+                let closure = self.expr(&arguments[0]);
+                let arguments = arguments[1..]
+                    .iter()
+                    .zip(&signature.parameters)
+                    .map(|(argument, kind)| self.argument(argument, kind));
+                quote!(#closure(#(#arguments),*)?)
+            }
+            Tuple => tuple(arguments.iter().map(|item| self.expr(item)).collect()),
+            ForgetEnum => self.operand(&arguments[0], 7),
+            Operands | ResultTypes | Regions | Arguments | ArgumentTypes | YieldedTypes | TypesOf => {
+                let items = self.iterator(&whole());
+                quote!(Vec::from_iter(#items))
+            }
+            Range => {
+                let end = self.length(&arguments[0], 0);
+                quote!(range_to(#end))
+            }
+            List | Concat | Contains | Position | SameItems | Length | Repeat | At | All | Any | Array => {
                 self.list_call(function, arguments)
             }
             Encode(kind) => self.encode(kind, &arguments[0]),
@@ -277,7 +358,7 @@ impl Writer<'_> {
             }
             Function::Repeat => {
                 let (item, count) = (self.expr(&arguments[0]), self.length(&arguments[1], 0));
-                quote!(vec![#item; usize::try_from(#count).unwrap_or(0)])
+                quote!(repeated(#item, #count))
             }
             Function::Concat => {
                 let lists = each(Self::place);
@@ -291,9 +372,17 @@ impl Writer<'_> {
                 let (list, item) = (self.place(&arguments[0]), self.operand(&arguments[1], 6));
                 quote!(#list.contains(&#item))
             }
-            Function::At => {
-                let (list, index) = (self.slice(&arguments[0]), self.expr(&arguments[1]));
-                quote!(at(#list, #index)?)
+            Function::At | Function::Position => {
+                let (list, other) = (self.slice(&arguments[0]), self.expr(&arguments[1]));
+                if *function == Function::At {
+                    quote!(at(#list, #other)?)
+                } else {
+                    quote!(index_of(#list, #other)?)
+                }
+            }
+            Function::All => {
+                let list = self.slice(&arguments[0]);
+                quote!(all_hold(#list))
             }
             Function::Array => {
                 let list = self.slice(&arguments[0]);
@@ -303,7 +392,6 @@ impl Writer<'_> {
                 let list = self.place(&arguments[0]);
                 match function {
                     Function::Length => quote!(#list.len() as i64),
-                    Function::All => quote!(#list.iter().all(|&holds| holds)),
                     _ => quote!(#list.contains(&true)),
                 }
             }
@@ -328,19 +416,30 @@ impl Writer<'_> {
                 quote!(#it.result_type(#index)?)
             }
             Terminator => quote!(#it.pure_body()?.1),
-            Attribute { name, native: false } => quote!(#it.attr(#name)),
-            Attribute { name, native: true } => quote!(#it.property(#name)),
-            AttributesExcept(names) => quote!(rw.attrs_except(#it, &[#(#names),*])),
-            Is(name) => quote!(rw.is(#it, #name)),
+            Attribute { name, native } => {
+                let name = self.text(name, "attribute");
+                if *native { quote!(#it.property(#name)) } else { quote!(#it.attr(#name)) }
+            }
+            AttributesExcept(names) => {
+                let names = self.texts(names, "named");
+                quote!(rw.attrs_except(#it, #names))
+            }
+            Is(name) => {
+                let name = self.text(name, "op_name");
+                quote!(rw.is(#it, #name))
+            }
             IsConstant => quote!(#it.constant().is_present()),
-            Lacks(names) => quote!(#it.lacks(&[#(#names),*])?),
+            Lacks(names) => {
+                let names = self.texts(names, "absent");
+                quote!(#it.lacks(#names)?)
+            }
             Has(definition, names) => {
-                let definition = self.shared.enumeration(definition);
-                quote!(rw.has(&#definition, #it, #names))
+                let (definition, names) = (self.enumeration(definition), self.text(names, "flags"));
+                quote!(rw.has(#definition, #it, #names))
             }
             Translate(from, to) => {
-                let (from, to) = (self.shared.enumeration(from), self.shared.enumeration(to));
-                quote!(rw.translate(#it, &#from, &#to)?)
+                let (from, to) = (self.enumeration(from), self.enumeration(to));
+                quote!(rw.translate(#it, #from, #to)?)
             }
             Decode(Kind::Bool) => quote!(#it.int()? != 0),
             Decode(Kind::Int) => quote!(#it.int()?),

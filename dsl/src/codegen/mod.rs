@@ -4,45 +4,71 @@ mod claims;
 mod dialect;
 mod docs;
 mod expr;
+mod functions;
+mod layout;
+mod lines;
+mod locals;
+mod loops;
 mod names;
 mod options;
-mod outline;
 mod overflow;
 mod pass;
 mod prepare;
-mod shared;
 mod steps;
+mod unit;
+mod writer;
 
 use crate::{Sources, typed::Program};
 use docs::{doc, summary};
+use functions::Functions;
+use layout::Item;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-/// The Rust module of one pass or dialect.
+/// One Rust module: of a pass, of a dialect, or of what those share.
 pub struct Module {
     /// Its name.
     pub name: String,
-    is_dialect: bool,
+    role: Role,
     doc: TokenStream,
-    items: Vec<TokenStream>,
+    items: Vec<Item>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Pass,
+    Dialect,
+    Shared,
+}
+
+/// Who gets the code. The two differ in nothing that runs.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reader {
+    /// It has no line numbers, which would change with each edit above a rule.
+    Reviewer,
+    /// Its shared modules have names that no other call of a macro in the same Rust module gives them.
+    Compiler,
 }
 
 impl Module {
+    fn head(&self) -> TokenStream {
+        let (name, visibility) =
+            (format_ident!("{}", self.name), (self.role != Role::Shared).then(|| quote!(pub)));
+        quote!(#visibility mod #name)
+    }
+
     /// `pub mod name { … }`
     pub fn tokens(&self) -> TokenStream {
-        let (Self { doc, items, .. }, name) = (self, format_ident!("{}", self.name));
-        // A coefficient may well lie near a constant that has a name.
-        quote!(#doc #[allow(clippy::approx_constant)] pub mod #name { #(#items)* })
+        let (doc, head, items) = (&self.doc, self.head(), self.items.iter().map(Item::tokens));
+        // The code follows the rules, and no one can act on advice about its style.
+        quote!(#doc #[allow(clippy::all)] #head { #(#items)* })
     }
 
     /// The statics that list these modules' passes and dialects, by name.
     pub fn tables(modules: &[Self]) -> TokenStream {
-        let [passes, dialects] = [false, true].map(|is_dialect| {
-            let mut names: Vec<_> = modules
-                .iter()
-                .filter(|module| module.is_dialect == is_dialect)
-                .map(|module| format_ident!("{}", module.name))
-                .collect();
+        let [passes, dialects] = [Role::Pass, Role::Dialect].map(|role| {
+            let of_role = modules.iter().filter(|module| module.role == role);
+            let mut names: Vec<_> = of_role.map(|module| format_ident!("{}", module.name)).collect();
             names.sort();
             names
         });
@@ -56,25 +82,25 @@ impl Module {
 
     /// The same code, formatted for review.
     pub fn text(&self) -> String {
-        let (doc, name) = (&self.doc, format_ident!("{}", self.name));
-        let format = |items: TokenStream| {
-            prettyplease::unparse(&syn::parse2(items).expect("generated code is valid Rust"))
-        };
-        let header = format(quote!(#doc pub mod #name {}));
-        // Each item is formatted alone, because the formatter puts no blank lines between them.
+        let (doc, head) = (&self.doc, self.head());
+        let header = Item::from(quote!(#doc #head {})).text();
         let indent = |line: &str| if line.is_empty() { "\n".to_owned() } else { format!("    {line}\n") };
         let items: Vec<String> =
-            self.items.iter().map(|item| format(item.clone()).lines().map(indent).collect()).collect();
+            self.items.iter().map(|item| item.text().lines().map(indent).collect()).collect();
         format!("{}\n{}}}\n", header.trim_end().trim_end_matches('}'), items.join("\n"))
     }
 }
 
-pub(crate) fn generate(program: &Program, sources: &Sources) -> Vec<Module> {
-    let dialects = program.dialects.iter().map(dialect::generate);
-    let passes = program.passes.iter().map(|pass| {
-        let mut module = pass::generate(pass, sources);
-        module.items.push(options::description(pass, &claims::claims(program, pass)));
+pub(crate) fn generate(program: &Program, sources: &Sources, reader: Reader) -> Vec<Module> {
+    let functions = Functions::new(program, sources, reader);
+    let mut modules = dialect::generate(&program.dialects, &functions);
+    modules.extend(program.passes.iter().map(|pass| {
+        let mut module = pass::generate(pass, sources, &functions, reader);
+        let claims = claims::claims(program, pass);
+        module.items.push(options::description(pass, claims.is_some()).into());
+        module.items.extend(claims);
         module
-    });
-    dialects.chain(passes).collect()
+    }));
+    modules.extend(functions.modules(sources));
+    modules
 }

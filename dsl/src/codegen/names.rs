@@ -1,6 +1,6 @@
 //! Rust names for the things in a rule.
 
-use crate::rust_names::is_identifier;
+use crate::rust_names::{VALUES, is_identifier};
 use heck::ToSnakeCase;
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::format_ident;
@@ -18,15 +18,29 @@ impl Names {
         self.taken.insert(name.to_owned());
     }
 
-    /// `wish` in snake case, with a number after it if that is taken.
-    pub(super) fn fresh(&mut self, wish: &str) -> Ident {
-        let base = snake(wish);
-        let suffix = self.next_suffix.entry(base.clone()).or_insert(1);
+    pub(super) fn is_taken(&self, name: &str) -> bool {
+        self.taken.contains(name)
+    }
+
+    /// The first of the names that is free, or else the last with a number after it.
+    pub(super) fn fresh(&mut self, wishes: impl IntoIterator<Item = String>) -> String {
+        let mut base = String::new();
+        for wish in wishes {
+            if self.taken.insert(wish.clone()) {
+                return wish;
+            }
+            base = wish;
+        }
+        self.numbered(&base)
+    }
+
+    pub(super) fn numbered(&mut self, base: &str) -> String {
+        let suffix = self.next_suffix.entry(base.to_owned()).or_insert(1);
         loop {
-            let name = if *suffix == 1 { base.clone() } else { format!("{base}_{suffix}") };
             *suffix += 1;
+            let name = format!("{}_{suffix}", base.trim_end_matches('_'));
             if self.taken.insert(name.clone()) {
-                return format_ident!("{name}");
+                return name;
             }
         }
     }
@@ -34,7 +48,7 @@ impl Names {
 
 pub(super) fn snake(wish: &str) -> String {
     let name = wish.to_snake_case();
-    if is_identifier(&name) {
+    if is_identifier(&name) && !VALUES.contains(&name.as_str()) {
         name
     } else if name.starts_with(char::is_alphabetic) {
         name + "_"

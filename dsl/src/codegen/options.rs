@@ -3,10 +3,11 @@
 use super::{
     doc,
     expr::{camel, rust_type},
+    functions::Functions,
     prepare::setting_kind,
-    shared::Shared,
-    steps::Writer,
     summary,
+    unit::Unit,
+    writer::Writer,
 };
 use crate::typed::{Const, Expr, Kind, Pass, PassOption};
 use proc_macro2::TokenStream;
@@ -18,12 +19,13 @@ fn flag(name: &str) -> String {
 
 /// The type of a field that holds an option or a setting.
 pub(super) fn stored_type(kind: &Kind) -> TokenStream {
-    if *kind == Kind::Str { quote!(String) } else { rust_type(kind) }
+    if *kind == Kind::Str { quote!(String) } else { rust_type(kind, &Unit::new(&Functions::default())) }
 }
 
 /// An expression of options and the target, as such a field holds it. One that can fail does so by `?` on an `Option`.
 pub(super) fn stored_value(value: &Expr, kind: &Kind) -> TokenStream {
-    let value = Writer::new(&mut Shared::default(), &[], &TokenStream::new(), 0).expr(value);
+    let functions = Functions::default();
+    let value = Writer { is_setting: true, ..Writer::new(&mut Unit::new(&functions), &[]) }.expr(value);
     if *kind == Kind::Str { quote!(String::from(#value)) } else { value }
 }
 
@@ -133,7 +135,7 @@ fn choice(option: &PassOption) -> Vec<TokenStream> {
     vec![definition, parser]
 }
 
-pub(super) fn description(pass: &Pass, claims: &[TokenStream]) -> TokenStream {
+pub(super) fn description(pass: &Pass, has_claims: bool) -> TokenStream {
     let (name, text) = (flag(&pass.name), summary(&pass.doc));
     let (flags, summaries): (Vec<_>, Vec<_>) =
         pass.options.iter().map(|option| (flag(&option.name), summary(&option.doc))).unzip();
@@ -147,10 +149,7 @@ pub(super) fn description(pass: &Pass, claims: &[TokenStream]) -> TokenStream {
         }
     };
     let populate = match flags.is_empty() {
-        true => quote!(|set, _, target| {
-            populate(set, &Options::default(), target);
-            Ok(())
-        }),
+        true => quote!(|set, _, target| Ok(populate(set, &Options {}, target))),
         false => quote!(|set, given, target| {
             let mut options = #start;
             #(given.read(#flags, &mut options.#fields)?;)*
@@ -158,14 +157,15 @@ pub(super) fn description(pass: &Pass, claims: &[TokenStream]) -> TokenStream {
             Ok(())
         }),
     };
+    let fields = [
+        (!text.is_empty(), quote!(summary: #text)),
+        (!flags.is_empty(), quote!(options: &[#((#flags, #summaries)),*])),
+        (!presets.is_empty(), quote!(presets: &[#(#presets),*])),
+        (has_claims, quote!(claims: ACCURACY_CLAIMS)),
+    ];
+    let fields = fields.into_iter().filter(|(applies, _)| *applies).map(|(_, field)| field);
     quote! {
         #[doc = " This pass, for a command line."]
-        pub static PASS: Pass = Pass {
-            flag: #name,
-            summary: #text,
-            options: &[#((#flags, #summaries)),*],
-            presets: &[#(#presets),*],
-            populate: #populate, claims: &[#(#claims),*],
-        };
+        pub static PASS: Pass = Pass { flag: #name, #(#fields,)* populate: #populate, ..Pass::PLAIN };
     }
 }

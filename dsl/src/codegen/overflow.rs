@@ -31,7 +31,8 @@ fn is_float(expr: &Expr, variables: &[Variable]) -> bool {
         Expr::Call(Function::Helper(helper), _) => holds_float(&helper.result),
         Expr::Call(Function::Method(method), _) => method.kinds().last().is_some_and(holds_float),
         Expr::Call(Function::IfElse, operands) => is_float(&operands[1], variables),
-        Expr::Call(Function::Length, _) => false,
+        Expr::Call(Function::Call(callee), _) => callee.signature.results.iter().any(holds_float),
+        Expr::Call(Function::Length | Function::Position, _) => false,
         Expr::Call(_, operands) => operands.first().is_some_and(|first| is_float(first, variables)),
     }
 }

@@ -1,53 +1,92 @@
 //! The module of a pass: one struct a rule, and `populate`.
 
 mod needs;
+mod rules;
 
 use super::{
-    Module, doc,
-    expr::parameter_type,
-    names::mark_unused,
+    Module, Reader, Role, doc,
+    functions::Functions,
+    layout::Item,
+    locals::Wish,
+    names::{mark_unused, snake},
     options::{self, stored_type, stored_value},
     overflow::can_fail,
     prepare::{Prepared, prepare},
-    shared::Shared,
-    steps::Writer,
+    unit::Unit,
+    writer::Writer,
 };
 use crate::{
     Sources,
-    typed::{Definition, Expr, Function, Kind, Member, Pass, Routine, Rule, Use, Verdict},
-    visit::each_expr,
+    typed::{Definition, Expr, Function, Kind, Member, Pass, Routine, Rule, Step, Use, Var, Verdict},
+    visit::each_step,
 };
-use needs::needs;
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use std::path::Path;
+use std::{collections::HashMap, path::Path};
+
+/// The variables of `populate` that say whether a rule is added, and why not.
+const GATE: [&str; 2] = ["enabled", "reason"];
 
 struct Generator<'g> {
     pass: &'g Pass,
     sources: &'g Sources,
+    reader: Reader,
     file: String,
-    shared: Shared,
-    structs: Vec<TokenStream>,
+    unit: Unit<'g>,
 }
 
-/// A setting of a routine: its name, its kind, and its value as `populate` computes it.
+/// A setting of a routine: its local, the name and kind under which it is stored, and its value in `populate`.
+#[derive(Clone)]
 struct Setting {
-    name: TokenStream,
+    local: usize,
+    name: Ident,
     kind: Kind,
     value: TokenStream,
 }
 
-pub(super) fn generate(pass: &Pass, sources: &Sources) -> Module {
-    let routines = pass.members.iter().filter_map(|member| match member {
-        Member::Rule(Rule { definition, .. }) | Member::TypeRule(definition) => Some(&definition.routine),
-        Member::Legality { test, .. } => Some(test),
-        _ => None,
-    });
+impl Setting {
+    /// Names a routine's settings, and has its code find each under that name after `holder`.
+    fn all(settings: &[(Var, Expr)], holder: &TokenStream, writer: &mut Writer) -> Vec<Self> {
+        let setting = |(var, value): &(Var, Expr)| {
+            let variable = &writer.variables[var.0];
+            let is_taken = |name: &str| GATE.contains(&name) || writer.unit.functions.has_name(name);
+            let ending = if is_taken(&snake(&variable.name)) { "_setting" } else { "" };
+            let name = format_ident!("{}", writer.locals.reserved.fresh([snake(&variable.name) + ending]));
+            let setting = Self {
+                local: var.0,
+                name,
+                kind: variable.kind.clone(),
+                value: stored_value(value, &variable.kind),
+            };
+            writer.locals.wishes[var.0] = setting.found_in(holder);
+            setting
+        };
+        settings.iter().map(setting).collect()
+    }
+
+    fn found_in(&self, holder: &TokenStream) -> Wish {
+        let name = &self.name;
+        Wish::Fixed(if self.kind == Kind::Str {
+            quote!(rw.intern(&#holder #name))
+        } else {
+            quote!(#holder #name)
+        })
+    }
+
+    fn declaration(&self) -> TokenStream {
+        let (name, ty) = (&self.name, stored_type(&self.kind));
+        quote!(#name: #ty)
+    }
+}
+
+pub(super) fn generate(pass: &Pass, sources: &Sources, functions: &Functions, reader: Reader) -> Module {
     let path = Path::new(&sources.files[pass.span.file].name);
     let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let mut generator = Generator { pass, sources, file, shared: Shared::new(routines), structs: Vec::new() };
+    let mut generator = Generator { pass, sources, reader, file, unit: Unit::new(functions) };
+    generator.unit.has_rules = true;
 
-    let mut statements = generator.statements();
+    let (structs, settings) = generator.rules();
+    let mut statements = generator.statements(settings);
     if pass.is_local && pass.members.iter().any(|member| !matches!(member, Member::Use(_))) {
         statements = vec![quote!(set.local(|set| { #(#statements)* });)];
     }
@@ -55,18 +94,14 @@ pub(super) fn generate(pass: &Pass, sources: &Sources) -> Module {
         #[doc = " Adds the rules that these options and this target enable, and the pass's type rules and legality."]
         pub fn populate(set: &mut PatternSet, options: &Options, target: &Target) { #(#statements)* }
     };
-    let mut items = vec![quote!(
-        use ::downhaul::prelude::*;
-    )];
-    items.extend(options::items(pass));
-    items.push(mark_unused(populate, ["set", "options", "target"].map(str::to_owned)));
-    let origin = generator.origin();
-    items.extend(generator.structs.into_iter().chain(generator.shared.items()).chain(origin));
+    let populate = mark_unused(populate, ["set", "options", "target"].map(str::to_owned));
+    let mut items: Vec<_> = options::items(pass).into_iter().chain([populate]).map(Item::from).collect();
+    items.extend(structs.into_iter().chain(generator.origin().map(Item::from)));
     Module {
         name: pass.name.clone(),
-        is_dialect: false,
+        role: Role::Pass,
         doc: doc(&pass.doc, &format!("The pass `{}`.", pass.name)),
-        items,
+        items: generator.unit.finish(&pass.name, "support::*", items),
     }
 }
 
@@ -87,126 +122,81 @@ fn used(Use { pass, settings, sets_all, .. }: &Use) -> TokenStream {
     let options = options::for_use(&quote!(super::#pass), settings, *sets_all);
     if settings.iter().any(|(_, value)| can_fail(value)) {
         quote!(if let Some(given) = (|| Some(#options))() { super::#pass::populate(set, &given, target); })
+    } else if settings.is_empty() {
+        quote!(super::#pass::populate(set, &Default::default(), target);)
     } else {
         quote!(super::#pass::populate(set, &#options, target);)
     }
 }
 
 impl Generator<'_> {
-    fn statements(&mut self) -> Vec<TokenStream> {
-        let (mut statements, mut members) = (Vec::new(), self.pass.members.iter().peekable());
-        while let Some(member) = members.next() {
+    /// The body of `populate`. `settings` has the fields of each rule's struct.
+    fn statements(&mut self, settings: Vec<Vec<Setting>>) -> Vec<TokenStream> {
+        let (mut statements, mut settings, mut in_force) = (Vec::new(), settings.into_iter(), HashMap::new());
+        for member in &self.pass.members {
             statements.push(match member {
-                Member::Rule(rule) => self.rule(rule),
+                Member::Rule(rule) => add(rule, &settings.next().unwrap_or_default(), &mut in_force),
                 Member::TypeRule(definition) => self.type_rule(definition),
                 Member::ConvertInPlace(ops) => quote!(set.convert_in_place(&[#(#ops),*]);),
                 Member::Use(other) => used(other),
-Member::Legality { verdict, names, test, .. } => {
-                    // Neighbours that say the same of other ops become one statement.
-                    let (mut names, said) = (names.clone(), self.legality(*verdict, &[], test).to_string());
-                    while let Some(Member::Legality { names: more, .. }) = members.next_if(|next| {
-                        matches!(next, Member::Legality { verdict, test, .. } if self.legality(*verdict, &[], test).to_string() == said)
-                    }) {
-                        names.extend_from_slice(more);
-                    }
-                    self.legality(*verdict, &names, test)
-                }
+                Member::Legality { .. } => continue,
             });
         }
+        statements.extend(self.legalities());
         statements
     }
 
-    /// Writes a routine. `frame` gets the names of its input and settings, and its body, and makes the function.
-    fn routine(
+    /// Their order does not count, so those that say the same of other ops become one statement.
+    fn legalities(&mut self) -> Vec<TokenStream> {
+        let (mut groups, mut indices) = (Vec::<(_, Vec<String>, _)>::new(), HashMap::new());
+        for member in &self.pass.members {
+            let Member::Legality { verdict, names, test, .. } = member else { continue };
+            let index =
+                *indices.entry(self.legality(*verdict, &[], test).to_string()).or_insert(groups.len());
+            groups.extend((index == groups.len()).then(|| (*verdict, Vec::new(), test)));
+            groups[index].1.extend_from_slice(names);
+        }
+        groups.into_iter().map(|(verdict, names, test)| self.legality(verdict, &names, test)).collect()
+    }
+
+    /// Writes a routine that builds nothing. `frame` gets its input, its settings and its body, and makes the function.
+    fn query(
         &mut self,
         routine: &Routine,
-        host: TokenStream,
         frame: impl FnOnce(TokenStream, &[Setting], TokenStream) -> TokenStream,
     ) -> (TokenStream, Vec<Setting>) {
         let Prepared { routine: Routine { variables, steps, output, .. }, settings } = prepare(routine);
-        let mut writer = Writer::new(&mut self.shared, &variables, &host, 0);
-        let input = writer.variable(Routine::INPUT);
-        let setting = |(var, value): &(_, Expr)| {
-            let (name, kind) = (writer.variable(*var), variables[var.0].kind.clone());
-            Setting { name, value: stored_value(value, &kind), kind }
-        };
-        let settings: Vec<_> = settings.iter().map(setting).collect();
-        let body = if host.to_string() == "Rewriter" {
-            let (steps, values) = (writer.statements(&steps), writer.as_ref(&output));
-            quote!(#steps rw.replace(#values))
-        } else {
-            writer.block(&steps, &[output], true)
-        };
+        let mut writer = Writer::new(&mut self.unit, &variables);
+        let settings = Setting::all(&settings, &TokenStream::new(), &mut writer);
+        let (input, body) = (writer.variable(Routine::INPUT), writer.block(&steps, &[output], true));
         (writer.finish(frame(input, &settings, body)), settings)
     }
 
-    fn rule(&mut self, rule: &Rule) -> TokenStream {
-        let Definition { name, routine, .. } = &rule.definition;
-        let (rewrite, settings) = self.routine(routine, quote!(Rewriter), |op, settings, body| {
-            let lets = settings.iter().map(|Setting { name, kind, .. }| match kind {
-                Kind::Str => quote!(let #name = self.#name.as_str();),
-                _ => quote!(let #name = self.#name;),
-            });
-            quote!(fn rewrite<'r>(&self, #op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> { #(#lets)* #body })
+    /// As `query`, as a function of the module. Returns what `populate` hands to the set for it.
+    fn named_query(
+        &mut self,
+        name: &str,
+        doc: TokenStream,
+        routine: &Routine,
+        [from, to]: [TokenStream; 2],
+    ) -> (TokenStream, Vec<Setting>) {
+        let (code, settings) = self.query(routine, |input, settings, body| {
+            let settings = settings.iter().map(Setting::declaration);
+            quote!(<'r>(#input: #from, rw: &Ir<'r> #(, #settings)*) -> Outcome<#to> { #body })
         });
-
-        let (root, benefit, depth) =
-            (&rule.root.name, Literal::i64_unsuffixed(rule.benefit), Literal::usize_unsuffixed(rule.depth));
-        let mut names_symbols = false;
-        let is_fresh_symbol = |part: &Expr| matches!(part, Expr::Call(Function::Method(method), _) if method.name == "fresh_symbol");
-        each_expr(&routine.steps, &mut |expr| names_symbols |= expr.any(is_fresh_symbol));
-        let properties = [
-            (rule.benefit != 1, quote!(.benefit(#benefit))),
-            (rule.depth != 1, quote!(.depth(#depth))),
-            (self.pass.converts_types, quote!(.converts_types())),
-            (names_symbols, quote!(.names_symbols())),
-        ];
-        let properties = properties.into_iter().filter(|(applies, _)| *applies).map(|(_, call)| call);
-
-        let needs =
-            needs(routine, &mut Writer::new(&mut self.shared, &routine.variables, &quote!(Rewriter), 0));
-
-        let (doc, ty) = (self.quotation(&rule.definition), format_ident!("{name}"));
-        let (fields, values): (Vec<_>, Vec<_>) = (settings.iter())
-            .map(|Setting { name, kind, value }| (name, stored_type(kind), value))
-            .map(|(name, ty, value)| (quote!(#name: #ty), quote!(#name: #value)))
-            .unzip();
-        let (fields, value) = if settings.is_empty() {
-            (quote!(;), quote!(#ty))
-        } else {
-            (quote!({ #(#fields),* }), quote!(#ty { #(#values),* }))
+        let (function, passed) =
+            (self.unit.function(name, doc, code), settings.iter().map(|setting| &setting.name));
+        let value = match settings.is_empty() {
+            true => quote!(self::#function),
+            false => quote!(move |__input, rw| self::#function(__input, rw #(, #passed.clone())*)),
         };
-        self.structs.push(quote! {
-            #doc
-            pub struct #ty #fields
-            impl Pattern for #ty {
-                fn rule(&self) -> Rule { Rule::new(#name, #root) #(#properties)* #needs .origin(&ORIGIN) }
-                #rewrite
-            }
-        });
-
-        let Some(condition) = enabled(routine) else { return quote!(set.add(#value);) };
-        let texts: Vec<_> = routine.enabled.iter().map(|(_, text)| format!("`{text}`")).collect();
-        let reason = format!("it needs {}", texts.join(" and "));
-        quote!(set.add_if(#condition, #reason, #value);)
+        (value, settings)
     }
 
     fn type_rule(&mut self, definition: &Definition) -> TokenStream {
-        let (code, settings) = self.routine(&definition.routine, quote!(Ir), |ty, settings, body| {
-            let (names, types): (Vec<_>, Vec<_>) =
-                settings.iter().map(|setting| (&setting.name, parameter_type(&setting.kind))).unzip();
-            quote!(<'r>(#ty: Type<'r>, rw: &Ir<'r> #(, #names: #types)*) -> Outcome<Type<'r>> { #body })
-        });
-        let function =
-            self.shared.function(&format!("{}_type", definition.name), self.quotation(definition), code);
-        let passed = settings
-            .iter()
-            .map(|Setting { name, kind, .. }| if *kind == Kind::Str { quote!(&#name) } else { name.clone() });
-        let rule = if settings.is_empty() {
-            quote!(#function)
-        } else {
-            quote!(move |ty, rw| #function(ty, rw #(, #passed)*))
-        };
+        let (name, doc) = (format!("{}_type", definition.name), self.quotation(definition, true));
+        let (rule, settings) =
+            self.named_query(&name, doc, &definition.routine, [quote!(Type<'r>), quote!(Type<'r>)]);
         only_if(enabled(&definition.routine), with_settings(&settings, quote!(set.add_type_rule(#rule);)))
     }
 
@@ -216,22 +206,32 @@ Member::Legality { verdict, names, test, .. } => {
             Verdict::Unsupported => "unsupported",
             Verdict::Illegal => "illegal",
         };
-        let (closure, settings) = self.routine(test, quote!(Ir), |op, settings, body| {
-            let strings =
-                settings.iter().filter(|setting| setting.kind == Kind::Str).map(|setting| &setting.name);
-            let takes = (!settings.is_empty()).then(|| quote!(move));
-            quote!(#takes |#op, rw| { #(let #strings = #strings.as_str();)* #body })
-        });
         let (always, conditional) = (format_ident!("{verdict}"), format_ident!("{verdict}_if"));
-        let statement = match test.steps.is_empty() {
-            true => quote!(set.#always(&[#(#names),*]);),
-            false => with_settings(&settings, quote!(set.#conditional(&[#(#names),*], #closure);)),
+        if test.steps.is_empty() {
+            return only_if(enabled(test), quote!(set.#always(&[#(#names),*]);));
+        }
+        let mut test = test.clone();
+        if let Some(Step::Require(last, _)) = test.steps.pop_if(|last| matches!(last, Step::Require(..))) {
+            test.output = last;
+        }
+        let test = &test;
+        // The types of a closure's parameters need a lifetime that has a name.
+        let mut has_closure = false;
+        each_step(&test.steps, &mut |step| has_closure |= matches!(step, Step::Closure(_)));
+        let (closure, settings) = match has_closure {
+            true => {
+                self.named_query("legality_test", TokenStream::new(), test, [quote!(Op<'r>), quote!(bool)])
+            }
+            false => self.query(test, |op, settings, body| {
+                let takes = (!settings.is_empty()).then(|| quote!(move));
+                quote!(#takes |#op, rw| { #body })
+            }),
         };
-        only_if(enabled(test), statement)
+        only_if(enabled(test), with_settings(&settings, quote!(set.#conditional(&[#(#names),*], #closure);)))
     }
 
-    /// The author's doc comment, the rule's text, and where it is from.
-    fn quotation(&self, definition: &Definition) -> TokenStream {
+    /// The author's doc comment, the rule's text, and where it is from, down to the `foreach` row if wanted.
+    fn quotation(&self, definition: &Definition, with_row: bool) -> TokenStream {
         let (text, (_, column)) =
             (self.sources.text(definition.span), self.sources.position(definition.span));
         let unindent = |line: &str| {
@@ -239,14 +239,7 @@ Member::Legality { verdict, names, test, .. } => {
         };
         // A fence longer than any run of backticks in the text cannot be closed by it.
         let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-        let instance: Vec<_> = definition
-            .instance
-            .iter()
-            .map(|(name, value)| format!("`{name} = {}`", value.escape_debug()))
-            .collect();
-        let instance =
-            if instance.is_empty() { String::new() } else { format!(", with {}", instance.join(", ")) };
-
+        let instance = row_of(definition, with_row);
         let mut lines = Vec::from_iter((!definition.doc.is_empty()).then(String::new));
         lines.push(format!("{fence}text"));
         lines.extend(text.lines().map(unindent));
@@ -255,20 +248,50 @@ Member::Legality { verdict, names, test, .. } => {
     }
 
     fn origin(&self) -> Option<TokenStream> {
-        let line = |member: &Member| match member {
-            Member::Rule(Rule { definition, .. }) => {
-                Some(format!("{}:{}", definition.name, self.sources.position(definition.span).0))
-            }
-            _ => None,
+        let line = |rule: &Rule| {
+            format!("{}:{}", rule.definition.name, self.sources.position(rule.definition.span).0)
         };
-        let (file, lines) =
-            (&self.file, self.pass.members.iter().filter_map(line).collect::<Vec<_>>().join(" "));
-        (!lines.is_empty()).then(|| quote!(static ORIGIN: Origin = Origin { file: #file, lines: #lines };))
+        let lines: Vec<_> = self.pass.rules().filter(|_| self.reader == Reader::Compiler).map(line).collect();
+        let (file, lines) = (&self.file, lines.join(" "));
+        self.pass.rules().next().map(|_| quote!(static ORIGIN: Origin = Origin::new(#file, #lines);))
     }
+}
+
+/// `, with …` for the `foreach` names of a rule that has any, if that is `wanted`.
+fn row_of(definition: &Definition, wanted: bool) -> String {
+    let binding = |(name, value): &(String, String)| format!("`{name} = {}`", value.escape_debug());
+    let bindings: Vec<_> = definition.instance.iter().filter(|_| wanted).map(binding).collect();
+    if bindings.is_empty() { String::new() } else { format!(", with {}", bindings.join(", ")) }
+}
+
+/// Adds a rule to the set, after a `let` for each of its settings and conditions that differs from the one `in_force`.
+fn add(rule: &Rule, settings: &[Setting], in_force: &mut HashMap<Ident, String>) -> TokenStream {
+    let (routine, ty) = (&rule.definition.routine, format_ident!("{}", rule.definition.name));
+    let mut lets: Vec<_> =
+        settings.iter().map(|setting| (setting.name.clone(), setting.value.clone())).collect();
+    let field = |Setting { name, kind, .. }: &Setting| {
+        if *kind == Kind::Str { quote!(#name: #name.clone()) } else { quote!(#name) }
+    };
+    let fields = settings.iter().map(field);
+    let instance = if settings.is_empty() { quote!(#ty) } else { quote!(#ty { #(#fields),* }) };
+    let statement = match enabled(routine) {
+        None => quote!(set.add(#instance);),
+        Some(condition) => {
+            let texts: Vec<_> = routine.enabled.iter().map(|(_, text)| format!("`{text}`")).collect();
+            let reason = format!("it needs {}", texts.join(" and "));
+            lets.extend(
+                GATE.map(|name| format_ident!("{name}")).into_iter().zip([condition, quote!(#reason)]),
+            );
+            quote!(set.add_if(enabled, reason, #instance);)
+        }
+    };
+    lets.retain(|(name, value)| in_force.insert(name.clone(), value.to_string()) != Some(value.to_string()));
+    let lets = lets.into_iter().map(|(name, value)| quote!(let #name = #value;));
+    quote!(#(#lets)* #statement)
 }
 
 /// Computes the settings that a closure in the statement takes with it.
 fn with_settings(settings: &[Setting], statement: TokenStream) -> TokenStream {
     let lets = settings.iter().map(|Setting { name, value, .. }| quote!(let #name = #value;));
-    quote!(#(#lets)* #statement)
+    if settings.is_empty() { statement } else { quote!({ #(#lets)* #statement }) }
 }

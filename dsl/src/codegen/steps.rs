@@ -1,205 +1,208 @@
 //! Steps as Rust statements.
 
 use super::{
-    expr::number,
-    names::{Names, mark_unused},
-    shared::Shared,
+    expr::{number, results_type},
+    lines::{Statement, is_chain},
+    locals::{Wish, placeholder},
+    writer::Writer,
 };
-use crate::typed::{Binder, Body, Build, Expr, Function, Group, Kind, Step, Var, Variable};
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use crate::typed::{Binder, Body, Build, Closure, Const, Expr, Function, Kind, Step, Var};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::quote;
-use std::collections::{HashMap, HashSet};
-
-/// Writes the body of one Rust function.
-pub(super) struct Writer<'w> {
-    pub shared: &'w mut Shared,
-    pub variables: &'w [Variable],
-    /// The type of `rw`; empty in `populate`, which has none.
-    pub host: &'w TokenStream,
-    /// The frame of the `fn` being written; 0 for a rule.
-    pub frame: usize,
-    /// The parameter that stands for each closure from outside, and the variables that it is passed.
-    pub callbacks: HashMap<*const Group, (Ident, Vec<Var>)>,
-    /// The lists that are borrowed.
-    pub slices: HashSet<Var>,
-    pub pool: Names,
-    names: HashMap<Var, Ident>,
-}
-
-/// A statement, kept in parts where it may turn out to be the last of a block.
-pub(super) enum Statement {
-    /// A value for these variables: one, a tuple, or none.
-    Define(Vec<Var>, TokenStream),
-    Other(TokenStream),
-}
 
 pub(super) fn tuple(items: Vec<TokenStream>) -> TokenStream {
     if let [single] = &items[..] { single.clone() } else { quote!((#(#items),*)) }
 }
 
-impl<'w> Writer<'w> {
-    pub(super) fn new(
-        shared: &'w mut Shared,
-        variables: &'w [Variable],
-        host: &'w TokenStream,
-        frame: usize,
-    ) -> Self {
-        let (pool, (callbacks, slices, names)) = (shared.reserved.clone(), Default::default());
-        Self { shared, variables, host, frame, callbacks, slices, pool, names }
-    }
+/// The results of a `fn` or closure, one by one.
+pub(super) fn outputs_of(output: &Expr) -> &[Expr] {
+    if let Expr::Call(Function::Tuple, items) = output { items } else { std::slice::from_ref(output) }
+}
 
-    /// Gives the variable a name, unless it has one.
-    pub(super) fn name_as(&mut self, var: Var, wish: &str) -> TokenStream {
-        let name = self.names.entry(var).or_insert_with(|| self.pool.fresh(wish));
-        quote!(#name)
-    }
+fn are_outputs(vars: &[Var], outputs: &[Expr]) -> bool {
+    vars.iter().map(|&var| Expr::Var(var)).eq(outputs.iter().cloned())
+}
 
-    pub(super) fn variable(&mut self, var: Var) -> TokenStream {
-        match &self.variables[var.0] {
-            Variable { text: Some((_, text)), .. } if !self.names.contains_key(&var) => quote!(#text),
-            Variable { name, .. } => self.name_as(var, name),
-        }
-    }
-
-    /// Completes a function whose variables this writer has named.
-    pub(super) fn finish(self, function: TokenStream) -> TokenStream {
-        mark_unused(function, self.names.values().map(Ident::to_string).chain(["rw".to_owned()]))
-    }
-
-    pub(super) fn statements(&mut self, steps: &[Step]) -> TokenStream {
-        let statements = self.translate(steps);
-        self.join(statements)
-    }
-
-    fn translate(&mut self, steps: &[Step]) -> Vec<Statement> {
+impl Writer<'_, '_> {
+    pub(super) fn translate(&mut self, steps: &[Step]) -> Vec<Statement> {
         let mut statements = Vec::new();
-        for step in steps {
-            match step {
-                Step::Callback(group) if group.frame >= self.frame => {
-                    statements.extend(self.translate(&group.steps))
-                }
-                _ => statements.push(self.statement(step)),
-            }
-            // Variables are named in the order of their definitions.
-            step.results().into_iter().for_each(|var| drop(self.variable(var)));
-        }
+        steps.iter().for_each(|step| self.statement(step, &mut statements));
         statements
-    }
-
-    fn join(&mut self, statements: Vec<Statement>) -> TokenStream {
-        let write = |statement| match statement {
-            Statement::Define(vars, value) if vars.is_empty() => quote!(#value;),
-            Statement::Define(vars, value) => {
-                let pattern = tuple(vars.into_iter().map(|var| self.variable(var)).collect());
-                quote!(let #pattern = #value;)
-            }
-            Statement::Other(code) => code,
-        };
-        statements.into_iter().flat_map(write).collect()
     }
 
     /// The steps, and then the outputs as the block's value, in `Ok` if the block is a function's.
     pub(super) fn block(&mut self, steps: &[Step], outputs: &[Expr], fallible: bool) -> TokenStream {
+        if let [before @ .., Step::If { results, condition, branches }] = steps
+            && !outputs.is_empty()
+            && are_outputs(results, outputs)
+        {
+            let (statements, choice) = (self.translate(before), self.choice(condition, branches, fallible));
+            return self.join(statements, choice);
+        }
         let mut statements = self.translate(steps);
+        let locals: Option<Vec<_>> = outputs
+            .iter()
+            .map(|output| if let Expr::Var(var) = output { Some(self.local_of(*var)) } else { None })
+            .collect();
         let is_output = |last: &mut Statement| match last {
-            Statement::Define(vars, value) => {
-                vars.iter().map(|&var| Expr::Var(var)).eq(outputs.iter().cloned())
-                    && (!vars.is_empty() || fallible && without_question_mark(value).is_some())
+            Statement::Define(defined, value) => {
+                Some(&*defined) == locals.as_ref()
+                    && (!defined.is_empty() || fallible && without_question_mark(value).is_some())
             }
             Statement::Other(_) => false,
         };
-        let last = statements.pop_if(is_output);
-        let before = self.join(statements);
-        let value = match last {
+        let value = match statements.pop_if(is_output) {
             Some(Statement::Define(_, value)) => value,
-            _ if outputs.is_empty() && !fallible => return before,
-            _ => tuple(outputs.iter().map(|output| self.output(output, steps)).collect()),
+            _ if outputs.is_empty() && !fallible => TokenStream::new(),
+            _ => tuple(outputs.iter().map(|output| self.output(output, steps, outputs)).collect()),
         };
-        match without_question_mark(&value) {
-            _ if !fallible => quote!(#before #value),
-            Some(outcome) => quote!(#before #outcome),
-            None => quote!(#before Ok(#value)),
-        }
+        self.join(statements, if fallible { outcome_of(value) } else { value })
     }
 
-    /// A list that the block itself made is moved out rather than copied.
-    fn output(&mut self, output: &Expr, steps: &[Step]) -> TokenStream {
+    /// A list that the block itself made is moved out rather than copied, unless another output needs it too.
+    fn output(&mut self, output: &Expr, steps: &[Step], all: &[Expr]) -> TokenStream {
+        self.give_role(output, "own", "result");
+        let is_needed_once = all.iter().filter(|other| other.any(|part| part == output)).count() == 1;
         match output {
-            Expr::Var(var) if steps.iter().any(|step| step.results().contains(var)) => self.variable(*var),
+            Expr::Var(var) if is_needed_once && steps.iter().any(|step| step.results().contains(var)) => {
+                self.variable(*var)
+            }
             _ => self.expr(output),
         }
     }
 
-    fn statement(&mut self, step: &Step) -> Statement {
-        match step {
-            Step::Let(var, expr) => Statement::Define(vec![*var], self.expr(expr)),
-            Step::Check(expr) => Statement::Define(Vec::new(), self.expr(expr)),
+    pub(super) fn define(&self, vars: &[Var], value: TokenStream) -> Statement {
+        Statement::Define(vars.iter().map(|&var| self.local_of(var)).collect(), value)
+    }
+
+    fn statement(&mut self, step: &Step, statements: &mut Vec<Statement>) {
+        let (vars, value) = match step {
+            Step::Let(var, expr) => {
+                self.name_after(*var, expr);
+                (vec![*var], self.expr(expr))
+            }
+            Step::Check(expr) => (Vec::new(), self.expr(expr)),
             Step::Require(condition, reason) => {
-                let condition = self.expr(condition);
-                Statement::Define(Vec::new(), quote!(ensure(#condition, #reason)?))
+                let (condition, reason) = (self.expr(condition), self.text(reason, "reason"));
+                (Vec::new(), quote!(ensure(#condition, #reason)?))
             }
             Step::Unpack(binder, list @ Expr::Call(Function::EitherOrder | Function::ConstantLast, _)) => {
                 let (pair, vars) = (self.expr(list), binder.vars.iter().map(|&var| self.variable(var)));
-                Statement::Other(quote!(let [#(#vars),*] = #pair;))
+                return statements.push(Statement::Other(quote!(let [#(#vars),*] = #pair;)));
+            }
+            Step::Unpack(binder, call) if gives_tuple(call) => {
+                for (&var, ordinal) in binder.vars.iter().zip(["first", "second", "third", "fourth"]) {
+                    self.wish_for(
+                        var,
+                        [ordinal.to_owned(), format!("{}_{ordinal}", self.variables[var.0].name)],
+                    );
+                }
+                (binder.vars.clone(), self.expr(call))
             }
             Step::Unpack(Binder { vars, spread: Some(0) }, list) if vars.len() == 1 => {
-                Statement::Define(vars.clone(), self.expr(list))
+                (vars.clone(), self.expr(list))
             }
             Step::Unpack(binder, list) => {
+                if matches!(list, Expr::Call(Function::Operands, _)) {
+                    binder.vars.iter().for_each(|&var| self.keep_name(var));
+                }
                 let items = self.iterator(list);
-                Statement::Other(self.unpack(binder, items))
+                return statements.push(Statement::Other(self.unpack(binder, items)));
             }
             Step::Producer { op, def, value, result, reason } => {
-                let (value, name, result) = (self.expr(value), &def.name, number(*result));
-                Statement::Define(
-                    vec![*op],
-                    quote!(rw.producer(#value, #name, #result).ok_or(Mismatch::new(#reason))?),
-                )
+                self.keep_name(*op);
+                self.give_role(value, "operand", &format!("{}_result", def.mnemonic()));
+                let (value, name, result) =
+                    (self.expr(value), self.text(&def.name, "producer"), number(*result));
+                let reason = self.text(reason, "reason");
+                (vec![*op], quote!(rw.produced_by(#value, #name, #result, #reason)?))
             }
-            Step::Build(build) => self.build(build),
-            Step::Constant { result, op, literal, ty, .. } => {
+            Step::Build(build) => return statements.push(self.build(build)),
+            Step::Constant { result, op, literal, ty: Expr::Const(Const::Type(ty)), .. }
+                if op == "arith.constant" && ty == "index" =>
+            {
                 let literal = self.expr(literal);
+                (vec![*result], quote!(rw.index_constant(#literal)?))
+            }
+            Step::Constant { result, op, literal, ty, .. } => {
+                let (op, literal) = (self.text(op, "constant_op"), self.expr(literal));
                 let (method, ty) = match ty {
                     Expr::Call(Function::TypeOf, like) => (quote!(constant_like), self.expr(&like[0])),
                     _ => (quote!(constant), self.expr(ty)),
                 };
-                Statement::Define(vec![*result], quote!(rw.#method(#op, #literal, #ty)?))
+                (vec![*result], quote!(rw.#method(#op, #literal, #ty)?))
             }
             Step::Region { region, arguments, types, steps } => {
-                let types = self.as_ref(types);
-                let (parameter, unpack) = match arguments {
-                    Binder { vars, .. } if vars.is_empty() => (quote!(_), None),
-                    Binder { vars, spread: Some(0) } if vars.len() == 1 => (self.variable(vars[0]), None),
-                    _ => (quote!(arguments), Some(self.unpack(arguments, quote!(arguments)))),
-                };
-                let body = self.block(steps, &[], true);
-                Statement::Define(vec![*region], quote!(rw.region(#types, |#parameter| { #unpack #body })?))
+                let (body, code) = self.region_body(arguments, steps);
+                statements.push(Statement::Define(vec![body], code));
+                let (types, body) = (self.as_ref(types), placeholder(body));
+                (vec![*region], quote!(rw.region(#types, #body)?))
             }
             Step::If { results, condition, branches } => {
-                let condition = self.expr(condition);
-                let [then, otherwise] =
-                    branches.each_ref().map(|body| self.block(&body.steps, &body.outputs, false));
-                let chained = matches!(syn::parse2(otherwise.clone()), Ok(syn::Expr::If(_)));
-                let otherwise = if chained {
-                    quote!(else #otherwise)
-                } else if otherwise.is_empty() {
-                    otherwise
-                } else {
-                    quote!(else { #otherwise })
-                };
-                let choice = quote!(if #condition { #then } #otherwise);
+                let choice = self.choice(condition, branches, false);
                 if results.is_empty() {
-                    Statement::Other(choice)
-                } else {
-                    Statement::Define(results.clone(), choice)
+                    return statements.push(Statement::Other(choice));
                 }
+                (results.clone(), choice)
             }
             Step::Loop { result, item, list, carried, body } => {
-                self.r#loop(*result, *item, list, carried.as_ref(), body)
+                return statements.push(self.r#loop(*result, *item, list, carried.as_ref(), body));
             }
-            Step::Call(group) => Statement::Define(group.outputs.clone(), self.call_outlined(group)),
-            Step::Callback(group) => Statement::Define(group.outputs.clone(), self.call_back(group)),
-        }
+            Step::Closure(Closure { closure, parameters, body, .. }) => {
+                let parameters: Vec<_> = parameters.iter().map(|&var| self.parameter(var)).collect();
+                let (variable, outputs) = (&self.variables[closure.0], outputs_of(&body.outputs[0]));
+                // Nothing else gives the result type of a closure that is only called.
+                let code = if let (Kind::Function(signature), true) = (&variable.kind, variable.named) {
+                    let result = results_type(signature, self.unit);
+                    let body = self.indented(|this| this.block(&body.steps, outputs, true));
+                    quote!(|#(#parameters),*| -> Outcome<#result> { #body })
+                } else {
+                    self.closure(quote!(#(#parameters),*), &body.steps, outputs)
+                };
+                (vec![*closure], code)
+            }
+        };
+        statements.push(self.define(&vars, value));
+    }
+
+    pub(super) fn closure(
+        &mut self,
+        parameters: TokenStream,
+        steps: &[Step],
+        outputs: &[Expr],
+    ) -> TokenStream {
+        let body = self.indented(|this| this.block(steps, outputs, true));
+        if is_chain(&body) { quote!(|#parameters| #body) } else { quote!(|#parameters| { #body }) }
+    }
+
+    fn region_body(&mut self, arguments: &Binder, steps: &[Step]) -> (usize, TokenStream) {
+        let (parameter, unpack) = match arguments {
+            Binder { vars, .. } if vars.is_empty() => (quote!(_), None),
+            Binder { vars, spread: Some(0) } if vars.len() == 1 => (self.variable(vars[0]), None),
+            _ => {
+                let all = placeholder(self.add_local(Wish::Temporary(vec!["arguments".to_owned()])));
+                (all.clone(), Some(self.unpack(arguments, all)))
+            }
+        };
+        let body = self.indented(|this| this.block(steps, &[], true));
+        let local = self.add_local(Wish::Temporary(["body", "region_body"].map(str::to_owned).into()));
+        (local, quote!(|#parameter: Vec<Value<'r>>| { #unpack #body }))
+    }
+
+    fn choice(&mut self, condition: &Expr, branches: &[Body; 2], fallible: bool) -> TokenStream {
+        self.give_role(condition, "if", "condition");
+        let condition = self.expr(condition);
+        let [then, otherwise] = branches
+            .each_ref()
+            .map(|body| self.indented(|this| this.block(&body.steps, &body.outputs, fallible)));
+        let otherwise = match otherwise.clone().into_iter().next() {
+            None => otherwise,
+            Some(TokenTree::Ident(word)) if word == "if" && is_one_choice(&otherwise) => {
+                quote!(else #otherwise)
+            }
+            Some(_) => quote!(else { #otherwise }),
+        };
+        quote!(if #condition { #then } #otherwise)
     }
 
     fn unpack(&mut self, binder: &Binder, items: TokenStream) -> TokenStream {
@@ -209,45 +212,39 @@ impl<'w> Writer<'w> {
         quote!(let ([#(#before),*], #middle, [#(#after),*]) = around(#items)?;)
     }
 
-    fn r#loop(
-        &mut self,
-        result: Var,
-        item: Var,
-        list: &Expr,
-        carried: Option<&(Var, Expr)>,
-        body: &Body,
-    ) -> Statement {
-        let (items, result, item) = (self.iterator(list), self.variable(result), self.variable(item));
-        let (steps, output) = (self.statements(&body.steps), self.expr(&body.outputs[0]));
-        Statement::Other(match carried {
-            None => quote! {
-                let mut #result = Vec::new();
-                for #item in #items { #steps #result.push(#output); }
-            },
-            Some((so_far, initial)) => {
-                let (so_far, initial) = (self.variable(*so_far), self.expr(initial));
-                quote! {
-                    let mut #result = #initial;
-                    for #item in #items { let #so_far = #result; #steps #result = #output; }
-                }
-            }
-        })
-    }
-
     fn build(&mut self, build: &Build) -> Statement {
-        let name = &build.def.name;
-        let mut code = quote!(rw.op(#name));
-        for (name, value) in &build.attributes {
-            let value = self.expr(value);
-            code.extend(quote!(.attr(#name, #value)));
+        let def = &build.def;
+        build.results.iter().for_each(|&(var, _)| self.keep_name(var));
+        self.give_roles(build);
+        let name = self.text(&def.name, "op_name");
+        let attribute = |(name, value): &(String, Expr)| (self.text(name, "attribute"), self.expr(value));
+        let (names, values): (Vec<_>, Vec<_>) = build.attributes.iter().map(attribute).unzip();
+        let vars: Vec<_> = build.results.iter().map(|&(var, _)| var).collect();
+        let is_value = |var: Var| self.variables[var.0].kind == Kind::Value;
+        if let ([(var, ty)], [operands], [], None, false) = (
+            &build.results[..],
+            &build.operands[..],
+            &build.regions[..],
+            &build.other_attributes,
+            def.segmented,
+        ) && is_value(*var)
+        {
+            let (operands, ty) = (self.slice(operands), self.expr(ty));
+            let code = match names.is_empty() {
+                true => quote!(rw.build(#name, #operands, #ty)?),
+                false => quote!(rw.op(#name) #(.attr(#names, #values))* .build(#operands, #ty)?),
+            };
+            return self.define(&vars, code);
         }
+
+        let mut code = quote!(rw.op(#name) #(.attr(#names, #values))*);
         code.extend(
             build.other_attributes.as_ref().map(|rest| self.expr(rest)).map(|rest| quote!(.attrs(#rest))),
         );
         for group in &build.operands {
             let values = self.as_ref(group);
             match group {
-                _ if build.def.segmented => code.extend(quote!(.segment(#values))),
+                _ if def.segmented => code.extend(quote!(.segment(#values))),
                 Expr::Call(Function::List, none) if none.is_empty() => {}
                 _ => code.extend(quote!(.operands(#values))),
             }
@@ -259,7 +256,6 @@ impl<'w> Writer<'w> {
             };
             code.extend(quote!(.#method(#regions)));
         }
-        let vars: Vec<_> = build.results.iter().map(|&(var, _)| var).collect();
         let end = match &build.results[..] {
             [] if build.declares => quote!(declare()),
             [] => quote!(finish()),
@@ -277,15 +273,61 @@ impl<'w> Writer<'w> {
                 return Statement::Other(quote!(let [#(#vars),*] = #code.results([#(#types),*])?;));
             }
         };
-        Statement::Define(vars, quote!(#code.#end?))
+        self.define(&vars, quote!(#code.#end?))
     }
+
+    /// Names what goes into an op after its place in the op's definition.
+    fn give_roles(&mut self, Build { def, attributes, operands, regions, .. }: &Build) {
+        let mut places: Vec<_> = attributes.iter().map(|(name, value)| (value, name)).collect();
+        places.extend(regions.iter().zip(def.regions.iter().map(|port| &port.name)));
+        for (number, group) in operands.iter().enumerate() {
+            let items = if let Expr::Call(Function::List, items) = group {
+                &items[..]
+            } else {
+                std::slice::from_ref(group)
+            };
+            let port = |index: usize| {
+                def.operands.get(if def.segmented { number } else { index }).or(def.operands.last())
+            };
+            places.extend(
+                items.iter().enumerate().filter_map(|(index, item)| Some((item, &port(index)?.name))),
+            );
+        }
+        places.into_iter().for_each(|(expr, role)| self.give_role(expr, def.mnemonic(), role));
+    }
+}
+
+fn gives_tuple(call: &Expr) -> bool {
+    match call {
+        Expr::Call(Function::Call(callee), _) => callee.signature.results.len() != 1,
+        Expr::Call(Function::Invoke(signature), _) => signature.results.len() != 1,
+        _ => false,
+    }
+}
+
+/// Whether code that starts with `if` ends where that does.
+fn is_one_choice(code: &TokenStream) -> bool {
+    let tokens = Vec::from_iter(code.clone());
+    let is_block =
+        |token: &TokenTree| matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
+    tokens
+        .windows(2)
+        .all(|pair| !is_block(&pair[0]) || matches!(&pair[1], TokenTree::Ident(word) if word == "else"))
+}
+
+/// The value as a `Result`.
+pub(super) fn outcome_of(value: TokenStream) -> TokenStream {
+    without_question_mark(&value).unwrap_or_else(|| quote!(Ok(#value)))
 }
 
 /// `call()` of `call()?`, where that is the whole expression.
 fn without_question_mark(value: &TokenStream) -> Option<TokenStream> {
     let mut tokens: Vec<_> = value.clone().into_iter().collect();
+    if let [TokenTree::Group(inlined)] = &tokens[..]
+        && inlined.delimiter() == Delimiter::None
+    {
+        return without_question_mark(&inlined.stream());
+    }
     tokens.pop_if(|last| matches!(last, TokenTree::Punct(mark) if mark.as_char() == '?'))?;
-    let is_chain =
-        |token: &TokenTree| !matches!(token, TokenTree::Punct(punct) if !".:?".contains(punct.as_char()));
-    tokens.iter().all(is_chain).then(|| tokens.into_iter().collect())
+    Some(tokens.into_iter().collect()).filter(is_chain)
 }

@@ -159,6 +159,34 @@ impl<'a> Elaborator<'a> {
         Ok(term)
     }
 
+    /// An op that the language builds for an operator, without attributes and with one result.
+    pub(super) fn build_plain(
+        &mut self,
+        name: &str,
+        operands: Vec<Argument<'a>>,
+        ty: Expr,
+        span: Span,
+    ) -> Result<Term<'a>> {
+        self.check_may_build(span)?;
+        let def = self.op(name, span)?;
+        let groups = self.operand_groups(&def, operands, span)?;
+        let (results, term) =
+            self.results(&def, Some((Term::List(vec![Term::Run(ty, Kind::Type)]), false)), span)?;
+        self.relate(&def, &groups, &results);
+        let operands = vec![self.joined(groups.concat(), &Kind::Value)?];
+        self.draft.steps.push(Step::Build(Build {
+            def,
+            attributes: Vec::new(),
+            other_attributes: None,
+            operands,
+            regions: Vec::new(),
+            results,
+            declares: false,
+            span,
+        }));
+        Ok(term)
+    }
+
     /// A list of types, from one type or a list.
     fn result_types(&mut self, scope: Scope, written: &'a ast::Expr) -> Result<(Term<'a>, bool)> {
         let term = self.eval(scope, written)?;
@@ -331,7 +359,7 @@ impl<'a> Elaborator<'a> {
 
     fn region(&mut self, Argument { term, span, .. }: Argument<'a>) -> Result<Expr> {
         match term {
-            Term::Closure(closure @ Closure { origin: Origin::Frame(_), .. }) => {
+            Term::Closure(closure @ Closure { origin: Origin::Anonymous, .. }) => {
                 self.closure_region(&closure, span)
             }
             Term::Run(regions, kind) if kind == Kind::Region.list() => {
@@ -376,7 +404,7 @@ impl<'a> Elaborator<'a> {
             types.extend(own);
         }
         let types = self.joined(types, &Kind::Type)?;
-        let (_, steps) = self.nested(|this| this.enter(closure, "body", terms, span))?;
+        let (_, steps) = self.nested(|this| this.expand_call(closure, terms, span))?;
         Ok(self.add_region(binder, types, steps))
     }
 

@@ -21,8 +21,8 @@ macro_rules! methods {
     };
 }
 
-/// In a signature the last letter is the result: value, type, attribute, bool, integer, float or string, and
-/// in capitals a list of those.
+/// In a signature the last letter is the result: value, type, attribute, bool, integer, float, string or
+/// affine expression (x), and in capitals a list of those.
 const METHODS: &[Method] = methods! {
     is_float("tb") = it.is_float;
     is_int("tb") = it.is_int;
@@ -63,10 +63,42 @@ const METHODS: &[Method] = methods! {
     has_one_use("vb") = it.has_one_use;
     dim("viv") = rw.dim?
     fresh_symbol("ss") = rw.fresh_symbol?
+    items("aA") = it.attr_items?
+    map_dimensions("aX") = rw.map_dimensions?
+    map_symbols("aX") = rw.map_symbols?
+    map_results("aX") = it.map_results?
 };
 
+/// The methods behind operators and `affine_map`. No rule can spell their names.
+const UNSPOKEN: &[Method] = &[
+    of_rewriter("affine constant", "affine_constant", "ix", false),
+    of_rewriter("affine dimensions", "affine_dimensions", "iX", true),
+    of_rewriter("affine symbols", "affine_symbols", "iX", true),
+    of_rewriter("affine map", "affine_map", "iiXa", true),
+    of_rewriter("affine +", "affine_add", "xxx", true),
+    of_rewriter("affine -", "affine_sub", "xxx", true),
+    of_rewriter("affine *", "affine_mul", "xxx", true),
+    of_rewriter("affine /", "affine_floor_div", "xxx", true),
+    of_rewriter("affine %", "affine_mod", "xxx", true),
+];
+
+const fn of_rewriter(
+    name: &'static str,
+    rust: &'static str,
+    signature: &'static str,
+    fallible: bool,
+) -> Method {
+    Method { name, rust, of_rewriter: true, fallible, signature }
+}
+
+/// Those that need a rewriter.
+const ONLY_IN_RULES: [&str; 3] = ["convert", "dim", "fresh_symbol"];
+
 /// Those that are no method, each with its number of arguments if that is fixed.
-const SPECIAL: [(&str, Option<usize>); 18] = [
+const SPECIAL: [(&str, Option<usize>); 21] = [
+    ("affine_map", None),
+    ("axes", Some(1)),
+    ("position", Some(2)),
     ("filter", None),
     ("map", None),
     ("fold", None),
@@ -88,7 +120,8 @@ const SPECIAL: [(&str, Option<usize>); 18] = [
 ];
 
 pub(super) fn method(name: &str, arguments: impl Into<Vec<Expr>>) -> Expr {
-    let method = METHODS.iter().find(|method| method.name == name).expect("the name is in the table");
+    let method =
+        METHODS.iter().chain(UNSPOKEN).find(|method| method.name == name).expect("the name is in the table");
     Expr::call(Function::Method(method), arguments)
 }
 
@@ -123,6 +156,7 @@ impl Method {
                 'b' => Kind::Bool,
                 'i' => Kind::Int,
                 'f' => Kind::Float,
+                'x' => Kind::Affine,
                 _ => Kind::Str,
             };
             if letter.is_uppercase() { item.list() } else { item }
@@ -140,10 +174,8 @@ impl<'a> Elaborator<'a> {
         span: Span,
     ) -> Result<Term<'a>> {
         if let Some(method) = METHODS.iter().find(|method| method.name == name) {
-            if ["convert", "dim", "fresh_symbol"].contains(&name)
-                && ![Purpose::Match, Purpose::Build].contains(&self.draft.purpose)
-            {
-                return Err(Error::new(head, format!("`{name}` can be used only in a `def`")));
+            if ONLY_IN_RULES.contains(&name) {
+                self.need_rule(method.name, head)?;
             }
             let mut kinds = method.kinds();
             let result = kinds.pop().expect("a signature has a result");
@@ -157,6 +189,9 @@ impl<'a> Elaborator<'a> {
             return Ok(if name == "fresh_symbol" { self.draft.share("symbol", term) } else { term });
         }
         let Some(&(_, wanted)) = SPECIAL.iter().find(|(known, _)| *known == name) else {
+            if self.private.contains_key(name) {
+                return Err(self.private_name(name, head));
+            }
             let own = self.draft.scope.into_iter().flat_map(|scope| self.scopes.names(scope));
             let built_in = built_in_functions().map(|(name, _)| name);
             return Err(Error::unknown(head, "function", name, own.chain(built_in)));
@@ -172,9 +207,19 @@ impl<'a> Elaborator<'a> {
         }
     }
 
+    pub(super) fn need_rule(&mut self, function: &'static str, span: Span) -> Result<()> {
+        self.draft.needs_rule = Some(function);
+        if [Purpose::Match, Purpose::Build].contains(&self.draft.purpose) {
+            Ok(())
+        } else {
+            Err(Error::new(span, format!("`{function}` can be used only in a `def`")))
+        }
+    }
+
     fn iteration(&mut self, name: &str, arguments: Vec<Argument<'a>>, span: Span) -> Result<Term<'a>> {
         let function = match name {
             "fold" => return self.fold(arguments, span),
+            "affine_map" => return self.affine_map(arguments, span),
             "filter" => return self.filter(arguments, span),
             "map" => return self.map(arguments, span),
             "all" => Function::All,
@@ -229,6 +274,10 @@ impl<'a> Elaborator<'a> {
                     (0..self.known_length(length, 1, span)?).map(|index| Term::int(index as i128)).collect(),
                 ));
             }
+            ("axes", _) => {
+                let rank = method("rank", [self.coerce(term, &Kind::Type, span)?]);
+                return Ok(Term::Run(Expr::call(Function::Range, [rank]), Kind::Int.list()));
+            }
             ("range", _) => (Function::Range, Kind::Int, Kind::Int.list()),
             ("is_constant", _) => (Function::IsConstant, Kind::Value, Kind::Bool),
             ("argument_types", _) => (Function::ArgumentTypes, Kind::Region, Kind::Type.list()),
@@ -240,6 +289,11 @@ impl<'a> Elaborator<'a> {
     fn binary_builtin(&mut self, name: &str, first: Argument<'a>, second: Argument<'a>) -> Result<Term<'a>> {
         match (name, first.term) {
             ("at", list) => self.item(list, second.term, first.span),
+            ("position", item) => {
+                let (list, kind) = self.any_list(second.term, second.span)?;
+                let item = self.coerce(item, &kind, first.span)?;
+                Ok(Term::Run(Expr::call(Function::Position, [list, item]), Kind::Int))
+            }
             ("has", Term::Run(flags, Kind::Attr(AttrKind::Enum(definition)))) if definition.flags => {
                 let names = self.cases(&second.term, &definition, second.span)?;
                 Ok(Term::Run(Expr::call(Function::Has(definition, names), [flags]), Kind::Bool))

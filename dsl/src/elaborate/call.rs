@@ -3,13 +3,12 @@
 use super::{
     Elaborator,
     eval::Argument,
-    scope::{Binding, Closure, Origin, Scope, Term},
+    scope::{Binding, Closure, Origin, Scope, Scopes, Term},
 };
 use crate::{
     Error, Span, ast,
     error::Result,
-    load::is_built_in,
-    typed::{Const, Elementwise, Expr, Function, Group, Helper, Kind, Step, Var},
+    typed::{Expr, Function, Helper, Kind},
 };
 use std::sync::Arc;
 
@@ -55,16 +54,25 @@ impl<'a> Elaborator<'a> {
 
     /// Applies a function that was given as an argument.
     pub(super) fn invoke(&mut self, function: &Argument<'a>, terms: Vec<Term<'a>>) -> Result<Term<'a>> {
+        let arguments = terms.into_iter().map(|term| Argument { term, span: function.span, spread: false });
+        self.invoke_with(function, arguments.collect())
+    }
+
+    pub(super) fn invoke_with(
+        &mut self,
+        function: &Argument<'a>,
+        arguments: Vec<Argument<'a>>,
+    ) -> Result<Term<'a>> {
         let span = function.span;
-        let arguments = terms.into_iter().map(|term| Argument { term, span, spread: false }).collect();
         let written = self.sources.text(span);
-        let text = if written.starts_with('|') { "the closure" } else { written }.to_owned();
+        let is_name = written.chars().all(|c| c.is_alphanumeric() || "_$.".contains(c));
+        let text = if is_name { written } else { "the closure" }.to_owned();
         self.deeper(span, |this| {
             this.call(function.term.clone(), &ast::Ident { text, span }, arguments, span)
         })
     }
 
-    fn call(
+    pub(super) fn call(
         &mut self,
         callee: Term<'a>,
         head: &ast::Ident,
@@ -74,10 +82,17 @@ impl<'a> Elaborator<'a> {
         match callee {
             Term::Closure(closure) => {
                 let (parameters, found) = (&closure.function.parameters, arguments.len());
+                let spans = arguments.iter().map(|argument| argument.span).collect();
                 let terms = self.distribute(parameters, arguments);
                 let terms = terms
                     .ok_or_else(|| wrong_count(span, &head.text, parameters.len(), "argument", found))??;
-                self.enter(&closure, &head.text, terms, span)
+                match (&closure.origin, &closure.function.signature) {
+                    (Origin::Named(..), Some(_)) => self.call_declared(&closure, terms, spans, span),
+                    (Origin::Anonymous, _) | (_, None) => self.expand_call(&closure, terms, span),
+                }
+            }
+            Term::Run(closure, Kind::Function(signature)) => {
+                self.call_parameter(closure, signature, head, arguments, span)
             }
             Term::Helper(helper) => self.helper(helper, arguments, span),
             Term::Run(region, Kind::Region) => {
@@ -129,22 +144,31 @@ impl<'a> Elaborator<'a> {
     pub(super) fn distribute(
         &mut self,
         parameters: &[ast::Parameter],
+        arguments: Vec<Argument<'a>>,
+    ) -> Option<Result<Vec<Term<'a>>>> {
+        let mut spreads = parameters.iter().enumerate().filter(|(_, parameter)| parameter.spread);
+        match (spreads.next(), spreads.next()) {
+            (_, Some((_, second))) => Some(Err(second_spread(second.name.span))),
+            (first, None) => self.distribute_among(parameters.len(), first.map(|(at, _)| at), arguments),
+        }
+    }
+
+    /// As `distribute`, for `count` parameters of which the one at `spread` takes a list.
+    pub(super) fn distribute_among(
+        &mut self,
+        count: usize,
+        spread: Option<usize>,
         mut arguments: Vec<Argument<'a>>,
     ) -> Option<Result<Vec<Term<'a>>>> {
         let terms = |arguments: Vec<Argument<'a>>| arguments.into_iter().map(|argument| argument.term);
-        let Some(at) = parameters.iter().position(|parameter| parameter.spread) else {
-            return Some(Ok(terms(self.flatten(arguments, parameters.len())?).collect()));
-        };
-        if let Some(second) = parameters[at + 1..].iter().find(|parameter| parameter.spread) {
-            return Some(Err(second_spread(second.name.span)));
-        }
+        let Some(at) = spread else { return Some(Ok(terms(self.flatten(arguments, count)?).collect())) };
         if let [Argument { term: Term::Run(list, Kind::List(item)), spread: true, .. }] = &arguments[..]
-            && parameters.len() > 1
+            && count > 1
         {
-            return Some(Ok(self.draft.unpack(list.clone(), item, "item", parameters.len(), Some(at))));
+            return Some(Ok(self.draft.unpack(list.clone(), item, "item", count, Some(at))));
         }
-        let after = arguments
-            .split_off((arguments.len() + at + 1).checked_sub(parameters.len()).filter(|&end| end >= at)?);
+        let after =
+            arguments.split_off((arguments.len() + at + 1).checked_sub(count).filter(|&end| end >= at)?);
         let middle = arguments.split_off(at);
         if arguments.iter().chain(&after).any(|argument| argument.spread) {
             return None;
@@ -152,124 +176,56 @@ impl<'a> Elaborator<'a> {
         Some(self.list(middle).map(|middle| terms(arguments).chain([middle]).chain(terms(after)).collect()))
     }
 
-    /// Evaluates the body of a `fn` or closure, and marks its steps so that generated code can have the same call.
-    pub(super) fn enter(
+    /// Evaluates the body of a closure, or of a `fn` without a signature, in the place of its call.
+    pub(super) fn expand_call(
         &mut self,
         closure: &Closure<'a>,
-        called: &str,
         terms: Vec<Term<'a>>,
         span: Span,
     ) -> Result<Term<'a>> {
-        let (caller, function) = (self.draft.frame, closure.function);
-        let (name, frame, doc) = match &closure.origin {
-            Origin::Named(name, _)
-                if self.draft.open_calls.iter().any(|&open| std::ptr::eq(open, function)) =>
-            {
-                return Err(Error::new(
-                    span,
-                    format!("`{name}` calls itself, and a `fn` cannot be recursive"),
-                ));
-            }
-            Origin::Named(name, place) => {
-                self.draft.frames += 1;
-                (name.as_str(), self.draft.frames, self.sources.doc(*place))
-            }
-            Origin::Frame(frame) => (called, *frame, Vec::new()),
-        };
-        let is_fn = matches!(closure.origin, Origin::Named(..));
-        // Numbers are written into the steps, so no other call could share a function made of them.
-        let is_shareable = !terms.iter().any(holds_number);
-
-        let (scope, mut parameters, mut first) = (self.scopes.child(Some(closure.scope)), Vec::new(), None);
+        let function = closure.function;
+        let name = if let Origin::Named(name, _) = &closure.origin { Some(name) } else { None };
+        if let Some(name) = name
+            && self.draft.open_calls.iter().any(|&open| std::ptr::eq(open, function))
+        {
+            return Err(recursive(name, span));
+        }
+        let scope = self.scopes.child(Some(closure.scope));
         for (parameter, term) in function.parameters.iter().zip(terms) {
             let text = &parameter.name.text;
-            let term = match term {
-                // As a variable, it lets calls that differ only in a string share one Rust function.
-                Term::Run(Expr::Const(Const::Str(string)), _) if is_fn => {
-                    let var = self.draft.var(text, Kind::Str);
-                    self.draft.variables[var.0].text = Some((frame, string));
-                    self.draft.term(var)
-                }
-                term if is_fn || frame != caller => self.draft.share(text, term),
-                term => self.draft.named(text, term),
-            };
-            term.vars(&mut |var| parameters.push((var, text.clone())));
-            first.get_or_insert_with(|| term.clone());
+            let term =
+                if name.is_some() { self.draft.share(text, term) } else { self.draft.named(text, term) };
             self.scopes.bind(scope, text, Binding::Term(term));
         }
 
         // A closure belongs to the code that wrote it, which may well be inside another call of the same `fn`.
-        let open_calls = if is_fn { None } else { Some(std::mem::take(&mut self.draft.open_calls)) };
+        let open_calls = name.is_none().then(|| std::mem::take(&mut self.draft.open_calls));
         self.draft.open_calls.push(function);
-        let first_inner = Var(self.draft.variables.len());
-        self.draft.frame = frame;
-        let (result, steps) = self.nested(|this| this.eval(scope, &function.body)).map_err(|error| {
-            if is_fn && error.notes.len() < 4 {
-                error.note(span, format!("in this call of `{name}`"))
-            } else {
-                error
-            }
-        })?;
-        self.draft.frame = caller;
+        let result = self.eval(scope, &function.body);
         self.draft.open_calls.pop();
         if let Some(open_calls) = open_calls {
             self.draft.open_calls = open_calls;
         }
-        let is_its_own = |inner: &Closure| matches!(inner.origin, Origin::Frame(written) if written >= frame);
-        if is_fn && holds_closure(&result, &is_its_own) {
-            return Err(Error::new(span, format!("`{name}` returns a closure, which a `fn` cannot do")));
-        }
-
-        let mut outputs = Vec::new();
-        result.vars(&mut |var| {
-            if var >= first_inner && self.draft.variables[var.0].text.is_none() && !outputs.contains(&var) {
-                outputs.push(var);
+        let Some(name) = name else { return result };
+        match result {
+            Err(error) if error.notes.len() < 4 => Err(error.note(span, format!("in this call of `{name}`"))),
+            Ok(result) if holds_closure_of(&result, scope, &self.scopes) => {
+                Err(Error::new(span, format!("`{name}` returns a closure, which a `fn` cannot do")))
             }
-        });
-        let worth_a_function = steps.iter().filter(|step| !matches!(step, Step::Let(..))).count() > 1
-            || steps.iter().any(|step| matches!(step, Step::If { .. } | Step::Loop { .. }));
-        let grouped =
-            if is_fn { is_shareable && worth_a_function } else { frame != caller && !steps.is_empty() };
-        // A closure that was made during the call may use any of its variables, which a Rust function would hide.
-        if !grouped || holds_closure(&result, &|inner| inner.scope >= scope) {
-            self.draft.steps.extend(steps);
-            return Ok(result);
+            other => other,
         }
-        let elementwise = match self.elementwise(&closure.origin).zip(first) {
-            Some((kind, result)) => Some((kind, self.coerce(result, &Kind::Type, span)?)),
-            None => None,
-        };
-        let group = Group { name: name.to_owned(), frame, doc, parameters, steps, outputs, elementwise };
-        self.draft.steps.push(if is_fn { Step::Call(group) } else { Step::Callback(group) });
-        Ok(result)
-    }
-
-    /// Which of the built-in functions that proofs take as given it is, if any.
-    fn elementwise(&self, function: &Origin) -> Option<Elementwise> {
-        let (kind, place) = match function {
-            Origin::Named(name, place) if name == "pointwise" => (Elementwise::Pointwise, place),
-            Origin::Named(name, place) if name == "broadcasting" => (Elementwise::Broadcasting, place),
-            _ => return None,
-        };
-        let files = &self.sources.files;
-        let has_its_parts = ["sizes.haul", "numbers.haul"]
-            .iter()
-            .all(|part| files.iter().any(|file| is_built_in(file, part)));
-        (is_built_in(&files[place.file], "pointwise.haul") && has_its_parts).then_some(kind)
     }
 }
 
-fn holds_closure(term: &Term, test: &impl Fn(&Closure) -> bool) -> bool {
-    match term {
-        Term::Closure(closure) => test(closure),
-        Term::List(items) => items.iter().any(|item| holds_closure(item, test)),
-        _ => false,
-    }
+pub(super) fn recursive(name: &str, span: Span) -> Error {
+    Error::new(span, format!("`{name}` calls itself, and a `fn` cannot be recursive"))
 }
 
-fn holds_number(term: &Term) -> bool {
+/// Whether it holds a closure that was written inside the call whose scope this is.
+fn holds_closure_of(term: &Term, call: Scope, scopes: &Scopes) -> bool {
     match term {
-        Term::List(items) => items.iter().any(holds_number),
-        other => matches!(other.as_const(), Some(Const::Int(_) | Const::Float(_))),
+        Term::Closure(closure) => scopes.is_within(closure.scope, call),
+        Term::List(items) => items.iter().any(|item| holds_closure_of(item, call, scopes)),
+        Term::Run(..) | Term::Symbol(_) | Term::Helper(_) => false,
     }
 }

@@ -5,7 +5,7 @@ use super::{Elaborator, builtins::method, draft::Purpose, scope::Term};
 use crate::{
     Error, Span,
     error::Result,
-    ops::{AttrKind, EnumDef},
+    ops::{AttrKind, EnumDef, IntsEncoding},
     typed::{Const, Expr, Function, Kind, Step, TARGETS, Var},
 };
 use std::sync::Arc;
@@ -32,6 +32,21 @@ impl<'a> Elaborator<'a> {
             (Term::Run(expr, kind), _) if kind == *wanted => expr,
             (term, Kind::Value) if term.is_number() => Expr::Var(self.value(term, span)?),
             (term, Kind::Attr(kind)) => self.attribute(term, kind, span)?,
+            (term, Kind::Function(signature)) => self.closure(term, signature, span)?,
+            (term @ Term::Run(_, Kind::Int | Kind::Attr(AttrKind::Int(_))), Kind::Affine) => {
+                method("affine constant", [self.coerce(term, &Kind::Int, span)?])
+            }
+            (Term::Symbol(name), Kind::Str) if self.ops.get(&name).is_some() => Expr::Const(Const::Str(name)),
+            (list @ Term::Run(_, Kind::List(_) | Kind::Attr(AttrKind::Ints(_))), Kind::List(item))
+                if matches!(**item, Kind::Value | Kind::Affine) && holds_ints(&list) =>
+            {
+                let convert = |this: &mut Self, mut items: Vec<Term<'a>>| match **item {
+                    Kind::Value => this.index_value(items.remove(0), span),
+                    _ => Ok(Term::Run(this.coerce(items.remove(0), item, span)?, Kind::Affine)),
+                };
+                let converted = self.map_with(vec![list], convert, span, span)?;
+                self.coerce(converted, wanted, span)?
+            }
             (Term::Run(Expr::Const(Const::Int(value)), _), Kind::Float) => {
                 Expr::Const(Const::Float(value as f64))
             }
@@ -78,8 +93,24 @@ impl<'a> Elaborator<'a> {
         })
     }
 
+    /// As `coerce`, for a place after which the term's own kind is not known any more.
+    pub(super) fn coerce_for_good(&mut self, term: Term<'a>, wanted: &Kind, span: Span) -> Result<Expr> {
+        match (term, wanted) {
+            (
+                Term::Run(attr, Kind::Attr(AttrKind::Enum(_) | AttrKind::Enums(_))),
+                &Kind::Attr(AttrKind::Other),
+            ) => Ok(Expr::call(Function::ForgetEnum, [attr])),
+            (Term::List(items), Kind::List(item)) => {
+                let items = items.into_iter().map(|term| self.coerce_for_good(term, item, span));
+                Ok(Expr::Call(Function::List, items.collect::<Result<_>>()?))
+            }
+            (term, _) => self.coerce(term, wanted, span),
+        }
+    }
+
     pub(super) fn mismatch(&self, term: &Term, wanted: &str, span: Span) -> Error {
         match term {
+            Term::Symbol(name) if self.private.contains_key(name) => self.private_name(name, span),
             Term::Symbol(name) if self.ops.get(name).is_none() => {
                 let known = self.draft.scope.into_iter().flat_map(|scope| self.scopes.names(scope));
                 Error::unknown(span, "name", name, known.filter(|known| !known.starts_with('$')))
@@ -111,7 +142,8 @@ impl<'a> Elaborator<'a> {
         }
     }
 
-    pub(super) fn check_may_build(&self, span: Span) -> Result<()> {
+    pub(super) fn check_may_build(&mut self, span: Span) -> Result<()> {
+        self.draft.builds = true;
         if self.draft.purpose == Purpose::Build {
             Ok(())
         } else {
@@ -127,6 +159,12 @@ impl<'a> Elaborator<'a> {
             Term::List(items) => common_kind(items).unwrap_or(Kind::Int),
             _ => return Err(self.mismatch(&term, "a list", span)),
         };
+        if matches!(item, Kind::Function(_)) {
+            return Err(Error::new(
+                span,
+                "a list of functions can be used only with what is known at compile time",
+            ));
+        }
         Ok((self.coerce(term, &item.clone().list(), span)?, item))
     }
 
@@ -176,6 +214,9 @@ impl<'a> Elaborator<'a> {
             {
                 Expr::call(Function::Array, [list])
             }
+            (Term::Run(list, kind), AttrKind::Other) if kind == Kind::Int.list() => {
+                Expr::call(Function::Encode(AttrKind::Ints(IntsEncoding::List)), [list])
+            }
             (Term::List(items), AttrKind::Other) => {
                 Expr::call(Function::Array, [self.coerce(Term::List(items), &Kind::ATTR.list(), span)?])
             }
@@ -215,6 +256,10 @@ impl<'a> Elaborator<'a> {
     }
 }
 
+fn holds_ints(list: &Term) -> bool {
+    matches!(list.kind(), Some(Kind::Attr(AttrKind::Ints(_)))) || list.kind() == Some(&Kind::Int.list())
+}
+
 /// Checks what `attr("…")` gives against the kind that its place takes, and turns the text of an enum into its cases.
 fn read_text(attr: Expr, wanted: &AttrKind) -> std::result::Result<Expr, String> {
     Ok(match (attr, wanted) {
@@ -235,8 +280,9 @@ fn read_text(attr: Expr, wanted: &AttrKind) -> std::result::Result<Expr, String>
 /// The kind that all of the terms can be turned into, if the first step towards it is clear.
 pub(super) fn common_kind<'t, 'a: 't>(terms: impl IntoIterator<Item = &'t Term<'a>> + Clone) -> Option<Kind> {
     let kinds = || terms.clone().into_iter().filter_map(Term::kind);
-    // A value stands for its type, and a number for a value or a float.
-    let preferred =
-        [Kind::Type, Kind::Value, Kind::Float].into_iter().find(|wanted| kinds().any(|kind| kind == wanted));
+    // A value stands for its type, and a number for a value, an affine expression or a float.
+    let preferred = [Kind::Type, Kind::Value, Kind::Affine, Kind::Float]
+        .into_iter()
+        .find(|wanted| kinds().any(|kind| kind == wanted));
     preferred.or_else(|| kinds().next().cloned())
 }

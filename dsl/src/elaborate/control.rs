@@ -4,7 +4,7 @@ use super::{
     Elaborator,
     coerce::common_kind,
     eval::Argument,
-    scope::{Scope, Term},
+    scope::{Closure, Origin, Scope, Term},
 };
 use crate::{
     Error, Span, ast,
@@ -53,7 +53,10 @@ impl<'a> Elaborator<'a> {
             let listed = pair.iter().find_map(|term| {
                 if let Term::List(items) = term { common_kind(items).map(Kind::list) } else { None }
             });
-            common_kind(pair).or(listed).ok_or_else(|| differ(pair))
+            common_kind(pair)
+                .or(listed)
+                .filter(|kind| !matches!(kind, Kind::Function(_)))
+                .ok_or_else(|| differ(pair))
         };
         let kinds = columns.iter().map(kind).collect::<Result<Vec<_>>>()?;
 
@@ -63,7 +66,7 @@ impl<'a> Elaborator<'a> {
                 columns
                     .iter()
                     .zip(&kinds)
-                    .map(|(pair, kind)| this.coerce(pair[side].clone(), kind, span))
+                    .map(|(pair, kind)| this.coerce_for_good(pair[side].clone(), kind, span))
                     .collect()
             };
             let (outputs, constants) = self.nested(coerce)?;
@@ -101,13 +104,59 @@ impl<'a> Elaborator<'a> {
         let function = arguments.pop().filter(|_| !arguments.is_empty());
         let function =
             function.ok_or_else(|| Error::new(span, "expected one or more lists and a function"))?;
-        let lists: Vec<_> = arguments.into_iter().map(|list| self.draft.share("items", list.term)).collect();
+        let lists = arguments.into_iter().map(|list| list.term).collect();
+        self.map_with(lists, |this, items| this.invoke(&function, items), function.span, span)
+    }
+
+    /// `[ITEM for NAMES in LISTS if FILTER]`
+    pub(super) fn comprehension(
+        &mut self,
+        scope: Scope,
+        written: &'a ast::Comprehension,
+        span: Span,
+    ) -> Result<Term<'a>> {
+        let closure = |function: &'a ast::Function| {
+            let term = Term::Closure(Closure { function, scope, origin: Origin::Anonymous });
+            Argument { term, span: function.body.span, spread: false }
+        };
+        let mut lists = Vec::new();
+        for list in &written.lists {
+            let mut argument = Argument { term: self.eval(scope, list)?, span: list.span, spread: false };
+            if let Some(filter) = &written.filter {
+                argument.term = self.filter(vec![argument.clone(), closure(filter)], span)?;
+            }
+            lists.push(argument);
+        }
+        let item = &written.item;
+        if written.filter.is_some()
+            && matches!(&item.body.kind, ast::ExprKind::Name(name) if *name == item.parameters[0].name.text)
+        {
+            return Ok(lists.remove(0).term);
+        }
+        lists.push(closure(item));
+        self.map(lists, span)
+    }
+
+    /// The list of what `apply`, which is written at `place`, makes of the lists' items side by side.
+    pub(super) fn map_with(
+        &mut self,
+        lists: Vec<Term<'a>>,
+        apply: impl Fn(&mut Self, Vec<Term<'a>>) -> Result<Term<'a>>,
+        place: Span,
+        span: Span,
+    ) -> Result<Term<'a>> {
+        let is_read_once = lists.len() == 1 && !matches!(lists[0], Term::List(_));
+        let lists: Vec<_> = if is_read_once {
+            lists
+        } else {
+            lists.into_iter().map(|list| self.draft.share("items", list)).collect()
+        };
         let apply_at = |this: &mut Self, index: Term<'a>| {
             let items = lists
                 .iter()
                 .map(|list| this.item(list.clone(), index.clone(), span))
                 .collect::<Result<_>>()?;
-            this.invoke(&function, items)
+            apply(this, items)
         };
         if let Some(length) =
             lists.iter().find_map(|list| if let Term::List(items) = list { Some(items.len()) } else { None })
@@ -124,14 +173,13 @@ impl<'a> Elaborator<'a> {
         if lists.len() > 1 {
             (list, kind) = (Expr::call(Function::Range, [Expr::call(Function::Length, [list])]), Kind::Int);
         }
-        let item = self.draft.var("index", kind);
+        let item = self.draft.var(if lists.len() > 1 { "index" } else { "item" }, kind);
         let each = self.draft.term(item);
-        let (output, steps) = self.nested(|this| {
-            if lists.len() > 1 { apply_at(this, each) } else { this.invoke(&function, vec![each]) }
-        })?;
+        let (output, steps) =
+            self.nested(|this| if lists.len() > 1 { apply_at(this, each) } else { apply(this, vec![each]) })?;
         let (output, kind) = match output {
-            Term::Run(output, kind) if !matches!(kind, Kind::List(_)) => (output, kind),
-            other => return Err(self.mismatch(&other, "one item for each of the list", function.span)),
+            Term::Run(output, kind) if !matches!(kind, Kind::List(_) | Kind::Function(_)) => (output, kind),
+            other => return Err(self.mismatch(&other, "one item for each of the list", place)),
         };
         let result = self.draft.var("items", kind.list());
         self.draft.steps.push(Step::Loop {
@@ -194,6 +242,10 @@ impl<'a> Elaborator<'a> {
             [Argument { term: Term::List(items), .. }, function] if !items.is_empty() => {
                 (Term::List(items[1..].to_vec()), items[0].clone(), function)
             }
+            [Argument { term: Term::Run(list, Kind::List(item)), .. }, function] => {
+                let mut parts = self.draft.unpack(list.clone(), item, "item", 2, Some(1));
+                (parts.remove(1), parts.remove(0), function)
+            }
             _ => return Err(Error::new(span, "expected a list, an initial value and a function")),
         };
         if let Term::List(items) = list {
@@ -204,15 +256,25 @@ impl<'a> Elaborator<'a> {
 
         let (list, item_kind) = self.any_list(list, span)?;
         let kind = match &initial {
+            // The kind of an empty list is that of what a round makes of it.
+            Term::List(none) if none.is_empty() => {
+                let item = self.draft.var("item", item_kind.clone());
+                let (trial, _) =
+                    self.nested(|this| this.invoke(function, vec![Term::NOTHING, this.draft.term(item)]))?;
+                Some(self.any_list(trial, function.span)?.1.list())
+            }
             Term::List(items) => common_kind(items).map(Kind::list),
             other => other.kind().cloned(),
         };
         let kind = kind.ok_or_else(|| self.mismatch(&initial, "an initial value", span))?;
+        if matches!(kind, Kind::Function(_)) {
+            return Err(Error::new(span, "a `fold` over a list of unknown length cannot carry a function"));
+        }
         let initial = self.coerce(initial, &kind, span)?;
         let (item, so_far) = (self.draft.var("item", item_kind), self.draft.var("so_far", kind.clone()));
         let (output, steps) = self.nested(|this| {
             let output = this.invoke(function, vec![this.draft.term(so_far), this.draft.term(item)])?;
-            this.coerce(output, &kind, function.span)
+            this.coerce_for_good(output, &kind, function.span)
         })?;
         let result = self.draft.var("folded", kind);
         self.flows_into(&output, so_far);

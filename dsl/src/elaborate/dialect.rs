@@ -58,8 +58,8 @@ impl<'a> Elaborator<'a> {
             let ItemKind::Dialect(name, items) = &placed.item.kind else { continue };
             let name = self.pasted(placed.scope, std::slice::from_ref(name), false);
             let Some(name) = self.report(name) else { continue };
-            let scope = self.scopes.child(Some(placed.scope));
-            self.define(scope, items);
+            let scope = self.nested_scope(placed);
+            self.define(scope, scope, items);
             let items = self.expand(scope, items);
             self.errors.extend(
                 items.iter().filter_map(|placed| add_named(&name, &placed.item.kind, &mut named).err()),
@@ -141,7 +141,13 @@ impl<'a> Elaborator<'a> {
         for field in &op.attributes {
             let (kind, declared) = self.attribute_kind(scope, dialect, &field.kind, named)?;
             let presence = if field.optional { Presence::Optional } else { Presence::Required };
-            def.attributes.push(AttrDef { name: field.name.text.clone(), kind, presence, native: false });
+            def.attributes.push(AttrDef {
+                name: field.name.text.clone(),
+                kind,
+                presence,
+                native: false,
+                holds_maps: false,
+            });
             attributes.push(declared);
         }
         if def.constant && def.attributes.first().is_none_or(|first| first.name != "value") {
@@ -304,12 +310,7 @@ impl<'a> Elaborator<'a> {
         }
         if let Some(guard) = &op.guard {
             self.guard(scope, guard)?;
-            let mut asks_target = false;
-            let is_target = |part: &Expr| {
-                matches!(part, Expr::Call(Function::Target | Function::Chip | Function::Feature(_), _))
-            };
-            crate::visit::each_expr(&self.draft.steps, &mut |expr| asks_target |= expr.any(is_target));
-            if asks_target {
+            if crate::visit::Reach::of(&self.draft.steps).any(Expr::reads_setting) {
                 return Err(Error::new(guard.span, "whether an op is valid cannot depend on the target"));
             }
         }

@@ -22,10 +22,15 @@ pub(super) struct Draft<'a> {
     pub purpose: Purpose,
     /// The ops that the source matches, with how far below the root each is.
     pub matched: Vec<(Var, usize)>,
-    pub frame: usize,
-    pub frames: usize,
+    /// How many of the variables are inputs, and whether the first is a matched op.
+    pub inputs: usize,
+    pub has_root: bool,
+    /// Whether it builds ops, and a built-in function that it calls and that only a `def` can.
+    pub builds: bool,
+    pub needs_rule: Option<&'static str>,
     pub open_calls: Vec<&'a ast::Function>,
     pub nesting: usize,
+    pub deepest: usize,
     pub work: usize,
     /// Where the expression under evaluation stands, for suggestions.
     pub scope: Option<Scope>,
@@ -45,7 +50,7 @@ pub(super) enum Purpose {
 impl<'a> Draft<'a> {
     /// A routine whose input has this name and kind.
     pub(super) fn new(input: &str, kind: Kind, purpose: Purpose) -> Self {
-        let mut draft = Self { purpose, ..Self::default() };
+        let mut draft = Self { purpose, inputs: 1, has_root: kind == Kind::Op, ..Self::default() };
         draft.var(input, kind);
         draft
     }
@@ -56,7 +61,6 @@ impl<'a> Draft<'a> {
             named: false,
             span: None,
             kind,
-            text: None,
             is_unused: false,
         });
         Var(self.variables.len() - 1)
@@ -99,7 +103,7 @@ impl<'a> Draft<'a> {
     pub(super) fn named(&mut self, name: &str, term: Term<'a>) -> Term<'a> {
         let term = self.share(name, term);
         if let Term::Run(Expr::Var(var), _) = term
-            && var != Routine::INPUT
+            && var.0 >= self.inputs
             && !self.variables[var.0].named
         {
             let variable = &mut self.variables[var.0];
@@ -137,16 +141,18 @@ fn is_small_setting(expr: &Expr) -> bool {
 fn mark_unused(steps: &[Step], used: &mut HashSet<Var>, variables: &mut [Variable]) {
     let matters = |part: &Expr| match part {
         Expr::Call(Function::Method(method), _) => method.fallible,
-        other => matches!(other, Expr::Call(Function::Helper(_) | Function::Inline, _)),
+        other => matches!(
+            other,
+            Expr::Call(Function::Helper(_) | Function::Inline | Function::Call(_) | Function::Invoke(_), _)
+        ),
     };
     for step in steps.iter().rev() {
-        match step {
-            Step::Let(var, expr) if !used.contains(var) && !expr.any(matters) => {
-                variables[var.0].is_unused = true;
-                continue;
-            }
-            Step::Call(group) | Step::Callback(group) => used.extend(&group.outputs),
-            _ => {}
+        if let Step::Let(var, expr) = step
+            && !used.contains(var)
+            && !expr.any(matters)
+        {
+            variables[var.0].is_unused = true;
+            continue;
         }
         let (inputs, nested) = step.parts();
         for (steps, outputs) in nested {
@@ -176,13 +182,14 @@ impl<'a> Elaborator<'a> {
         action: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<(T, Vec<Step>)> {
         let outer = std::mem::take(&mut self.draft.steps);
-        let value = action(self)?;
-        Ok((value, std::mem::replace(&mut self.draft.steps, outer)))
+        let value = action(self);
+        let steps = std::mem::replace(&mut self.draft.steps, outer);
+        Ok((value?, steps))
     }
 
     pub(super) fn finish(&mut self, output: Expr) -> Result<Routine> {
-        let Draft { mut variables, mut steps, enabled, hints, .. } = std::mem::take(&mut self.draft);
-        hints.resolve(&mut steps, &variables, &self.ops)?;
+        let Draft { mut variables, mut steps, enabled, hints, inputs, .. } = std::mem::take(&mut self.draft);
+        hints.resolve(&mut steps, inputs, &self.ops)?;
         let mut used = HashSet::new();
         output.vars(&mut |var| used.extend([var]));
         mark_unused(&steps, &mut used, &mut variables);

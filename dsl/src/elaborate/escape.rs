@@ -93,7 +93,7 @@ impl Tracker {
     fn held(&self, expr: &Expr) -> Option<Inner> {
         match expr {
             Expr::Var(var) => self.0.get(var).copied(),
-            Expr::Call(Function::List | Function::Concat, items) => self.held_by_any(items),
+            Expr::Call(Function::List | Function::Tuple | Function::Concat, items) => self.held_by_any(items),
             Expr::Call(Function::IfElse, parts) => self.held_by_any(&parts[1..]),
             Expr::Call(Function::Repeat, parts) => self.held(&parts[0]),
             Expr::Call(Function::At, parts) => {
@@ -121,6 +121,9 @@ impl Tracker {
             for expr in step.parts().0 {
                 expr.walk(&mut |part| match part {
                     Expr::Call(Function::Inline, parts) => operands.push((&parts[1], result)),
+                    Expr::Call(Function::Call(callee), parts) if callee.builds => {
+                        operands.extend(parts.iter().map(|part| (part, result)))
+                    }
                     Expr::Call(Function::Method(method), parts) if method.name == "dim" => {
                         operands.push((&parts[0], result))
                     }
@@ -154,7 +157,12 @@ impl Tracker {
                     self.assign(*var, held);
                 }
                 Step::Region { steps, .. } => self.follow(steps, result)?,
-                Step::Call(group) | Step::Callback(group) => self.follow(&group.steps, result)?,
+                Step::Closure(closure) => {
+                    self.follow(&closure.body.steps, result)?;
+                    if let Some(inner) = self.held_by_any(&closure.body.outputs) {
+                        return Err((inner.origin, closure.span));
+                    }
+                }
                 Step::Require(..)
                 | Step::Check(_)
                 | Step::Producer { .. }

@@ -44,17 +44,23 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn deeper<T>(&mut self, span: Span, action: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.draft.nesting >= MAX_NESTING {
-            return Err(Error::new(
-                span,
-                format!("definitions nest more than {MAX_NESTING} deep; does one refer to itself?"),
-            ));
-        }
+        self.reach_depth(1, span)?;
         self.spend(1, span)?;
         self.draft.nesting += 1;
         let result = action(self);
         self.draft.nesting -= 1;
         result
+    }
+
+    /// Notes something that nests `more` levels below the expression under evaluation.
+    pub(super) fn reach_depth(&mut self, more: usize, span: Span) -> Result<()> {
+        let depth = self.draft.nesting + more;
+        self.draft.deepest = self.draft.deepest.max(depth);
+        if depth > MAX_NESTING {
+            let message = format!("definitions nest more than {MAX_NESTING} deep; does one refer to itself?");
+            return Err(Error::new(span, message));
+        }
+        Ok(())
     }
 
     pub(super) fn spend(&mut self, amount: usize, span: Span) -> Result<()> {
@@ -103,7 +109,12 @@ impl<'a> Elaborator<'a> {
             },
             ExprKind::Index(list, index) => {
                 let term = self.eval(scope, list)?;
-                self.item(term, Term::int(*index as i128), span)?
+                let index = Argument { term: Term::int(*index as i128), span, spread: false };
+                self.subscript(term, vec![index], span)?
+            }
+            ExprKind::Subscript(whole, indices) => {
+                let (term, indices) = (self.eval(scope, whole)?, self.arguments(scope, indices)?);
+                self.subscript(term, indices, span)?
             }
             ExprKind::Not(operand) => Term::Run(not(self.eval_as(scope, operand, &Kind::Bool)?), Kind::Bool),
             ExprKind::Negate(operand) => {
@@ -111,9 +122,13 @@ impl<'a> Elaborator<'a> {
                 self.arithmetic("*", Term::int(-1), operand, span)?
             }
             ExprKind::Binary(operator, left, right) => self.binary(scope, operator, left, right)?,
-            ExprKind::Closure(function) => {
-                Term::Closure(Closure { function, scope, origin: Origin::Frame(self.draft.frame) })
+            ExprKind::Closure(function) if function.signature.is_some() => {
+                self.declared_closure(scope, function, span)?
             }
+            ExprKind::Closure(function) => {
+                Term::Closure(Closure { function, scope, origin: Origin::Anonymous })
+            }
+            ExprKind::Comprehension(comprehension) => self.comprehension(scope, comprehension, span)?,
             ExprKind::If(condition, then, otherwise) => {
                 self.conditional(scope, condition, then, otherwise.as_deref())?
             }
@@ -128,13 +143,13 @@ impl<'a> Elaborator<'a> {
     }
 
     pub(super) fn lookup(&mut self, scope: Scope, name: &str, span: Span) -> Result<Term<'a>> {
-        if let Some((binding, owner)) = self.scopes.find(scope, name) {
+        if let Some((binding, _)) = self.scopes.find(scope, name) {
             return match binding {
                 Binding::Term(term) => Ok(term),
                 Binding::Lazy(expr, scope) => self.eval(scope, expr),
-                Binding::Function(function, span) => Ok(Term::Closure(Closure {
+                Binding::Function(function, span, scope) => Ok(Term::Closure(Closure {
                     function,
-                    scope: owner,
+                    scope,
                     origin: Origin::Named(name.to_owned(), span),
                 })),
             };
@@ -146,9 +161,7 @@ impl<'a> Elaborator<'a> {
             "nan" => float(f64::NAN),
             "target" => Term::Run(Expr::call(Function::Target, []), Kind::Target),
             "target.chip" => Term::Run(Expr::call(Function::Chip, []), Kind::Str),
-            "root" if self.draft.variables.first().is_some_and(|input| input.kind == Kind::Op) => {
-                self.draft.term(Routine::INPUT)
-            }
+            "root" if self.draft.has_root => self.draft.term(Routine::INPUT),
             _ if is_scalar_type(name) => Term::constant(Const::Type(name.to_owned()), Kind::Type),
             _ if name.starts_with('$') => {
                 return Err(Error::unknown(
@@ -197,9 +210,6 @@ impl<'a> Elaborator<'a> {
             Term::Run(Expr::Const(Const::Int(value)), _) => Some(value.to_string()),
             Term::Run(Expr::Const(Const::Float(value)), _) => Some(format!("{value:?}")),
             Term::Run(Expr::Const(Const::Bool(value)), _) => Some(value.to_string()),
-            Term::Run(Expr::Var(var), _) => {
-                self.draft.variables.get(var.0)?.text.as_ref().map(|(_, text)| text.clone())
-            }
             _ => None,
         }
     }

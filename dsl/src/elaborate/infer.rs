@@ -4,12 +4,15 @@ use crate::{
     Error, Span,
     error::Result,
     ops::Ops,
-    typed::{Expr, Function, Routine, Step, Var, Variable},
+    typed::{Expr, Function, Step, TypeRelation, Var},
 };
 use std::collections::{HashMap, HashSet};
 
 /// Bounds the search, and so the stack, in a long chain of ops whose types all depend on the last.
 const MAX_DISTANCE: usize = 200;
+
+/// Relating the parameters of a `fn` takes time for each pair, so only this many take part.
+const MAX_RELATED: usize = 32;
 
 /// What is known about the types of values that a rule builds.
 #[derive(Default)]
@@ -40,10 +43,30 @@ impl Hints {
     }
 
     /// Replaces each `TypeOf` of a value that does not exist yet, and chooses the op of each constant.
-    pub(super) fn resolve(&self, steps: &mut [Step], variables: &[Variable], ops: &Ops) -> Result<()> {
-        let strings =
-            (0..).zip(variables).filter(|(_, variable)| variable.text.is_some()).map(|(index, _)| Var(index));
-        Resolver { hints: self, ops, visible: strings.chain([Routine::INPUT]).collect() }.block(steps, &[])
+    pub(super) fn resolve(&self, steps: &mut [Step], inputs: usize, ops: &Ops) -> Result<()> {
+        Resolver { hints: self, ops, visible: (0..inputs).map(Var).collect() }.block(steps, &[])
+    }
+
+    pub(super) fn dialect_of(&self, value: Var) -> Option<String> {
+        self.dialects.get(&value).cloned()
+    }
+
+    /// How the type of each of a `fn`'s values follows from its `other` parameters, alone or with one more of the values.
+    pub(super) fn relations(&self, values: &[Var], others: &[Var], ops: &Ops) -> Vec<TypeRelation> {
+        let mut relations = Vec::<TypeRelation>::new();
+        let values = &values[..values.len().min(MAX_RELATED)];
+        for source in [None].into_iter().chain(values.iter().copied().map(Some)) {
+            let resolver =
+                Resolver { hints: self, ops, visible: others.iter().copied().chain(source).collect() };
+            for &value in values.iter().filter(|&&value| Some(value) != source) {
+                if let Some((ty, is_last_resort)) = resolver.solve(&Expr::type_of(value))
+                    && !relations.iter().any(|known| known.value == value && known.ty == ty)
+                {
+                    relations.push(TypeRelation { value, ty, is_last_resort });
+                }
+            }
+        }
+        relations
     }
 }
 
@@ -86,11 +109,15 @@ impl Resolver<'_> {
     }
 
     fn fill(&self, ty: &mut Expr, span: Span, what: &str) -> Result<()> {
-        let found = [false, true]
-            .into_iter()
-            .find_map(|fallbacks| self.express(ty, fallbacks, &mut HashSet::new(), 0));
-        *ty = found.ok_or_else(|| Error::new(span, format!("cannot infer the type of {what}")))?;
+        (*ty, _) =
+            self.solve(ty).ok_or_else(|| Error::new(span, format!("cannot infer the type of {what}")))?;
         Ok(())
+    }
+
+    /// The type in terms of visible variables, and whether that takes a fallback.
+    fn solve(&self, ty: &Expr) -> Option<(Expr, bool)> {
+        let attempt = |fallbacks| Some((self.express(ty, fallbacks, &mut HashSet::new(), 0)?, fallbacks));
+        attempt(false).or_else(|| attempt(true))
     }
 
     fn is_available(&self, expr: &Expr) -> bool {

@@ -6,17 +6,21 @@ mod builtins;
 mod call;
 mod coerce;
 mod control;
+mod definitions;
 mod dialect;
 mod draft;
 mod escape;
 mod eval;
+mod indexing;
 mod infer;
+mod kinds;
 mod operators;
 mod options;
 mod pass;
 mod rule;
 mod scope;
 mod source;
+mod subroutine;
 mod syntax;
 mod uses;
 
@@ -29,25 +33,31 @@ use crate::{
     load::{Origin, Parsed},
     ops::Ops,
     rust_names::{is_identifier, is_reserved},
-    typed::{Helper, Kind, Program, Routine},
+    typed::{Program, Routine},
 };
+use definitions::Place;
 use draft::Draft;
 use scope::{Binding, Scope, Scopes, Term};
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::collections::{HashMap, HashSet};
+use subroutine::Subroutines;
 
 /// How many items `foreach` may expand to in all.
 const MAX_ITEMS: usize = 100_000;
 
 /// Whatever has no mistake, and the messages.
 pub(crate) fn elaborate(sources: &Sources, ops: Ops, files: &[Parsed]) -> (Program, Vec<Error>) {
-    let (scopes, errors, draft, signatures, helpers, failed) = Default::default();
+    let (scopes, errors, draft, signatures, helpers, failed, subroutines, places, private) =
+        Default::default();
+    let mut origins = vec![Origin::User; sources.files.len()];
+    files.iter().for_each(|file| origins[file.index] = file.origin);
     let mut this = Elaborator {
         sources,
+        origins,
         ops,
         scopes,
+        places,
+        private,
+        subroutines,
         errors,
         draft,
         signatures,
@@ -56,23 +66,15 @@ pub(crate) fn elaborate(sources: &Sources, ops: Ops, files: &[Parsed]) -> (Progr
         items_left: MAX_ITEMS,
         work: 0,
     };
-    // The library's files have scopes of their own, so that a new name in a later release cannot clash with a user's.
-    let [shared, built_in] = [(); 2].map(|()| this.scopes.child(None));
-    let global = this.scopes.child(Some(shared));
-    let scope_of = |file: &Parsed| match file.origin {
-        Origin::User => global,
-        Origin::Shared => shared,
-        Origin::BuiltIn | Origin::Mirror => built_in,
-    };
-    files.iter().for_each(|file| this.define(scope_of(file), &file.items));
+    let scopes = this.define_files(files);
     let (mut dialects, mut passes, mut meanings) = (Vec::new(), Vec::new(), Vec::new());
-    for file in files {
-        for placed in this.expand(scope_of(file), &file.items) {
+    for (file, scope) in files.iter().zip(scopes) {
+        for placed in this.expand(scope, &file.items) {
             match &placed.item.kind {
                 ItemKind::Dialect(..) => dialects.push((placed, file.origin)),
                 ItemKind::Pass(..) => passes.push(placed),
                 ItemKind::Meaning(_) => meanings.push(placed),
-                ItemKind::Include(_) if placed.scope == scope_of(file) => {}
+                ItemKind::Include(_) if placed.scope == scope => {}
                 _ => this.errors.push(misplaced(placed.item)),
             }
         }
@@ -80,8 +82,9 @@ pub(crate) fn elaborate(sources: &Sources, ops: Ops, files: &[Parsed]) -> (Progr
     let dialects = this.dialects(&dialects);
     let passes = this.passes(&passes, &dialects);
     let meanings = meanings.iter().filter_map(|placed| this.meaning(placed)).collect();
+    this.check_uncalled();
     // A rule with a mistake is not read to its end, and a file without a pass is there to be included.
-    if this.errors.is_empty() && !passes.is_empty() {
+    if this.errors.iter().all(|error| error.is_warning) && !passes.is_empty() {
         this.errors.extend(this.scopes.unused());
     }
     let Elaborator { ops, signatures, helpers, errors, .. } = this;
@@ -90,8 +93,15 @@ pub(crate) fn elaborate(sources: &Sources, ops: Ops, files: &[Parsed]) -> (Progr
 
 struct Elaborator<'a> {
     sources: &'a Sources,
+    /// Where each of the sources comes from.
+    origins: Vec<Origin>,
     ops: Ops,
     scopes: Scopes<'a>,
+    /// What surrounds the scopes of passes, dialects and `foreach` rows.
+    places: HashMap<Scope, Place>,
+    /// Where each private name is defined.
+    private: HashMap<String, Span>,
+    subroutines: Subroutines<'a>,
     errors: Vec<Error>,
     /// The routine in the making.
     draft: Draft<'a>,
@@ -139,37 +149,6 @@ impl<'a> Elaborator<'a> {
         self.report(outcome)
     }
 
-    /// Binds the items' `fn`, `let` and `helper` names, which can be used before their definition.
-    fn define(&mut self, scope: Scope, items: &'a [Item]) {
-        for item in items {
-            let (name, binding) = match &item.kind {
-                ItemKind::Function(name, function) => (name, Ok(Binding::Function(function, item.span))),
-                ItemKind::Constant(name, value) => (name, Ok(Binding::Lazy(value, scope))),
-                ItemKind::Helper(name, parameters, result, traits) => {
-                    (name, helper(name, parameters, result, traits))
-                }
-                _ => continue,
-            };
-            if self.scopes.defines(scope, &name.text) {
-                self.errors.push(Error::new(name.span, format!("`{}` is defined twice", name.text)));
-            } else if let Some(binding) = self.report(binding) {
-                self.scopes.bind(scope, &name.text, binding);
-                // An included file may offer more than this one needs.
-                if item.span.file == 0 {
-                    let what = if matches!(item.kind, ItemKind::Constant(..)) {
-                        "the constant"
-                    } else {
-                        "the helper"
-                    };
-                    self.scopes.watch(scope, what, &name.text, name.span);
-                }
-                if matches!(item.kind, ItemKind::Helper(..)) {
-                    self.helpers.push((name.text.clone(), name.span));
-                }
-            }
-        }
-    }
-
     /// The items other than definitions, with each `foreach` unrolled.
     fn expand(&mut self, scope: Scope, items: &'a [Item]) -> Vec<Placed<'a>> {
         let mut placed = Vec::new();
@@ -194,10 +173,13 @@ impl<'a> Elaborator<'a> {
                         self.count_item(item.span)?;
                         let (inner, mut instance) = (self.scopes.child(Some(scope)), instance.to_vec());
                         for (name, term) in foreach.names.iter().zip(row) {
-                            instance.extend(self.spelling(&term).map(|text| (name.text.clone(), text)));
+                            let text = self.spelling(&term).or_else(|| term.function_name());
+                            instance.extend(text.map(|text| (name.text.clone(), text)));
                             self.scopes.bind(inner, &name.text, Binding::Term(term));
                         }
-                        self.define(inner, &foreach.items);
+                        let is_nested = self.places.get(&scope).is_some_and(|place| place.is_nested);
+                        self.places.insert(inner, Place { instance: instance.clone(), is_nested });
+                        self.define(inner, inner, &foreach.items);
                         self.expand_into(inner, &foreach.items, &instance, placed)?;
                     }
                 }
@@ -241,43 +223,6 @@ impl<'a> Elaborator<'a> {
             Err(Error::new(expr.span, "this is not known at compile time"))
         }
     }
-}
-
-fn helper<'a>(
-    name: &ast::Ident,
-    parameters: &[ast::Field],
-    result: &ast::KindName,
-    traits: &[ast::Ident],
-) -> Result<Binding<'a>> {
-    const KINDS: [(&str, Kind); 9] = [
-        ("value", Kind::Value),
-        ("type", Kind::Type),
-        ("attr", Kind::ATTR),
-        ("region", Kind::Region),
-        ("op", Kind::Op),
-        ("bool", Kind::Bool),
-        ("int", Kind::Int),
-        ("float", Kind::Float),
-        ("string", Kind::Str),
-    ];
-    let kind = |written: &ast::KindName| {
-        let found = KINDS.into_iter().find(|(known, _)| *known == written.name.text);
-        let (_, kind) = found.ok_or_else(|| {
-            Error::unknown(written.name.span, "kind", &written.name.text, KINDS.map(|entry| entry.0))
-        })?;
-        Ok(if written.is_list { kind.list() } else { kind })
-    };
-    rust_name(&name.text, name.span)?;
-    if let Some(other) = traits.iter().find(|written| written.text != "local") {
-        return Err(Error::unknown(other.span, "trait", &other.text, ["local"]));
-    }
-    let parameters = parameters.iter().map(|field| kind(&field.kind)).collect::<Result<_>>()?;
-    Ok(Binding::Term(Term::Helper(Arc::new(Helper {
-        name: name.text.clone(),
-        parameters,
-        result: kind(result)?,
-        is_local: !traits.is_empty(),
-    }))))
 }
 
 /// Checks a name that generated code uses as it is.

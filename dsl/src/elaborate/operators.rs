@@ -4,6 +4,7 @@ use super::{
     Elaborator,
     coerce::{common_kind, content},
     eval::not,
+    indexing::is_index_like,
     scope::{Scope, Term},
 };
 use crate::{
@@ -162,6 +163,9 @@ impl<'a> Elaborator<'a> {
         b: Term<'a>,
         span: Span,
     ) -> Result<Term<'a>> {
+        if !operator.starts_with(['<', '>']) && [&a, &b].into_iter().any(is_index_like) {
+            return self.index_arithmetic(operator, a, b, span);
+        }
         let is_float =
             |term: &Term| matches!(term.kind(), Some(Kind::Float | Kind::Attr(AttrKind::Float(_))));
         let kind = if is_float(&a) || is_float(&b) { Kind::Float } else { Kind::Int };

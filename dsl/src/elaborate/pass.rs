@@ -40,8 +40,8 @@ impl<'a> Elaborator<'a> {
                 ));
             }
             indices.insert(name.clone(), passes.len());
-            let scope = self.scopes.child(Some(placed.scope));
-            self.define(scope, items);
+            let scope = self.nested_scope(placed);
+            self.define(scope, scope, items);
             let mut items = self.expand(scope, items);
             items.iter_mut().for_each(|item| drop(item.instance.splice(0..0, placed.instance.clone())));
             let options = self.options(scope, &items);
@@ -139,7 +139,7 @@ impl<'a> Elaborator<'a> {
             }
             ItemKind::Legality { verdict, subjects, guard } => subjects
                 .iter()
-                .map(|subject| self.legality(scope, *verdict, subject, guard.as_ref()))
+                .map(|subject| self.leniently(|this| this.legality(scope, *verdict, subject, guard.as_ref())))
                 .collect::<Result<_>>()?,
             ItemKind::Rule(rule) | ItemKind::TypeRule(rule) => {
                 let (span, name) = (rule.name[0].span, self.pasted(scope, &rule.name, true)?);
@@ -150,10 +150,19 @@ impl<'a> Elaborator<'a> {
                 let (span, instance) = (placed.item.span, placed.instance.clone());
                 let name_end = rule.name[rule.name.len() - 1].span.end;
                 let doc = self.sources.doc(span);
-                let definition = |routine| Definition { name, doc, span, name_end, instance, routine };
+                let definition = |routine| Definition {
+                    name: name.clone(),
+                    doc: doc.clone(),
+                    span,
+                    name_end,
+                    instance: instance.clone(),
+                    routine,
+                };
                 vec![match placed.item.kind {
-                    ItemKind::Rule(_) => Member::Rule(self.rule(scope, rule, definition)?),
-                    _ => Member::TypeRule(definition(self.type_rule(scope, rule)?)),
+                    ItemKind::Rule(_) => {
+                        Member::Rule(self.leniently(|this| this.rule(scope, rule, definition))?)
+                    }
+                    _ => Member::TypeRule(definition(self.leniently(|this| this.type_rule(scope, rule))?)),
                 }]
             }
             _ => return Err(misplaced(placed.item)),

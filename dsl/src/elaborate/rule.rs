@@ -12,11 +12,12 @@ use crate::{
     ast::{self, ItemKind},
     error::Result,
     typed::{Const, Definition, Expr, Function, Kind, Routine, Rule, Step},
-    visit::each_expr,
+    visit::Reach,
 };
 
 impl<'a> Elaborator<'a> {
-    pub(super) fn type_rule(&mut self, scope: Scope, rule: &'a ast::Rule) -> Result<Routine> {
+    pub(super) fn type_rule(&mut self, outer: Scope, rule: &'a ast::Rule) -> Result<Routine> {
+        let scope = self.scopes.child(Some(outer));
         self.draft = Draft::new("ty", Kind::Type, Purpose::Query);
         self.pattern(At { scope, depth: 0 }, &rule.source, self.draft.term(Routine::INPUT))?;
         rule.guard.iter().try_for_each(|guard| self.guard(scope, guard))?;
@@ -33,18 +34,19 @@ impl<'a> Elaborator<'a> {
             doc: Vec::new(),
             span,
             name_end: rule.source.span.end,
-            instance,
+            instance: instance.clone(),
             routine,
         };
-        self.attempt(placed, |this| this.rule(scope, rule, definition))
+        self.attempt(placed, |this| this.leniently(|this| this.rule(scope, rule, definition)))
     }
 
     pub(super) fn rule(
         &mut self,
-        scope: Scope,
+        outer: Scope,
         rule: &'a ast::Rule,
         definition: impl FnOnce(Routine) -> Definition,
     ) -> Result<Rule> {
+        let scope = self.scopes.child(Some(outer));
         let benefit = match &rule.benefit {
             Some(written) => match self.setting(scope, written, &Kind::Int, true) {
                 Ok(Expr::Const(Const::Int(benefit))) => benefit as i64,
@@ -102,10 +104,8 @@ impl<'a> Elaborator<'a> {
 
 /// Keeps a rule that must be proved from firing on tensors that hold no numbers, unless it names such a type.
 pub(super) fn keep_to_numbers(rule: &mut Rule) {
-    let mut names_one = false;
-    each_expr(rule.match_steps(), &mut |expr| {
-        names_one |= expr.any(|part| matches!(part, Expr::Const(Const::Type(name)) if name.contains('!')));
-    });
+    let names_one = Reach::of(rule.match_steps())
+        .any(|part| matches!(part, Expr::Const(Const::Type(name)) if name.contains('!')));
     if names_one || rule.claims.trusted.is_some() || rule.claims.within.is_some() {
         return;
     }

@@ -2,7 +2,7 @@
 
 use crate::{
     Error, Span, ast, mlir_text,
-    typed::{Const, Expr, Helper, Kind, Var},
+    typed::{Const, Expr, Helper, Kind},
 };
 use std::{
     cell::RefCell,
@@ -34,8 +34,8 @@ pub(super) struct Closure<'a> {
 pub(super) enum Origin {
     /// A `fn`, with its name and where it stands.
     Named(String, Span),
-    /// Written as `|…| …` in this frame.
-    Frame(usize),
+    /// Written as `|…| …`.
+    Anonymous,
 }
 
 impl Term<'_> {
@@ -67,20 +67,20 @@ impl Term<'_> {
         if let Term::Run(Expr::Const(value), _) = self { Some(value) } else { None }
     }
 
+    pub(super) fn function_name(&self) -> Option<String> {
+        match self {
+            Term::Closure(Closure { origin: Origin::Named(name, _), .. }) => Some(name.clone()),
+            Term::Helper(helper) => Some(helper.name.clone()),
+            Term::Closure(_) | Term::Run(..) | Term::Symbol(_) | Term::List(_) => None,
+        }
+    }
+
     pub(super) fn is_number(&self) -> bool {
         matches!(self.kind(), Some(Kind::Int | Kind::Float | Kind::Bool))
     }
 
     pub(super) fn is_list(&self) -> bool {
         matches!(self, Term::List(_) | Term::Run(_, Kind::List(_)))
-    }
-
-    pub(super) fn vars(&self, visit: &mut impl FnMut(Var)) {
-        match self {
-            Term::Run(expr, _) => expr.vars(visit),
-            Term::List(items) => items.iter().for_each(|item| item.vars(visit)),
-            _ => {}
-        }
     }
 
     /// The number of terms in it, itself included.
@@ -102,13 +102,13 @@ impl Term<'_> {
 #[derive(Clone)]
 pub(super) enum Binding<'a> {
     Term(Term<'a>),
-    Function(&'a ast::Function, Span),
+    /// With where it stands, and the scope that its body sees.
+    Function(&'a ast::Function, Span, Scope),
     /// Evaluated at each use: a `let` item, or the argument of a `fn` in a source.
     Lazy(&'a ast::Expr, Scope),
 }
 
-/// A scope that is made later is greater.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Scope(usize);
 
 /// A binding, and where it is defined if leaving it unused deserves a warning.
@@ -153,6 +153,10 @@ impl<'a> Scopes<'a> {
 
     fn chain(&self, scope: Scope) -> impl Iterator<Item = Scope> {
         std::iter::successors(Some(scope), |scope| self.all[scope.0].0)
+    }
+
+    pub(super) fn is_within(&self, inner: Scope, outer: Scope) -> bool {
+        self.chain(inner).any(|scope| scope == outer)
     }
 
     /// The binding, and the scope that holds it.

@@ -15,7 +15,7 @@ use crate::{
     ops::{AttrDef, AttrKind, Derivation, OpDef, Presence, Slot},
     sets,
     typed::{Const, Expr, Function, Kind, Routine, Step, Var},
-    visit::each_expr,
+    visit::{Reach, each_expr},
 };
 use std::{collections::HashSet, sync::Arc};
 
@@ -87,7 +87,9 @@ impl<'a> Elaborator<'a> {
             .checked_sub(def.regions.len())
             .ok_or_else(|| wrong_count(span, &def.name, def.regions.len(), "region", found))?;
         let (operands, regions) = apply.arguments.split_at(split);
+        let first_step = self.draft.steps.len();
         self.match_operands(at, def, operands, op, span)?;
+        self.name_operands(def, first_step);
         if !regions.is_empty() {
             self.match_list(at, regions, part(Function::Regions), &Kind::Region, None)?;
         }
@@ -111,14 +113,27 @@ impl<'a> Elaborator<'a> {
         Ok(())
     }
 
+    /// Calls the operands that this step binds after their places in the op, unless the author has named them.
+    fn name_operands(&mut self, def: &OpDef, step: usize) {
+        let Some(Step::Unpack(binder, _)) = self.draft.steps.get(step) else { return };
+        for (var, port) in binder.vars.iter().zip(def.operands.iter().take_while(|port| !port.variadic)) {
+            let variable = &mut self.draft.variables[var.0];
+            if !variable.named && !port.name.is_empty() && binder.spread.is_none() {
+                variable.name.clone_from(&port.name);
+            }
+        }
+    }
+
     fn match_attributes(&mut self, at: At, def: &OpDef, apply: &'a ast::Apply, op: Var) -> Result<()> {
         let (written, op) = (Attributes::of(def, apply)?, Expr::Var(op));
         for &(attribute, pattern) in &written.named {
-            self.pattern(
-                at,
-                pattern,
-                Term::Run(attribute_of(&op, attribute), Kind::Attr(attribute.kind.clone())),
-            )?;
+            let found = attribute_of(&op, attribute);
+            let subject = if attribute.holds_maps && matches!(pattern.kind, ExprKind::List(_)) {
+                Term::Run(method("items", [found]), Kind::ATTR.list())
+            } else {
+                Term::Run(found, Kind::Attr(attribute.kind.clone()))
+            };
+            self.pattern(at, pattern, subject)?;
         }
         if let Some(rest) = written.rest {
             let names = written.named.iter().map(|(attribute, _)| attribute.name.clone()).collect();
@@ -416,13 +431,11 @@ impl<'a> Elaborator<'a> {
     /// Completes the match, once its guard is known.
     pub(super) fn close_match(&mut self, root: &OpDef) {
         let mut named = Vec::new();
-        each_expr(&self.draft.steps, &mut |expr| {
-            expr.walk(&mut |part| match part {
-                Expr::Const(Const::Type(name)) if !is_usual(name) && !named.contains(part) => {
-                    named.push(part.clone())
-                }
-                _ => {}
-            });
+        Reach::of(&self.draft.steps).each_part(&mut |part| match part {
+            Expr::Const(Const::Type(name)) if !is_usual(name) && !named.contains(part) => {
+                named.push(part.clone())
+            }
+            _ => {}
         });
         let named = Expr::Call(Function::List, named.into_iter().map(|ty| method("elem", [ty])).collect());
         for &(op, _) in &self.draft.matched {

@@ -119,7 +119,7 @@ impl<'t> Tokens<'t> {
     /// Whether the token follows the one before it with neither a space nor a line break.
     pub(super) fn clings(&self, index: usize) -> bool {
         let (before, token, owner) = (&self.all[index - 1], &self.all[index], self.owner(index).rule);
-        matches!(token.text, "," | ";" | "?")
+        matches!(token.text, "," | ";" | "?" | "...")
             || [R::term, R::parameter, R::annotation, R::attribute_piece].contains(&owner)
             || token.text == ":" && ![R::definition, R::type_rule].contains(&owner)
             || before.rule == R::not

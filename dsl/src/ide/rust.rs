@@ -12,7 +12,9 @@ impl Cursor<'_> {
     pub fn generated_rust(&self) -> Option<String> {
         self.rules().next()?;
         let mut text = String::new();
-        for module in codegen::generate(&self.analysis.program, &self.analysis.sources) {
+        for module in
+            codegen::generate(&self.analysis.program, &self.analysis.sources, codegen::Reader::Reviewer)
+        {
             let rules = self.rules().filter(|(pass, _)| pass.name == module.name);
             let names = rules
                 .flat_map(|(_, rule)| [rule.name.clone(), format!("{}_type", rule.name.to_snake_case())]);

@@ -117,7 +117,14 @@ impl<'p> World<'p> {
             }
             (Operator(operator), [a, b]) if self.are_open_numbers(a, b) => self.compute(operator, a, b)?,
             (Operator(operator), [a, b]) => self.arithmetic(operator, a, b),
-            (List, items) => Val::list(items.iter().cloned()),
+            (Call(callee), _) => self.call_subroutine(frame, callee, arguments)?,
+            (Invoke(_), [closure, arguments @ ..]) => self.call_closure(frame, closure, arguments)?,
+            (ForgetEnum, _) => self.opaque("attribute", arguments),
+            (Position, [Val::List(items), item]) => {
+                let found = items.iter().position(|other| self.equal(item, other));
+                Val::Int(found.ok_or(Stop::Mismatch("the list lacks the item"))? as i128)
+            }
+            (List | Tuple, items) => Val::list(items.iter().cloned()),
             (Concat, [only]) | (Array, [only]) => only.clone(),
             (Concat, lists) if lists.iter().all(|list| list.items().is_some()) => {
                 Val::list(lists.iter().filter_map(Val::items).flatten().cloned())

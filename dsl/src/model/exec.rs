@@ -1,7 +1,7 @@
 //! Steps: matching and building, as generated code and the driver do them.
 
 use super::{
-    Fault, Flow, NodeId, Placed, Source, Stop, Ty, Val, World,
+    Fault, Flow, Frame, NodeId, Placed, Source, Stop, Ty, Val, World,
     graph::{Node, Region, number},
     plan::Statement,
 };
@@ -9,69 +9,9 @@ use crate::{
     Span,
     ops::is_constant,
     sets::{Class, Container, SCALAR, in_container, of_class},
-    typed::{Binder, Body, Build, Expr, Function, Group, Kind, Routine, Rule, Step, Var, Variable},
-    visit::{each_expr, each_step},
+    typed::{Binder, Body, Build, Expr, Function, Kind, Routine, Rule, Step, Var},
+    visit::Reach,
 };
-
-/// The variables of one run of a routine.
-#[derive(Default)]
-pub(crate) struct Frame<'p> {
-    variables: &'p [Variable],
-    values: Vec<Option<Val>>,
-    pub(super) context: usize,
-    converts: bool,
-    /// For each commutative op in the order met, whether its operands are swapped.
-    swapped: Vec<bool>,
-    met: usize,
-    /// The expressions that have given attributes to variables, the latest last.
-    definitions: Vec<(Var, &'p Expr)>,
-}
-
-impl<'p> Frame<'p> {
-    pub(super) fn without_variables(context: usize) -> Self {
-        Self { context, ..Self::default() }
-    }
-
-    fn new(routine: &'p Routine, context: usize, input: Val) -> Self {
-        Self { variables: &routine.variables, values: vec![Some(input)], ..Self::without_variables(context) }
-    }
-
-    pub(crate) fn get(&self, var: Var) -> Val {
-        let text = || self.variables[var.0].text.as_ref().map(|(_, text)| Val::Text(text.as_str().into()));
-        self.values.get(var.0).cloned().flatten().or_else(text).unwrap_or(Val::Absent)
-    }
-
-    pub(super) fn set(&mut self, var: Var, val: Val) {
-        if self.values.len() <= var.0 {
-            self.values.resize(var.0 + 1, None);
-        }
-        self.values[var.0] = Some(val);
-    }
-
-    fn define(&mut self, var: Var, expr: &'p Expr) {
-        let kind = &self.variables[var.0].kind;
-        if matches!(if let Kind::List(item) = kind { item } else { kind }, Kind::Attr(_)) {
-            self.definitions.push((var, expr));
-        }
-    }
-
-    pub(super) fn definition(&self, var: Var) -> Option<&'p Expr> {
-        self.definitions.iter().rfind(|(defined, _)| *defined == var).map(|&(_, expr)| expr)
-    }
-
-    pub(super) fn swaps(&mut self) -> bool {
-        self.met += 1;
-        self.swapped.resize(self.swapped.len().max(self.met), false);
-        self.swapped[self.met - 1]
-    }
-
-    /// Moves on to the next order of operands. False if all have been tried.
-    pub(super) fn next_order(&mut self) -> bool {
-        self.swapped.truncate(std::mem::take(&mut self.met));
-        while self.swapped.pop_if(|swapped| *swapped).is_some() {}
-        self.swapped.last_mut().map(|last| *last = true).is_some()
-    }
-}
 
 impl<'p> World<'p> {
     pub(super) fn enter(&mut self, routine: &'p Routine, context: usize, input: Val) -> Flow<'p, Frame<'p>> {
@@ -149,7 +89,7 @@ impl<'p> World<'p> {
 
     fn execute(&mut self, frame: &mut Frame<'p>, step: &'p Step) -> Flow<'p, ()> {
         let (var, val) = match step {
-            Step::Let(var, _) if self.is_exact() && frame.variables[var.0].is_unused => return Ok(()),
+            Step::Let(var, _) if self.is_exact() && frame.variable(*var).is_unused => return Ok(()),
             Step::Let(var, expr) => {
                 frame.define(*var, expr);
                 (var, self.eval(frame, expr)?)
@@ -191,10 +131,7 @@ impl<'p> World<'p> {
             Step::Loop { result, item, list, carried, body } => {
                 (result, self.r#loop(frame, *item, list, carried.as_ref(), body)?)
             }
-            Step::Call(group @ Group { elementwise: Some(call), .. }) if self.is_exact() => {
-                return self.elementwise(frame, group, call);
-            }
-            Step::Call(group) | Step::Callback(group) => return self.run(frame, &group.steps),
+            Step::Closure(closure) => (&closure.closure, frame.close_over(closure)),
         };
         frame.set(*var, val);
         Ok(())
@@ -215,11 +152,7 @@ impl<'p> World<'p> {
         body: &'p Body,
     ) -> Flow<'p, Val> {
         let list = self.eval(frame, list)?;
-        let mut builds = false;
-        each_step(&body.steps, &mut |step| builds |= matches!(step, Step::Build(_) | Step::Constant { .. }));
-        each_expr(&body.steps, &mut |expr| {
-            builds |= expr.any(|part| matches!(part, Expr::Call(Function::Inline, _)))
-        });
+        let builds = list.items().is_none() && may_build(body);
         let items = match list.items() {
             Some(items) => items.to_vec(),
             None if builds && self.is_exact() => return self.lane_loop(frame, (item, &list), carried, body),
@@ -346,7 +279,7 @@ impl<'p> World<'p> {
             Some(groups) => Val::list(groups.concat()),
             None => self.symbol(true, false),
         };
-        let is_list = matches!(build.results[..], [(var, _)] if frame.variables[var.0].kind != Kind::Value);
+        let is_list = matches!(build.results[..], [(var, _)] if frame.variable(var).kind != Kind::Value);
         let results = self.values_of(
             frame,
             &if is_list { types[0].clone() } else { Val::list(types) },
@@ -449,4 +382,11 @@ impl<'p> World<'p> {
         }
         Ok(Val::Value(value))
     }
+}
+
+/// A closure that the body calls may build too.
+fn may_build(body: &Body) -> bool {
+    let (reach, mut builds) = (Reach::new(&body.steps, body.outputs.first()), false);
+    reach.each_step(&mut |step| builds |= matches!(step, Step::Build(_) | Step::Constant { .. }));
+    builds || reach.any(|part| matches!(part, Expr::Call(Function::Inline | Function::Invoke(_), _)))
 }

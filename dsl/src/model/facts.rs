@@ -25,6 +25,8 @@ pub(crate) enum Val {
     Value(ValueId),
     Op(NodeId),
     Region(usize),
+    /// An index into the closures of the frame.
+    Closure(usize),
     List(Rc<[Val]>),
     Width(Unknown),
     Rank(Unknown),

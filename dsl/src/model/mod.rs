@@ -18,6 +18,7 @@ mod eval;
 pub(crate) mod exact;
 mod exec;
 mod facts;
+mod frame;
 mod graph;
 pub(crate) mod hover;
 mod mismatch;
@@ -29,8 +30,8 @@ mod types;
 mod validity;
 mod world;
 
-pub(crate) use exec::Frame;
 pub(crate) use facts::Val;
+pub(crate) use frame::Frame;
 pub(crate) use graph::{NodeId, Source, ValueId};
 pub(crate) use plan::{Budget, Placed, Plan};
 pub(crate) use types::{Ty, Universe};

@@ -8,7 +8,7 @@ use crate::{
         in_container, of_class, shapes,
     },
     typed::{Const, Expr, Function, Routine, Rule, Step},
-    visit::each_expr,
+    visit::Reach,
 };
 use std::sync::LazyLock;
 
@@ -49,7 +49,7 @@ impl Universe {
             Expr::Call(Function::Method(method), _) if method.name == "is_ranked" => left_out[1] = 0,
             _ => {}
         };
-        each_expr(steps, &mut |expr| expr.walk(&mut note));
+        Reach::of(steps).each_part(&mut note);
         let scalable = shapes(|shape| shape.container == Container::Vector && !shape.is_static);
         Self { elements, shapes: !(left_out[0] | left_out[1] | scalable), is_whole: false }
     }

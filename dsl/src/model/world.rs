@@ -95,6 +95,12 @@ impl<'p> World<'p> {
         }
     }
 
+    /// Ends the search, which then counts as cut short.
+    pub(super) fn give_up(&mut self) -> Stop<'p> {
+        self.steps = MAX_STEPS + 1;
+        Stop::Mismatch("the world is given up")
+    }
+
     pub(super) fn unknown(&mut self, domain: Set, unique: Set, vague: bool) -> Unknown {
         let parent = Unknown(self.classes.len());
         self.classes.push(Class { parent, domain, unique, vague });

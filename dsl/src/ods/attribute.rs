@@ -25,7 +25,9 @@ pub(super) fn attribute(name: String, record: Record) -> AttrDef {
         }
         None => Presence::Required,
     };
-    AttrDef { name, kind, presence, native }
+    let holds_maps =
+        base.def_value("elementAttr").is_ok_and(|item| text(item, "storageType").ends_with("AffineMapAttr"));
+    AttrDef { name, kind, presence, native, holds_maps }
 }
 
 fn attr_kind(record: Record) -> AttrKind {

@@ -1,7 +1,7 @@
 //! Whatever the text, the compiler and the formatter answer; and formatting changes nothing but the layout.
 
 use super::mutate::{for_each_mutant, pieces};
-use crate::support::files_in;
+use crate::support::library_files;
 use downhaul_dsl::{Module, compile, format::format, ide::Workspace};
 use fastrand::Rng;
 use std::{fs, path::Path};
@@ -95,7 +95,7 @@ fn formatting_keeps_the_generated_code() {
 
 #[test]
 fn the_library_fits_its_lines_again_when_it_is_run_together() {
-    for path in files_in("patterns/rules", "haul") {
+    for path in library_files() {
         let text = fs::read_to_string(&path).unwrap();
         let words = pieces(&text).into_iter().filter(|piece| !piece.starts_with("//"));
         let one_line: String = words.map(|piece| if piece.trim().is_empty() { " " } else { piece }).collect();

@@ -34,7 +34,7 @@ fn the_tested_table_is_the_librarys_with_the_manuals_change() {
             .map(|line| format!("{}\n", line.get(1..).unwrap_or("")))
             .collect()
     };
-    let (table, before, after) = (read("patterns/rules/chlo_table.haul"), side('+'), side('-'));
+    let (table, before, after) = (read("patterns/rules/hlo/chlo_table.haul"), side('+'), side('-'));
     assert!(table.contains(&before), "the manual's change does not apply");
     assert_eq!(table.replace(&before, &after), read("tests/suite/xla/asinh/chlo_table.haul"));
     assert!(change.lines().filter(|line| line.starts_with(['+', '-'])).count() <= 10);

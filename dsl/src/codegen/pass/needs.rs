@@ -1,6 +1,6 @@
 //! The simple tests of a rule's match, as the calls on `Rule` by which the driver shares them between rules.
 
-use crate::codegen::{expr::number, steps::Writer};
+use crate::codegen::{expr::number, writer::Writer};
 use crate::typed::{Const, Expr, Function, Kind, Routine, Step, Var};
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -93,7 +93,7 @@ fn equality(found: Part, wanted: &Const, writer: &mut Writer) -> Option<TokenStr
             quote!(.needs_int(#at, #name, #value))
         }
         (Part::Attribute(_, name), Const::Case(definition, case)) => {
-            let definition = writer.shared.enumeration(definition);
+            let definition = writer.unit.enumeration(definition);
             quote!(.needs_case(#at, #name, &#definition, #case))
         }
         _ => return None,

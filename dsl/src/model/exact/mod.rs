@@ -146,6 +146,16 @@ impl<'p> World<'p> {
             Contains => {
                 first.items().map(|items| Val::Bool(items.iter().any(|item| self.is_equal(last, item))))
             }
+            Position => match first.items() {
+                Some(items) => {
+                    let found = items.iter().position(|item| self.is_equal(last, item));
+                    Some(Val::Int(found.ok_or(Stop::Mismatch("the list lacks the item"))? as i128))
+                }
+                None => None,
+            },
+            Call(callee) => {
+                callee.elementwise.map(|kind| self.elementwise(frame, callee, kind, arguments)).transpose()?
+            }
             Range => match self.origin_of(&self.known(first)) {
                 Some(&Origin::Count(ty)) => {
                     let list = self.opaque("range", arguments);
@@ -180,7 +190,10 @@ impl<'p> World<'p> {
             | Feature(_)
             | Not
             | IfElse
+            | Invoke(_)
+            | ForgetEnum
             | List
+            | Tuple
             | Concat
             | Helper(_)
             | TypeOf
@@ -253,7 +266,11 @@ impl<'p> World<'p> {
             | "is_tensor" | "is_memref" | "is_ranked" | "is_static" | "is_contiguous" | "same_shape"
             | "compatible" | "with_elem" | "with_shape" | "tensor" | "real" | "complex" | "rank"
             | "shape" | "int" | "power_of_two" | "with_entry" | "without" | "merged" | "function_type"
-            | "convert" | "field" | "entry" | "dim" => None,
+            | "convert" | "field" | "entry" | "dim" | "items" | "map_dimensions" | "map_symbols"
+            | "map_results" => None,
+            // A map is some attribute. What an op does with one is that op's meaning.
+            "affine constant" | "affine dimensions" | "affine symbols" | "affine map" | "affine +"
+            | "affine -" | "affine *" | "affine /" | "affine %" => None,
             _ => return Err(self.refuse(format!("the function `{name}` has no meaning"))),
         })
     }

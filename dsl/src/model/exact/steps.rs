@@ -4,17 +4,9 @@ use super::{LaneLoop, Origin};
 use crate::{
     model::{Flow, Frame, NodeId, Source, Stop, Val, World},
     sets::shapes,
-    typed::{Body, Build, Elementwise, Expr, Function, Group, Step, Var},
+    typed::{Body, Build, Elementwise, Expr, Function, Subroutine, Var},
+    visit::Reach,
 };
-
-/// The call of `generate` that `pointwise` ends in, and `broadcasting` where no size is in doubt.
-fn call_of_generate(steps: &[Step]) -> Option<&Group> {
-    steps.iter().rev().find_map(|step| match step {
-        Step::Call(group) if group.name == "generate" => Some(group),
-        Step::If { branches: [_, otherwise], .. } => call_of_generate(&otherwise.steps),
-        _ => None,
-    })
-}
 
 impl<'p> World<'p> {
     /// A call of the built-in `pointwise` or `broadcasting`. What it does about sizes is taken to be as its
@@ -22,30 +14,26 @@ impl<'p> World<'p> {
     pub(in crate::model) fn elementwise(
         &mut self,
         frame: &mut Frame<'p>,
-        call: &'p Group,
-        (kind, result): &'p (Elementwise, Expr),
-    ) -> Flow<'p, ()> {
-        let (Some(generate), &[output]) = (call_of_generate(&call.steps), &call.outputs[..]) else {
-            return Err(self.refuse(format!("its call of `{}` is not understood", call.name)));
+        callee: &'p Subroutine,
+        kind: Elementwise,
+        arguments: &[Val],
+    ) -> Flow<'p, Val> {
+        let callees = Reach::new(&callee.routine.steps, Some(&callee.routine.output)).callees;
+        let (Some(generate), [result, operands, body]) =
+            (callees.into_iter().find(|it| it.name == "generate"), arguments)
+        else {
+            return Err(self.refuse(format!("its call of `{}` is not understood", callee.name)));
         };
-        let ty = self.eval(frame, result)?;
-        let ty = self.as_type(&ty);
+        let ty = self.as_type(result);
         let ty = self.built_type(frame, ty);
         if !self.is_vague(ty.shape) && !self.is_in(ty.shape, shapes(|shape| shape.rank.is_some())) {
             return Err(Stop::Mismatch("the type is unranked"));
         }
         let empty = self.graph.add_value(ty, Source::Opaque("an uninitialised tensor".into()));
-        for (var, parameter) in &generate.parameters {
-            match parameter.as_str() {
-                "$maps" => frame.set(*var, self.computed()),
-                "$empty" => frame.set(*var, Val::Value(empty)),
-                _ => {}
-            }
-        }
-        self.run(frame, &generate.steps)?;
-        self.ledger.elementwise.extend(self.built.last().map(|&generic| (generic, *kind)));
-        frame.set(output, generate.outputs.first().map_or(Val::Absent, |&var| frame.get(var)));
-        Ok(())
+        let arguments = [self.computed(), operands.clone(), Val::Value(empty), body.clone()];
+        let result = self.call_subroutine(frame, generate, &arguments)?;
+        self.ledger.elementwise.extend(self.built.last().map(|&generic| (generic, kind)));
+        Ok(result)
     }
 
     /// A loop that builds, over a list of unknown length. Only one over the lanes of a vector is understood.
