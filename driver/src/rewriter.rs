@@ -53,7 +53,7 @@ impl<'r> Rewriter<'r> {
         }
     }
 
-    pub(crate) fn aim(&self, root: Op<'r>, converts_types: bool) {
+    pub(crate) fn set_root(&self, root: Op<'r>, converts_types: bool) {
         self.root.set(root);
         self.site.set((root.location(), Place::before(root)));
         self.converts_types.set(converts_types);

@@ -26,7 +26,7 @@ mod syntax_errors;
 mod typed;
 mod visit;
 
-pub use check::pipeline::{Fate, Pipeline};
+pub use check::pipeline::{Pipeline, Support};
 pub use codegen::Module;
 pub use error::{Error, excerpt};
 pub use load::{HLO_DIALECTS, VARIABLES};

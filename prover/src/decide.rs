@@ -117,9 +117,9 @@ fn search(
     let is_loose = !loose_flags(refinement, 0).is_empty();
     let found = evaluations
         .iter()
-        .find(|evaluation| evaluation.holds && is_convincing(refinement, evaluation, is_loose));
+        .find(|evaluation| evaluation.holds && exceeds_tolerance(refinement, evaluation, is_loose));
     Ok(match found {
-        Some(_) if refinement.lane.is_doubtful => {
+        Some(_) if refinement.lane.is_over_approximate => {
             Outcome::Open("it is wrong unless its guard, which is opaque, prevents that".to_owned())
         }
         Some(evaluation) if may_pick_the_same_nan(refinement, &evaluation.model, solver, limit)? => {
@@ -231,7 +231,7 @@ fn as_f64(bits: u128, element: Element) -> f64 {
 }
 
 /// Whether the difference is more than inexact functions, or a flag that allows other roundings, could explain.
-fn is_convincing(
+fn exceeds_tolerance(
     refinement: &Refinement,
     Evaluation { sides: [old, new], .. }: &Evaluation,
     is_loose: bool,

@@ -39,7 +39,7 @@ fn without_limits(lane: &Lane) -> Lane {
     let conditions: Vec<_> =
         lane.conditions.iter().filter(|(condition, _)| !is_limit(condition)).cloned().collect();
     Lane {
-        is_doubtful: lane.is_doubtful || conditions.len() < lane.conditions.len(),
+        is_over_approximate: lane.is_over_approximate || conditions.len() < lane.conditions.len(),
         conditions,
         ..lane.clone()
     }
@@ -65,13 +65,13 @@ impl<'c> View<'c> {
     }
 }
 
-/// An optional attribute that a rule left out made all its cases doubtful, which `is_doubtful` stands for.
-fn hash(views: &[(&View, Result<Refinement, String>)], is_doubtful: bool) -> String {
+/// An optional attribute that a rule left out made all its cases over-approximate, as the flag says.
+fn hash(views: &[(&View, Result<Refinement, String>)], is_over_approximate: bool) -> String {
     let mut hash = Sha256::new();
     for (View { types, is_scalar, .. }, refinement) in views {
         let formula = refinement.as_ref().map_or_else(String::clone, |found| {
             let loose = [0, 1].map(|side| loose_flags(found, side).len());
-            format!("{} {loose:?} {}", is_doubtful || found.lane.is_doubtful, found.formula())
+            format!("{} {loose:?} {}", is_over_approximate || found.lane.is_over_approximate, found.formula())
         });
         hash.update(format!("{types} {is_scalar} {formula}\n"));
     }
@@ -97,7 +97,9 @@ impl Verdicts {
         let views: Vec<_> =
             real_cases.iter().map(View::of).filter(|view| seen.insert(view.clone())).collect();
         let views: Vec<_> = views.iter().map(|view| (view, view.refinement())).collect();
-        let fields = [false, true].into_iter().find_map(|is_doubtful| self.0.get(&hash(&views, is_doubtful)));
+        let fields = [false, true]
+            .into_iter()
+            .find_map(|is_over_approximate| self.0.get(&hash(&views, is_over_approximate)));
         let (proved, reason) = match fields.map_or(&[][..], Vec::as_slice) {
             [verdict, types] if verdict == "proved" => (types.as_str(), None),
             [verdict, types, rest] if verdict == "proved" => {

@@ -43,7 +43,7 @@ pub(crate) struct Side {
 
 /// How the ops that only the source has make their free choices.
 #[derive(Clone, Copy)]
-enum Picks<'p> {
+enum Strategy<'p> {
     /// As the same ops do in the replacement.
     Shared,
     /// These bits, in the order met.
@@ -74,7 +74,7 @@ pub(crate) struct Refinement<'l> {
 
 /// Hands out the free choices of one pass over the terms.
 struct Chooser<'p> {
-    picks: Picks<'p>,
+    strategy: Strategy<'p>,
     /// How often each side has met a choice of each name. Two ops that compute the same need not choose alike.
     met: HashMap<(String, bool), usize>,
     of_source: Vec<usize>,
@@ -82,20 +82,20 @@ struct Chooser<'p> {
 }
 
 impl<'p> Chooser<'p> {
-    fn new(picks: Picks<'p>) -> Self {
-        Self { picks, met: HashMap::new(), of_source: Vec::new(), fixed: 0 }
+    fn new(strategy: Strategy<'p>) -> Self {
+        Self { strategy, met: HashMap::new(), of_source: Vec::new(), fixed: 0 }
     }
 
     fn choose(&mut self, script: &mut Script, what: &str, width: u32, is_source: bool) -> String {
         let count = self.met.entry((what.to_owned(), is_source)).or_default();
         *count += 1;
-        let name = match self.picks {
-            Picks::Fixed(picks) if is_source => {
+        let name = match self.strategy {
+            Strategy::Fixed(strategy) if is_source => {
                 self.fixed += 1;
-                return picks[self.fixed - 1].clone();
+                return strategy[self.fixed - 1].clone();
             }
-            Picks::Free if is_source => format!("own {what} {count}"),
-            Picks::Shared | Picks::Fixed(_) | Picks::Free => format!("{what} {count}"),
+            Strategy::Free if is_source => format!("own {what} {count}"),
+            Strategy::Shared | Strategy::Fixed(_) | Strategy::Free => format!("{what} {count}"),
         };
         let variable = script.variable(&name, width);
         self.of_source.extend(is_source.then_some(variable));
@@ -140,7 +140,7 @@ impl<'l> Refinement<'l> {
         for (number, name, _) in passed_on {
             this.flags.insert((number, name), this.script.variable(&format!("flag {number} {name}"), 1));
         }
-        let mut chooser = Chooser::new(Picks::Shared);
+        let mut chooser = Chooser::new(Strategy::Shared);
         (this.numbers, [this.source, this.replacement]) = this.sides(&mut chooser)?;
         this.choices = chooser.of_source;
 
@@ -349,13 +349,15 @@ impl<'l> Refinement<'l> {
         let candidates = [true, false].map(candidates).into_iter().find(are_few);
         let candidates = candidates.ok_or("its source leaves too many signs of zero or NaN open")?;
         let all_picks = candidates.iter().fold(vec![Vec::new()], |so_far, each| {
-            let longer = |picks: &Vec<String>| {
-                each.iter().map(|pick| [&picks[..], std::slice::from_ref(pick)].concat()).collect::<Vec<_>>()
+            let longer = |strategy: &Vec<String>| {
+                each.iter()
+                    .map(|pick| [&strategy[..], std::slice::from_ref(pick)].concat())
+                    .collect::<Vec<_>>()
             };
             so_far.iter().flat_map(longer).collect()
         });
-        let goal = |picks: &Vec<String>| {
-            let (_, [source, _]) = self.sides(&mut Chooser::new(Picks::Fixed(picks)))?;
+        let goal = |strategy: &Vec<String>| {
+            let (_, [source, _]) = self.sides(&mut Chooser::new(Strategy::Fixed(strategy)))?;
             Ok(self.goal_against(&source))
         };
         all_picks.iter().map(goal).collect::<Result<Vec<_>, String>>().map(all)
@@ -368,7 +370,7 @@ impl<'l> Refinement<'l> {
             return Ok(None);
         }
         let mut this = self.clone();
-        let (_, [source, _]) = this.sides(&mut Chooser::new(Picks::Free))?;
+        let (_, [source, _]) = this.sides(&mut Chooser::new(Strategy::Free))?;
         let values = model.iter().zip(&self.script.widths).enumerate();
         let fixed = values
             .map(|(variable, (&value, &width))| format!("(= v{variable} {})", bits(value as i128, width)));

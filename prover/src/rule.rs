@@ -39,9 +39,9 @@ pub(crate) struct Questions<'c>(Vec<Question<'c>>);
 
 /// All that the solver's answer to the formula, and what is made of it, depends on.
 fn identity(refinement: &Refinement) -> String {
-    let (is_doubtful, choices) = (refinement.lane.is_doubtful, &refinement.choices);
+    let (is_over_approximate, choices) = (refinement.lane.is_over_approximate, &refinement.choices);
     format!(
-        "{is_doubtful} {:?} {choices:?} {}",
+        "{is_over_approximate} {:?} {choices:?} {}",
         permissions::loose_flags(refinement, 0),
         refinement.formula()
     )
@@ -111,10 +111,10 @@ impl<'c> Questions<'c> {
     ) -> (Verdict, bool) {
         let cases: Vec<_> = self.0.iter().map(|question| question.case).collect();
         self.0.sort_by_key(|question| question.elements().map(|element| element.width).max());
-        let mut asking = Asking { earlier, solver, limit, decided: HashMap::new(), time_outs: 0 };
+        let mut queries = Queries { earlier, solver, limit, decided: HashMap::new(), time_outs: 0 };
         let (mut gaps, mut is_final, mut changes_nan_signs) = (Vec::new(), true, false);
         for mut question in self.0 {
-            let outcome = asking.outcome(&mut question).or_else(|cause| {
+            let outcome = queries.outcome(&mut question).or_else(|cause| {
                 is_final = false;
                 // A verdict of format 1 says what is known of real numbers, and that still serves.
                 let is_real =
@@ -131,7 +131,7 @@ impl<'c> Questions<'c> {
             };
             match gap {
                 Some(gap) => gaps.push((question.case, gap)),
-                None => changes_nan_signs = changes_nan_signs || asking.may_change_nan_signs(question),
+                None => changes_nan_signs = changes_nan_signs || queries.may_change_nan_signs(question),
             }
         }
         (summary(&cases, &gaps, changes_nan_signs), is_final)
@@ -139,7 +139,7 @@ impl<'c> Questions<'c> {
 }
 
 /// The answers so far about one rule.
-struct Asking<'a> {
+struct Queries<'a> {
     earlier: &'a Answers,
     solver: Option<&'a Solver>,
     limit: Duration,
@@ -147,7 +147,7 @@ struct Asking<'a> {
     time_outs: usize,
 }
 
-impl Asking<'_> {
+impl Queries<'_> {
     /// Fails only if the solver does, or if there is none where one is needed.
     fn outcome(&mut self, question: &mut Question) -> Result<Outcome, String> {
         let refinement = match &mut question.refinement {

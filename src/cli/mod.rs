@@ -77,13 +77,13 @@ fn on_threads(count: usize, action: impl FnOnce() -> Result<()> + Send) -> Resul
 }
 
 /// Writes to standard error. If that is closed, there is nobody left to tell.
-fn tell(text: &str) {
+fn print_error(text: &str) {
     std::io::stderr().write_all(text.as_bytes()).ok();
 }
 
 pub(crate) fn run(tool: &Tool, arguments: impl Iterator<Item = OsString>) -> ExitCode {
     downhaul_backends::on_fatal_error(|reason| {
-        tell(&format!("error: {reason}\n"));
+        print_error(&format!("error: {reason}\n"));
         std::process::exit(1)
     });
     let (command, mut arguments) =
@@ -117,7 +117,7 @@ pub(crate) fn run(tool: &Tool, arguments: impl Iterator<Item = OsString>) -> Exi
         Err(Failure::Input(text)) => (text, 1),
         Err(Failure::Usage(text)) => (text, 2),
     };
-    tell(&text);
+    print_error(&text);
     ExitCode::from(code)
 }
 

@@ -4,7 +4,7 @@ use super::{
     Common, Failure, Result, expected,
     files::{self, Source},
     passes::{self, Request, Stage},
-    tell,
+    print_error,
     timing::Timing,
 };
 use crate::Tool;
@@ -92,7 +92,7 @@ impl Opt {
         if failed {
             return Err(source.failure(Diagnostics(messages)));
         }
-        tell(&source.render(&messages));
+        print_error(&source.render(&messages));
         timing.measure("print", || {
             // Appending to the first part saves a copy of it.
             let text =
@@ -136,7 +136,7 @@ impl Opt {
             remarks.extend(timing.measure(stage.name(), || stage.run(&mut module))?);
             if self.mlir_print_ir_after_all {
                 let text = tools::print(&module, generic, locations);
-                tell(&format!("// -----// IR Dump After {} //----- //\n{text}\n", stage.name()));
+                print_error(&format!("// -----// IR Dump After {} //----- //\n{text}\n", stage.name()));
             }
         }
         let verified = timing.measure("verify", || tools::verify(&module))?;

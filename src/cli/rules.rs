@@ -74,7 +74,7 @@ pub(super) fn compile(path: &Path) -> Result<Compiled> {
     if !compiled.is_valid() {
         return Err(Failure::Input(compiled.render()));
     }
-    super::tell(&compiled.render());
+    super::print_error(&compiled.render());
     Ok(compiled)
 }
 

@@ -25,7 +25,7 @@ impl Timing {
         // Verification runs after each pass, and is listed after them all.
         self.0.sort_by_key(|(stage, _)| ["verify", "print"].iter().position(|last| last == stage));
         for (stage, time) in self.0.iter().filter(|_| wanted) {
-            super::tell(&format!("{stage}\t{:.9}\n", time.as_secs_f64()));
+            super::print_error(&format!("{stage}\t{:.9}\n", time.as_secs_f64()));
         }
     }
 }

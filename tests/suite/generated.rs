@@ -2,7 +2,7 @@
 
 use crate::support::{DOWNHAUL, finish, in_repository, library};
 use downhaul::TargetKind;
-use downhaul_dsl::{Fate, Pipeline};
+use downhaul_dsl::{Pipeline, Support};
 use std::{env, fs, process::Command};
 
 const DIALECTS: [&str; 7] = ["stablehlo", "mhlo", "chlo", "tosa", "math", "arith", "complex"];
@@ -73,10 +73,10 @@ fn may_remain(op: &str) -> bool {
     dialects.contains(&op.split('.').next().unwrap()) || parts.contains(&op) || op.ends_with("hlo.return")
 }
 
-fn cell(fates: &[(&str, Fate)]) -> String {
-    let lowered = fates.iter().filter(|(_, fate)| fate.is_lowered);
+fn cell(support_by_element: &[(&str, Support)]) -> String {
+    let lowered = support_by_element.iter().filter(|(_, support)| support.is_lowered);
     let mut text = lowered
-        .map(|(element, fate)| format!("{element}{}", if fate.is_unsupported { "*" } else { "" }))
+        .map(|(element, support)| format!("{element}{}", if support.is_unsupported { "*" } else { "" }))
         .collect::<Vec<_>>()
         .join(", ");
     for (group, members) in [
@@ -101,12 +101,14 @@ fn every_op_reaches_llvm_on_every_target_or_is_listed_as_unsupported() {
             .into_iter()
             .map(|(pass, options)| (pass.flag, options))
             .collect();
-        library.fates(&Pipeline { target: &kind.to_string(), passes: &passes, may_remain }, &DIALECTS)
+        library.support_by_element(
+            &Pipeline { target: &kind.to_string(), passes: &passes, may_remain },
+            &DIALECTS,
+        )
     });
-    let gaps = targets
-        .iter()
-        .flatten()
-        .flat_map(|(op, fates)| fates.iter().map(move |(element, fate)| (op, element, &fate.stuck)));
+    let gaps = targets.iter().flatten().flat_map(|(op, support_by_element)| {
+        support_by_element.iter().map(move |(element, support)| (op, element, &support.stuck))
+    });
     let gaps: Vec<_> = gaps
         .filter(|(.., stuck)| !stuck.is_empty())
         .map(|(op, element, stuck)| format!("{op} on {element} leaves {stuck:?}"))

@@ -30,7 +30,7 @@ static CASES: LazyLock<BTreeMap<String, Vec<Case>>> = LazyLock::new(|| {
                 && case.lane.as_ref().is_ok_and(|lane| {
                     has_op(lane)
                         && has_numbers(lane)
-                        && !lane.is_doubtful
+                        && !lane.is_over_approximate
                         && lane.targets.contains(&"cpu")
                         && is_determinate(lane)
                 })

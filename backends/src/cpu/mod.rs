@@ -46,7 +46,7 @@ impl Executable {
         let signature = Signature::of(module, function)?;
         publish_only(module, function);
         pipeline::inline(module)?;
-        set_apart(module, |_| true);
+        rename_functions(module, |_| true);
         pipeline::lower(module, machine)?;
 
         let (llvm, generator) = (Context::new(), machine.generator()?);
@@ -69,7 +69,7 @@ impl Executable {
 }
 
 /// Renames the chosen functions, which nothing outside the module calls.
-fn set_apart(module: &mut Module, is_chosen: impl Fn(Op) -> bool) {
+fn rename_functions(module: &mut Module, is_chosen: impl Fn(Op) -> bool) {
     let chosen = functions(module).filter(|&function| is_chosen(function)).map(name_of);
     let names = chosen.map(|name| (name.to_owned(), format!("{OWN}{name}"))).collect();
     ffi::rename_symbols(module, &names);
@@ -84,7 +84,7 @@ pub(crate) fn compile(module: &mut Module, machine: &Machine, emit: Emit) -> Res
     };
     if emit == Emit::Obj {
         let exported: HashSet<_> = exports.iter().map(|export| export.function.as_str()).collect();
-        set_apart(module, |function| !is_public(function) || exported.contains(name_of(function)));
+        rename_functions(module, |function| !is_public(function) || exported.contains(name_of(function)));
     }
     pipeline::lower(module, machine)?;
     if emit == Emit::Mlir {

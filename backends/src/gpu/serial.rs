@@ -71,7 +71,7 @@ fn needs_kernel(op: Op) -> bool {
 pub(crate) fn launch_serial_ops(module: &mut Module) -> Result<()> {
     let mut names = BTreeSet::new();
     for function in Op::of(module).children().filter(|&op| is_entry(op)) {
-        function.walk(&mut |op| names.extend(needs_kernel(op).then(|| lasting(op.name()))));
+        function.walk(&mut |op| names.extend(needs_kernel(op).then(|| intern(op.name()))));
     }
     let mut set = PatternSet::new();
     names.into_iter().for_each(|name| set.add(LaunchAlone(name)));
@@ -79,7 +79,7 @@ pub(crate) fn launch_serial_ops(module: &mut Module) -> Result<()> {
 }
 
 /// A pattern's root must outlive the context. Each name is kept once.
-fn lasting(name: &str) -> &'static str {
+fn intern(name: &str) -> &'static str {
     static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
     let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
     let kept = names.get(name).copied().unwrap_or_else(|| name.to_owned().leak());

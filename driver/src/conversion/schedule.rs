@@ -13,13 +13,13 @@ use std::collections::BTreeMap;
 const PARALLEL_OPS: usize = 20_000;
 
 /// What a worker leaves, in a form that can change threads.
-struct Harvest<'r> {
+struct WorkerOutput<'r> {
     messages: Vec<Diagnostic>,
     /// Each symbol table, and a new symbol for it.
     symbols: Vec<(Exclusive<'r>, Exclusive<'r>)>,
 }
 
-impl<'r> Harvest<'r> {
+impl<'r> WorkerOutput<'r> {
     fn of(worker: &mut Worker<'r>) -> Self {
         let symbols = (worker.declared.drain())
             .flat_map(|(table, symbols)| {
@@ -43,28 +43,28 @@ pub(super) fn run<'r>(set: &'r PatternSet, module: Op<'r>, anchors: &[Op<'r>]) -
         }
     }
 
-    let mut harvests = vec![Harvest::of(&mut worker)];
+    let mut outputs = vec![WorkerOutput::of(&mut worker)];
     // The boundary stands without threads too, so that what a pattern sees does not depend on them.
-    let are_apart = !set.looks_outside && units.iter().all(|unit| unit.stands_alone());
+    let are_apart = !set.looks_outside && units.iter().all(|unit| unit.is_self_contained());
     if are_apart && is_worth_threads(set, module, &units) {
         module.context().load_all_dialects();
         let mut units: Vec<_> = units.into_iter().map(Exclusive::new).collect();
         let share = units.len().div_ceil(4 * rayon::current_num_threads());
-        harvests.par_extend(units.par_drain(..).chunks(share).map(|share| {
+        outputs.par_extend(units.par_drain(..).chunks(share).map(|share| {
             let share: Vec<_> = share.into_iter().map(Exclusive::get).collect();
             let mut worker = Worker::new(set, share[0]);
             share.into_iter().for_each(|unit| unit.confine(|| worker.convert(unit, false)));
-            Harvest::of(&mut worker)
+            WorkerOutput::of(&mut worker)
         }));
     } else {
         for unit in units {
             if are_apart { unit.confine(|| worker.convert(unit, false)) } else { worker.convert(unit, false) }
         }
-        harvests.push(Harvest::of(&mut worker));
+        outputs.push(WorkerOutput::of(&mut worker));
     }
 
     let (messages, symbols): (Vec<_>, Vec<_>) =
-        harvests.into_iter().map(|all| (all.messages, all.symbols)).unzip();
+        outputs.into_iter().map(|all| (all.messages, all.symbols)).unzip();
     insert_symbols(symbols.into_iter().flatten());
     let messages = messages.concat();
     (messages.iter().all(|message| message.severity != Severity::Error), messages)

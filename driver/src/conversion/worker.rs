@@ -124,7 +124,7 @@ impl<'r> Worker<'r> {
     fn drain(&mut self, limit: usize) -> Result<(), Diagnostic> {
         while let Some((op, generation)) = self.worklist.pop() {
             if generation > limit {
-                return Err(self.endless(op, generation));
+                return Err(self.non_termination(op, generation));
             }
             let Some(kind) = self.kind(op).cloned() else { continue };
             let legal = kind.may_be_legal && kind.legality.verdict(op, &self.rw) == Some(Verdict::Legal);
@@ -159,7 +159,7 @@ impl<'r> Worker<'r> {
     fn attempt(&self, op: Op<'r>, rule: &Rule, pattern: &dyn Pattern) -> Result<Outcome<()>, Diagnostic> {
         let (rw, mut first_reason) = (&self.rw, None);
         loop {
-            rw.aim(op, rule.converts_types);
+            rw.set_root(op, rule.converts_types);
             let outcome = catch_unwind(AssertUnwindSafe(|| pattern.rewrite(op, rw))).map_err(|panic| {
                 rw.attempt.borrow_mut().abandon();
                 let text = panic
@@ -184,60 +184,60 @@ impl<'r> Worker<'r> {
     }
 
     fn commit(&mut self, root: Op<'r>, generation: usize) {
-        let mut doubtful = std::mem::take(&mut self.scratch);
+        let mut maybe_dead = std::mem::take(&mut self.scratch);
         let replacement = std::mem::take(&mut self.rw.attempt.borrow_mut().replacement);
-        self.note_operands(root, &mut doubtful);
+        self.note_operands(root, &mut maybe_dead);
         for (old, new) in root.results().zip(replacement) {
             self.worklist.wake_users(old, self.depth);
             if old.ty() == new.ty() {
                 edit::replace_uses(old, new);
             } else {
-                doubtful.extend(self.rw.reroute(old, old.ty(), new));
+                maybe_dead.extend(self.rw.reroute(old, old.ty(), new));
             }
         }
-        doubtful.extend(&self.rw.attempt.get_mut().matched);
+        maybe_dead.extend(&self.rw.attempt.get_mut().matched);
         self.keep_symbols(root);
         while let Some(absorbed) = self.rw.attempt.get_mut().absorbed.pop() {
-            self.note_operands(absorbed, &mut doubtful);
-            self.erase(absorbed, &mut doubtful);
+            self.note_operands(absorbed, &mut maybe_dead);
+            self.erase(absorbed, &mut maybe_dead);
         }
-        self.adopt(generation);
-        self.erase(root, &mut doubtful);
-        self.sweep(doubtful);
+        self.enqueue_created(generation);
+        self.erase(root, &mut maybe_dead);
+        self.erase_dead(maybe_dead);
     }
 
     fn convert_in_place(&mut self, op: Op<'r>, generation: usize) {
-        let (mut doubtful, rw) = (std::mem::take(&mut self.scratch), &self.rw);
-        rw.aim(op, true);
-        self.note_casts(op, &mut doubtful);
+        let (mut maybe_dead, rw) = (std::mem::take(&mut self.scratch), &self.rw);
+        rw.set_root(op, true);
+        self.note_casts(op, &mut maybe_dead);
         for (number, operand) in op.operands().enumerate() {
             edit::set_operand(op, number, rw.built_operand(operand));
         }
         let arguments = op.regions().flat_map(|region| region.blocks()).flat_map(|block| block.arguments());
-        doubtful.extend(op.results().chain(arguments).flat_map(|value| rw.retype(value)));
+        maybe_dead.extend(op.results().chain(arguments).flat_map(|value| rw.retype(value)));
         for (name, attr) in op.attrs().entries().into_iter().flatten() {
             if let Some(ty) = attr.as_type() {
                 edit::set_attr(op, name, rw.convert(ty).to_attr());
             }
         }
-        self.adopt(generation);
-        self.sweep(doubtful);
+        self.enqueue_created(generation);
+        self.erase_dead(maybe_dead);
     }
 
     /// Adds the casts that `op` uses.
-    fn note_casts(&self, op: Op<'r>, doubtful: &mut Vec<Op<'r>>) {
-        doubtful
+    fn note_casts(&self, op: Op<'r>, maybe_dead: &mut Vec<Op<'r>>) {
+        maybe_dead
             .extend(op.operands().filter_map(Value::producer).filter(|&op| self.rw.as_cast(op).is_some()));
     }
 
     /// Adds the casts and constants that `op` uses: a match can look at them without naming them.
-    fn note_operands(&self, op: Op<'r>, doubtful: &mut Vec<Op<'r>>) {
+    fn note_operands(&self, op: Op<'r>, maybe_dead: &mut Vec<Op<'r>>) {
         let incidental = |&op: &Op<'r>| self.rw.session.is_constant(op) || self.rw.as_cast(op).is_some();
-        doubtful.extend(op.operands().filter_map(Value::producer).filter(incidental));
+        maybe_dead.extend(op.operands().filter_map(Value::producer).filter(incidental));
     }
 
     /// Keeps what the attempt built, and gives it a turn.
-    fn adopt(&mut self, generation: usize) {
+    fn enqueue_created(&mut self, generation: usize) {
         for position in 0..self.rw.attempt.get_mut().created.len() {
             let op = self.rw.attempt.get_mut().created[position];
             op.walk(&mut |nested| self.push(nested, generation));
@@ -257,21 +257,21 @@ impl<'r> Worker<'r> {
     }
 
     /// Erases those of the ops that are dead or die with the others, and the casts and constants that do.
-    fn sweep(&mut self, mut doubtful: Vec<Op<'r>>) {
-        while let Some(op) = doubtful.iter().rev().copied().find(|op| op.is_dead()) {
-            self.note_operands(op, &mut doubtful);
-            self.erase(op, &mut doubtful);
+    fn erase_dead(&mut self, mut maybe_dead: Vec<Op<'r>>) {
+        while let Some(op) = maybe_dead.iter().rev().copied().find(|op| op.is_dead()) {
+            self.note_operands(op, &mut maybe_dead);
+            self.erase(op, &mut maybe_dead);
         }
-        doubtful.clear();
-        self.scratch = doubtful;
+        maybe_dead.clear();
+        self.scratch = maybe_dead;
     }
 
-    fn erase(&mut self, op: Op<'r>, doubtful: &mut Vec<Op<'r>>) {
+    fn erase(&mut self, op: Op<'r>, maybe_dead: &mut Vec<Op<'r>>) {
         let mut forget = |gone: Op<'r>| {
             if self.kind(gone).is_some() {
                 self.worklist.forget(gone);
             }
-            doubtful.retain(|&other| other != gone);
+            maybe_dead.retain(|&other| other != gone);
             if !self.declared.is_empty() {
                 self.declared.remove(&gone).into_iter().flat_map(BTreeMap::into_values).for_each(edit::erase);
             }
@@ -281,7 +281,7 @@ impl<'r> Worker<'r> {
         edit::erase(op);
     }
 
-    fn endless(&self, op: Op<'r>, generation: usize) -> Diagnostic {
+    fn non_termination(&self, op: Op<'r>, generation: usize) -> Diagnostic {
         let mut names: Vec<String> = Vec::new();
         for rule in (0..LINEAGE).filter_map(|back| self.lineage[(generation + back) % LINEAGE]) {
             if !names.contains(&rule.to_string()) {

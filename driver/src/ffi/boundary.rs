@@ -21,11 +21,11 @@ impl Drop for Restore {
 
 impl Op<'_> {
     /// Whether it shares no value with the ops around it.
-    pub(crate) fn stands_alone(self) -> bool {
+    pub(crate) fn is_self_contained(self) -> bool {
         self.is_isolated() && self.operands().len() == 0 && self.results().len() == 0
     }
 
-    /// Runs `action` as if this op, which `stands_alone`, were inside no other.
+    /// Runs `action` as if this op, which `is_self_contained`, were inside no other.
     pub(crate) fn confine<T>(self, action: impl FnOnce() -> T) -> T {
         let _restore = Restore(BOUNDARY.replace(self.raw.ptr));
         action()

@@ -63,7 +63,7 @@ extern "C" fn print(declaration: &'static OpDeclaration, op: MlirOperation, prin
 extern "C" fn verify(declaration: &'static OpDeclaration, op: MlirOperation) -> bool {
     let check = || dialect::verify(declaration, Op::wrap(op));
     // The declaration's guard may call a user's helper, while a pass manager's other threads change other functions.
-    let confined = || match Op::wrap(op).enclosing().find(|outer| outer.stands_alone()) {
+    let confined = || match Op::wrap(op).enclosing().find(|outer| outer.is_self_contained()) {
         Some(function) if function.context().is_threaded() => function.confine(check),
         _ => check(),
     };

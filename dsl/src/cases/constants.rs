@@ -33,12 +33,12 @@ impl Tracer<'_, '_> {
     /// A value that the source takes as it comes, or that a matched constant op gives.
     pub(super) fn input(&mut self, value: ValueId, is_constant: bool) -> Traced<usize> {
         let element = self.element(&Val::Value(value))?;
-        let constant = self.world.graph.value(value).constant.clone().unwrap_or(Val::Absent);
+        let constant = self.path.graph.value(value).constant.clone().unwrap_or(Val::Absent);
         let named =
             if is_constant && self.names.contains_key(&constant) { &constant } else { &Val::Value(value) };
         let is_number = is_constant
             || !self.readings(&constant).is_empty()
-            || self.world.ledger.answers.iter().any(|(question, holds)| {
+            || self.path.proof_log.path_condition.iter().any(|(question, holds)| {
                 matches!(question, Question::IsLiteral(of, _) | Question::NoZero(of) if *holds && *of == constant)
             });
         let kind = self
@@ -49,7 +49,7 @@ impl Tracer<'_, '_> {
 
     fn name_of(&self, val: &Val) -> String {
         let inputs = self.lane.terms.iter().filter(|term| matches!(term.kind, TermKind::Input { .. }));
-        let option = || self.world.setting_name(val).map(|name| format!("`{name}`"));
+        let option = || self.path.setting_name(val).map(|name| format!("`{name}`"));
         option()
             .or_else(|| self.names.get(val).cloned())
             .unwrap_or_else(|| format!("input {}", inputs.count()))
@@ -59,7 +59,7 @@ impl Tracer<'_, '_> {
     fn readings(&self, attribute: &Val) -> Vec<Val> {
         let reads =
             |origin: &Origin| matches!(origin, Origin::Read { attribute: read, .. } if read == attribute);
-        let origins = self.world.ledger.origins.iter();
+        let origins = self.path.proof_log.origins.iter();
         origins.filter(|(_, origin)| reads(origin)).map(|(&symbol, _)| Val::Symbol(symbol)).collect()
     }
 
@@ -73,7 +73,7 @@ impl Tracer<'_, '_> {
             Question::Compare("==", read, number @ Val::Float(bits)) if readings.contains(read) => {
                 literal(number).filter(|_| f64::from_bits(*bits) != 0.0)
             }
-            Question::Same(of, other) if of == attribute => match self.world.origin_of(other) {
+            Question::Same(of, other) if of == attribute => match self.path.origin_of(other) {
                 Some(Origin::Stored { number, .. }) => literal(number),
                 _ => None,
             },
@@ -81,14 +81,14 @@ impl Tracer<'_, '_> {
                 None
             }
         };
-        let known = [attribute].into_iter().chain(&readings).find_map(|val| literal(&self.world.known(val)));
-        known.or_else(|| self.world.ledger.answers.iter().find_map(demanded))
+        let known = [attribute].into_iter().chain(&readings).find_map(|val| literal(&self.path.known(val)));
+        known.or_else(|| self.path.proof_log.path_condition.iter().find_map(demanded))
     }
 
     /// What an attribute holds, in a place for this type.
     pub(super) fn held(&mut self, attribute: &Val, element: Element) -> Traced<usize> {
-        let attribute = self.world.unspelt(attribute);
-        let kind = match (literal(&attribute), self.world.origin_of(&attribute)) {
+        let attribute = self.path.unspelt(attribute);
+        let kind = match (literal(&attribute), self.path.origin_of(&attribute)) {
             (Some(kind), _) => Some(kind),
             // That is the type of a float that a rule writes in an attribute of no known type.
             (None, Some(&Origin::Stored { number: Val::Float(bits), ty, .. })) => {
@@ -120,20 +120,20 @@ impl Tracer<'_, '_> {
         if let Some(&known) = self.terms.get(attribute) {
             return Ok(known);
         }
-        let element = match self.world.type_held_by(attribute) {
+        let element = match self.path.type_held_by(attribute) {
             Some(ty) => self.element(&Val::Type(ty))?,
             None => untyped,
         };
-        let term = match (self.world.origin_of(attribute).cloned(), self.world.holder(attribute)) {
+        let term = match (self.path.origin_of(attribute).cloned(), self.path.holder(attribute)) {
             (Some(Origin::Stored { number, in_meaning, .. }), _) => {
                 self.stored(&number, element, in_meaning)?
             }
             (Some(Origin::Reinterpreted { attribute, ty }), _) => {
-                let attribute = self.world.unspelt(&attribute);
-                let from = self.world.type_held_by(&attribute).ok_or(NOT_FOLLOWED)?;
-                let within = |set: Set| [from, ty].iter().all(|ty| self.world.domain(ty.shape) & !set == 0);
+                let attribute = self.path.unspelt(&attribute);
+                let from = self.path.type_held_by(&attribute).ok_or(NOT_FOLLOWED)?;
+                let within = |set: Set| [from, ty].iter().all(|ty| self.path.domain(ty.shape) & !set == 0);
                 let is_in_order = within(SCALAR) || within(in_container(Container::Vector));
-                if !is_in_order && self.world.root(from.shape) != self.world.root(ty.shape) {
+                if !is_in_order && self.path.root(from.shape) != self.path.root(ty.shape) {
                     self.gap.get_or_insert_with(|| "it gives a constant another shape".to_owned());
                 }
                 let term = self.attribute_term(&attribute, element)?;
@@ -165,7 +165,7 @@ impl Tracer<'_, '_> {
     }
 
     fn quantity(&mut self, number: &Val) -> Traced<Quantity> {
-        match self.world.settled(number) {
+        match self.path.concretized(number) {
             Val::Int(number) => Ok(Quantity::Int(number)),
             Val::Bool(bit) => Ok(Quantity::Int(bit.into())),
             Val::Float(bits) => Ok(Quantity::Float(bits)),
@@ -174,7 +174,7 @@ impl Tracer<'_, '_> {
     }
 
     fn unknown_quantity(&mut self, number: &Val) -> Traced<Quantity> {
-        match self.world.origin_of(number).cloned() {
+        match self.path.origin_of(number).cloned() {
             Some(Origin::Read { attribute, is_float }) => {
                 let term = self.attribute_term(&attribute, wide(is_float))?;
                 let element = self.lane.terms[term].element;
@@ -188,7 +188,7 @@ impl Tracer<'_, '_> {
             Some(Origin::Arithmetic { operator, operands: [a, b], .. }) => {
                 Ok(Quantity::Arithmetic(operator, Box::new([self.quantity(&a)?, self.quantity(&b)?])))
             }
-            None if self.world.setting_name(number).is_some() => {
+            None if self.path.setting_name(number).is_some() => {
                 if !self.terms.contains_key(number) {
                     let term = self
                         .add(wide(false), TermKind::Input { name: self.name_of(number), is_number: true });
@@ -200,18 +200,18 @@ impl Tracer<'_, '_> {
         }
     }
 
-    /// Hands the world's answers about constants on. One that is left out makes a counterexample doubtful.
+    /// Hands the path condition on. Leaving a part out over-approximates, so a counterexample may be spurious.
     pub(super) fn conditions(&mut self) {
-        for (question, holds) in self.world.ledger.answers.clone() {
+        for (question, holds) in self.path.proof_log.path_condition.clone() {
             match self.condition(&question, holds) {
                 Ok(condition) => self.lane.conditions.extend(condition.map(|condition| (condition, holds))),
-                Err(_) => self.lane.is_doubtful = true,
+                Err(_) => self.lane.is_over_approximate = true,
             }
         }
-        let origins = self.world.ledger.origins.iter();
+        let origins = self.path.proof_log.origins.iter();
         let readings = origins.filter(|(_, origin)| matches!(origin, Origin::Read { is_float: false, .. }));
         let mut integers: Vec<_> = readings.map(|(&symbol, _)| symbol).collect();
-        integers.extend(self.world.settings.iter().filter_map(|(_, option)| match *option {
+        integers.extend(self.path.settings.iter().filter_map(|(_, option)| match *option {
             Val::Symbol(symbol) if self.terms.contains_key(option) => Some(symbol),
             _ => None,
         }));
@@ -219,20 +219,20 @@ impl Tracer<'_, '_> {
         for symbol in integers {
             match self.unknown_quantity(&Val::Symbol(symbol)) {
                 Ok(integer) => self.range(symbol, &integer),
-                Err(_) => self.lane.is_doubtful = true,
+                Err(_) => self.lane.is_over_approximate = true,
             }
         }
     }
 
     /// What comparisons with literals have left of an integer.
     fn range(&mut self, symbol: usize, integer: &Quantity) {
-        let ((least, greatest), excluded) = self.world.bounds(symbol);
+        let ((least, greatest), excluded) = self.path.bounds(symbol);
         let number = |val: &Val| match *val {
             Val::Int(number) => Some(number),
             Val::Bool(bit) => Some(bit.into()),
             _ => None,
         };
-        let limits: Vec<_> = match number(&self.world.known(&Val::Symbol(symbol))) {
+        let limits: Vec<_> = match number(&self.path.known(&Val::Symbol(symbol))) {
             Some(only) => vec![("==", only, true)],
             None => (least > i64::MIN.into())
                 .then_some((">=", least, true))
@@ -251,11 +251,10 @@ impl Tracer<'_, '_> {
         if let (Question::IsLiteral(of, _) | Question::Same(of, _) | Question::NoZero(of), false) =
             (question, holds)
         {
-            let is_scalar =
-                self.world.type_held_by(of).is_some_and(|ty| self.world.domain(ty.shape) == SCALAR);
-            if !self.world.is_surely_present(of) {
+            let is_scalar = self.path.type_held_by(of).is_some_and(|ty| self.path.domain(ty.shape) == SCALAR);
+            if !self.path.is_surely_present(of) {
                 return Ok(None);
-            } else if matches!(question, Question::Same(a, b) if self.world.is_loosely_typed(a) || self.world.is_loosely_typed(b))
+            } else if matches!(question, Question::Same(a, b) if self.path.is_loosely_typed(a) || self.path.is_loosely_typed(b))
             {
                 return Err("only the types may differ".to_owned());
             } else if !is_scalar {
@@ -281,16 +280,16 @@ impl Tracer<'_, '_> {
         element: Element,
     ) -> Traced<Option<NamedAttribute>> {
         let (stored, default) =
-            (self.world.attribute(op, &declared.name), self.world.default_of(op, &declared.name));
-        let is_open = self.world.is_part_of_input(&stored);
+            (self.path.attribute(op, &declared.name), self.path.default_of(op, &declared.name));
+        let is_open = self.path.is_part_of_input(&stored);
         if is_open
             && matches!(declared.kind, AttrKind::Unit | AttrKind::Bool)
-            && !self.world.equal(&stored, &Val::Absent)
+            && !self.path.equal(&stored, &Val::Absent)
             && declared.kind == AttrKind::Bool
         {
-            self.world.truth(&stored);
+            self.path.truth(&stored);
         }
-        let val = match self.world.settled(&stored) {
+        let val = match self.path.concretized(&stored) {
             Val::Absent => default.clone(),
             val => val,
         };
@@ -298,8 +297,8 @@ impl Tracer<'_, '_> {
         let (value, spelling) = match (&val, &declared.kind) {
             (Val::Absent, _) => return Ok(None),
             (Val::List(items), _) if items.is_empty() => return Ok(None),
-            _ if self.world.is_computed(&val) => unknown,
-            _ if declared.holds_element_of(&self.world.graph.node(op).def.name) => {
+            _ if self.path.is_computed(&val) => unknown,
+            _ if declared.holds_element_of(&self.path.graph.node(op).def.name) => {
                 (Attribute::Term(self.held(&val, element)?), String::new())
             }
             (_, AttrKind::Unit) if is_open || val == Val::Bool(true) => {
@@ -343,7 +342,7 @@ impl Tracer<'_, '_> {
     /// Flags as this enum has them. They may come from another, which is translated by names.
     fn flags(&mut self, index: usize, definition: &EnumDef) -> Attribute {
         let number = self.number_of(0, &Val::Flags(index));
-        let flags = self.world.flags_at(index);
+        let flags = self.path.flags_at(index);
         let state = |name: &String| {
             let bit = flags.definition.cases.iter().find(|(own, _)| own == name).map_or(0, |case| case.1);
             (bit == 0 || flags.decided & bit != 0).then_some(flags.set & bit != 0)

@@ -1,8 +1,8 @@
-//! Runs a rule in every world, and makes a case of each one in which it fires.
+//! Runs a rule on every path, and makes a case of each one on which it fires.
 
 use super::{Case, Class, NO_NUMBERS, Shapes, Vocabulary, trace::Tracer};
 use crate::{
-    model::{NodeId, Placed, Plan, Ty, Universe, World},
+    model::{NodeId, Path, Placed, Plan, Ty, Universe},
     ops::is_constant,
     sets::{self, Container, ELEMENTS, NO_NUMBER, SCALAR, in_container, of_class, shapes},
     typed::{Const, Expr, Rule},
@@ -29,18 +29,19 @@ pub(super) fn cases<'p>(
     }
     let (mut seen, mut cases) = (HashSet::new(), Vec::new());
     for &(plan, rule) in places {
-        let mut worlds = plan.worlds(universe, |world| case(world, rule, vocabulary)).with_guesses(MAX_CASES);
-        while let Some(case) = worlds.next().filter(|_| !worlds.is_sample() && cases.len() < MAX_CASES) {
+        let mut paths =
+            plan.paths(universe, |path| case(path, rule, vocabulary)).with_opaque_forks(MAX_CASES);
+        while let Some(case) = paths.next().filter(|_| !paths.skipped_a_branch() && cases.len() < MAX_CASES) {
             cases.extend(seen.insert(case.clone()).then_some(case));
         }
-        if !worlds.is_complete() || cases.len() == MAX_CASES {
+        if !paths.is_complete() || cases.len() == MAX_CASES {
             return Err("it has too many cases".to_owned());
         }
     }
     if cases.is_empty() { Err("it never fires".to_owned()) } else { Ok(cases) }
 }
 
-/// A type that the rule fires on because it names it, and that no world has.
+/// A type that the rule fires on because it names it, and that no path has.
 fn unknown_type(rule: &Rule) -> Option<&str> {
     let mut found = None;
     Reach::of(rule.match_steps()).each_part(&mut |part| match part {
@@ -50,36 +51,37 @@ fn unknown_type(rule: &Rule) -> Option<&str> {
     found
 }
 
-fn case<'p>(world: &mut World<'p>, rule: Placed<'p, Rule>, vocabulary: Vocabulary) -> Option<Case> {
-    world.ledger.commutes = Some(vocabulary.commutes);
-    let op = world.any_op(&rule.it.root)?;
-    let frame = world.matches(rule, op, false);
-    let has_opaque_guard = world.doubtful;
-    let fired = frame.and_then(|mut frame| world.rewrite(rule.it, &mut frame).ok().map(|new| (frame, new)));
-    // Most guesses in a result are about sizes, on which no element depends.
-    let is_doubtful = has_opaque_guard || world.doubtful && world.ledger.is_unsure;
-    let invalid = world.ledger.invalid.take();
-    if fired.is_none() && world.ledger.gap.is_none() || invalid.is_some() && !world.universe.is_whole {
+fn case<'p>(path: &mut Path<'p>, rule: Placed<'p, Rule>, vocabulary: Vocabulary) -> Option<Case> {
+    path.proof_log.commutes = Some(vocabulary.commutes);
+    let op = path.any_op(&rule.it.root)?;
+    let frame = path.matches(rule, op, false);
+    let has_opaque_guard = path.may_be_infeasible;
+    let fired = frame.and_then(|mut frame| path.rewrite(rule.it, &mut frame).ok().map(|new| (frame, new)));
+    // Most opaque tests in a result are about sizes, on which no element depends.
+    let is_over_approximate =
+        has_opaque_guard || path.may_be_infeasible && path.proof_log.has_opaque_condition;
+    let invalid = path.proof_log.invalid.take();
+    if fired.is_none() && path.proof_log.gap.is_none() || invalid.is_some() && !path.universe.is_whole {
         return None;
     }
     // Producers were matched after their users, and come first here.
-    let is_matched = |&node: &NodeId| world.graph.node(node).others.is_none();
-    let matched: Vec<_> = (0..world.graph.nodes.len()).rev().map(NodeId).filter(is_matched).collect();
-    let types: Vec<_> = matched.iter().flat_map(|&node| world.types_of_op(node).concat()).collect();
-    let label = label(world, rule.it, &types, matched.len());
-    let invalid = invalid.filter(|_| is_unchecked(world, &matched, &types));
+    let is_matched = |&node: &NodeId| path.graph.node(node).others.is_none();
+    let matched: Vec<_> = (0..path.graph.nodes.len()).rev().map(NodeId).filter(is_matched).collect();
+    let types: Vec<_> = matched.iter().flat_map(|&node| path.types_of_op(node).concat()).collect();
+    let label = label(path, rule.it, &types, matched.len());
+    let invalid = invalid.filter(|_| is_unchecked(path, &matched, &types));
     let (lane, gap) = match fired {
         Some((frame, replacement)) => {
-            Tracer::new(world, vocabulary, rule, &frame).lane(op, &replacement, is_doubtful)
+            Tracer::new(path, vocabulary, rule, &frame).lane(op, &replacement, is_over_approximate)
         }
-        None => (Err(world.ledger.gap.take()?), None),
+        None => (Err(path.proof_log.gap.take()?), None),
     };
-    Some(Case { types: label, shapes: shapes_of(world, &types), lane, gap: invalid.or(gap) })
+    Some(Case { types: label, shapes: shapes_of(path, &types), lane, gap: invalid.or(gap) })
 }
 
 /// Decides the element types, and names them.
-fn label(world: &mut World, rule: &Rule, types: &[Ty], ops: usize) -> String {
-    let elements: Vec<_> = types.iter().map(|ty| ELEMENTS[world.settle(ty.element, |_| 0)]).collect();
+fn label(path: &mut Path, rule: &Rule, types: &[Ty], ops: usize) -> String {
+    let elements: Vec<_> = types.iter().map(|ty| ELEMENTS[path.concretize(ty.element, |_| 0)]).collect();
     if elements.iter().any(|element| element.class == Class::Other) {
         return NO_NUMBERS.to_owned();
     }
@@ -97,15 +99,15 @@ fn label(world: &mut World, rule: &Rule, types: &[Ty], ops: usize) -> String {
 }
 
 /// Whether the types are beyond those that the checks range over. On those, they have reported any invalid op.
-fn is_unchecked(world: &mut World, matched: &[NodeId], types: &[Ty]) -> bool {
-    let takes_unsigned = matched.iter().all(|&node| world.graph.node(node).def.takes_unsigned);
+fn is_unchecked(path: &mut Path, matched: &[NodeId], types: &[Ty]) -> bool {
+    let takes_unsigned = matched.iter().all(|&node| path.graph.node(node).def.takes_unsigned);
     let elements = NO_NUMBER | if takes_unsigned { 0 } else { of_class(Class::Unsigned) };
     types
         .iter()
-        .any(|ty| world.is_in(ty.element, elements) || world.is_in(ty.shape, in_container(Container::Memref)))
+        .any(|ty| path.is_in(ty.element, elements) || path.is_in(ty.shape, in_container(Container::Memref)))
 }
 
-fn shapes_of(world: &World, types: &[Ty]) -> Vec<Shapes> {
+fn shapes_of(path: &Path, types: &[Ty]) -> Vec<Shapes> {
     let memrefs = in_container(Container::Memref);
     let statics = shapes(|shape| shape.is_static) & !memrefs;
     // Each kind needs all values within its shapes or those before, and one within its own.
@@ -115,7 +117,7 @@ fn shapes_of(world: &World, types: &[Ty]) -> Vec<Shapes> {
         (Shapes::Dynamic, shapes(|shape| !shape.is_static) & !memrefs),
         (Shapes::Memref, memrefs),
     ];
-    let domains = || types.iter().map(|ty| world.domain(ty.shape));
+    let domains = || types.iter().map(|ty| path.domain(ty.shape));
     let (mut allowed, mut found) = (0, Vec::new());
     for (kind, own) in kinds {
         allowed |= own;

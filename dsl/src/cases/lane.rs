@@ -41,7 +41,7 @@ pub struct Lane {
     /// The fast-math flags that options add to the source.
     pub assumes: Vec<String>,
     /// Whether the rule may exclude some inputs for reasons that are not known here.
-    pub is_doubtful: bool,
+    pub is_over_approximate: bool,
     /// Each term comes after those that it refers to.
     pub terms: Vec<Term>,
     /// For each result, the term of the source and that of the replacement.

@@ -34,15 +34,15 @@ struct Pairing<'t, 'w, 'p> {
 
 /// Why the pairing may have changed, if it may. `results` has each old result with its replacement.
 pub(super) fn change(tracer: &mut Tracer, root: NodeId, results: &[[ValueId; 2]]) -> Option<String> {
-    let world = &mut *tracer.world;
-    let ops = world.graph.nodes.iter().filter(|node| node.others.is_none());
+    let path = &mut *tracer.path;
+    let ops = path.graph.nodes.iter().filter(|node| node.others.is_none());
     let values: Vec<_> = ops
         .flat_map(|node| [&node.operands, &node.results])
         .filter_map(Val::items)
         .flatten()
         .cloned()
         .collect();
-    let matched = values.iter().map(|value| world.as_value(value)).collect();
+    let matched = values.iter().map(|value| path.as_value(value)).collect();
     let (extents, equal, demands, broadcasts) = Default::default();
     Pairing { tracer, root, extents, matched, equal, demands, broadcasts }.check(results).err()
 }
@@ -83,18 +83,18 @@ impl Pairing<'_, '_, '_> {
         let mut values = results.concat();
         new.iter().for_each(|&op| values.extend(self.data_of(op)));
         let aligns_alike = new.iter().all(|&op| !self.may_misalign(op));
-        let world = &mut *self.tracer.world;
+        let path = &mut *self.tracer.path;
         let checked = shapes(|shape| shape.is_static || shape.container == Container::Vector);
         let is_checked = |&value: &ValueId| {
-            let shape = world.graph.value(value).ty.shape;
-            world.domain(shape) & !checked == 0 || !world.is_vague(shape) && world.is_in(shape, checked)
+            let shape = path.graph.value(value).ty.shape;
+            path.domain(shape) & !checked == 0 || !path.is_opaque(shape) && path.is_in(shape, checked)
         };
         if aligns_alike && values.iter().all(is_checked) { Ok(()) } else { Err(SIZES.to_owned()) }
     }
 
     /// The op's inputs, and then its results.
     fn data_of(&mut self, op: NodeId) -> Vec<ValueId> {
-        let node = self.tracer.world.graph.node(op);
+        let node = self.tracer.path.graph.node(op);
         let lists = [node.groups.first().unwrap_or(&node.operands).clone(), node.results.clone()];
         lists.iter().flat_map(|list| self.values(list)).collect()
     }
@@ -102,9 +102,9 @@ impl Pairing<'_, '_, '_> {
     /// Whether it is an op for operands of one rank that may get others. NumPy aligns their last dimensions, `pointwise`
     /// aligns the first, and TOSA refuses them.
     fn may_misalign(&mut self, op: NodeId) -> bool {
-        let (values, world) = (self.data_of(op), &self.tracer.world);
+        let (values, path) = (self.data_of(op), &self.tracer.path);
         let needs_one_rank =
-            world.ledger.elementwise.contains_key(&op) || world.graph.node(op).def.dialect() == "tosa";
+            path.proof_log.elementwise.contains_key(&op) || path.graph.node(op).def.dialect() == "tosa";
         let have_one_rank = (0..MAX_RANK).any(|rank| {
             values.iter().all(|&value| self.shapes_of(value) & !shapes(|shape| shape.rank == Some(rank)) == 0)
         });
@@ -126,12 +126,12 @@ impl Pairing<'_, '_, '_> {
     }
 
     fn shapes_of(&self, value: ValueId) -> Set {
-        self.tracer.world.domain(self.tracer.world.graph.value(value).ty.shape)
+        self.tracer.path.domain(self.tracer.path.graph.value(value).ty.shape)
     }
 
     fn have_one_shape(&self, a: ValueId, b: ValueId) -> bool {
-        let world = &self.tracer.world;
-        world.root(world.graph.value(a).ty.shape) == world.root(world.graph.value(b).ty.shape)
+        let path = &self.tracer.path;
+        path.root(path.graph.value(a).ty.shape) == path.root(path.graph.value(b).ty.shape)
     }
 
     /// The extent of a value about whose sizes nothing is known.
@@ -140,14 +140,14 @@ impl Pairing<'_, '_, '_> {
     }
 
     fn values(&mut self, list: &Val) -> Vec<ValueId> {
-        list.items().into_iter().flatten().map(|value| self.tracer.world.as_value(value)).collect()
+        list.items().into_iter().flatten().map(|value| self.tracer.path.as_value(value)).collect()
     }
 
     fn extent(&mut self, value: ValueId) -> Result<Extent, String> {
         if let Some(known) = self.extents.get(&value) {
             return Ok(known.clone());
         }
-        let graph = &self.tracer.world.graph;
+        let graph = &self.tracer.path.graph;
         let extent = match graph.value(value).source {
             Source::Cast(of)
                 if self.have_one_shape(value, of)
@@ -168,17 +168,17 @@ impl Pairing<'_, '_, '_> {
 
     /// The extent of a constant that the rule, or else a meaning, has built.
     fn constant(&mut self, value: ValueId, is_new: bool) -> Result<Extent, String> {
-        let world = &self.tracer.world;
-        let mut attribute = world.graph.value(value).constant.clone().unwrap_or(Val::Absent);
-        while let Some(Origin::Reinterpreted { attribute: bits, .. }) = world.origin_of(&attribute) {
+        let path = &self.tracer.path;
+        let mut attribute = path.graph.value(value).constant.clone().unwrap_or(Val::Absent);
+        while let Some(Origin::Reinterpreted { attribute: bits, .. }) = path.origin_of(&attribute) {
             attribute = bits.clone();
         }
         if self.own(value).is_empty() {
             return Ok(Extent::new());
-        } else if let Some(Holder::Value(original)) = world.holder(&attribute) {
-            return self.extent(world.graph.resolve(original));
+        } else if let Some(Holder::Value(original)) = path.holder(&attribute) {
+            return self.extent(path.graph.resolve(original));
         }
-        let operands = self.values(&world.graph.node(self.root).operands.clone());
+        let operands = self.values(&path.graph.node(self.root).operands.clone());
         let like =
             operands.iter().chain(&self.matched).copied().find(|&other| self.have_one_shape(value, other));
         let (Some(like), true) = (like, is_new) else {
@@ -196,23 +196,23 @@ impl Pairing<'_, '_, '_> {
     /// The extent of an operand that is either a single element or like the others.
     fn extent_unless_single(&mut self, operand: ValueId) -> Result<Option<Extent>, String> {
         let extent = self.extent(operand)?;
-        let (is_known_single, world) = (self.are_equal(&extent, &Extent::new()), &mut *self.tracer.world);
-        let shape = world.graph.value(operand).ty.shape;
-        let is_single = is_known_single || !world.is_vague(shape) && world.is_in(shape, single());
+        let (is_known_single, path) = (self.are_equal(&extent, &Extent::new()), &mut *self.tracer.path);
+        let shape = path.graph.value(operand).ty.shape;
+        let is_single = is_known_single || !path.is_opaque(shape) && path.is_in(shape, single());
         self.equal.extend(is_single.then(|| [extent.clone(), Extent::new()]));
         Ok((!is_single).then_some(extent))
     }
 
     /// Works out the extent of the op's results.
     fn follow(&mut self, op: NodeId) -> Result<(), String> {
-        let node = self.tracer.world.graph.node(op);
+        let node = self.tracer.path.graph.node(op);
         let (def, inputs, results) =
             (node.def.clone(), node.groups.first().unwrap_or(&node.operands).clone(), node.results.clone());
         let (operands, results) = (self.values(&inputs), self.values(&results));
         let (dialect, name) = (def.dialect(), def.mnemonic());
-        if let Some(meant) = self.tracer.meant.get(&op).cloned() {
-            for (result, meant) in results.into_iter().zip(self.values(&Val::List(meant.into()))) {
-                let mut extent = self.extent(meant)?;
+        if let Some(expansions) = self.tracer.expansions.get(&op).cloned() {
+            for (result, expansions) in results.into_iter().zip(self.values(&Val::List(expansions.into()))) {
+                let mut extent = self.extent(expansions)?;
                 for &operand in &operands {
                     extent.extend(self.extent(operand)?);
                 }
@@ -220,7 +220,7 @@ impl Pairing<'_, '_, '_> {
             }
             return Ok(());
         }
-        let elementwise = self.tracer.world.ledger.elementwise.get(&op).copied();
+        let elementwise = self.tracer.path.proof_log.elementwise.get(&op).copied();
         let extent = match (dialect, name) {
             ("linalg", "generic") if elementwise == Some(Elementwise::Broadcasting) => {
                 self.broadcast(op, &operands, false)?
@@ -264,7 +264,7 @@ impl Pairing<'_, '_, '_> {
         for &parameter in parameters {
             // The verifier checks the shape of a constant.
             let is_new_constant = !self.matched.contains(&parameter)
-                && self.tracer.world.graph.value(parameter).constant != Some(Val::Absent);
+                && self.tracer.path.graph.value(parameter).constant != Some(Val::Absent);
             if !is_new_constant {
                 let extent = self.extent(parameter)?;
                 self.relate(op, extent, Extent::new());
@@ -302,17 +302,18 @@ impl Pairing<'_, '_, '_> {
 
     /// The extent of an op that only moves elements, where it does so in a way that is understood.
     fn moved(&mut self, name: &str, operands: &[ValueId], result: ValueId) -> Result<Extent, String> {
-        let (extent, world) = (self.extent(operands[0])?, &self.tracer.world);
-        let constant = |value: &ValueId| world.graph.value(*value).constant.clone().unwrap_or(Val::Absent);
+        let (extent, path) = (self.extent(operands[0])?, &self.tracer.path);
+        let constant = |value: &ValueId| path.graph.value(*value).constant.clone().unwrap_or(Val::Absent);
         // The loop whose lane is the last operand, with the matched vector whose elements it counts.
-        let lanes = world.ledger.lane_loops.iter().find(|it| {
-            matches!(world.origin_of(&constant(&operands[operands.len() - 1])), Some(Origin::Stored { number, .. }) if *number == it.lane)
+        let lanes = path.proof_log.lane_loops.iter().find(|it| {
+            matches!(path.origin_of(&constant(&operands[operands.len() - 1])), Some(Origin::Stored { number, .. }) if *number == it.lane)
         });
         let counts_source = lanes.filter(|it| {
-            world.domain(it.counted.shape) & !in_container(Container::Vector) == 0
-                && self.matched.iter().any(|&value| {
-                    world.root(world.graph.value(value).ty.shape) == world.root(it.counted.shape)
-                })
+            path.domain(it.counted.shape) & !in_container(Container::Vector) == 0
+                && self
+                    .matched
+                    .iter()
+                    .any(|&value| path.root(path.graph.value(value).ty.shape) == path.root(it.counted.shape))
         });
         let is_of_source = self.matched.iter().any(|value| extent.contains(&value.0));
         let is_single = self.are_equal(&extent, &Extent::new());
@@ -342,10 +343,10 @@ impl Pairing<'_, '_, '_> {
 
     /// A new op's type claims a shape, so an operand or a matched value of its extent must have claimed the same.
     fn justify_types(&mut self, op: NodeId, whole: &Extent) -> Result<(), String> {
-        let node = self.tracer.world.graph.node(op);
+        let node = self.tracer.path.graph.node(op);
         let (operands, results) = (node.operands.clone(), node.results.clone());
         let mut others = self.values(&operands);
-        others.retain(|&operand| !matches!(self.tracer.world.graph.value(operand).source, Source::Opaque(_)));
+        others.retain(|&operand| !matches!(self.tracer.path.graph.value(operand).source, Source::Opaque(_)));
         others.extend(&self.matched);
         for result in self.values(&results) {
             let extent = self.extent(result)?;
@@ -366,18 +367,18 @@ impl Pairing<'_, '_, '_> {
     fn check_placement(&mut self, results: &[[ValueId; 2]]) -> Result<(), String> {
         let mut placed = Vec::new();
         for (op, _) in self.broadcasts.clone().into_iter().filter(|&(_, mixes_ranks)| mixes_ranks) {
-            let world = &mut *self.tracer.world;
+            let path = &mut *self.tracer.path;
             let is_declared =
-                world.graph.node(op).def.attributes.iter().any(|it| it.name == "broadcast_dimensions");
+                path.graph.node(op).def.attributes.iter().any(|it| it.name == "broadcast_dimensions");
             let dimensions =
-                if is_declared { world.attribute(op, "broadcast_dimensions") } else { Val::Absent };
-            let items = world.known_items(&dimensions);
-            if world.known(&dimensions) != Val::Absent && items.as_ref().is_none_or(|items| !items.is_empty())
+                if is_declared { path.attribute(op, "broadcast_dimensions") } else { Val::Absent };
+            let items = path.known_items(&dimensions);
+            if path.known(&dimensions) != Val::Absent && items.as_ref().is_none_or(|items| !items.is_empty())
             {
                 placed.push((op, items.map_or(dimensions, |items| Val::List(items.into()))));
             }
         }
-        let is_result = |op: NodeId, side: usize| matches!(results, [pair] if self.tracer.world.graph.value(pair[side]).source == Source::Result(op, 0));
+        let is_result = |op: NodeId, side: usize| matches!(results, [pair] if self.tracer.path.graph.value(pair[side]).source == Source::Result(op, 0));
         match &placed[..] {
             [] => Ok(()),
             [(old, before), (new, after)]
@@ -387,7 +388,7 @@ impl Pairing<'_, '_, '_> {
                     && is_result(*new, 1) =>
             {
                 let mut shapes = |op: NodeId| {
-                    let operands = self.values(&self.tracer.world.graph.node(op).operands.clone());
+                    let operands = self.values(&self.tracer.path.graph.node(op).operands.clone());
                     let extents = operands.into_iter().map(|operand| self.extent(operand)).collect::<Result<
                         Vec<_>,
                         _,

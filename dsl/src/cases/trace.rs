@@ -1,8 +1,8 @@
-//! Follows one element through the ops of a world: those that were matched, and each one that was built.
+//! Follows one element through the ops of a path: those that were matched, and each one that was built.
 
 use super::{Class, Element, Lane, Operation, Term, TermKind, Vocabulary, pairing};
 use crate::{
-    model::{Frame, NodeId, Placed, Source, Val, ValueId, World},
+    model::{Frame, NodeId, Path, Placed, Source, Val, ValueId},
     ops::is_constant,
     sets::{ELEMENTS, USUAL},
     typed::{Rule, TARGETS, Var},
@@ -29,7 +29,7 @@ pub(super) const MOVES: [&str; 9] = [
 pub(super) type Traced<T> = Result<T, String>;
 
 pub(super) struct Tracer<'w, 'p> {
-    pub world: &'w mut World<'p>,
+    pub path: &'w mut Path<'p>,
     pub lane: Lane,
     pub names: HashMap<Val, String>,
     /// The term of each value, and of each attribute and option that is not known.
@@ -39,7 +39,7 @@ pub(super) struct Tracer<'w, 'p> {
     /// The ops that have been followed, each after those that it uses.
     pub followed: Vec<NodeId>,
     /// What the ops with a `meaning` stand for.
-    pub meant: HashMap<NodeId, Vec<Val>>,
+    pub expansions: HashMap<NodeId, Vec<Val>>,
     /// The ops that the rule has built, and those that their meanings have.
     pub new_ops: HashSet<NodeId>,
     /// The first thing that has been met and that the lane does not show.
@@ -54,7 +54,7 @@ pub(super) struct Tracer<'w, 'p> {
 
 impl<'w, 'p> Tracer<'w, 'p> {
     pub(super) fn new(
-        world: &'w mut World<'p>,
+        path: &'w mut Path<'p>,
         vocabulary: Vocabulary,
         rule: Placed<Rule>,
         frame: &Frame,
@@ -63,17 +63,17 @@ impl<'w, 'p> Tracer<'w, 'p> {
         let variables = rule.definition.routine.variables.iter().enumerate();
         let named = variables.filter(|(_, variable)| variable.named).rev();
         let names =
-            named.map(|(index, variable)| (world.known(&frame.get(Var(index))), variable.name.clone()));
-        let (names, new_ops) = (names.collect(), world.built.iter().copied().collect());
-        let (lane, terms, numbered, followed, meant, gap, commuted, depth) = Default::default();
+            named.map(|(index, variable)| (path.known(&frame.get(Var(index))), variable.name.clone()));
+        let (names, new_ops) = (names.collect(), path.built.iter().copied().collect());
+        let (lane, terms, numbered, followed, expansions, gap, commuted, depth) = Default::default();
         Self {
-            world,
+            path,
             lane,
             names,
             terms,
             numbered,
             followed,
-            meant,
+            expansions,
             new_ops,
             gap,
             commuted,
@@ -88,10 +88,10 @@ impl<'w, 'p> Tracer<'w, 'p> {
         mut self,
         op: NodeId,
         replacement: &Val,
-        is_doubtful: bool,
+        is_over_approximate: bool,
     ) -> (Traced<Lane>, Option<String>) {
-        let built = self.world.built.clone();
-        self.lane.is_doubtful = is_doubtful;
+        let built = self.path.built.clone();
+        self.lane.is_over_approximate = is_over_approximate;
         let pairs = match self.results(op, replacement) {
             Ok(pairs) => pairs,
             Err(gap) => return (Err(gap), None),
@@ -101,7 +101,7 @@ impl<'w, 'p> Tracer<'w, 'p> {
         self.lane.unused.extend(built.into_iter().filter(|&term| !is_needed[term]));
         self.conditions();
         // Its questions about shapes would split the cases that verdicts of format 1 are about.
-        let follows_pairing = self.world.universe.is_whole;
+        let follows_pairing = self.path.universe.is_whole;
         let gap =
             self.gap.take().or_else(|| follows_pairing.then(|| pairing::change(&mut self, op, &pairs))?);
         self.settings();
@@ -109,14 +109,14 @@ impl<'w, 'p> Tracer<'w, 'p> {
     }
 
     fn results(&mut self, op: NodeId, replacement: &Val) -> Traced<Vec<[ValueId; 2]>> {
-        let results = self.world.graph.node(op).results.clone();
+        let results = self.path.graph.node(op).results.clone();
         let (old, new) =
             results.items().zip(replacement.items()).ok_or("the number of results is not known")?;
         let pair = |(old, new)| {
             let terms = [self.term(old)?, self.term(new)?];
             let converted = self.cast(terms[1], self.lane.terms[terms[0]].element)?;
             self.lane.results.push([terms[0], converted]);
-            Ok([old, new].map(|value| self.world.as_value(value)))
+            Ok([old, new].map(|value| self.path.as_value(value)))
         };
         old.iter().zip(new).map(pair).collect()
     }
@@ -124,13 +124,13 @@ impl<'w, 'p> Tracer<'w, 'p> {
     /// Follows each of these ops, since one whose results are not used can still trap or write to memory.
     fn account_for(&mut self, ops: &[NodeId]) {
         for &op in ops {
-            let node = self.world.graph.node(op);
+            let node = self.path.graph.node(op);
             let (def, results) = (node.def.clone(), node.results.items().unwrap_or_default().to_vec());
             let ends_body = |generic: &NodeId| self.body_of(*generic).is_some_and(|(_, last)| last == op);
             if self.is_plain_constant(op)
                 || def.name == "llvm.mlir.poison"
-                || self.world.ledger.declarations.contains(&op)
-                || self.world.ledger.elementwise.keys().any(ends_body)
+                || self.path.proof_log.declarations.contains(&op)
+                || self.path.proof_log.elementwise.keys().any(ends_body)
             {
                 continue;
             }
@@ -148,30 +148,30 @@ impl<'w, 'p> Tracer<'w, 'p> {
     }
 
     fn settings(&mut self) {
-        let Self { world, lane, .. } = self;
+        let Self { path, lane, .. } = self;
         lane.targets = TARGETS.to_vec();
         if self.context > 0 {
-            lane.settings.push(format!("the pass `{}` uses the rule", world.plan.pass().name));
+            lane.settings.push(format!("the pass `{}` uses the rule", path.plan.pass().name));
         }
         for option in
-            world.plan.pass_of(self.context).options.iter().filter(|option| !option.assumes.is_empty())
+            path.plan.pass_of(self.context).options.iter().filter(|option| !option.assumes.is_empty())
         {
             // Only an option that the rule has asked about is known to be on.
-            let is_on = match world.settings.iter().find(|(name, _)| *name == option.name) {
+            let is_on = match path.settings.iter().find(|(name, _)| *name == option.name) {
                 _ if self.context > 0 => {
-                    world.option(self.context, &option.name, &option.kind).is_ok_and(|it| world.truth(&it))
+                    path.option(self.context, &option.name, &option.kind).is_ok_and(|it| path.truth(&it))
                 }
-                setting => setting.is_some_and(|(_, val)| world.known(val) == Val::Bool(true)),
+                setting => setting.is_some_and(|(_, val)| path.known(val) == Val::Bool(true)),
             };
             lane.assumes.extend(option.assumes.iter().filter(|_| is_on).cloned());
         }
-        for (name, val) in &world.settings {
-            match world.known(val) {
+        for (name, val) in &path.settings {
+            match path.known(val) {
                 Val::Text(only) if name == "target" => lane.targets.retain(|&target| target == &*only),
                 Val::Case(index) if name == "target" => {
-                    lane.targets.retain(|&target| world.cases_at(index).contains(&Some(target)))
+                    lane.targets.retain(|&target| path.cases_at(index).contains(&Some(target)))
                 }
-                _ => lane.settings.extend(world.fact(name, val)),
+                _ => lane.settings.extend(path.fact(name, val)),
             }
         }
     }
@@ -183,11 +183,11 @@ impl<'w, 'p> Tracer<'w, 'p> {
 
     /// The element of a type, or of a value's.
     pub(super) fn element(&mut self, typed: &Val) -> Traced<Element> {
-        let element = self.world.as_type(typed).element;
-        if self.world.is_vague(element) && !self.world.domain(element).is_power_of_two() {
+        let element = self.path.as_type(typed).element;
+        if self.path.is_opaque(element) && !self.path.domain(element).is_power_of_two() {
             return Err("one of its types is not known".to_owned());
         }
-        let index = self.world.settle(element, |_| 0);
+        let index = self.path.concretize(element, |_| 0);
         let element = ELEMENTS[index];
         match element.class {
             Class::Signless | Class::Unsigned | Class::Signed | Class::Index => Ok(element),
@@ -209,7 +209,7 @@ impl<'w, 'p> Tracer<'w, 'p> {
     }
 
     pub(super) fn term(&mut self, val: &Val) -> Traced<usize> {
-        let value = self.world.as_value(val);
+        let value = self.path.as_value(val);
         if let Some(&known) = self.terms.get(&Val::Value(value)) {
             return Ok(known);
         } else if self.depth == MAX_DEPTH {
@@ -224,7 +224,7 @@ impl<'w, 'p> Tracer<'w, 'p> {
 
     fn new_term(&mut self, value: ValueId) -> Traced<usize> {
         let val = Val::Value(value);
-        match self.world.graph.value(value).source.clone() {
+        match self.path.graph.value(value).source.clone() {
             Source::Opaque(what) => Err(format!("it depends on {what}")),
             Source::Argument => Err("it reads the old contents of its result".to_owned()),
             Source::Cast(other) => {
@@ -232,11 +232,11 @@ impl<'w, 'p> Tracer<'w, 'p> {
                 self.cast(term, element)
             }
             Source::Result(op, index) if !self.is_plain_constant(op) => self.result(op, index),
-            Source::Result(op, _) if self.world.graph.node(op).others.is_none() => self.input(value, true),
+            Source::Result(op, _) if self.path.graph.node(op).others.is_none() => self.input(value, true),
             Source::Unknown => self.input(value, false),
             Source::Result(..) | Source::Literal => {
                 let (element, constant) =
-                    (self.element(&val)?, self.world.graph.value(value).constant.clone());
+                    (self.element(&val)?, self.path.graph.value(value).constant.clone());
                 self.held(&constant.unwrap_or(Val::Absent), element)
             }
         }
@@ -244,7 +244,7 @@ impl<'w, 'p> Tracer<'w, 'p> {
 
     /// Whether the op gives what its one attribute holds.
     fn is_plain_constant(&self, op: NodeId) -> bool {
-        let (def, meanings) = (&self.world.graph.node(op).def, &self.world.plan.program.meanings);
+        let (def, meanings) = (&self.path.graph.node(op).def, &self.path.plan.program.meanings);
         is_constant(def)
             && (def.attributes.len(), def.operands.len()) == (1, 0)
             && meanings.iter().all(|meaning| meaning.root.name != def.name)
@@ -252,39 +252,41 @@ impl<'w, 'p> Tracer<'w, 'p> {
 
     /// The values that the op stands for, if a `meaning` is about it.
     fn expand(&mut self, op: NodeId) -> Option<Vec<Val>> {
-        if let Some(known) = self.meant.get(&op) {
+        if let Some(known) = self.expansions.get(&op) {
             return Some(known.clone());
         }
-        let (def, program) = (self.world.graph.node(op).def.clone(), self.world.plan.program);
+        let (def, program) = (self.path.graph.node(op).def.clone(), self.path.plan.program);
         let mut meanings = program.meanings.iter().filter(|meaning| meaning.root.name == def.name);
-        self.world.ledger.in_meaning = true;
-        let meant = meanings.find_map(|meaning| self.world.expand(meaning, op));
-        self.world.ledger.in_meaning = false;
-        self.gap = self.gap.take().or(self.world.ledger.gap.take());
-        let (meant, built) = (meant?.items()?.to_vec(), self.world.built.clone());
-        self.meant.insert(op, meant.clone());
+        self.path.proof_log.in_meaning = true;
+        let expansions = meanings.find_map(|meaning| self.path.expand(meaning, op));
+        self.path.proof_log.in_meaning = false;
+        self.gap = self.gap.take().or(self.path.proof_log.gap.take());
+        let (expansions, built) = (expansions?.items()?.to_vec(), self.path.built.clone());
+        self.expansions.insert(op, expansions.clone());
         if self.new_ops.contains(&op) {
             self.new_ops.extend(&built);
-        } else if self.world.ledger.swapped.contains(&op) {
+        } else if self.path.proof_log.swapped.contains(&op) {
             // In the rule's order, so that the lane is the unswapped one if the meaning commutes.
-            let operands = self.world.graph.node(op).operands.clone();
+            let operands = self.path.graph.node(op).operands.clone();
             operands.items()?.iter().rev().for_each(|operand| drop(self.term(operand)));
             self.commuted.extend(&built);
         }
-        meant.iter().for_each(|value| drop(self.term(value)));
+        expansions.iter().for_each(|value| drop(self.term(value)));
         self.account_for(&built);
-        Some(meant)
+        Some(expansions)
     }
 
     fn result(&mut self, op: NodeId, index: usize) -> Traced<usize> {
-        let node = self.world.graph.node(op);
+        let node = self.path.graph.node(op);
         let (def, operands, results) = (node.def.clone(), node.operands.clone(), node.results.clone());
         let (is_built, result) = (node.others.is_some(), results.items().and_then(|all| all.get(index)));
         let fills_lanes =
-            |result| self.world.ledger.lane_loops.iter().any(|it| Val::Value(it.after) == result);
+            |result| self.path.proof_log.lane_loops.iter().any(|it| Val::Value(it.after) == result);
         let fills_lanes = result.cloned().is_some_and(fills_lanes);
         let term = match (self.expand(op), operands.items()) {
-            (Some(meant), _) => self.term(meant.get(index).ok_or_else(|| no_meaning(&def.name))?)?,
+            (Some(expansions), _) => {
+                self.term(expansions.get(index).ok_or_else(|| no_meaning(&def.name))?)?
+            }
             (None, _) if is_built && def.name == "linalg.generic" => self.yielded(op, index)?,
             (None, Some([_, element, _])) if fills_lanes => self.term(element)?,
             (None, Some([first, ..])) if is_built && MOVES.contains(&def.name.as_str()) => {
@@ -301,7 +303,7 @@ impl<'w, 'p> Tracer<'w, 'p> {
     }
 
     fn operation(&mut self, op: NodeId, operands: &[Val], results: &[Val], index: usize) -> Traced<usize> {
-        let def = self.world.graph.node(op).def.clone();
+        let def = self.path.graph.node(op).def.clone();
         let mut operands: Vec<_> =
             operands.iter().map(|operand| self.term(operand)).collect::<Traced<_>>()?;
         if self.commuted.contains(&op) && (self.vocabulary.commutes)(&def.name) {
@@ -324,14 +326,14 @@ impl<'w, 'p> Tracer<'w, 'p> {
 
     /// The arguments and the last op of the body of a linalg.generic that was built.
     pub(super) fn body_of(&self, generic: NodeId) -> Option<(Vec<Val>, NodeId)> {
-        let &[Val::Region(region)] = self.world.graph.node(generic).regions.items()? else { return None };
-        let region = &self.world.graph.regions[region];
+        let &[Val::Region(region)] = self.path.graph.node(generic).regions.items()? else { return None };
+        let region = &self.path.graph.regions[region];
         Some((region.arguments.items()?.to_vec(), *region.nodes.last()?))
     }
 
     /// What the body of a linalg.generic yields for the elements of its inputs.
     fn yielded(&mut self, generic: NodeId, index: usize) -> Traced<usize> {
-        let graph = &self.world.graph;
+        let graph = &self.path.graph;
         let parts = || {
             let ((arguments, last), inputs) =
                 (self.body_of(generic)?, graph.node(generic).groups.first()?.items()?);
@@ -339,7 +341,7 @@ impl<'w, 'p> Tracer<'w, 'p> {
             Some((pairs, graph.node(last).operands.items()?.get(index)?.clone()))
         };
         let (pairs, yielded) = parts().ok_or("the body or the inputs of a linalg.generic are not known")?;
-        if !self.world.ledger.elementwise.contains_key(&generic) {
+        if !self.path.proof_log.elementwise.contains_key(&generic) {
             self.gap.get_or_insert_with(|| "its linalg.generic does not come from `pointwise`".to_owned());
         }
         for (argument, input) in pairs {

@@ -3,7 +3,7 @@
 use super::warn_if_cut_short;
 use crate::{
     Error,
-    model::{Plan, Universe, World},
+    model::{Path, Plan, Universe},
     ops::OpDef,
 };
 use std::sync::Arc;
@@ -22,20 +22,20 @@ pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
         let named =
             statement.names.iter().flat_map(|name| ops.get(name).into_iter().chain(ops.of_dialect(name)));
         let gaps = |def: &Arc<OpDef>| {
-            let run = |world: &mut World<'p>| {
-                world.graph.assumes_defaults = true;
-                world.follow_numbers();
-                let op = world.any_op(def)?;
-                let is_illegal = std::ptr::eq(world.verdict(op)?, statement) && !world.doubtful;
+            let run = |path: &mut Path<'p>| {
+                path.graph.assumes_defaults = true;
+                path.follow_numbers();
+                let op = path.any_op(def)?;
+                let is_illegal = std::ptr::eq(path.verdict(op)?, statement) && !path.may_be_infeasible;
                 let is_left =
-                    is_illegal && !plan.rules_on(&def.name).iter().any(|&rule| world.may_match(rule, op));
-                (is_left && world.find_numbers()).then(|| world.describe(op))
+                    is_illegal && !plan.rules_on(&def.name).iter().any(|&rule| path.may_match(rule, op));
+                (is_left && path.find_numbers()).then(|| path.describe(op))
             };
-            let mut worlds = plan.worlds(Universe::of(&statement.test.it.steps), run).with_guesses(0);
-            let mut cases: Vec<_> = worlds.by_ref().take(MAX_CASES).collect();
+            let mut paths = plan.paths(Universe::of(&statement.test.it.steps), run).with_opaque_forks(0);
+            let mut cases: Vec<_> = paths.by_ref().take(MAX_CASES).collect();
             cases.dedup();
             if cases.is_empty() {
-                warn_if_cut_short(&worlds, statement.span, "that rules cover it", messages);
+                warn_if_cut_short(&paths, statement.span, "that rules cover it", messages);
                 return None;
             }
             let cases =

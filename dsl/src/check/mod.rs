@@ -8,7 +8,7 @@ mod typing;
 
 use crate::{
     Error, Span,
-    model::{Budget, Plan, Worlds},
+    model::{Budget, Paths, Plan},
     typed::{Pass, Program},
 };
 use rayon::prelude::*;
@@ -52,8 +52,8 @@ pub(crate) fn check<'p>(
     }
 }
 
-fn warn_if_cut_short<F>(worlds: &Worlds<F>, span: Span, what: &str, messages: &mut Vec<Error>) {
-    if worlds.was_cut_short() {
+fn warn_if_cut_short<F>(paths: &Paths<F>, span: Span, what: &str, messages: &mut Vec<Error>) {
+    if paths.was_cut_short() {
         messages.push(Error::warning(
             span,
             format!("there are too many cases here to check {what} in all of them"),

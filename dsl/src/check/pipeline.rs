@@ -2,14 +2,14 @@
 
 use crate::{
     Compiled,
-    model::{NodeId, Plan, Source, Universe, World},
+    model::{NodeId, Path, Plan, Source, Universe},
     sets::{Container, ELEMENTS, SCALAR, Set, USUAL, in_container},
     typed::Verdict,
 };
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-/// How many guesses, which are mostly about sizes, are varied for one op.
-const GUESSES: usize = 8;
+/// How many forks on opaque tests, which are mostly about sizes, are explored both ways for one op.
+const OPAQUE_FORKS: usize = 8;
 
 /// Each pass is known to cover every rank, so the low ones show all that an op can become.
 fn universe() -> Universe {
@@ -27,9 +27,9 @@ pub struct Pipeline<'p> {
     pub may_remain: fn(&str) -> bool,
 }
 
-/// What can become of an op at one element type. More than one can hold, by its shapes and attributes.
+/// How far an op is supported at one element type. More than one can hold, by its shapes and attributes.
 #[derive(Clone, Default, PartialEq)]
-pub struct Fate {
+pub struct Support {
     /// It gets through.
     pub is_lowered: bool,
     /// A pass lists it, or what it becomes, as `unsupported`.
@@ -53,16 +53,20 @@ enum Outcome {
     Illegal,
 }
 
-struct Follower<'p> {
+struct Analysis<'p> {
     pipeline: &'p Pipeline<'p>,
     plans: &'p [Plan<'p>],
-    known: HashMap<(usize, Instance), Fate>,
+    known: HashMap<(usize, Instance), Support>,
 }
 
 impl Compiled {
-    /// For each op of these dialects, its fate at each element type that it takes. An op whose types are not
-    /// known has one fate, under the name `any`.
-    pub fn fates(&self, pipeline: &Pipeline, dialects: &[&str]) -> Vec<(&str, Vec<(&'static str, Fate)>)> {
+    /// For each op of these dialects, its support at each element type that it takes. An op whose types are not
+    /// known has one entry, under the name `any`.
+    pub fn support_by_element(
+        &self,
+        pipeline: &Pipeline,
+        dialects: &[&str],
+    ) -> Vec<(&str, Vec<(&'static str, Support)>)> {
         let (program, budget) = (&self.program, super::budget());
         let pass = |flag: &str| program.passes.iter().find(|pass| pass.name.replace('_', "-") == flag);
         let plans: Vec<_> = pipeline
@@ -70,50 +74,50 @@ impl Compiled {
             .iter()
             .map_while(|(flag, _)| Some(Plan::new(program, pass(flag)?, &budget)))
             .collect();
-        let mut follower = Follower { pipeline, plans: &plans, known: HashMap::new() };
-        let fates = |def: &'_ std::sync::Arc<crate::ops::OpDef>| {
+        let mut analysis = Analysis { pipeline, plans: &plans, known: HashMap::new() };
+        let support_by_element = |def: &'_ std::sync::Arc<crate::ops::OpDef>| {
             let instances = plans.first().into_iter().flat_map(|plan| {
-                plan.worlds(universe(), |world| {
-                    let op = world.any_op(def)?;
-                    let element = world.main_type(op).map(|ty| world.settle(ty.element, |_| 0));
-                    Some((element.filter(|element| USUAL >> element & 1 == 1), instance(world, op)?))
+                plan.paths(universe(), |path| {
+                    let op = path.any_op(def)?;
+                    let element = path.main_type(op).map(|ty| path.concretize(ty.element, |_| 0));
+                    Some((element.filter(|element| USUAL >> element & 1 == 1), instance(path, op)?))
                 })
             });
-            let mut by_element = std::collections::BTreeMap::<_, Fate>::new();
+            let mut by_element = std::collections::BTreeMap::<_, Support>::new();
             for (element, instance) in instances {
-                let (fate, all) = (follower.follow(0, instance), by_element.entry(element).or_default());
+                let (support, all) = (analysis.follow(0, instance), by_element.entry(element).or_default());
                 (all.is_lowered, all.is_unsupported) =
-                    (all.is_lowered | fate.is_lowered, all.is_unsupported | fate.is_unsupported);
-                all.stuck.extend(fate.stuck);
+                    (all.is_lowered | support.is_lowered, all.is_unsupported | support.is_unsupported);
+                all.stuck.extend(support.stuck);
             }
             by_element
                 .into_iter()
-                .map(|(element, fate)| (element.map_or("any", |element| ELEMENTS[element].name), fate))
+                .map(|(element, support)| (element.map_or("any", |element| ELEMENTS[element].name), support))
                 .collect()
         };
         let ops = || dialects.iter().flat_map(|dialect| program.ops.of_dialect(dialect));
-        ops().map(|def| def.name.as_str()).zip(ops().map(fates)).collect()
+        ops().map(|def| def.name.as_str()).zip(ops().map(support_by_element)).collect()
     }
 }
 
 /// None if a helper chooses one of its element types.
-fn instance(world: &mut World, node: NodeId) -> Option<Instance> {
-    let (def, mut types) = (world.graph.node(node).def.clone(), Vec::new());
+fn instance(path: &mut Path, node: NodeId) -> Option<Instance> {
+    let (def, mut types) = (path.graph.node(node).def.clone(), Vec::new());
     // MLIR's own passes take the ops of these dialects from tensors to scalars.
     let tensors =
         if ["arith", "math"].contains(&def.dialect()) { in_container(Container::Tensor) } else { 0 };
-    for (found, ports) in world.types_of_op(node).into_iter().zip([&def.operands, &def.results]) {
+    for (found, ports) in path.types_of_op(node).into_iter().zip([&def.operands, &def.results]) {
         let is_fixed = ports.iter().all(|port| !port.variadic) && found.len() == ports.len();
         for ty in (0..ports.len()).map(|index| found.get(index).filter(|_| is_fixed)) {
-            if ty.is_some_and(|ty| world.is_vague(ty.element)) {
+            if ty.is_some_and(|ty| path.is_opaque(ty.element)) {
                 return None;
             }
             let usual = universe().shapes;
             let shapes = |set: Set| if set & tensors == 0 { set } else { set & !tensors | SCALAR };
             types.push(ty.map(|ty| {
                 (
-                    shapes(world.domain(ty.shape) & if world.is_vague(ty.shape) { usual } else { Set::MAX }),
-                    world.domain(ty.element),
+                    shapes(path.domain(ty.shape) & if path.is_opaque(ty.shape) { usual } else { Set::MAX }),
+                    path.domain(ty.element),
                 )
             }));
         }
@@ -121,11 +125,11 @@ fn instance(world: &mut World, node: NodeId) -> Option<Instance> {
     Some(Instance { op: def.name.clone(), types })
 }
 
-impl Follower<'_> {
-    fn follow(&mut self, stage: usize, op: Instance) -> Fate {
+impl Analysis<'_> {
+    fn follow(&mut self, stage: usize, op: Instance) -> Support {
         let (lowered, stuck) = (
-            Fate { is_lowered: true, ..Fate::default() },
-            Fate { stuck: [op.op.clone()].into(), ..Fate::default() },
+            Support { is_lowered: true, ..Support::default() },
+            Support { stuck: [op.op.clone()].into(), ..Support::default() },
         );
         let takes =
             |plan: &Plan| !plan.rules_on(&op.op).is_empty() || plan.statements_on(&op.op).next().is_some();
@@ -137,47 +141,51 @@ impl Follower<'_> {
         }
         // Rewriting is known to end, so an op that comes up again adds nothing.
         self.known.insert((stage, op.clone()), lowered.clone());
-        let (mut fate, outcomes) = (Fate::default(), self.outcomes(stage, &op));
-        fate.is_lowered = outcomes.is_empty();
+        let (mut support, outcomes) = (Support::default(), self.outcomes(stage, &op));
+        support.is_lowered = outcomes.is_empty();
         for outcome in outcomes {
             let parts = match outcome {
                 Outcome::Stays(same) => vec![self.follow(stage + 1, same)],
                 Outcome::Becomes(all) => all.into_iter().map(|part| self.follow(stage, part)).collect(),
-                Outcome::Unsupported => vec![Fate { is_unsupported: true, ..Fate::default() }],
+                Outcome::Unsupported => vec![Support { is_unsupported: true, ..Support::default() }],
                 Outcome::Illegal => vec![stuck.clone()],
             };
-            fate.is_lowered |= parts.iter().all(|part| part.is_lowered);
-            fate.is_unsupported |= parts.iter().any(|part| part.is_unsupported);
-            fate.stuck.extend(parts.into_iter().flat_map(|part| part.stuck));
+            support.is_lowered |= parts.iter().all(|part| part.is_lowered);
+            support.is_unsupported |= parts.iter().any(|part| part.is_unsupported);
+            support.stuck.extend(parts.into_iter().flat_map(|part| part.stuck));
         }
-        self.known.insert((stage, op), fate.clone());
-        fate
+        self.known.insert((stage, op), support.clone());
+        support
     }
 
     fn outcomes(&self, stage: usize, op: &Instance) -> Vec<Outcome> {
         let plan = &self.plans[stage];
-        let run = |world: &mut World| {
-            world.set_up(self.pipeline.target, self.pipeline.passes[stage].1);
-            world.graph.assumes_defaults = true;
-            let node = world.op_with(plan.program.ops.get(&op.op)?, |world, position| {
+        let run = |path: &mut Path| {
+            path.set_up(self.pipeline.target, self.pipeline.passes[stage].1);
+            path.graph.assumes_defaults = true;
+            let node = path.op_with(plan.program.ops.get(&op.op)?, |path, position| {
                 let (shapes, elements) = (*op.types.get(position)?).filter(|&(shapes, _)| shapes != 0)?;
-                let ty = world.new_type(shapes, elements, false);
-                Some(world.graph.add_value(ty, Source::Unknown))
+                let ty = path.new_type(shapes, elements, false);
+                Some(path.graph.add_value(ty, Source::Unknown))
             })?;
-            let verdict = world.verdict(node).map(|statement| statement.verdict);
-            let winner = if verdict == Some(Verdict::Legal) { None } else { world.winner(node) };
+            let verdict = path.verdict(node).map(|statement| statement.verdict);
+            let winner = if verdict == Some(Verdict::Legal) { None } else { path.winner(node) };
             if let Some((rule, mut frame)) = winner {
-                world.rewrite(rule.it, &mut frame).ok()?;
+                path.rewrite(rule.it, &mut frame).ok()?;
                 return Some(Outcome::Becomes(
-                    world.built.clone().into_iter().filter_map(|built| instance(world, built)).collect(),
+                    path.built.clone().into_iter().filter_map(|built| instance(path, built)).collect(),
                 ));
             }
             match verdict {
                 Some(Verdict::Unsupported) => Some(Outcome::Unsupported),
-                Some(Verdict::Illegal) => (!world.doubtful).then_some(Outcome::Illegal),
-                _ => instance(world, node).map(Outcome::Stays),
+                Some(Verdict::Illegal) => (!path.may_be_infeasible).then_some(Outcome::Illegal),
+                _ => instance(path, node).map(Outcome::Stays),
             }
         };
-        plan.worlds(universe(), run).with_guesses(GUESSES).collect::<HashSet<_>>().into_iter().collect()
+        plan.paths(universe(), run)
+            .with_opaque_forks(OPAQUE_FORKS)
+            .collect::<HashSet<_>>()
+            .into_iter()
+            .collect()
     }
 }

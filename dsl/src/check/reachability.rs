@@ -3,7 +3,7 @@
 use crate::{
     Error, Span,
     error::either,
-    model::{Placed, Plan, Universe, World},
+    model::{Path, Placed, Plan, Universe},
     sets::{ELEMENTS, Set, USUAL, members},
     typed::{Const, Expr, Function, Rule, Step, Verdict},
     visit::Reach,
@@ -54,7 +54,7 @@ pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
     }
 }
 
-enum Fate<'p> {
+enum Outcome<'p> {
     Fires,
     Legal(Span),
     Lost(&'p Rule),
@@ -71,25 +71,25 @@ fn never_fires<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>, rivals: &[Placed<
     {
         return None;
     }
-    let run = |world: &mut World<'p>| {
-        let root = world.any_op(&rule.it.root)?;
-        world.matches(rule, root, false)?;
-        Some(match world.verdict(root).filter(|statement| statement.verdict == Verdict::Legal) {
-            Some(statement) => Fate::Legal(statement.span),
+    let run = |path: &mut Path<'p>| {
+        let root = path.any_op(&rule.it.root)?;
+        path.matches(rule, root, false)?;
+        Some(match path.verdict(root).filter(|statement| statement.verdict == Verdict::Legal) {
+            Some(statement) => Outcome::Legal(statement.span),
             None => rivals
                 .iter()
-                .find(|&&rival| world.matches(rival, root, true).is_some())
-                .map_or(Fate::Fires, |rival| Fate::Lost(rival.it)),
+                .find(|&&rival| path.matches(rival, root, true).is_some())
+                .map_or(Outcome::Fires, |rival| Outcome::Lost(rival.it)),
         })
     };
     let (mut notes, usual) = (Vec::new(), Universe::of_rule(rule.it));
     for universe in [usual, Universe::WHOLE] {
-        let mut worlds = plan.worlds(universe, run);
-        for fate in worlds.by_ref() {
-            let note = match fate {
-                Fate::Fires => return None,
-                Fate::Legal(span) => (span, "this makes the op legal, so no rule is tried".to_owned()),
-                Fate::Lost(Rule { definition, benefit, .. }) => {
+        let mut paths = plan.paths(universe, run);
+        for outcome in paths.by_ref() {
+            let note = match outcome {
+                Outcome::Fires => return None,
+                Outcome::Legal(span) => (span, "this makes the op legal, so no rule is tried".to_owned()),
+                Outcome::Lost(Rule { definition, benefit, .. }) => {
                     let why =
                         if *benefit > rule.it.benefit { "has a higher benefit" } else { "comes earlier" };
                     (definition.head(), format!("`{}` matches too, and {why}", definition.name))
@@ -99,7 +99,7 @@ fn never_fires<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>, rivals: &[Placed<
                 notes.push(note);
             }
         }
-        if !worlds.is_complete() {
+        if !paths.is_complete() {
             return None;
         } else if !notes.is_empty() {
             // Other rules leave it at most types that it does not speak of.
@@ -120,14 +120,13 @@ fn never_fires<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>, rivals: &[Placed<
 
 /// The step that the ops which get furthest fail at, their types, and the types that the rule asks for.
 fn closest_match<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>) -> Option<String> {
-    let run = |world: &mut World<'p>| {
-        let root = world.any_op(&rule.it.root)?;
-        let failure = world.failure(rule, root)?;
-        let (elements, example) =
-            failure.ty.map(|ty| (world.domain(ty.element), world.examples([ty]))).unzip();
+    let run = |path: &mut Path<'p>| {
+        let root = path.any_op(&rule.it.root)?;
+        let failure = path.failure(rule, root)?;
+        let (elements, example) = failure.ty.map(|ty| (path.domain(ty.element), path.examples([ty]))).unzip();
         Some((failure, elements.unwrap_or(0), example))
     };
-    let all: Vec<_> = plan.worlds(Universe::WHOLE, run).collect();
+    let all: Vec<_> = plan.paths(Universe::WHOLE, run).collect();
     let furthest = all.iter().map(|(failure, ..)| failure.position).max()?;
     let closest = || all.iter().filter(|(failure, ..)| failure.position == furthest);
     let elements: Set = closest().fold(0, |all, (_, elements, _)| all | elements);

@@ -1,10 +1,10 @@
-//! Rewriting ends. Where rules could feed each other, the driver is played through on whatever they match: a
+//! Rewriting ends. Where rules could feed each other, the driver is simulated on whatever they match: a
 //! rule that keeps firing on its own output, without using up more of the input, is part of a cycle.
 
 use super::warn_if_cut_short;
 use crate::{
     Error,
-    model::{NodeId, Placed, Plan, Universe, Val, World},
+    model::{NodeId, Path, Placed, Plan, Universe, Val},
     typed::{Rule, Step, Verdict},
     visit::Reach,
 };
@@ -23,7 +23,7 @@ fn address(rule: &Rule) -> *const Rule {
 }
 
 pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
-    for group in suspects(plan) {
+    for group in cyclic_groups(plan) {
         let members: HashSet<_> = group.iter().map(|rule| address(rule.it)).collect();
         let (mut shown, contexts) =
             (HashSet::new(), group.iter().map(|rule| rule.context).collect::<HashSet<_>>());
@@ -33,9 +33,9 @@ pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
                 continue;
             }
             let universe = Universe::of_rule(start.it);
-            let mut worlds = plan.worlds(universe, |world| play(world, start, &members));
-            let Some((cycle, example)) = worlds.next() else {
-                warn_if_cut_short(&worlds, start.it.definition.head(), "that rewriting ends", messages);
+            let mut paths = plan.paths(universe, |path| simulate(path, start, &members));
+            let Some((cycle, example)) = paths.next() else {
+                warn_if_cut_short(&paths, start.it.definition.head(), "that rewriting ends", messages);
                 continue;
             };
             if cycle.iter().filter(|&&rule| shown.insert(address(rule))).count() > 0 {
@@ -46,7 +46,7 @@ pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
 }
 
 /// The groups of rules in which each can build an op that the next one's source names.
-fn suspects<'p>(plan: &Plan<'p>) -> Vec<Vec<Placed<'p, Rule>>> {
+fn cyclic_groups<'p>(plan: &Plan<'p>) -> Vec<Vec<Placed<'p, Rule>>> {
     let (mut graph, mut ops) = (DiGraph::<Option<Placed<Rule>>, ()>::new(), HashMap::new());
     for &rule in plan.rules.iter().filter(|rule| rule.it.claims.terminates.is_none()) {
         let node = graph.add_node(Some(rule));
@@ -88,18 +88,18 @@ fn suspects<'p>(plan: &Plan<'p>) -> Vec<Vec<Placed<'p, Rule>>> {
 }
 
 /// The rules of a cycle that `start` leads into, and the op that it starts from.
-fn play<'p>(
-    world: &mut World<'p>,
+fn simulate<'p>(
+    path: &mut Path<'p>,
     start: Placed<'p, Rule>,
     group: &HashSet<*const Rule>,
 ) -> Option<(Vec<&'p Rule>, String)> {
-    let root = world.any_op(&start.it.root)?;
-    let mut first = Some((start, world.matches(start, root, false)?));
-    world.graph.producers_left = Some(if group.len() > LARGE_GROUP { 0 } else { MORE_INPUT });
+    let root = path.any_op(&start.it.root)?;
+    let mut first = Some((start, path.matches(start, root, false)?));
+    path.graph.producers_left = Some(if group.len() > LARGE_GROUP { 0 } else { MORE_INPUT });
     let (mut waiting, mut left) = (vec![(root, Vec::<&Rule>::new())], Vec::<NodeId>::new());
     while let Some((node, mut lineage)) = waiting.pop() {
-        let is_legal = world.verdict(node).is_some_and(|statement| statement.verdict == Verdict::Legal);
-        let winner = if is_legal { None } else { first.take().or_else(|| world.winner(node)) };
+        let is_legal = path.verdict(node).is_some_and(|statement| statement.verdict == Verdict::Legal);
+        let winner = if is_legal { None } else { first.take().or_else(|| path.winner(node)) };
         let Some((rule, mut frame)) = winner else {
             left.push(node);
             continue;
@@ -110,25 +110,25 @@ fn play<'p>(
         let repeats: Vec<_> =
             (0..lineage.len()).filter(|&index| address(lineage[index]) == address(rule.it)).collect();
         if let Some(&last) = repeats.get(MAX_REPEATS) {
-            return Some((lineage.split_off(last), world.describe(root)));
+            return Some((lineage.split_off(last), path.describe(root)));
         }
         lineage.push(rule.it);
-        let replacement = world.rewrite(rule.it, &mut frame).ok()?;
-        let results = world.graph.node(node).results.clone();
+        let replacement = path.rewrite(rule.it, &mut frame).ok()?;
+        let results = path.graph.node(node).results.clone();
         for (old, new) in results.items().into_iter().flatten().zip(replacement.items().into_iter().flatten())
         {
-            let (old, new) = (world.as_value(old), world.as_value(new));
-            world.graph.values[old.0].forward = Some(new).filter(|&new| new != old);
+            let (old, new) = (path.as_value(old), path.as_value(new));
+            path.graph.values[old.0].forward = Some(new).filter(|&new| new != old);
         }
         // An op that was left gets another turn when one of its operands changes.
         let uses_result = |user: &mut NodeId| {
-            let operands: &[Val] = world.graph.node(*user).operands.items().unwrap_or_default();
+            let operands: &[Val] = path.graph.node(*user).operands.items().unwrap_or_default();
             operands.iter().any(|operand| {
-                replacement.items().into_iter().flatten().any(|new| world.known(new) == world.known(operand))
+                replacement.items().into_iter().flatten().any(|new| path.known(new) == path.known(operand))
             })
         };
         let woken: Vec<_> = left.extract_if(.., uses_result).collect();
-        waiting.extend(world.built.iter().copied().chain(woken).map(|next| (next, lineage.clone())));
+        waiting.extend(path.built.iter().copied().chain(woken).map(|next| (next, lineage.clone())));
     }
     None
 }

@@ -3,7 +3,7 @@
 use super::warn_if_cut_short;
 use crate::{
     Error,
-    model::{Fault, Flow, Frame, NodeId, Placed, Plan, Stop, Universe, World},
+    model::{Fault, Flow, Frame, NodeId, Path, Placed, Plan, Stop, Universe},
     sets::{Container, in_container},
     typed::Rule,
 };
@@ -28,14 +28,14 @@ pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
 }
 
 fn fault<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>, messages: &mut Vec<Error>) -> Option<Fault> {
-    let run = |world: &mut World<'p>| {
-        world.graph.types_attributes = true;
-        let root = world.any_op(&rule.it.root)?;
-        let mut frame = world.matches(rule, root, false)?;
-        let fault = match replace(world, rule.it, root, &mut frame) {
+    let run = |path: &mut Path<'p>| {
+        path.graph.types_attributes = true;
+        let root = path.any_op(&rule.it.root)?;
+        let mut frame = path.matches(rule, root, false)?;
+        let fault = match replace(path, rule.it, root, &mut frame) {
             Err(Stop::Fault(mut fault)) => {
                 let facts: Vec<_> =
-                    world.settings.iter().filter_map(|(name, val)| world.fact(name, val)).collect();
+                    path.settings.iter().filter_map(|(name, val)| path.fact(name, val)).collect();
                 fault
                     .message
                     .extend((!facts.is_empty()).then(|| format!(" (where {})", facts.join(" and "))));
@@ -43,39 +43,41 @@ fn fault<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>, messages: &mut Vec<Erro
             }
             _ => None,
         };
-        Some((fault, world.doubtful, std::mem::take(&mut world.passed)))
+        Some((fault, path.may_be_infeasible, std::mem::take(&mut path.passed)))
     };
-    let mut worlds = plan.worlds(Universe::of_rule(rule.it), run);
-    // A fault that rests on a guess counts only where nothing valid is ever built.
-    let (mut suspects, mut passed) = (Vec::<Fault>::new(), HashSet::new());
-    for (fault, doubtful, valid) in worlds.by_ref() {
+    let mut paths = plan.paths(Universe::of_rule(rule.it), run);
+    // A fault on a path that may be infeasible counts only where nothing valid is ever built.
+    let (mut possible_faults, mut passed) = (Vec::<Fault>::new(), HashSet::new());
+    for (fault, may_be_infeasible, valid) in paths.by_ref() {
         passed.extend(valid);
         match fault {
-            Some(fault) if !doubtful => return Some(fault),
-            Some(fault) if suspects.iter().all(|known| known.span != fault.span) => suspects.push(fault),
+            Some(fault) if !may_be_infeasible => return Some(fault),
+            Some(fault) if possible_faults.iter().all(|known| known.span != fault.span) => {
+                possible_faults.push(fault)
+            }
             _ => {}
         }
     }
-    warn_if_cut_short(&worlds, rule.it.definition.head(), "the types", messages);
-    suspects.into_iter().find(|fault| !passed.contains(&fault.span) && worlds.is_complete())
+    warn_if_cut_short(&paths, rule.it.definition.head(), "the types", messages);
+    possible_faults.into_iter().find(|fault| !passed.contains(&fault.span) && paths.is_complete())
 }
 
-fn replace<'p>(world: &mut World<'p>, rule: &'p Rule, root: NodeId, frame: &mut Frame<'p>) -> Flow<'p, ()> {
-    let replacement = world.rewrite(rule, frame)?;
-    let results = world.graph.node(root).results.clone();
+fn replace<'p>(path: &mut Path<'p>, rule: &'p Rule, root: NodeId, frame: &mut Frame<'p>) -> Flow<'p, ()> {
+    let replacement = path.rewrite(rule, frame)?;
+    let results = path.graph.node(root).results.clone();
     let pairs = results.items().into_iter().flatten().zip(replacement.items().into_iter().flatten());
     for (old, new) in pairs {
         let [old, new] = [old, new].map(|value| {
-            let ty = world.as_type(value);
-            world.built_type(frame, ty)
+            let ty = path.as_type(value);
+            path.built_type(frame, ty)
         });
         // Where an op may broadcast, the driver casts a compatible tensor and refuses any other.
-        let is_cast = |world: &mut World| {
+        let is_cast = |path: &mut Path| {
             rule.root.laws.contains(&crate::ops::Law::Broadcasts)
-                && world.is_in(new.shape, in_container(Container::Tensor))
+                && path.is_in(new.shape, in_container(Container::Tensor))
         };
-        if !(world.same(old.element, new.element) && (world.same(old.shape, new.shape) || is_cast(world))) {
-            let [old, new] = world.examples([old, new]);
+        if !(path.same(old.element, new.element) && (path.same(old.shape, new.shape) || is_cast(path))) {
+            let [old, new] = path.examples([old, new]);
             let message = format!(
                 "the replacement can have the type {new} where the result of `{}` has {old}",
                 rule.root.name
@@ -83,6 +85,6 @@ fn replace<'p>(world: &mut World<'p>, rule: &'p Rule, root: NodeId, frame: &mut 
             return Err(Stop::Fault(Fault { span: rule.result, message }));
         }
     }
-    world.passed.push(rule.result);
+    path.passed.push(rule.result);
     Ok(())
 }

@@ -10,7 +10,7 @@ impl Tokens<'_> {
     pub(super) fn tidy(&mut self) {
         for index in 1..self.all.len() {
             let starts_body = self.all[index].rule == R::open_brace;
-            let joins = self.clings(index)
+            let joins = self.is_attached(index)
                 || starts_body
                 || self.all[index - 1].text == "{" && self.all[index].text == "}";
             let (after_opener, token) = (self.all[index - 1].opens(), &mut self.all[index]);
@@ -67,7 +67,7 @@ impl Tokens<'_> {
     /// How bad a break before the token is, if there may be one. `rest_fits` says whether it would be the only one.
     pub(super) fn cost(&self, index: usize, rest_fits: bool) -> Option<usize> {
         let (before, token, owner) = (&self.all[index - 1], &self.all[index], self.owner(index));
-        if token.closes() || self.clings(index) {
+        if token.closes() || self.is_attached(index) {
             return None;
         }
         let is_statement = owner.is_item || owner.rule == R::binding;

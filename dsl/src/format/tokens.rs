@@ -106,7 +106,7 @@ impl<'t> Tokens<'t> {
         match (before.text, token.text) {
             ("{", next) => next != "}",
             (_, "}") => true,
-            _ if before.opens() || token.closes() || self.clings(index) => false,
+            _ if before.opens() || token.closes() || self.is_attached(index) => false,
             ("|", next) if self.opens_closure(index - 1) => next == "|",
             (_, "|") => self.opens_closure(index),
             (_, "(") if token.rule == R::open_paren => owner.rule == R::foreach,
@@ -117,7 +117,7 @@ impl<'t> Tokens<'t> {
     }
 
     /// Whether the token follows the one before it with neither a space nor a line break.
-    pub(super) fn clings(&self, index: usize) -> bool {
+    pub(super) fn is_attached(&self, index: usize) -> bool {
         let (before, token, owner) = (&self.all[index - 1], &self.all[index], self.owner(index).rule);
         matches!(token.text, "," | ";" | "?" | "...")
             || [R::term, R::parameter, R::annotation, R::attribute_piece].contains(&owner)

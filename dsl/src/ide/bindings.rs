@@ -107,10 +107,10 @@ impl Outline<'_> {
         offset: usize,
     ) -> Option<&'b Binding> {
         let named = || bindings.iter().filter(|binding| self.text(binding.word) == name);
-        let in_reach = named().filter(|binding| binding.reaches(offset));
+        let in_scope = named().filter(|binding| binding.reaches(offset));
         named()
             .find(|binding| self.start_of(binding.word) == offset)
-            .or_else(|| in_reach.max_by_key(|binding| binding.reach.start))
+            .or_else(|| in_scope.max_by_key(|binding| binding.reach.start))
     }
 }
 

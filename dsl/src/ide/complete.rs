@@ -198,7 +198,7 @@ impl Cursor<'_> {
     }
 
     fn defined_names(&self) -> impl Iterator<Item = Completion> {
-        self.in_reach().filter_map(|(file, binding)| {
+        self.in_scope().filter_map(|(file, binding)| {
             let outline = &self.outlines[file];
             let category = match binding.item.map(|item| outline.items[item].keyword) {
                 _ if file == 0 && binding.word == self.word && !self.name.is_empty() => return None,

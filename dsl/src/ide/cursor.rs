@@ -79,7 +79,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Every binding that can be used here, with its file.
-    pub(super) fn in_reach(&self) -> impl Iterator<Item = (usize, &Binding)> {
+    pub(super) fn in_scope(&self) -> impl Iterator<Item = (usize, &Binding)> {
         let all =
             (0..).zip(&self.bindings).flat_map(|(file, own)| own.iter().map(move |binding| (file, binding)));
         all.filter(|&(file, binding)| binding.reaches(if file == 0 { self.offset } else { usize::MAX }))
@@ -90,7 +90,7 @@ impl<'a> Cursor<'a> {
         let (name, offset) = (self.outline().text(word), self.outline().start_of(word));
         let own = self.outline().resolve(&self.bindings[0], name, offset).map(|binding| (0, binding));
         own.or_else(|| {
-            self.in_reach().find(|&(file, binding)| self.outlines[file].text(binding.word) == name)
+            self.in_scope().find(|&(file, binding)| self.outlines[file].text(binding.word) == name)
         })
     }
 

@@ -17,7 +17,7 @@ use std::{
 /// A place in a rule file or a TableGen file.
 pub struct Definition {
     /// The file.
-    pub home: Home,
+    pub location: Location,
     /// Its text.
     pub text: String,
     /// The bytes of the name.
@@ -25,7 +25,7 @@ pub struct Definition {
 }
 
 /// The file of a [`Definition`].
-pub enum Home {
+pub enum Location {
     /// The one that the cursor is in.
     Here,
     /// Another one.
@@ -46,7 +46,7 @@ impl Cursor<'_> {
             return match find(name, sources.files[0].path.as_deref()) {
                 Some(path) => Some(Definition {
                     text: fs::read_to_string(&path).ok()?,
-                    home: Home::File(path),
+                    location: Location::File(path),
                     range: 0..0,
                 }),
                 None => Some(self.place(sources.files.iter().position(|file| file.name == name)?, 0..0)),
@@ -69,12 +69,12 @@ impl Cursor<'_> {
 
     fn place(&self, file: usize, range: Range<usize>) -> Definition {
         let File { name, path, text, .. } = &self.analysis.sources.files[file];
-        let home = if file == 0 {
-            Home::Here
+        let location = if file == 0 {
+            Location::Here
         } else {
-            path.clone().map_or_else(|| Home::BuiltIn(name.clone()), Home::File)
+            path.clone().map_or_else(|| Location::BuiltIn(name.clone()), Location::File)
         };
-        Definition { home, text: text.clone(), range }
+        Definition { location, text: text.clone(), range }
     }
 
     /// The file and word of the `option` that gives this name, perhaps by joining several.
@@ -137,7 +137,7 @@ fn in_tablegen(op: &OpDef, files: &[PathBuf]) -> Option<Definition> {
             match pair[0].text {
                 "def" if pair[1].text == op.record => {
                     let range = pair[1].start..pair[1].end();
-                    return Some(Definition { home: Home::File(path), text, range });
+                    return Some(Definition { location: Location::File(path), text, range });
                 }
                 "include" => open.extend(find(pair[1].text.trim_matches('"'), Some(&path))),
                 _ => {}

@@ -10,7 +10,7 @@ mod rust;
 
 pub use complete::{Category, Completion};
 pub use cursor::Cursor;
-pub use definition::{Definition, Home};
+pub use definition::{Definition, Location};
 
 use crate::{
     Compiled, Error, File, Sources, Span, compile_with,
@@ -81,7 +81,7 @@ impl Workspace {
         self.remember(&compiled.sources);
         let messages =
             compiled.messages.into_iter().filter(|message| message.span.file == 0 || !message.is_warning);
-        let messages = messages.map(|message| brought_home(message, &compiled.sources)).collect();
+        let messages = messages.map(|message| in_main_file(message, &compiled.sources)).collect();
         (compiled.sources, messages)
     }
 
@@ -134,12 +134,12 @@ impl Workspace {
     }
 }
 
-fn brought_home(mut error: Error, sources: &Sources) -> Error {
+fn in_main_file(mut error: Error, sources: &Sources) -> Error {
     if error.span.file != 0 {
         let call = error.notes.iter().map(|&(span, _)| span).find(|span| span.file == 0);
         let mut includes =
             std::iter::successors(Some(error.span), |span| definition::include_of(span.file, sources));
-        let home = call.or_else(|| includes.find(|span| span.file == 0)).unwrap_or(Span {
+        let place = call.or_else(|| includes.find(|span| span.file == 0)).unwrap_or(Span {
             file: 0,
             start: 0,
             end: 0,
@@ -151,7 +151,7 @@ fn brought_home(mut error: Error, sources: &Sources) -> Error {
             sources.position(error.span).0,
             error.message
         );
-        error.span = home;
+        error.span = place;
     }
     error
 }

@@ -1,6 +1,6 @@
 //! The types of attributes. A `Val` is only what an attribute holds, so its type is read off the expression that made it.
 
-use super::{Fault, Flow, Frame, NodeId, Stop, Ty, Val, World};
+use super::{Fault, Flow, Frame, NodeId, Path, Stop, Ty, Val};
 use crate::{
     mlir_text::{self, Attribute},
     ops::{AttrDef, AttrKind, Law, OpDef, is_constant},
@@ -27,7 +27,7 @@ fn type_of_kind(kind: &AttrKind) -> Option<&str> {
     }
 }
 
-impl<'p> World<'p> {
+impl<'p> Path<'p> {
     pub(super) fn attribute_type(
         &mut self,
         frame: &mut Frame<'p>,
@@ -214,7 +214,7 @@ impl<'p> World<'p> {
                 (None, None) => continue,
             };
             self.graph.attribute_types.insert((node, name.clone()), found);
-            self.leniently(|world| world.check_attribute(node, def, (index, attribute), found))
+            self.optimistically(|path| path.check_attribute(node, def, (index, attribute), found))
                 .map_err(fault)?;
         }
         Ok(())
@@ -284,16 +284,16 @@ impl<'p> World<'p> {
         let types = (method.name == "reinterpret")
             .then(|| [&arguments[0], whole].map(|of| self.attribute_type(frame, of)));
         let Some([Ok(AttributeType::Of(from)), Ok(AttributeType::Of(to))]) = types else { return Ok(()) };
-        let outcome = self.leniently(|world| {
-            if world.compare("==", &Val::Width(from.element), &Val::Width(to.element))
-                && world.is_in(from.shape, SCALAR) == world.is_in(to.shape, SCALAR)
+        let outcome = self.optimistically(|path| {
+            if path.compare("==", &Val::Width(from.element), &Val::Width(to.element))
+                && path.is_in(from.shape, SCALAR) == path.is_in(to.shape, SCALAR)
             {
                 return Ok(());
             }
-            let [from, to] = world.examples([from, to]);
+            let [from, to] = path.examples([from, to]);
             Err(format!("`reinterpret` cannot read the bits of {from} as {to}"))
         });
-        self.doubtful |= outcome.is_err();
+        self.may_be_infeasible |= outcome.is_err();
         outcome
     }
 

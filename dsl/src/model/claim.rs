@@ -1,6 +1,6 @@
 //! What it takes to measure a rule's claim of accuracy.
 
-use super::{Placed, Plan, Source, Universe, Val, World};
+use super::{Path, Placed, Plan, Source, Universe, Val};
 use crate::{
     sets::{Class, ELEMENTS, SCALAR},
     typed::Rule,
@@ -20,26 +20,26 @@ pub(crate) struct Trial {
 
 /// One trial for each of the element types, if the source is a single op with one result.
 pub(crate) fn trials<'p>(plan: &'p Plan<'p>, it: &'p Rule) -> Vec<Trial> {
-    let run = |world: &mut World<'p>| {
-        let op = world.any_op(&it.root).filter(|_| it.depth == 1)?;
-        world.matches(Placed { it, context: 0 }, op, false)?;
-        let [operands, results] = world.types_of_op(op);
+    let run = |path: &mut Path<'p>| {
+        let op = path.any_op(&it.root).filter(|_| it.depth == 1)?;
+        path.matches(Placed { it, context: 0 }, op, false)?;
+        let [operands, results] = path.types_of_op(op);
         let (&[result], first) = (&results[..], *operands.first()?) else { return None };
         // Operands that may differ are measured where they do not.
-        operands.iter().all(|ty| world.same_type(first, *ty)).then_some(())?;
-        let takes_scalars = world.is_in(first.shape, SCALAR);
-        let [operand, result] = [first, result].map(|ty| ELEMENTS[world.settle(ty.element, |_| 0)]);
+        operands.iter().all(|ty| path.same_type(first, *ty)).then_some(())?;
+        let takes_scalars = path.is_in(first.shape, SCALAR);
+        let [operand, result] = [first, result].map(|ty| ELEMENTS[path.concretize(ty.element, |_| 0)]);
         let mut options = Vec::new();
-        for (name, val) in world.settings.clone() {
-            match (name.as_str(), world.settled(&val)) {
+        for (name, val) in path.settings.clone() {
+            match (name.as_str(), path.concretized(&val)) {
                 ("target", Val::Text(target)) if &*target != "cpu" => return None,
                 (name, Val::Bool(_) | Val::Int(_) | Val::Text(_)) if !name.starts_with("target") => {
-                    options.push(format!("{}={}", name.replace('_', "-"), world.show(&val)))
+                    options.push(format!("{}={}", name.replace('_', "-"), path.show(&val)))
                 }
                 _ => {}
             }
         }
-        let function = meant_op(world, op).unwrap_or_else(|| it.root.name.clone());
+        let function = meant_op(path, op).unwrap_or_else(|| it.root.name.clone());
         let is_inexact =
             [operand, result].iter().all(|element| matches!(element.class, Class::Float | Class::Complex));
         is_inexact.then(|| Trial {
@@ -51,7 +51,7 @@ pub(crate) fn trials<'p>(plan: &'p Plan<'p>, it: &'p Rule) -> Vec<Trial> {
         })
     };
     let mut by_type = BTreeMap::new();
-    for trial in plan.worlds(Universe::of_rule(it), run) {
+    for trial in plan.paths(Universe::of_rule(it), run) {
         let known = by_type.get(&(trial.operands[0], trial.result));
         if known.is_none_or(|known: &Trial| trial.takes_scalars && !known.takes_scalars) {
             by_type.insert((trial.operands[0], trial.result), trial);
@@ -60,17 +60,17 @@ pub(crate) fn trials<'p>(plan: &'p Plan<'p>, it: &'p Rule) -> Vec<Trial> {
     by_type.into_values().collect()
 }
 
-fn meant_op(world: &mut World, op: super::NodeId) -> Option<String> {
-    let def = world.graph.node(op).def.clone();
-    let meant = world
+fn meant_op(path: &mut Path, op: super::NodeId) -> Option<String> {
+    let def = path.graph.node(op).def.clone();
+    let expansions = path
         .plan
         .program
         .meanings
         .iter()
         .filter(|meaning| meaning.root.name == def.name)
-        .find_map(|meaning| world.expand(meaning, op))?;
-    let value = world.as_value(meant.items()?.first()?);
-    let Source::Result(node, _) = world.graph.value(value).source else { return None };
-    (world.graph.node(node).operands == world.graph.node(op).operands)
-        .then(|| world.graph.node(node).def.name.clone())
+        .find_map(|meaning| path.expand(meaning, op))?;
+    let value = path.as_value(expansions.items()?.first()?);
+    let Source::Result(node, _) = path.graph.value(value).source else { return None };
+    (path.graph.node(node).operands == path.graph.node(op).operands)
+        .then(|| path.graph.node(node).def.name.clone())
 }

@@ -1,13 +1,13 @@
-//! A world in words, for messages.
+//! A path in words, for messages.
 
-use super::{NodeId, Ty, Val, World};
+use super::{NodeId, Path, Ty, Val};
 use crate::{
     error::either,
     sets::{ELEMENTS, SHAPES, Set, Shape, first, members},
 };
 use std::collections::HashMap;
 
-impl World<'_> {
+impl Path<'_> {
     /// One type for each. Those that need not be the same are shown as different where they can be.
     pub(crate) fn examples<const N: usize>(&self, types: [Ty; N]) -> [String; N] {
         let mut all = self.example_list(&types).into_iter();

@@ -1,6 +1,6 @@
 //! Expressions. What is not modelled gives a symbol, the same one for the same question.
 
-use super::{Flow, Frame, Source, Stop, Val, World, attribute_types::AttributeType};
+use super::{Flow, Frame, Path, Source, Stop, Val, attribute_types::AttributeType};
 use crate::{
     arithmetic::{on_floats, on_ints},
     ops::AttrKind,
@@ -10,7 +10,7 @@ use crate::{
 /// `range` and `repeat` give lists of known length up to this one.
 const MAX_UNROLLED: i128 = 256;
 
-impl<'p> World<'p> {
+impl<'p> Path<'p> {
     pub(super) fn holds(&mut self, frame: &mut Frame<'p>, condition: &'p Expr) -> Flow<'p, bool> {
         let val = self.eval(frame, condition)?;
         Ok(self.truth(&val))
@@ -56,7 +56,7 @@ impl<'p> World<'p> {
                     return Ok(Val::Bool(true));
                 };
                 let Val::Op(node) = self.eval(frame, &op[0])? else {
-                    return Ok(Val::Bool(self.guess("default", &[found])));
+                    return Ok(Val::Bool(self.opaque_test("default", &[found])));
                 };
                 let default = self.default_of(node, name);
                 Ok(Val::Bool(self.equal(&found, &default)))
@@ -135,14 +135,14 @@ impl<'p> World<'p> {
             (All, [Val::List(items)]) => Val::Bool(items.iter().all(|item| self.truth(item))),
             (Any, [Val::List(items)]) => Val::Bool(items.iter().any(|item| self.truth(item))),
             (Length, [Val::List(items)]) => Val::Int(items.len() as i128),
-            (Range | Repeat, [.., length]) => match self.settled(length) {
+            (Range | Repeat, [.., length]) => match self.concretized(length) {
                 Val::Int(length @ ..=MAX_UNROLLED) => Val::list(
                     (0..length)
                         .map(|index| if *function == Range { Val::Int(index) } else { arguments[0].clone() }),
                 ),
                 _ => self.opaque("range", arguments),
             },
-            (At, [list, index]) => match (list, self.settled(index)) {
+            (At, [list, index]) => match (list, self.concretized(index)) {
                 (Val::List(items), Val::Int(index)) => usize::try_from(index)
                     .ok()
                     .and_then(|index| items.get(index))
@@ -207,7 +207,7 @@ impl<'p> World<'p> {
     }
 
     fn arithmetic(&mut self, operator: &str, a: &Val, b: &Val) -> Val {
-        let found = match (self.settled(a), self.settled(b)) {
+        let found = match (self.concretized(a), self.concretized(b)) {
             (Val::Int(a), Val::Int(b)) => on_ints(operator, a, b).map(Val::Int),
             (Val::Float(a), Val::Float(b)) => on_floats(operator, f64::from_bits(a), f64::from_bits(b))
                 .map(|result| Val::Float(result.to_bits())),
@@ -227,7 +227,7 @@ impl<'p> World<'p> {
                 let value = self.as_value(value);
                 self.constant_of(value)
             }
-            ("power_of_two", [exponent]) => match self.settled(exponent) {
+            ("power_of_two", [exponent]) => match self.concretized(exponent) {
                 Val::Int(exponent) => Val::Float((exponent as f64).exp2().to_bits()),
                 _ => self.opaque(name, arguments),
             },
@@ -242,7 +242,7 @@ impl<'p> World<'p> {
                 found
             }
             ("has_one_use" | "has_no_zero", _) => {
-                self.memo(name, arguments, |world| world.symbol(false, false))
+                self.memo(name, arguments, |path| path.symbol(false, false))
             }
             ("dim", _) => {
                 let index = self.spelt_type("index");

@@ -1,7 +1,7 @@
 //! Steps: matching and building, as generated code and the driver do them.
 
 use super::{
-    Fault, Flow, Frame, NodeId, Placed, Source, Stop, Ty, Val, World,
+    Fault, Flow, Frame, NodeId, Path, Placed, Source, Stop, Ty, Val,
     graph::{Node, Region, number},
     plan::Statement,
 };
@@ -13,7 +13,7 @@ use crate::{
     visit::Reach,
 };
 
-impl<'p> World<'p> {
+impl<'p> Path<'p> {
     pub(super) fn enter(&mut self, routine: &'p Routine, context: usize, input: Val) -> Flow<'p, Frame<'p>> {
         let mut frame = Frame::new(routine, context, input);
         for (condition, text) in &routine.enabled {
@@ -96,8 +96,8 @@ impl<'p> World<'p> {
             }
             Step::Check(expr) => return self.eval(frame, expr).map(drop),
             Step::Require(condition, reason) => {
-                let holds =
-                    self.holds(frame, condition)? | (self.lenient && std::mem::take(&mut self.doubtful));
+                let holds = self.holds(frame, condition)?
+                    | (self.is_optimistic && std::mem::take(&mut self.may_be_infeasible));
                 return if holds { Ok(()) } else { Err(Stop::Mismatch(reason)) };
             }
             Step::Unpack(binder, list) => {
@@ -157,7 +157,7 @@ impl<'p> World<'p> {
             Some(items) => items.to_vec(),
             None if builds && self.is_exact() => return self.lane_loop(frame, (item, &list), carried, body),
             None if builds => {
-                self.doubtful = true;
+                self.may_be_infeasible = true;
                 vec![self.opaque("some item", std::slice::from_ref(&list))]
             }
             None => return Ok(self.symbol(true, false)),
@@ -250,11 +250,11 @@ impl<'p> World<'p> {
     }
 
     fn verified(&mut self, span: Span, test: impl FnOnce(&mut Self) -> Result<(), String>) -> Flow<'p, ()> {
-        match self.leniently(test) {
+        match self.optimistically(test) {
             Ok(()) => self.passed.push(span),
             // The fault may lie in shapes that the driver reconciles, so a proof goes on.
             Err(message) if self.is_exact() => {
-                self.ledger.invalid.get_or_insert_with(|| message.split(": ").take(1).collect());
+                self.proof_log.invalid.get_or_insert_with(|| message.split(": ").take(1).collect());
             }
             Err(message) => return Err(Stop::Fault(Fault { span, message })),
         }
@@ -268,8 +268,8 @@ impl<'p> World<'p> {
         }
         let others =
             build.other_attributes.as_ref().map_or(Ok(Val::Absent), |others| self.eval(frame, others))?;
-        let mut all = |world: &mut Self, exprs: &mut dyn Iterator<Item = &'p Expr>| {
-            exprs.map(|expr| world.eval(frame, expr)).collect::<Flow<Vec<_>>>()
+        let mut all = |path: &mut Self, exprs: &mut dyn Iterator<Item = &'p Expr>| {
+            exprs.map(|expr| path.eval(frame, expr)).collect::<Flow<Vec<_>>>()
         };
         let (groups, regions) =
             (all(self, &mut build.operands.iter())?, all(self, &mut build.regions.iter())?);
@@ -314,9 +314,8 @@ impl<'p> World<'p> {
         if self.graph.types_attributes {
             self.check_attributes(frame, build, node)?;
         }
-        self.verified(build.span, |world| {
-            world
-                .validate(node)
+        self.verified(build.span, |path| {
+            path.validate(node)
                 .map_err(|problem| format!("this `{}` can be invalid: {problem}", build.def.name))
         })
     }
@@ -330,7 +329,7 @@ impl<'p> World<'p> {
         span: Span,
     ) -> Flow<'p, Val> {
         let (literal, ty) = (self.eval(frame, literal)?, self.eval(frame, ty)?);
-        let (literal, ty) = (self.settled(&literal), self.as_type(&ty));
+        let (literal, ty) = (self.concretized(&literal), self.as_type(&ty));
         let (literal, ty) = (
             if let Val::Bool(bit) = literal { Val::Int(bit.into()) } else { literal },
             self.built_type(frame, ty),
@@ -338,20 +337,20 @@ impl<'p> World<'p> {
         if self.is_exact() && !self.is_in(ty.element, self.fitting(&literal)) {
             return Err(Stop::Mismatch("a literal does not fit its type"));
         }
-        self.verified(span, |world| {
-            let problem = if !world.is_in(ty.element, world.fitting(&literal)) {
+        self.verified(span, |path| {
+            let problem = if !path.is_in(ty.element, path.fitting(&literal)) {
                 "does not fit"
-            } else if world.is_in(ty.element, of_class(Class::Complex)) && world.is_in(ty.shape, SCALAR) {
+            } else if path.is_in(ty.element, of_class(Class::Complex)) && path.is_in(ty.shape, SCALAR) {
                 "must be built from its parts to be of"
-            } else if !world.is_vague(ty.shape) && world.is_in(ty.shape, in_container(Container::Memref)) {
+            } else if !path.is_opaque(ty.shape) && path.is_in(ty.shape, in_container(Container::Memref)) {
                 "cannot be a constant of"
             } else {
                 return Ok(());
             };
             Err(format!(
                 "the literal {} {problem} {}, a type that it can have here",
-                world.show(&literal),
-                world.examples([ty])[0]
+                path.show(&literal),
+                path.examples([ty])[0]
             ))
         })?;
         let constant = match literal {

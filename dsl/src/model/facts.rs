@@ -1,6 +1,6 @@
-//! What expressions evaluate to, and what a world knows about those that are not known outright.
+//! What expressions evaluate to, and what a path knows about those that are not known outright.
 
-use super::{NodeId, Ty, ValueId, World, numbers::Numbers, world::Unknown};
+use super::{NodeId, Path, Ty, ValueId, numbers::Numbers, path::Unknown};
 use crate::{
     arithmetic::satisfies,
     ops::EnumDef,
@@ -58,7 +58,7 @@ impl Val {
 }
 
 struct Symbol {
-    vague: bool,
+    opaque: bool,
     /// Whether it is the answer to a question, rather than a part of the input.
     computed: bool,
     known: Option<Val>,
@@ -97,12 +97,12 @@ pub(super) fn mirrored(operator: &str) -> String {
     operator.replace('<', "!").replace('>', "<").replace('!', ">")
 }
 
-impl World<'_> {
-    /// Something of which nothing is known. Unless it is `vague`, it can truly be anything.
-    pub(super) fn symbol(&mut self, vague: bool, may_be_absent: bool) -> Val {
+impl Path<'_> {
+    /// An unconstrained symbol. If it is `opaque`, some of its values may be impossible in truth.
+    pub(super) fn symbol(&mut self, opaque: bool, may_be_absent: bool) -> Val {
         let excluded = if may_be_absent { Vec::new() } else { vec![Val::Absent] };
         self.facts.symbols.push(Symbol {
-            vague,
+            opaque,
             computed: false,
             known: None,
             excluded,
@@ -158,10 +158,10 @@ impl World<'_> {
 
     /// The answer to a question that is not modelled.
     pub(super) fn opaque(&mut self, question: &str, about: &[Val]) -> Val {
-        // A proof lets a list in the input be anything, so that demanding its items is no guess.
-        let is_item = ["Length", "at"].contains(&question) && self.is_exact() && !self.lenient;
+        // A proof lets a list in the input be anything, so that a test of its items is not opaque.
+        let is_item = ["Length", "at"].contains(&question) && self.is_exact() && !self.is_optimistic;
         if is_item && self.is_part_of_input(&about[0]) {
-            return self.memo(question, about, |world| world.symbol(false, false));
+            return self.memo(question, about, |path| path.symbol(false, false));
         }
         self.memo(question, about, Self::computed)
     }
@@ -179,7 +179,7 @@ impl World<'_> {
 
     /// Whether it is something in the matched IR that can truly be anything.
     pub(crate) fn is_part_of_input(&self, val: &Val) -> bool {
-        matches!(*val, Val::Symbol(index) if !self.facts.symbols[index].vague)
+        matches!(*val, Val::Symbol(index) if !self.facts.symbols[index].opaque)
             && self.origin_of(val).is_none()
     }
 
@@ -211,14 +211,14 @@ impl World<'_> {
     }
 
     /// As `known`, with a width or a case decided.
-    pub(crate) fn settled(&mut self, val: &Val) -> Val {
+    pub(crate) fn concretized(&mut self, val: &Val) -> Val {
         match *val {
             Val::Width(element) => {
                 let like = |first: usize| elements(|other| other.width == ELEMENTS[first].width);
-                Val::Int(ELEMENTS[self.settle(element, like)].width.into())
+                Val::Int(ELEMENTS[self.concretize(element, like)].width.into())
             }
             Val::Case(index) => {
-                self.settle(self.facts.cases[index].0, |_| 0);
+                self.concretize(self.facts.cases[index].0, |_| 0);
                 self.known(val)
             }
             _ => self.known(val),
@@ -233,7 +233,7 @@ impl World<'_> {
 
     pub(crate) fn truth(&mut self, val: &Val) -> bool {
         let holds = self.equal(val, &Val::Bool(true));
-        if let (Val::Symbol(index), false) = (val.clone(), self.lenient && self.doubtful) {
+        if let (Val::Symbol(index), false) = (val.clone(), self.is_optimistic && self.may_be_infeasible) {
             self.facts.symbols[index].known.get_or_insert(Val::Bool(holds));
         }
         holds
@@ -244,28 +244,28 @@ impl World<'_> {
             Val::Absent => names == "none",
             Val::Flags(index) => members(self.facts.flags[index].definition.bits(names))
                 .all(|bit| self.has_bit(index, 1 << bit)),
-            _ => self.guess("has", &[flags.clone(), Val::Text(names.into())]),
+            _ => self.opaque_test("has", &[flags.clone(), Val::Text(names.into())]),
         }
     }
 
     fn has_bit(&mut self, index: usize, bit: u64) -> bool {
         if self.facts.flags[index].decided & bit == 0 {
-            let set = if self.choose() { bit } else { 0 };
+            let set = if self.fork() { bit } else { 0 };
             let flags = &mut self.facts.flags[index];
             (flags.decided, flags.set) = (flags.decided | bit, flags.set | set);
         }
         self.facts.flags[index].set & bit != 0
     }
 
-    /// Either answer to a question that is not modelled.
-    pub(super) fn guess(&mut self, question: &str, about: &[Val]) -> bool {
+    /// The outcome of a test that is not modelled.
+    pub(super) fn opaque_test(&mut self, question: &str, about: &[Val]) -> bool {
         let answer = self.opaque(question, about);
         self.truth(&answer)
     }
 
     pub(crate) fn equal(&mut self, a: &Val, b: &Val) -> bool {
-        let is_vague = |val: &Val| matches!(*val, Val::Symbol(index) if self.facts.symbols[index].vague);
-        if self.shrugs(a != b && (is_vague(a) || is_vague(b))) {
+        let is_opaque = |val: &Val| matches!(*val, Val::Symbol(index) if self.facts.symbols[index].opaque);
+        if self.assumes_if_opaque(a != b && (is_opaque(a) || is_opaque(b))) {
             return true;
         }
         match (self.known(a), self.known(b)) {
@@ -303,16 +303,16 @@ impl World<'_> {
                 false
             }
             (a, b) if self.are_open_numbers(&a, &b) => self.compare("==", &a, &b),
-            (a, b) => self.guess("==", &[a, b]),
+            (a, b) => self.opaque_test("==", &[a, b]),
         }
     }
 
     fn is_case(&mut self, index: usize, other: &Val) -> bool {
         let (unknown, definition) = self.facts.cases[index].clone();
-        let set = match self.settled(other) {
+        let set = match self.concretized(other) {
             Val::Text(name) => select(&definition.cases, |(case, _)| case.trim_start_matches('_') == &*name),
             Val::Absent => 1 << definition.cases.len(),
-            other => return self.guess("==", &[Val::Case(index), other]),
+            other => return self.opaque_test("==", &[Val::Case(index), other]),
         };
         self.is_in(unknown, set)
     }
@@ -326,7 +326,7 @@ impl World<'_> {
         if !possible || excluded.contains(&plain) {
             return false;
         }
-        let is = certain || self.choose();
+        let is = certain || self.fork();
         let symbol = &mut self.facts.symbols[index];
         if is {
             symbol.known = Some(plain)
@@ -379,20 +379,20 @@ impl World<'_> {
                     && self.compare(&mirrored(operator), &b, &a)
             }
             (a, b @ Val::Width(_)) => {
-                let b = self.settled(&b);
+                let b = self.concretized(&b);
                 self.compare(operator, &a, &b)
             }
             (Val::Rank(a), Val::Rank(b)) => {
-                let rank = self.settle(b, |first| shapes(|other| other.rank == SHAPES[first].rank));
+                let rank = self.concretize(b, |first| shapes(|other| other.rank == SHAPES[first].rank));
                 self.is_in(a, shapes(|found| satisfies(operator, found.rank.cmp(&SHAPES[rank].rank))))
             }
-            (a, b) => self.guess(operator, &[a, b]),
+            (a, b) => self.opaque_test(operator, &[a, b]),
         }
     }
 
     fn symbol_compares(&mut self, index: usize, operator: &str, limit: i128) -> bool {
-        let Symbol { range: (low, high), vague, .. } = self.facts.symbols[index];
-        if self.shrugs(vague) {
+        let Symbol { range: (low, high), opaque, .. } = self.facts.symbols[index];
+        if self.assumes_if_opaque(opaque) {
             return true;
         }
         // The greatest number on the lower side.
@@ -400,7 +400,7 @@ impl World<'_> {
         let sides = [(low, high.min(cut)), (low.max(cut + 1), high)];
         let [has_lower, has_upper] =
             sides.map(|(low, high)| high - low >= self.excluded_within(index, low, high));
-        let is_upper = has_upper && (!has_lower || self.choose());
+        let is_upper = has_upper && (!has_lower || self.fork());
         self.facts.symbols[index].range = sides[usize::from(is_upper)];
         is_upper == operator.starts_with('>')
     }

@@ -1,6 +1,6 @@
 //! The variables of one run of a routine, and calls of `fn`s and closures.
 
-use super::{Fault, Flow, Stop, Val, World};
+use super::{Fault, Flow, Path, Stop, Val};
 use crate::typed::{Closure, Expr, Kind, Routine, Step, Subroutine, Var, Variable};
 
 /// Bounds the stack. Closures that are passed down through many calls nest deeper than any expression does.
@@ -95,7 +95,7 @@ impl<'p> Frame<'p> {
     }
 }
 
-impl<'p> World<'p> {
+impl<'p> Path<'p> {
     pub(super) fn call_subroutine(
         &mut self,
         frame: &mut Frame<'p>,

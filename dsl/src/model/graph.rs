@@ -1,6 +1,6 @@
-//! The IR of one world: the matched ops as far as they have been looked at, and the ops that were built.
+//! The IR of one path: the matched ops as far as they have been looked at, and the ops that were built.
 
-use super::{Flow, Stop, Ty, Val, World, attribute_types::AttributeType};
+use super::{Flow, Path, Stop, Ty, Val, attribute_types::AttributeType};
 use crate::{
     ops::{AttrKind, Derivation, OpDef, Port, Presence, Relation, Slot, is_constant},
     sets::{Class, ELEMENTS, Element, Set, elements},
@@ -152,18 +152,17 @@ pub(super) fn number(literal: Val) -> Val {
     }
 }
 
-impl<'p> World<'p> {
+impl<'p> Path<'p> {
     pub(super) fn fitting(&self, literal: &Val) -> Set {
         let key = if matches!(literal, Val::Int(_) | Val::Float(_)) { literal.clone() } else { Val::Absent };
         *self.plan.fitting.borrow_mut().entry(key).or_insert_with_key(fitting)
     }
 
     pub(crate) fn as_value(&mut self, val: &Val) -> ValueId {
-        let make = |world: &mut Self| {
-            let ty = world.as_type(val);
+        let make = |path: &mut Self| {
+            let ty = path.as_type(val);
             Val::Value(
-                world
-                    .graph
+                path.graph
                     .add_value(ty, Source::Opaque("a list, a region or a choice that is not known".into())),
             )
         };
@@ -176,7 +175,7 @@ impl<'p> World<'p> {
         }
     }
 
-    /// Any valid op of this kind, unless this world has made it invalid.
+    /// Any valid op of this kind, unless this path has made it invalid.
     pub(crate) fn any_op(&mut self, def: &Arc<OpDef>) -> Option<NodeId> {
         self.op_with(def, |_, _| None)
     }
@@ -187,14 +186,14 @@ impl<'p> World<'p> {
         def: &Arc<OpDef>,
         mut given: impl FnMut(&mut Self, usize) -> Option<ValueId>,
     ) -> Option<NodeId> {
-        let mut values = |world: &mut Self, ports: &[Port], start: usize| {
+        let mut values = |path: &mut Self, ports: &[Port], start: usize| {
             if ports.iter().any(|port| port.variadic) {
-                return world.symbol(true, false);
+                return path.symbol(true, false);
             }
             let value = |(port, position): (&Port, usize)| {
-                Val::Value(given(world, position).unwrap_or_else(|| {
-                    let ty = world.port_type(def, port.constraint.as_deref());
-                    world.graph.add_value(ty, Source::Unknown)
+                Val::Value(given(path, position).unwrap_or_else(|| {
+                    let ty = path.port_type(def, port.constraint.as_deref());
+                    path.graph.add_value(ty, Source::Unknown)
                 }))
             };
             Val::list(ports.iter().zip(start..).map(value))
@@ -224,7 +223,7 @@ impl<'p> World<'p> {
             node.attributes.push((attribute.name.clone(), constant));
         }
         let node = self.graph.add_node(node);
-        self.leniently(|world| world.validate(node)).is_ok().then_some(node)
+        self.optimistically(|path| path.validate(node)).is_ok().then_some(node)
     }
 
     /// Lets the operands before a variadic group have any shape that their constraints admit, if no other type of the op
@@ -241,7 +240,7 @@ impl<'p> World<'p> {
                     self.opaque("at", &[operands.clone(), Val::Int(index as i128)]),
                     self.port_type(def, port.constraint.as_deref()).shape,
                 );
-                self.memo("type", &[item], |world| Val::Type(Ty { shape, ..world.vague_type() }));
+                self.memo("type", &[item], |path| Val::Type(Ty { shape, ..path.opaque_type() }));
             }
         }
     }
@@ -258,11 +257,11 @@ impl<'p> World<'p> {
             Source::Unknown
                 if self.graph.producers_left != Some(0)
                     && !self.graph.value(value).not_from.contains(&key) => {}
-            Source::Opaque(_) if self.graph.producers_left.is_none() => self.doubtful = true,
+            Source::Opaque(_) if self.graph.producers_left.is_none() => self.may_be_infeasible = true,
             _ => return mismatch,
         }
         let constant = self.constant_of(value);
-        if !self.choose() || self.equal(&constant, &Val::Absent) == is_constant(def) {
+        if !self.fork() || self.equal(&constant, &Val::Absent) == is_constant(def) {
             self.graph.values[value.0].not_from.push(key);
             return mismatch;
         }
@@ -270,7 +269,7 @@ impl<'p> World<'p> {
         let node =
             self.op_with(def, |_, position| (position == def.operands.len() + result).then_some(value));
         let Some(node) = node else {
-            self.rule_out();
+            self.mark_infeasible();
             return mismatch;
         };
         self.graph.values[value.0].source = Source::Result(node, result);
@@ -280,15 +279,15 @@ impl<'p> World<'p> {
     pub(crate) fn constant_of(&mut self, value: ValueId) -> Val {
         let value = self.graph.resolve(value).0;
         if self.graph.values[value].constant.is_none() {
-            let vague = !matches!(self.graph.values[value].source, Source::Unknown);
-            self.graph.values[value].constant = Some(self.symbol(vague, true));
+            let opaque = !matches!(self.graph.values[value].source, Source::Unknown);
+            self.graph.values[value].constant = Some(self.symbol(opaque, true));
         }
         self.graph.values[value].constant.clone().unwrap_or(Val::Absent)
     }
 
     pub(super) fn is_literal(&mut self, value: ValueId, literal: &Val) -> bool {
         let (constant, literal, element) =
-            (self.constant_of(value), self.settled(literal), self.graph.value(value).ty.element);
+            (self.constant_of(value), self.concretized(literal), self.graph.value(value).ty.element);
         let raw = if let Val::Bool(bit) = literal { Val::Int(bit.into()) } else { literal };
         match (self.known(&constant), number(raw.clone())) {
             (Val::Absent, _) => false,
@@ -320,7 +319,7 @@ impl<'p> World<'p> {
             _ if a == b => return true,
             _ if is_apart(first, b) || is_apart(second, a) => false,
             (Source::Opaque(_), _) | (_, Source::Opaque(_)) => {
-                return self.guess("==", &[Val::Value(a), Val::Value(b)]);
+                return self.opaque_test("==", &[Val::Value(a), Val::Value(b)]);
             }
             (&Source::Result(node, index), Source::Unknown) => {
                 let node = self.graph.node(node);
@@ -333,7 +332,7 @@ impl<'p> World<'p> {
         let (types, constants) = ((first.ty, second.ty), (first.constant.clone(), second.constant.clone()));
         let same = may_be
             && self.same_type(types.0, types.1)
-            && self.choose()
+            && self.fork()
             && constants.0.as_ref().zip(constants.1.as_ref()).is_none_or(|(a, b)| self.equal(a, b));
         if same {
             let not_from = std::mem::take(&mut self.graph.values[b.0].not_from);

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Enough to see the types of any usual rule, at the speed of typing.
-const MAX_WORLDS: usize = 2000;
+const MAX_PATHS: usize = 2000;
 
 /// `f16 or f32 in a scalar or vector`, for the value or type that is bound at this place.
 pub(crate) fn possible_types(program: &Program, binding: Span) -> Option<String> {
@@ -22,16 +22,16 @@ pub(crate) fn possible_types(program: &Program, binding: Span) -> Option<String>
             else {
                 continue;
             };
-            let worlds = plan.worlds(Universe::of_rule(rule.it), |world| {
-                let root = world.any_op(&rule.it.root)?;
-                let mut frame = world.matches(rule, root, false)?;
-                world.rewrite(rule.it, &mut frame).ok()?;
+            let paths = plan.paths(Universe::of_rule(rule.it), |path| {
+                let root = path.any_op(&rule.it.root)?;
+                let mut frame = path.matches(rule, root, false)?;
+                path.rewrite(rule.it, &mut frame).ok()?;
                 let val @ (Val::Value(_) | Val::Type(_)) = frame.get(Var(var)) else { return None };
-                let ty = world.as_type(&val);
-                (!world.is_vague(ty.element)).then(|| (world.domain(ty.element), world.domain(ty.shape)))
+                let ty = path.as_type(&val);
+                (!path.is_opaque(ty.element)).then(|| (path.domain(ty.element), path.domain(ty.shape)))
             });
             (elements, shapes) =
-                worlds.take(MAX_WORLDS).fold((elements, shapes), |all, one| (all.0 | one.0, all.1 | one.1));
+                paths.take(MAX_PATHS).fold((elements, shapes), |all, one| (all.0 | one.0, all.1 | one.1));
         }
     }
     let containers = Container::ALL

@@ -1,6 +1,6 @@
 //! Whether a rule surely fails to match, and why.
 
-use super::{Frame, NodeId, Placed, Stop, Ty, Val, World};
+use super::{Frame, NodeId, Path, Placed, Stop, Ty, Val};
 use crate::{
     sets::USUAL,
     typed::{Expr, Function, Kind, Rule, Step},
@@ -17,11 +17,11 @@ pub(crate) struct Failure {
     pub is_unnamed: bool,
 }
 
-impl<'p> World<'p> {
-    /// False only if the rule fails whatever the answers are that this model would have to guess.
+impl<'p> Path<'p> {
+    /// False only if the rule fails whatever the outcomes of its opaque tests are.
     pub(crate) fn may_match(&mut self, rule: Placed<'p, Rule>, node: NodeId) -> bool {
-        let outer = (std::mem::take(&mut self.doubtful), self.lenient, self.abstains);
-        (self.lenient, self.abstains) = (true, true);
+        let outer = (std::mem::take(&mut self.may_be_infeasible), self.is_optimistic, self.skips_unification);
+        (self.is_optimistic, self.skips_unification) = (true, true);
         let entered = self.enter(&rule.it.definition.routine, rule.context, Val::Op(node));
         let may_match = entered.is_ok_and(|mut frame| {
             while !self.may_pass(&mut frame, rule.it.match_steps()) {
@@ -30,18 +30,18 @@ impl<'p> World<'p> {
                 }
             }
             true
-        }) || self.doubtful;
-        (self.doubtful, self.lenient, self.abstains) = outer;
+        }) || self.may_be_infeasible;
+        (self.may_be_infeasible, self.is_optimistic, self.skips_unification) = outer;
         may_match
     }
 
     fn may_pass(&mut self, frame: &mut Frame<'p>, steps: &'p [Step]) -> bool {
         for step in steps {
             let passes = self.run(frame, std::slice::from_ref(step)).is_ok();
-            let needed_a_guess = std::mem::take(&mut self.doubtful);
-            // After a guess, the later steps tell something only if no variable depends on it.
-            if !passes || needed_a_guess && !matches!(step, Step::Check(_) | Step::Unpack(..)) {
-                return needed_a_guess;
+            let was_opaque = std::mem::take(&mut self.may_be_infeasible);
+            // After an opaque test, the later steps tell something only if no variable depends on it.
+            if !passes || was_opaque && !matches!(step, Step::Check(_) | Step::Unpack(..)) {
+                return was_opaque;
             }
         }
         true
@@ -69,10 +69,10 @@ impl<'p> World<'p> {
             });
         }
         types.retain(|ty| {
-            !(self.is_vague(ty.element) || is_usual_types(step) && self.domain(ty.element) & USUAL != 0)
+            !(self.is_opaque(ty.element) || is_usual_types(step) && self.domain(ty.element) & USUAL != 0)
         });
         let ty =
-            types.first().copied().or_else(|| self.main_type(node).filter(|ty| !self.is_vague(ty.element)));
+            types.first().copied().or_else(|| self.main_type(node).filter(|ty| !self.is_opaque(ty.element)));
         Some(Failure { position, reason: reason.to_owned(), ty, is_unnamed: is_usual_types(step) })
     }
 }

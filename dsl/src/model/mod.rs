@@ -1,15 +1,9 @@
-//! Runs rules on IR of which nothing is known at first. Whenever a rule asks a question that is still open, the
-//! run splits into one world for each answer. The checks and the prover look at what happens in each world.
+//! Symbolic execution of rules, on IR that is unconstrained at first. A [`Path`] forks at each test that it cannot
+//! decide yet, and the checks and the prover look at every path.
 //!
-//! | word | meaning |
-//! |---|---|
-//! | vague | Said of an unknown that code outside the model, such as a helper, may know more about. |
-//! | guess | An answer to a question about something vague. It may be impossible in truth. |
-//! | doubtful | Said of a world that rests on a guess. What goes wrong in it proves nothing. |
-//! | lenient | A mode in which no guess is made: the answer is yes, and the world does not split. |
-//! | shrugs | Marks the world doubtful if a question is vague, and says whether leniency answers it. |
-//! | abstains | A lenient mode in which a yes has no consequence either: two types that may be the same stay apart. |
-//! | exact | The prover's mode, in which no possible answer is left out. See [`exact`]. |
+//! What is not modelled, such as a helper's result, is opaque. Forking on it over-approximates: the path may be
+//! infeasible, so a fault on it proves nothing. An optimistic run assumes that such a test passes, and does not fork.
+//! The prover's mode is [`exact`].
 
 mod attribute_types;
 pub(crate) mod claim;
@@ -24,15 +18,15 @@ pub(crate) mod hover;
 mod mismatch;
 mod numbers;
 mod parts;
+mod path;
 mod plan;
 mod settings;
 mod types;
 mod validity;
-mod world;
 
 pub(crate) use facts::Val;
 pub(crate) use frame::Frame;
 pub(crate) use graph::{NodeId, Source, ValueId};
+pub(crate) use path::{Fault, Flow, Path, Paths, Stop};
 pub(crate) use plan::{Budget, Placed, Plan};
 pub(crate) use types::{Ty, Universe};
-pub(crate) use world::{Fault, Flow, Stop, World, Worlds};

@@ -1,8 +1,8 @@
 //! Integer options, ranks and arithmetic on them, for a check that needs one case rather than all. Each result is a
-//! symbol that splits worlds like any other, so a world may contradict itself. It counts once numbers are found that
-//! give all its answers.
+//! symbol that forks like any other, so a path condition may be contradictory. The path counts once numbers are
+//! found that satisfy it.
 
-use super::{Flow, Stop, Val, World, world::Unknown};
+use super::{Flow, Path, Stop, Val, path::Unknown};
 use crate::{
     arithmetic::{on_ints, satisfies},
     sets::{MAX_RANK, SCALAR, Set, shapes},
@@ -67,7 +67,7 @@ fn inverses(operator: &str, is_left: bool, other: i128, result: i128, own: &[i12
     }
 }
 
-impl<'p> World<'p> {
+impl<'p> Path<'p> {
     pub(crate) fn follow_numbers(&mut self) {
         self.facts.numbers.are_followed = true;
     }
@@ -88,19 +88,19 @@ impl<'p> World<'p> {
 
     fn rank_symbol(&mut self, shape: Unknown) -> Val {
         let root = self.root(shape);
-        self.memo("rank", &[Val::Rank(root)], |world| world.new_number(Number::Rank(root)))
+        self.memo("rank", &[Val::Rank(root)], |path| path.new_number(Number::Rank(root)))
     }
 
     /// Fails, as the rule would, if the shape has no rank or, where it must be, is not static.
     pub(super) fn require_sizes(&mut self, shape: Unknown, must_be_static: bool) -> Flow<'p, ()> {
-        if !self.follows_numbers() || self.is_vague(shape) {
+        if !self.follows_numbers() || self.is_opaque(shape) {
             return Ok(());
         } else if self
             .is_in(shape, shapes(|shape| shape.rank.is_none() || must_be_static && !shape.is_static))
         {
             return Err(Stop::Mismatch("the shape is not known"));
         }
-        if self.abstains || !self.lenient {
+        if self.skips_unification || !self.is_optimistic {
             self.rank_symbol(shape);
             self.facts.numbers.asked.push(shape);
         }
@@ -115,8 +115,8 @@ impl<'p> World<'p> {
     pub(super) fn are_open_numbers(&self, a: &Val, b: &Val) -> bool {
         let is_open = |val: &Val| match self.known(val) {
             Val::Int(_) => Some(false),
-            Val::Width(element) => (!self.is_vague(element)).then_some(false),
-            Val::Rank(shape) => (!self.is_vague(shape)).then_some(true),
+            Val::Width(element) => (!self.is_opaque(element)).then_some(false),
+            Val::Rank(shape) => (!self.is_opaque(shape)).then_some(true),
             other => self.index_of(&other).map(|_| true),
         };
         self.follows_numbers() && is_open(a).zip(is_open(b)).is_some_and(|(a, b)| a || b)
@@ -124,7 +124,7 @@ impl<'p> World<'p> {
 
     /// An integer or a symbol.
     fn as_number(&mut self, val: &Val) -> Val {
-        match self.settled(val) {
+        match self.concretized(val) {
             Val::Rank(shape) => self.rank_symbol(shape),
             other => other,
         }
@@ -144,12 +144,12 @@ impl<'p> World<'p> {
             Val::Int(value) => Operand::Constant(value),
             _ => Operand::Symbol(self.index_of(val).expect("an open number is listed")),
         });
-        self.memo(operator, &both, |world| world.new_number(Number::Result(operator, operands)))
+        self.memo(operator, &both, |path| path.new_number(Number::Result(operator, operands)))
     }
 
     /// A comparison of numbers that `are_open_numbers`, unless the sets of shapes can answer it.
     pub(super) fn compare_open(&mut self, operator: &str, a: &Val, b: &Val) -> Option<bool> {
-        match (self.settled(a), self.settled(b)) {
+        match (self.concretized(a), self.concretized(b)) {
             (Val::Rank(a), Val::Rank(b)) if self.root(a) == self.root(b) => None,
             (Val::Rank(_), Val::Int(limit)) if limit < MAX_RANK.into() => None,
             (Val::Rank(shape), limit @ Val::Int(_)) => Some(if self.is_in(shape, of_rank(MAX_RANK.into())) {
@@ -199,8 +199,8 @@ impl<'p> World<'p> {
         let turns = self.turning_points(next, &values);
         let mut candidates: Vec<_> = turns.into_iter().flat_map(|turn| turn - reach..=turn + reach).collect();
         // A tensor of rank 0 makes a poor example.
-        let shuns_zero = matches!(self.facts.numbers.symbols[next].1, Number::Rank(shape) if self.domain(shape) & SCALAR == 0);
-        candidates.sort_unstable_by_key(|&value| (shuns_zero && value == 0, value.abs(), value < 0));
+        let avoids_zero = matches!(self.facts.numbers.symbols[next].1, Number::Rank(shape) if self.domain(shape) & SCALAR == 0);
+        candidates.sort_unstable_by_key(|&value| (avoids_zero && value == 0, value.abs(), value < 0));
         candidates.dedup();
         for value in candidates.into_iter().filter(|&value| self.may_have(next, value, &values)) {
             *tries = tries.checked_sub(1)?;

@@ -1,13 +1,13 @@
 //! The operands, types and attributes of an op, as a rule asks for them.
 
-use super::{Flow, Frame, NodeId, Stop, Val, World};
+use super::{Flow, Frame, NodeId, Path, Stop, Val};
 use crate::{
     ops::{AttrKind, Presence},
     sets::{Container, NO_NUMBER, USUAL, in_container},
     typed::Function,
 };
 
-impl<'p> World<'p> {
+impl<'p> Path<'p> {
     /// A question about an op.
     pub(super) fn part(
         &mut self,
@@ -69,7 +69,7 @@ impl<'p> World<'p> {
                     named.into_iter().fold(USUAL | NO_NUMBER, |all, ty| all | self.domain(ty.element));
                 for value in operands.items().into_iter().chain(results.items()).flatten() {
                     let element = self.as_type(value).element;
-                    if !self.is_vague(element) && !self.is_in(element, usual) {
+                    if !self.is_opaque(element) && !self.is_in(element, usual) {
                         return Err(Stop::Mismatch("the rule does not name this element type"));
                     }
                 }
@@ -78,7 +78,7 @@ impl<'p> World<'p> {
             (Function::TensorsOfNumbers, _) => {
                 for value in operands.items().into_iter().chain(results.items()).flatten() {
                     let ty = self.as_type(value);
-                    let is_known = !self.is_vague(ty.element);
+                    let is_known = !self.is_opaque(ty.element);
                     if is_known
                         && self.is_in(ty.element, NO_NUMBER)
                         && self.is_in(ty.shape, in_container(Container::Tensor))

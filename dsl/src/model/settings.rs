@@ -1,6 +1,6 @@
 //! Options and facts about the target.
 
-use super::{Flow, Frame, Stop, Val, World};
+use super::{Flow, Frame, Path, Stop, Val};
 use crate::{
     ops::EnumDef,
     typed::{Expr, Kind, TARGETS},
@@ -12,7 +12,7 @@ fn enumeration(cases: impl IntoIterator<Item = impl Into<String>>) -> Arc<EnumDe
     Arc::new(EnumDef { name: String::new(), spelling: String::new(), flags: false, cases })
 }
 
-impl<'p> World<'p> {
+impl<'p> Path<'p> {
     /// An option or a fact about the target, which is open until it is asked about.
     pub(super) fn setting(&mut self, name: &str, kind: &Kind) -> Val {
         if let Some((_, known)) = self.settings.iter().find(|(known, _)| known == name) {
@@ -22,8 +22,8 @@ impl<'p> World<'p> {
             Kind::Target => self.any_case(&enumeration(TARGETS), false),
             Kind::Choice(choice) => self.any_case(&enumeration(&choice.cases), false),
             Kind::Int => self.integer_option(),
-            // Two symbols could be compared only by a guess.
-            Kind::Bool if self.follows_numbers() => Val::Bool(self.choose()),
+            // Two symbols could be compared only by an opaque test.
+            Kind::Bool if self.follows_numbers() => Val::Bool(self.fork()),
             _ => self.symbol(false, false),
         };
         self.settings.push((name.to_owned(), open.clone()));

@@ -1,6 +1,6 @@
 //! Types, as a shape and an element that are each known more or less.
 
-use super::{Flow, Stop, Val, World, world::Unknown};
+use super::{Flow, Path, Stop, Val, path::Unknown};
 use crate::{
     ops::OpDef,
     sets::{
@@ -62,8 +62,8 @@ fn all_shapes() -> Set {
     (1 << sets::SHAPES.len()) - 1
 }
 
-impl<'p> World<'p> {
-    pub(crate) fn new_type(&mut self, shape: Set, element: Set, vague: bool) -> Ty {
+impl<'p> Path<'p> {
+    pub(crate) fn new_type(&mut self, shape: Set, element: Set, opaque: bool) -> Ty {
         static UNIQUE: LazyLock<Set> =
             LazyLock::new(|| shapes(|shape| shape.rank.is_none_or(|rank| rank == 0)));
         // Two tensors or memrefs can also differ in their encoding or layout.
@@ -73,8 +73,8 @@ impl<'p> World<'p> {
             Set::MAX
         };
         Ty {
-            shape: self.unknown(shape, *UNIQUE & unique, vague),
-            element: self.unknown(element, !NO_NUMBER, vague),
+            shape: self.unknown(shape, *UNIQUE & unique, opaque),
+            element: self.unknown(element, !NO_NUMBER, opaque),
         }
     }
 
@@ -94,10 +94,10 @@ impl<'p> World<'p> {
         let preferring = |wanted: Set, all: Set| if all & wanted == 0 { all } else { all & wanted };
         let elements = preferring(elements, constraint.admits.iter().fold(0, |all, set| all | set));
         let shapes = preferring(shapes, sets::select(&constraint.admits, |set| set & elements != 0));
-        if shapes == 0 { self.vague_type() } else { self.new_type(shapes, elements, constraint.is_opaque) }
+        if shapes == 0 { self.opaque_type() } else { self.new_type(shapes, elements, constraint.is_opaque) }
     }
 
-    pub(super) fn vague_type(&mut self) -> Ty {
+    pub(super) fn opaque_type(&mut self) -> Ty {
         self.new_type(all_shapes(), ALL_ELEMENTS, true)
     }
 
@@ -107,7 +107,7 @@ impl<'p> World<'p> {
             Val::Type(ty) => ty,
             Val::Value(value) => self.graph.value(value).ty,
             _ => {
-                let ty = self.memo("type", std::slice::from_ref(val), |world| Val::Type(world.vague_type()));
+                let ty = self.memo("type", std::slice::from_ref(val), |path| Val::Type(path.opaque_type()));
                 self.as_type(&ty)
             }
         }
@@ -125,8 +125,8 @@ impl<'p> World<'p> {
             return ty;
         }
         let mut part = |name: &str| {
-            let found = self.memo("spelt", &[Val::Text(name.into())], |world| {
-                Val::Type(world.new_type(shape, element, false))
+            let found = self.memo("spelt", &[Val::Text(name.into())], |path| {
+                Val::Type(path.new_type(shape, element, false))
             });
             self.as_type(&found)
         };
@@ -141,8 +141,8 @@ impl<'p> World<'p> {
     }
 
     fn with_elements(&mut self, ty: Ty, set: Set) -> Flow<'p, Ty> {
-        let (vague, set) = (set == 0, if set == 0 { ALL_ELEMENTS } else { set });
-        Ok(Ty { element: self.new_type(SCALAR, set, vague).element, ..ty })
+        let (opaque, set) = (set == 0, if set == 0 { ALL_ELEMENTS } else { set });
+        Ok(Ty { element: self.new_type(SCALAR, set, opaque).element, ..ty })
     }
 
     pub(super) fn element_of(&mut self, ty: Ty) -> Ty {
@@ -153,7 +153,7 @@ impl<'p> World<'p> {
         if !self.is_in(ty.element, of_class(Class::Complex)) {
             return Ok(ty);
         }
-        let whole = self.settle(ty.element, |_| 0);
+        let whole = self.concretize(ty.element, |_| 0);
         self.with_elements(ty, element(ELEMENTS[whole].part()))
     }
 
@@ -161,7 +161,7 @@ impl<'p> World<'p> {
         if !self.is_in(ty.element, of_class(Class::Float)) {
             return Err(Stop::Mismatch("the parts of a complex number are floats"));
         }
-        let part = self.settle(ty.element, |_| 0);
+        let part = self.concretize(ty.element, |_| 0);
         self.with_elements(ty, element(&format!("complex<{}>", ELEMENTS[part].name)))
     }
 
@@ -177,7 +177,7 @@ impl<'p> World<'p> {
     /// A built-in function on types, if it is one that is modelled.
     pub(super) fn type_method(&mut self, name: &str, arguments: &[Val]) -> Flow<'p, Option<Val>> {
         if name == "int" {
-            let Val::Int(width) = self.settled(&arguments[0]) else { return Ok(None) };
+            let Val::Int(width) = self.concretized(&arguments[0]) else { return Ok(None) };
             return Ok(Some(Val::Type(self.spelt_type(&format!("i{width}")))));
         }
         let (mut of_elements, mut of_shapes) = (None, None);
@@ -226,15 +226,15 @@ impl<'p> World<'p> {
             true => in_container(Container::Tensor),
             false => {
                 let like = |first: usize| in_container(sets::SHAPES[first].container);
-                like(self.settle(ty.shape, like))
+                like(self.concretize(ty.shape, like))
             }
         };
         let rank = sizes.items().map(|sizes| sets::MAX_RANK.min(sizes.len() as u32));
         let set = container
             & shapes(|shape| shape.rank.is_some() && (rank.is_none() || shape.rank == rank))
             & shapes(|shape| shape.is_static || shape.container != Container::Vector);
-        let make = |world: &mut Self| {
-            Val::Type(world.new_type(if set == 0 { container } else { set }, USUAL, !set.is_power_of_two()))
+        let make = |path: &mut Self| {
+            Val::Type(path.new_type(if set == 0 { container } else { set }, USUAL, !set.is_power_of_two()))
         };
         let shaped = self.memo("shape", &[Val::Int(set.into()), sizes.clone()], make);
         Ty { shape: self.as_type(&shaped).shape, ..ty }
@@ -247,8 +247,8 @@ impl<'p> World<'p> {
             return ty;
         } else if let Some(&known) = self.converted.get(&self.canonical(ty)) {
             return known;
-        } else if self.is_vague(ty.element) {
-            let converted = self.memo("convert", &[Val::Type(ty)], |world| Val::Type(world.vague_type()));
+        } else if self.is_opaque(ty.element) {
+            let converted = self.memo("convert", &[Val::Type(ty)], |path| Val::Type(path.opaque_type()));
             ty = Ty { element: self.as_type(&converted).element, ..ty };
         } else {
             for _ in 1..MAX_TYPE_STEPS {

@@ -1,6 +1,6 @@
 //! Whether MLIR's verifier accepts an op's types, as far as ODS or its declaration tells.
 
-use super::{NodeId, Stop, Ty, Val, World};
+use super::{NodeId, Path, Stop, Ty, Val};
 use crate::{
     ods::Constraint,
     ops::{Derivation, Law, OpDef, Port, Slot},
@@ -19,20 +19,22 @@ fn distribute(ports: &[Port], types: Option<Vec<Ty>>) -> Vec<Vec<Ty>> {
         .collect()
 }
 
-impl World<'_> {
+impl Path<'_> {
     fn types_in(&mut self, list: &Val) -> Option<Vec<Ty>> {
         Some(list.items()?.iter().map(|item| self.as_type(item)).collect())
     }
 
-    /// Runs a test that passes wherever only a guess could fail it. Passing is no guess.
-    pub(super) fn leniently(
+    /// Runs a test, and assumes that its opaque parts pass. The path does not come to depend on them.
+    pub(super) fn optimistically(
         &mut self,
         test: impl FnOnce(&mut Self) -> Result<(), String>,
     ) -> Result<(), String> {
-        let outer = (std::mem::take(&mut self.doubtful), std::mem::replace(&mut self.lenient, true));
-        let abstains = std::mem::take(&mut self.abstains);
-        let outcome = test(self).or_else(|problem| if self.doubtful { Ok(()) } else { Err(problem) });
-        ((self.doubtful, self.lenient), self.abstains) = (outer, abstains);
+        let outer =
+            (std::mem::take(&mut self.may_be_infeasible), std::mem::replace(&mut self.is_optimistic, true));
+        let skips_unification = std::mem::take(&mut self.skips_unification);
+        let outcome =
+            test(self).or_else(|problem| if self.may_be_infeasible { Ok(()) } else { Err(problem) });
+        ((self.may_be_infeasible, self.is_optimistic), self.skips_unification) = (outer, skips_unification);
         outcome
     }
 
@@ -118,7 +120,7 @@ impl World<'_> {
         let like = |first: usize| {
             sets::select(&constraint.admits, |set| (set ^ constraint.admits[first]) & elements == 0)
         };
-        let shape = self.settle(ty.shape, like);
+        let shape = self.concretize(ty.shape, like);
         self.is_in(ty.element, constraint.admits[shape])
     }
 
@@ -142,9 +144,9 @@ impl World<'_> {
                     "one element type for its operands",
                 ),
                 Law::Product => {
-                    let widens = |world: &mut Self| {
-                        [first, result].iter().all(|ty| world.is_in(ty.element, of_class(Class::Signless)))
-                            && world.compare(">", &Val::Width(result.element), &Val::Width(first.element))
+                    let widens = |path: &mut Self| {
+                        [first, result].iter().all(|ty| path.is_in(ty.element, of_class(Class::Signless)))
+                            && path.compare(">", &Val::Width(result.element), &Val::Width(first.element))
                     };
                     let alike = all.iter().take(2).all(|ty| self.same(first.element, ty.element));
                     (
@@ -161,8 +163,8 @@ impl World<'_> {
                 }
                 Law::Elementwise => {
                     let shaped = operands.iter().filter(|ty| self.same(result.shape, ty.shape)).count();
-                    let fits = |world: &mut Self, ty: &Ty| {
-                        world.same(result.shape, ty.shape) || world.is_in(ty.shape, SCALAR)
+                    let fits = |path: &mut Self, ty: &Ty| {
+                        path.same(result.shape, ty.shape) || path.is_in(ty.shape, SCALAR)
                     };
                     (
                         (shaped > 0 || operands.is_empty()) && all.iter().all(|ty| fits(self, ty)),

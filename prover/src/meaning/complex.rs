@@ -1,6 +1,6 @@
 //! The ops on complex numbers, which are pairs of floats. One that is not computed part by part is uninterpreted.
 
-use super::{Meaning, Meant, hlo::plain};
+use super::{Denotation, Meaning, hlo::plain};
 use crate::{
     number::part_of,
     script::{Number, all},
@@ -20,7 +20,7 @@ pub(super) fn counterpart(name: &str) -> Option<&str> {
 }
 
 impl Meaning<'_> {
-    pub(super) fn complex(&mut self, dialect: &str, name: &str, operands: &[Number]) -> Meant {
+    pub(super) fn complex(&mut self, dialect: &str, name: &str, operands: &[Number]) -> Denotation {
         match (dialect, name) {
             ("complex", _) => self.on_parts(counterpart(name)?, operands),
             ("stablehlo" | "mhlo" | "chlo", _) => self.on_parts(plain(name), operands),
@@ -30,7 +30,7 @@ impl Meaning<'_> {
     }
 
     /// An op by its name in StableHLO or CHLO.
-    fn on_parts(&mut self, name: &str, operands: &[Number]) -> Meant {
+    fn on_parts(&mut self, name: &str, operands: &[Number]) -> Denotation {
         let (to, part) = (self.element, part_of(self.element));
         let parts = match (name, operands) {
             ("select", _) => return self.scalar(name, operands, to),
@@ -73,7 +73,7 @@ impl Meaning<'_> {
         is_pair.then(|| self.script.of_floats(to, parts))
     }
 
-    fn compare_parts(&mut self, name: &str, z: &Number, w: &Number) -> Meant {
+    fn compare_parts(&mut self, name: &str, z: &Number, w: &Number) -> Denotation {
         let direction = if name == "compare" { self.text("comparison_direction")? } else { name };
         let are_equal =
             all(z.parts.iter().zip(&w.parts).map(|(x, y)| format!("(fp.eq {} {})", x.float, y.float)));

@@ -1,6 +1,6 @@
 //! The ops of arith and math that take or give floats, as IEEE 754 defines them.
 
-use super::{Meaning, Meant, functions, integers::resized};
+use super::{Denotation, Meaning, functions, integers::resized};
 use crate::script::{Number, any, bits, format_of};
 use downhaul_dsl::cases::{Attribute, Element};
 
@@ -22,7 +22,7 @@ pub(super) fn comparison(predicate: &str, a: &str, b: &str) -> Option<String> {
 }
 
 impl Meaning<'_> {
-    pub(super) fn float_op(&mut self, name: &str, operands: &[Number], to: Element) -> Meant {
+    pub(super) fn float_op(&mut self, name: &str, operands: &[Number], to: Element) -> Denotation {
         // The sign of a zero operand shows in these ops' results even where those are not zero.
         let shows_sign = ["divf", "copysign", "rsqrt", "atan2", "powf", "fpowi"].contains(&name);
         let either = |(index, operand): (usize, &Number)| {
@@ -141,7 +141,7 @@ impl Meaning<'_> {
     }
 
     /// The ops that IEEE 754 does not define exactly are computed in f32 for f16 and bf16.
-    fn in_single_precision(&mut self, name: &str, operands: &[Number], to: Element) -> Meant {
+    fn in_single_precision(&mut self, name: &str, operands: &[Number], to: Element) -> Denotation {
         let wide = if to.width < 32 { Element::named("f32")? } else { to };
         let operands: Vec<_> = operands
             .iter()

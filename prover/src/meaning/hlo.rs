@@ -1,6 +1,6 @@
 //! The elementwise ops of StableHLO, MHLO and CHLO. Where the specification leaves a result open, it is XLA's.
 
-use super::{Meaning, Meant, floats, functions, integers};
+use super::{Denotation, Meaning, floats, functions, integers};
 use crate::script::{Number, bits};
 use downhaul_dsl::cases::Element;
 
@@ -49,7 +49,7 @@ pub(super) fn has_meaning(name: &str) -> bool {
 }
 
 impl Meaning<'_> {
-    pub(super) fn hlo(&mut self, name: &str, operands: &[Number]) -> Meant {
+    pub(super) fn hlo(&mut self, name: &str, operands: &[Number]) -> Denotation {
         let (name, x, to) = (plain(name), operands.first()?, self.element);
         let kind = if x.is_float() {
             0
@@ -127,7 +127,7 @@ impl Meaning<'_> {
         Some(self.script.of_bits(to, value))
     }
 
-    pub(super) fn convert(&mut self, x: &Number, to: Element) -> Meant {
+    pub(super) fn convert(&mut self, x: &Number, to: Element) -> Denotation {
         Some(match (x.is_float(), to.is_int()) {
             (true, _) if to.width == 1 => self.truth(&format!("(not (fp.isZero {}))", x.float))?,
             (false, _) if to.width == 1 => self.truth(&format!("(not {})", x.is(0)))?,
@@ -142,7 +142,7 @@ impl Meaning<'_> {
         })
     }
 
-    fn compare(&mut self, x: &Number, y: &Number) -> Meant {
+    fn compare(&mut self, x: &Number, y: &Number) -> Denotation {
         let (relation, width) = (self.text("comparison_direction")?.to_lowercase(), x.element.width);
         let on_integers = |sign| {
             if matches!(&relation[..], "eq" | "ne") { relation.clone() } else { format!("{sign}{relation}") }
@@ -176,7 +176,7 @@ impl Meaning<'_> {
         self.truth(&truth)
     }
 
-    fn reduce_precision(&mut self, x: &Number) -> Meant {
+    fn reduce_precision(&mut self, x: &Number) -> Denotation {
         let ((exponent_width, precision), width) = (x.element.float_format()?, x.element.width);
         let [exponent_bits, mantissa_bits] = ["exponent_bits", "mantissa_bits"].map(|name| self.number(name));
         let (exponent_bits, mantissa_bits) = (exponent_bits?, mantissa_bits?);
@@ -217,7 +217,7 @@ impl Meaning<'_> {
         )
     }
 
-    fn next_after(&mut self, x: &Number, y: &Number) -> Meant {
+    fn next_after(&mut self, x: &Number, y: &Number) -> Denotation {
         let (a, b, width) = (&x.float, &y.float, x.element.width);
         let from_zero =
             format!("(bvor (bvand {} {}) {})", y.bits, bits(1 << (width - 1), width), bits(1, width));

@@ -1,6 +1,6 @@
 //! The ops of arith and math on integers.
 
-use super::{Meaning, Meant};
+use super::{Denotation, Meaning};
 use crate::script::{Number, any, bits};
 use downhaul_dsl::cases::Element;
 
@@ -27,7 +27,7 @@ pub(super) fn comparison(predicate: &str, a: &str, b: &str) -> String {
 }
 
 impl Meaning<'_> {
-    pub(super) fn integer_op(&mut self, name: &str, operands: &[Number], to: Element) -> Meant {
+    pub(super) fn integer_op(&mut self, name: &str, operands: &[Number], to: Element) -> Denotation {
         let value = match operands {
             [x] => self.unary(name, x, to)?,
             [x, y] if name == "cmpi" => {

@@ -1,6 +1,6 @@
 //! The LLVM dialect, and calls of libm, libdevice and OCML.
 
-use super::{Meaning, Meant};
+use super::{Denotation, Meaning};
 use crate::script::{Number, any};
 use downhaul_dsl::cases::Attribute;
 
@@ -36,7 +36,7 @@ pub(crate) fn library_function(callee: &str, width: u32) -> Option<&str> {
 }
 
 impl Meaning<'_> {
-    pub(super) fn llvm(&mut self, name: &str, operands: &[Number]) -> Meant {
+    pub(super) fn llvm(&mut self, name: &str, operands: &[Number]) -> Denotation {
         let x = operands.first()?;
         let name = match self.attribute("callee") {
             Some(Attribute::Text(callee))
@@ -69,7 +69,7 @@ impl Meaning<'_> {
     }
 
     /// `llvm.is.fpclass`, for masks that take both kinds of NaN or neither.
-    fn classes(&mut self, x: &Number) -> Meant {
+    fn classes(&mut self, x: &Number) -> Denotation {
         let &Attribute::Int(mask) = self.attribute("bit")? else { return None };
         let signed = ["Infinite", "Normal", "Subnormal", "Zero"]
             .into_iter()

@@ -69,7 +69,7 @@ pub(crate) struct Meaning<'m> {
 }
 
 /// A value, unless the op has no meaning with these operands and attributes.
-type Meant = Option<Number>;
+type Denotation = Option<Number>;
 
 impl<'m> Meaning<'m> {
     /// Fails unless the op has a meaning at its types, and each of its attributes has had its say.
@@ -102,7 +102,7 @@ impl<'m> Meaning<'m> {
         }
     }
 
-    fn result(&mut self) -> Meant {
+    fn result(&mut self) -> Denotation {
         let operands: Vec<_> = self.op.operands.iter().map(|&operand| self.terms[operand].clone()).collect();
         let (dialect, name) = self.op.name.split_once('.')?;
         let has =
@@ -141,7 +141,7 @@ impl<'m> Meaning<'m> {
     }
 
     /// An op on something that is no number, such as a pointer.
-    fn opaque(&mut self, name: &str, operands: &[Number]) -> Meant {
+    fn opaque(&mut self, name: &str, operands: &[Number]) -> Denotation {
         match (name, operands) {
             ("select" | "icmp", _) => {
                 self.scalar(if name == "icmp" { "cmpi" } else { name }, operands, self.element)
@@ -152,7 +152,7 @@ impl<'m> Meaning<'m> {
     }
 
     /// An op of arith or math, by its mnemonic.
-    fn scalar(&mut self, name: &str, operands: &[Number], to: Element) -> Meant {
+    fn scalar(&mut self, name: &str, operands: &[Number], to: Element) -> Denotation {
         match (name, operands) {
             ("select", [condition, a, b]) => Some(self.script.select(&condition.is(1), a, b)),
             ("bitcast", [x]) if x.element.width == to.width => Some(self.script.of_bits(to, x.bits.clone())),
@@ -197,7 +197,7 @@ impl<'m> Meaning<'m> {
         self.attribute(attribute).map(|_| text.as_str())
     }
 
-    fn number(&mut self, attribute: &str) -> Meant {
+    fn number(&mut self, attribute: &str) -> Denotation {
         match *self.attribute(attribute)? {
             Attribute::Term(term) => Some(self.terms[term].clone()),
             Attribute::Int(value) => Some(self.script.integer(Element::named("i32")?, value)),
@@ -210,7 +210,7 @@ impl<'m> Meaning<'m> {
             && self.attribute(attribute) == Some(&Attribute::Int(1))
     }
 
-    fn truth(&mut self, truth: &str) -> Meant {
+    fn truth(&mut self, truth: &str) -> Denotation {
         Some(self.script.of_bits(Element::named("i1")?, crate::script::bit(truth)))
     }
 }

@@ -2,7 +2,7 @@
 //! unpredictable, which is undefined behaviour here.
 
 use super::{
-    Meaning, Meant, floats,
+    Denotation, Meaning, floats,
     integers::{self, resized},
 };
 use crate::script::{Number, bits};
@@ -49,7 +49,7 @@ pub(super) fn has_meaning(name: &str) -> bool {
 }
 
 impl Meaning<'_> {
-    pub(super) fn tosa(&mut self, name: &str, operands: &[Number]) -> Meant {
+    pub(super) fn tosa(&mut self, name: &str, operands: &[Number]) -> Denotation {
         let (x, to) = (operands.first()?, self.element);
         if (x.element.class == Class::Unsigned || x.element.width == 1)
             && SIGNED.split(' ').any(|known| known == name)
@@ -160,7 +160,7 @@ impl Meaning<'_> {
         self.undefined.push(broken);
     }
 
-    fn bounded(&mut self, is_max: bool, x: &Number, y: &Number) -> Meant {
+    fn bounded(&mut self, is_max: bool, x: &Number, y: &Number) -> Denotation {
         let skips_nan = self.text("nan_mode") == Some("IGNORE");
         match x.is_float() {
             true => Some(self.extreme(is_max, skips_nan, true, x, y)),
@@ -168,7 +168,7 @@ impl Meaning<'_> {
         }
     }
 
-    fn clamp(&mut self, x: &Number) -> Meant {
+    fn clamp(&mut self, x: &Number) -> Denotation {
         let (low, high) = (self.number("min_val")?, self.number("max_val")?);
         self.unpredictable_if([if x.is_float() {
             format!("(not (fp.leq {} {}))", low.float, high.float)
@@ -180,7 +180,7 @@ impl Meaning<'_> {
     }
 
     /// Only a product of i32 is shifted, and rounded with that.
-    fn product(&mut self, x: &Number, y: &Number, shift: &Number, to: Element) -> Meant {
+    fn product(&mut self, x: &Number, y: &Number, shift: &Number, to: Element) -> Denotation {
         let most = if x.element.name == "i32" { 63 } else { 0 };
         self.unpredictable_if([format!("(bvugt {} {})", shift.bits, bits(most, shift.element.width))]);
         if x.element != y.element

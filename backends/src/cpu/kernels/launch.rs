@@ -1,6 +1,6 @@
 //! Declares a kernel, and calls it in place of the ops whose work it does.
 
-use super::{buffers, emit::Emitter, known::Known};
+use super::{buffers, cache::KernelCache, emit::Emitter};
 use crate::ffi::PARALLEL_WORK;
 use downhaul_driver::prelude::*;
 use std::collections::HashSet;
@@ -39,7 +39,7 @@ impl<'r> Kernel<'_, 'r> {
     pub(super) fn launch(
         &self,
         rw: &Rewriter<'r>,
-        known: &Known,
+        cache: &KernelCache,
         body: impl FnOnce(Emitter<'_, 'r>, [Value<'r>; 2]) -> Outcome<()>,
     ) -> Outcome<Replaced> {
         let mut seen = HashSet::new();
@@ -67,7 +67,7 @@ impl<'r> Kernel<'_, 'r> {
             body(Emitter::within(rw, &inside), range)?;
             rw.op("func.return").finish()
         })?;
-        let name = known.name(rw, if self.are_separate(&captures) { SEPARATE } else { PREFIX }, body)?;
+        let name = cache.name(rw, if self.are_separate(&captures) { SEPARATE } else { PREFIX }, body)?;
         declare(&name, body)?;
 
         let emit = Emitter::outside(rw);

@@ -4,8 +4,8 @@
 
 mod blocks;
 mod buffers;
+mod cache;
 mod emit;
-mod known;
 mod launch;
 mod nest;
 mod parallel;
@@ -19,8 +19,8 @@ mod stages;
 pub(super) use launch::{LAUNCH_SUFFIX, PREFIX, has_separate_buffers};
 
 use crate::{Machine, Result};
+use cache::KernelCache;
 use downhaul_driver::{Pattern, PatternSet};
-use known::Known;
 use melior::ir::Module;
 use stages::Tuning;
 
@@ -37,12 +37,12 @@ pub(crate) fn tile_products(module: &mut Module, machine: &Machine) -> Result<()
 
 /// Makes one kernel of neighbouring linalg.generic ops that work row by row.
 pub(crate) fn fuse_rows(module: &mut Module, machine: &Machine) -> Result<()> {
-    apply(rows::FuseRows { known: Known::default(), tuning: Tuning::new(machine) }, module)
+    apply(rows::FuseRows { cache: KernelCache::default(), tuning: Tuning::new(machine) }, module)
 }
 
 /// Makes a kernel of each linalg.generic whose maps only pick loops.
 pub(crate) fn outline_generics(module: &mut Module, machine: &Machine) -> Result<()> {
-    apply(single::OutlineGeneric { known: Known::default(), tuning: Tuning::new(machine) }, module)
+    apply(single::OutlineGeneric { cache: KernelCache::default(), tuning: Tuning::new(machine) }, module)
 }
 
 /// Makes a kernel of each large scf.parallel.

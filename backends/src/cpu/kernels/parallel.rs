@@ -1,18 +1,18 @@
 //! A kernel for an scf.parallel.
 
 use super::{
+    cache::KernelCache,
     emit::Emitter,
-    known::Known,
     launch::{Kernel, ensure_outermost},
 };
 use crate::ffi::PARALLEL_WORK;
 use downhaul_driver::prelude::*;
 
-/// The guess for a nested loop whose bounds are not constant.
+/// The estimate for a nested loop whose bounds are not constant.
 const UNKNOWN_STEPS: i64 = 256;
 
 #[derive(Default)]
-pub(super) struct OutlineParallel(Known);
+pub(super) struct OutlineParallel(KernelCache);
 
 impl Pattern for OutlineParallel {
     fn rule(&self) -> Rule {

@@ -5,8 +5,8 @@
 
 use super::{
     blocks::{Place, TERMS, Visit, sum_in_memory},
+    cache::KernelCache,
     emit::Emitter,
-    known::Known,
     launch::Kernel,
     nest::{Access, Nest},
 };
@@ -28,7 +28,7 @@ pub(super) struct TileProduct {
     vector_bytes: i64,
     vectors_in_row: i64,
     has_fma: bool,
-    known: Known,
+    cache: KernelCache,
 }
 
 impl TileProduct {
@@ -38,7 +38,7 @@ impl TileProduct {
             vector_bytes,
             vectors_in_row: registers / 8,
             has_fma: machine.target().has(Feature::Fma),
-            known: Known::default(),
+            cache: KernelCache::default(),
         }
     }
 }
@@ -71,7 +71,7 @@ impl Pattern for TileProduct {
     fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
         ensure(op.operands().len() == 3, "a product has two inputs and an output")?;
         let nest = Nest::of(op, rw)?;
-        self.recognise(&nest).ok_or(Mismatch::new("the op is no matrix product"))?.launch(rw, &self.known)
+        self.recognise(&nest).ok_or(Mismatch::new("the op is no matrix product"))?.launch(rw, &self.cache)
     }
 }
 
@@ -146,7 +146,7 @@ struct Step<'r> {
 }
 
 impl<'r> Product<'_, 'r> {
-    fn launch(&self, rw: &Rewriter<'r>, known: &Known) -> Outcome<Replaced> {
+    fn launch(&self, rw: &Rewriter<'r>, cache: &KernelCache) -> Outcome<Replaced> {
         let Self { nest, row, column, depth, tile, .. } = *self;
         let others = nest.order().into_iter().filter(|number| ![row, column, depth].contains(number));
         let (sums, batch): (Vec<_>, Vec<_>) = others.partition(|&number| nest.reduces[number]);
@@ -164,7 +164,7 @@ impl<'r> Product<'_, 'r> {
             .concat();
         Kernel { ops: &[nest.op], local: &[], shared: &shared(emit)?, cost: &cost }.launch(
             rw,
-            known,
+            cache,
             |emit, range| {
                 let (panel, tile) = (self.blank_panel(emit)?, emit.scratch(&tile, self.element)?);
                 let (sizes, sum_sizes) = (shared(emit)?, nest.sizes_of(emit, &sums)?);

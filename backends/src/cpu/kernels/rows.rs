@@ -3,8 +3,8 @@
 
 use super::{
     buffers,
+    cache::KernelCache,
     emit::Emitter,
-    known::Known,
     launch::Kernel,
     nest::{Access, Nest, RowBuffer},
     prefetch::Prefetch,
@@ -23,7 +23,7 @@ const FEWEST_ROWS: i64 = 8;
 const STACK_BYTES: i64 = 256 << 10;
 
 pub(super) struct FuseRows {
-    pub known: Known,
+    pub cache: KernelCache,
     pub tuning: Tuning,
 }
 
@@ -56,7 +56,7 @@ impl Pattern for FuseRows {
         let groups = (1..=shape.len()).filter_map(longest).filter(Group::is_worthwhile);
         groups.max_by_key(|group| group.members.len()).ok_or(Mismatch::new("the rows differ"))?.launch(
             rw,
-            &self.known,
+            &self.cache,
             self.tuning,
         )
     }
@@ -172,7 +172,7 @@ impl<'r> Group<'_, 'r> {
         Prefetch::new(costliest, shape, streamed)
     }
 
-    fn launch(&self, rw: &Rewriter<'r>, known: &Known, tuning: Tuning) -> Outcome<Replaced> {
+    fn launch(&self, rw: &Rewriter<'r>, cache: &KernelCache, tuning: Tuning) -> Outcome<Replaced> {
         let sizes = |emit: Emitter<'_, 'r>| {
             self.shape.iter().map(|&size| emit.number(size)).collect::<Outcome<Vec<_>>>()
         };
@@ -186,7 +186,7 @@ impl<'r> Group<'_, 'r> {
             shared: &sizes(emit)?,
             cost: &[emit.number(self.cost_of_row())?],
         };
-        kernel.launch(rw, known, |emit, range| {
+        kernel.launch(rw, cache, |emit, range| {
             let buffer = |&(allocation, count): &(Value<'r>, i64)| {
                 Ok(RowBuffer {
                     allocation,

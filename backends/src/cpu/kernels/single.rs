@@ -1,8 +1,8 @@
 //! A kernel for one linalg.generic.
 
 use super::{
+    cache::KernelCache,
     emit::Emitter,
-    known::Known,
     launch::Kernel,
     nest::{Loop, Nest},
     schedule::Schedule,
@@ -16,7 +16,7 @@ const STRIP: i64 = 1024;
 const NARROW_STRIP: i64 = 256;
 
 pub(super) struct OutlineGeneric {
-    pub known: Known,
+    pub cache: KernelCache,
     pub tuning: Tuning,
 }
 
@@ -45,7 +45,7 @@ impl Pattern for OutlineGeneric {
             .concat();
         Kernel { ops: &[op], local: &[], shared: &shared(emit)?, cost: &cost }.launch(
             rw,
-            &self.known,
+            &self.cache,
             |emit, range| {
                 let (sizes, schedule) = (shared(emit)?, Schedule::plan(&nest, emit, self.tuning, strip)?);
                 emit.between(range, |step| {

@@ -49,7 +49,7 @@ struct Stage<'r> {
 }
 
 /// A result, and the positions of the op that makes it and of the last one that needs it.
-struct Life<'r> {
+struct LiveRange<'r> {
     value: Value<'r>,
     first: usize,
     last: usize,
@@ -66,24 +66,25 @@ impl<'r> Stages<'r> {
         }
 
         let ops = deepest_first(block.ops(), terminator);
-        let lives = lives(&ops, terminator);
+        let live_ranges = live_ranges(&ops, terminator);
         // For each buffer, the last value that it holds. A stage stores after all its loads.
-        let mut holders: Vec<&Life> = Vec::new();
+        let mut holders: Vec<&LiveRange> = Vec::new();
         let (mut stages, mut places) = (Vec::new(), Vec::new());
-        for ops in cheapest_cuts(&ops, &lives, tuning.patience) {
-            let leaving = lives.iter().filter(|life| ops.contains(&life.first) && life.last >= ops.end);
-            for life in leaving.clone() {
-                let is_free = |holder: &&Life| holder.last < ops.end && holder.value.ty() == life.value.ty();
+        for ops in cheapest_cuts(&ops, &live_ranges, tuning.patience) {
+            let leaving = live_ranges.iter().filter(|live| ops.contains(&live.first) && live.last >= ops.end);
+            for live in leaving.clone() {
+                let is_free =
+                    |holder: &&LiveRange| holder.last < ops.end && holder.value.ty() == live.value.ty();
                 let place = holders.iter().position(is_free).unwrap_or(holders.len());
-                holders.splice(place..holders.len().min(place + 1), [life]);
-                places.push((life.value, place));
+                holders.splice(place..holders.len().min(place + 1), [live]);
+                places.push((live.value, place));
             }
-            stages.push(Stage { handed_on: leaving.map(|life| life.value).collect(), ops });
+            stages.push(Stage { handed_on: leaving.map(|live| live.value).collect(), ops });
         }
         if stages.len() < 2 || holders.len() > MOST_BUFFERS {
             return Ok(None);
         }
-        let allocate = |holder: &&Life<'r>| emit.scratch(&[STRIP], holder.value.ty());
+        let allocate = |holder: &&LiveRange<'r>| emit.scratch(&[STRIP], holder.value.ty());
         let allocations = holders.iter().map(allocate).collect::<Outcome<Vec<_>>>()?;
         let buffers = places.into_iter().map(|(value, place)| (value, allocations[place])).collect();
         Ok(Some(Self { tuning, ops, stages, buffers }))
@@ -205,20 +206,24 @@ fn deepest_first<'r>(ops: impl Iterator<Item = Op<'r>>, terminator: Op<'r>) -> V
     order
 }
 
-fn lives<'r>(ops: &[Op<'r>], terminator: Op<'r>) -> Vec<Life<'r>> {
+fn live_ranges<'r>(ops: &[Op<'r>], terminator: Op<'r>) -> Vec<LiveRange<'r>> {
     let users = ops.iter().copied().zip(0..).chain([(terminator, ops.len().saturating_sub(1))]);
     let last_uses: HashMap<_, _> =
         users.flat_map(|(op, position)| op.operands().map(move |value| (value, position))).collect();
     let results = ops.iter().zip(0..).flat_map(|(op, first)| op.results().map(move |value| (value, first)));
-    results.filter_map(|(value, first)| Some(Life { value, first, last: *last_uses.get(&value)? })).collect()
+    results
+        .filter_map(|(value, first)| Some(LiveRange { value, first, last: *last_uses.get(&value)? }))
+        .collect()
 }
 
 /// The stages that lose the least time, to waiting and to handing values on.
-fn cheapest_cuts(ops: &[Op], lives: &[Life], patience: i64) -> Vec<Range<usize>> {
+fn cheapest_cuts(ops: &[Op], live_ranges: &[LiveRange], patience: i64) -> Vec<Range<usize>> {
     // What it costs to start a stage at each op.
-    let mut tolls = vec![1; ops.len()];
-    for life in lives {
-        tolls[life.first + 1..=life.last].iter_mut().for_each(|toll| *toll += toll_of(life.value.ty()));
+    let mut cut_costs = vec![1; ops.len()];
+    for live in live_ranges {
+        cut_costs[live.first + 1..=live.last]
+            .iter_mut()
+            .for_each(|cut_cost| *cut_cost += spill_cost(live.value.ty()));
     }
     let cycles: Vec<_> = ops.iter().map(|&op| latency(op)).collect();
     // For each number of leading ops, their least loss and where their last stage then starts.
@@ -227,7 +232,7 @@ fn cheapest_cuts(ops: &[Op], lives: &[Life], patience: i64) -> Vec<Range<usize>>
         let mut length = 0;
         let losses = (0..end).rev().map(|start| {
             length += cycles[start];
-            (best[start].0 + tolls[start] * patience + length * length, start)
+            (best[start].0 + cut_costs[start] * patience + length * length, start)
         });
         best.push(losses.min().unwrap_or_default());
     }
@@ -238,7 +243,7 @@ fn cheapest_cuts(ops: &[Op], lives: &[Life], patience: i64) -> Vec<Range<usize>>
     stages
 }
 
-fn toll_of(ty: Type) -> i64 {
+fn spill_cost(ty: Type) -> i64 {
     match ty.width() {
         // A mask has to be packed into bytes, and unpacked again.
         Ok(1) if ty.is_scalar() => 4,

@@ -14,7 +14,7 @@ pub(crate) struct ForeignCall {
     /// The intrinsic's name, or the assembly's text.
     pub name: String,
     /// The function that is called in its place, which is only declared.
-    pub(super) stand_in: String,
+    pub(super) stub: String,
 }
 
 fn present(value: LLVMValueRef) -> Option<LLVMValueRef> {
@@ -170,11 +170,11 @@ impl Editor<'_> {
 
     fn redirect(&self, call: LLVMValueRef, name: String, calls: &mut Vec<ForeignCall>) {
         let number = calls.iter().position(|known| known.name == name).unwrap_or_else(|| {
-            calls.push(ForeignCall { name, stand_in: format!("simulator.instruction.{}", calls.len()) });
+            calls.push(ForeignCall { name, stub: format!("simulator.instruction.{}", calls.len()) });
             calls.len() - 1
         });
-        let stand_in = self.function(&calls[number].stand_in, live!(LLVMGetCalledFunctionType(call)));
-        live!(LLVMSetOperand(call, LLVMGetNumOperands(call) as u32 - 1, stand_in));
+        let stub = self.function(&calls[number].stub, live!(LLVMGetCalledFunctionType(call)));
+        live!(LLVMSetOperand(call, LLVMGetNumOperands(call) as u32 - 1, stub));
     }
 }
 

@@ -128,7 +128,7 @@ fn callback(function: *const ()) -> String {
 }
 
 /// Passes the operands, and takes the result, in four words.
-fn stand_in(function: Function, number: usize) -> String {
+fn stub(function: Function, number: usize) -> String {
     let (name, types, result) = (function.name(), function.parameter_types(), function.result_type());
     let parameters: Vec<_> = types.iter().enumerate().map(|(place, ty)| format!("{ty} %a{place}")).collect();
     let store = |(place, parameter)| {
@@ -172,8 +172,8 @@ impl Program {
         let (mut text, mut cases, mut blocks) = (String::new(), String::new(), String::new());
         for function in code.functions() {
             let name = function.name();
-            if let Some(number) = calls.iter().position(|call| call.stand_in == name) {
-                text += &stand_in(function, number);
+            if let Some(number) = calls.iter().position(|call| call.stub == name) {
+                text += &stub(function, number);
             } else if let Some(number) = kernels.iter().position(|&kernel| kernel == name) {
                 let (declaration, block) = kernel_call(function, number);
                 (text, blocks) = (text + &declaration, blocks + &block);

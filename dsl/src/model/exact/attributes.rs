@@ -2,7 +2,7 @@
 
 use super::{Origin, Question};
 use crate::{
-    model::{Flow, NodeId, Source, Stop, Ty, Val, ValueId, World},
+    model::{Flow, NodeId, Path, Source, Stop, Ty, Val, ValueId},
     ops::{AttrDef, AttrKind, Law, Presence, is_constant},
     sets::{Class, Container, Element, elements, in_container, of_class},
     typed::Kind,
@@ -37,7 +37,7 @@ fn spelt_number(text: &str) -> Option<(Val, Element)> {
     Some((number, element))
 }
 
-impl<'p> World<'p> {
+impl<'p> Path<'p> {
     pub(crate) fn holder(&self, attribute: &Val) -> Option<Holder> {
         let is_input = |value: ValueId| match self.graph.value(value).source {
             Source::Unknown => true,
@@ -88,7 +88,7 @@ impl<'p> World<'p> {
     }
 
     pub(in crate::model) fn stored(&mut self, number: Val, ty: Ty) -> Val {
-        self.derived(Origin::Stored { number, ty, in_meaning: self.ledger.in_meaning })
+        self.derived(Origin::Stored { number, ty, in_meaning: self.proof_log.in_meaning })
     }
 
     /// The same attribute, read if it is text that spells a number.
@@ -114,7 +114,7 @@ impl<'p> World<'p> {
         match constant {
             _ if may_be_one => self.opaque("constant", &[Val::Value(id)]),
             Val::Int(_) | Val::Float(_) => {
-                self.memo("constant", &[Val::Value(id)], |world| world.stored(constant, ty))
+                self.memo("constant", &[Val::Value(id)], |path| path.stored(constant, ty))
             }
             _ => self.unspelt(&constant),
         }
@@ -123,7 +123,7 @@ impl<'p> World<'p> {
     /// Asks about a constant, which exists if the answer is yes.
     fn ask_about(&mut self, constant: &Val, question: Question) -> bool {
         if self.type_held_by(constant).is_none() {
-            return self.any_answer();
+            return self.unconstrained_test();
         }
         let answer = self.ask(question);
         if answer {
@@ -134,7 +134,7 @@ impl<'p> World<'p> {
 
     pub(super) fn is_literal_exactly(&mut self, value: &Val, literal: &Val) -> bool {
         let (constant, element) = (self.constant_attribute(value), self.as_type(value).element);
-        let literal = match self.settled(literal) {
+        let literal = match self.concretized(literal) {
             Val::Bool(bit) => Val::Int(bit.into()),
             number => number,
         };
@@ -142,7 +142,7 @@ impl<'p> World<'p> {
             && self.is_in(element, self.fitting(&literal))
             && match self.is_followed_number(&literal) {
                 true => self.ask_about(&constant, Question::IsLiteral(constant.clone(), literal)),
-                false => self.any_answer(),
+                false => self.unconstrained_test(),
             }
     }
 
@@ -165,14 +165,14 @@ impl<'p> World<'p> {
             _ if is_present != [true, true] => is_present == [false, false],
             [Some(first), Some(second)] if self.same_type(first, second) => self.ask(Question::Same(a, b)),
             [Some(_), Some(_)] if !self.is_loosely_typed(&a) && !self.is_loosely_typed(&b) => false,
-            _ => self.any_answer(),
+            _ => self.unconstrained_test(),
         })
     }
 
     /// An attribute for the number, unless that reads the same afterwards.
     pub(super) fn encoded(&mut self, kind: &AttrKind, number: &Val) -> Option<Val> {
         let (AttrKind::Int(ty) | AttrKind::Float(ty)) = kind else { return None };
-        let number = self.settled(number);
+        let number = self.concretized(number);
         let reads_the_same = |element: Element| match number {
             Val::Int(number @ 0..) => element.is_int() && number >> (element.width - 1) == 0,
             Val::Int(number) => element.is_signed() && number >> (element.width - 1) == -1,
@@ -204,8 +204,8 @@ impl<'p> World<'p> {
                 let question = if is_float { "float" } else { "integer" };
                 self.assume_present(&attribute);
                 match ty.is_some() || self.is_part_of_input(&attribute) {
-                    true => self.memo(question, std::slice::from_ref(&attribute), |world| {
-                        world.derived(Origin::Read { attribute: attribute.clone(), is_float })
+                    true => self.memo(question, std::slice::from_ref(&attribute), |path| {
+                        path.derived(Origin::Read { attribute: attribute.clone(), is_float })
                     }),
                     false => self.opaque(question, &[attribute]),
                 }

@@ -7,7 +7,7 @@ mod steps;
 
 pub(crate) use attributes::Holder;
 
-use super::{Flow, Frame, NodeId, Stop, Ty, Val, ValueId, World};
+use super::{Flow, Frame, NodeId, Path, Stop, Ty, Val, ValueId};
 use crate::{
     sets::{Container, NO_NUMBER, SCALAR, in_container},
     typed::{Elementwise, Function, Kind},
@@ -16,15 +16,15 @@ use rustc_hash::FxHashMap;
 
 /// What an exact run writes down for the prover.
 #[derive(Default)]
-pub(crate) struct Ledger {
+pub(crate) struct ProofLog {
     /// Whether the op of this name gives the same for both orders of its operands. It is set in exact runs alone.
     pub commutes: Option<fn(&str) -> bool>,
     /// Whether the steps that are running belong to a `meaning`.
     pub in_meaning: bool,
     /// How each symbol that is followed came about.
     pub origins: FxHashMap<usize, Origin>,
-    /// The questions about constants, each with this world's answer.
-    pub answers: Vec<(Question, bool)>,
+    /// The tests of constants, each with its outcome on this path.
+    pub path_condition: Vec<(Question, bool)>,
     /// The matched ops whose operands the rule has bound in the other order.
     pub swapped: Vec<NodeId>,
     /// The linalg.generic of each call of `pointwise` or `broadcasting`.
@@ -37,7 +37,7 @@ pub(crate) struct Ledger {
     /// The first thing that was done and is not understood.
     pub gap: Option<String>,
     /// Whether the run has had an answer that says something about values, in a way that is not followed.
-    pub is_unsure: bool,
+    pub has_opaque_condition: bool,
     in_lane_loop: bool,
 }
 
@@ -81,18 +81,18 @@ pub(crate) struct LaneLoop {
     pub after: ValueId,
 }
 
-impl<'p> World<'p> {
+impl<'p> Path<'p> {
     pub(super) fn is_exact(&self) -> bool {
-        self.ledger.commutes.is_some()
+        self.proof_log.commutes.is_some()
     }
 
     pub(crate) fn origin_of(&self, val: &Val) -> Option<&Origin> {
-        if let Val::Symbol(index) = val { self.ledger.origins.get(index) } else { None }
+        if let Val::Symbol(index) = val { self.proof_log.origins.get(index) } else { None }
     }
 
     fn with_origin(&mut self, symbol: Val, origin: Origin) -> Val {
         if let Val::Symbol(index) = symbol {
-            self.ledger.origins.insert(index, origin);
+            self.proof_log.origins.insert(index, origin);
         }
         symbol
     }
@@ -104,26 +104,27 @@ impl<'p> World<'p> {
 
     /// Ends the run, because the rule does what no proof covers.
     fn refuse(&mut self, gap: String) -> Stop<'p> {
-        self.ledger.gap.get_or_insert(gap);
+        self.proof_log.gap.get_or_insert(gap);
         Stop::Mismatch("the rule is not understood")
     }
 
     /// Either answer, and the solver is told which.
     fn ask(&mut self, question: Question) -> bool {
-        if let Some(&(_, answer)) = self.ledger.answers.iter().find(|(asked, _)| *asked == question) {
+        if let Some(&(_, answer)) = self.proof_log.path_condition.iter().find(|(asked, _)| *asked == question)
+        {
             return answer;
-        } else if self.lenient {
-            return self.shrugs(true);
+        } else if self.is_optimistic {
+            return self.assumes_if_opaque(true);
         }
-        let answer = self.choose();
-        self.ledger.answers.push((question, answer));
+        let answer = self.fork();
+        self.proof_log.path_condition.push((question, answer));
         answer
     }
 
     /// Either answer, from which nothing follows.
-    fn any_answer(&mut self) -> bool {
-        self.ledger.is_unsure |= !self.lenient;
-        self.shrugs(true) || self.choose()
+    fn unconstrained_test(&mut self) -> bool {
+        self.proof_log.has_opaque_condition |= !self.is_optimistic;
+        self.assumes_if_opaque(true) || self.fork()
     }
 
     /// The function's result, unless that of the checks' model serves a proof too.
@@ -166,7 +167,7 @@ impl<'p> World<'p> {
             Method(method) => self.method_exactly(method.name, arguments)?,
             // Nothing says that it answers the same twice.
             Helper(helper) if helper.result != Kind::Value => {
-                self.ledger.is_unsure |= !matches!(helper.result, Kind::Attr(_) | Kind::Type);
+                self.proof_log.has_opaque_condition |= !matches!(helper.result, Kind::Attr(_) | Kind::Type);
                 Some(self.computed())
             }
             ConstantLast | EitherOrder => self.commuted(frame, function, first),
@@ -234,7 +235,7 @@ impl<'p> World<'p> {
                 let ty = self.as_type(last);
                 Some(self.derived(Origin::Reinterpreted { attribute: first.clone(), ty }))
             }
-            "present" => self.may_be_absent_flags(first).then(|| Val::Bool(self.any_answer())),
+            "present" => self.may_be_absent_flags(first).then(|| Val::Bool(self.unconstrained_test())),
             "count" => {
                 let ty = self.as_type(first);
                 let count = self.opaque(name, &[Val::Rank(self.root(ty.shape))]);
@@ -243,18 +244,18 @@ impl<'p> World<'p> {
             // A type that is not known can have a width that none in the table has.
             "width" => {
                 let element = self.as_type(first).element;
-                self.is_vague(element).then(|| self.computed())
+                self.is_opaque(element).then(|| self.computed())
             }
             // What is no number may be a vector or a memref in turn.
             "elem" => {
                 let ty = self.as_type(first);
                 let may_nest =
-                    !self.lenient && !self.is_vague(ty.element) && self.is_in(ty.element, NO_NUMBER);
+                    !self.is_optimistic && !self.is_opaque(ty.element) && self.is_in(ty.element, NO_NUMBER);
                 let shapes = SCALAR | in_container(Container::Vector) | in_container(Container::Memref);
                 let key = [Val::Width(self.root(ty.element))];
                 may_nest.then(|| {
-                    self.memo(name, &key, |world| {
-                        Val::Type(Ty { shape: world.new_type(shapes, NO_NUMBER, false).shape, ..ty })
+                    self.memo(name, &key, |path| {
+                        Val::Type(Ty { shape: path.new_type(shapes, NO_NUMBER, false).shape, ..ty })
                     })
                 })
             }
@@ -281,12 +282,12 @@ impl<'p> World<'p> {
         let node = self.graph.node(op);
         let [left, right] = <&[Val; 2]>::try_from(node.operands.items()?).ok()?.clone();
         let has_own_meaning = self.plan.program.meanings.iter().any(|it| it.root.name == node.def.name);
-        let commutes = !has_own_meaning && self.ledger.commutes?(&node.def.name);
-        let is_swapped = if self.ledger.in_meaning {
+        let commutes = !has_own_meaning && self.proof_log.commutes?(&node.def.name);
+        let is_swapped = if self.proof_log.in_meaning {
             *function == Function::EitherOrder && frame.swaps()
         } else {
-            let is_swapped = !commutes && self.universe.is_whole && self.choose();
-            self.ledger.swapped.extend(is_swapped.then_some(op));
+            let is_swapped = !commutes && self.universe.is_whole && self.fork();
+            self.proof_log.swapped.extend(is_swapped.then_some(op));
             is_swapped
         };
         Some(Val::list(if is_swapped { [right, left] } else { [left, right] }))
@@ -297,16 +298,16 @@ impl<'p> World<'p> {
         let shapes = [a, b].map(|ty| Val::Rank(self.root(ty.shape)));
         if shapes[0] == shapes[1] {
             return true;
-        } else if self.lenient {
+        } else if self.is_optimistic {
             let tensors = in_container(Container::Tensor);
             return match self.is_in(a.shape, !tensors) {
-                true => self.is_vague(a.shape) || self.is_vague(b.shape) || self.same(a.shape, b.shape),
+                true => self.is_opaque(a.shape) || self.is_opaque(b.shape) || self.same(a.shape, b.shape),
                 false => self.is_in(b.shape, tensors),
             };
         }
         self.same(a.shape, b.shape)
             || [a, b].iter().any(|ty| !self.is_in(ty.shape, SCALAR)) && {
-                let answer = self.memo("compatible", &shapes, |world| world.symbol(false, false));
+                let answer = self.memo("compatible", &shapes, |path| path.symbol(false, false));
                 self.truth(&answer)
             }
     }

@@ -3,14 +3,14 @@
 use super::{Origin, Question};
 use crate::{
     arithmetic::satisfies,
-    model::{Source, Val, ValueId, World},
+    model::{Path, Source, Val, ValueId},
     sets::{MAX_RANK, shapes},
 };
 
 /// A larger expression is not followed. Its parts can be shared, so its size can double at each step.
 const MAX_SIZE: usize = 200;
 
-impl World<'_> {
+impl Path<'_> {
     /// Whether it is a float, and its size, if it is a number that a proof can follow.
     fn size_as_number(&self, val: &Val) -> Option<(bool, usize)> {
         match (val, self.origin_of(val)) {
@@ -33,7 +33,7 @@ impl World<'_> {
     }
 
     /// Whether the model would mistake it: it knows integers, and takes floats for their bits.
-    fn needs_care(&self, val: &Val) -> bool {
+    fn needs_exact_arithmetic(&self, val: &Val) -> bool {
         matches!(val, Val::Float(_))
             || matches!(self.origin_of(val), Some(Origin::Read { .. } | Origin::Arithmetic { .. }))
     }
@@ -45,13 +45,16 @@ impl World<'_> {
             && self.root(first) != self.root(second)
             && [first, second].iter().all(|&it| self.is_in(it, shapes(|shape| shape.rank == Some(MAX_RANK))))
         {
-            return Some(self.shrugs(true) || self.choose());
+            return Some(self.assumes_if_opaque(true) || self.fork());
         }
         let are_options = [a, b].iter().all(|val| self.setting_name(&self.known(val)).is_some());
-        if !(self.needs_care(a) || self.needs_care(b) || are_options && operator != "==") {
+        if !(self.needs_exact_arithmetic(a)
+            || self.needs_exact_arithmetic(b)
+            || are_options && operator != "==")
+        {
             return None;
         }
-        let (a, b) = (self.settled(a), self.settled(b));
+        let (a, b) = (self.concretized(a), self.concretized(b));
         // The model keeps the range of such an integer, and the tracer passes that on.
         let has_range = |val: &Val| {
             matches!(val, Val::Int(_))
@@ -69,20 +72,20 @@ impl World<'_> {
             _ if self.is_followed_number(&a) && self.is_followed_number(&b) => {
                 self.ask(Question::Compare(operator, a, b))
             }
-            _ => self.any_answer(),
+            _ => self.unconstrained_test(),
         })
     }
 
     /// `+`, `-`, `*`, `/` or `%`, unless the model's result is right.
     pub(super) fn calculate(&mut self, operator: &'static str, a: &Val, b: &Val) -> Option<Val> {
-        let operands = [self.settled(a), self.settled(b)];
+        let operands = [self.concretized(a), self.concretized(b)];
         if !operands.iter().any(|operand| matches!(operand, Val::Symbol(_))) {
             return None;
         }
         let parts = self.size_as_number(&operands[0]).zip(self.size_as_number(&operands[1]));
         Some(match parts.map(|((is_float, left), (_, right))| (is_float, left + right + 1)) {
-            Some((is_float, size @ ..=MAX_SIZE)) => self.memo(operator, &operands.clone(), |world| {
-                world.derived(Origin::Arithmetic { operator, operands, is_float, size })
+            Some((is_float, size @ ..=MAX_SIZE)) => self.memo(operator, &operands.clone(), |path| {
+                path.derived(Origin::Arithmetic { operator, operands, is_float, size })
             }),
             _ => self.opaque(operator, &operands),
         })
@@ -108,14 +111,14 @@ impl World<'_> {
             (Val::Value(a), Val::Value(b))
                 if a != b && self.is_matched_result(a) && self.is_matched_result(b) =>
             {
-                self.any_answer()
+                self.unconstrained_test()
             }
             // Two texts can spell one attribute, and a float that is not known can be NaN.
-            (Val::Spelt(a), Val::Spelt(b)) if a != b => self.any_answer(),
-            (a, b) if a == b && self.is_computed(&a) => self.any_answer(),
+            (Val::Spelt(a), Val::Spelt(b)) if a != b => self.unconstrained_test(),
+            (a, b) if a == b && self.is_computed(&a) => self.unconstrained_test(),
             (a, b) => {
                 let may_be_absent = self.may_be_absent_flags(&a) || self.may_be_absent_flags(&b);
-                self.equal(&a, &b) && (a == b || !may_be_absent || self.any_answer())
+                self.equal(&a, &b) && (a == b || !may_be_absent || self.unconstrained_test())
             }
         }
     }

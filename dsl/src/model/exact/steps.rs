@@ -2,13 +2,13 @@
 
 use super::{LaneLoop, Origin};
 use crate::{
-    model::{Flow, Frame, NodeId, Source, Stop, Val, World},
+    model::{Flow, Frame, NodeId, Path, Source, Stop, Val},
     sets::shapes,
     typed::{Body, Build, Elementwise, Expr, Function, Subroutine, Var},
     visit::Reach,
 };
 
-impl<'p> World<'p> {
+impl<'p> Path<'p> {
     /// A call of the built-in `pointwise` or `broadcasting`. What it does about sizes is taken to be as its
     /// documentation says, so only its linalg.generic is built.
     pub(in crate::model) fn elementwise(
@@ -26,13 +26,13 @@ impl<'p> World<'p> {
         };
         let ty = self.as_type(result);
         let ty = self.built_type(frame, ty);
-        if !self.is_vague(ty.shape) && !self.is_in(ty.shape, shapes(|shape| shape.rank.is_some())) {
+        if !self.is_opaque(ty.shape) && !self.is_in(ty.shape, shapes(|shape| shape.rank.is_some())) {
             return Err(Stop::Mismatch("the type is unranked"));
         }
         let empty = self.graph.add_value(ty, Source::Opaque("an uninitialised tensor".into()));
         let arguments = [self.computed(), operands.clone(), Val::Value(empty), body.clone()];
         let result = self.call_subroutine(frame, generate, &arguments)?;
-        self.ledger.elementwise.extend(self.built.last().map(|&generic| (generic, kind)));
+        self.proof_log.elementwise.extend(self.built.last().map(|&generic| (generic, kind)));
         Ok(result)
     }
 
@@ -45,7 +45,7 @@ impl<'p> World<'p> {
         body: &'p Body,
     ) -> Flow<'p, Val> {
         let (Some(&Origin::Lanes(counted)), Some((so_far, initial)), false) =
-            (self.origin_of(list), carried, self.ledger.in_lane_loop)
+            (self.origin_of(list), carried, self.proof_log.in_lane_loop)
         else {
             return Err(self.refuse("it builds in a loop whose length is not known".to_owned()));
         };
@@ -54,11 +54,11 @@ impl<'p> World<'p> {
         let before = self.graph.add_value(ty, Source::Opaque("the earlier rounds of a loop".into()));
         frame.set(item, lane.clone());
         frame.set(*so_far, Val::Value(before));
-        self.ledger.in_lane_loop = true;
+        self.proof_log.in_lane_loop = true;
         let outputs = self.body(frame, body);
-        self.ledger.in_lane_loop = false;
+        self.proof_log.in_lane_loop = false;
         let after = self.as_value(outputs?.last().unwrap_or(&Val::Absent));
-        self.ledger.lane_loops.push(LaneLoop { counted, lane, before, after });
+        self.proof_log.lane_loops.push(LaneLoop { counted, lane, before, after });
         let is_filled = matches!(self.graph.value(after).source, Source::Result(op, _)
             if self.graph.node(op).def.name == "llvm.insertelement"
                 && self.graph.node(op).operands.items().and_then(<[Val]>::first) == Some(&Val::Value(before)));
@@ -77,9 +77,9 @@ impl<'p> World<'p> {
                 .iter()
                 .all(|(name, _)| ["sym_name", "function_type"].contains(&name.as_str()))
             && build.regions.iter().all(|region| matches!(region, Expr::Call(Function::EmptyRegion, _)));
-        self.ledger.declarations.extend((build.declares && is_bare).then_some(op));
+        self.proof_log.declarations.extend((build.declares && is_bare).then_some(op));
         let [_, results] = self.types_of_op(op);
-        if results.iter().any(|ty| self.is_vague(ty.element)) {
+        if results.iter().any(|ty| self.is_opaque(ty.element)) {
             return Err(self.refuse(format!("the type of its `{}` is not known", build.def.name)));
         }
         Ok(())

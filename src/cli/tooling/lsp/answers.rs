@@ -3,7 +3,7 @@
 use super::{Document, EXPAND, Server, text};
 use downhaul_dsl::{
     format::format,
-    ide::{Category, Completion, Cursor, Definition, Home},
+    ide::{Category, Completion, Cursor, Definition, Location},
 };
 use lsp_server::{ErrorCode, Request};
 use serde_json::{Value, json};
@@ -65,14 +65,15 @@ impl Server {
     }
 
     fn definition(&mut self, parameters: &Value) -> Answer {
-        let Some(Definition { home, text, range }) = self.at(parameters, |cursor, _| cursor.definition())?
+        let Some(Definition { location, text, range }) =
+            self.at(parameters, |cursor, _| cursor.definition())?
         else {
             return Ok(Value::Null);
         };
-        let uri = match home {
-            Home::Here => parameters["textDocument"]["uri"].clone(),
-            Home::File(path) => text::uri_of(&path).into(),
-            Home::BuiltIn(name) => text::uri_of(&self.scratch_file(&name, &text)?).into(),
+        let uri = match location {
+            Location::Here => parameters["textDocument"]["uri"].clone(),
+            Location::File(path) => text::uri_of(&path).into(),
+            Location::BuiltIn(name) => text::uri_of(&self.scratch_file(&name, &text)?).into(),
         };
         Ok(json!({ "uri": uri, "range": text::range(&text, range) }))
     }

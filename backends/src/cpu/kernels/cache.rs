@@ -9,9 +9,9 @@ use std::{
 
 /// The names of one module's kernels, by their contents.
 #[derive(Default)]
-pub(super) struct Known(Mutex<HashMap<Vec<u8>, String>>);
+pub(super) struct KernelCache(Mutex<HashMap<Vec<u8>, String>>);
 
-impl Known {
+impl KernelCache {
     /// The name of an equal kernel, or else a fresh one that starts with `base`.
     pub(super) fn name(&self, rw: &Rewriter, base: &str, body: Region) -> Outcome<String> {
         let mut contents = Contents::default();
