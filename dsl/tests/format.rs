@@ -98,6 +98,51 @@ fn breaks_long_lines() {
 }
 
 #[test]
+fn sets_the_spaces_of_signatures_comprehensions_and_subscripts() {
+    formats(
+        "private\nfn f( $x :value,n:[ int ],g:fn ( value ... , int )->( ),$r:value ...,)->( value,[type] )=1;",
+        "private fn f($x: value, n: [int], g: fn(value..., int) -> (), $r: value...) -> (value, [type]) = 1;\n",
+    );
+    formats(
+        "let A=[|$x:value,n:int|->value{$x},| |->[int]{[]},|$x: T|$x];",
+        "let A = [|$x: value, n: int| -> value { $x }, | | -> [int] { [] }, |$x:T| $x];\n",
+    );
+    formats(
+        "let A=[[a+b for a,b in x,[1]],[$t[ $i,0 ] for $i in(y)if $i>0],$t[ ],x[ [0] ]];",
+        "let A = [[a + b for a, b in x, [1]], [$t[$i, 0] for $i in (y) if $i > 0], $t[], x[[0]]];\n",
+    );
+}
+
+#[test]
+fn a_signature_is_on_one_line_or_opened_up() {
+    formats("fn f(a: int,\nb: int) -> int = a;", "fn f(\n  a: int,\n  b: int,\n) -> int = a;\n");
+    keeps("fn f(a,\n  b) = a;\n");
+    let (a, b) = ("a".repeat(40), "b".repeat(40));
+    formats(
+        &format!("fn f({a}: int, {b}: int) -> (int, int) = g({a}, {b});"),
+        &format!("fn f({a}: int, {b}: int) -> (int, int) =\n  g({a}, {b});\n"),
+    );
+    formats(
+        &format!(
+            "fn f({a}: int, {b}: int, g: fn(value, value, value) -> value) -> int = {{ let c = 1;\nc }};"
+        ),
+        &format!(
+            "fn f(\n  {a}: int, {b}: int,\n  g: fn(value, value, value) -> value,\n) -> int = {{\n  let c = 1;\n  c\n}};\n"
+        ),
+    );
+}
+
+#[test]
+fn a_long_comprehension_breaks_before_its_clauses() {
+    formats("let A = [a\nfor a in b];", "let A = [\n  a\n  for a in b\n];\n");
+    let name = "n".repeat(55);
+    formats(
+        &format!("let A = [f({name}, a) for a in g({name}, 1) if h({name}, a)];"),
+        &format!("let A = [\n  f({name}, a)\n  for a in g({name}, 1)\n  if h({name}, a)\n];\n"),
+    );
+}
+
+#[test]
 fn keeps_line_ends_and_ends_the_last_line() {
     formats("\u{feff}let A=1;\r\nlet B=2;", "let A = 1;\r\nlet B = 2;\r\n");
     formats(" \n\n", "");

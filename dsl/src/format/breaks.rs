@@ -12,6 +12,7 @@ impl Tokens<'_> {
             let starts_body = self.all[index].rule == R::open_brace;
             let joins = self.is_attached(index)
                 || starts_body
+                || self.all[index - 1].rule == R::private
                 || self.all[index - 1].text == "{" && self.all[index].text == "}";
             let (after_opener, token) = (self.all[index - 1].opens(), &mut self.all[index]);
             if joins && token.comments.is_empty() {
@@ -31,7 +32,7 @@ impl Tokens<'_> {
         self.all[index].gap = Gap::NewLine;
     }
 
-    /// Adds the breaks that others call for: a block, list or `if` that takes several lines is opened up.
+    /// Adds the breaks that others call for: a block, list, signature or `if` that takes several lines is opened up.
     /// Returns whether there were any.
     pub(super) fn settle(&mut self) -> bool {
         let mut opened_up = vec![false; self.nodes.len()];
@@ -52,7 +53,10 @@ impl Tokens<'_> {
                     (is_edge("{", "}") || before.text == ";")
                         && breaks_up_to[owner.last] > breaks_up_to[owner.first]
                 }
-                R::list => is_edge("[", "]") && opened_up[token.owner],
+                R::signature => self
+                    .parameter_list(index)
+                    .is_some_and(|(open, close)| breaks_up_to[close] > breaks_up_to[open]),
+                R::list | R::comprehension => is_edge("[", "]") && opened_up[token.owner],
                 R::enumeration | R::structure | R::choices => is_edge("{", "}") && opened_up[token.owner],
                 R::conditional => token.text == "else" && !before.is_broken() && opened_up[token.owner],
                 _ => false,
@@ -76,11 +80,19 @@ impl Tokens<'_> {
             ("{", "let") if !rest_fits => return Some(token.depth),
             ("{", _) if owner.rule == R::block => return Some(outside + if rest_fits { 3 } else { 6 }),
             ("{", _) => return Some(outside),
-            ("[", _) if owner.rule == R::list => return Some(outside + BRACKET),
+            ("[", _) if [R::list, R::comprehension].contains(&owner.rule) => return Some(outside + BRACKET),
+            // A signature stays on one line unless it is too long by itself.
+            ("(", _) if owner.rule == R::signature => BRACKET,
+            (",", _) if owner.rule == R::signature => BRACKET + 1,
+            (_, "->") if [R::signature, R::closure].contains(&owner.rule) => return None,
             ("=>" | "=", "{" | "[") => return None,
             ("=>", _) => 0,
             ("=", next) if is_statement && (rest_fits || next == "if") => 0,
-            (",", _) if owner.rule == R::closure => 3 * BRACKET,
+            (",", _) if [R::closure, R::kinds, R::comprehension, R::loop_names].contains(&owner.rule) => {
+                3 * BRACKET
+            }
+            _ if token.rule == R::kw_for => 1,
+            (_, "if") if owner.rule == R::comprehension => 2,
             (",", _) => 1,
             (_, "else") => 2,
             (_, "||") => 4,

@@ -107,10 +107,10 @@ impl Page<'_, '_> {
         }
     }
 
-    /// Whether the token ends the last item of a list whose `]` has a line to itself.
+    /// Whether the token ends the last item of a list whose closing bracket has a line to itself.
     fn gets_comma(&self, index: usize) -> bool {
-        self.tokens.all.get(index + 1).is_some_and(|next| next.text == "]" && next.is_broken())
-            && self.tokens.owner(index + 1).rule == R::list
+        let next = self.tokens.all.get(index + 1).filter(|next| next.is_broken());
+        next.is_some_and(|next| self.tokens.owner(index + 1).decides_comma_before(next.text))
             && !self.tokens.all[index].opens()
     }
 

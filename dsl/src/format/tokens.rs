@@ -8,8 +8,17 @@ use crate::{
 use pest::{Parser, iterators::Pair};
 
 /// Rules whose parts count as parts of the rule around them.
-const TRANSPARENT: [R; 6] =
-    [R::values, R::idents, R::fields, R::parameters, R::call_arguments, R::directive_arguments];
+const TRANSPARENT: [R; 7] = [
+    R::values,
+    R::idents,
+    R::fields,
+    R::parameters,
+    R::call_arguments,
+    R::directive_arguments,
+    R::closure_signature,
+];
+/// Transparent rules that the `fn` or list around them is called after, because they change its layout.
+const VARIANTS: [R; 2] = [R::signature, R::comprehension];
 
 /// What stands between a token or comment and the one before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,6 +60,13 @@ pub(super) struct Tokens<'t> {
     pub all: Vec<Token<'t>>,
     /// In the order in which they start.
     pub nodes: Vec<Node>,
+}
+
+impl Node {
+    /// Whether the layout, and not the author, decides on a last comma before this bracket.
+    pub(super) fn decides_comma_before(&self, bracket: &str) -> bool {
+        matches!((self.rule, bracket), (R::list, "]") | (R::signature, ")"))
+    }
 }
 
 impl Token<'_> {
@@ -98,6 +114,17 @@ impl<'t> Tokens<'t> {
     /// Whether the token is the bar that opens a closure's parameters.
     pub(super) fn opens_closure(&self, index: usize) -> bool {
         self.all[index].text == "|" && self.owner(index + 1).first == index
+    }
+
+    /// The round brackets of a signature, if the token is the first inside them or the closing one.
+    pub(super) fn parameter_list(&self, index: usize) -> Option<(usize, usize)> {
+        let (token, owner) = (&self.all[index], self.owner(index));
+        let open = owner.first + 2;
+        if owner.rule != R::signature || index != open + 1 && token.text != ")" {
+            return None;
+        }
+        let closes = |&at: &usize| self.all[at].owner == token.owner && self.all[at].text == ")";
+        Some((open, (index..=owner.last).find(closes)?))
     }
 
     /// Whether a space stands before the token, if it is on the same line as the one before.
@@ -150,6 +177,9 @@ impl<'t> Reader<'t> {
                 self.token(span.as_str(), span.start(), rule);
                 self.at = span.end();
             }
+        } else if VARIANTS.contains(&rule) {
+            self.tokens.nodes[self.open[self.open.len() - 1]].rule = rule;
+            parts.for_each(|part| self.pair(part));
         } else if TRANSPARENT.contains(&rule) {
             parts.for_each(|part| self.pair(part));
         } else {
@@ -189,9 +219,8 @@ impl<'t> Reader<'t> {
 
     fn token(&mut self, text: &'t str, start: usize, rule: R) {
         let Tokens { all, nodes } = &mut self.tokens;
-        // A list's last comma is for the layout to decide.
         if let Some(comma) =
-            all.pop_if(|last| text == "]" && last.text == "," && nodes[last.owner].rule == R::list)
+            all.pop_if(|last| last.text == "," && nodes[last.owner].decides_comma_before(text))
         {
             self.comments.splice(..0, comma.comments);
         }
