@@ -1,6 +1,7 @@
 //! The words that start items, by where the items stand.
 
 pub(crate) const ANYWHERE: &[&str] = &["fn", "let", "helper", "private", "foreach"];
+pub(crate) const MAY_BE_PRIVATE: &[&str] = &["fn", "let", "helper"];
 pub(crate) const IN_FILE: &[&str] = &["include", "pass", "dialect", "meaning"];
 pub(crate) const IN_PASS: &[&str] = &[
     "def",

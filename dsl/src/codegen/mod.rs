@@ -80,6 +80,11 @@ impl Module {
         }
     }
 
+    /// Each item, formatted for review.
+    pub(crate) fn item_texts(&self) -> Vec<String> {
+        self.items.iter().map(Item::text).collect()
+    }
+
     /// The same code, formatted for review.
     pub fn text(&self) -> String {
         let (doc, head) = (&self.doc, self.head());

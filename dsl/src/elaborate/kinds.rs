@@ -10,7 +10,7 @@ use crate::{
 use std::sync::Arc;
 
 /// The kinds that a helper can take and give.
-pub(super) const PLAIN_KINDS: [(&str, Kind); 9] = [
+pub(crate) const PLAIN_KINDS: [(&str, Kind); 9] = [
     ("value", Kind::Value),
     ("type", Kind::Type),
     ("attr", Kind::ATTR),

@@ -25,6 +25,7 @@ mod syntax;
 mod uses;
 
 pub(crate) use builtins::built_in_functions;
+pub(crate) use kinds::PLAIN_KINDS;
 
 use crate::{
     Error, Sources, Span,

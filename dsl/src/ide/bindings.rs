@@ -17,6 +17,10 @@ impl Outline<'_> {
         self.parts(list).filter(|&at| self.words[at].class == Class::Word)
     }
 
+    fn variables(&self, list: Range<usize>, reach: Range<usize>) -> impl Iterator<Item = Binding> {
+        self.names(list).map(move |word| Binding { word, reach: reach.clone(), item: None })
+    }
+
     /// What the file's items define, and the variables of the item at this place, if one is given.
     pub(super) fn bindings(&self, offset: Option<usize>) -> Vec<Binding> {
         let mut found = Vec::new();
@@ -33,16 +37,14 @@ impl Outline<'_> {
                     } else {
                         name..limit.min(name + 1)
                     };
-                    found.extend(self.names(list).map(|word| Binding {
-                        word,
-                        reach: item.bytes.clone(),
-                        item: None,
-                    }));
+                    found.extend(self.variables(list, item.bytes.clone()));
                     continue;
                 }
                 _ => continue,
             };
-            let reach = scope.map_or(0..usize::MAX, |scope| self.items[scope].bytes.clone());
+            // Other files stand at the last byte that there could be.
+            let end = if item.is_private { self.start_of(self.words.len()) } else { usize::MAX };
+            let reach = scope.map_or(0..end, |scope| self.items[scope].bytes.clone());
             found.extend(self.names(name..limit.min(name + 1)).map(|word| Binding {
                 word,
                 reach: reach.clone(),
@@ -64,7 +66,16 @@ impl Outline<'_> {
             let text = self.text(at);
             let (names, reach) = match text {
                 "(" if item.keyword == "fn" && at == item.words.start + 2 => {
-                    (self.inside(at, limit), at..limit)
+                    (self.inside(at, limit), self.find(at, limit, &["="])..limit)
+                }
+                "for" => {
+                    // The item and the filter see the names, and the lists between them do not.
+                    let (names, end) = (at + 1..self.find(at, limit, &["in"]), self.find(at, limit, &[]));
+                    let filter = self.find(at, end, &["if"]);
+                    if filter < end {
+                        found.extend(self.variables(names.clone(), byte(filter)..byte(end)));
+                    }
+                    (names, self.opener(item, at).unwrap_or(at)..at)
                 }
                 "let" => {
                     let names = if self.text(at + 1) == "[" {
@@ -85,8 +96,7 @@ impl Outline<'_> {
                 _ if in_source && self.binds_in_source(at, item, found) => (at..at + 1, at..limit),
                 _ => continue,
             };
-            let reach = byte(reach.start)..byte(reach.end);
-            found.extend(self.names(names).map(|word| Binding { word, reach: reach.clone(), item: None }));
+            found.extend(self.variables(names, byte(reach.start)..byte(reach.end)));
         }
     }
 

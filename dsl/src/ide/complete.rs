@@ -5,7 +5,7 @@ use super::{
     hover::{attribute_kind, op_signature, signature},
 };
 use crate::{
-    elaborate::built_in_functions,
+    elaborate::{PLAIN_KINDS, built_in_functions},
     keywords,
     lexer::{Class, lex},
     ops::{AttrDef, AttrKind},
@@ -13,9 +13,10 @@ use crate::{
 };
 use std::collections::HashSet;
 
-const EXPRESSION_WORDS: [&str; 14] = [
+const EXPRESSION_WORDS: [&str; 15] = [
     "if",
     "else",
+    "for",
     "in",
     "let",
     "declare",
@@ -62,7 +63,7 @@ pub enum Category {
     Function,
     /// A variable or constant.
     Variable,
-    /// An element type.
+    /// An element type, or a kind.
     Type,
 }
 
@@ -88,9 +89,17 @@ impl Cursor<'_> {
         if self.name.starts_with('"') || self.is_in_comment() {
             return Vec::new();
         }
+        if self.before(1) == "private" {
+            return Category::Keyword.all(keywords::MAY_BE_PRIVATE.iter().copied());
+        }
         let Some(item) = self.item().filter(|item| item.words.start < self.word && !self.is_in_body()) else {
             return Category::Keyword.all(self.item_keywords().iter().chain(keywords::ANYWHERE).copied());
         };
+        if self.outline().is_kind(item, self.word) {
+            return self.kinds(item.keyword == "helper");
+        } else if self.outline().is_in_signature(item, self.word) {
+            return Vec::new();
+        }
         if self.name.starts_with('$') {
             return self.defined_names().filter(|name| name.label.starts_with('$')).collect();
         }
@@ -143,6 +152,22 @@ impl Cursor<'_> {
             .map(|op| {
                 Category::Op
                     .of(&op.name, if op.summary.is_empty() { op_signature(op) } else { op.summary.clone() })
+            })
+            .collect()
+    }
+
+    /// After a dialect's name, the attributes of its ops.
+    fn kinds(&self, for_helper: bool) -> Vec<Completion> {
+        let Some((dialect, _)) = self.name.split_once('.').filter(|_| !for_helper) else {
+            let others = ["affine", "fn"].into_iter().filter(|_| !for_helper);
+            return Category::Type.all(PLAIN_KINDS.map(|(name, _)| name).into_iter().chain(others));
+        };
+        let (ops, prefix) = (&self.analysis.program.ops, format!("{dialect}."));
+        let found = ops.names().filter(|name| name.starts_with(&prefix)).filter_map(|name| ops.get(name));
+        let attributes = found.flat_map(|op| op.attributes.iter().map(move |attribute| (op, attribute)));
+        attributes
+            .map(|(op, attribute)| {
+                Category::Attribute.of(format!("{}.{}", op.name, attribute.name), attribute_kind(attribute))
             })
             .collect()
     }

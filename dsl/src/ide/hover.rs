@@ -7,8 +7,30 @@ use crate::{
     model::hover::possible_types,
     ops::{AttrDef, AttrKind, OpDef, Port, Presence},
     typed::Kind,
+    visit::Reach,
 };
 use std::collections::BTreeSet;
+
+/// The built-in functions whose kinds are not fixed. Capitals stand for any kind.
+const GENERIC: &[&str] = &[
+    "affine_map(int, fn([affine]) -> [affine]) -> attr",
+    "axes(type) -> [int]",
+    "position(A, [A]) -> int",
+    "at([A], int) -> A",
+    "len([A]) -> int",
+    "range(int) -> [int]",
+    "repeat(A, int) -> [A]",
+    "filter([A], fn(A) -> bool) -> [A]",
+    "map([A]..., fn(A...) -> B) -> [B]",
+    "fold([A], B, fn(B, A) -> B) -> B",
+    "all([A]..., fn(A...) -> bool) -> bool",
+    "any([A]..., fn(A...) -> bool) -> bool",
+    "type(string) -> type",
+    "attr(string) -> attr",
+    "is_constant(value) -> bool",
+    "argument_types(region) -> [type]",
+    "yielded_types(region) -> [type]",
+];
 
 impl Cursor<'_> {
     /// A description of the word under the cursor, in Markdown.
@@ -18,6 +40,12 @@ impl Cursor<'_> {
         }
         if self.item().is_some_and(|item| item.words.start == self.word) {
             return Some(format!("```rust\n{}```", self.generated_rust()?));
+        }
+        if self.is_kind(self.word) {
+            let (op, name) = self.name.rsplit_once('.')?;
+            let attribute =
+                self.analysis.program.ops.get(op)?.attributes.iter().find(|own| own.name == name)?;
+            return Some(code(&format!("{name}: {}", attribute_kind(attribute))));
         }
         let attribute = self.attribute_place(self.word).and_then(|place| place.attribute);
         let paragraphs = match (self.op(self.word), self.resolve(self.word), attribute) {
@@ -40,6 +68,10 @@ impl Cursor<'_> {
         (is_before_colon && !self.name.is_empty()).then_some(item.bytes.start)
     }
 
+    fn is_kind(&self, word: usize) -> bool {
+        self.item().is_some_and(|item| self.outline().is_kind(item, word))
+    }
+
     fn rule(&self) -> Option<Vec<String>> {
         let names: Vec<_> =
             self.rules().map(|(pass, rule)| format!("{}::{}", pass.name, rule.name)).collect();
@@ -50,6 +82,12 @@ impl Cursor<'_> {
         let outline = &self.outlines[file];
         let word = outline.words[binding.word];
         let Some(item) = binding.item.map(|item| &outline.items[item]) else {
+            if outline.text(binding.word + 1) == ":" && self.is_kind(binding.word + 2) {
+                let limit = self.item().map_or(binding.word, |item| item.words.end);
+                return vec![code(
+                    &outline.phrase(binding.word..outline.find(binding.word, limit, &[",", "|"])),
+                )];
+            }
             return vec![code(word.text), self.variable(Span { file, start: word.start, end: word.end() })];
         };
         let doc = self.analysis.sources.doc(Span { file, start: item.bytes.start, end: word.end() });
@@ -60,8 +98,12 @@ impl Cursor<'_> {
     fn variable(&self, bound: Span) -> String {
         let program = &self.analysis.program;
         let rules = program.passes.iter().flat_map(|pass| &pass.members).filter_map(definition_of);
+        let routines = rules.map(|rule| &rule.routine).flat_map(|routine| {
+            let callees = Reach::new(&routine.steps, Some(&routine.output)).callees;
+            callees.into_iter().map(|callee| &callee.routine).chain([routine])
+        });
         let variables =
-            rules.flat_map(|rule| &rule.routine.variables).filter(|variable| variable.span == Some(bound));
+            routines.flat_map(|routine| &routine.variables).filter(|variable| variable.span == Some(bound));
         let kinds =
             Vec::from_iter(variables.map(|variable| variable.kind.to_string()).collect::<BTreeSet<_>>());
         kinds.join(" or ")
@@ -105,7 +147,10 @@ pub(super) fn signature(name: &str, kinds: Option<Vec<Kind>>) -> String {
                 kind(result)
             )
         }
-        None => format!("{name}(…)"),
+        None => {
+            let generic = GENERIC.iter().find(|text| text.split('(').next() == Some(name));
+            generic.map_or_else(|| format!("{name}(…)"), |text| text.to_string())
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The items of a file, from its words alone, so that it need not parse.
 
 use crate::{
-    keywords::starts_item,
+    keywords::{MAY_BE_PRIVATE, starts_item},
     lexer::{Class, Lexeme, lex},
     parse::parse,
 };
@@ -19,7 +19,8 @@ pub(super) struct Outline<'t> {
 
 pub(super) struct Item<'t> {
     pub keyword: &'t str,
-    /// Its own words: for a `pass`, `dialect` or `foreach`, those up to the `{`.
+    pub is_private: bool,
+    /// Its own words from the keyword on: for a `pass`, `dialect` or `foreach`, those up to the `{`.
     pub words: Range<usize>,
     /// Its bytes, with those of the items in it. One that is not finished runs up to what follows.
     pub bytes: Range<usize>,
@@ -43,18 +44,21 @@ impl<'t> Outline<'t> {
                 at += 1;
                 continue;
             }
-            let end = this.end_of_item(at);
+            let is_private = first.text == "private" && MAY_BE_PRIVATE.contains(&this.text(at + 1));
+            let start = at + usize::from(is_private);
+            let (keyword, end) = (this.text(start), this.end_of_item(start, this.indent(at).unwrap_or(0)));
             let last = this.words[end - 1];
-            let holds_items = last.text == "{" && matches!(first.text, "pass" | "dialect" | "foreach");
+            let holds_items = last.text == "{" && matches!(keyword, "pass" | "dialect" | "foreach");
             let end_byte = match last.text {
                 _ if holds_items => text.len(),
                 ";" => last.start,
-                "}" if first.text != "def" && first.text != "fn" => last.start,
+                "}" if keyword != "def" && keyword != "fn" => last.start,
                 _ => this.start_of(end),
             };
             this.items.push(Item {
-                keyword: first.text,
-                words: at..end,
+                keyword,
+                is_private,
+                words: start..end,
                 bytes: first.start..end_byte,
                 parent,
             });
@@ -64,8 +68,8 @@ impl<'t> Outline<'t> {
         this
     }
 
-    fn end_of_item(&self, start: usize) -> usize {
-        let (keyword, indent, mut braces) = (self.words[start].text, self.indent(start).unwrap_or(0), 0);
+    fn end_of_item(&self, start: usize, indent: usize) -> usize {
+        let (keyword, mut braces) = (self.words[start].text, 0);
         for (at, word) in self.words.iter().enumerate().skip(start) {
             let is_outdented = || at > start && self.indent(at).is_some_and(|found| found <= indent);
             match word.text {
@@ -109,8 +113,43 @@ impl<'t> Outline<'t> {
                 || self.text(word) == "=" && is_long
                 || self.text(word) == "{" && word + 1 == item.words.end
         };
-        let end = self.words[item.words.clone().skip(1).find(ends).unwrap_or(item.words.end) - 1].end();
-        self.text[item.bytes.start..end].split_whitespace().collect::<Vec<_>>().join(" ")
+        let end = item.words.clone().skip(1).find(ends).unwrap_or(item.words.end);
+        self.phrase(item.words.start - usize::from(item.is_private)..end)
+    }
+
+    /// The words on one line, without comments or a last comma.
+    pub(super) fn phrase(&self, words: Range<usize>) -> String {
+        let mut line = String::new();
+        for at in words.clone().filter(|&at| (self.text(at), self.text(at + 1)) != (",", ")")) {
+            let is_apart = at > words.start && self.words[at - 1].end() < self.start_of(at);
+            if is_apart && self.text(at - 1) != "(" && self.text(at) != ")" {
+                line.push(' ');
+            }
+            line += self.text(at);
+        }
+        line
+    }
+
+    /// Whether the word would stand in the signature of a `fn` or `helper`, outside its body.
+    pub(super) fn is_in_signature(&self, item: &Item, word: usize) -> bool {
+        matches!(item.keyword, "fn" | "helper") && word <= self.find(item.words.start, item.words.end, &["="])
+    }
+
+    /// Whether the word would name a kind, in the signature of a `fn`, a `helper` or a closure.
+    pub(super) fn is_kind(&self, item: &Item, mut word: usize) -> bool {
+        while word > item.words.start + 2 {
+            let bars = || (item.words.start..word).filter(|&at| self.text(at) == "|").count();
+            word = match self.text(word - 1) {
+                "->" => return item.keyword != "op",
+                // The argument of a region has a type instead, with no space before it.
+                ":" if bars() % 2 == 1 => return self.text[self.words[word - 1].end()..].starts_with(' '),
+                ":" => return self.is_in_signature(item, word),
+                "fn" => word - 1,
+                "[" | "(" | "," => self.opener(item, word).unwrap_or(0),
+                _ => break,
+            };
+        }
+        false
     }
 
     /// The name or string that the cursor is in or touches.

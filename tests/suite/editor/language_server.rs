@@ -123,6 +123,20 @@ fn completion_in_unfinished_items() {
         ("use ¦", "other", "not"),
         ("use other { ¦", "limit", "style"),
         ("// (arith.¦", "", "arith.addi"),
+        ("private ¦", "fn let helper", "def"),
+        ("private fn f($x: ¦", "value affine int fn", "f32"),
+        ("fn f($x: value, ¦", "", "value"),
+        ("fn f(g: fn(value..., [¦", "value type", "not"),
+        ("fn f(p: arith.cmpf.¦", "arith.cmpf.predicate", "arith.cmpf"),
+        ("fn f(n: int) -> (value, ¦", "value attr", "n"),
+        ("helper h(n: int) -> [¦", "value string", "affine"),
+        ("let A = |$x: ¦", "value", "f32"),
+        ("let A = |$x:¦", "f32", "value"),
+        ("let A = |$x: value| -> ¦", "value", "f32"),
+        ("private fn f(n: int, g: fn(int, bool) -> int) -> int = ¦", "n g axes affine_map for", "bool"),
+        ("let A = [¦ for size, d in B, C];", "size d", "def"),
+        ("let A = [1 for d in ¦", "not", "d"),
+        ("let A = [1 for d in B if ¦", "d", "def"),
     ] {
         let items = client.ask("completion", &in_pass(line));
         let offers = |label: &str| items.as_array().unwrap().iter().any(|item| item["label"] == label);
@@ -159,6 +173,18 @@ fn hover() {
         (
             "def A : (arith.maxsi $a, $b) => { let $c = (arith.cmpi<sgt> $a, $b); (arith.select $¦c, $a, $b) };",
             &["a value", "i1"],
+        ),
+        (
+            "/// Picks.\nprivate fn f(\n  n: int, // how many\n  g: fn() -> int,\n) -> int = n;\nlet A = ¦f",
+            &["private fn f(n: int, g: fn() -> int) -> int\n", "Picks."],
+        ),
+        ("fn f(g: fn(int, int) -> [int], n: int) -> [int] = ¦g(n, n);", &["\ng: fn(int, int) -> [int]\n"]),
+        ("fn f(p: arith.cmpi.pred¦icate) -> int = 1;", &["predicate: enum { eq, ne,"]),
+        ("let A = ax¦es", &["axes(type) -> [int]"]),
+        ("let A = map_res¦ults", &["map_results(attr) -> [affine]"]),
+        (
+            "fn f($x: value) -> value = { let $y = (arith.negf $x); $¦y };\ndef A : (arith.addf $x, $x) => f($x);",
+            &["a value"],
         ),
         ("d¦ef Twice : (arith.negf (arith.negf $x)) => $x;", &["```rust", "impl Pattern for Twice"]),
     ] {
@@ -198,6 +224,13 @@ fn definitions_in_the_same_file() {
         "fn f($x) = { let [$y, §$x] = $x; $¦x };",
         "fn f($x) = map($x, |$y, §$x| $¦x);",
         "fn f(§$x) = [|$x| $x, $¦x];",
+        "private fn §f($x: value) -> value = $x; let A = ¦f(1);",
+        "fn f(g: fn(int, int) -> int, §n: int) -> int = g(1, ¦n);",
+        "fn f(a: [int]) -> [int] = [¦a for b, §a in a, a];",
+        "fn f(§a: [int]) -> [int] = [a for a in ¦a if a > 0];",
+        "fn f(a: [int]) -> [int] = [a for §a in a if ¦a > 0];",
+        "fn f(§a: [int]) -> [int] = [[a for a in a]..., ¦a...];",
+        "let A = |n: int, §$x: value| -> value { $¦x };",
         "foreach (A, §B) in [] { pass p { illegal ¦B; } }",
         "pass p { use ¦q; } pass §q {}",
         "pass p { option a: bool = true; use q { ¦a = a; } } pass q { option §a: bool = true; }",
@@ -237,9 +270,36 @@ fn definitions_in_other_files() {
 }
 
 #[test]
+fn a_private_name_stays_in_its_file() {
+    let mut client = Client::start(&[("b.haul", "private let Hidden = 1;\nlet Shown = Hidden;")]);
+    let items = client.ask("completion", "include \"b.haul\"; private let Own = 1; let A = ¦");
+    let offers = |label: &str| items.as_array().unwrap().iter().any(|item| item["label"] == label);
+    assert_eq!(["Shown", "Own", "Hidden"].map(offers), [true, true, false]);
+    assert_eq!(client.ask("definition", "include \"b.haul\"; let A = Hid¦den;"), Value::Null);
+}
+
+#[test]
+fn a_rules_rust_has_its_rows_and_the_shared_functions_that_it_calls() {
+    let text = format!(
+        "{ARITH}include \"numbers.haul\";
+pass p {{
+  def Other : (arith.negf $x) => fsub(-0.0, $x);
+  foreach (Name, Op, Wins) in [(Max, arith.maxnumf, ugt), (Min, arith.minnumf, ult)] {{
+    d¦ef Name : (Op $a, $b) => at_most(pick((arith.cmpf<Wins> $a, $b), $a, $b), $b);
+  }}
+}}"
+    );
+    let rust = Client::start(&[]).ask("hover", &text)["contents"]["value"].to_string();
+    for once in ["struct Max", "struct Min", "fn like_max", "fn pick", "fn at_most", "fn above"] {
+        assert_eq!(rust.matches(once).count(), 1, "`{once}` in {rust}");
+    }
+    assert!(!rust.contains("Other") && !rust.contains("fsub"), "{rust}");
+}
+
+#[test]
 fn the_generated_rust_opens_from_a_code_action() {
     let mut client = Client::start(&[]);
-    let rules = "fn both($a, $b) = not((arith.ori not($a), not($b)));
+    let rules = "fn both($a: value, $b: value) -> value = not((arith.ori not($a), not($b)));
   def And : (arith.andi $a, ¦$b) => both($a, $b);
   def Zero : (arith.addi $x, 0) => $x;";
     let Value::Object(mut place) = client.open("a.haul", &in_pass(rules)) else { unreachable!() };
