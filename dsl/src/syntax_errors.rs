@@ -3,12 +3,14 @@
 use crate::{
     Error, Span,
     error::{Result, either},
+    lexer::{Class, lex},
     parse::{MAX_NESTING, grammar::Rule as R},
 };
 use pest::error::{ErrorVariant, InputLocation};
 
 /// The words that start the grammar's `mlir_type`.
 const TYPES: [&str; 4] = ["complex", "tensor", "vector", "memref"];
+const KIND: &str = "a kind such as `value` or `[int]`";
 
 pub(crate) fn check_nesting(file: usize, text: &str) -> Result<()> {
     let (mut brackets, mut angles, mut at) = (0_usize, 0_usize, 0);
@@ -53,14 +55,12 @@ pub(crate) fn check_nesting(file: usize, text: &str) -> Result<()> {
 
 pub(crate) fn syntax_error(file: usize, text: &str, error: &pest::error::Error<R>) -> Error {
     let (InputLocation::Pos(start) | InputLocation::Span((start, _))) = error.location;
-    let mut expected = Vec::new();
-    if let ErrorVariant::ParsingError { positives, .. } = &error.variant {
-        for description in positives.iter().filter_map(|&rule| describe(rule)) {
-            if !expected.contains(&description) {
-                expected.push(description);
-            }
-        }
-    }
+    let last = lex(&text[..start]).filter(|word| word.class != Class::Comment).last();
+    let last = last.map_or("", |word| word.text);
+    let expected = match &error.variant {
+        ErrorVariant::ParsingError { positives, .. } => expected(positives, last),
+        ErrorVariant::CustomError { .. } => Vec::new(),
+    };
     let rest = &text[start..];
     let word = rest.find(|c: char| !(c.is_alphanumeric() || "_$".contains(c))).unwrap_or(rest.len());
     let length = if word > 0 { word } else { rest.chars().next().map_or(0, char::len_utf8) };
@@ -71,12 +71,34 @@ pub(crate) fn syntax_error(file: usize, text: &str, error: &pest::error::Error<R
     };
     let message = if expected.is_empty() {
         format!("unexpected {found}")
+    } else if last == ")" && rest.starts_with("->") && expected == ["`=`"] {
+        // The parameters could be read only as those of a function without a signature.
+        "before `->`, each parameter needs a kind such as `value`, `[int]` or `fn(int) -> type`".to_owned()
     } else {
         format!("expected {}, found {found}", either(expected))
     };
     // At the end of the text, the last line that has any is the one to show.
     let start = if length == 0 { text.trim_end().len() } else { start };
     Error::new(Span { file, start, end: start + length }, message)
+}
+
+/// What could have followed the word `last`.
+fn expected(rules: &[R], last: &str) -> Vec<&'static str> {
+    if last == "private" && rules.iter().all(|&rule| describe(rule).is_none()) {
+        return vec!["`fn`", "`let`", "`helper`"];
+    }
+    // A name can stand where `fn` can only in a kind.
+    let is_kind = rules.contains(&R::name) && (last == "->" || rules.contains(&R::keyword));
+    let mut expected = Vec::new();
+    for &rule in rules {
+        let description = if is_kind && [R::name, R::var, R::keyword].contains(&rule) {
+            Some(KIND)
+        } else {
+            describe(rule)
+        };
+        expected.extend(description.filter(|description| !expected.contains(description)));
+    }
+    expected
 }
 
 /// What a missing rule is called. Suffixes that could always follow are not worth listing.
@@ -100,7 +122,7 @@ fn describe(rule: R) -> Option<&'static str> {
         R::kw_benefit | R::benefit => "`benefit`",
         R::item | R::keyword | R::verdict | R::private => "an item such as `pass`, `def` or `fn`",
         R::ident | R::name | R::pasted | R::mnemonic | R::field | R::kind | R::parameter | R::var => "a name",
-        R::data_kind => "a kind such as `value` or `[int]`",
+        R::data_kind => KIND,
         R::loop_names => "a name",
         R::string => "a string",
         R::number => "a number",
