@@ -83,13 +83,12 @@ fn scrambled(text: &str, rng: &mut Rng) -> String {
 #[test]
 fn formatting_keeps_the_generated_code() {
     // Doc comments, reasons and the table of lines quote the text, so they follow its layout.
-    let quotations = regex::Regex::new(r#"///.*|summary:|/\*\*[^/]*/|"([^"\\]|\\.)*"|[\s,{}]"#).unwrap();
+    let quotations = regex::Regex::new(r#"///.*|/\*\*[^/]*/|"([^"\\]|\\.)*"|[\s,{}]"#).unwrap();
     let code = |text: &str| quotations.replace_all(&expansion(text).unwrap(), "").into_owned();
     let (text, mut rng) = (include_str!("inputs/everything.haul"), Rng::with_seed(0));
-    let expected = code(text);
     for _ in 0..10 {
-        let changed = formatted(&scrambled(text, &mut rng)).unwrap();
-        assert_eq!(code(&changed), expected, "{changed}");
+        let untidy = scrambled(text, &mut rng);
+        assert_eq!(code(&formatted(&untidy).unwrap()), code(&untidy), "{untidy}");
     }
 }
 
