@@ -11,7 +11,7 @@ pub fn ensure(condition: bool, reason: &'static str) -> Outcome<()> {
 }
 
 /// Exactly `N` items.
-pub fn exactly<T: Copy, const N: usize>(items: impl IntoIterator<Item = T>) -> Outcome<[T; N]> {
+pub fn exactly<T, const N: usize>(items: impl IntoIterator<Item = T>) -> Outcome<[T; N]> {
     let mut items = items.into_iter();
     let taken: [Option<T>; N] = std::array::from_fn(|_| items.next());
     ensure(taken.iter().all(Option::is_some) && items.next().is_none(), WRONG_COUNT)?;
@@ -19,7 +19,7 @@ pub fn exactly<T: Copy, const N: usize>(items: impl IntoIterator<Item = T>) -> O
 }
 
 /// The first `A` items, the last `B`, and those between.
-pub fn around<T: Copy, const A: usize, const B: usize>(
+pub fn around<T, const A: usize, const B: usize>(
     items: impl IntoIterator<Item = T>,
 ) -> Outcome<([T; A], Vec<T>, [T; B])> {
     let mut middle: Vec<T> = items.into_iter().collect();

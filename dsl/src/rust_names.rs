@@ -5,6 +5,9 @@ const TYPES: &str = "Attr Default Enum Err Feature Fn From Ir Mismatch None ORIG
     Origin Outcome PASS Pass Pattern PatternSet Region Replaced Rewriter Rule Some String Target TargetKind Type \
     Value Vec";
 
+/// What the name of a local starts with until its function is complete.
+pub(crate) const PLACEHOLDER: &str = "__local_";
+
 /// The functions and variables that generated code mentions.
 pub(crate) const VALUES: [&str; 16] = [
     "all_hold",
@@ -31,5 +34,5 @@ pub(crate) fn is_reserved(name: &str) -> bool {
 
 pub(crate) fn is_identifier(name: &str) -> bool {
     // `syn` does not know the keyword of edition 2024.
-    name != "gen" && syn::parse_str::<syn::Ident>(name).is_ok()
+    name != "gen" && !name.starts_with(PLACEHOLDER) && syn::parse_str::<syn::Ident>(name).is_ok()
 }

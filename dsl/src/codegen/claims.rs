@@ -9,13 +9,20 @@ use crate::{
     },
     typed::{Pass, Program},
 };
+use heck::ToUpperCamelCase;
 use proc_macro2::Literal;
 use quote::quote;
 
-/// The static `ACCURACY_CLAIMS`, with one for each rule that says `within`, if any does.
-pub(super) fn claims(program: &Program, pass: &Pass) -> Option<Item> {
-    let is_hidden = pass.rules().any(|rule| rule.definition.name == "Claim");
-    let claim = if is_hidden { "::downhaul::support::Claim" } else { "Claim" };
+pub(super) const CLAIMS: &str = "ACCURACY_CLAIMS";
+
+fn has_type(pass: &Pass, name: &str) -> bool {
+    pass.rules().any(|rule| rule.definition.name == name)
+        || pass.options.iter().any(|option| option.name.to_upper_camel_case() == name)
+}
+
+/// The static that has a claim for each rule that says `within`, and its name, if any does.
+pub(super) fn claims(program: &Program, pass: &Pass) -> Option<(Item, String)> {
+    let claim = if has_type(pass, "Claim") { "::downhaul::support::Claim" } else { "Claim" };
     let budget = check::budget();
     let plan = Plan::new(program, pass, &budget);
     let row = |rule| {
@@ -41,5 +48,9 @@ pub(super) fn claims(program: &Program, pass: &Pass) -> Option<Item> {
         array(INDENT, &head, &types, &format!("){},", one_line(&details)))
     };
     let rows: String = pass.rules().filter(|rule| rule.claims.within.is_some()).map(row).collect();
-    (!rows.is_empty()).then(|| Item::Table(format!("static ACCURACY_CLAIMS: &[{claim}] = &[\n{rows}];\n")))
+    let mut name = CLAIMS.to_owned();
+    while has_type(pass, &name) {
+        name.push('_');
+    }
+    (!rows.is_empty()).then(|| (Item::Table(format!("static {name}: &[{claim}] = &[\n{rows}];\n")), name))
 }

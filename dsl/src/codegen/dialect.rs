@@ -18,6 +18,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use std::collections::HashMap;
 
+pub(super) const FORM_ENDING: &str = "_OP";
+
 /// The dialect and the constant of each form of op so far. Ops that differ only in their names share one.
 type Forms = HashMap<String, (String, String)>;
 
@@ -41,7 +43,7 @@ fn module(dialect: &Dialect, functions: &Functions, forms: &mut Forms) -> Module
         let (home, form) = forms.entry(key).or_insert_with(|| {
             let (code, form) = (
                 verifier(op, &mut unit),
-                names.fresh([snake(op.def.mnemonic()).trim_end_matches('_').to_uppercase() + "_OP"]),
+                names.fresh([snake(op.def.mnemonic()).trim_end_matches('_').to_uppercase() + FORM_ENDING]),
             );
             let verify = unit.function(&format!("verify_{}", op.def.mnemonic()), TokenStream::new(), code);
             items.push(Item::Table(format!(

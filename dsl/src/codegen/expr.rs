@@ -73,6 +73,16 @@ pub(super) fn results_type(signature: &Signature, unit: &Unit) -> TokenStream {
     tuple(signature.results.iter().map(|kind| rust_type(kind, unit)).collect())
 }
 
+pub(super) fn is_empty_list(expr: &Expr) -> bool {
+    matches!(expr, Expr::Call(Function::List, items) if items.is_empty())
+}
+
+/// An empty list that states its type. The lifetime is left out, since a legality test has no name for it.
+pub(super) fn empty_list(kind: &Kind, unit: &Unit) -> TokenStream {
+    let ty = rust_type(kind, unit).to_string().replace("'r", "'_").replacen('<', "::<", 1);
+    format!("{ty}::new()").parse().expect("a type is made of tokens")
+}
+
 pub(super) fn camel(name: &str) -> TokenStream {
     let name = format_ident!("{}", name.to_upper_camel_case());
     quote!(#name)
@@ -348,6 +358,14 @@ impl Writer<'_, '_> {
     }
 
     fn list_call(&mut self, function: &Function, arguments: &[Expr]) -> TokenStream {
+        // Nothing tells rustc what the items of `[]` are, and the language takes them for integers.
+        if let [list, other @ ..] = arguments
+            && is_empty_list(list)
+            && matches!(function, Function::At | Function::Position | Function::Contains)
+        {
+            let none = Expr::call(Function::Range, [Expr::Const(Const::Int(0))]);
+            return self.list_call(function, &[&[none], other].concat());
+        }
         let mut each = |write: fn(&mut Self, &Expr) -> TokenStream| {
             arguments.iter().map(|argument| write(self, argument)).collect::<Vec<_>>()
         };
@@ -363,6 +381,10 @@ impl Writer<'_, '_> {
             Function::Concat => {
                 let lists = each(Self::place);
                 quote!([#(&#lists[..]),*].concat())
+            }
+            Function::SameItems if arguments.iter().any(is_empty_list) => {
+                let list = self.place(&arguments[usize::from(is_empty_list(&arguments[0]))]);
+                quote!(#list.is_empty())
             }
             Function::SameItems => {
                 let lists = each(Self::place);

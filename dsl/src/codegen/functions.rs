@@ -1,7 +1,10 @@
 //! What all modules share: one Rust function for each `fn` with a signature, and the tables of enums.
 
 use super::{
-    Module, Reader, Role, doc,
+    Module, Reader, Role,
+    claims::CLAIMS,
+    dialect::FORM_ENDING,
+    doc,
     expr::results_type,
     layout::{INDENT, Item, array, one_line},
     names::{Names, snake},
@@ -33,6 +36,8 @@ pub(super) struct Functions {
     homes: HashMap<Callee, Home>,
     names: Names,
     enum_module: String,
+    /// The rules' structs, which would hide a table of the same name.
+    structs: HashSet<String>,
     enums: RefCell<BTreeMap<String, Arc<EnumDef>>>,
 }
 
@@ -117,7 +122,9 @@ impl Functions {
                 Home { module, name, host: if needs_rewriter { quote!(Rewriter) } else { quote!(Ir) } },
             );
         }
-        Self { callees, homes, names, enum_module, enums: RefCell::default() }
+        let rules = program.passes.iter().flat_map(|pass| pass.rules());
+        let structs = rules.map(|rule| rule.definition.name.clone()).collect();
+        Self { callees, homes, names, enum_module, structs, enums: RefCell::default() }
     }
 
     pub(super) fn home(&self, callee: &Callee) -> &Home {
@@ -133,8 +140,11 @@ impl Functions {
         let (base, mut enums) = (snake(&definition.name).to_uppercase(), self.enums.borrow_mut());
         let mut names =
             (1..).map(|number| if number == 1 { base.clone() } else { format!("{base}_{number}") });
+        let is_hidden = |name: &String| {
+            is_reserved(name) || self.structs.contains(name) || name == CLAIMS || name.ends_with(FORM_ENDING)
+        };
         let fits =
-            |name: &String| !is_reserved(name) && enums.get(name).is_none_or(|known| known == definition);
+            |name: &String| !is_hidden(name) && enums.get(name).is_none_or(|known| known == definition);
         let name = names.find(fits).expect("the numbers never end");
         enums.entry(name.clone()).or_insert_with(|| definition.clone());
         (&self.enum_module, format_ident!("{name}"))

@@ -48,6 +48,19 @@ fn is_closure(value: &TokenStream) -> bool {
     matches!(value.clone().into_iter().next(), Some(TokenTree::Punct(mark)) if mark.as_char() == '|')
 }
 
+/// Whether it borrows a list that may end with the statement.
+fn is_iterator(value: &TokenStream) -> bool {
+    value.clone().into_iter().any(|token| matches!(token, TokenTree::Ident(word) if word == "iter"))
+}
+
+/// Whether the value of an earlier statement has been put into it.
+fn has_nested(code: &TokenStream) -> bool {
+    code.clone().into_iter().any(|token| match token {
+        TokenTree::Group(group) => group.delimiter() == Delimiter::None || has_nested(&group.stream()),
+        TokenTree::Ident(_) | TokenTree::Punct(_) | TokenTree::Literal(_) => false,
+    })
+}
+
 /// The code with `value` in the local's place, if that is reached for certain and before anything inlined is evaluated.
 /// `Err` if the search must not go on.
 fn put_in(code: &TokenStream, local: usize, value: &TokenStream) -> Result<Option<TokenStream>, ()> {
@@ -55,6 +68,10 @@ fn put_in(code: &TokenStream, local: usize, value: &TokenStream) -> Result<Optio
     for index in 0..tokens.len() {
         tokens[index] = match &tokens[index] {
             TokenTree::Ident(name) if placeholder_index(name) == Some(local) => {
+                // A closure that is called where it stands would need brackets.
+                if matches!(tokens.get(index + 1), Some(TokenTree::Group(_))) && is_closure(value) {
+                    return Err(());
+                }
                 if matches!(&tokens[index + 1..], [_, TokenTree::Ident(method), _, ..] if method == "clone") {
                     tokens.drain(index + 1..index + 4);
                 }
@@ -180,7 +197,7 @@ impl Writer<'_, '_> {
         let mut widths = Vec::new();
         for (call, (_, arguments)) in calls.iter().enumerate() {
             let can_stand_alone = |(_, argument): &(usize, &TokenStream)| {
-                !is_closure(argument) && (*argument).clone().into_iter().count() > 1
+                !is_iterator(argument) && (*argument).clone().into_iter().count() > 1
             };
             widths.extend(
                 arguments
@@ -202,7 +219,16 @@ impl Writer<'_, '_> {
                 chosen.push((call, at));
             }
         }
+        // What is nested may build, and must not fall behind an argument that comes after it.
+        if let Some(&last) = chosen.iter().max() {
+            for (call, (_, arguments)) in calls.iter().enumerate() {
+                let nested =
+                    (0..arguments.len()).filter(|&at| (call, at) < last && has_nested(&arguments[at]));
+                chosen.extend(nested.map(|at| (call, at)));
+            }
+        }
         chosen.sort_unstable();
+        chosen.dedup();
         for (call, at) in chosen {
             let (position, arguments) = &mut calls[call];
             let local = placeholder(self.add_local(Wish::Temporary(self.argument_names(
@@ -245,7 +271,7 @@ impl Writer<'_, '_> {
         let name = |token: &TokenTree| match token {
             TokenTree::Ident(word) => match placeholder_index(word).map(|local| &self.locals.wishes[local]) {
                 Some(Wish::Function(name) | Wish::Authored(name)) => Some(name.clone()),
-                Some(Wish::Temporary(_) | Wish::Fixed(_)) => None,
+                Some(Wish::Temporary(_) | Wish::Unread(_) | Wish::Fixed(_)) => None,
                 None => Some(word.to_string()),
             },
             TokenTree::Group(_) | TokenTree::Punct(_) | TokenTree::Literal(_) => None,

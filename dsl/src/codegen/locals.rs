@@ -2,11 +2,10 @@
 //! used again once nothing needs its earlier meaning.
 
 use super::names::{Names, mark_unused, snake};
+use crate::rust_names::PLACEHOLDER;
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use std::collections::{HashMap, HashSet};
-
-const PLACEHOLDER: &str = "__local_";
 
 /// What is to stand in a placeholder's place.
 #[derive(Clone)]
@@ -15,6 +14,8 @@ pub(super) enum Wish {
     Authored(String),
     /// Any other variable, with the names that would suit it, the best first.
     Temporary(Vec<String>),
+    /// A variable that is assigned to again, and whose last value nothing reads.
+    Unread(String),
     /// A function, which an author's variable may hide.
     Function(String),
     /// No variable after all.
@@ -155,7 +156,7 @@ impl Locals {
             match &self.wishes[*local] {
                 Wish::Authored(name) => drop(authored.insert(snake(name))),
                 Wish::Function(name) => drop(functions.insert(name.clone())),
-                Wish::Temporary(_) | Wish::Fixed(_) => {}
+                Wish::Temporary(_) | Wish::Unread(_) | Wish::Fixed(_) => {}
             }
         }
         let fixed = self.reserved.clone();
@@ -164,11 +165,11 @@ impl Locals {
         let (mut holders, mut names) = (HashMap::<String, Vec<&Extent>>::new(), HashMap::new());
         for (local, extent) in &extents {
             let wishes: Vec<_> = match &self.wishes[*local] {
-                Wish::Authored(name) => vec![snake(name)],
+                Wish::Authored(name) | Wish::Unread(name) => vec![snake(name)],
                 Wish::Temporary(wishes) => wishes.iter().map(|wish| snake(wish)).collect(),
                 Wish::Function(name) => {
-                    let (path, name) =
-                        (authored.contains(name).then(|| quote!(self::)), format_ident!("{name}"));
+                    let may_be_hidden = authored.contains(name) || fixed.is_taken(name);
+                    let (path, name) = (may_be_hidden.then(|| quote!(self::)), format_ident!("{name}"));
                     names.insert(*local, quote!(#path #name));
                     continue;
                 }
@@ -185,8 +186,9 @@ impl Locals {
                     && (is_authored || !authored.contains(*name) && !functions.contains(*name))
                     && !others.iter().any(|other| other.is_needed_in(extent))
             };
+            let is_unread = extent.mentions.len() == 1 || matches!(self.wishes[*local], Wish::Unread(_));
             let name = match wishes.iter().find(is_free) {
-                _ if extent.mentions.len() == 1 => self.reserved.fresh([format!("_{}", wishes[0])]),
+                _ if is_unread => self.reserved.fresh([format!("_{}", wishes[0])]),
                 Some(free) => free.clone(),
                 None => self.reserved.numbered(&wishes[0]),
             };

@@ -1,6 +1,11 @@
 //! `map`, `filter` and `fold` over lists of unknown length, as Rust.
 
-use super::{lines::Statement, locals::Wish, writer::Writer};
+use super::{
+    expr::{empty_list, is_empty_list},
+    lines::Statement,
+    locals::Wish,
+    writer::Writer,
+};
 use crate::typed::{Body, Expr, Function, Kind, Var};
 use quote::quote;
 
@@ -57,7 +62,17 @@ impl Writer<'_, '_> {
             self.keep_name(result);
         }
         self.give_role(initial, "fold", "initial");
-        let initial = self.expr(initial);
+        let initial = match is_empty_list(initial) {
+            true => empty_list(&self.variables[result.0].kind, self.unit),
+            false => self.expr(initial),
+        };
+        if body.outputs[0] == Expr::Var(*so_far) {
+            let round = self.indented(|this| this.block(&body.steps, &[], false));
+            return Statement::Other(quote!(let #total = #initial; for #each in #items { #round }));
+        }
+        if self.variables[result.0].is_unused {
+            self.locals.wishes[result.0] = Wish::Unread(self.variables[result.0].name.clone());
+        }
         let round = self.indented(|this| {
             let mut statements = this.translate(&body.steps);
             let last =

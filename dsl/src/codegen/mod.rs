@@ -101,8 +101,8 @@ pub(crate) fn generate(program: &Program, sources: &Sources, reader: Reader) -> 
     let mut modules = dialect::generate(&program.dialects, &functions);
     modules.extend(program.passes.iter().map(|pass| {
         let mut module = pass::generate(pass, sources, &functions, reader);
-        let claims = claims::claims(program, pass);
-        module.items.push(options::description(pass, claims.is_some()).into());
+        let (claims, name) = claims::claims(program, pass).unzip();
+        module.items.push(options::description(pass, name).into());
         module.items.extend(claims);
         module
     }));

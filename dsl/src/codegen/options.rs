@@ -135,7 +135,8 @@ fn choice(option: &PassOption) -> Vec<TokenStream> {
     vec![definition, parser]
 }
 
-pub(super) fn description(pass: &Pass, has_claims: bool) -> TokenStream {
+pub(super) fn description(pass: &Pass, claims: Option<String>) -> TokenStream {
+    let claims = claims.map(|name| format_ident!("{name}"));
     let (name, text) = (flag(&pass.name), summary(&pass.doc));
     let (flags, summaries): (Vec<_>, Vec<_>) =
         pass.options.iter().map(|option| (flag(&option.name), summary(&option.doc))).unzip();
@@ -161,7 +162,7 @@ pub(super) fn description(pass: &Pass, has_claims: bool) -> TokenStream {
         (!text.is_empty(), quote!(summary: #text)),
         (!flags.is_empty(), quote!(options: &[#((#flags, #summaries)),*])),
         (!presets.is_empty(), quote!(presets: &[#(#presets),*])),
-        (has_claims, quote!(claims: ACCURACY_CLAIMS)),
+        (claims.is_some(), quote!(claims: #claims)),
     ];
     let fields = fields.into_iter().filter(|(applies, _)| *applies).map(|(_, field)| field);
     quote! {

@@ -22,8 +22,15 @@ pub(super) fn can_fail(setting: &Expr) -> bool {
     setting.any(|part| checked_method(part, &[]).is_some())
 }
 
+fn holds_float(kind: &Kind) -> bool {
+    match kind {
+        Kind::List(item) => holds_float(item),
+        Kind::Function(signature) => signature.results.iter().any(holds_float),
+        other => *other == Kind::Float,
+    }
+}
+
 fn is_float(expr: &Expr, variables: &[Variable]) -> bool {
-    let holds_float = |kind: &Kind| *kind == Kind::Float || *kind == Kind::Float.list();
     match expr {
         Expr::Const(value) => matches!(value, Const::Float(_)),
         Expr::Var(var) => holds_float(&variables[var.0].kind),
@@ -33,6 +40,10 @@ fn is_float(expr: &Expr, variables: &[Variable]) -> bool {
         Expr::Call(Function::IfElse, operands) => is_float(&operands[1], variables),
         Expr::Call(Function::Call(callee), _) => callee.signature.results.iter().any(holds_float),
         Expr::Call(Function::Length | Function::Position, _) => false,
+        // Some of the items may be empty lists.
+        Expr::Call(Function::List | Function::Concat, items) => {
+            items.iter().any(|item| is_float(item, variables))
+        }
         Expr::Call(_, operands) => operands.first().is_some_and(|first| is_float(first, variables)),
     }
 }

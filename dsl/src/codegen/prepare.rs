@@ -3,7 +3,7 @@
 use super::overflow::can_fail;
 use crate::{
     typed::{Binder, Const, Expr, Function, Kind, Routine, Step, Subroutine, Var, Variable},
-    visit::{each_expr, each_expr_mut, each_own_part},
+    visit::{each_expr, each_expr_mut, each_own_part, each_step},
 };
 use std::collections::HashSet;
 
@@ -90,9 +90,27 @@ pub(super) fn drop_counting(steps: &mut Vec<Step>) {
 fn tidy(routine: &Routine) -> Routine {
     let mut routine = routine.clone();
     drop_unused(&mut routine.steps, &routine.variables);
+    mark_unused_results(&mut routine);
     each_expr_mut(&mut routine.steps, &mut pass_settings);
     pass_settings(&mut routine.output);
     routine
+}
+
+/// Marks each fold whose result nothing reads, and each closure that no `fn` is given.
+fn mark_unused_results(Routine { variables, steps, output, .. }: &mut Routine) {
+    let mut used = HashSet::new();
+    each_own_part(steps, Some(output), &mut |part| match part {
+        Expr::Var(var) if !matches!(variables[var.0].kind, Kind::Function(_)) => drop(used.insert(*var)),
+        Expr::Call(Function::Call(_), arguments) => used.extend(
+            arguments.iter().filter_map(|it| if let Expr::Var(var) = it { Some(*var) } else { None }),
+        ),
+        _ => {}
+    });
+    each_step(steps, &mut |step| {
+        if matches!(step, Step::Loop { .. } | Step::Closure(_)) {
+            step.results().iter().for_each(|var| variables[var.0].is_unused = !used.contains(var));
+        }
+    });
 }
 
 fn pass_settings(expr: &mut Expr) {

@@ -1,7 +1,7 @@
 //! Steps as Rust statements.
 
 use super::{
-    expr::{number, results_type},
+    expr::{is_empty_list, number, results_type},
     lines::{Statement, is_chain},
     locals::{Wish, placeholder},
     writer::Writer,
@@ -152,7 +152,9 @@ impl Writer<'_, '_> {
                 let parameters: Vec<_> = parameters.iter().map(|&var| self.parameter(var)).collect();
                 let (variable, outputs) = (&self.variables[closure.0], outputs_of(&body.outputs[0]));
                 // Nothing else gives the result type of a closure that is only called.
-                let code = if let (Kind::Function(signature), true) = (&variable.kind, variable.named) {
+                let code = if let (Kind::Function(signature), true) =
+                    (&variable.kind, variable.named || variable.is_unused)
+                {
                     let result = results_type(signature, self.unit);
                     let body = self.indented(|this| this.block(&body.steps, outputs, true));
                     quote!(|#(#parameters),*| -> Outcome<#result> { #body })
@@ -245,7 +247,7 @@ impl Writer<'_, '_> {
             let values = self.as_ref(group);
             match group {
                 _ if def.segmented => code.extend(quote!(.segment(#values))),
-                Expr::Call(Function::List, none) if none.is_empty() => {}
+                _ if is_empty_list(group) => {}
                 _ => code.extend(quote!(.operands(#values))),
             }
         }

@@ -146,7 +146,7 @@ impl<'w, 'p> Writer<'w, 'p> {
         match &self.locals.wishes[local] {
             Wish::Authored(name) => name.len(),
             Wish::Function(name) if self.holes.is_none() => name.len(),
-            Wish::Temporary(_) | Wish::Function(_) => USUAL_WIDTH,
+            Wish::Temporary(_) | Wish::Unread(_) | Wish::Function(_) => USUAL_WIDTH,
             Wish::Fixed(_) => 2 * USUAL_WIDTH,
         }
     }
