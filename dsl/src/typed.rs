@@ -234,6 +234,11 @@ impl Kind {
     pub(crate) fn list(self) -> Kind {
         Kind::List(Box::new(self))
     }
+
+    /// Itself, or what a list holds at its deepest.
+    pub(crate) fn item(&self) -> &Kind {
+        if let Kind::List(item) = self { item.item() } else { self }
+    }
 }
 
 impl fmt::Display for Kind {

@@ -23,8 +23,7 @@ pub(super) fn can_fail(setting: &Expr) -> bool {
 }
 
 fn holds_float(kind: &Kind) -> bool {
-    match kind {
-        Kind::List(item) => holds_float(item),
+    match kind.item() {
         Kind::Function(signature) => signature.results.iter().any(holds_float),
         other => *other == Kind::Float,
     }

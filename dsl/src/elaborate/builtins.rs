@@ -304,6 +304,7 @@ impl<'a> Elaborator<'a> {
                     Ok(Term::List(vec![item.clone(); self.known_length(length, item.size(), second.span)?]))
                 }
                 (Term::Run(item, kind), _) if !matches!(kind, Kind::List(_)) => {
+                    let item = self.coerce(Term::Run(item, kind.clone()), &kind, first.span)?;
                     let length = self.coerce(second.term, &Kind::Int, second.span)?;
                     Ok(Term::Run(Expr::call(Function::Repeat, [item, length]), kind.list()))
                 }

@@ -178,7 +178,9 @@ impl<'a> Elaborator<'a> {
         let (output, steps) =
             self.nested(|this| if lists.len() > 1 { apply_at(this, each) } else { apply(this, vec![each]) })?;
         let (output, kind) = match output {
-            Term::Run(output, kind) if !matches!(kind, Kind::List(_) | Kind::Function(_)) => (output, kind),
+            Term::Run(output, kind) if !matches!(kind, Kind::List(_) | Kind::Function(_)) => {
+                (self.coerce(Term::Run(output, kind.clone()), &kind, place)?, kind)
+            }
             other => return Err(self.mismatch(&other, "one item for each of the list", place)),
         };
         let result = self.draft.var("items", kind.list());

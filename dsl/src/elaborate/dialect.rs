@@ -308,11 +308,10 @@ impl<'a> Elaborator<'a> {
         if let Some(results) = &op.results {
             self.match_list(at, results.items(), part(Function::ResultTypes), &Kind::Type, None)?;
         }
-        if let Some(guard) = &op.guard {
-            self.guard(scope, guard)?;
-            if crate::visit::Reach::of(&self.draft.steps).any(Expr::reads_setting) {
-                return Err(Error::new(guard.span, "whether an op is valid cannot depend on the target"));
-            }
+        op.guard.iter().try_for_each(|guard| self.guard(scope, guard))?;
+        if crate::visit::Reach::of(&self.draft.steps).any(Expr::reads_setting) {
+            let span = op.guard.as_ref().map_or(op.name[0].span, |guard| guard.span);
+            return Err(Error::new(span, "whether an op is valid cannot depend on the target"));
         }
         self.finish(Expr::Const(Const::Bool(true)))
     }

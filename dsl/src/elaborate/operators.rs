@@ -91,6 +91,9 @@ impl<'a> Elaborator<'a> {
         }
         let kind =
             comparable_kind(&a, &b).ok_or_else(|| self.mismatch(&a, "something to compare", a_span))?;
+        if matches!(kind.item(), Kind::Function(_)) {
+            return Err(Error::new(a_span, "functions cannot be compared"));
+        }
         Ok(match (self.coerce(a, &kind, a_span)?, self.coerce(b, &kind, b_span)?) {
             (Expr::Const(a), Expr::Const(b)) if !matches!(a, Const::Attr(_) | Const::Case(..)) => {
                 Expr::Const(Const::Bool(a == b))
