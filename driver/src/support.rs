@@ -78,6 +78,25 @@ impl<'r> Rewriter<'r> {
         self.op(name).build(operands, ty)
     }
 
+    /// The same, where the result has the type of the first operand.
+    #[doc(hidden)]
+    pub fn build_like(&self, name: &'static str, operands: &[Value<'r>]) -> Outcome<Value<'r>> {
+        let first = operands.first().ok_or(Mismatch::new("the op has no operand to take its type from"))?;
+        self.build(name, operands, first.ty())
+    }
+
+    /// The same, where the result is an `index`.
+    #[doc(hidden)]
+    pub fn build_index(&self, name: &'static str, operands: &[Value<'r>]) -> Outcome<Value<'r>> {
+        self.build(name, operands, self.ty("index")?)
+    }
+
+    /// An `arith.constant` of the type and sizes of `like`.
+    #[doc(hidden)]
+    pub fn number_like(&self, value: impl Into<Literal>, like: Value<'r>) -> Outcome<Value<'r>> {
+        self.constant_like("arith.constant", value, like)
+    }
+
     /// An `arith.constant` of type `index`.
     #[doc(hidden)]
     pub fn index_constant(&self, value: impl Into<Literal>) -> Outcome<Value<'r>> {

@@ -166,10 +166,15 @@ impl Writer<'_, '_> {
         let (ty, path) =
             (quote!(fn(&#host<'r> #(, #parameters)*) -> Outcome<#result>), format_ident!("{name}"));
         let wish = || Wish::Function(name.to_owned());
-        let function = self
-            .hole(wish(), quote!(#path), ty, "function")
-            .unwrap_or_else(|| placeholder(self.add_local(wish())));
-        let arguments = arguments.iter().zip(&kinds).map(|(argument, kind)| self.argument(argument, kind));
+        let function =
+            self.hole(wish(), quote!(#path), ty, "function").unwrap_or_else(|| self.add_local(wish()));
+        self.callees.insert(function, callee.clone());
+        let argument = |(at, (argument, kind))| match callee.parameter_name(at) {
+            Some(role) => self.in_role(role, |this| this.argument(argument, kind)),
+            None => self.argument(argument, kind),
+        };
+        let (function, arguments) =
+            (placeholder(function), arguments.iter().zip(&kinds).enumerate().map(argument));
         quote!(#function(rw #(, #arguments)*)?)
     }
 

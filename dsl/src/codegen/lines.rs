@@ -48,6 +48,11 @@ fn is_closure(value: &TokenStream) -> bool {
     matches!(value.clone().into_iter().next(), Some(TokenTree::Punct(mark)) if mark.as_char() == '|')
 }
 
+/// Whether the function's last argument is the reason why a rule does not match.
+fn takes_reason(function: &TokenTree) -> bool {
+    matches!(function, TokenTree::Ident(name) if name == "ensure" || name == "produced_by")
+}
+
 /// Whether it borrows a list that may end with the statement.
 fn is_iterator(value: &TokenStream) -> bool {
     value.clone().into_iter().any(|token| matches!(token, TokenTree::Ident(word) if word == "iter"))
@@ -195,9 +200,10 @@ impl Writer<'_, '_> {
         let mut calls: Vec<_> =
             (1..tokens.len()).filter_map(|at| Some((at, arguments(&tokens[at])?))).collect();
         let mut widths = Vec::new();
-        for (call, (_, arguments)) in calls.iter().enumerate() {
-            let can_stand_alone = |(_, argument): &(usize, &TokenStream)| {
-                !is_iterator(argument) && (*argument).clone().into_iter().count() > 1
+        for (call, (position, arguments)) in calls.iter().enumerate() {
+            let can_stand_alone = |(at, argument): &(usize, &TokenStream)| {
+                let is_reason = *at == arguments.len() - 1 && takes_reason(&tokens[position - 1]);
+                !is_iterator(argument) && ((*argument).clone().into_iter().count() > 1 || is_reason)
             };
             widths.extend(
                 arguments
@@ -276,12 +282,26 @@ impl Writer<'_, '_> {
             },
             TokenTree::Group(_) | TokenTree::Punct(_) | TokenTree::Literal(_) => None,
         };
-        let function = name(function).unwrap_or_default();
-        let role = match (function.as_str(), arguments.len() - at) {
+        let callee = match function {
+            TokenTree::Ident(word) => placeholder_index(word).and_then(|local| self.callees.get(&local)),
+            TokenTree::Group(_) | TokenTree::Punct(_) | TokenTree::Literal(_) => None,
+        };
+        // The rewriter comes first.
+        if let Some(callee) = callee
+            && let Some(role) = callee.parameter_name(at.wrapping_sub(1))
+        {
+            let role = role.trim_start_matches('$');
+            return vec![role.to_owned(), format!("{}_{role}", callee.name)];
+        }
+        let role = match (name(function).unwrap_or_default().as_str(), arguments.len() - at) {
+            (_, 1) if takes_reason(function) => "reason".to_owned(),
             ("ensure", _) => "holds".to_owned(),
+            ("fits", _) => "number".to_owned(),
+            ("at", 1) => "index".to_owned(),
+            ("at", _) => "list".to_owned(),
             ("Ok" | "push", _) => "result".to_owned(),
             ("build" | "result" | "constant", 1) => "result_type".to_owned(),
-            ("build" | "operands" | "segment", _) => "operands".to_owned(),
+            ("build" | "build_like" | "build_index" | "operands" | "segment", _) => "operands".to_owned(),
             ("region" | "result_list", _) => "types".to_owned(),
             ("attr", _) => syn::parse2::<syn::LitStr>(arguments[0].clone())
                 .map_or("attribute".to_owned(), |name| name.value()),
@@ -292,7 +312,7 @@ impl Writer<'_, '_> {
                 .last()
                 .unwrap_or("argument".to_owned()),
         };
-        vec![role, "argument".to_owned(), "other_argument".to_owned()]
+        vec![role, "argument".to_owned()]
     }
 }
 

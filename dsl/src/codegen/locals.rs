@@ -14,7 +14,7 @@ pub(super) enum Wish {
     Authored(String),
     /// Any other variable, with the names that would suit it, the best first.
     Temporary(Vec<String>),
-    /// A variable that is assigned to again, and whose last value nothing reads.
+    /// A variable that is assigned to again, and that nothing reads.
     Unread(String),
     /// A function, which an author's variable may hide.
     Function(String),
@@ -166,7 +166,10 @@ impl Locals {
         for (local, extent) in &extents {
             let wishes: Vec<_> = match &self.wishes[*local] {
                 Wish::Authored(name) | Wish::Unread(name) => vec![snake(name)],
-                Wish::Temporary(wishes) => wishes.iter().map(|wish| snake(wish)).collect(),
+                Wish::Temporary(wishes) => {
+                    let other = format!("other_{}", snake(&wishes[0]).trim_start_matches("other_"));
+                    wishes.iter().chain([&other]).map(|wish| snake(wish)).collect()
+                }
                 Wish::Function(name) => {
                     let may_be_hidden = authored.contains(name) || fixed.is_taken(name);
                     let (path, name) = (may_be_hidden.then(|| quote!(self::)), format_ident!("{name}"));

@@ -107,9 +107,12 @@ fn mark_unused_results(Routine { variables, steps, output, .. }: &mut Routine) {
         _ => {}
     });
     each_step(steps, &mut |step| {
-        if matches!(step, Step::Loop { .. } | Step::Closure(_)) {
-            step.results().iter().for_each(|var| variables[var.0].is_unused = !used.contains(var));
-        }
+        let (var, is_carried) = match step {
+            Step::Loop { result, carried: Some((so_far, _)), .. } => (result, used.contains(so_far)),
+            Step::Closure(closure) => (&closure.closure, false),
+            _ => return,
+        };
+        variables[var.0].is_unused = !is_carried && !used.contains(var);
     });
 }
 

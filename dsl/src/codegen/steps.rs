@@ -124,6 +124,12 @@ impl Writer<'_, '_> {
                 let literal = self.expr(literal);
                 (vec![*result], quote!(rw.index_constant(#literal)?))
             }
+            Step::Constant { result, op, literal, ty: Expr::Call(Function::TypeOf, like), .. }
+                if op == "arith.constant" =>
+            {
+                let (literal, like) = (self.expr(literal), self.expr(&like[0]));
+                (vec![*result], quote!(rw.number_like(#literal, #like)?))
+            }
             Step::Constant { result, op, literal, ty, .. } => {
                 let (op, literal) = (self.text(op, "constant_op"), self.expr(literal));
                 let (method, ty) = match ty {
@@ -219,7 +225,9 @@ impl Writer<'_, '_> {
         build.results.iter().for_each(|&(var, _)| self.keep_name(var));
         self.give_roles(build);
         let name = self.text(&def.name, "op_name");
-        let attribute = |(name, value): &(String, Expr)| (self.text(name, "attribute"), self.expr(value));
+        let attribute = |(name, value): &(String, Expr)| {
+            (self.text(name, "attribute"), self.in_role(name, |this| this.expr(value)))
+        };
         let (names, values): (Vec<_>, Vec<_>) = build.attributes.iter().map(attribute).unzip();
         let vars: Vec<_> = build.results.iter().map(|&(var, _)| var).collect();
         let is_value = |var: Var| self.variables[var.0].kind == Kind::Value;
@@ -231,6 +239,10 @@ impl Writer<'_, '_> {
             def.segmented,
         ) && is_value(*var)
         {
+            if let Some(method) = short_build(operands, ty).filter(|_| names.is_empty()) {
+                let operands = self.slice(operands);
+                return self.define(&vars, quote!(rw.#method(#name, #operands)?));
+            }
             let (operands, ty) = (self.slice(operands), self.expr(ty));
             let code = match names.is_empty() {
                 true => quote!(rw.build(#name, #operands, #ty)?),
@@ -283,11 +295,7 @@ impl Writer<'_, '_> {
         let mut places: Vec<_> = attributes.iter().map(|(name, value)| (value, name)).collect();
         places.extend(regions.iter().zip(def.regions.iter().map(|port| &port.name)));
         for (number, group) in operands.iter().enumerate() {
-            let items = if let Expr::Call(Function::List, items) = group {
-                &items[..]
-            } else {
-                std::slice::from_ref(group)
-            };
+            let items = leading_items(group);
             let port = |index: usize| {
                 def.operands.get(if def.segmented { number } else { index }).or(def.operands.last())
             };
@@ -296,6 +304,28 @@ impl Writer<'_, '_> {
             );
         }
         places.into_iter().for_each(|(expr, role)| self.give_role(expr, def.mnemonic(), role));
+    }
+}
+
+/// The method that builds an op of these operands without being told this type of its result.
+fn short_build(operands: &Expr, ty: &Expr) -> Option<TokenStream> {
+    match (operands, ty) {
+        (Expr::Call(Function::List, items), Expr::Call(Function::TypeOf, of))
+            if items.first() == of.first() =>
+        {
+            Some(quote!(build_like))
+        }
+        (_, Expr::Const(Const::Type(name))) if name == "index" => Some(quote!(build_index)),
+        _ => None,
+    }
+}
+
+/// The operands of a group, as far as their places in it are known.
+fn leading_items(group: &Expr) -> &[Expr] {
+    match group {
+        Expr::Call(Function::List, items) => items,
+        Expr::Call(Function::Concat, parts) => leading_items(&parts[0]),
+        _ => std::slice::from_ref(group),
     }
 }
 

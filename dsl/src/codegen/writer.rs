@@ -2,9 +2,10 @@
 
 use super::{
     locals::{Locals, Wish, placeholder},
+    names::snake,
     unit::Unit,
 };
-use crate::typed::{Expr, Function, Var, Variable};
+use crate::typed::{Callee, Expr, Function, Kind, Var, Variable};
 use proc_macro2::TokenStream;
 use std::collections::{HashMap, HashSet};
 
@@ -26,6 +27,8 @@ pub(super) struct Writer<'w, 'p> {
     pub locals: Locals,
     /// The constants so far, if this is one row of a `foreach` rule.
     pub holes: Option<Vec<Hole>>,
+    /// The `fn` that each local for a function stands for.
+    pub callees: HashMap<usize, Callee>,
     /// The results of ops, which keep the op's name, and the variables that have a role.
     pub settled: HashSet<Var>,
     pub has_role: HashSet<Var>,
@@ -36,17 +39,25 @@ pub(super) struct Hole {
     pub local: usize,
     pub value: TokenStream,
     pub ty: TokenStream,
-    pub role: &'static str,
+    /// Names for it, the best first.
+    pub roles: Vec<String>,
 }
 
 impl<'w, 'p> Writer<'w, 'p> {
     pub(super) fn new(unit: &'w mut Unit<'p>, variables: &'w [Variable]) -> Self {
+        // `$a` and `A` would have one name in Rust.
+        let is_type = |variable: &Variable| *variable.kind.item() == Kind::Type;
+        let others = variables.iter().filter(|variable| variable.named && !is_type(variable));
+        let others: HashSet<_> = others.map(|variable| snake(&variable.name)).collect();
         let wish = |variable: &Variable| match variable.named {
+            true if is_type(variable) && others.contains(&snake(&variable.name)) => Wish::Authored(
+                variable.name.clone() + if variable.kind == Kind::Type { "_type" } else { "_types" },
+            ),
             true => Wish::Authored(variable.name.clone()),
             false => Wish::Temporary(vec![variable.name.clone()]),
         };
         let locals = Locals { wishes: variables.iter().map(wish).collect(), ..Locals::default() };
-        let (borrowed, aliases, settled, has_role) = Default::default();
+        let (borrowed, aliases, callees, settled, has_role) = Default::default();
         Self {
             unit,
             variables,
@@ -56,6 +67,7 @@ impl<'w, 'p> Writer<'w, 'p> {
             depth: 1,
             locals,
             holes: None,
+            callees,
             settled,
             has_role,
         }
@@ -81,7 +93,7 @@ impl<'w, 'p> Writer<'w, 'p> {
         ty: TokenStream,
         role: &'static str,
     ) -> TokenStream {
-        self.hole(Wish::Fixed(value.clone()), value.clone(), ty, role).unwrap_or(value)
+        self.hole(Wish::Fixed(value.clone()), value.clone(), ty, role).map_or(value, placeholder)
     }
 
     /// A placeholder that is `wish` unless the rows differ in `value`, if this is a row.
@@ -91,11 +103,21 @@ impl<'w, 'p> Writer<'w, 'p> {
         value: TokenStream,
         ty: TokenStream,
         role: &'static str,
-    ) -> Option<TokenStream> {
+    ) -> Option<usize> {
         self.holes.as_ref()?;
         let local = self.add_local(wish);
-        self.holes.as_mut()?.push(Hole { local, value, ty, role });
-        Some(placeholder(local))
+        self.holes.as_mut()?.push(Hole { local, value, ty, roles: vec![role.to_owned()] });
+        Some(local)
+    }
+
+    /// Lets the constants in what `write` writes be called after the place that it goes to.
+    pub(super) fn in_role<T>(&mut self, role: &str, write: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.holes.as_ref().map_or(0, Vec::len);
+        let written = write(self);
+        for hole in self.holes.iter_mut().flatten().skip(before) {
+            hole.roles.insert(hole.roles.len() - 1, role.trim_start_matches('$').to_owned());
+        }
+        written
     }
 
     pub(super) fn keep_name(&mut self, var: Var) {

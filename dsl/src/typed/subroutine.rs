@@ -41,6 +41,12 @@ pub(crate) struct Subroutine {
     pub elementwise: Option<Elementwise>,
 }
 
+impl Subroutine {
+    pub(crate) fn parameter_name(&self, index: usize) -> Option<&str> {
+        (index < self.signature.parameters.len()).then(|| self.routine.variables[index].name.as_str())
+    }
+}
+
 /// The type of a parameter or result, in terms of the others.
 pub(crate) struct TypeRelation {
     pub value: Var,

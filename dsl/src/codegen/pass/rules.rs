@@ -6,6 +6,7 @@ use crate::{
         Reader, doc,
         layout::{Item, one_line},
         locals::{Locals, Wish, placeholder},
+        names::snake,
         prepare::{Prepared, keep_lists_whole, prepare},
         writer::{Hole, Writer},
     },
@@ -140,6 +141,14 @@ impl<'g> Generator<'g> {
         self.sources.one_line(definition.head()).trim_start_matches("def ").to_owned()
     }
 
+    /// Names for the parameter that has these values: a `foreach` name, or else the place that it goes to.
+    fn parameter_names(&self, rows: &[Written], values: &[String], hole: &Hole) -> Vec<String> {
+        let wishes = foreach_name(rows, values).into_iter().chain(hole.roles.iter().map(String::as_str));
+        let ending = if hole.roles.last().is_some_and(|role| role == "function") { "_fn" } else { "_name" };
+        let is_free = |wish: &String| wish != "op" && !self.unit.functions.has_name(wish);
+        wishes.map(snake).map(|wish| if is_free(&wish) { wish } else { wish + ending }).collect()
+    }
+
     /// A function that takes the constants in which the rows differ, and a table of the rows.
     fn shared(&mut self, rows: Vec<Written>, doc: &TokenStream) -> [Item; 2] {
         let (first, op) = (&rows[0], placeholder(Routine::INPUT.0));
@@ -159,19 +168,8 @@ impl<'g> Generator<'g> {
                 .zip(&parameters)
                 .position(|((known, _), (_, ty))| *known == values && *ty == hole.ty.to_string());
             let column = known.unwrap_or_else(|| {
-                let wishes = foreach_name(&rows, &values)
-                    .into_iter()
-                    .chain([hole.role])
-                    .map(crate::codegen::names::snake);
-                let is_free = |wish: &String| wish != "op" && !self.unit.functions.has_name(wish);
-                let name = format_ident!(
-                    "{}",
-                    locals.reserved.fresh(wishes.map(|wish| if is_free(&wish) {
-                        wish
-                    } else {
-                        wish + "_name"
-                    }))
-                );
+                let name =
+                    format_ident!("{}", locals.reserved.fresh(self.parameter_names(&rows, &values, hole)));
                 let ty = &hole.ty;
                 parameters.push((quote!(#name: #ty), ty.to_string()));
                 columns.push((values, quote!(#name)));
