@@ -55,6 +55,12 @@ impl Compiled {
         self.is_valid().then(|| codegen::generate(&self.program, &self.sources, codegen::Reader::Reviewer))
     }
 
+    /// The same, to stand beside the modules of other files: the names of the shared ones end in `owner`.
+    pub fn modules_of(&self, owner: &str) -> Option<Vec<Module>> {
+        let reader = codegen::Reader::Reviewer;
+        self.is_valid().then(|| codegen::generate_for(Some(owner), &self.program, &self.sources, reader))
+    }
+
     /// The same for a macro: with the rules' line numbers, and with names that no other call of it gives.
     pub fn modules_to_compile(&self) -> Option<Vec<Module>> {
         self.is_valid().then(|| codegen::generate(&self.program, &self.sources, codegen::Reader::Compiler))

@@ -40,10 +40,12 @@ pub(super) struct Expand {
 
 impl Expand {
     pub(super) fn execute(&self) -> Result<()> {
-        let mut modules = Vec::new();
-        for path in &self.rules {
-            modules.extend(compile(path)?.modules().into_iter().flatten());
-        }
+        let compiled = self.rules.iter().map(|path| Ok((path.as_path(), compile(path)?)));
+        let compiled = compiled.collect::<Result<Vec<_>>>()?;
+        let modules = match (&self.into, &compiled[..]) {
+            (Some(_), [_, _, ..]) => review::side_by_side(&compiled).map_err(Failure::input)?,
+            _ => compiled.iter().filter_map(|(_, compiled)| compiled.modules()).flatten().collect(),
+        };
         let Some(folder) = &self.into else {
             let text = modules.iter().map(Module::text).collect::<Vec<_>>().join("\n");
             return files::write_all(&[(&self.output, text.as_bytes())]);

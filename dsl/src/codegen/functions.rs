@@ -1,7 +1,7 @@
 //! What all modules share: one Rust function for each `fn` with a signature, and the tables of enums.
 
 use super::{
-    Module, Reader, Role,
+    Module, Role,
     claims::CLAIMS,
     dialect::FORM_ENDING,
     doc,
@@ -17,7 +17,7 @@ use crate::{
     Sources,
     ops::EnumDef,
     rust_names::is_reserved,
-    typed::{Callee, Expr, Function, Kind, Member, Program, Routine, Var},
+    typed::{Callee, Expr, Function, Kind, Member, Pass, Program, Routine, Var},
     visit::Reach,
 };
 use proc_macro2::{Ident, Literal, TokenStream};
@@ -53,64 +53,70 @@ fn file_name(sources: &Sources, file: usize) -> &Path {
     Path::new(&sources.files[file].name)
 }
 
-/// Each routine that becomes code, and whether it runs without a rewriter.
-fn routines(program: &Program) -> impl Iterator<Item = (&Routine, bool)> {
-    let verifiers = program.dialects.iter().flat_map(|dialect| &dialect.ops).map(|op| (&op.verify, true));
-    verifiers.chain(program.passes.iter().flat_map(|pass| &pass.members).filter_map(|member| match member {
+fn as_word(text: &str) -> String {
+    text.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
+pub(super) fn public_modules(program: &Program) -> impl Iterator<Item = &str> {
+    let dialects = program.dialects.iter().map(|dialect| dialect.name.as_str());
+    dialects.chain(program.passes.iter().map(|pass| pass.name.as_str()))
+}
+
+/// Each routine of a pass, and whether it runs without a rewriter.
+fn routines(pass: &Pass) -> impl Iterator<Item = (&Routine, bool)> {
+    pass.members.iter().filter_map(|member| match member {
         Member::Rule(rule) => Some((&rule.definition.routine, false)),
         Member::TypeRule(definition) => Some((&definition.routine, true)),
         Member::Legality { test, .. } => Some((test, true)),
         Member::ConvertInPlace(_) | Member::Use(_) => None,
-    }))
+    })
 }
 
 impl Functions {
-    pub(super) fn new(program: &Program, sources: &Sources, reader: Reader) -> Self {
-        let (mut callees, mut in_queries) = (HashSet::new(), HashSet::new());
-        for (routine, is_query) in routines(program) {
+    pub(super) fn new(program: &Program, sources: &Sources, owner: Option<&str>) -> Self {
+        let (mut callees, mut in_queries, mut passes) = (HashSet::new(), HashSet::new(), HashMap::new());
+        let ops = program.dialects.iter().flat_map(|dialect| &dialect.ops);
+        let in_passes =
+            program.passes.iter().flat_map(|pass| routines(pass).map(|it| (Some(&pass.name), it)));
+        for (pass, (routine, is_query)) in ops.map(|op| (None, (&op.verify, true))).chain(in_passes) {
             let reached = Reach::new(&routine.steps, Some(&routine.output)).callees;
             in_queries.extend(reached.iter().copied().filter(|_| is_query));
+            passes.extend(
+                reached.iter().filter(|callee| callee.is_nested).filter_map(|&callee| Some((callee, pass?))),
+            );
             callees.extend(reached);
         }
         let mut callees: Vec<Callee> = callees.into_iter().cloned().collect();
-        callees.sort_by(|a, b| {
-            (a.span.file, a.span.start, &a.instance).cmp(&(b.span.file, b.span.start, &b.instance))
+        callees.sort_by_cached_key(|it| {
+            (passes.contains_key(it), it.span.file, it.span.start, it.instance.clone())
         });
 
-        let public = program
-            .dialects
-            .iter()
-            .map(|dialect| &dialect.name)
-            .chain(program.passes.iter().map(|pass| &pass.name));
-        let suffix = public
-            .clone()
-            .min()
-            .filter(|_| reader == Reader::Compiler)
-            .map_or(String::new(), |first| format!("_of_{first}"));
+        let suffix = owner.map_or(String::new(), |owner| format!("_of_{}", as_word(owner)));
         let mut module_names = Names::default();
-        public.for_each(|name| module_names.reserve(name));
+        public_modules(program).for_each(|name| module_names.reserve(name));
         let enum_module = module_names.fresh([format!("enum_tables{suffix}")]);
 
         let mut rows = HashMap::<_, usize>::new();
         callees.iter().for_each(|callee| *rows.entry(callee.span).or_default() += 1);
         let (mut modules, mut homes, mut names) = (HashMap::new(), HashMap::new(), Names::default());
+        let mut in_pass = HashMap::new();
         for callee in &callees {
             let path = file_name(sources, callee.span.file);
-            let part = |part: Option<&std::ffi::OsStr>| {
-                part.unwrap_or_default().to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
-            };
+            let part = |part: Option<&std::ffi::OsStr>| as_word(&part.unwrap_or_default().to_string_lossy());
             let (stem, folder) = (part(path.file_stem()), part(path.parent().and_then(Path::file_name)));
             let module = (!callee.is_nested).then(|| {
                 let wishes = [format!("{stem}_fns"), format!("{folder}_{stem}_fns")]
                     .map(|wish| snake(&wish) + &suffix);
                 modules.entry(callee.span.file).or_insert_with(|| module_names.fresh(wishes)).clone()
             });
-            let row = callee
-                .instance
-                .iter()
-                .map(|(_, value)| value.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+            let row = callee.instance.iter().map(|(_, value)| as_word(value));
             let endings = (rows[&callee.span] == 1).then(String::new).into_iter().chain(row).chain([stem]);
-            let name = names.fresh(endings.map(|ending| snake(&format!("{}_{ending}", callee.name))));
+            // A pass's own functions come last, and may have the names of another pass's.
+            let taken = match passes.get(callee) {
+                Some(pass) => in_pass.entry(pass).or_insert_with(|| names.clone()),
+                None => &mut names,
+            };
+            let name = taken.fresh(endings.map(|ending| snake(&format!("{}_{ending}", callee.name))));
             // A helper takes a rewriter or less, and only where it is called from tells which.
             let calls_helper =
                 || callee.routine.any(|part| matches!(part, Expr::Call(Function::Helper(_), _)));
@@ -122,6 +128,7 @@ impl Functions {
                 Home { module, name, host: if needs_rewriter { quote!(Rewriter) } else { quote!(Ir) } },
             );
         }
+        homes.values().for_each(|home| names.reserve(&home.name));
         let rules = program.passes.iter().flat_map(|pass| pass.rules());
         let structs = rules.map(|rule| rule.definition.name.clone()).collect();
         Self { callees, homes, names, enum_module, structs, enums: RefCell::default() }

@@ -97,7 +97,18 @@ impl Module {
 }
 
 pub(crate) fn generate(program: &Program, sources: &Sources, reader: Reader) -> Vec<Module> {
-    let functions = Functions::new(program, sources, reader);
+    let first = functions::public_modules(program).min();
+    generate_for(first.filter(|_| reader == Reader::Compiler), program, sources, reader)
+}
+
+/// The names of the shared modules end in that of the `owner`.
+pub(crate) fn generate_for(
+    owner: Option<&str>,
+    program: &Program,
+    sources: &Sources,
+    reader: Reader,
+) -> Vec<Module> {
+    let functions = Functions::new(program, sources, owner);
     let mut modules = dialect::generate(&program.dialects, &functions);
     modules.extend(program.passes.iter().map(|pass| {
         let mut module = pass::generate(pass, sources, &functions, reader);
