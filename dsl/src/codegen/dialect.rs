@@ -4,7 +4,7 @@ use super::{
     Module, Role, doc,
     expr::number,
     functions::Functions,
-    layout::{INDENT, Item, array, one_line},
+    layout::{INDENT, Item, MARGIN, array, one_line},
     names::{Names, snake},
     prepare::{drop_counting, prepare},
     unit::Unit,
@@ -46,10 +46,12 @@ fn module(dialect: &Dialect, functions: &Functions, forms: &mut Forms) -> Module
                 names.fresh([snake(op.def.mnemonic()).trim_end_matches('_').to_uppercase() + FORM_ENDING]),
             );
             let verify = unit.function(&format!("verify_{}", op.def.mnemonic()), TokenStream::new(), code);
-            items.push(Item::Table(format!(
-                "pub(super) const {form}: OpDeclaration = OpDeclaration::new({verify})\n{};\n",
-                parts.trim_end()
-            )));
+            let (head, start) = (
+                format!("pub(super) const {form}: OpDeclaration ="),
+                format!("OpDeclaration::new({verify})"),
+            );
+            let gap = if head.len() + start.len() < MARGIN { " " } else { "\n    " };
+            items.push(Item::Table(format!("{head}{gap}{start}\n{};\n", parts.trim_end())));
             (name.clone(), form)
         });
         let (path, op) =

@@ -146,7 +146,7 @@ impl<'g> Generator<'g> {
         let wishes = foreach_name(rows, values).into_iter().chain(hole.roles.iter().map(String::as_str));
         let ending = if hole.roles.last().is_some_and(|role| role == "function") { "_fn" } else { "_name" };
         let is_free = |wish: &String| wish != "op" && !self.unit.functions.has_name(wish);
-        wishes.map(snake).map(|wish| if is_free(&wish) { wish } else { wish + ending }).collect()
+        wishes.map(snake).map(|wish| if is_free(&wish) { wish } else { snake(&(wish + ending)) }).collect()
     }
 
     /// A function that takes the constants in which the rows differ, and a table of the rows.
