@@ -140,6 +140,18 @@ impl<'r> Ir<'r> {
         self.named(of, names).is_some_and(|wanted| self.value(of, flags).unwrap_or(0) & wanted == wanted)
     }
 
+    /// The flags that `combine` makes of the bits of two others. Absent flags include none.
+    #[doc(hidden)]
+    pub fn flags(
+        &self,
+        of: &'static Enum,
+        sides: [Attr<'r>; 2],
+        combine: fn(u64, u64) -> u64,
+    ) -> Outcome<Attr<'r>> {
+        let [a, b] = sides.map(|side| if side.is_present() { self.value(of, side) } else { Some(0) });
+        self.spelt(of, a.zip(b).map(|(a, b)| combine(a, b)))
+    }
+
     /// The case of the same name in another enum.
     #[doc(hidden)]
     pub fn translate(&self, attr: Attr<'r>, from: &'static Enum, to: &'static Enum) -> Outcome<Attr<'r>> {

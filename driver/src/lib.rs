@@ -12,6 +12,7 @@ pub mod dialect;
 mod enums;
 mod ffi;
 mod hex_booleans;
+mod integer_lists;
 mod ir;
 mod matching;
 mod memo;
@@ -22,6 +23,7 @@ mod rewriter;
 pub mod support;
 mod target;
 pub mod tools;
+mod uses;
 
 pub use builder::OpBuilder;
 pub use constant::Literal;

@@ -53,6 +53,13 @@ impl<'r> Op<'r> {
         self.rare_element(named).map_or(Ok(()), |element| Err(Mismatch::unnamed_element(element)))
     }
 
+    /// As [`Op::usual_types`], where integers of every width are usual.
+    #[doc(hidden)]
+    pub fn usual_or_integer_types(self, named: &[Type<'r>]) -> Outcome<()> {
+        let elements = self.operand_types().chain(self.result_types()).map(Type::elem);
+        self.usual_types(&Vec::from_iter(elements.filter(|ty| ty.is_int()).chain(named.iter().copied())))
+    }
+
     /// The first element type of an operand or result that is rare, and not `named`.
     #[inline]
     pub(crate) fn rare_element(self, named: &[Type<'r>]) -> Option<Type<'r>> {

@@ -10,6 +10,7 @@ use crate::{
         edit::{self, Mapping, Place},
     },
 };
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::{
     cell::{Cell, RefCell},
@@ -21,6 +22,8 @@ use std::{
 pub struct Rewriter<'r> {
     pub(crate) session: Session<'r>,
     pub(crate) attempt: RefCell<Attempt<'r>>,
+    /// The values that rules have found in use, with the ops that they tried. Those may have been erased since.
+    pub(crate) awaited: RefCell<FxHashMap<Value<'r>, Vec<Op<'r>>>>,
     #[allow(clippy::vec_box, reason = "builders pass the box around")]
     pub(crate) spare_parts: RefCell<Vec<Box<Parts<'r>>>>,
     root: Cell<Op<'r>>,
@@ -41,10 +44,11 @@ impl<'r> Deref for Rewriter<'r> {
 
 impl<'r> Rewriter<'r> {
     pub(crate) fn new(session: Session<'r>, root: Op<'r>) -> Self {
-        let (attempt, spare_parts, converts_types, inside) = Default::default();
+        let (attempt, awaited, spare_parts, converts_types, inside) = Default::default();
         Self {
             session,
             attempt,
+            awaited,
             spare_parts,
             root: Cell::new(root),
             site: Cell::new((root.location(), None)),

@@ -10,7 +10,28 @@ pub(crate) fn on_ints(operator: &str, a: i128, b: i128) -> Option<i128> {
         "*" => a.checked_mul(b),
         "/" => a.checked_div(b),
         "%" => a.checked_rem(b),
+        _ if is_bitwise(operator) => on_bits(operator, bit_pattern(a)?, bit_pattern(b)?).map(i128::from),
         _ => None,
+    }
+}
+
+/// Whether the operator takes integers as patterns of 64 bits.
+pub(crate) fn is_bitwise(operator: &str) -> bool {
+    matches!(operator, "&" | "|" | "^" | "<<" | ">>")
+}
+
+/// The signed number with the same 64 bits.
+pub(crate) fn bit_pattern(number: i128) -> Option<i64> {
+    i64::try_from(number).ok().or_else(|| u64::try_from(number).ok().map(u64::cast_signed))
+}
+
+fn on_bits(operator: &str, a: i64, b: i64) -> Option<i64> {
+    match operator {
+        "&" => Some(a & b),
+        "|" => Some(a | b),
+        "^" => Some(a ^ b),
+        "<<" => a.checked_shl(b.try_into().ok()?),
+        _ => a.checked_shr(b.try_into().ok()?),
     }
 }
 

@@ -45,6 +45,7 @@ pub(crate) enum ItemKind {
     Meaning(Rule),
     Trusted(String),
     Proved,
+    Elements(Ident),
     Op(Op),
     Enum(Ident, Vec<Ident>),
     Struct(Ident, Vec<Ident>),
@@ -158,10 +159,13 @@ pub(crate) enum ExprKind {
     Spread(Box<Expr>),
     Not(Box<Expr>),
     Negate(Box<Expr>),
+    Complement(Box<Expr>),
     Binary(&'static str, Box<Expr>, Box<Expr>),
     Closure(Box<Function>),
     If(Box<Expr>, Box<Expr>, Option<Box<Expr>>),
     Block(Vec<Statement>),
+    /// A `let` among the conditions of a guard.
+    Let(Box<Statement>),
 }
 
 pub(crate) struct Apply {

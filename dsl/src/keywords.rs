@@ -15,6 +15,7 @@ pub(crate) const IN_PASS: &[&str] = &[
     "convert",
     "trusted",
     "proved",
+    "elements",
 ];
 pub(crate) const IN_DIALECT: &[&str] = &["op", "enum", "struct"];
 

@@ -23,7 +23,7 @@ impl Lexeme<'_> {
     }
 }
 
-const LONG_PUNCTUATION: [&str; 9] = ["...", "=>", "->", "==", "!=", "<=", ">=", "&&", "||"];
+const LONG_PUNCTUATION: [&str; 10] = ["...", "<<", "=>", "->", "==", "!=", "<=", ">=", "&&", "||"];
 
 pub(crate) fn lex(text: &str) -> impl Iterator<Item = Lexeme<'_>> {
     let mut end = 0;

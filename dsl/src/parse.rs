@@ -23,8 +23,19 @@ pub(crate) mod grammar {
 pub(crate) const MAX_NESTING: usize = 64;
 
 /// Binary operators, from the loosest to the tightest.
-const PRECEDENCE: [&[&str]; 5] =
-    [&["||"], &["&&"], &["==", "!=", "<", "<=", ">", ">=", "in"], &["+", "-", "#"], &["*", "/", "%"]];
+const PRECEDENCE: [&[&str]; 9] = [
+    &["||"],
+    &["&&"],
+    &["==", "!=", "<", "<=", ">", ">=", "in"],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["<<", ">>"],
+    &["+", "-", "#"],
+    &["*", "/", "%"],
+];
+/// The level of what stands between two `&&`.
+const CONJUNCT: usize = 2;
 
 pub(crate) fn parse(file: usize, text: &str) -> Result<Vec<Item>> {
     check_nesting(file, text)?;
@@ -170,6 +181,7 @@ impl<'t> Node<'t> {
             R::meaning => ItemKind::Meaning(rewrite(parts)?),
             R::trust => ItemKind::Trusted(parts.next().reason()?),
             R::proved => ItemKind::Proved,
+            R::elements => ItemKind::Elements(parts.next().ident()),
             R::op => ItemKind::Op(Op {
                 name: parts.next().idents(),
                 attributes: parts.take(R::fields).map(Node::fields).unwrap_or_default(),
@@ -235,17 +247,20 @@ impl<'t> Node<'t> {
         })
     }
 
+    /// What a `let` with these names says.
+    fn binding(self, value: Expr) -> Result<Statement> {
+        Ok(match self.rule() {
+            R::parameters => Statement::Unpack(self.parts().all(Node::parameter)?, value),
+            _ => Statement::Let(self.parameter()?, value),
+        })
+    }
+
     fn statement(self) -> Result<Statement> {
         Ok(match self.rule() {
             R::declaration => Statement::Declare(self.parts().next().expr()?),
             R::binding => {
                 let mut parts = self.parts();
-                match parts.take(R::parameters) {
-                    Some(names) => {
-                        Statement::Unpack(names.parts().all(Node::parameter)?, parts.next().expr()?)
-                    }
-                    None => Statement::Let(parts.next().parameter()?, parts.next().expr()?),
-                }
+                parts.next().binding(parts.next().expr()?)?
             }
             _ => Statement::Expr(self.expr()?),
         })
@@ -260,7 +275,7 @@ impl<'t> Node<'t> {
             R::string => ExprKind::Str(self.string()?.text),
             R::number => number(text, span)?,
             R::value => return self.parts().next().expr(),
-            R::expr | R::sum | R::term | R::conditional => {
+            R::expr | R::let_chain | R::sum | R::term | R::conditional => {
                 let mut parts = self.parts();
                 if parts.0.len() > 2 * MAX_NESTING {
                     return Err(Error::new(
@@ -394,11 +409,20 @@ fn number(text: &str, span: Span) -> Result<ExprKind> {
 }
 
 fn binary(parts: &mut Parts, level: usize) -> Result<Expr> {
+    if level == CONJUNCT
+        && let Some(names) = parts.take(R::bound)
+    {
+        let value = binary(parts, level)?;
+        let span = names.span().to(value.span);
+        return Ok(Expr { kind: ExprKind::Let(Box::new(names.parts().next().binding(value)?)), span });
+    }
     let Some(operators) = PRECEDENCE.get(level) else {
         let (node, boxed) = (parts.next(), |parts: &mut Parts| binary(parts, level).map(Box::new));
         let (span, wrap): (_, fn(_) -> _) = match node.rule() {
             R::not => (node.span(), ExprKind::Not),
             R::minus => (node.span(), ExprKind::Negate),
+            R::complement => (node.span(), ExprKind::Complement),
+            R::bound => return Err(misplaced_let(node.span())),
             _ => return node.expr(),
         };
         return boxed(parts).map(|operand| Expr { span: span.to(operand.span), kind: wrap(operand) });
@@ -415,6 +439,10 @@ fn binary(parts: &mut Parts, level: usize) -> Result<Expr> {
         };
     }
     Ok(left)
+}
+
+pub(crate) fn misplaced_let(span: Span) -> Error {
+    Error::new(span, "a `let` in a guard must be joined to the rest by `&&`; elsewhere, put it in a block")
 }
 
 fn suffixed(mut parts: Parts) -> Result<Expr> {

@@ -44,6 +44,7 @@ pub(crate) struct Pass {
     pub trusted: Option<String>,
     /// Whether each of its rules must be proved.
     pub must_be_proved: bool,
+    pub elements: Elements,
 }
 
 impl Pass {
@@ -123,6 +124,7 @@ pub(crate) struct Rule {
     /// How many of the steps match; the others build.
     pub matching: usize,
     pub claims: Claims,
+    pub elements: Elements,
     /// The text after `=>`.
     pub result: Span,
 }
@@ -348,11 +350,19 @@ pub(crate) enum Function {
     IsLiteral,
     IsConstant,
     Lacks(Vec<String>),
-    UsualTypes,
+    /// With whether every integer type counts as usual.
+    UsualTypes(bool),
     /// Whether the op has no tensor of quantized or foreign elements, which no proof covers.
     TensorsOfNumbers,
     Has(Arc<EnumDef>, String),
+    /// Of a value, of all the results of an op, or of its result with a number.
+    IsUnused,
+    /// Of an op, a region, or the op that defines a value.
+    HasEffects,
+    /// What stands in a replacement for the result of this number, which nothing uses.
+    UnusedResult(usize),
 
+    CombineFlags(Arc<EnumDef>, SetOperator),
     Translate(Arc<EnumDef>, Arc<EnumDef>),
     /// An enum attribute as any attribute, of which the checks and proofs then know nothing.
     ForgetEnum,
@@ -361,6 +371,21 @@ pub(crate) enum Function {
     Array,
     Inline,
     EmptyRegion,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum SetOperator {
+    Intersection,
+    Union,
+    Difference,
+}
+
+/// The element types that a rule fires on without naming them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Elements {
+    Usual,
+    AnyInteger,
+    Any,
 }
 
 /// A built-in function that is a method in the driver.

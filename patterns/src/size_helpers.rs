@@ -7,12 +7,3 @@ pub(crate) fn fully_dynamic<'r>(ir: &Ir<'r>, buffer: Type<'r>) -> Outcome<Type<'
     let dynamic = vec![Type::DYNAMIC; buffer.shape()?.len()];
     buffer.elem().memref(&dynamic, ir.strided_layout(&dynamic, Type::DYNAMIC), Attr::ABSENT)
 }
-
-/// Whether the op has an element type that a rule fires on only if it names it.
-pub(crate) fn has_rare_elements(_: &Ir, op: Op) -> Outcome<bool> {
-    Ok(op.usual_types(&[]).is_err())
-}
-
-pub(crate) fn has_dynamic_operand(_: &Ir, op: Op) -> Outcome<bool> {
-    Ok(!op.operand_types().all(Type::is_static))
-}

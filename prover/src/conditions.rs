@@ -44,6 +44,11 @@ impl Constants<'_> {
                     ("/", true) => "div",
                     ("/", false) => "sdiv",
                     ("%", false) => "srem",
+                    ("&", false) => "and",
+                    ("|", false) => "or",
+                    ("^", false) => "xor",
+                    ("<<", false) => "shl",
+                    (">>", false) => "ashr",
                     _ => return Err(UNSUPPORTED.to_owned()),
                 };
                 if is_float {
@@ -52,6 +57,8 @@ impl Constants<'_> {
                 // With `let`, the text does not double at each level.
                 let [zero, minus_one, least] = [0, -1, i64::MIN.into()].map(|number| bits(number, 64));
                 let succeeds = match *operator {
+                    "&" | "|" | "^" => return Ok((format!("(bv{name} {a} {b})"), false)),
+                    "<<" | ">>" => format!("(bvult b {})", bits(64, 64)),
                     "/" | "%" => format!("(not (or (= b {zero}) (and (= a {least}) (= b {minus_one}))))"),
                     _ => {
                         let wide = format!("(_ sign_extend {})", if name == "mul" { 64 } else { 1 });

@@ -2,11 +2,14 @@
 //! formula can say what they do, so a replacement must not have more leeway than its source.
 
 use crate::refinement::Refinement;
-use downhaul_dsl::cases::{Attribute, Operation};
+use downhaul_dsl::cases::{Attribute, FlagFormula, Operation};
 use std::collections::BTreeSet;
 
 pub(crate) const LOOSE_FLAGS: [&str; 4] = ["reassoc", "arcp", "contract", "afn"];
 pub(crate) const ACCURACY: &str = "result_accuracy";
+
+/// How many attributes a flag that is combined from them may read.
+const MAX_ATTRIBUTES: usize = 10;
 
 /// The ops that only compare, choose, convert or round to an integer. Those flags allow them nothing.
 const UNAFFECTED: &str = "negf fneg absf fabs copysign cmpf fcmp select extf fpext truncf fptrunc maximumf minimumf \
@@ -40,10 +43,22 @@ pub(crate) fn added(refinement: &Refinement) -> Option<String> {
     refinement.own_ops(1).find_map(|(term, op)| {
         let mut loose =
             flags_of(op).filter(|&(_, name, state)| state != Some(false) && LOOSE_FLAGS.contains(&name));
-        let (_, name, _) =
-            loose.find(|&(number, name, _)| !is_granted(refinement, (term, op), number, name))?;
+        let (_, name, _) = loose.find(|&(number, name, _)| {
+            let cases = cases_with(&refinement.lane.flag(number, name));
+            !cases.is_some_and(|all| all.iter().all(|set| is_granted(refinement, (term, op), set, name)))
+        })?;
         Some(format!("it adds the flag `{name}`"))
     })
+}
+
+/// Each choice of the attributes that have a flag, for which the formula holds. `None` if it reads too many.
+fn cases_with(formula: &FlagFormula) -> Option<Vec<Vec<usize>>> {
+    let read = BTreeSet::from_iter(formula.attributes());
+    let choice = |bits: u32| -> Vec<_> {
+        read.iter().enumerate().filter(|(at, _)| bits >> at & 1 == 1).map(|(_, &number)| number).collect()
+    };
+    let holds = |set: &Vec<usize>| formula.holds(&|number| set.contains(&number));
+    (read.len() <= MAX_ATTRIBUTES).then(|| (0..1 << read.len()).map(choice).filter(holds).collect())
 }
 
 /// Whether no op has an accuracy, or each new op is one of the old ones with the accuracy that all those have.
@@ -63,9 +78,10 @@ pub(crate) fn mnemonic(op: &Operation) -> &str {
 }
 
 /// Whether a new op may have a flag: if each op that is replaced and could use it has it, or the one that it stands for.
-fn is_granted(refinement: &Refinement, (term, op): (usize, &Operation), number: usize, flag: &str) -> bool {
+/// The attributes whose numbers are in `set` have it.
+fn is_granted(refinement: &Refinement, (term, op): (usize, &Operation), set: &[usize], flag: &str) -> bool {
     let has_it = |old: &Operation| {
-        flags_of(old).any(|(own, name, state)| name == flag && (state == Some(true) || own == number))
+        flags_of(old).any(|(own, name, state)| name == flag && (state == Some(true) || set.contains(&own)))
     };
     let could_use_it = |old: &Operation| {
         let gives_floats = old.result_types.iter().any(|element| !element.is_int());

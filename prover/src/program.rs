@@ -101,7 +101,8 @@ impl Writer<'_> {
             }
             Attribute::Flags(number, flags) => {
                 let set = flags.iter().filter(|(flag, _, state)| {
-                    state.unwrap_or_else(|| self.flags.contains(&(*number, flag.clone())))
+                    let has_it = |number| self.flags.contains(&(number, flag.clone()));
+                    state.unwrap_or_else(|| self.lane.flag(*number, flag).holds(&has_it))
                 });
                 let (names, bits): (Vec<_>, Vec<u64>) =
                     set.map(|(flag, bit, _)| (flag.clone(), *bit)).unzip();

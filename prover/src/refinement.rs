@@ -9,7 +9,7 @@ use crate::{
     script::{Model, Number, Script, all, any, bits},
     solver::CHECK,
 };
-use downhaul_dsl::cases::{Lane, Operation, TermKind};
+use downhaul_dsl::cases::{FlagFormula, Lane, Operation, TermKind};
 use std::collections::HashMap;
 
 /// The ways to make the source's free choices that one goal tries at most.
@@ -138,7 +138,9 @@ impl<'l> Refinement<'l> {
             |&(_, name, state): &(usize, &str, Option<bool>)| state.is_none() && !LOOSE_FLAGS.contains(&name);
         let passed_on: Vec<_> = this.ops(1).flat_map(|(_, op)| flags_of(op)).filter(is_open).collect();
         for (number, name, _) in passed_on {
-            this.flags.insert((number, name), this.script.variable(&format!("flag {number} {name}"), 1));
+            for number in lane.flag(number, name).attributes() {
+                this.flags.insert((number, name), this.script.variable(&format!("flag {number} {name}"), 1));
+            }
         }
         let mut chooser = Chooser::new(Strategy::Shared);
         (this.numbers, [this.source, this.replacement]) = this.sides(&mut chooser)?;
@@ -232,6 +234,22 @@ impl<'l> Refinement<'l> {
         }
     }
 
+    fn is_set(&self, name: &'l str, formula: &FlagFormula) -> String {
+        match formula {
+            FlagFormula::Known(is_set) => is_set.to_string(),
+            &FlagFormula::Of(number) => self
+                .flags
+                .get(&(number, name))
+                .map_or("false".to_owned(), |variable| format!("(= v{variable} #b1)")),
+            FlagFormula::Not(inner) => match self.is_set(name, inner).as_str() {
+                "true" => "false".to_owned(),
+                "false" => "true".to_owned(),
+                open => format!("(not {open})"),
+            },
+            FlagFormula::And(sides) => all(sides.iter().map(|side| self.is_set(name, side))),
+        }
+    }
+
     /// The value of an op, and when it has undefined behaviour.
     fn operation(
         &mut self,
@@ -241,12 +259,8 @@ impl<'l> Refinement<'l> {
         chooser: &mut Chooser,
     ) -> Result<(Number, Vec<String>), String> {
         let is_source = !self.needs[1][term];
-        let state = |(number, name, state): (usize, &'l str, Option<bool>)| match (
-            state,
-            self.flags.get(&(number, name)),
-        ) {
-            (None, Some(variable)) => (name, format!("(= v{variable} #b1)")),
-            _ => (name, (state == Some(true)).to_string()),
+        let state = |(number, name, state): (usize, &'l str, Option<bool>)| {
+            (name, self.is_set(name, &state.map_or_else(|| self.lane.flag(number, name), FlagFormula::Known)))
         };
         let assumed =
             self.lane.assumes.iter().filter(|_| is_source).map(|flag| (flag.as_str(), "true".to_owned()));

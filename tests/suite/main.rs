@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod attributes;
+mod canonicalization;
 mod checker;
 mod cpu;
 mod driver;

@@ -88,6 +88,7 @@ impl<'r> Worker<'r> {
             Err(fatal) => self.messages.push(fatal),
         }
         self.worklist.clear();
+        self.rw.awaited.get_mut().clear();
     }
 
     #[inline]
@@ -268,6 +269,11 @@ impl<'r> Worker<'r> {
 
     fn erase(&mut self, op: Op<'r>, maybe_dead: &mut Vec<Op<'r>>) {
         let mut forget = |gone: Op<'r>| {
+            let awaited = self.rw.awaited.get_mut();
+            if !awaited.is_empty() {
+                let waiting = gone.operands().filter_map(|operand| awaited.remove(&operand)).flatten();
+                waiting.for_each(|op| self.worklist.wake(op));
+            }
             if self.kind(gone).is_some() {
                 self.worklist.forget(gone);
             }
@@ -339,7 +345,7 @@ impl<'r> Worker<'r> {
         }
         // The element type is tested last, so another reason can hide it.
         if let Some(element) = rare_element.filter(|_| has_generated_rule) {
-            message = message.note(format!("a rule fires on the element type {element} only if it names it"));
+            message = message.note(format!("a rule fires on the element type {element} only if it names it, or if its pass says `elements`"));
         }
         if message.notes.is_empty() { message.note("no rule has this op as its root") } else { message }
     }

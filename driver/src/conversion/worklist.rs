@@ -64,16 +64,21 @@ impl<'r> Worklist<'r> {
         }
     }
 
+    /// Gives the op another turn, if it was left.
+    pub(super) fn wake(&mut self, op: Op<'r>) {
+        if let Some(state) = self.states.get_mut(&op).filter(|state| !state.waiting) {
+            state.waiting = true;
+            self.stack.push(op);
+        }
+    }
+
     /// Gives another turn to the ops that were left, and whose match can see `value` at this depth.
     pub(super) fn wake_users(&mut self, value: Value<'r>, depth: usize) {
         if self.left.is_empty() {
             return;
         }
         for user in value.users() {
-            if let Some(state) = self.states.get_mut(&user).filter(|state| !state.waiting) {
-                state.waiting = true;
-                self.stack.push(user);
-            }
+            self.wake(user);
             if depth > 1 {
                 user.results().for_each(|result| self.wake_users(result, depth - 1));
             }

@@ -231,6 +231,18 @@ impl<'a> Attr<'a> {
         .present()
     }
 
+    /// A tensor or vector of static shape with these real numbers, if they are of its element type and as many.
+    pub(crate) fn dense(ty: Type<'a>, elements: &[Self]) -> Option<Self> {
+        let fits = (ty.is_vector() || ty.is_tensor())
+            && ty.count() == Ok(elements.len() as i64)
+            && elements.iter().all(|element| element.ty() == Some(ty.elem()));
+        let raw: Vec<_> = elements.iter().map(|element| element.raw).collect();
+        // SAFETY: the shape is static, and there is an element of the element type for each position.
+        fits.then(|| {
+            Self::wrap(unsafe { mlirDenseElementsAttrGet(ty.raw, raw.len() as isize, raw.as_ptr()) })
+        })
+    }
+
     /// A tensor or vector of static shape, filled with an element of its element type.
     pub fn filled(ty: Type<'a>, element: Self) -> Option<Self> {
         let part = element.items().and_then(|mut parts| parts.next()).unwrap_or(element);

@@ -17,9 +17,7 @@ impl<'r> Ir<'r> {
     #[doc(hidden)]
     pub fn bool_tensor(&self, values: &[bool]) -> Outcome<Attr<'r>> {
         let ty = self.int_type(1)?.tensor(&[values.len() as i64])?;
-        let items: Vec<_> = values.iter().map(|&value| self.bool(value).raw).collect();
-        // SAFETY: the type holds exactly as many i1 as there are items.
-        Ok(Attr::wrap(unsafe { mlirDenseElementsAttrGet(ty.raw, items.len() as isize, items.as_ptr()) }))
+        self.integer_elements(&Vec::from_iter(values.iter().map(|&value| i64::from(value))), ty)
     }
 
     /// `strided<[…], offset: …>`. Each number may be [`Type::DYNAMIC`].

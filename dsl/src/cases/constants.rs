@@ -1,5 +1,6 @@
 //! The inputs, constants and attributes of a lane, and what the rule has found out about them.
 
+use super::FlagFormula;
 use super::{
     Attribute, Class, Condition, Element, NamedAttribute, Quantity, TermKind,
     trace::{Traced, Tracer},
@@ -11,6 +12,7 @@ use crate::{
     },
     ops::{AttrDef, AttrKind, EnumDef},
     sets::{Container, SCALAR, Set, in_container},
+    typed::SetOperator,
 };
 
 const NOT_FOLLOWED: &str = "it computes a constant in a way that is not followed";
@@ -342,12 +344,31 @@ impl Tracer<'_, '_> {
     /// Flags as this enum has them. They may come from another, which is translated by names.
     fn flags(&mut self, index: usize, definition: &EnumDef) -> Attribute {
         let number = self.number_of(0, &Val::Flags(index));
-        let flags = self.path.flags_at(index);
-        let state = |name: &String| {
-            let bit = flags.definition.cases.iter().find(|(own, _)| own == name).map_or(0, |case| case.1);
-            (bit == 0 || flags.decided & bit != 0).then_some(flags.set & bit != 0)
-        };
         let single = definition.cases.iter().filter(|(_, bit)| bit.is_power_of_two());
-        Attribute::Flags(number, single.map(|(name, bit)| (name.clone(), *bit, state(name))).collect())
+        let flag = |(name, bit): &(String, u64)| {
+            let formula = self.flag(index, name);
+            let state = if let FlagFormula::Known(is_set) = formula { Some(is_set) } else { None };
+            if state.is_none() && formula != FlagFormula::Of(number) {
+                self.lane.combined_flags.push((number, name.clone(), formula));
+            }
+            (name.clone(), *bit, state)
+        };
+        Attribute::Flags(number, single.map(flag).collect())
+    }
+
+    fn flag(&mut self, index: usize, name: &str) -> FlagFormula {
+        let flags = self.path.flags_at(index);
+        let Some((operator, sides)) = flags.combination else {
+            let bit = flags.bit(name);
+            let known = (bit == 0 || flags.decided & bit != 0).then_some(flags.set & bit != 0);
+            return known
+                .map_or_else(|| FlagFormula::Of(self.number_of(0, &Val::Flags(index))), FlagFormula::Known);
+        };
+        let [a, b] = sides.map(|side| self.flag(side, name));
+        match operator {
+            SetOperator::Intersection => a.and(b),
+            SetOperator::Union => a.negated().and(b.negated()).negated(),
+            SetOperator::Difference => a.and(b.negated()),
+        }
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     model::{NodeId, Path, Placed, Plan, Ty, Universe},
     ops::is_constant,
     sets::{self, Container, ELEMENTS, NO_NUMBER, SCALAR, in_container, of_class, shapes},
-    typed::{Const, Expr, Rule},
+    typed::{Const, Elements, Expr, Rule},
     visit::Reach,
 };
 use std::collections::HashSet;
@@ -38,7 +38,25 @@ pub(super) fn cases<'p>(
             return Err("it has too many cases".to_owned());
         }
     }
+    cases.extend(other_types(rule.it, &cases));
     if cases.is_empty() { Err("it never fires".to_owned()) } else { Ok(cases) }
+}
+
+/// The types that a pass opts into have no end, and the cases have only a sample of them.
+fn other_types(rule: &Rule, cases: &[Case]) -> Option<Case> {
+    let types = match rule.elements {
+        Elements::Usual => return None,
+        Elements::AnyInteger => "other integer types",
+        Elements::Any => "other element types",
+    };
+    let sampled = rule.elements.set() & !Universe::of(rule.match_steps()).elements;
+    let is_sampled = |case: &Case| case.types.split(' ').any(|name| sets::element(name) & sampled != 0);
+    (rule.sees_other_widths() || cases.iter().any(is_sampled)).then(|| Case {
+        types: types.to_owned(),
+        shapes: vec![Shapes::Scalar, Shapes::Static, Shapes::Dynamic],
+        lane: Err("`elements` admits widths without end, and a proof covers a sample".to_owned()),
+        gap: None,
+    })
 }
 
 /// A type that the rule fires on because it names it, and that no path has.

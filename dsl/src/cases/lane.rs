@@ -50,6 +50,60 @@ pub struct Lane {
     pub unused: Vec<usize>,
     /// What the rule has found out about constants and options, and whether each holds.
     pub conditions: Vec<(Condition, bool)>,
+    /// The flags that the rule computes from others, each by the number of its attribute and its name.
+    pub combined_flags: Vec<(usize, String, FlagFormula)>,
+}
+
+/// Whether a flag is set, in terms of the flag of that name in the attributes that were matched.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum FlagFormula {
+    /// It is, or it is not.
+    Known(bool),
+    /// As in the attribute of this number.
+    Of(usize),
+    /// Unless this holds.
+    Not(Box<FlagFormula>),
+    /// If both hold.
+    And(Box<[FlagFormula; 2]>),
+}
+
+impl FlagFormula {
+    pub(super) fn negated(self) -> Self {
+        match self {
+            Self::Known(is_set) => Self::Known(!is_set),
+            Self::Not(inner) => *inner,
+            Self::Of(_) | Self::And(_) => Self::Not(Box::new(self)),
+        }
+    }
+
+    pub(super) fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Known(false), _) | (_, Self::Known(false)) => Self::Known(false),
+            (Self::Known(true), only) | (only, Self::Known(true)) => only,
+            (a, b) if a == b => a,
+            (a, b) => Self::And(Box::new([a, b])),
+        }
+    }
+
+    /// The numbers of the attributes that it reads.
+    pub fn attributes(&self) -> Vec<usize> {
+        match self {
+            Self::Known(_) => Vec::new(),
+            Self::Of(number) => vec![*number],
+            Self::Not(inner) => inner.attributes(),
+            Self::And(sides) => sides.iter().flat_map(Self::attributes).collect(),
+        }
+    }
+
+    /// Whether it holds where just the attributes that pass the test have the flag.
+    pub fn holds(&self, has_it: &impl Fn(usize) -> bool) -> bool {
+        match self {
+            Self::Known(is_set) => *is_set,
+            Self::Of(number) => has_it(*number),
+            Self::Not(inner) => !inner.holds(has_it),
+            Self::And(sides) => sides.iter().all(|side| side.holds(has_it)),
+        }
+    }
 }
 
 /// One value.
@@ -97,7 +151,7 @@ pub enum Quantity {
     Float(u64),
     /// The value of a term. An integer is read as signed, unless it is an i1 or of an unsigned type.
     Read(usize),
-    /// `+`, `-`, `*`, `/` or `%`.
+    /// `+`, `-`, `*`, `/`, `%`, `&`, `|`, `^`, `<<` or `>>`.
     Arithmetic(&'static str, Box<[Quantity; 2]>),
 }
 
@@ -167,6 +221,12 @@ impl Case {
 }
 
 impl Lane {
+    /// What decides a flag whose state an attribute leaves open.
+    pub fn flag(&self, number: usize, name: &str) -> FlagFormula {
+        let combined = self.combined_flags.iter().find(|found| found.0 == number && found.1 == name);
+        combined.map_or(FlagFormula::Of(number), |found| found.2.clone())
+    }
+
     /// For each term, whether the source (0) or the replacement (1) computes it.
     pub fn needs(&self, side: usize) -> Vec<bool> {
         let mut needs = vec![false; self.terms.len()];

@@ -28,11 +28,13 @@ fn demands(rule: &Rule) -> Vec<String> {
     rule.match_steps().iter().filter_map(demand).collect()
 }
 
-/// A Rust helper or an affine map can refuse while the rule builds, and leave the op to the next rule.
+/// A Rust helper, an affine map or the conversion of a list can refuse while the rule builds, and leave the op to the next rule.
 fn may_refuse(rule: &Rule) -> bool {
     let routine = &rule.definition.routine;
     Reach::new(rule.build_steps(), Some(&routine.output)).any(|part| match part {
-        Expr::Call(Function::Method(method), _) => method.name == "affine map",
+        Expr::Call(Function::Method(method), _) => {
+            method.name == "affine map" || method.name.starts_with("as ") || method.name == "integer elements"
+        }
         other => matches!(other, Expr::Call(Function::Helper(_), _)),
     })
 }
@@ -42,7 +44,7 @@ pub(super) fn check<'p>(plan: &'p Plan<'p>, messages: &mut Vec<Error>) {
     let mut earlier = HashMap::<(&str, Option<String>), Vec<(Placed<Rule>, Vec<String>)>>::new();
     for &rule in &plan.rules {
         let (root, own) = (rule.it.root.name.as_str(), demands(rule.it));
-        if rule.context == 0 {
+        if rule.context == 0 && !rule.it.sees_other_widths() {
             let keys = own.iter().cloned().map(Some).chain([None]);
             let rivals = keys.filter_map(|key| earlier.get(&(root, key))).flatten();
             let rivals = rivals.filter(|(_, theirs)| theirs.iter().all(|demand| own.contains(demand)));

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     ops::{AttrKind, EnumDef, IntsEncoding},
-    typed::{Callee, Const, Expr, Function, Kind, Signature},
+    typed::{Callee, Const, Expr, Function, Kind, SetOperator, Signature},
 };
 use heck::ToUpperCamelCase;
 use proc_macro2::{Literal, TokenStream};
@@ -295,6 +295,9 @@ impl Writer<'_, '_> {
                 if let Some(method) = checked_method(&whole(), self.variables) {
                     let (method, [left, right]) =
                         (format_ident!("{method}"), [0, 1].map(|at| self.expr(&arguments[at])));
+                    let is_shift = matches!(*operator, "<<" | ">>");
+                    let right =
+                        if is_shift { quote!(u32::try_from(#right).unwrap_or(u32::MAX)) } else { right };
                     let number = quote!(i64::#method(#left, #right));
                     return if self.is_setting { quote!(#number?) } else { quote!(rw.fits(#number)?) };
                 }
@@ -475,9 +478,31 @@ impl Writer<'_, '_> {
             Decode(Kind::Type) => quote!(#it.to_type()?),
             Decode(_) => quote!(#it.ints()?),
             TensorsOfNumbers => quote!(#it.tensors_of_numbers()?),
-            UsualTypes => {
+            UsualTypes(any_integer) => {
                 let named = self.slice(&arguments[1]);
-                quote!(#it.usual_types(#named)?)
+                if *any_integer {
+                    quote!(#it.usual_or_integer_types(#named)?)
+                } else {
+                    quote!(#it.usual_types(#named)?)
+                }
+            }
+            IsUnused => match arguments.get(1).map(|index| self.expr(index)) {
+                Some(index) => quote!(rw.is_result_unused(#it, #index)?),
+                None => quote!(rw.is_unused(#it)),
+            },
+            HasEffects => quote!(rw.has_effects(#it)),
+            UnusedResult(index) => {
+                let index = number(*index);
+                quote!(rw.unused_result(#it, #index)?)
+            }
+            CombineFlags(definition, operator) => {
+                let (definition, other) = (self.enumeration(definition), self.expr(&arguments[1]));
+                let bits = match operator {
+                    SetOperator::Intersection => quote!(a & b),
+                    SetOperator::Union => quote!(a | b),
+                    SetOperator::Difference => quote!(a & !b),
+                };
+                quote!(rw.flags(#definition, [#it, #other], |a, b| #bits)?)
             }
             Inline => {
                 let values = self.as_ref(&arguments[1]);

@@ -2,12 +2,14 @@
 
 use crate::typed::{Const, Expr, Function, Kind, Variable};
 
-const CHECKED: [(&str, &str); 5] = [
+const CHECKED: [(&str, &str); 7] = [
     ("+", "checked_add"),
     ("-", "checked_sub"),
     ("*", "checked_mul"),
     ("/", "checked_div"),
     ("%", "checked_rem"),
+    ("<<", "checked_shl"),
+    (">>", "checked_shr"),
 ];
 
 /// The method of `i64` that computes the expression, if that is arithmetic on integers.

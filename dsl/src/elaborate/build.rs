@@ -101,14 +101,19 @@ impl<'a> Elaborator<'a> {
         span: Span,
     ) -> Result<Term<'a>> {
         self.check_may_build(span)?;
-        let written_types = written_types.map(|types| self.result_types(scope, types)).transpose()?;
+        let mut written_types = written_types.map(|types| self.result_types(scope, types)).transpose()?;
         let written = Attributes::of(&def, apply)?;
         let mut attributes = Vec::new();
         for &(attribute, value) in &written.named {
-            attributes.push((
-                attribute.name.clone(),
-                self.eval_as(scope, value, &Kind::Attr(attribute.kind.clone()))?,
-            ));
+            let (term, types) = (self.eval(scope, value)?, written_types.as_ref().map(|(types, _)| types));
+            let stored = match self.integer_elements(&def, &term, types, value.span)? {
+                Some([elements, ty]) => {
+                    written_types = Some((Term::List(vec![Term::Run(ty, Kind::Type)]), false));
+                    elements
+                }
+                None => self.coerce(term, &Kind::Attr(attribute.kind.clone()), value.span)?,
+            };
+            attributes.push((attribute.name.clone(), stored));
         }
         let other_attributes = written.rest.map(|rest| self.eval_as(scope, rest, &Kind::ATTR)).transpose()?;
         if let (Some(rest), Some(Expr::Const(Const::Attr(text)))) = (written.rest, &other_attributes)
@@ -116,6 +121,10 @@ impl<'a> Elaborator<'a> {
         {
             return Err(Error::new(rest.span, "`...` needs a dictionary of attributes here"));
         }
+
+        let recoded = other_attributes.iter().flat_map(|others| self.recoded_entries(others, &def));
+        attributes
+            .extend(recoded.filter(|(name, _)| written.named.iter().all(|(given, _)| given.name != *name)));
 
         let fixed_regions = def.regions.iter().filter(|region| !region.variadic).count();
         let bodiless = declares && apply.arguments.is_empty();

@@ -69,7 +69,7 @@ const METHODS: &[Method] = methods! {
     map_results("aX") = it.map_results?
 };
 
-/// The methods behind operators and `affine_map`. No rule can spell their names.
+/// The methods behind operators, conversions and `affine_map`. No rule can spell their names.
 const UNSPOKEN: &[Method] = &[
     of_rewriter("affine constant", "affine_constant", "ix", false),
     of_rewriter("affine dimensions", "affine_dimensions", "iX", true),
@@ -80,6 +80,11 @@ const UNSPOKEN: &[Method] = &[
     of_rewriter("affine *", "affine_mul", "xxx", true),
     of_rewriter("affine /", "affine_floor_div", "xxx", true),
     of_rewriter("affine %", "affine_mod", "xxx", true),
+    of_rewriter("as i64 array", "as_i64_array", "aa", true),
+    of_rewriter("as i32 array", "as_i32_array", "aa", true),
+    of_rewriter("as i64 list", "as_i64_list", "aa", true),
+    of_rewriter("as i64 tensor", "as_i64_tensor", "aa", true),
+    of_rewriter("integer elements", "integer_elements", "Ita", true),
 ];
 
 const fn of_rewriter(
@@ -95,7 +100,9 @@ const fn of_rewriter(
 const ONLY_IN_RULES: [&str; 3] = ["convert", "dim", "fresh_symbol"];
 
 /// Those that are no method, each with its number of arguments if that is fixed.
-const SPECIAL: [(&str, Option<usize>); 21] = [
+const SPECIAL: [(&str, Option<usize>); 23] = [
+    ("is_unused", None),
+    ("has_effects", Some(1)),
     ("affine_map", None),
     ("axes", Some(1)),
     ("position", Some(2)),
@@ -196,7 +203,7 @@ impl<'a> Elaborator<'a> {
             let built_in = built_in_functions().map(|(name, _)| name);
             return Err(Error::unknown(head, "function", name, own.chain(built_in)));
         };
-        let Some(wanted) = wanted else { return self.iteration(name, arguments, span) };
+        let Some(wanted) = wanted else { return self.variadic_builtin(name, arguments, span) };
         let found = arguments.len();
         let arguments = self
             .flatten(arguments, wanted)
@@ -216,10 +223,11 @@ impl<'a> Elaborator<'a> {
         }
     }
 
-    fn iteration(&mut self, name: &str, arguments: Vec<Argument<'a>>, span: Span) -> Result<Term<'a>> {
+    fn variadic_builtin(&mut self, name: &str, arguments: Vec<Argument<'a>>, span: Span) -> Result<Term<'a>> {
         let function = match name {
             "fold" => return self.fold(arguments, span),
             "affine_map" => return self.affine_map(arguments, span),
+            "is_unused" => return self.is_unused(arguments, span),
             "filter" => return self.filter(arguments, span),
             "map" => return self.map(arguments, span),
             "all" => Function::All,
@@ -227,6 +235,24 @@ impl<'a> Elaborator<'a> {
         };
         let tests = self.map(arguments, span)?;
         Ok(Term::Run(quantified(function, self.coerce(tests, &Kind::Bool.list(), span)?), Kind::Bool))
+    }
+
+    fn is_unused(&mut self, arguments: Vec<Argument<'a>>, span: Span) -> Result<Term<'a>> {
+        self.need_rule("is_unused", span)?;
+        let kinds = match arguments.iter().map(|argument| argument.term.kind()).collect::<Vec<_>>()[..] {
+            [Some(Kind::Op)] => vec![Kind::Op],
+            [Some(Kind::Op), _] => vec![Kind::Op, Kind::Int],
+            [Some(Kind::Value)] => vec![Kind::Value],
+            _ => {
+                let wanted =
+                    "a value, an op, or an op and the number of a result, as in `is_unused(root, 1)`";
+                return Err(Error::new(span, format!("`is_unused` takes {wanted}")));
+            }
+        };
+        Ok(Term::Run(
+            Expr::Call(Function::IsUnused, self.coerce_all("is_unused", &kinds, arguments, span)?),
+            Kind::Bool,
+        ))
     }
 
     fn unary_builtin(&mut self, name: &str, Argument { term, span, .. }: Argument<'a>) -> Result<Term<'a>> {
@@ -278,6 +304,10 @@ impl<'a> Elaborator<'a> {
                 let rank = method("rank", [self.coerce(term, &Kind::Type, span)?]);
                 return Ok(Term::Run(Expr::call(Function::Range, [rank]), Kind::Int.list()));
             }
+            ("has_effects", Term::Run(_, kind @ (Kind::Op | Kind::Region | Kind::Value))) => {
+                (Function::HasEffects, kind.clone(), Kind::Bool)
+            }
+            ("has_effects", _) => return Err(self.mismatch(&term, "an op, a region or a value", span)),
             ("range", _) => (Function::Range, Kind::Int, Kind::Int.list()),
             ("is_constant", _) => (Function::IsConstant, Kind::Value, Kind::Bool),
             ("argument_types", _) => (Function::ArgumentTypes, Kind::Region, Kind::Type.list()),

@@ -226,6 +226,6 @@ fn holds_closure_of(term: &Term, call: Scope, scopes: &Scopes) -> bool {
     match term {
         Term::Closure(closure) => scopes.is_within(closure.scope, call),
         Term::List(items) => items.iter().any(|item| holds_closure_of(item, call, scopes)),
-        Term::Run(..) | Term::Symbol(_) | Term::Helper(_) => false,
+        Term::Run(..) | Term::Symbol(_) | Term::Either(..) | Term::Helper(_) => false,
     }
 }

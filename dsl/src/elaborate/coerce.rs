@@ -1,7 +1,9 @@
 //! Turns a term into what its place needs: a name into an enum case, a number into a constant, a list into
 //! an attribute, and back.
 
-use super::{Elaborator, builtins::method, draft::Purpose, scope::Term};
+use super::{
+    Elaborator, builtins::method, draft::Purpose, flags::is_names, integer_lists::recoded, scope::Term,
+};
 use crate::{
     Error, Span,
     error::Result,
@@ -30,6 +32,13 @@ impl<'a> Elaborator<'a> {
                 return Err(Error::new(span, "this number does not fit 64 bits"));
             }
             (Term::Run(expr, kind), _) if kind == *wanted => expr,
+            (
+                Term::Either(condition, branches),
+                Kind::Attr(_) | Kind::Target | Kind::Choice(_) | Kind::Str,
+            ) => {
+                let [then, otherwise] = branches.map(|branch| self.coerce(branch, wanted, span));
+                Expr::call(Function::IfElse, [condition, then?, otherwise?])
+            }
             (term, Kind::Value) if term.is_number() => Expr::Var(self.value(term, span)?),
             (term, Kind::Attr(kind)) => self.attribute(term, kind, span)?,
             (term, Kind::Function(signature)) => self.closure(term, signature, span)?,
@@ -110,6 +119,9 @@ impl<'a> Elaborator<'a> {
 
     pub(super) fn mismatch(&self, term: &Term, wanted: &str, span: Span) -> Error {
         match term {
+            Term::Either(_, branches) if !wanted.contains("case") => {
+                self.mismatch(&branches[usize::from(!is_names(&branches[0]))], wanted, span)
+            }
             Term::Symbol(name) if self.private.contains_key(name) => self.private_name(name, span),
             Term::Symbol(name) if self.ops.get(name).is_none() => {
                 let known = self.draft.scope.into_iter().flat_map(|scope| self.scopes.names(scope));
@@ -182,6 +194,9 @@ impl<'a> Elaborator<'a> {
                 }
                 Expr::call(Function::Translate(from, to.clone()), [attr])
             }
+            (Term::Run(attr, Kind::Attr(AttrKind::Other)), &AttrKind::Ints(encoding)) => {
+                recoded(attr, encoding).map_err(|problem| Error::new(span, problem))?
+            }
             (Term::Run(attr, Kind::Attr(kind)), _)
                 if kind == AttrKind::Other || *wanted == AttrKind::Other =>
             {
@@ -239,8 +254,11 @@ impl<'a> Elaborator<'a> {
     pub(super) fn cases(&self, term: &Term, definition: &Arc<EnumDef>, span: Span) -> Result<String> {
         if let Term::List(flags) = term
             && definition.flags
-            && !flags.is_empty()
         {
+            if flags.is_empty() {
+                let none = definition.cases.iter().find(|case| case.1 == 0).map(|case| case.0.clone());
+                return none.ok_or_else(|| Error::new(span, "these flags have no case for none of them"));
+            }
             return Ok(flags
                 .iter()
                 .map(|flag| self.cases(flag, definition, span))
@@ -256,7 +274,7 @@ impl<'a> Elaborator<'a> {
     }
 }
 
-fn holds_ints(list: &Term) -> bool {
+pub(super) fn holds_ints(list: &Term) -> bool {
     matches!(list.kind(), Some(Kind::Attr(AttrKind::Ints(_)))) || list.kind() == Some(&Kind::Int.list())
 }
 

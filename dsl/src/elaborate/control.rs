@@ -4,6 +4,7 @@ use super::{
     Elaborator,
     coerce::common_kind,
     eval::Argument,
+    flags::is_names,
     scope::{Closure, Origin, Scope, Term},
 };
 use crate::{
@@ -40,6 +41,16 @@ impl<'a> Elaborator<'a> {
         span: Span,
     ) -> Result<Term<'a>> {
         let [(first, first_steps), (second, second_steps)] = branches;
+        let names = [&first, &second].map(is_names);
+        let is_nothing = |term: &Term| matches!(term, Term::List(none) if none.is_empty());
+        if names.contains(&true)
+            && (names[0] || is_nothing(&first))
+            && (names[1] || is_nothing(&second))
+            && first_steps.is_empty()
+            && second_steps.is_empty()
+        {
+            return Ok(Term::Either(condition, Box::new([first, second])));
+        }
         let (columns, several): (Vec<_>, _) = match (first, second) {
             (Term::List(a), Term::List(b)) if a.len() == b.len() => {
                 (a.into_iter().zip(b).map(<[_; 2]>::from).collect(), true)

@@ -8,9 +8,10 @@ use super::{
 use crate::{
     Span, ast,
     error::Result,
+    ops::IntsEncoding,
     typed::{Binder, Expr, Function, Kind, Routine, Step, Var, Variable},
 };
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 #[derive(Default)]
 pub(super) struct Draft<'a> {
@@ -22,6 +23,8 @@ pub(super) struct Draft<'a> {
     pub purpose: Purpose,
     /// The ops that the source matches, with how far below the root each is.
     pub matched: Vec<(Var, usize)>,
+    /// For each `$others...` among the attributes of a source, the lists of integers that it can hold.
+    pub lists_among: HashMap<Var, Vec<(String, IntsEncoding)>>,
     /// How many of the variables are inputs, and whether the first is a matched op.
     pub inputs: usize,
     pub has_root: bool,
@@ -91,6 +94,9 @@ impl<'a> Draft<'a> {
     pub(super) fn share(&mut self, name: &str, term: Term<'a>) -> Term<'a> {
         match term {
             Term::List(items) => Term::List(items.into_iter().map(|item| self.share(name, item)).collect()),
+            Term::Either(condition @ Expr::Call(..), branches) if !is_small_setting(&condition) => {
+                Term::Either(Expr::Var(self.store("condition", condition, Kind::Bool)), branches)
+            }
             Term::Run(expr @ Expr::Call(..), kind) if !is_small_setting(&expr) => {
                 let var = self.store(name, expr, kind);
                 self.term(var)

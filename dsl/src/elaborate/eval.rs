@@ -10,6 +10,7 @@ use crate::{
     error::Result,
     mlir_text::FLOATS,
     ops::OpDef,
+    parse::misplaced_let,
     typed::{Const, Expr, Function, Kind, Routine},
 };
 use std::sync::Arc;
@@ -121,6 +122,16 @@ impl<'a> Elaborator<'a> {
                 let operand = self.eval(scope, operand)?;
                 self.arithmetic("*", Term::int(-1), operand, span)?
             }
+            ExprKind::Complement(operand) => {
+                let operand = self.eval(scope, operand)?;
+                let bits = if operand.as_const().is_some() || operand.is_list() {
+                    operand
+                } else {
+                    Term::Run(self.coerce(operand, &Kind::Int, span)?, Kind::Int)
+                };
+                self.arithmetic("^", bits, Term::int(-1), span)?
+            }
+            ExprKind::Let(_) => return Err(misplaced_let(span)),
             ExprKind::Binary(operator, left, right) => self.binary(scope, operator, left, right)?,
             ExprKind::Closure(function) if function.signature.is_some() => {
                 self.declared_closure(scope, function, span)?
@@ -299,29 +310,12 @@ impl<'a> Elaborator<'a> {
     fn block(&mut self, outer: Scope, statements: &'a [Statement]) -> Result<Term<'a>> {
         let (mut scope, mut last) = (self.scopes.child(Some(outer)), Term::NOTHING);
         for statement in statements {
+            if let Statement::Expr(expr) = statement {
+                last = self.eval(scope, expr)?;
+                continue;
+            }
             last = Term::NOTHING;
-            let (names, arguments, span) = match statement {
-                Statement::Expr(expr) => {
-                    last = self.eval(scope, expr)?;
-                    continue;
-                }
-                Statement::Declare(expr) => {
-                    self.declare(scope, expr)?;
-                    continue;
-                }
-                Statement::Let(name, expr) => {
-                    let argument = Argument { term: self.eval(scope, expr)?, span: expr.span, spread: false };
-                    (std::slice::from_ref(name), vec![argument], expr.span)
-                }
-                Statement::Unpack(names, expr) => {
-                    let term = self.eval(scope, expr)?;
-                    (&names[..], self.items(term, expr.span)?, expr.span)
-                }
-            };
-            let terms = self
-                .distribute(names, arguments)
-                .ok_or_else(|| Error::new(span, format!("expected {} items here", names.len())))??;
-            for (name, mut term) in names.iter().zip(terms) {
+            for (name, mut term, span) in self.statement(scope, statement)? {
                 if let Some(ty) = &name.ty {
                     let ty = self.eval_as(scope, ty, &Kind::Type)?;
                     term = self.with_type(term, ty, span)?;
@@ -334,6 +328,30 @@ impl<'a> Elaborator<'a> {
             }
         }
         Ok(last)
+    }
+
+    /// Runs a statement. Gives each name that it binds, with its term and where that is written.
+    pub(super) fn statement(
+        &mut self,
+        scope: Scope,
+        statement: &'a Statement,
+    ) -> Result<Vec<(&'a ast::Parameter, Term<'a>, Span)>> {
+        let (names, arguments, span) = match statement {
+            Statement::Expr(expr) => return self.eval(scope, expr).map(|_| Vec::new()),
+            Statement::Declare(expr) => return self.declare(scope, expr).map(|()| Vec::new()),
+            Statement::Let(name, expr) => {
+                let argument = Argument { term: self.eval(scope, expr)?, span: expr.span, spread: false };
+                (std::slice::from_ref(name), vec![argument], expr.span)
+            }
+            Statement::Unpack(names, expr) => {
+                let term = self.eval(scope, expr)?;
+                (&names[..], self.items(term, expr.span)?, expr.span)
+            }
+        };
+        let terms = self
+            .distribute(names, arguments)
+            .ok_or_else(|| Error::new(span, format!("expected {} items here", names.len())))??;
+        Ok(names.iter().zip(terms).map(|(name, term)| (name, term, span)).collect())
     }
 
     /// A list as arguments.

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     Error, Span,
+    arithmetic::is_bitwise,
     error::Result,
     ops::AttrKind,
     typed::{Const, Expr, Kind},
@@ -114,7 +115,11 @@ impl<'a> Elaborator<'a> {
                 span,
             );
         }
-        if [&a, &b].iter().any(|side| side.kind() == Some(&Kind::Affine)) {
+        if is_bitwise(operator) {
+            let message =
+                format!("`{operator}` takes integers or flags; `constant_value` gives a constant's number");
+            return Err(Error::new(span, message));
+        } else if [&a, &b].iter().any(|side| side.kind() == Some(&Kind::Affine)) {
             let sides = [self.coerce(a, &Kind::Affine, span)?, self.coerce(b, &Kind::Affine, span)?];
             return Ok(Term::Run(method(&format!("affine {operator}"), sides), Kind::Affine));
         }

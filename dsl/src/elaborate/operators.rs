@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Error, Span,
-    arithmetic::{on_floats, on_ints, satisfies},
+    arithmetic::{bit_pattern, is_bitwise, on_floats, on_ints, satisfies},
     ast,
     error::Result,
     ops::AttrKind,
@@ -166,13 +166,17 @@ impl<'a> Elaborator<'a> {
         b: Term<'a>,
         span: Span,
     ) -> Result<Term<'a>> {
-        if !operator.starts_with(['<', '>']) && [&a, &b].into_iter().any(is_index_like) {
+        let compares = matches!(operator, "<" | "<=" | ">" | ">=");
+        if let Some(flags) = self.flag_arithmetic(operator, [&a, &b], span)? {
+            return Ok(flags);
+        } else if !compares && [&a, &b].into_iter().any(is_index_like) {
             return self.index_arithmetic(operator, a, b, span);
+        } else if is_bitwise(operator) {
+            return self.bit_arithmetic(operator, [a, b], span);
         }
         let is_float =
             |term: &Term| matches!(term.kind(), Some(Kind::Float | Kind::Attr(AttrKind::Float(_))));
         let kind = if is_float(&a) || is_float(&b) { Kind::Float } else { Kind::Int };
-        let compares = operator.starts_with(['<', '>']);
         if let (Some(&Const::Int(x)), Some(&Const::Int(y))) = (a.as_const(), b.as_const()) {
             if compares {
                 return Ok(Term::bool(satisfies(operator, x.cmp(&y))));
@@ -191,6 +195,27 @@ impl<'a> Elaborator<'a> {
                 if compares { Kind::Bool } else { kind },
             ),
         })
+    }
+
+    fn bit_arithmetic(
+        &mut self,
+        operator: &'static str,
+        sides: [Term<'a>; 2],
+        span: Span,
+    ) -> Result<Term<'a>> {
+        let [a, b] = sides.map(|side| match side.as_const() {
+            Some(&Const::Int(number)) => bit_pattern(number).map_or(side, |bits| Term::int(bits.into())),
+            _ => side,
+        });
+        let sides = [self.coerce(a, &Kind::Int, span)?, self.coerce(b, &Kind::Int, span)?];
+        let too_far = || Error::new(span, "a number can be shifted by 0 to 63 bits");
+        match sides {
+            [Expr::Const(Const::Int(a)), Expr::Const(Const::Int(b))] => {
+                on_ints(operator, a, b).map(Term::int).ok_or_else(too_far)
+            }
+            [_, Expr::Const(Const::Int(b))] if on_ints(operator, 0, b).is_none() => Err(too_far()),
+            _ => Ok(Term::Run(Expr::call(Function::Operator(operator), sides), Kind::Int)),
+        }
     }
 }
 

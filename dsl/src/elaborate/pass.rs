@@ -5,7 +5,7 @@ use super::{
     draft::{Draft, Purpose},
     misplaced,
     options::type_name,
-    rule::keep_to_numbers,
+    rule::{admit, keep_to_numbers},
     rust_name,
     scope::{Binding, Scope, Term},
     source::At,
@@ -15,7 +15,9 @@ use crate::{
     Error,
     ast::{self, ItemKind},
     error::Result,
-    typed::{Const, Definition, Dialect, Expr, Function, Kind, Member, Pass, Routine, Use, Verdict},
+    typed::{
+        Const, Definition, Dialect, Elements, Expr, Function, Kind, Member, Pass, Routine, Use, Verdict,
+    },
 };
 use heck::ToUpperCamelCase;
 use std::collections::{HashMap, HashSet};
@@ -57,6 +59,7 @@ impl<'a> Elaborator<'a> {
                 is_local: false,
                 trusted: None,
                 must_be_proved: false,
+                elements: Elements::Usual,
             });
             bodies.push(items);
         }
@@ -69,10 +72,13 @@ impl<'a> Elaborator<'a> {
                 });
             }
         }
-        for member in passes.iter_mut().filter(|pass| pass.must_be_proved).flat_map(|pass| &mut pass.members)
-        {
-            if let Member::Rule(rule) = member {
-                keep_to_numbers(rule);
+        for pass in &mut passes {
+            for member in &mut pass.members {
+                let Member::Rule(rule) = member else { continue };
+                if pass.must_be_proved {
+                    keep_to_numbers(rule);
+                }
+                admit(rule, pass.elements);
             }
         }
         self.errors.extend(follow_uses(&mut passes));
@@ -117,6 +123,17 @@ impl<'a> Elaborator<'a> {
             }
             ItemKind::Proved => {
                 passes[index].must_be_proved = true;
+                Vec::new()
+            }
+            ItemKind::Elements(name) => {
+                let known = [("any_integer", Elements::AnyInteger), ("any", Elements::Any)];
+                let found = known.into_iter().find(|known| known.0 == name.text);
+                let unknown = || Error::new(name.span, "expected `any_integer` or `any`");
+                if std::mem::replace(&mut passes[index].elements, found.ok_or_else(unknown)?.1)
+                    != Elements::Usual
+                {
+                    return Err(Error::new(placed.item.span, "the pass says `elements` twice"));
+                }
                 Vec::new()
             }
             ItemKind::Preset(name, settings) => {

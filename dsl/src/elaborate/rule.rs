@@ -11,7 +11,7 @@ use crate::{
     Error,
     ast::{self, ItemKind},
     error::Result,
-    typed::{Const, Definition, Expr, Function, Kind, Routine, Rule, Step},
+    typed::{Const, Definition, Elements, Expr, Function, Kind, Routine, Rule, Step},
     visit::Reach,
 };
 
@@ -65,10 +65,10 @@ impl<'a> Elaborator<'a> {
         self.close_match(&root);
         let depth = 1 + self.draft.matched.iter().map(|&(_, depth)| depth).max().unwrap_or(0);
 
-        let matching = self.draft.steps.len();
+        let mut matching = self.draft.steps.len();
         self.draft.purpose = Purpose::Build;
         let (span, result) = (rule.result.span, self.eval(scope, &rule.result)?);
-        let result = if result.is_list() { result } else { Term::List(vec![result]) };
+        let mut result = if result.is_list() { result } else { Term::List(vec![result]) };
         if let Term::List(items) = &result
             && root.results.iter().all(|port| !port.variadic)
             && items.len() != root.results.len()
@@ -78,6 +78,12 @@ impl<'a> Elaborator<'a> {
                 span,
                 format!("`{}` has {wanted}, but the rule gives {}", root.name, items.len()),
             ));
+        }
+        if let Term::List(items) = &mut result {
+            let tests = self.leave_out_unused(items);
+            let end = matching;
+            matching += tests.len();
+            self.draft.steps.splice(end..end, tests);
         }
         let output = self.coerce(result, &Kind::Value.list(), span)?;
         if let Expr::Call(Function::List, values) = &output {
@@ -96,10 +102,42 @@ impl<'a> Elaborator<'a> {
             depth,
             matching,
             claims: rule.claims.clone(),
+            elements: Elements::Usual,
             result: span,
         };
         self.check_escapes(&rule).map(|()| rule)
     }
+
+    /// Fills in each `_` of a replacement. Gives the tests that nothing uses those results.
+    fn leave_out_unused(&mut self, replacement: &mut [Term<'a>]) -> Vec<Step> {
+        let (root, mut tests) = (Expr::Var(Routine::INPUT), Vec::new());
+        for (index, item) in replacement.iter_mut().enumerate() {
+            if matches!(item, Term::Symbol(name) if name == "_") {
+                let is_unused =
+                    Expr::call(Function::IsUnused, [root.clone(), Expr::Const(Const::Int(index as i128))]);
+                tests.push(Step::Require(is_unused, format!("result {index} is used")));
+                *item = self.draft.computed(
+                    "unused",
+                    Expr::call(Function::UnusedResult(index), [root.clone()]),
+                    Kind::Value,
+                );
+            }
+        }
+        tests
+    }
+}
+
+/// Lets the rule fire on more element types than the usual ones.
+pub(super) fn admit(rule: &mut Rule, elements: Elements) {
+    let steps = &mut rule.definition.routine.steps;
+    let count = steps.len();
+    steps.retain_mut(|step| {
+        let Step::Check(Expr::Call(Function::UsualTypes(any_integer), _)) = step else { return true };
+        *any_integer = elements == Elements::AnyInteger;
+        elements != Elements::Any
+    });
+    rule.matching -= count - steps.len();
+    rule.elements = elements;
 }
 
 /// Keeps a rule that must be proved from firing on tensors that hold no numbers, unless it names such a type.
@@ -110,7 +148,7 @@ pub(super) fn keep_to_numbers(rule: &mut Rule) {
         return;
     }
     let check = |step: &Step| match step {
-        Step::Check(Expr::Call(Function::UsualTypes, of)) => {
+        Step::Check(Expr::Call(Function::UsualTypes(_), of)) => {
             Some(Step::Check(Expr::call(Function::TensorsOfNumbers, [of[0].clone()])))
         }
         _ => None,

@@ -17,6 +17,8 @@ pub(super) enum Term<'a> {
     Run(Expr, Kind),
     /// A name that its place gives a meaning: an op, an enum case, a target, a rule's name.
     Symbol(String),
+    /// Names, or lists of names, of which a condition chooses one at run time.
+    Either(Expr, Box<[Term<'a>; 2]>),
     /// A list of known length.
     List(Vec<Term<'a>>),
     Closure(Closure<'a>),
@@ -71,7 +73,7 @@ impl Term<'_> {
         match self {
             Term::Closure(Closure { origin: Origin::Named(name, _), .. }) => Some(name.clone()),
             Term::Helper(helper) => Some(helper.name.clone()),
-            Term::Closure(_) | Term::Run(..) | Term::Symbol(_) | Term::List(_) => None,
+            Term::Closure(_) | Term::Run(..) | Term::Symbol(_) | Term::Either(..) | Term::List(_) => None,
         }
     }
 
@@ -85,13 +87,18 @@ impl Term<'_> {
 
     /// The number of terms in it, itself included.
     pub(super) fn size(&self) -> usize {
-        1 + if let Term::List(items) = self { items.iter().map(Term::size).sum() } else { 0 }
+        1 + match self {
+            Term::List(items) => items.iter().map(Term::size).sum(),
+            Term::Either(_, branches) => branches.iter().map(Term::size).sum(),
+            Term::Run(..) | Term::Symbol(_) | Term::Closure(_) | Term::Helper(_) => 0,
+        }
     }
 
     pub(super) fn describe(&self) -> String {
         match self {
             Term::Run(_, kind) => kind.to_string(),
             Term::Symbol(name) => format!("the name `{name}`"),
+            Term::Either(..) => "a choice of names that is made at run time".to_owned(),
             Term::List(items) if items.is_empty() => "nothing".to_owned(),
             Term::List(items) => format!("a list of {}", items.len()),
             Term::Closure(_) | Term::Helper(_) => "a function".to_owned(),

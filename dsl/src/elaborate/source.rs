@@ -137,11 +137,16 @@ impl<'a> Elaborator<'a> {
         }
         if let Some(rest) = written.rest {
             let names = written.named.iter().map(|(attribute, _)| attribute.name.clone()).collect();
-            return self.pattern(
-                at,
-                rest,
-                Term::Run(Expr::call(Function::AttributesExcept(names), [op]), Kind::ATTR),
-            );
+            let others = Expr::call(Function::AttributesExcept(names), [op]);
+            let others = self.draft.store("attributes", others, Kind::ATTR);
+            let lists = def.attributes.iter().filter_map(|attribute| match attribute.kind {
+                AttrKind::Ints(encoding) if !written.has(attribute) => {
+                    Some((attribute.name.clone(), encoding))
+                }
+                _ => None,
+            });
+            self.draft.lists_among.insert(others, lists.collect());
+            return self.pattern(at, rest, self.draft.term(others));
         }
         let mut absent = Vec::new();
         for attribute in
@@ -398,36 +403,6 @@ impl<'a> Elaborator<'a> {
         Ok(())
     }
 
-    /// Each part of the guard becomes a test, or a condition on the whole rule if it needs no IR.
-    pub(super) fn guard(&mut self, scope: Scope, guard: &'a ast::Expr) -> Result<()> {
-        if let ExprKind::Binary("&&", left, right) = &guard.kind {
-            return self.guard(scope, left).and_then(|()| self.guard(scope, right));
-        }
-        let (condition, text) = (self.eval_as(scope, guard, &Kind::Bool)?, self.guard_text(scope, guard));
-        if condition == Expr::Const(Const::Bool(true)) {
-        } else if condition.is_setting() && self.draft.purpose != Purpose::Signature {
-            self.draft.enabled.push((condition, text));
-        } else {
-            self.draft.steps.push(Step::Require(condition, format!("`{text}` does not hold")));
-        }
-        Ok(())
-    }
-
-    /// As written, but with the function that a `foreach` name stands for.
-    fn guard_text(&self, scope: Scope, guard: &ast::Expr) -> String {
-        let text = self.sources.one_line(guard.span);
-        let ExprKind::Apply(apply) = &guard.kind else { return text };
-        match self.scopes.find(scope, &apply.head.text) {
-            Some((
-                Binding::Term(
-                    Term::Symbol(name) | Term::Closure(Closure { origin: Origin::Named(name, _), .. }),
-                ),
-                _,
-            )) => text.replacen(&apply.head.text, &name, 1),
-            _ => text,
-        }
-    }
-
     /// Completes the match, once its guard is known.
     pub(super) fn close_match(&mut self, root: &OpDef) {
         let mut named = Vec::new();
@@ -441,7 +416,7 @@ impl<'a> Elaborator<'a> {
         for &(op, _) in &self.draft.matched {
             self.draft
                 .steps
-                .push(Step::Check(Expr::call(Function::UsualTypes, [Expr::Var(op), named.clone()])));
+                .push(Step::Check(Expr::call(Function::UsualTypes(false), [Expr::Var(op), named.clone()])));
         }
         skip_needless_swap(&mut self.draft.steps, root);
     }

@@ -74,6 +74,10 @@ impl Token<'_> {
         matches!(self.text, "(" | "[" | "{") || self.text == "<" && self.rule != R::operator
     }
 
+    pub(super) fn is_operator(&self) -> bool {
+        [R::operator, R::arithmetic].contains(&self.rule)
+    }
+
     pub(super) fn closes(&self) -> bool {
         matches!(self.text, ")" | "]" | "}") || self.rule == R::close_angle
     }
@@ -135,7 +139,7 @@ impl<'t> Tokens<'t> {
             (_, "}") => true,
             _ if before.opens() || token.closes() || self.is_attached(index) => false,
             ("|", next) if self.opens_closure(index - 1) => next == "|",
-            (_, "|") => self.opens_closure(index),
+            (_, "|") => token.is_operator() || self.opens_closure(index),
             (_, "(") if token.rule == R::open_paren => owner.rule == R::foreach,
             (_, "(") => ![R::call, R::directive].contains(&token.rule),
             (_, "<") => !token.opens(),
@@ -149,7 +153,7 @@ impl<'t> Tokens<'t> {
         matches!(token.text, "," | ";" | "?" | "...")
             || [R::term, R::parameter, R::annotation, R::attribute_piece].contains(&owner)
             || token.text == ":" && ![R::definition, R::type_rule].contains(&owner)
-            || before.rule == R::not
+            || [R::not, R::complement].contains(&before.rule)
             // With its sign, the number would be another token.
             || before.rule == R::minus && !token.text.starts_with(|first: char| first.is_ascii_digit())
     }

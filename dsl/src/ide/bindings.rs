@@ -83,9 +83,10 @@ impl Outline<'_> {
                     } else {
                         at + 1..limit.min(at + 2)
                     };
-                    (names, self.find(at, limit, &[";"])..self.find(at, limit, &[]))
+                    let end = if self.opener(item, at).is_some() { &[";"][..] } else { &["&&", "=>"] };
+                    (names, self.find(at, limit, end)..self.find(at, limit, &[]))
                 }
-                "|" if closing_bar != Some(at) => {
+                "|" if closing_bar != Some(at) && self.is_closure_bar(at) => {
                     let end = *closing_bar.insert(self.find(at + 1, limit, &["|"]));
                     (at + 1..end, end..self.find(end, limit, &[",", ";"]))
                 }

@@ -135,10 +135,18 @@ impl<'t> Outline<'t> {
         matches!(item.keyword, "fn" | "helper") && word <= self.find(item.words.start, item.words.end, &["="])
     }
 
+    /// The operator `|` has space on both sides, which a closure's bar has only if there are no parameters.
+    pub(super) fn is_closure_bar(&self, word: usize) -> bool {
+        self.text(word) == "|"
+            && ([word - 1, word + 1].iter().any(|&near| self.text(near) == "|")
+                || self.words[word - 1].end() == self.start_of(word)
+                || !self.text[self.words[word].end()..].starts_with(char::is_whitespace))
+    }
+
     /// Whether the word would name a kind, in the signature of a `fn`, a `helper` or a closure.
     pub(super) fn is_kind(&self, item: &Item, mut word: usize) -> bool {
         while word > item.words.start + 2 {
-            let bars = || (item.words.start..word).filter(|&at| self.text(at) == "|").count();
+            let bars = || (item.words.start..word).filter(|&at| self.is_closure_bar(at)).count();
             word = match self.text(word - 1) {
                 "->" => return item.keyword != "op",
                 // The argument of a region has a type instead, with no space before it.

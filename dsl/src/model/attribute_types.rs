@@ -50,7 +50,7 @@ impl<'p> Path<'p> {
                 let part = self.attribute_type(frame, &items[0])?;
                 self.pair_of(part)
             }
-            (_, "constant_value" | "reinterpret", [.., typed]) => {
+            (_, "constant_value" | "reinterpret" | "integer elements", [.., typed]) => {
                 let typed = self.eval(frame, typed)?;
                 AttributeType::Of(self.as_type(&typed))
             }

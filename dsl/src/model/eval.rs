@@ -116,7 +116,10 @@ impl<'p> Path<'p> {
                 Val::Bool(self.compare(operator, a, b))
             }
             (Operator(operator), [a, b]) if self.are_open_numbers(a, b) => self.compute(operator, a, b)?,
-            (Operator(operator), [a, b]) => self.arithmetic(operator, a, b),
+            (Operator(operator), [a, b]) => self.arithmetic(operator, a, b)?,
+            (CombineFlags(definition, operator), [a, b]) => self.combine_flags(definition, *operator, [a, b]),
+            (IsUnused, [Val::Value(value)]) if self.is_operand_of_input(*value) => Val::Bool(false),
+            (IsUnused | HasEffects, _) => self.opaque(&format!("{function:?}"), arguments),
             (Call(callee), _) => self.call_subroutine(frame, callee, arguments)?,
             (Invoke(_), [closure, arguments @ ..]) => self.call_closure(frame, closure, arguments)?,
             (ForgetEnum, _) => self.opaque("attribute", arguments),
@@ -152,7 +155,7 @@ impl<'p> Path<'p> {
             },
             (TypeOf, [value]) => Val::Type(self.as_type(value)),
             (TypesOf, [values]) => self.types_of(values),
-            (Has(_, names), [flags]) => Val::Bool(self.has(flags, names)),
+            (Has(definition, names), [flags]) => Val::Bool(self.has(flags, definition, names)),
             (Encode(AttrKind::Unit), [present]) => {
                 if self.truth(present) {
                     Val::Bool(true)
@@ -206,14 +209,17 @@ impl<'p> Path<'p> {
         }
     }
 
-    fn arithmetic(&mut self, operator: &str, a: &Val, b: &Val) -> Val {
+    fn arithmetic(&mut self, operator: &str, a: &Val, b: &Val) -> Flow<'p, Val> {
         let found = match (self.concretized(a), self.concretized(b)) {
-            (Val::Int(a), Val::Int(b)) => on_ints(operator, a, b).map(Val::Int),
+            (Val::Int(a), Val::Int(b)) if b != 0 || !matches!(operator, "/" | "%") => {
+                let result = on_ints(operator, a, b).filter(|&result| i64::try_from(result).is_ok());
+                Some(Val::Int(result.ok_or(Stop::Mismatch("a number overflows"))?))
+            }
             (Val::Float(a), Val::Float(b)) => on_floats(operator, f64::from_bits(a), f64::from_bits(b))
                 .map(|result| Val::Float(result.to_bits())),
             _ => None,
         };
-        found.unwrap_or_else(|| self.opaque(operator, &[a.clone(), b.clone()]))
+        Ok(found.unwrap_or_else(|| self.opaque(operator, &[a.clone(), b.clone()])))
     }
 
     fn method(&mut self, name: &str, arguments: &[Val]) -> Flow<'p, Val> {
@@ -223,6 +229,11 @@ impl<'p> Path<'p> {
         Ok(match (name, arguments) {
             ("present", [attribute]) => Val::Bool(!self.equal(attribute, &Val::Absent)),
             ("reinterpret", [constant, _]) => constant.clone(),
+            ("as i64 array" | "as i32 array" | "as i64 list" | "as i64 tensor", [list])
+                if !matches!(list, Val::Spelt(_)) =>
+            {
+                list.clone()
+            }
             ("constant_value", [value]) => {
                 let value = self.as_value(value);
                 self.constant_of(value)

@@ -1,6 +1,6 @@
 //! What expressions evaluate to, and what a path knows about those that are not known outright.
 
-use super::{NodeId, Path, Ty, ValueId, numbers::Numbers, path::Unknown};
+use super::{NodeId, Path, Ty, ValueId, flags::Flags, numbers::Numbers, path::Unknown};
 use crate::{
     arithmetic::satisfies,
     ops::EnumDef,
@@ -66,30 +66,15 @@ struct Symbol {
     range: (i128, i128),
 }
 
-/// Each bit is decided when it is first asked for.
-pub(crate) struct Flags {
-    pub definition: Arc<EnumDef>,
-    pub decided: u64,
-    pub set: u64,
-}
-
 #[derive(Default)]
 pub(super) struct Facts {
     symbols: Vec<Symbol>,
     /// The alternative after the enum's cases is its absence.
     cases: Vec<(Unknown, Arc<EnumDef>)>,
-    flags: Vec<Flags>,
+    pub flags: Vec<Flags>,
     pub numbers: Numbers,
     /// So that the same question gets the same answer.
     memo: FxHashMap<(String, Vec<Val>), Val>,
-}
-
-impl EnumDef {
-    /// The bits of flags that are separated by commas.
-    fn bits(&self, names: &str) -> u64 {
-        let named = self.cases.iter().filter(|(case, _)| names.split(',').any(|name| name.trim() == case));
-        named.fold(0, |all, (_, bits)| all | bits)
-    }
 }
 
 /// The comparison that says the same with its sides swapped.
@@ -121,16 +106,6 @@ impl Path<'_> {
         let unknown = self.unknown((1 << count) - 1, Set::MAX, false);
         self.facts.cases.push((unknown, definition.clone()));
         Val::Case(self.facts.cases.len() - 1)
-    }
-
-    pub(super) fn flags(&mut self, definition: &Arc<EnumDef>, names: Option<&str>) -> Val {
-        let (decided, set) = names.map_or((0, 0), |names| (u64::MAX, definition.bits(names)));
-        self.facts.flags.push(Flags { definition: definition.clone(), decided, set });
-        Val::Flags(self.facts.flags.len() - 1)
-    }
-
-    pub(crate) fn flags_at(&self, index: usize) -> &Flags {
-        &self.facts.flags[index]
     }
 
     /// The cases that it can still be; `None` is its absence.
@@ -239,24 +214,6 @@ impl Path<'_> {
         holds
     }
 
-    pub(super) fn has(&mut self, flags: &Val, names: &str) -> bool {
-        match *flags {
-            Val::Absent => names == "none",
-            Val::Flags(index) => members(self.facts.flags[index].definition.bits(names))
-                .all(|bit| self.has_bit(index, 1 << bit)),
-            _ => self.opaque_test("has", &[flags.clone(), Val::Text(names.into())]),
-        }
-    }
-
-    fn has_bit(&mut self, index: usize, bit: u64) -> bool {
-        if self.facts.flags[index].decided & bit == 0 {
-            let set = if self.fork() { bit } else { 0 };
-            let flags = &mut self.facts.flags[index];
-            (flags.decided, flags.set) = (flags.decided | bit, flags.set | set);
-        }
-        self.facts.flags[index].set & bit != 0
-    }
-
     /// The outcome of a test that is not modelled.
     pub(super) fn opaque_test(&mut self, question: &str, about: &[Val]) -> bool {
         let answer = self.opaque(question, about);
@@ -284,10 +241,7 @@ impl Path<'_> {
             (Val::List(a), Val::List(b)) => {
                 a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| self.equal(a, b))
             }
-            (Val::Flags(a), Val::Flags(b)) => {
-                let all = self.facts.flags[a].definition.cases.iter().fold(0, |all, (_, bits)| all | bits);
-                members(all).all(|bit| self.has_bit(a, 1 << bit) == self.has_bit(b, 1 << bit))
-            }
+            (Val::Flags(a), Val::Flags(b)) => self.same_flags(a, b),
             (Val::Case(index), other) | (other, Val::Case(index)) if !matches!(other, Val::Symbol(_)) => {
                 self.is_case(index, &other)
             }

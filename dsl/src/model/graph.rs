@@ -345,6 +345,12 @@ impl<'p> Path<'p> {
         same
     }
 
+    pub(super) fn is_operand_of_input(&self, value: ValueId) -> bool {
+        let matched = self.graph.nodes.iter().filter(|node| node.others.is_none());
+        let mut operands = matched.flat_map(|node| node.operands.items()).flatten();
+        operands.any(|operand| self.known(operand) == self.known(&Val::Value(value)))
+    }
+
     fn depends_on(&self, value: ValueId, other: ValueId) -> bool {
         let Source::Result(node, _) = self.graph.value(value).source else {
             return self.graph.resolve(value) == other;

@@ -78,5 +78,5 @@ impl<'p> Path<'p> {
 }
 
 fn is_usual_types(step: &Step) -> bool {
-    matches!(step, Step::Check(Expr::Call(Function::UsualTypes, _)))
+    matches!(step, Step::Check(Expr::Call(Function::UsualTypes(_), _)))
 }

@@ -12,6 +12,7 @@ mod eval;
 pub(crate) mod exact;
 mod exec;
 mod facts;
+mod flags;
 mod frame;
 mod graph;
 pub(crate) mod hover;

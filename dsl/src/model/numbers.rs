@@ -60,6 +60,10 @@ fn inverses(operator: &str, is_left: bool, other: i128, result: i128, own: &[i12
         ("*", _) => vec![result.checked_div(other), Some(result.abs().isqrt())],
         ("/", true) => [-1, 0, 1].map(|step| Some((result + step) * other)).into(),
         ("/", false) => vec![other.checked_div(result), other.checked_div(result + 1)],
+        ("<<", true) => vec![on_ints(">>", result, other)],
+        (">>", true) => [0, 1].map(|step| on_ints("<<", result + step, other)).into(),
+        ("<<" | ">>", false) => (0..64).step_by(4).map(Some).collect(),
+        ("&" | "|" | "^", _) => vec![Some(result), Some(other), Some(result ^ other)],
         (_, true) => (own.iter())
             .flat_map(|near| [-1, 0, 1].map(|step| Some((near.checked_div(other)? + step) * other + result)))
             .collect(),

@@ -1,10 +1,10 @@
 //! The operands, types and attributes of an op, as a rule asks for them.
 
-use super::{Flow, Frame, NodeId, Path, Stop, Val};
+use super::{Flow, Frame, NodeId, Path, Source, Stop, Val};
 use crate::{
     ops::{AttrKind, Presence},
-    sets::{Container, NO_NUMBER, USUAL, in_container},
-    typed::Function,
+    sets::{Container, NO_NUMBER, in_container},
+    typed::{Elements, Function},
 };
 
 impl<'p> Path<'p> {
@@ -62,11 +62,22 @@ impl<'p> Path<'p> {
                     return Err(Stop::Mismatch("the op has an attribute that the rule would lose"));
                 }
             }
-            (Function::UsualTypes, _) => {
+            (&Function::UnusedResult(index), _) => {
+                let old = self.call(frame, &Function::At, &[results, Val::Int(index as i128)])?;
+                // A proof compares the result with itself. For the checks it is gone.
+                if self.is_exact() {
+                    return Ok(old);
+                }
+                let ty = self.as_type(&old);
+                let ty = self.built_type(frame, ty);
+                Val::Value(self.graph.add_value(ty, Source::Opaque("a result that is not used".into())))
+            }
+            (&Function::UsualTypes(any_integer), _) => {
                 let named =
                     arguments[1].items().into_iter().flatten().map(|ty| self.as_type(ty)).collect::<Vec<_>>();
+                let unnamed = if any_integer { Elements::AnyInteger } else { Elements::Usual }.set();
                 let usual =
-                    named.into_iter().fold(USUAL | NO_NUMBER, |all, ty| all | self.domain(ty.element));
+                    named.into_iter().fold(unnamed | NO_NUMBER, |all, ty| all | self.domain(ty.element));
                 for value in operands.items().into_iter().chain(results.items()).flatten() {
                     let element = self.as_type(value).element;
                     if !self.is_opaque(element) && !self.is_in(element, usual) {

@@ -4,10 +4,10 @@ use super::{Flow, Path, Stop, Val, path::Unknown};
 use crate::{
     ops::OpDef,
     sets::{
-        self, ALL_ELEMENTS, Class, Container, ELEMENTS, NO_NUMBER, SCALAR, Set, USUAL, element, elements,
-        in_container, of_class, shapes,
+        self, ALL_ELEMENTS, Class, Container, ELEMENTS, Element, NO_NUMBER, SCALAR, Set, USUAL, element,
+        elements, in_container, of_class, shapes,
     },
-    typed::{Const, Expr, Function, Routine, Rule, Step},
+    typed::{Const, Elements, Expr, Function, Routine, Rule, Step},
     visit::Reach,
 };
 use std::sync::LazyLock;
@@ -27,12 +27,32 @@ pub(crate) struct Universe {
     pub is_whole: bool,
 }
 
+impl Elements {
+    /// Those of them that the model has. They stand for the others.
+    pub(crate) fn set(self) -> Set {
+        match self {
+            Self::Usual => USUAL,
+            Self::AnyInteger => USUAL | elements(Element::is_int),
+            Self::Any => ALL_ELEMENTS & !NO_NUMBER,
+        }
+    }
+}
+
+impl Rule {
+    /// Whether it may fire on a width that the model lacks, and can tell that from the widths that the model has.
+    pub(crate) fn sees_other_widths(&self) -> bool {
+        let reads_width = |part: &Expr| matches!(part, Expr::Call(Function::Method(method), _) if matches!(method.name, "width" | "int"));
+        self.elements != Elements::Usual && Reach::of(self.match_steps()).any(reads_width)
+    }
+}
+
 impl Universe {
     pub(crate) const WHOLE: Self = Self { elements: ALL_ELEMENTS, shapes: Set::MAX, is_whole: true };
 
     /// What the rule's source and guard range over.
     pub(crate) fn of_rule(rule: &Rule) -> Self {
-        Self::of(rule.match_steps())
+        let named = Self::of(rule.match_steps());
+        Self { elements: named.elements | rule.elements.set(), ..named }
     }
 
     /// The usual elements in scalars, vectors of fixed length and ranked tensors, and whatever else the steps speak of.

@@ -180,6 +180,8 @@ impl<'p> Path<'p> {
                 let constant = self.constant_attribute(first);
                 Some(Val::Bool(!self.equal(&constant, &Val::Absent)))
             }
+            // Neither says anything about what a value is.
+            IsUnused | HasEffects => Some(self.symbol(false, false)),
             Encode(kind) => self.encoded(kind, first),
             Decode(kind) => self.decoded(kind, first)?,
             Inline => return Err(self.refuse("it copies the ops of a region".to_owned())),
@@ -217,7 +219,9 @@ impl<'p> Path<'p> {
             | OrDefault
             | Is(_)
             | Lacks(_)
-            | UsualTypes
+            | UsualTypes(_)
+            | CombineFlags(..)
+            | UnusedResult(_)
             | TensorsOfNumbers
             | Has(..)
             | Translate(..)
@@ -272,6 +276,8 @@ impl<'p> Path<'p> {
             // A map is some attribute. What an op does with one is that op's meaning.
             "affine constant" | "affine dimensions" | "affine symbols" | "affine map" | "affine +"
             | "affine -" | "affine *" | "affine /" | "affine %" => None,
+            // A list holds the same numbers in each encoding.
+            "as i64 array" | "as i32 array" | "as i64 list" | "as i64 tensor" | "integer elements" => None,
             _ => return Err(self.refuse(format!("the function `{name}` has no meaning"))),
         })
     }

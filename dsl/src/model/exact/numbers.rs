@@ -76,7 +76,7 @@ impl Path<'_> {
         })
     }
 
-    /// `+`, `-`, `*`, `/` or `%`, unless the model's result is right.
+    /// An operator that gives a number, unless the model's result is right.
     pub(super) fn calculate(&mut self, operator: &'static str, a: &Val, b: &Val) -> Option<Val> {
         let operands = [self.concretized(a), self.concretized(b)];
         if !operands.iter().any(|operand| matches!(operand, Val::Symbol(_))) {
