@@ -13,7 +13,6 @@ pub mod check_loop_sizes {
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
         set.local(|set| {
             set.add(Generic);
-            set.unsupported_if(&["linalg.generic"], |op, rw| { cannot_be_checked(rw, op) });
         });
     }
 
@@ -47,7 +46,6 @@ pub mod check_loop_sizes {
             ensure(holds, "`!all([$inputs..., $outputs...], is_static)` does not hold")?;
             let holds = is_unchecked(rw, attributes)?;
             ensure(holds, "`is_unchecked($attributes)` does not hold")?;
-            op.usual_types(&[])?;
             let mut agreed_by_all_list = Vec::new();
             for loop_ in 0..(iterators.attr_items()?.len() as i64) {
                 let concat = &[&inputs[..], &outputs[..]].concat();

@@ -15,10 +15,6 @@ pub mod check_stated_sizes {
             set.add(Cast);
             set.add(ExpandTensor);
             set.add(ExpandBuffer);
-            set.unsupported_if(
-                &["tensor.cast", "tensor.expand_shape", "memref.expand_shape"],
-                |op, rw| { cannot_be_checked(rw, op) },
-            );
         });
     }
 
@@ -52,7 +48,6 @@ pub mod check_stated_sizes {
             )?;
             let holds = is_unchecked(rw, attributes)?;
             ensure(holds, "`is_unchecked($attributes)` does not hold")?;
-            op.usual_types(&[])?;
             let claimed = try_filter(
                 0..t.rank()?,
                 |dimension| claims_size(rw, t, r, dimension),
@@ -96,7 +91,6 @@ pub mod check_stated_sizes {
         let r = op.result_type(0)?;
         ensure(!all_static(rw, r, &[x.ty()])?, "`!all_static(R, [$x])` does not hold")?;
         ensure(is_unchecked(rw, attributes)?, "`is_unchecked($attributes)` does not hold")?;
-        op.usual_types(&[])?;
         let sizes = mixed_sizes(rw, &static_sizes.ints()?, &dynamic_sizes)?;
         let mut agreed_list = Vec::new();
         for dimension in 0..t.rank()? {

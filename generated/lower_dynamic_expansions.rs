@@ -54,7 +54,6 @@ pub mod lower_dynamic_expansions {
             let r = op.result_type(0)?;
             let holds = (dynamic_dimensions(rw, r)?.len() as i64) > 1;
             ensure(holds, "`len(dynamic_dimensions(R)) > 1` does not hold")?;
-            op.usual_types(&[])?;
             let sizes = mixed_sizes(rw, &static_sizes.ints()?, &dynamic_sizes)?;
             let types = [
                 &[t.with_shape(&[])?][..],

@@ -13,10 +13,6 @@ pub mod number_switch_cases {
     pub fn populate(set: &mut PatternSet, _options: &Options, _target: &Target) {
         set.local(|set| {
             set.add(Number);
-            set.unsupported_if(
-                &["scf.index_switch"],
-                |op, rw| { super::has_rare_elements(rw, op) },
-            );
         });
     }
 
@@ -43,7 +39,6 @@ pub mod number_switch_cases {
             let rs = Vec::from_iter(op.result_types());
             let holds = !attributes.entry("downhaul.numbered").is_present();
             ensure(holds, "`!present(entry($attributes, CasesNumbered))` does not hold")?;
-            op.usual_types(&[])?;
             let numbers = range_to(cases.ints()?.len() as i64);
             let initial = rw.index_constant(-1)?;
             let mut found = initial;

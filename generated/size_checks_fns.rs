@@ -27,10 +27,6 @@ mod size_checks_fns {
         }
     }
 
-    pub fn cannot_be_checked<'r>(rw: &Ir<'r>, op: Op<'r>) -> Outcome<bool> {
-        Ok(super::has_rare_elements(rw, op)? && super::has_dynamic_operand(rw, op)?)
-    }
-
     pub fn claims_size<'r>(
         _rw: &Ir<'r>,
         t: Type<'r>,
@@ -50,7 +46,7 @@ mod size_checks_fns {
         loop_: i64,
     ) -> Outcome<Vec<Value<'r>>> {
         let maps = maps.attr_items()?;
-        let mut so_far = vec![];
+        let mut so_far = Vec::<Value<'_>>::new();
         for k in 0..(operands.len() as i64) {
             let results = at(&maps, k)?.map_results()?;
             let index = at(&rw.map_dimensions(at(&maps, k)?)?, loop_)?;

@@ -29,7 +29,7 @@ downhaul::rules! {
             (Left, "left", |a, b| a << b),
             (Right, "right", |a, b| a >> b),
             (Mixed, "mixed", |a, b| a | b ^ a & 0xffff_ffff_ffff_fff0 >> 1 + 1),
-            (Setting, "setting", |a, _| a & (1 << by) - 1),
+            (Setting, "setting", |a, _| a & (1 << by) - 1 & (by | 4)),
         ] {
             def Name : (probe.pair (arith.constant<$a>):i64, (arith.constant<$b>)) if case == Case => answer($a, $b);
         }

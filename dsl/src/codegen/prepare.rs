@@ -2,6 +2,7 @@
 
 use super::overflow::can_fail;
 use crate::{
+    arithmetic::is_bitwise,
     typed::{Binder, Const, Expr, Function, Kind, Routine, Step, Subroutine, Var, Variable},
     visit::{each_expr, each_expr_mut, each_own_part, each_step},
 };
@@ -184,6 +185,7 @@ pub(super) fn setting_kind(expr: &Expr) -> Kind {
         Expr::Call(Function::IfElse | Function::Operator("+" | "-" | "*" | "/" | "%"), operands) => {
             setting_kind(&operands[1])
         }
+        Expr::Call(Function::Operator(operator), _) if is_bitwise(operator) => Kind::Int,
         Expr::Const(Const::Choice(choice, _)) => Kind::Choice(choice.clone()),
         Expr::Const(Const::Int(_)) => Kind::Int,
         Expr::Const(Const::Float(_)) => Kind::Float,
