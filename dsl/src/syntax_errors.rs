@@ -126,7 +126,9 @@ fn describe(rule: R) -> Option<&'static str> {
         R::loop_names => "a name",
         R::string => "a string",
         R::number => "a number",
-        R::value | R::expr | R::let_chain | R::sum | R::term | R::not | R::attribute | R::binding => "an expression",
+        R::value | R::expr | R::let_chain | R::sum | R::term | R::not | R::attribute | R::binding => {
+            "an expression"
+        }
         _ => return None,
     })
 }

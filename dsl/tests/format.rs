@@ -114,6 +114,16 @@ fn sets_the_spaces_of_signatures_comprehensions_and_subscripts() {
 }
 
 #[test]
+fn tells_bit_operators_from_closures_and_angle_brackets() {
+    formats("let A=|a,b|a|~ b&1<<2^(a>>b);", "let A = |a, b| a | ~b & 1 << 2 ^ (a >> b);\n");
+    formats("let A=(a.b<$f|$g&[nsz]>|$x|$x|1);", "let A = (a.b<$f | $g & [nsz]> |$x| $x | 1);\n");
+    formats(
+        "pass p{elements  any;def A:(a.b $x:T)if let[m,n]=shape(T)&&let k=m*n&&k>1=>[$x,_];}",
+        "pass p {\n  elements any;\n  def A : (a.b $x:T) if let [m, n] = shape(T) && let k = m * n && k > 1 => [$x, _];\n}\n",
+    );
+}
+
+#[test]
 fn a_signature_is_on_one_line_or_opened_up() {
     formats("fn f(a: int,\nb: int) -> int = a;", "fn f(\n  a: int,\n  b: int,\n) -> int = a;\n");
     keeps("fn f(a,\n  b) = a;\n");

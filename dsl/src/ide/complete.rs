@@ -111,6 +111,7 @@ impl Cursor<'_> {
                 Category::Module.all(self.analysis.program.passes.iter().map(|pass| &pass.name))
             }
             ("use" | "preset", "{" | ";") => options(self.pass_of_options(self.word)),
+            ("elements", "elements") => Category::Case.all(["any_integer", "any"]),
             ("option", ":") => Category::Type.all(["bool", "int", "string", "enum"]),
             ("illegal" | "legal" | "unsupported" | "convert", last) if last == item.keyword => self.ops(""),
             _ if self.word == item.words.start + 1 => Vec::new(),

@@ -27,6 +27,8 @@ const GENERIC: &[&str] = &[
     "any([A]..., fn(A...) -> bool) -> bool",
     "type(string) -> type",
     "attr(string) -> attr",
+    "is_unused(value | op) -> bool",
+    "has_effects(value | op | region) -> bool",
     "is_constant(value) -> bool",
     "argument_types(region) -> [type]",
     "yielded_types(region) -> [type]",
