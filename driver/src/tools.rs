@@ -112,13 +112,34 @@ pub struct Verified<'m>(Op<'m>);
 impl Verified<'_> {
     /// As [`print()`], which has to verify the module first.
     pub fn print(&self, generic: bool, locations: bool) -> String {
-        hex_booleans::listed(ffi::print(self.0, generic, locations, true))
+        Printer { generic, locations, local_scope: false }.print_verified(self)
     }
 }
 
 /// The module as text, in custom or generic form, with or without locations.
 pub fn print(module: &Module, generic: bool, locations: bool) -> String {
-    hex_booleans::listed(ffi::print(Op::of(module), generic, locations, false))
+    Printer { generic, locations, local_scope: false }.print(module)
+}
+
+/// MLIR's printing flags.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Printer {
+    pub generic: bool,
+    pub locations: bool,
+    /// Whether attributes, types and locations stand in place, without aliases.
+    pub local_scope: bool,
+}
+
+impl Printer {
+    /// An invalid module comes out in generic form.
+    pub fn print(self, module: &Module) -> String {
+        hex_booleans::listed(ffi::print(Op::of(module), self, false))
+    }
+
+    pub fn print_verified(self, module: &Verified) -> String {
+        hex_booleans::listed(ffi::print(module.0, self, true))
+    }
 }
 
 /// Runs one of MLIR's passes with these options, or several that are written as for `--pass-pipeline` without

@@ -103,7 +103,7 @@ pub(crate) fn run(tool: &Tool, arguments: impl Iterator<Item = OsString>) -> Exi
         }
     };
     let outcome = match &cli.command {
-        Command::Opt(opt) => on_threads(opt.common.threads(), || opt.execute(tool, &pass_flags)),
+        Command::Opt(opt) => on_threads(opt.threads(), || opt.execute(tool, &pass_flags)),
         Command::Compile(compile) => on_threads(compile.common.threads(), || compile.execute()),
         Command::Run(run) => on_threads(run.common.threads(), || run.execute()),
         Command::Check(check) => on_threads(ALL_CORES, || check.execute()),

@@ -8,15 +8,18 @@ use super::{
     timing::Timing,
 };
 use crate::Tool;
-use clap::Args;
-use downhaul_driver::{Diagnostic, Diagnostics, tools};
-
-use melior::Context;
-use std::path::PathBuf;
+use clap::{ArgAction, Args};
+use downhaul_driver::{
+    Diagnostic, Diagnostics,
+    tools::{self, Printer},
+};
+use melior::{Context, ir::Module};
+use std::{path::PathBuf, time::Instant};
 
 const SEPARATOR: &str = "// -----";
 
 #[derive(Args)]
+#[command(args_override_self = true)]
 #[command(override_usage = "downhaul opt [OPTIONS] [FILE] [--PASS[=\"option option=value\"]]...")]
 pub(super) struct Opt {
     /// An MLIR file, or - for standard input.
@@ -40,6 +43,10 @@ pub(super) struct Opt {
     /// Succeeds if the messages are those that `expected-error {{…}}` comments announce.
     #[arg(long)]
     verify_diagnostics: bool,
+    /// Verifies the IR after each pass. Without that, invalid IR is printed in generic form.
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, value_parser = passes::truth)]
+    #[arg(num_args = 0..=1, require_equals = true, default_value = "true", default_missing_value = "true")]
+    verify_each: bool,
     /// Accepts ops of dialects that are not known.
     #[arg(long)]
     allow_unregistered_dialect: bool,
@@ -49,16 +56,35 @@ pub(super) struct Opt {
     /// Prints locations.
     #[arg(long)]
     mlir_print_debuginfo: bool,
+    /// Prints attributes, types and locations in place, without aliases.
+    #[arg(long)]
+    mlir_print_local_scope: bool,
+    /// Prints the IR before each pass, on standard error.
+    #[arg(long)]
+    mlir_print_ir_before_all: bool,
     /// Prints the IR after each pass, on standard error.
     #[arg(long)]
     mlir_print_ir_after_all: bool,
+    /// Changes nothing: the IR before or after a pass is always the whole module.
+    #[arg(long)]
+    mlir_print_ir_module_scope: bool,
+    /// Prints the time of each stage as mlir-opt does, on standard error.
+    #[arg(long)]
+    mlir_timing: bool,
+    /// Uses one thread, whatever --threads says.
+    #[arg(long)]
+    mlir_disable_threading: bool,
     #[command(flatten)]
-    pub common: Common,
+    common: Common,
 }
 
 impl Opt {
+    pub(super) fn threads(&self) -> usize {
+        if self.mlir_disable_threading { 1 } else { self.common.threads() }
+    }
+
     pub(super) fn execute(&self, tool: &Tool, flags: &[Request]) -> Result<()> {
-        let known = tool.all_passes();
+        let (start, known) = (Instant::now(), tool.all_passes());
         if self.list_passes {
             return files::print(passes::list(&known).as_bytes());
         }
@@ -67,7 +93,7 @@ impl Opt {
             return Err(Failure::usage("passes are given either as flags or with --pass-pipeline"));
         }
         let (machine, context) = (self.common.machine()?, tool.context());
-        if self.common.threads() == 1 {
+        if self.threads() == 1 {
             context.enable_multi_threading(false);
         }
         context.set_allow_unregistered_dialects(self.allow_unregistered_dialect);
@@ -89,16 +115,23 @@ impl Opt {
             messages = expected::unmet(&source, messages);
             failed = !messages.is_empty();
         }
+        if !failed {
+            print_error(&source.render(&messages));
+        }
+        // A file is replaced only on success, but standard output gets the good parts.
+        if !failed || self.output == *"-" {
+            timing.measure("print", || {
+                // Appending to the first part saves a copy of it.
+                let text = outputs.into_iter().reduce(|text, part| text + SEPARATOR + "\n" + &part);
+                files::write_all(&[(&self.output, text.unwrap_or_default().as_bytes())])
+            })?;
+        }
+        if self.mlir_timing {
+            print_error(&timing.mlir_report(start.elapsed()));
+        }
         if failed {
             return Err(source.failure(Diagnostics(messages)));
         }
-        print_error(&source.render(&messages));
-        timing.measure("print", || {
-            // Appending to the first part saves a copy of it.
-            let text =
-                outputs.into_iter().reduce(|text, part| text + SEPARATOR + "\n" + &part).unwrap_or_default();
-            files::write_all(&[(&self.output, text.as_bytes())])
-        })?;
         timing.report_if(self.common.timing);
         Ok(())
     }
@@ -126,21 +159,34 @@ impl Opt {
         remarks: &mut Vec<Diagnostic>,
     ) -> std::result::Result<String, Diagnostics> {
         let mut module = timing.measure("parse", || source.parse_part(context, part))?;
-        let (generic, locations) = (self.mlir_print_op_generic, self.mlir_print_debuginfo);
+        let printer = Printer {
+            generic: self.mlir_print_op_generic,
+            locations: self.mlir_print_debuginfo,
+            local_scope: self.mlir_print_local_scope,
+        };
+        let dump = |when: &str, stage: &Stage, module: &Module| {
+            let text = printer.print(module);
+            print_error(&format!("// -----// IR Dump {when} {} //----- //\n{text}\n\n", stage.name()));
+        };
         timing.measure("verify", || ());
         for (number, stage) in stages.iter().enumerate() {
             // The parser has verified what the first stage gets.
-            if number > 0 {
+            if number > 0 && self.verify_each {
                 timing.measure("verify", || tools::verify(&module))?;
+            }
+            if self.mlir_print_ir_before_all {
+                dump("Before", stage, &module);
             }
             remarks.extend(timing.measure(stage.name(), || stage.run(&mut module))?);
             if self.mlir_print_ir_after_all {
-                let text = tools::print(&module, generic, locations);
-                print_error(&format!("// -----// IR Dump After {} //----- //\n{text}\n", stage.name()));
+                dump("After", stage, &module);
             }
         }
+        if !self.verify_each {
+            return Ok(timing.measure("print", || printer.print(&module) + "\n"));
+        }
         let verified = timing.measure("verify", || tools::verify(&module))?;
-        Ok(timing.measure("print", || verified.print(generic, locations) + "\n"))
+        Ok(timing.measure("print", || printer.print_verified(&verified) + "\n"))
     }
 }
 

@@ -20,7 +20,17 @@ pub(super) struct Stage<'r> {
     rules: Option<PatternSet>,
 }
 
-/// Takes out each flag that `command` does not define, as the name of a pass. Like mlir-opt, accepts one dash for two.
+/// A truth value in one of LLVM's spellings.
+pub(super) fn truth(text: &str) -> std::result::Result<bool, &'static str> {
+    match text {
+        "" | "true" | "True" | "TRUE" | "1" => Ok(true),
+        "false" | "False" | "FALSE" | "0" => Ok(false),
+        _ => Err("expected true, false, 1 or 0"),
+    }
+}
+
+/// Takes out each flag that `command` does not define, as the name of a pass. Like mlir-opt, accepts one dash for two,
+/// and a truth value after a switch.
 pub(super) fn take_flags(arguments: &mut Vec<OsString>, command: &clap::Command) -> Vec<Request> {
     let mut requests = Vec::new();
     let mut only_files = false;
@@ -32,7 +42,12 @@ pub(super) fn take_flags(arguments: &mut Vec<OsString>, command: &clap::Command)
         };
         let flag = flag.strip_prefix('-').unwrap_or(flag);
         let (name, options) = flag.split_once('=').unwrap_or((flag, ""));
-        if name == "help" || command.get_arguments().any(|known| known.get_long() == Some(name)) {
+        let known = command.get_arguments().find(|known| known.get_long() == Some(name));
+        let is_switch = known.is_some_and(|known| !known.get_action().takes_values());
+        if is_switch && let Ok(is_on) = truth(options) {
+            *argument = format!("--{name}").into();
+            return is_on;
+        } else if name == "help" || known.is_some() {
             *argument = format!("--{flag}").into();
         } else if name.len() > 1 {
             requests.push(Request {

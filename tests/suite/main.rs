@@ -22,6 +22,7 @@ mod loops;
 mod macros;
 mod manual;
 mod meanings;
+mod mlir_opt;
 mod prover;
 mod reductions;
 mod released;

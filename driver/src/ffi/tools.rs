@@ -1,7 +1,7 @@
 //! Parsing, printing, verifying, MLIR's own passes, and the diagnostics of all these.
 
 use super::{Location, Op, bytes, name_text, printed, shim::*, text};
-use crate::{Diagnostic, Severity};
+use crate::{Diagnostic, Severity, tools::Printer};
 use melior::{Context, ir::Module};
 use mlir_sys::*;
 use std::{ffi::c_void, sync::Mutex};
@@ -75,13 +75,17 @@ pub(crate) fn verify(op: Op) -> bool {
     live!(mlirOperationVerify(op.raw))
 }
 
-pub(crate) fn print(op: Op, generic: bool, locations: bool, is_verified: bool) -> String {
+pub(crate) fn print(op: Op, printer: Printer, is_verified: bool) -> String {
+    let Printer { generic, locations, local_scope } = printer;
     let flags = live!(mlirOpPrintingFlagsCreate());
     if is_verified {
         live!(mlirOpPrintingFlagsAssumeVerified(flags));
     }
     if generic {
         live!(mlirOpPrintingFlagsPrintGenericOpForm(flags));
+    }
+    if local_scope {
+        live!(mlirOpPrintingFlagsUseLocalScope(flags));
     }
     live!(mlirOpPrintingFlagsEnableDebugInfo(flags, locations, false));
     let output = printed(|append, buffer| live!(mlirOperationPrintWithFlags(op.raw, flags, append, buffer)));
