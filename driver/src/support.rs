@@ -2,6 +2,8 @@
 
 pub use crate::{__rule_rows as rule_rows, ffi::AffineExpr, prelude::*};
 use crate::{Literal, OpBuilder};
+// The prelude of edition 2018 lacks these.
+pub use std::{convert::TryFrom as _, iter::FromIterator as _};
 
 /// How many items `range` and `repeat` may give while a rule runs.
 const MAX_LIST_LENGTH: i64 = 1 << 20;

@@ -1,6 +1,6 @@
 //! Whether results are used, and whether ops have effects.
 
-use crate::{Op, Outcome, Region, Rewriter, Value, at, ensure};
+use crate::{Ir, Op, Outcome, Region, Rewriter, Value, at, ensure};
 
 /// What a rule can ask these questions about.
 #[doc(hidden)]
@@ -41,6 +41,14 @@ impl<'r> Subject<'r> for Region<'r> {
     }
 }
 
+impl<'r> Ir<'r> {
+    /// See [`Subject::has_effects`].
+    #[doc(hidden)]
+    pub fn has_effects(&self, subject: impl Subject<'r>) -> bool {
+        subject.has_effects()
+    }
+}
+
 impl<'r> Rewriter<'r> {
     /// Whether nothing uses its values. If something does, the matched op gets another turn once that is erased.
     #[doc(hidden)]
@@ -58,12 +66,6 @@ impl<'r> Rewriter<'r> {
     #[doc(hidden)]
     pub fn is_result_unused(&self, op: Op<'r>, index: i64) -> Outcome<bool> {
         Ok(self.is_unused(at(&Vec::from_iter(op.results()), index)?))
-    }
-
-    /// See [`Subject::has_effects`].
-    #[doc(hidden)]
-    pub fn has_effects(&self, subject: impl Subject<'r>) -> bool {
-        subject.has_effects()
     }
 
     /// What stands in a replacement for a result that nothing uses. It is erased with the op.

@@ -75,6 +75,18 @@ downhaul::rules! {
         };
     }
 
+    pass settings {
+        option n: int = 6;
+        def Bits : (t.f<_, $k> _) => { note([$k + (n & 3), $k + (n | 1), $k + (n ^ 2), $k + (n << 1)]); [] };
+    }
+
+    fn is_quiet($x: value) -> bool = !has_effects($x);
+
+    pass effects {
+        legal t.note if has_effects(root);
+        def Quiet : (t.f<_...> $x) if is_quiet($x) => { note(1); [] };
+    }
+
     pass rows {
         foreach (Name, N, Text, Function) in [(A, 1, "one", ensure), (B, 2, "two", text)] {
             def Name : (t.f<_, N> _) => { note([Text, Function(N + 10), text(N)]); [] };
@@ -128,6 +140,16 @@ fn a_closure_that_states_its_kinds_can_be_called_dropped_or_given_an_accumulator
 fn names_that_meet_in_rust_keep_their_meanings() {
     assert_eq!(notes(&names::PASS, "", 10), ["[11, 12, 12, 105, 2, 2]"]);
     assert_eq!(add::DIALECT.name, "add");
+}
+
+#[test]
+fn bit_operators_on_options_give_integers() {
+    assert_eq!(notes(&settings::PASS, "", 10), ["[12, 17, 14, 22]"]);
+}
+
+#[test]
+fn effects_can_be_asked_about_without_a_rewriter() {
+    assert_eq!(notes(&effects::PASS, "", 0), ["1"]);
 }
 
 #[test]
