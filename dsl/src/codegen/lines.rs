@@ -199,6 +199,12 @@ impl Writer<'_, '_> {
         }
         let mut calls: Vec<_> =
             (1..tokens.len()).filter_map(|at| Some((at, arguments(&tokens[at])?))).collect();
+        // What is nested elsewhere would fall behind the arguments that are taken out.
+        if (0..tokens.len())
+            .any(|at| calls.iter().all(|call| call.0 != at) && has_nested(&tokens[at].clone().into()))
+        {
+            return chain.clone();
+        }
         let mut widths = Vec::new();
         for (call, (position, arguments)) in calls.iter().enumerate() {
             let can_stand_alone = |(at, argument): &(usize, &TokenStream)| {
