@@ -109,6 +109,8 @@ def main() -> None:
     for start in range(0, len(seeds), 500):
         campaign.batch(seeds[start : start + 500])
     print(", ".join(f"{count} {what}" for what, count in sorted(campaign.counts.items())))
+    if campaign.counts["refused"] > 0.8 * len(seeds) >= 40:
+        sys.exit("the checker refuses nearly all files, so they show little")
     sys.exit(campaign.counts["failed"] > 0)
 
 

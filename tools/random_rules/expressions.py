@@ -65,7 +65,7 @@ class Expressions:
         self.random, self.is_modelled, self.keys = random, is_modelled, itertools.count()
 
     def plain_kind(self) -> Kind:
-        others = [] if self.is_modelled else ["attr", "affine", "t.kinds.mode"]
+        others = [] if self.is_modelled else ["attr", "affine", "t.kinds.mode", "arith.addf.fastmath"]
         return self.random.choice(MODELLED + ["int", "value"] + others)
 
     def data_kind(self) -> Kind:
@@ -301,7 +301,7 @@ class Expressions:
             return applied("rank({})", lambda it: len(shape(it)), self.of("type", scope))
         if form == 2:
             return applied("position({}, {})", position, self.of(item, scope), self.of(listed(item), scope))
-        symbol = self.random.choice("++--*/%")
+        symbol = self.random.choice("+ + - - * / % & | ^ << >>".split())
         return applied(
             f"({{}} {symbol} {{}})", lambda a, b: on_ints(symbol, a, b), self.of("int", scope), self.of("int", scope)
         )

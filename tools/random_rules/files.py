@@ -165,6 +165,8 @@ class Writer(Expressions):
         scope = self.constants(scope, BOUND).having(
             [(name, name, kind) for name, (kind, _) in zip(names, columns, strict=False)]
         )
+        kind = self.any_kind()
+        bound, scope = self.of(kind, self.placed(scope, False)), scope.having([("$bound", "$bound", kind)])
         guard = self.of("bool", self.placed(scope, False)) if self.random.random() < 0.4 else literal(True)
         result = self.placed(scope, True)
         results = [self.own_value("value", result) for _ in range(self.random.randint(1, 2))]
@@ -173,7 +175,7 @@ class Writer(Expressions):
         claim = "" if self.is_modelled else self.random.choice(["", "", "benefit -2 ", "within 2 ulp "])
         text = f"""foreach (Root, {", ".join(names)}) in [{table}] {{
     def {name} : (Root{SOURCE})
-      if {guard.text} {claim}=> {{ {"; ".join(it.text for it in results)}; [] }};
+      if let $bound = {bound.text} && {guard.text} {claim}=> {{ {"; ".join(it.text for it in results)}; [] }};
   }}"""
         remaining = ROOTS[len(roots) :]
         try:
@@ -181,6 +183,7 @@ class Writer(Expressions):
                 env = self.env | {
                     name: cells[row].run(self.env) for name, (_, cells) in zip(names, columns, strict=False)
                 }
+                env["$bound"] = bound.run(env)
                 if guard.run(env):
                     [it.run(env) for it in results]
                 else:
@@ -195,7 +198,7 @@ class Writer(Expressions):
         def test(inner: Scope) -> str:
             return self.of("bool", self.placed(inner, False)).text
 
-        form = self.random.randrange(6)
+        form = self.random.randrange(7)
         with_type = scope.having([("T", "T", "type")])
         if form == 0:
             result = self.of("type", self.placed(with_type, False)).text
@@ -207,6 +210,11 @@ class Writer(Expressions):
             settings = Scope({name: it for name, it in scope.names.items() if it[1][0] != "fn"}, depth=1)
             kind = self.random.choice(["int", "bool", "string"])
             return f"use other {{ {kind}s = {self.of(kind, settings).text}; }}"
+        if form == 3:
+            scope = with_type.having([("$x", "$x", "value"), ("$xs", "$xs", listed("value"))])
+            results = ["_", self.of("value", self.placed(scope, True)).text]
+            self.random.shuffle(results)
+            return f"elements any_integer; def {self.rules.pop()} : (t.pair $x:T, $xs...) => [{', '.join(results)}];"
         pattern = self.random.choice(PATTERNS)
         bound = [("$mode", "t.kinds.mode"), ("$x", "value"), ("$body", "region"), ("root", "op")]
         bound += [("$p", "attr")] if pattern == "$p" else []
@@ -238,6 +246,7 @@ pass main {{
   {members}
 }}
 """
+        text += "" if self.is_modelled else "fn as_flags(it: arith.addf.fastmath) -> arith.addf.fastmath = it;\n"
         includes = [name for name, mark in INCLUDES.items() if not self.is_modelled and mark in text]
         text = "".join(f'include "{name}";\n' for name in includes) + text
         return File(text, expected if self.is_modelled else None)

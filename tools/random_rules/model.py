@@ -53,6 +53,9 @@ def need(condition: bool) -> None:
 
 
 def on_ints(symbol: str, a: int, b: int) -> int:
+    if symbol in ("<<", ">>"):
+        need(0 <= b < 64)
+        return a >> b if symbol == ">>" else ((a << b) + 2**63) % 2**64 - 2**63
     if symbol in "/%":
         need(b != 0)
         quotient = abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
@@ -75,6 +78,9 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "-": operator.sub,
     "*": operator.mul,
     "/": operator.truediv,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
 }
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 

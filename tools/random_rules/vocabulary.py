@@ -20,13 +20,14 @@ LITERALS: dict[Kind, list[Any]] = {
 }
 # What the model has no meaning for: the result's kind, and a template with the kinds of its parts.
 UNMODELLED: dict[Kind, list[str]] = {
-    "int": ["width(@type)", "count(@type)", "len(@[attr])", "len(@[affine])", "(@attr + 1)"],
+    "int": ["width(@type)", "count(@type)", "len(@[attr])", "len(@[affine])", "(@attr + 1)", "~(@int)"],
     "bool": [
         "(@value == 0)", "(@value == 0x1ffffffffffffffff)", "(@value != @float)", "present(@attr)", "(@attr == @int)",
         "(@attr == @attr)", "(@attr == [])", "(@attr == @[int])", "(@attr == @string)", "is_constant(@value)",
         "has_one_use(@value)", "(@affine == @affine)", "(@affine in @[affine])", "target.has(fma)", "(@float == nan)",
         "(target in [cpu, rocm])", "(@float < inf)", "compatible(@type, @value)", "(@op == @op)",
-        "(@region == @region)",
+        "(@region == @region)", "is_unused(@value)", "is_unused(@op, @int)", "has_effects(@region)", "has_effects(@op)",
+        "has(@arith.addf.fastmath, nsz)", "(@t.kinds.mode == (if @bool { UP } else { DOWN }))",
         "looks(@op, @[string], @[float])", "(type_of(@[value]) == @[type])", "(@attr && @bool)",
     ],
     "float": ["power_of_two(@int)", "(@attr * 0.5)", "nan", "-inf", "-0.0"],
@@ -48,6 +49,8 @@ UNMODELLED: dict[Kind, list[str]] = {
         "pointwise(@type, @[value], |$xs...| (t.step<v = 1> $xs, @value):f32)", "(t.holder @value, @region):i8",
         "(scf.if @value, { (scf.yield @value) }, { (scf.yield @value) }):i32",
         "(arith.addi<overflowFlags = [nsw, nuw]> @value, 1)", "(t.many):[i32, f32][0]",
+        "(arith.negf<{@arith.addf.fastmath}> (1.0):f32)", "(arith.constant<{@[int]}>)",
+        "(t.kinds<mode = if @bool { UP } else { DOWN }>):i32",
     ],
     "attr": [
         'attr("unit")', 'attr("[1, 2]")', "constant_value(@value)", "entry(@attr, @string)", "merged(@attr, @attr)",
@@ -57,6 +60,10 @@ UNMODELLED: dict[Kind, list[str]] = {
     ],
     "affine": ["(@affine + @int)", "(@int * @affine)", "(@affine % @affine)", "map_results(@attr)[0]", "-(@affine)"],
     "t.kinds.mode": [],
+    "arith.addf.fastmath": [
+        "(@arith.addf.fastmath & [nsz, nnan])", "(@arith.addf.fastmath | @arith.addf.fastmath)",
+        "(@arith.addf.fastmath - (if @bool { nsz } else { [ninf, nnan] }))",
+    ],
     "op": ["root"],
     "region": [],
     ("list", "int"): ["field(@attr, @string)", "axes(@value)", "(@[int] + @[int])", "(@int - @[int])"],
@@ -65,4 +72,9 @@ UNMODELLED: dict[Kind, list[str]] = {
     ("list", "affine"): ["map_results(@attr)", "map_dimensions(@attr)", "(@[affine] * @[int])"],
     ("list", "value"): ["(t.many @[value]):@@[type]", "{ let $body = @region; ($body @[value]...) }", "(@[value] + 1)"],
 }  # fmt: skip
-SIMPLEST = {"attr": 'attr("1")', "affine": 'map_results(attr("affine_map<(i) -> (i)>"))[0]', "t.kinds.mode": "up()"}
+SIMPLEST = {
+    "arith.addf.fastmath": "as_flags(nsz)",
+    "attr": 'attr("1")',
+    "affine": 'map_results(attr("affine_map<(i) -> (i)>"))[0]',
+    "t.kinds.mode": "up()",
+}
