@@ -18,7 +18,7 @@ use std::{env, ffi::OsString, process::ExitCode};
 ///     downhaul::Tool::new().pass(&simplify::PASS).main()
 /// }
 /// ```
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tool {
     dialects: Vec<&'static Dialect>,
     passes: Vec<&'static Pass>,
@@ -69,6 +69,12 @@ impl Tool {
                 trial.measure(&context, &machine, false, |_, _| ()).unwrap_or_else(|cause| panic!("{cause}"));
             assert!(measured.holds(), "the claim is false: {measured}");
         }
+    }
+
+    /// As [`Tool::pass`], and hides an added pass of that name too.
+    pub(crate) fn replace_pass(mut self, pass: &'static Pass) -> Self {
+        self.passes.retain(|known| known.flag != pass.flag);
+        self.pass(pass)
     }
 
     pub(crate) fn context(&self) -> melior::Context {

@@ -2,6 +2,9 @@
 
 use crate::{Attr, Ir, Mismatch, Outcome, Rewriter, Type, Value, ensure};
 
+/// Why arithmetic has no result.
+pub const OVERFLOW: &str = "a number overflows or is divided by zero";
+
 /// A number without a type yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Literal {
@@ -43,7 +46,7 @@ impl<'r> Ir<'r> {
     /// The result of checked arithmetic, or a mismatch.
     #[doc(hidden)]
     pub fn fits(&self, number: Option<i64>) -> Outcome<i64> {
-        number.ok_or(Mismatch::new("a number overflows or is divided by zero"))
+        number.ok_or(Mismatch::new(OVERFLOW))
     }
 
     /// 2 to this power.

@@ -9,6 +9,8 @@ mod constant;
 mod conversion;
 mod diagnostic;
 pub mod dialect;
+#[doc(hidden)]
+pub mod dynamic;
 mod enums;
 mod ffi;
 mod hex_booleans;

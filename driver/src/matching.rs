@@ -2,7 +2,8 @@
 
 use crate::{Attr, Block, Ir, Literal, Mismatch, Op, Outcome, Region, Rewriter, Type, Value};
 
-const WRONG_COUNT: &str = "the number of operands, results, arguments or items differs";
+/// Why a list cannot be taken apart.
+pub const WRONG_COUNT: &str = "the number of operands, results, arguments or items differs";
 
 /// Fails with the reason unless the condition holds.
 #[inline]

@@ -1,6 +1,7 @@
 //! A pass as the command line sees it: a flag, and options given as text.
 
 use crate::{PatternSet, Target, tools::did_you_mean};
+use std::panic::RefUnwindSafe;
 
 /// The description of a pass, which the macros generate as `PASS`.
 pub struct Pass {
@@ -16,11 +17,13 @@ pub struct Pass {
     pub presets: &'static [&'static str],
     /// Adds the pass's rules under the given options.
     #[doc(hidden)]
-    pub populate: fn(&mut PatternSet, &Settings, &Target) -> Result<(), OptionError>,
+    pub populate: &'static Populate,
     /// The bounds that its rules state.
     #[doc(hidden)]
     pub claims: &'static [Claim],
 }
+
+type Populate = dyn Fn(&mut PatternSet, &Settings, &Target) -> Result<(), OptionError> + Sync + RefUnwindSafe;
 
 /// What a rule that says `within` claims, and how to make it fire for the CPU. The macros write these.
 #[doc(hidden)]
@@ -83,7 +86,7 @@ impl Pass {
     /// What the macros leave out of a pass's description.
     #[doc(hidden)]
     pub const PLAIN: Self =
-        Self { flag: "", summary: "", options: &[], presets: &[], populate: |_, _, _| Ok(()), claims: &[] };
+        Self { flag: "", summary: "", options: &[], presets: &[], populate: &|_, _, _| Ok(()), claims: &[] };
 
     /// The pass's rules under options such as `"enable-sinh preset=gpu limit=4"`.
     pub fn patterns(&self, options: &str, target: &Target) -> Result<PatternSet, OptionError> {
@@ -143,13 +146,20 @@ impl Settings<'_> {
 
     /// Overwrites `value` if the option was given.
     pub fn read<T: OptionValue>(&self, option: &str, value: &mut T) -> Result<(), OptionError> {
+        self.read_with(option, value, T::EXPECTED, T::parse)
+    }
+
+    /// The same for an option whose values are known only at run time.
+    pub fn read_with<T>(
+        &self,
+        option: &str,
+        value: &mut T,
+        expected: &str,
+        parse: impl Fn(Option<&str>) -> Option<T>,
+    ) -> Result<(), OptionError> {
         for &(_, text) in self.0.iter().filter(|(name, _)| *name == option) {
-            *value = T::parse(text).ok_or_else(|| {
-                OptionError(format!(
-                    "option `{option}` takes {}, not `{}`",
-                    T::EXPECTED,
-                    text.unwrap_or_default()
-                ))
+            *value = parse(text).ok_or_else(|| {
+                OptionError(format!("option `{option}` takes {expected}, not `{}`", text.unwrap_or_default()))
             })?;
         }
         Ok(())

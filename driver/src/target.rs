@@ -63,12 +63,20 @@ impl Default for Target {
     }
 }
 
-impl fmt::Display for TargetKind {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(match self {
+impl TargetKind {
+    /// As rules and the command line spell it.
+    #[doc(hidden)]
+    pub fn name(self) -> &'static str {
+        match self {
             Self::Cpu => "cpu",
             Self::Nvvm => "nvvm",
             Self::Rocm => "rocm",
-        })
+        }
+    }
+}
+
+impl fmt::Display for TargetKind {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.name())
     }
 }

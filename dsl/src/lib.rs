@@ -16,14 +16,16 @@ mod load;
 mod mlir_text;
 mod model;
 mod ods;
-mod ops;
+#[doc(hidden)]
+pub mod ops;
 mod parse;
 mod recover;
 mod rust_names;
 mod sets;
 mod source;
 mod syntax_errors;
-mod typed;
+#[doc(hidden)]
+pub mod typed;
 mod visit;
 
 pub use check::pipeline::{Pipeline, Support};
@@ -64,6 +66,18 @@ impl Compiled {
     /// The same for a macro: with the rules' line numbers, and with names that no other call of it gives.
     pub fn modules_to_compile(&self) -> Option<Vec<Module>> {
         self.is_valid().then(|| codegen::generate(&self.program, &self.sources, codegen::Reader::Compiler))
+    }
+
+    /// The typed form, for the interpreter, if the rules are valid.
+    #[doc(hidden)]
+    pub fn program(&self) -> Option<&typed::Program> {
+        self.is_valid().then_some(&self.program)
+    }
+
+    /// The static `HELPERS`, through which interpreted rules call the Rust helpers of these.
+    #[doc(hidden)]
+    pub fn helper_table(&self) -> proc_macro2::TokenStream {
+        codegen::helper_table(&self.program)
     }
 
     /// All messages, with their source lines.

@@ -13,7 +13,7 @@ const CONSTANTS: [(&str, &[&str]); 5] = [
 ];
 
 #[derive(Debug, Default)]
-pub(crate) struct OpDef {
+pub struct OpDef {
     pub name: String,
     /// What it does, in a line.
     pub summary: String,
@@ -42,16 +42,16 @@ pub(crate) struct OpDef {
 }
 
 #[derive(Debug)]
-pub(crate) struct Port {
+pub struct Port {
     pub name: String,
     /// Whether it stands for any number of values, or for none or one.
     pub variadic: bool,
-    pub constraint: Option<Arc<Constraint>>,
+    pub(crate) constraint: Option<Arc<Constraint>>,
 }
 
 /// What must hold among the types of an op, besides its relations.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Law {
+pub enum Law {
     SameShape,
 
     SameElement,
@@ -78,21 +78,21 @@ pub(crate) enum Law {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Slot {
+pub enum Slot {
     Operand(usize),
     Result(usize),
 }
 
 /// The type of one operand or result follows from that of another.
 #[derive(Debug)]
-pub(crate) struct Relation {
+pub struct Relation {
     pub to: Slot,
     pub from: Slot,
     pub how: Derivation,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Derivation {
+pub enum Derivation {
     Same,
     Element,
     Real,
@@ -103,7 +103,7 @@ pub(crate) enum Derivation {
 }
 
 #[derive(Debug)]
-pub(crate) struct AttrDef {
+pub struct AttrDef {
     pub name: String,
     pub kind: AttrKind,
     pub presence: Presence,
@@ -114,7 +114,7 @@ pub(crate) struct AttrDef {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Presence {
+pub enum Presence {
     Required,
     Optional,
     /// The default, as MLIR spells it.
@@ -123,7 +123,7 @@ pub(crate) enum Presence {
 
 /// How a value of the language is stored in an attribute.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum AttrKind {
+pub enum AttrKind {
     Other,
     Unit,
     Bool,
@@ -139,7 +139,7 @@ pub(crate) enum AttrKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum IntsEncoding {
+pub enum IntsEncoding {
     I64Array,
     I32Array,
     List,
@@ -147,7 +147,7 @@ pub(crate) enum IntsEncoding {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct EnumDef {
+pub struct EnumDef {
     /// With its dialect's name before it, for generated code.
     pub name: String,
     /// The attribute's text, with `{name}` or `{value}` where the case goes.
@@ -191,7 +191,7 @@ pub(crate) fn is_constant(def: &OpDef) -> bool {
 
 /// Every op in sight.
 #[derive(Default)]
-pub(crate) struct Ops(BTreeMap<String, Arc<OpDef>>);
+pub struct Ops(BTreeMap<String, Arc<OpDef>>);
 
 impl Ops {
     pub(crate) fn add(&mut self, op: Arc<OpDef>) {

@@ -1,9 +1,11 @@
 //! The one typed form of rules. Names are resolved, `foreach` and each `fn` without a signature are expanded, and
 //! every op that is built has an expression for its types. Matching and building are both straight lists of steps.
 
+mod needs;
 mod subroutine;
 
-pub(crate) use subroutine::{Callee, Elementwise, Signature, Subroutine, TypeRelation};
+pub use needs::{Need, Wanted};
+pub use subroutine::{Callee, Elementwise, Signature, Subroutine, TypeRelation};
 
 use crate::{
     Span,
@@ -16,7 +18,7 @@ pub(crate) const TARGETS: [&str; 3] = ["cpu", "nvvm", "rocm"];
 pub(crate) const FEATURES: [&str; 3] = ["f16", "bf16", "fma"];
 
 #[derive(Default)]
-pub(crate) struct Program {
+pub struct Program {
     pub dialects: Vec<Dialect>,
     pub passes: Vec<Pass>,
     pub ops: Ops,
@@ -28,7 +30,7 @@ pub(crate) struct Program {
     pub helpers: Vec<(String, Span)>,
 }
 
-pub(crate) struct Pass {
+pub struct Pass {
     pub name: String,
     pub doc: Vec<String>,
     pub span: Span,
@@ -48,7 +50,7 @@ pub(crate) struct Pass {
 }
 
 impl Pass {
-    pub(crate) fn rules(&self) -> impl Iterator<Item = &Rule> {
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.members
             .iter()
             .filter_map(|member| if let Member::Rule(rule) = member { Some(rule) } else { None })
@@ -56,7 +58,7 @@ impl Pass {
 }
 
 #[derive(Clone)]
-pub(crate) struct PassOption {
+pub struct PassOption {
     pub name: String,
     pub doc: Vec<String>,
     pub kind: Kind,
@@ -65,13 +67,13 @@ pub(crate) struct PassOption {
     pub assumes: Vec<String>,
 }
 
-pub(crate) struct Preset {
+pub struct Preset {
     pub name: String,
     pub doc: Vec<String>,
     pub settings: Vec<(PassOption, Expr)>,
 }
 
-pub(crate) enum Member {
+pub enum Member {
     Rule(Rule),
     TypeRule(Definition),
     Legality { verdict: Verdict, names: Vec<String>, test: Routine, span: Span },
@@ -79,7 +81,7 @@ pub(crate) enum Member {
     Use(Use),
 }
 
-pub(crate) struct Use {
+pub struct Use {
     pub pass: String,
     /// That pass's place in [`Program::passes`].
     pub index: usize,
@@ -90,7 +92,7 @@ pub(crate) struct Use {
 
 /// In the order in which statements about one op count.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Verdict {
+pub enum Verdict {
     Legal,
     /// Illegal, with no promise of a rule.
     Unsupported,
@@ -98,7 +100,7 @@ pub(crate) enum Verdict {
 }
 
 /// What rules and type rules share.
-pub(crate) struct Definition {
+pub struct Definition {
     pub name: String,
     pub doc: Vec<String>,
     pub span: Span,
@@ -116,7 +118,7 @@ impl Definition {
     }
 }
 
-pub(crate) struct Rule {
+pub struct Rule {
     pub definition: Definition,
     pub root: Arc<OpDef>,
     pub benefit: i64,
@@ -130,6 +132,19 @@ pub(crate) struct Rule {
 }
 
 impl Rule {
+    /// Whether it asks for a new name for a symbol.
+    pub fn names_symbols(&self) -> bool {
+        let asks = |part: &Expr| matches!(part, Expr::Call(Function::Method(method), _) if method.name == "fresh_symbol");
+        self.definition.routine.any(asks)
+    }
+
+    /// What messages say where the options or the target turn it off.
+    pub fn reason_if_disabled(&self) -> String {
+        let texts: Vec<_> =
+            self.definition.routine.enabled.iter().map(|(_, text)| format!("`{text}`")).collect();
+        format!("it needs {}", texts.join(" and "))
+    }
+
     pub(crate) fn match_steps(&self) -> &[Step] {
         &self.definition.routine.steps[..self.matching]
     }
@@ -150,15 +165,15 @@ pub struct Claims {
     pub within: Option<f64>,
 }
 
-pub(crate) struct Dialect {
+pub struct Dialect {
     pub name: String,
     pub doc: Vec<String>,
     pub ops: Vec<DeclaredOp>,
 }
 
-pub(crate) type DeclaredKind = (&'static str, Option<(String, Vec<String>)>);
+pub type DeclaredKind = (&'static str, Option<(String, Vec<String>)>);
 
-pub(crate) struct DeclaredOp {
+pub struct DeclaredOp {
     pub def: Arc<OpDef>,
     /// For each of the op's attributes, the driver's name of its kind, and the mnemonic and members if it has any.
     pub attributes: Vec<DeclaredKind>,
@@ -167,7 +182,7 @@ pub(crate) struct DeclaredOp {
     pub verify: Routine,
 }
 
-pub(crate) enum Syntax {
+pub enum Syntax {
     /// The driver's name of the piece, and its arguments.
     Piece(&'static str, Vec<String>),
     Optional(Vec<Syntax>),
@@ -175,7 +190,7 @@ pub(crate) enum Syntax {
 
 /// Steps from inputs, which are the first variables, to an output. All but a `fn` have one, [`Routine::INPUT`].
 #[derive(Clone)]
-pub(crate) struct Routine {
+pub struct Routine {
     pub variables: Vec<Variable>,
     /// The parts of the guard that depend only on options and the target, each with its text.
     pub enabled: Vec<(Expr, String)>,
@@ -184,14 +199,14 @@ pub(crate) struct Routine {
 }
 
 impl Routine {
-    pub(crate) const INPUT: Var = Var(0);
+    pub const INPUT: Var = Var(0);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Var(pub usize);
+pub struct Var(pub usize);
 
 #[derive(Clone)]
-pub(crate) struct Variable {
+pub struct Variable {
     pub name: String,
     /// Whether the rule's author chose the name.
     pub named: bool,
@@ -204,7 +219,7 @@ pub(crate) struct Variable {
 
 /// The type of an expression of the language.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Value,
     Type,
     Attr(AttrKind),
@@ -225,7 +240,7 @@ pub(crate) enum Kind {
 
 /// The enum of an option.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Choice {
+pub struct Choice {
     pub option: String,
     pub cases: Vec<String>,
 }
@@ -266,14 +281,14 @@ impl fmt::Display for Kind {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Expr {
+pub enum Expr {
     Var(Var),
     Const(Const),
     Call(Function, Vec<Expr>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Const {
+pub enum Const {
     Bool(bool),
     Int(i128),
     Float(f64),
@@ -289,7 +304,7 @@ pub(crate) enum Const {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Function {
+pub enum Function {
     /// What is known when the set is populated.
     Option(String, Kind),
     Target,
@@ -374,7 +389,7 @@ pub(crate) enum Function {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum SetOperator {
+pub enum SetOperator {
     Intersection,
     Union,
     Difference,
@@ -382,7 +397,7 @@ pub(crate) enum SetOperator {
 
 /// The element types that a rule fires on without naming them.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Elements {
+pub enum Elements {
     Usual,
     AnyInteger,
     Any,
@@ -390,7 +405,7 @@ pub(crate) enum Elements {
 
 /// A built-in function that is a method in the driver.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Method {
+pub struct Method {
     pub name: &'static str,
     pub rust: &'static str,
     /// Whether it belongs to the rewriter rather than to its first argument.
@@ -401,7 +416,7 @@ pub(crate) struct Method {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Helper {
+pub struct Helper {
     pub name: String,
     pub parameters: Vec<Kind>,
     pub result: Kind,
@@ -409,15 +424,32 @@ pub(crate) struct Helper {
     pub is_local: bool,
 }
 
+impl Helper {
+    /// Its kinds, as a text that is the same for two declarations just if they agree.
+    pub fn signature(&self) -> String {
+        format!("{:?} -> {:?}", self.parameters, self.result)
+    }
+}
+
+/// The name of a pass, an option, a preset or a case, as the command line spells it.
+pub fn flag(name: &str) -> String {
+    name.replace('_', "-")
+}
+
+/// The first paragraph of a doc comment, on one line.
+pub fn summary(lines: &[String]) -> String {
+    lines.iter().map(|line| line.trim()).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
 /// Variables for the items of a list. One of them may take all the items that the others leave.
 #[derive(Clone, Default)]
-pub(crate) struct Binder {
+pub struct Binder {
     pub vars: Vec<Var>,
     pub spread: Option<usize>,
 }
 
 #[derive(Clone)]
-pub(crate) enum Step {
+pub enum Step {
     Let(Var, Expr),
     Unpack(Binder, Expr),
     /// The match fails with this reason unless the condition holds.
@@ -464,7 +496,7 @@ pub(crate) enum Step {
 
 /// A closure for a `fn`, with one variable for each parameter of its kind, and one output.
 #[derive(Clone)]
-pub(crate) struct Closure {
+pub struct Closure {
     pub closure: Var,
     pub parameters: Vec<Var>,
     pub body: Body,
@@ -472,13 +504,13 @@ pub(crate) struct Closure {
 }
 
 #[derive(Clone)]
-pub(crate) struct Body {
+pub struct Body {
     pub steps: Vec<Step>,
     pub outputs: Vec<Expr>,
 }
 
 #[derive(Clone)]
-pub(crate) struct Build {
+pub struct Build {
     pub def: Arc<OpDef>,
     pub attributes: Vec<(String, Expr)>,
     pub other_attributes: Option<Expr>,

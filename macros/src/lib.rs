@@ -3,8 +3,8 @@
 mod inline;
 mod warnings;
 
-use downhaul_dsl::{Compiled, Error, Module, compile};
-use downhaul_prover::{self as prover, Verdict};
+use downhaul_dsl::{Compiled, Module, compile};
+use downhaul_prover as prover;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::quote;
 use std::{
@@ -33,14 +33,30 @@ pub fn rules(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 #[proc_macro]
 pub fn include_rules(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     let Inclusion { literal, tables } = syn::parse_macro_input!(input);
+    included(&literal, |compiled| expansion(compiled, tables, literal.span(), |_| None))
+}
+
+/// As `include_rules!` with `tables`, and with the table of helpers for the interpreter.
+#[doc(hidden)]
+#[proc_macro]
+pub fn include_library(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let literal: syn::LitStr = syn::parse_macro_input!(input);
+    included(&literal, |compiled| {
+        let mut code = expansion(compiled, true, literal.span(), |_| None);
+        code.extend(proc_macro::TokenStream::from(compiled.helper_table()));
+        code
+    })
+}
+
+fn included(
+    literal: &syn::LitStr,
+    expand: impl FnOnce(&Compiled) -> proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
     let name = literal.value();
     let candidates = [calling_folder().join(&name), manifest_folder().join(&name)];
     let path = candidates.iter().find(|path| path.is_file()).unwrap_or(&candidates[0]);
     match fs::read_to_string(path) {
-        Ok(text) => {
-            let compiled = compile(&name, &text, Some(path), path.parent().unwrap_or(path));
-            expansion(&compiled, tables, literal.span(), |_| None)
-        }
+        Ok(text) => expand(&compile(&name, &text, Some(path), path.parent().unwrap_or(path))),
         Err(error) => syn::Error::new(literal.span(), format!("cannot read `{name}`: {error}"))
             .into_compile_error()
             .into(),
@@ -85,8 +101,8 @@ fn expansion(
     token_at: impl Fn(downhaul_dsl::Span) -> Option<Span>,
 ) -> proc_macro::TokenStream {
     let (sources, mut code) = (&compiled.sources, TokenStream::new());
-    let saved = sources.files[0].path.as_deref().map(prover::verdict_file).filter(|file| file.is_file());
-    let proofs = if compiled.is_valid() { proof_messages(compiled, saved.as_deref()) } else { Vec::new() };
+    let saved = prover::saved_verdicts(compiled);
+    let proofs = if compiled.is_valid() { prover::messages(compiled) } else { Vec::new() };
     let level = LazyCell::new(LintLevel::of_warnings);
     for message in compiled.messages.iter().chain(&proofs) {
         if message.is_warning && *level != LintLevel::Deny {
@@ -138,28 +154,6 @@ fn expansion(
         #code
     }
     .into()
-}
-
-/// The errors of the prover, and one warning for the rules that it could not try.
-fn proof_messages(compiled: &Compiled, saved: Option<&Path>) -> Vec<Error> {
-    if saved.is_some_and(|file| prover::is_settled(compiled, file)) {
-        return Vec::new();
-    }
-    let reports = prover::prove(compiled, &prover::Config { saved, ..Default::default() });
-    let untried: Vec<_> = reports
-        .iter()
-        .filter_map(
-            |report| if let Verdict::Untried(cause) = &report.verdict { Some((report, cause)) } else { None },
-        )
-        .collect();
-    let warning = untried.first().map(|(first, cause)| {
-        let names: Vec<_> = untried.iter().map(|(report, _)| report.name.as_str()).collect();
-        Error::warning(
-            first.span,
-            format!("these rules are not proved, because {cause}: {}", names.join(", ")),
-        )
-    });
-    prover::errors(&reports).into_iter().chain(warning).collect()
 }
 
 /// Moves each call of a Rust helper to the helper's declaration, so that rustc's complaints about it show that.

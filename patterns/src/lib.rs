@@ -32,7 +32,7 @@ pub use hlo::{DIALECTS, chlo, mhlo, sdy, stablehlo};
 mod rules {
     use super::*;
 
-    downhaul_macros::include_rules!("../rules/library.haul", tables);
+    downhaul_macros::include_library!("../rules/library.haul");
 }
 
 pub use rules::*;

@@ -236,3 +236,31 @@ impl fmt::Display for Report {
         }
     }
 }
+
+/// The file of verdicts beside the rules, if there is one.
+pub fn saved_verdicts(rules: &Compiled) -> Option<std::path::PathBuf> {
+    rules.sources.files[0].path.as_deref().map(verdict_file).filter(|file| file.is_file())
+}
+
+/// What stands against the use of valid rules: the errors of their proofs, and a warning about those that were not tried.
+pub fn messages(rules: &Compiled) -> Vec<Error> {
+    let saved = saved_verdicts(rules);
+    if saved.as_ref().is_some_and(|file| is_settled(rules, file)) {
+        return Vec::new();
+    }
+    let reports = prove(rules, &Config { saved: saved.as_deref(), ..Default::default() });
+    let untried: Vec<_> = reports
+        .iter()
+        .filter_map(
+            |report| if let Verdict::Untried(cause) = &report.verdict { Some((report, cause)) } else { None },
+        )
+        .collect();
+    let warning = untried.first().map(|(first, cause)| {
+        let names: Vec<_> = untried.iter().map(|(report, _)| report.name.as_str()).collect();
+        Error::warning(
+            first.span,
+            format!("these rules are not proved, because {cause}: {}", names.join(", ")),
+        )
+    });
+    errors(&reports).into_iter().chain(warning).collect()
+}

@@ -4,8 +4,11 @@ use super::{
     Common, Failure, Result,
     common::Vendors,
     files::{self, Source},
+    loaded::RuleFiles,
+    passes::Request,
     timing::Timing,
 };
+use crate::Tool;
 use clap::{Args, ValueEnum};
 use downhaul_backends::{self as backends, Emit};
 use std::path::PathBuf;
@@ -24,6 +27,8 @@ pub(super) struct Compile {
     /// for a GPU the launch plan in JSON.
     #[arg(long, value_name = "FILE")]
     interface: Option<PathBuf>,
+    #[command(flatten)]
+    rules: RuleFiles,
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
@@ -45,7 +50,7 @@ enum Format {
 }
 
 impl Compile {
-    pub(super) fn execute(&self) -> Result<()> {
+    pub(super) fn execute(&self, tool: &Tool, flags: &[Request]) -> Result<()> {
         let (machine, source, mut timing) =
             (self.common.machine()?, Source::read(&self.file)?, Timing::default());
         let emit = match self.emit {
@@ -60,8 +65,9 @@ impl Compile {
                 "--interface needs a file of its own, and does not go with --emit hlo",
             ));
         }
-        let context = super::context(1);
-        let mut module = timing.measure("parse", || source.parse(&context))?;
+        let prelude = self.rules.prelude(tool, flags, machine.target())?;
+        let mut module = timing.measure("parse", || source.parse(&prelude.context))?;
+        timing.measure("compile", || prelude.apply(&mut module, &source))?;
         let compiled = timing.measure("compile", || match emit {
             Some(emit) => {
                 let compiled = backends::compile(&mut module, &machine, &self.vendors.toolkits(), emit)?;

@@ -5,6 +5,7 @@ mod common;
 mod compile;
 mod expected;
 mod files;
+mod loaded;
 mod npy;
 mod opt;
 mod passes;
@@ -88,9 +89,13 @@ pub(crate) fn run(tool: &Tool, arguments: impl Iterator<Item = OsString>) -> Exi
     });
     let (command, mut arguments) =
         (Cli::command(), std::env::args_os().take(1).chain(arguments).collect::<Vec<_>>());
-    let pass_flags = match command.find_subcommand("opt") {
-        Some(opt) if arguments.get(1).is_some_and(|name| name == "opt") => {
-            passes::take_flags(&mut arguments, opt)
+    let has_rules =
+        arguments.iter().any(|it| it == "--rules" || it.to_string_lossy().starts_with("--rules="));
+    let pass_flags = match arguments.get(1).and_then(|name| command.find_subcommand(name)) {
+        Some(found)
+            if found.get_name() == "opt" || has_rules && ["compile", "run"].contains(&found.get_name()) =>
+        {
+            passes::take_flags(&mut arguments, found)
         }
         _ => Vec::new(),
     };
@@ -104,8 +109,10 @@ pub(crate) fn run(tool: &Tool, arguments: impl Iterator<Item = OsString>) -> Exi
     };
     let outcome = match &cli.command {
         Command::Opt(opt) => on_threads(opt.threads(), || opt.execute(tool, &pass_flags)),
-        Command::Compile(compile) => on_threads(compile.common.threads(), || compile.execute()),
-        Command::Run(run) => on_threads(run.common.threads(), || run.execute()),
+        Command::Compile(compile) => {
+            on_threads(compile.common.threads(), || compile.execute(tool, &pass_flags))
+        }
+        Command::Run(run) => on_threads(run.common.threads(), || run.execute(tool, &pass_flags)),
         Command::Check(check) => on_threads(ALL_CORES, || check.execute()),
         Command::Prove(prove) => on_threads(1, || prove.execute()),
         Command::Accuracy(accuracy) => on_threads(ALL_CORES, || accuracy.execute(tool)),
@@ -119,10 +126,4 @@ pub(crate) fn run(tool: &Tool, arguments: impl Iterator<Item = OsString>) -> Exi
     };
     print_error(&text);
     ExitCode::from(code)
-}
-
-fn context(threads: usize) -> melior::Context {
-    let context = crate::context();
-    context.enable_multi_threading(threads > 1);
-    context
 }

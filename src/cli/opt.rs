@@ -3,6 +3,7 @@
 use super::{
     Common, Failure, Result, expected,
     files::{self, Source},
+    loaded::RuleFiles,
     passes::{self, Request, Stage},
     print_error,
     timing::Timing,
@@ -75,6 +76,8 @@ pub(super) struct Opt {
     #[arg(long)]
     mlir_disable_threading: bool,
     #[command(flatten)]
+    rules: RuleFiles,
+    #[command(flatten)]
     common: Common,
 }
 
@@ -84,7 +87,8 @@ impl Opt {
     }
 
     pub(super) fn execute(&self, tool: &Tool, flags: &[Request]) -> Result<()> {
-        let (start, known) = (Instant::now(), tool.all_passes());
+        let (start, (tool, _)) = (Instant::now(), self.rules.extend(tool)?);
+        let known = tool.all_passes();
         if self.list_passes {
             return files::print(passes::list(&known).as_bytes());
         }

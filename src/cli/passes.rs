@@ -6,6 +6,7 @@ use melior::ir::Module;
 use std::ffi::OsString;
 
 /// A pass as it was asked for.
+#[derive(Clone)]
 pub(super) struct Request {
     name: String,
     options: String,
@@ -108,6 +109,10 @@ fn split_options(text: &str) -> Option<(&str, &str)> {
 }
 
 impl Request {
+    pub(super) fn plain(name: String) -> Self {
+        Self { name, options: String::new(), anchors: Vec::new() }
+    }
+
     /// Finds the pass and checks its options, so that a mistake shows before any input is read.
     pub(super) fn prepare(
         &self,

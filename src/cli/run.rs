@@ -4,9 +4,12 @@ use super::{
     Common, Failure, Result,
     common::Vendors,
     files::{self, Source},
+    loaded::RuleFiles,
     npy,
+    passes::Request,
     timing::Timing,
 };
+use crate::Tool;
 use clap::Args;
 use downhaul_backends::{Array, Element, Executable, GpuExecutable, Port, Signature};
 use downhaul_driver::TargetKind;
@@ -33,21 +36,24 @@ pub(super) struct Run {
     #[arg(long)]
     simulate: bool,
     #[command(flatten)]
+    rules: RuleFiles,
+    #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
     vendors: Vendors,
 }
 
 impl Run {
-    pub(super) fn execute(&self) -> Result<()> {
+    pub(super) fn execute(&self, tool: &Tool, flags: &[Request]) -> Result<()> {
         let machine = self.common.machine()?;
         let on_cpu = machine.target().kind() == TargetKind::Cpu;
         if self.simulate && on_cpu {
             return Err(Failure::usage("--simulate needs --target nvvm or --target rocm"));
         }
         let (source, mut timing) = (Source::read(&self.file)?, Timing::default());
-        let context = timing.measure("compile", || super::context(1));
-        let mut module = timing.measure("compile", || source.parse(&context))?;
+        let prelude = timing.measure("compile", || self.rules.prelude(tool, flags, machine.target()))?;
+        let mut module = timing.measure("compile", || source.parse(&prelude.context))?;
+        timing.measure("compile", || prelude.apply(&mut module, &source))?;
         let signature = Signature::of(&module, &self.function).map_err(|errors| source.failure(errors))?;
         self.check_count("takes", &signature.inputs, "--input", &self.input)?;
         if !self.output.is_empty() {

@@ -15,6 +15,7 @@ pub(crate) use print::print;
 pub(crate) use verify::verify;
 
 use crate::{Ir, Op, Outcome};
+use std::panic::RefUnwindSafe;
 
 /// A declared dialect, which the macros generate as `DIALECT`.
 pub struct Dialect {
@@ -54,8 +55,10 @@ pub struct OpDeclaration {
     /// Its custom syntax; if empty, it has only the generic form.
     pub syntax: &'static [Syntax],
     /// Checks the types and the guard, once the counts and attributes are right.
-    pub verify: for<'r> fn(Op<'r>, &Ir<'r>) -> Outcome<()>,
+    pub verify: &'static Verify,
 }
+
+type Verify = dyn for<'r> Fn(Op<'r>, &Ir<'r>) -> Outcome<()> + Sync + RefUnwindSafe;
 
 /// How many operands, results or regions there are.
 #[derive(Clone, Copy)]
@@ -166,7 +169,7 @@ macro_rules! setters {
 
 impl OpDeclaration {
     /// An op that has nothing yet, not even a name.
-    pub const fn new(verify: for<'r> fn(Op<'r>, &Ir<'r>) -> Outcome<()>) -> Self {
+    pub const fn new(verify: &'static Verify) -> Self {
         let none = Count::Exactly(0);
         Self {
             name: "",

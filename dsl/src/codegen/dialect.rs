@@ -48,7 +48,7 @@ fn module(dialect: &Dialect, functions: &Functions, forms: &mut Forms) -> Module
             let verify = unit.function(&format!("verify_{}", op.def.mnemonic()), TokenStream::new(), code);
             let (head, start) = (
                 format!("pub(super) const {form}: OpDeclaration ="),
-                format!("OpDeclaration::new({verify})"),
+                format!("OpDeclaration::new(&{verify})"),
             );
             let gap = if head.len() + start.len() < MARGIN { " " } else { "\n    " };
             items.push(Item::Table(format!("{head}{gap}{start}\n{};\n", parts.trim_end())));

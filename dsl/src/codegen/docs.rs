@@ -12,11 +12,6 @@ pub(super) fn doc(lines: &[String], fallback: &str) -> TokenStream {
     quote!(#(#[doc = #lines])*)
 }
 
-/// The first paragraph, on one line.
-pub(super) fn summary(lines: &[String]) -> String {
-    lines.iter().map(|line| line.trim()).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
-}
-
 /// The fence that the line starts with, and what follows it.
 fn fence(line: &str) -> Option<(&str, &str)> {
     let line = line.trim();

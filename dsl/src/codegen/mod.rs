@@ -5,6 +5,7 @@ mod dialect;
 mod docs;
 mod expr;
 mod functions;
+mod helper_table;
 mod layout;
 mod lines;
 mod locals;
@@ -19,8 +20,9 @@ mod unit;
 mod writer;
 
 use crate::{Sources, typed::Program};
-use docs::{doc, summary};
+use docs::doc;
 use functions::Functions;
+pub(crate) use helper_table::helper_table;
 use layout::Item;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};

@@ -5,17 +5,12 @@ use super::{
     expr::{camel, rust_type},
     functions::Functions,
     prepare::setting_kind,
-    summary,
     unit::Unit,
     writer::Writer,
 };
-use crate::typed::{Const, Expr, Kind, Pass, PassOption};
+use crate::typed::{Const, Expr, Kind, Pass, PassOption, flag, summary};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-
-fn flag(name: &str) -> String {
-    name.replace('_', "-")
-}
 
 /// The type of a field that holds an option or a setting.
 pub(super) fn stored_type(kind: &Kind) -> TokenStream {
@@ -167,6 +162,6 @@ pub(super) fn description(pass: &Pass, claims: Option<String>) -> TokenStream {
     let fields = fields.into_iter().filter(|(applies, _)| *applies).map(|(_, field)| field);
     quote! {
         #[doc = " This pass, for a command line."]
-        pub static PASS: Pass = Pass { flag: #name, #(#fields,)* populate: #populate, ..Pass::PLAIN };
+        pub static PASS: Pass = Pass { flag: #name, #(#fields,)* populate: &#populate, ..Pass::PLAIN };
     }
 }

@@ -277,8 +277,7 @@ fn add(rule: &Rule, settings: &[Setting], in_force: &mut HashMap<Ident, String>)
     let statement = match enabled(routine) {
         None => quote!(set.add(#instance);),
         Some(condition) => {
-            let texts: Vec<_> = routine.enabled.iter().map(|(_, text)| format!("`{text}`")).collect();
-            let reason = format!("it needs {}", texts.join(" and "));
+            let reason = rule.reason_if_disabled();
             lets.extend(
                 GATE.map(|name| format_ident!("{name}")).into_iter().zip([condition, quote!(#reason)]),
             );

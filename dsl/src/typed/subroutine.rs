@@ -5,7 +5,7 @@ use crate::Span;
 use std::{fmt, hash, ops::Deref, sync::Arc};
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Signature {
+pub struct Signature {
     /// The one at `spread` is a list of all the arguments that the others leave.
     pub parameters: Vec<Kind>,
     pub spread: Option<usize>,
@@ -13,7 +13,7 @@ pub(crate) struct Signature {
     pub results: Vec<Kind>,
 }
 
-pub(crate) struct Subroutine {
+pub struct Subroutine {
     pub name: String,
     pub doc: Vec<String>,
     pub span: Span,
@@ -48,7 +48,7 @@ impl Subroutine {
 }
 
 /// The type of a parameter or result, in terms of the others.
-pub(crate) struct TypeRelation {
+pub struct TypeRelation {
     pub value: Var,
     pub ty: Expr,
     pub is_last_resort: bool,
@@ -56,14 +56,14 @@ pub(crate) struct TypeRelation {
 
 /// The built-in functions whose pairing of elements a proof takes as given.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Elementwise {
+pub enum Elementwise {
     Pointwise,
     Broadcasting,
 }
 
 /// Refers to a subroutine, and compares by identity.
 #[derive(Clone)]
-pub(crate) struct Callee(pub Arc<Subroutine>);
+pub struct Callee(pub Arc<Subroutine>);
 
 impl Deref for Callee {
     type Target = Subroutine;

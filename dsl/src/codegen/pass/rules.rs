@@ -94,15 +94,12 @@ impl<'g> Generator<'g> {
     fn write(&mut self, rule: &'g Rule, is_row: bool) -> Written<'g> {
         let routine = &rule.definition.routine;
         let needs = needs(routine, &mut Writer::new(&mut self.unit, &routine.variables));
-        let names_symbols = routine.any(
-            |part| matches!(part, Expr::Call(Function::Method(method), _) if method.name == "fresh_symbol"),
-        );
         let (benefit, depth) = (Literal::i64_unsuffixed(rule.benefit), Literal::usize_unsuffixed(rule.depth));
         let properties = [
             (rule.benefit != 1, quote!(.benefit(#benefit))),
             (rule.depth != 1, quote!(.depth(#depth))),
             (self.pass.converts_types, quote!(.converts_types())),
-            (names_symbols, quote!(.names_symbols())),
+            (rule.names_symbols(), quote!(.names_symbols())),
         ];
         let properties =
             properties.into_iter().filter(|(applies, _)| *applies).map(|(_, call)| call).collect();
