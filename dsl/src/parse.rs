@@ -457,7 +457,16 @@ fn suffixed(mut parts: Parts) -> Result<Expr> {
                 let wrong = || Error::new(span, "an index is a whole number from 0");
                 match indices[..] {
                     [Expr { kind: ExprKind::Int(index), .. }] => {
-                        ExprKind::Index(inner, index.try_into().map_err(|_| wrong())?)
+                        let index = index.try_into().map_err(|_| wrong())?;
+                        match inner.kind {
+                            // `$x @ (op …)[1]` names that one result.
+                            ExprKind::Named(name, dag) => {
+                                let result =
+                                    Expr { span: dag.span.to(span), kind: ExprKind::Index(dag, index) };
+                                ExprKind::Named(name, Box::new(result))
+                            }
+                            _ => ExprKind::Index(inner, index),
+                        }
                     }
                     [Expr { kind: ExprKind::Float(_), .. }] => return Err(wrong()),
                     _ => ExprKind::Subscript(inner, indices),

@@ -71,6 +71,12 @@ downhaul::rules! {
         def Others : (mhlo.pad<$others...> $x, $v):R => (stablehlo.pad<$others...> $x, $v):R;
     }
 
+    pass constant_values {
+        trusted "it only moves lists";
+        def Pad : (stablehlo.dynamic_pad $x, $v, $low, $high, _):R if let low = constant_value($low)
+            => (stablehlo.pad<low, constant_value($high), [0]> $x, $v):R;
+    }
+
     pass constants {
         trusted "it only moves lists";
         def Pad : (stablehlo.pad<$low, $high, $interior> $x:T, $v):R if rank(T) == 1 => {
@@ -225,4 +231,20 @@ fn a_list_of_integers_takes_the_encoding_of_its_place() {
     let printed =
         applied(&constants::PASS, "", "%x: tensor<6xf32>, %n: tensor<2xi8>", ops, "tensor<2x3xf32>");
     assert!(printed.contains("dense<[2, 3]> : tensor<2xi64>"), "{printed}");
+}
+
+#[test]
+fn a_required_attribute_is_not_taken_from_what_is_no_constant() {
+    let (list, result) = ("tensor<1xi32>", "tensor<?xf32>");
+    let arguments = format!("%x: tensor<2xf32>, %v: tensor<f32>, %n: {list}");
+    for (padding, wanted) in
+        [("%c, %c", "low = [1], high = [1]"), ("%n, %c", "dynamic_pad"), ("%c, %n", "dynamic_pad")]
+    {
+        let ops = format!(
+            "%c = stablehlo.constant dense<1> : {list}
+            %r = stablehlo.dynamic_pad %x, %v, {padding}, %c : (tensor<2xf32>, tensor<f32>, {list}, {list}, {list}) -> {result}"
+        );
+        let printed = applied(&constant_values::PASS, "", &arguments, &ops, result);
+        assert!(printed.contains(wanted), "{printed}");
+    }
 }

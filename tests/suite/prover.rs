@@ -169,6 +169,14 @@ fn what_is_not_proved_says_why() {
     for (rule, reason) in [
         ("helper h(x: value) -> value; def R : (arith.negf $x) => h($x);", "the Rust helper `h`"),
         ("helper h(x: value) -> bool; def R : (arith.negf $x) if h($x) => $x;", "its guard, which is opaque"),
+        (
+            "def R : (arith.subi $x:tensor<1xi32>, (arith.constant<$a>)) if $a[0] == 0 => $x;",
+            "which is opaque",
+        ),
+        (
+            "def R : (arith.subi $x:tensor<1xi32>, $c) if let [n] = constant_value($c) && n == 0 => $x;",
+            "which is opaque",
+        ),
         ("def R : (math.cos (arith.negf $x:f32)) => (math.cos $x);", "properties of `cos`"),
         (
             "def R : (arith.scaling_extf $x, _):R if type_of($x) == R => $x;",

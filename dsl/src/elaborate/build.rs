@@ -106,6 +106,13 @@ impl<'a> Elaborator<'a> {
         let mut attributes = Vec::new();
         for &(attribute, value) in &written.named {
             let (term, types) = (self.eval(scope, value)?, written_types.as_ref().map(|(types, _)| types));
+            if let Term::Run(given, _) = &term
+                && attribute.presence == Presence::Required
+                && self.draft.is_constant_value(given)
+            {
+                let reason = format!("the value for `{}` is no constant", attribute.name);
+                self.draft.steps.push(Step::Require(method("present", [given.clone()]), reason));
+            }
             let stored = match self.integer_elements(&def, &term, types, value.span)? {
                 Some([elements, ty]) => {
                     written_types = Some((Term::List(vec![Term::Run(ty, Kind::Type)]), false));

@@ -123,6 +123,10 @@ impl<'a> Elaborator<'a> {
                 self.mismatch(&branches[usize::from(!is_names(&branches[0]))], wanted, span)
             }
             Term::Symbol(name) if self.private.contains_key(name) => self.private_name(name, span),
+            Term::Symbol(name) if name == "_" => Error::new(
+                span,
+                "`_` can leave out a result only in the rule's own list of results, outside any `if` or signature",
+            ),
             Term::Symbol(name) if self.ops.get(name).is_none() => {
                 let known = self.draft.scope.into_iter().flat_map(|scope| self.scopes.names(scope));
                 Error::unknown(span, "name", name, known.filter(|known| !known.starts_with('$')))

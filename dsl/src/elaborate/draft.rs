@@ -25,6 +25,8 @@ pub(super) struct Draft<'a> {
     pub matched: Vec<(Var, usize)>,
     /// For each `$others...` among the attributes of a source, the lists of integers that it can hold.
     pub lists_among: HashMap<Var, Vec<(String, IntsEncoding)>>,
+    /// The variables that hold a `constant_value`.
+    pub constant_values: HashSet<Var>,
     /// How many of the variables are inputs, and whether the first is a matched op.
     pub inputs: usize,
     pub has_root: bool,
@@ -76,8 +78,20 @@ impl<'a> Draft<'a> {
     /// Evaluates the expression here, once.
     pub(super) fn store(&mut self, name: &str, expr: Expr, kind: Kind) -> Var {
         let var = self.var(name, kind);
+        if self.is_constant_value(&expr) {
+            self.constant_values.insert(var);
+        }
         self.steps.push(Step::Let(var, expr));
         var
+    }
+
+    /// Whether it is a `constant_value`, which is absent for a value that is no constant.
+    pub(super) fn is_constant_value(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Var(var) => self.constant_values.contains(var),
+            Expr::Call(Function::Method(method), _) => method.name == "constant_value",
+            Expr::Call(..) | Expr::Const(_) => false,
+        }
     }
 
     /// The term of an expression. Values get a variable at once, which keeps ops in reading order.

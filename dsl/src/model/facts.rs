@@ -1,6 +1,6 @@
 //! What expressions evaluate to, and what a path knows about those that are not known outright.
 
-use super::{NodeId, Path, Ty, ValueId, flags::Flags, numbers::Numbers, path::Unknown};
+use super::{NodeId, Path, Ty, ValueId, exact::Holder, flags::Flags, numbers::Numbers, path::Unknown};
 use crate::{
     arithmetic::satisfies,
     ops::EnumDef,
@@ -136,6 +136,10 @@ impl Path<'_> {
         // A proof lets a list in the input be anything, so that a test of its items is not opaque.
         let is_item = ["Length", "at"].contains(&question) && self.is_exact() && !self.is_optimistic;
         if is_item && self.is_part_of_input(&about[0]) {
+            // The solver is not told how a constant's items bear on its value, so it may not refute by them.
+            if matches!(self.holder(&about[0]), Some(Holder::Value(_))) {
+                (self.may_be_infeasible, self.proof_log.has_opaque_condition) = (true, true);
+            }
             return self.memo(question, about, |path| path.symbol(false, false));
         }
         self.memo(question, about, Self::computed)
