@@ -31,6 +31,7 @@
 mod accuracy;
 mod cli;
 mod review;
+mod testing;
 mod tool;
 
 #[doc(hidden)]

@@ -29,7 +29,7 @@ mod uses;
 
 pub use builder::OpBuilder;
 pub use constant::Literal;
-pub use conversion::PatternSet;
+pub use conversion::{PatternSet, RuleName};
 pub use diagnostic::{Diagnostic, Diagnostics, Position, Severity};
 pub use enums::Enum;
 pub use ffi::{Attr, Block, Op, Region, Type, Value};

@@ -22,6 +22,8 @@ mod parse;
 mod recover;
 mod rust_names;
 mod sets;
+#[doc(hidden)]
+pub mod sketch;
 mod source;
 mod syntax_errors;
 #[doc(hidden)]

@@ -4,7 +4,7 @@ use downhaul_backends::{Array, Element};
 use half::{bf16, f16};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Format {
+pub(crate) struct Format {
     pub name: &'static str,
     element: Element,
     /// The bits of one real number, and of its exponent.
@@ -27,7 +27,7 @@ fn two_to(exponent: i32) -> f64 {
 }
 
 impl Format {
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub(crate) fn named(name: &str) -> Option<Self> {
         FORMATS.into_iter().find(|format| format.name == name)
     }
 
@@ -36,7 +36,7 @@ impl Format {
         self.element.size() * 8 / self.width as usize
     }
 
-    pub(super) fn value(self, bits: u64) -> f64 {
+    pub(crate) fn value(self, bits: u64) -> f64 {
         match (self.width, self.exponent_bits) {
             (16, 5) => f16::from_bits(bits as u16).into(),
             (16, _) => bf16::from_bits(bits as u16).into(),
@@ -46,7 +46,7 @@ impl Format {
     }
 
     /// The bits of a real number near this one.
-    pub(super) fn bits(self, value: f64) -> u64 {
+    pub(crate) fn bits(self, value: f64) -> u64 {
         match (self.width, self.exponent_bits) {
             (16, 5) => f16::from_f64(value).to_bits().into(),
             (16, _) => bf16::from_f64(value).to_bits().into(),
@@ -88,7 +88,7 @@ impl Format {
         two_to(exponent.clamp(1 - greatest, greatest) - (self.width - self.exponent_bits - 1) as i32)
     }
 
-    pub(super) fn overflows(self, exact: f64) -> bool {
+    pub(crate) fn overflows(self, exact: f64) -> bool {
         self.value(self.bits(exact)).is_infinite()
     }
 
@@ -100,7 +100,7 @@ impl Format {
 
     /// The error of a real result, in last places of a number of `size`. `exact` is as `ffi::reference` gives it.
     /// A wrong NaN, infinity or sign of zero is infinitely wrong.
-    pub(super) fn error(self, found: f64, [exact, rest]: [f64; 2], size: f64) -> f64 {
+    pub(crate) fn error(self, found: f64, [exact, rest]: [f64; 2], size: f64) -> f64 {
         if found.is_finite() && exact.is_finite() && (found != 0.0 || exact != 0.0 || size != 0.0) {
             let place = self.last_place(size);
             let rest = if rest == 0.0 { 0.0 } else { rest * (self.last_place(exact) / place) };

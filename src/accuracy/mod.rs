@@ -7,7 +7,7 @@ mod plot;
 
 use downhaul_backends::{Executable, Machine};
 use downhaul_driver::{Claim, Pass, tools};
-use format::Format;
+pub(crate) use format::Format;
 use inputs::{BATCH, Inputs};
 use rayon::prelude::*;
 use std::fmt;

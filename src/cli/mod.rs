@@ -12,6 +12,7 @@ mod passes;
 mod prove;
 mod rules;
 mod run;
+mod test;
 mod timing;
 mod tooling;
 
@@ -21,7 +22,7 @@ use common::Common;
 use std::{ffi::OsString, io::Write, process::ExitCode};
 
 /// MLIR and LLVM recurse over nested and chained ops. Only the part that is used takes memory.
-const STACK_BYTES: usize = 512 << 20;
+pub(crate) const STACK_BYTES: usize = 512 << 20;
 
 /// As a number of threads, for rayon.
 const ALL_CORES: usize = 0;
@@ -46,6 +47,8 @@ enum Command {
     Check(rules::Check),
     /// Proves that rules keep the result, or finds inputs on which they do not.
     Prove(prove::Prove),
+    /// Runs generated programs before and after each rule, and compares the results.
+    Test(test::Test),
     /// Measures the error of the rules that state a bound, on the compiled code.
     Accuracy(accuracy::Accuracy),
     /// Prints the Rust that rule files become.
@@ -115,6 +118,7 @@ pub(crate) fn run(tool: &Tool, arguments: impl Iterator<Item = OsString>) -> Exi
         Command::Run(run) => on_threads(run.common.threads(), || run.execute(tool, &pass_flags)),
         Command::Check(check) => on_threads(ALL_CORES, || check.execute()),
         Command::Prove(prove) => on_threads(1, || prove.execute()),
+        Command::Test(test) => on_threads(ALL_CORES, || test.execute(tool)),
         Command::Accuracy(accuracy) => on_threads(ALL_CORES, || accuracy.execute(tool)),
         Command::Expand(expand) => on_threads(ALL_CORES, || expand.execute()),
         Command::Tooling(command) => on_threads(1, || command.execute()),

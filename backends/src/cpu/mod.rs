@@ -1,5 +1,6 @@
 //! Code for the CPU, and running it.
 
+mod apart;
 mod glue;
 mod header;
 pub(crate) mod kernels;

@@ -15,6 +15,9 @@ use std::{
 /// Takes a pointer to each LLVM argument, and one to the room for each result.
 type Entry = unsafe extern "C" fn(*const *mut u8, *const *mut u8);
 
+/// The runtime keeps one list of allocations.
+pub(super) static RUNNING: Mutex<()> = Mutex::new(());
+
 pub(crate) struct Jit {
     raw: LLVMOrcLLJITRef,
     entry: Option<Entry>,
@@ -63,8 +66,6 @@ impl Jit {
         inputs: &[Array],
         runs: usize,
     ) -> (Vec<Array>, Duration) {
-        // The runtime keeps one list of allocations.
-        static RUNNING: Mutex<()> = Mutex::new(());
         let _alone = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
         let fits = inputs.len() == signature.inputs.len()
             && signature.inputs.iter().zip(inputs).all(|(port, input)| port.accepts(input));

@@ -9,6 +9,7 @@ macro_rules! live {
     }};
 }
 
+mod child;
 mod cores;
 mod folds;
 mod fusion;
@@ -23,6 +24,7 @@ mod module;
 mod runtime;
 mod traps;
 
+pub(crate) use child::in_child;
 pub(crate) use folds::{canonicalize, seal, unseal};
 pub(crate) use fusion::{elementwise_to_linalg, fuse_elementwise, pin_inits, unpin_inits, unshare_inits};
 pub(crate) use generator::{Generator, chip_facts, host};

@@ -34,6 +34,7 @@ pub fn on_fatal_error(handler: fn(&str) -> !) {
 }
 
 fn fail(reason: &str) -> ! {
+    super::child::stop_if_child(reason);
     HANDLER.get().map_or_else(|| panic!("{reason}"), |handler| handler(reason))
 }
 

@@ -28,6 +28,10 @@ impl Legality {
         self.0.push(Statement { names: names.to_vec(), verdict, test });
     }
 
+    pub(super) fn keep_only_legal(&mut self) {
+        self.0.retain(|statement| statement.verdict == Verdict::Legal);
+    }
+
     pub(super) fn about(&self, op: &str) -> Statements<'_> {
         let dialect = op.split('.').next().unwrap_or(op);
         let mut found = Vec::new();

@@ -5,6 +5,7 @@ mod casts;
 mod index;
 mod legality;
 mod schedule;
+mod selection;
 mod session;
 mod set;
 mod worker;
@@ -12,5 +13,6 @@ mod worklist;
 
 pub(crate) use attempt::Attempt;
 pub(crate) use index::{Need, Wanted};
+pub use selection::RuleName;
 pub(crate) use session::Session;
 pub use set::PatternSet;

@@ -39,8 +39,11 @@ impl PatternSet {
 
     /// Adds a pattern. Among equal benefits, the earlier one is tried first.
     pub fn add(&mut self, pattern: impl Pattern + 'static) {
+        let rule = pattern.rule();
         self.looks_outside |= !self.adds_local;
-        self.patterns.push((pattern.rule(), Box::new(pattern)));
+        if !super::selection::is_left_out(&rule) {
+            self.patterns.push((rule, Box::new(pattern)));
+        }
     }
 
     /// Adds a pattern if it is `enabled`. Otherwise messages give the `reason` why it was not tried.

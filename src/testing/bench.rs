@@ -1,0 +1,263 @@
+//! Applies one rule to programs, and runs them before and after.
+
+use super::{
+    Subject,
+    compare::Tolerance,
+    data::Data,
+    defined::{is_defined, watched},
+    program::{Attribute, Program, dialect, function},
+    settings::Setting,
+};
+use downhaul_backends::{Array, Executable, Machine};
+use downhaul_driver::{Diagnostics, Op, Severity, tools};
+use melior::{Context, ir::Module};
+
+/// After this many calls on which a source stops, its other inputs are not tried.
+const MAX_STOPS: usize = 6;
+
+/// Everything that testing one rule takes.
+pub(super) struct Bench<'b> {
+    pub subject: &'b Subject<'b>,
+    pub context: &'b Context,
+    pub machine: &'b Machine,
+}
+
+/// Why a program shows nothing.
+pub(super) enum Obstacle {
+    Invalid,
+    NoMatch,
+    Unwatchable(String),
+    Source(String),
+    OnlyRoute,
+    Replacement(String),
+    Undefined,
+    System(String),
+}
+
+impl Obstacle {
+    /// How far the program got.
+    pub(super) fn stage(&self) -> u8 {
+        match self {
+            Self::Invalid => 0,
+            Self::NoMatch => 1,
+            Self::Unwatchable(_) => 2,
+            Self::Source(_) => 3,
+            Self::OnlyRoute => 4,
+            Self::Replacement(_) => 5,
+            Self::Undefined => 6,
+            Self::System(_) => 7,
+        }
+    }
+}
+
+/// How a rule goes wrong on one list of inputs.
+#[derive(Clone)]
+pub(super) struct Difference {
+    pub inputs: Vec<Data>,
+    pub expected: Vec<Data>,
+    /// The results of the replacement, or why it has none.
+    pub found: Result<Vec<Data>, String>,
+}
+
+pub(super) enum Finding {
+    /// On this many lists of inputs.
+    Agrees(usize),
+    Differs(Difference),
+}
+
+/// Some programs, compiled together.
+pub(super) struct Pair<'p> {
+    cases: Vec<Case<'p>>,
+    source: Executable,
+    /// Or why the rule fails, or gives something that is not valid.
+    replacement: Result<Executable, String>,
+}
+
+struct Case<'p> {
+    program: &'p Program,
+    /// What runs in place of the source: without flags, with more results, and perhaps in f64.
+    judge: Program,
+    tolerance: Tolerance,
+}
+
+fn first_error(errors: &Diagnostics) -> String {
+    let error = errors.0.iter().find(|message| message.severity == Severity::Error);
+    error.and_then(|error| error.message.lines().next()).unwrap_or_default().to_owned()
+}
+
+impl<'p> Case<'p> {
+    fn new(program: &'p Program, claim: Option<f64>) -> Result<Self, Obstacle> {
+        let (mut judge, tolerance) = (program.clone(), Tolerance::of(program, claim));
+        judge.results.extend(watched(program).map_err(|op| Obstacle::Unwatchable(op.name.clone()))?);
+        judge.edit(&|op| {
+            op.attributes.retain(|(_, attribute)| !matches!(attribute, Attribute::Flags(..)));
+            for (_, attribute) in &mut op.attributes {
+                if let (Attribute::Constant(data), true) = (attribute, tolerance.is_wide) {
+                    *data = data.widened();
+                }
+            }
+        });
+        judge.types.iter_mut().filter(|_| tolerance.is_wide).for_each(|ty| *ty = ty.widened());
+        Ok(Self { program, judge, tolerance })
+    }
+
+    /// The source's results, if they count. `seen` holds those of the judge.
+    fn expected(&self, inputs: &[Data], mut seen: Vec<Data>) -> Option<Vec<Data>> {
+        let arguments = self.program.arguments.iter().map(|&(value, _)| value).zip(inputs);
+        let values = arguments.chain(self.judge.results.iter().copied().zip(&seen)).collect();
+        let counts = is_defined(self.program, &values) && self.tolerance.covers(inputs);
+        seen.truncate(self.program.results.len());
+        counts.then_some(seen)
+    }
+}
+
+/// Takes the program's results from those of a call.
+fn results(program: &Program, arrays: &mut std::slice::Iter<Array>) -> Vec<Data> {
+    program
+        .results
+        .iter()
+        .zip(arrays)
+        .map(|(&value, array)| Data::of_array(array, &program.types[value]))
+        .collect()
+}
+
+impl<'b> Bench<'b> {
+    fn parse(&self, text: &str) -> Result<Module<'b>, Obstacle> {
+        tools::parse(self.context, text, "test.mlir").map_err(|_| Obstacle::Invalid)
+    }
+
+    /// The text after the rule, or what is wrong with that, if the text is valid and the rule fires.
+    pub(super) fn rewrite(
+        &self,
+        text: &str,
+        setting: &Setting,
+    ) -> Result<Result<Module<'b>, String>, Obstacle> {
+        let mut module = self.parse(text)?;
+        let remarks = match setting.rule.apply(&mut module) {
+            Ok(remarks) => remarks,
+            Err(errors) => return Ok(Err(first_error(&errors))),
+        };
+        if !remarks.iter().any(|remark| remark.message.contains(": rewritten by ")) {
+            return Err(Obstacle::NoMatch);
+        }
+        let invalid = |errors| format!("the replacement is not valid: {}", first_error(&errors));
+        Ok(tools::verify(&module).map(drop).map_err(invalid).map(|()| module))
+    }
+
+    /// Lowers the ops of the user's dialects, with whichever of the user's passes have rules for them.
+    pub(super) fn lower_own_ops(&self, module: &mut Module) -> Result<(), Diagnostics> {
+        let is_own = |op: &str| self.subject.dialects.iter().any(|own| own.name == dialect(op));
+        for pass in self.subject.passes.iter().cycle().take(2 * self.subject.passes.len()) {
+            let mut has_own = false;
+            Op::of(module).walk(&mut |op| has_own |= is_own(op.name()));
+            if let Some(Ok(mut set)) = has_own.then(|| pass.patterns("", self.machine.target())) {
+                set.keep_only(|rule| is_own(rule.root()));
+                set.apply(module)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn compile(&self, mut module: Module) -> Result<Executable, String> {
+        let lowered = self.lower_own_ops(&mut module);
+        lowered
+            .and_then(|()| Executable::new(&mut module, "main", self.machine))
+            .map_err(|errors| first_error(&errors))
+    }
+
+    pub(super) fn pair<'p>(&self, programs: &[&'p Program], setting: &Setting) -> Result<Pair<'p>, Obstacle> {
+        let cases = programs.iter().map(|program| Case::new(program, self.subject.sketch.within));
+        let cases = cases.collect::<Result<Vec<_>, _>>()?;
+        let judges = function("main", &cases.iter().map(|case| &case.judge).collect::<Vec<_>>());
+        let module = self.parse(&judges)?;
+        // The pipeline may hold this very rule, which must not be its own judge.
+        let source = match self.subject.name.leave_out(|| self.compile(module)) {
+            Ok(source) => source,
+            Err(_) if programs.len() == 1 && self.compile(self.parse(&judges)?).is_ok() => {
+                return Err(Obstacle::OnlyRoute);
+            }
+            Err(cause) => return Err(Obstacle::Source(cause)),
+        };
+        let replacement = match self.rewrite(&function("main", programs), setting)? {
+            Ok(module) => Ok(self.compile(module).map_err(Obstacle::Replacement)?),
+            Err(fault) => Err(fault),
+        };
+        Ok(Pair { cases, source, replacement })
+    }
+}
+
+impl Pair<'_> {
+    /// Runs both sides on each row, which has the inputs of each program. Returns what it finds for each program.
+    /// Where several programs stop, it is not known which one did, and none gets a finding.
+    pub(super) fn check(&self, rows: &[Vec<Vec<Data>>]) -> Result<Vec<Finding>, Obstacle> {
+        let system = |error: std::io::Error| Obstacle::System(error.to_string());
+        let arrays = |row: &Vec<Vec<Data>>, is_judge: bool| -> Vec<Array> {
+            let of_case = self.cases.iter().zip(row).flat_map(|(case, inputs)| {
+                let is_wide = is_judge && case.tolerance.is_wide;
+                inputs
+                    .iter()
+                    .map(move |data| if is_wide { data.widened().to_array() } else { data.to_array() })
+            });
+            of_case.collect()
+        };
+        let (is_alone, calls) =
+            (self.cases.len() == 1, rows.iter().map(|row| arrays(row, true)).collect::<Vec<_>>());
+
+        let (mut counted, mut next) = (Vec::new(), 0);
+        for _ in 0..MAX_STOPS {
+            let (returned, stop) = self.source.run_apart(&calls[next..]).map_err(system)?;
+            for (row, returned) in rows[next..].iter().zip(&returned) {
+                let mut returned = returned.iter();
+                let expected = |(case, inputs): (&Case, &Vec<_>)| {
+                    case.expected(inputs, results(&case.judge, &mut returned))
+                };
+                let expected: Vec<_> = self.cases.iter().zip(row).map(expected).collect();
+                counted.extend(expected.iter().any(Option::is_some).then_some((row, expected)));
+            }
+            next += returned.len() + 1;
+            match stop {
+                Some(_) if !is_alone => return Err(Obstacle::Undefined),
+                Some(_) if next < rows.len() => {}
+                _ => break,
+            }
+        }
+
+        let calls: Vec<_> = counted.iter().map(|(row, _)| arrays(row, false)).collect();
+        let (returned, stop) = match &self.replacement {
+            Ok(code) if calls.iter().all(|inputs| code.takes(inputs)) => {
+                code.run_apart(&calls).map_err(system)?
+            }
+            Ok(_) => {
+                return Err(Obstacle::Replacement("the pass changes the types of the arguments".to_owned()));
+            }
+            Err(fault) => (Vec::new(), Some(fault.clone())),
+        };
+        if stop.is_some() && !is_alone {
+            return Err(Obstacle::Undefined);
+        }
+        let mut findings: Vec<_> = self.cases.iter().map(|_| Finding::Agrees(0)).collect();
+        let outcomes = returned.iter().map(Ok).chain(stop.iter().map(Err));
+        for ((row, expected), outcome) in counted.into_iter().zip(outcomes) {
+            let mut outcome = outcome.map(|returned| returned.iter()).map_err(String::clone);
+            for ((case, inputs), (expected, finding)) in
+                self.cases.iter().zip(row).zip(expected.into_iter().zip(&mut findings))
+            {
+                let found = outcome
+                    .as_mut()
+                    .map(|returned| results(case.program, returned))
+                    .map_err(|cause| cause.clone());
+                let (Some(expected), Finding::Agrees(count)) = (expected, &mut *finding) else { continue };
+                let agrees = |found: &Vec<Data>| {
+                    expected.len() == found.len()
+                        && expected.iter().zip(found).all(|(a, b)| case.tolerance.accepts(a, b))
+                };
+                if found.as_ref().is_ok_and(agrees) {
+                    *count += 1;
+                } else {
+                    *finding = Finding::Differs(Difference { inputs: inputs.clone(), expected, found });
+                }
+            }
+        }
+        Ok(findings)
+    }
+}

@@ -1,0 +1,338 @@
+//! Recipes for the ops of StableHLO, MHLO and CHLO that are not elementwise.
+
+use super::{Generator, Operand, Recipe, Region, Yield, any};
+use crate::testing::{
+    inputs::Domain,
+    program::{Attribute, dialect, list, mnemonic},
+    types::{Container, Dim, Ty, element, is_inexact},
+};
+use downhaul_dsl::{
+    cases::{Class, Element},
+    sketch::SourceOp,
+};
+
+/// Sums of a few of these are exact in every format, and so the same in any order.
+const EXACT_IN_ANY_ORDER: Domain = Domain::Between(-2, 2);
+
+fn is_data(element: Element) -> bool {
+    element.class != Class::Index
+}
+
+fn as_ints(sizes: impl IntoIterator<Item = usize>) -> Vec<i64> {
+    sizes.into_iter().map(|size| size as i64).collect()
+}
+
+fn like(dim: Dim, size: i64) -> Option<Dim> {
+    Some(Dim { size: size.try_into().ok()?, ..dim })
+}
+
+impl Generator<'_> {
+    pub(super) fn hlo_recipe(&mut self, op: &SourceOp, result: usize, ty: Ty) -> Option<Recipe> {
+        (ty.container == Container::Tensor).then_some(())?;
+        let (rank, single) = (ty.rank(), Ty::tensor([], ty.element));
+        match mnemonic(op.name()) {
+            "broadcast_in_dim" => Recipe::plain([any(self.broadcast_from(op, &ty.fixed())?)], ty.fixed()),
+            "dynamic_broadcast_in_dim" => {
+                Recipe::plain([any(self.broadcast_from(op, &ty)?), self.shape_of(&ty)?], ty)
+            }
+            "broadcast" => {
+                let added = self.choices.below(rank + 1);
+                let added = self.ints(op, "broadcast_sizes", as_ints(ty.sizes()[..added].to_vec()))?.len();
+                Recipe::plain([any(ty.with_dims(ty.dims.get(added..)?.to_vec()))], ty)
+            }
+            "transpose" => {
+                let order = self.choices.distinct(rank, rank);
+                let order = self.axes(op, "permutation", order, rank)?;
+                let source = |axis| Some(ty.dims[order.iter().position(|&from| from == axis)?]);
+                Recipe::plain([any(ty.with_dims((0..rank).map(source).collect::<Option<Vec<_>>>()?))], ty)
+            }
+            "reshape" => Recipe::plain([any(self.reshaped(&ty))], ty.fixed()),
+            "dynamic_reshape" => Recipe::plain([any(self.reshaped(&ty)), self.shape_of(&ty)?], ty),
+            "reverse" => {
+                let count = self.choices.below(rank + 1);
+                let reversed = self.choices.distinct(count, rank);
+                self.axes(op, "dimensions", reversed, rank)?;
+                Recipe::plain([any(ty.clone())], ty)
+            }
+            "slice" | "real_dynamic_slice" => self.slice(op, ty),
+            "dynamic_slice" => {
+                self.ints(op, "slice_sizes", as_ints(ty.sizes()))?;
+                let whole = ty.dims.iter().map(|&dim| Dim { size: dim.size + self.choices.below(4), ..dim });
+                let whole = ty.with_dims(whole.collect::<Vec<_>>());
+                let start = any(Ty::tensor([], self.index_element()?));
+                Some(Recipe {
+                    groups: vec![vec![any(whole)], vec![start; rank]],
+                    ..Recipe::plain([], ty.fixed())?
+                })
+            }
+            "pad" | "dynamic_pad" => self.pad(op, ty),
+            "concatenate" => {
+                let (axis, count) = (self.axis(op, "dimension", rank)?, self.count(op, 0, 1, 3));
+                let (mut left, mut pieces) = (ty.dims[axis].size, vec![any(ty.clone()); count]);
+                for (index, piece) in pieces.iter_mut().enumerate() {
+                    piece.0.dims[axis].size =
+                        if index + 1 == count { left } else { self.choices.below(left + 1) };
+                    left -= piece.0.dims[axis].size;
+                }
+                Some(Recipe { groups: vec![pieces], ..Recipe::plain([], ty)? })
+            }
+            "iota" => self.axis(op, "iota_dimension", rank).and_then(|_| Recipe::plain([], ty.fixed())),
+            "dynamic_iota" => {
+                self.axis(op, "iota_dimension", rank).and_then(|_| Recipe::plain([self.shape_of(&ty)?], ty))
+            }
+            "get_dimension_size" => {
+                let whole = self.shaped(Container::Tensor, ty.element);
+                self.axis(op, "dimension", whole.rank())?;
+                Recipe::plain([any(whole)], Ty::tensor([], element("i32")))
+            }
+            "reduce" => self.reduce(op, ty),
+            "dot" | "dot_general" => self.dot(op, ty),
+            "select" => {
+                let condition =
+                    if self.choices.chance(20) { &single } else { &ty }.with_element(element("i1"));
+                Recipe::plain([condition, ty.clone(), ty.clone()].map(any), ty)
+            }
+            "clamp" => {
+                let [low, high] =
+                    [(); 2].map(|()| if self.choices.chance(30) { &single } else { &ty }.clone());
+                Recipe::plain([low, ty.clone(), high].map(any), ty)
+            }
+            "bitcast_convert" => {
+                let mut from = ty.with_element(self.element(|it| is_data(it) && it.width > 1)?);
+                match from.element.width.cmp(&ty.element.width) {
+                    std::cmp::Ordering::Less => {
+                        from.dims.push(Dim::fixed((ty.element.width / from.element.width) as usize))
+                    }
+                    std::cmp::Ordering::Equal => {}
+                    std::cmp::Ordering::Greater => {
+                        from.dims.pop()?;
+                        let parts = Dim::fixed((from.element.width / ty.element.width) as usize);
+                        return Recipe::plain(
+                            [any(from.clone())],
+                            ty.with_dims(from.dims.into_iter().chain([parts])),
+                        );
+                    }
+                }
+                Recipe::plain([any(from)], ty).filter(|recipe| recipe.results[0].element.width > 1)
+            }
+            "reduce_precision" => {
+                let (exponent, mantissa) = (1 + self.choices.below(12), self.choices.below(25));
+                self.ints(op, "exponent_bits", as_ints([exponent]))?;
+                self.ints(op, "mantissa_bits", as_ints([mantissa]))?;
+                Recipe::plain([any(ty.clone())], ty)
+            }
+            "constant_like" if ty.element.class != Class::Complex => {
+                self.number_attribute(op, "value", &Ty::scalar(ty.element))?;
+                Recipe::plain([any(ty.with_element(self.element(is_data)?))], ty)
+            }
+            name if dialect(op.name()) == "chlo" && name.starts_with("broadcast_") => {
+                self.implicit_broadcast(op, ty)
+            }
+            _ => self.elementwise_recipe(op, result, ty),
+        }
+    }
+
+    fn axis(&mut self, op: &SourceOp, name: &str, rank: usize) -> Option<usize> {
+        let proposed = self.choices.distinct(1, rank);
+        self.axes(op, name, proposed, rank)?.pop()
+    }
+
+    fn index_element(&mut self) -> Option<Element> {
+        self.choices.pick(&["i32", "i64", "i8", "ui8", "ui64", "i16", "ui32"]).map(element)
+    }
+
+    fn index_list(&self, items: Vec<i64>, element: Element) -> Operand {
+        Operand(Ty::tensor([Dim::fixed(items.len())], element), Domain::Exactly(items))
+    }
+
+    fn shape_of(&mut self, ty: &Ty) -> Option<Operand> {
+        let element = self.index_element()?;
+        Some(self.index_list(as_ints(ty.sizes()), element))
+    }
+
+    /// The dimension, or sometimes one of size 1 that is broadcast to it.
+    fn maybe_one(&mut self, dim: Dim) -> Dim {
+        Dim {
+            size: if self.choices.chance(25) { 1 } else { dim.size },
+            is_dynamic: self.choices.chance(self.dynamic),
+        }
+    }
+
+    fn broadcast_from(&mut self, op: &SourceOp, ty: &Ty) -> Option<Ty> {
+        let count = self.choices.below(ty.rank() + 1);
+        let kept = self.choices.distinct(count, ty.rank());
+        let kept = self.axes(op, "broadcast_dimensions", kept, ty.rank())?;
+        Some(ty.with_dims(kept.into_iter().map(|axis| self.maybe_one(ty.dims[axis])).collect::<Vec<_>>()))
+    }
+
+    /// Another shape with as many elements.
+    fn reshaped(&mut self, ty: &Ty) -> Ty {
+        let mut sizes = vec![1; self.choices.below(4).max(usize::from(ty.count() != 1))];
+        for dim in ty.dims.iter().filter(|dim| dim.size != 1) {
+            let factors = if dim.size == 4 { vec![2, 2] } else { vec![dim.size] };
+            for factor in factors {
+                let axis = self.choices.below(sizes.len());
+                sizes[axis] *= factor;
+            }
+        }
+        let dim = |size| Dim { size, is_dynamic: self.choices.chance(self.dynamic) };
+        ty.with_dims(sizes.into_iter().map(dim).collect::<Vec<_>>())
+    }
+
+    /// One of the choices for each dimension, which become the attribute if the op has that.
+    fn per_axis(&mut self, op: &SourceOp, name: &str, rank: usize, choices: &[i64]) -> Option<Vec<i64>> {
+        let proposed = (0..rank).map(|_| self.choices.pick(choices)).collect::<Option<_>>()?;
+        let items = if self.allows(op, name) { self.ints(op, name, proposed)? } else { proposed };
+        (items.len() == rank).then_some(items)
+    }
+
+    fn slice(&mut self, op: &SourceOp, ty: Ty) -> Option<Recipe> {
+        let starts = self.per_axis(op, "start_indices", ty.rank(), &[0, 0, 1, 2])?;
+        let strides = self.per_axis(op, "strides", ty.rank(), &[1, 1, 1, 2, 3])?;
+        let limit = |(axis, dim): (usize, &Dim)| {
+            let short = self.choices.below(strides[axis].try_into().ok()?) as i64;
+            starts[axis].checked_add((dim.size as i64).checked_mul(strides[axis])?.checked_sub(short)?.max(0))
+        };
+        let mut limits: Vec<_> = ty.dims.iter().enumerate().map(limit).collect::<Option<_>>()?;
+        let is_static = mnemonic(op.name()) == "slice";
+        if is_static {
+            limits = self.ints(op, "limit_indices", limits)?;
+        }
+        let whole = ty
+            .dims
+            .iter()
+            .zip(&limits)
+            .map(|(&dim, limit)| like(dim, limit.checked_add(self.choices.pick(&[0, 0, 1, 2])?)?));
+        let whole = any(ty.with_dims(whole.collect::<Option<Vec<_>>>()?));
+        if is_static {
+            return Recipe::plain([whole], ty.fixed());
+        }
+        let element = self.index_element()?;
+        Recipe::plain(
+            [whole].into_iter().chain([starts, limits, strides].map(|it| self.index_list(it, element))),
+            ty,
+        )
+    }
+
+    fn pad(&mut self, op: &SourceOp, ty: Ty) -> Option<Recipe> {
+        let lows = self.per_axis(op, "edge_padding_low", ty.rank(), &[0, 0, 1, 2, -1])?;
+        let gaps = self.per_axis(op, "interior_padding", ty.rank(), &[0, 0, 0, 1, 2])?;
+        let (mut dims, mut highs) = (Vec::new(), Vec::new());
+        for (axis, &dim) in ty.dims.iter().enumerate() {
+            let size = dim.size.saturating_sub(self.choices.below(3)) as i64;
+            let filled =
+                gaps[axis].checked_mul((size - 1).max(0))?.checked_add(size)?.checked_add(lows[axis])?;
+            highs.push((dim.size as i64).checked_sub(filled)?);
+            dims.push(like(dim, size)?);
+        }
+        let mut operands = vec![any(ty.with_dims(dims)), any(Ty::tensor([], ty.element))];
+        if mnemonic(op.name()) == "pad" {
+            (self.ints(op, "edge_padding_high", highs.clone())? == highs).then_some(())?;
+        } else {
+            let element = self.choices.pick(&["i32", "i64"]).map(element)?;
+            operands.extend([lows, highs, gaps].map(|items| self.index_list(items, element)));
+        }
+        Recipe::plain(operands, ty)
+    }
+
+    /// The domain of floats that are summed in any order.
+    pub(super) fn summed(&mut self, element: Element) -> Domain {
+        self.program.may_reorder |= is_inexact(element);
+        if is_inexact(element) { EXACT_IN_ANY_ORDER } else { Domain::Any }
+    }
+
+    fn reduce(&mut self, op: &SourceOp, ty: Ty) -> Option<Recipe> {
+        let (count, reduced) = (self.count(op, 0, 1, 2), self.choices.pick(&[1, 1, 2, 0])?);
+        let proposed = self.choices.distinct(reduced, ty.rank() + reduced);
+        let rank = ty.rank() + self.ints(op, "dimensions", proposed)?.len();
+        let (reduced, mut kept) = (self.axes(op, "dimensions", Vec::new(), rank)?, ty.dims.iter().copied());
+        let dim = |axis| if reduced.contains(&axis) { Some(self.dim()) } else { kept.next() };
+        let (whole, single) =
+            (ty.with_dims((0..rank).map(dim).collect::<Option<Vec<_>>>()?), Ty::tensor([], ty.element));
+
+        let combiners = match ty.element.class {
+            Class::Float => &["add", "maximum", "minimum"][..],
+            Class::Complex => &["add"],
+            _ => &["add", "maximum", "minimum", "multiply", "and", "or", "xor"],
+        };
+        let combiner = self.choices.pick(combiners)?;
+        let rounds = |name: &str| ["add", "multiply", "subtract"].contains(&mnemonic(name));
+        let has_own_body = op.regions.get(&0).is_some_and(|region| region.terminator.is_some());
+        let may_round =
+            if has_own_body { self.sketch.ops.iter().any(|op| rounds(op.name())) } else { rounds(combiner) };
+        let domain = if may_round { self.summed(ty.element) } else { Domain::Any };
+        let hlo = dialect(op.name());
+        let combined = |index| Yield {
+            ty: single.clone(),
+            op: format!("{hlo}.{combiner}"),
+            from: [index, count + index].map(Some),
+        };
+        let body = Region {
+            arguments: vec![single.clone(); 2 * count],
+            terminator: format!("{hlo}.return"),
+            yields: (0..count).map(combined).collect(),
+        };
+        let groups = [whole, single].map(|ty| vec![Operand(ty, domain.clone()); count]).into();
+        Some(Recipe { groups, regions: vec![body], results: vec![ty; count] })
+    }
+
+    fn dot(&mut self, op: &SourceOp, ty: Ty) -> Option<Recipe> {
+        let is_general = mnemonic(op.name()) == "dot_general";
+        let (batch, summed) = match is_general {
+            true => (self.choices.below(ty.rank() + 1), self.choices.pick(&[1, 1, 2, 0])?),
+            false => (0, 1),
+        };
+        let (left, summed) = (batch + self.choices.below(ty.rank() - batch + 1), self.dims(summed));
+        let element = match self.choices.chance(25) {
+            true => self.element(|it| it.class == ty.element.class && it.width <= ty.element.width)?,
+            false => ty.element,
+        };
+        let (mut operands, mut fields) = (Vec::new(), Vec::new());
+        for (side, free) in [("lhs", &ty.dims[batch..left]), ("rhs", &ty.dims[left..])] {
+            let paired = [&ty.dims[..batch], &summed].concat();
+            let (rank, mut free) = (paired.len() + free.len(), free.iter().copied());
+            let axes = match side {
+                _ if is_general => self.choices.distinct(paired.len(), rank),
+                "lhs" => vec![rank as i64 - 1],
+                _ => vec![0],
+            };
+            let dim =
+                |axis| axes.iter().position(|&it| it == axis).map(|at| paired[at]).or_else(|| free.next());
+            let dims = (0..rank as i64).map(dim).collect::<Option<Vec<_>>>()?;
+            operands.push(Operand(Ty::tensor(dims, element), self.summed(element)));
+            fields.extend(
+                [("batching", &axes[..batch]), ("contracting", &axes[batch..])]
+                    .map(|(role, axes)| (role, format!("{side}_{role}_dimensions = [{}]", list(axes)))),
+            );
+        }
+        if is_general {
+            fields.sort();
+            let text =
+                format!("#{}.dot<{}>", dialect(op.name()), list(fields.into_iter().map(|(_, field)| field)));
+            self.propose(op, "dot_dimension_numbers", Attribute::Text(text))?;
+        }
+        Recipe::plain(operands, ty)
+    }
+
+    /// CHLO's ops that broadcast their operands.
+    fn implicit_broadcast(&mut self, op: &SourceOp, mut ty: Ty) -> Option<Recipe> {
+        let mut operands = match mnemonic(op.name()) {
+            "broadcast_select" => vec![ty.with_element(element("i1")), ty.clone(), ty.clone()],
+            "broadcast_complex" => vec![ty.with_element(element(ty.element.part())); 2],
+            "broadcast_compare" => {
+                ty.element = element("i1");
+                vec![ty.with_element(self.element(is_data)?); 2]
+            }
+            _ => vec![ty.clone(); 2],
+        };
+        let (smaller, count) = (self.choices.below(operands.len()), self.choices.below(ty.rank() + 1));
+        let mut kept: Vec<_> = (ty.rank() - count..ty.rank()).collect();
+        if self.allows(op, "broadcast_dimensions") && self.choices.chance(50) {
+            let mut proposed = self.choices.distinct(count, ty.rank());
+            proposed.sort_unstable();
+            kept = self.axes(op, "broadcast_dimensions", proposed, ty.rank())?;
+        }
+        operands[smaller].dims = kept.into_iter().map(|axis| self.maybe_one(ty.dims[axis])).collect();
+        Recipe::plain(operands.into_iter().map(any), ty)
+    }
+}

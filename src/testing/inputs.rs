@@ -1,0 +1,141 @@
+//! Edge and random values for arguments and constants.
+
+use super::{
+    data::{Data, fitted, format, integer, parts, real},
+    program::Program,
+    types::Ty,
+};
+use downhaul_dsl::{cases::Element, sketch::Number};
+use fastrand::Rng;
+
+/// The values that an op is defined on, or specifies one result for, in one of its operands.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Domain {
+    Any,
+    NonZero,
+    /// The whole numbers from the first to the second.
+    Between(i64, i64),
+    Exactly(Vec<i64>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Style {
+    /// Whole numbers near 0, on which little overflows or rounds.
+    Tiny,
+    Moderate,
+    Edges,
+    Mixed,
+}
+
+pub(super) const STYLES: [Style; 6] =
+    [Style::Tiny, Style::Edges, Style::Mixed, Style::Moderate, Style::Edges, Style::Mixed];
+
+impl Domain {
+    pub(super) fn holds(&self, numbers: &[Number]) -> bool {
+        let mut values = numbers.iter().copied().map(real);
+        match self {
+            Self::Any => true,
+            Self::NonZero => values.all(|value| value != 0.0),
+            &Self::Between(low, high) => {
+                values.all(|value| value.fract() == 0.0 && (low as f64..=high as f64).contains(&value))
+            }
+            Self::Exactly(wanted) => values.eq(wanted.iter().map(|&value| value as f64)),
+        }
+    }
+}
+
+pub(super) struct Sampler<'s> {
+    pub random: Rng,
+    /// The numbers that the rule or the program names. They and their neighbours count as edges.
+    pub named: &'s [Number],
+}
+
+impl Sampler<'_> {
+    pub(super) fn data(&mut self, ty: &Ty, domain: &Domain, style: Style, is_splat: bool) -> Data {
+        let (element, parts) = (ty.element, parts(ty.element));
+        let mut number = |position: usize| match domain {
+            Domain::Any => self.number(element, style),
+            Domain::NonZero => {
+                Some(self.number(element, style)).filter(|&it| real(it) != 0.0).unwrap_or(Number::Int(1))
+            }
+            &Domain::Between(low, high) => Number::Int(self.random.i64(low..=high.max(low)).into()),
+            Domain::Exactly(values) => Number::Int(values.get(position).copied().unwrap_or(0).into()),
+        };
+        let repeats = if is_splat && !matches!(domain, Domain::Exactly(_)) { ty.count() } else { 1 };
+        let drawn =
+            (0..ty.count() * parts / repeats.max(1)).map(|position| fitted(number(position), element));
+        Data { ty: ty.clone(), numbers: drawn.collect::<Vec<_>>().repeat(repeats) }
+    }
+
+    /// A value for each argument.
+    pub(super) fn arguments(&mut self, program: &Program, style: Style) -> Vec<Data> {
+        let mut all: Vec<Data> = Vec::new();
+        // With one number in each value, a large one is as likely to be defined as a scalar.
+        let are_splats = self.random.u8(..4) == 0;
+        for (value, domain) in &program.arguments {
+            let ty = &program.types[*value];
+            let twin = all.iter().find(|other| other.ty == *ty && domain.holds(&other.numbers));
+            let twin = twin.filter(|_| self.random.u8(..10) == 0).cloned();
+            all.push(twin.unwrap_or_else(|| self.data(ty, domain, style, are_splats)));
+        }
+        all
+    }
+
+    fn number(&mut self, element: Element, style: Style) -> Number {
+        let number = match (style, self.random.u8(..4)) {
+            (Style::Tiny, _) => Number::Int(self.random.i128(-2..=2)),
+            (Style::Edges, _) | (Style::Mixed, 0) => self.edge(element),
+            (Style::Moderate, _) | (Style::Mixed, 1) if element.is_int() => {
+                Number::Int(self.random.i128(-9..70))
+            }
+            (Style::Moderate, _) | (Style::Mixed, 1) => {
+                Number::Float((self.random.f64() * 2.0 - 1.0) * f64::from(self.random.i32(-2..6)).exp2())
+            }
+            (Style::Mixed, _) => match format(element) {
+                // What an op makes of a signalling NaN is not specified.
+                Some(format) => match format.value(self.random.u64(..) >> (64 - format.width)) {
+                    value if value.is_nan() => Number::Float(f64::NAN),
+                    value => Number::Float(value),
+                },
+                None => Number::Int((self.random.i64(..) >> self.random.u32(..64)).into()),
+            },
+        };
+        fitted(number, element)
+    }
+
+    fn edge(&mut self, element: Element) -> Number {
+        let named = self.random.choice(self.named).copied().filter(|_| self.random.u8(..3) == 0);
+        let step = self.random.choice([0, 0, 1, -1]).unwrap_or(0);
+        let Some(format) = format(element) else {
+            let (power, top) = (1 << self.random.u32(..element.width), 1 << (element.width - 1));
+            let edges = [0, 0, 1, -1, 2, top, top, power, -power, element.width.into()];
+            return Number::Int(
+                named.map(integer).or(self.random.choice(edges)).unwrap_or(0) + i128::from(step),
+            );
+        };
+        let (least_normal, precision) =
+            (1 << (format.width - format.exponent_bits - 1), format.width - format.exponent_bits);
+        let edges = [
+            0.0,
+            0.0,
+            0.0,
+            1.0,
+            1.0,
+            0.5,
+            1.5,
+            2.0,
+            2.5,
+            f64::INFINITY,
+            f64::INFINITY,
+            f64::NAN,
+            f64::NAN,
+            format.value(least_normal),
+            f64::from(precision - 1).exp2(),
+            f64::from(self.random.choice([7, 8, 15, 16, 31, 32, 63, 64]).unwrap_or(0)).exp2(),
+        ];
+        let edge = named.map(real).or(self.random.choice(edges)).unwrap_or(0.0);
+        let neighbour = format.value(format.bits(edge.abs()).saturating_add_signed(step));
+        let size = if neighbour.is_nan() { edge.abs() } else { neighbour };
+        Number::Float(if self.random.bool() { -size } else { size })
+    }
+}

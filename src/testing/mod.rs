@@ -1,0 +1,123 @@
+//! Tests rules by running generated programs before and after each one. The prover has no part in it.
+
+mod bench;
+mod choices;
+mod compare;
+mod counterexample;
+mod data;
+mod defined;
+mod generate;
+mod inputs;
+mod program;
+mod search;
+mod settings;
+mod shrink;
+mod types;
+
+use bench::Bench;
+use downhaul_backends::Machine;
+use downhaul_driver::{Pass, RuleName, TargetKind, dialect::Dialect};
+use downhaul_dsl::{Compiled, Error, sketch::Sketch};
+use rayon::prelude::*;
+use std::fmt;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Config {
+    pub seed: u64,
+    /// How many programs to compare for each rule.
+    pub programs: usize,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { seed: 0, programs: 48 }
+    }
+}
+
+/// The rules of a file, and their passes and dialects as the driver takes them, compiled or interpreted.
+pub(crate) struct Suite<'s> {
+    pub rules: &'s Compiled,
+    pub passes: &'s [&'static Pass],
+    pub dialects: &'s [&'static Dialect],
+}
+
+/// The rule that is being tested.
+struct Subject<'s> {
+    sketch: &'s Sketch,
+    name: RuleName,
+    passes: &'s [&'static Pass],
+    dialects: &'s [&'static Dialect],
+}
+
+pub(crate) enum Verdict {
+    Passed { programs: usize, inputs: usize, uncompared: usize },
+    NotTested(String),
+    Differs(Counterexample),
+}
+
+pub(crate) struct Counterexample {
+    /// The settings, the inputs and both results, as the end of a sentence.
+    summary: String,
+    source: String,
+    /// A program for `downhaul run`, which prints the results of both sides.
+    pub reproducer: String,
+}
+
+pub(crate) struct Report<'r> {
+    pub sketch: &'r Sketch,
+    pub verdict: Verdict,
+}
+
+impl Suite<'_> {
+    /// Tests these of its rules, on the threads of the current pool.
+    pub(crate) fn test<'r>(&self, sketches: &'r [Sketch], config: &Config) -> Vec<Report<'r>> {
+        let (passes, dialects, sources) = (self.passes, self.dialects, &self.rules.sources);
+        let test = |sketch: &'r Sketch| {
+            let name = RuleName {
+                name: sketch.name.clone(),
+                root: sketch.ops[0].name().to_owned(),
+                file: sources.files[sketch.span.file].name.clone(),
+                line: sources.position(sketch.span).0,
+            };
+            let context = crate::context();
+            context.enable_multi_threading(false);
+            dialects.iter().for_each(|dialect| dialect.register(&context));
+            let subject = Subject { sketch, name, passes, dialects };
+            let verdict = match Machine::new(TargetKind::Cpu, None) {
+                Ok(machine) => {
+                    search::test(&Bench { subject: &subject, context: &context, machine: &machine }, config)
+                }
+                Err(cause) => Verdict::NotTested(cause),
+            };
+            Report { sketch, verdict }
+        };
+        sketches.par_iter().with_max_len(1).map(test).collect()
+    }
+}
+
+impl Report<'_> {
+    /// The message about a rule that differs, with the source's program.
+    pub(crate) fn error(&self, rules: &Compiled) -> Option<String> {
+        let Verdict::Differs(Counterexample { summary, source, .. }) = &self.verdict else { return None };
+        let message = format!("the rule `{}` changes the result; counterexample{summary}", self.sketch.name);
+        Some(Error::new(self.sketch.span, message).render(&rules.sources) + source)
+    }
+}
+
+impl fmt::Display for Report<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}: ", self.sketch.name)?;
+        let count = |count: usize, what: &str| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
+        match self.verdict {
+            Verdict::Passed { programs, inputs, uncompared } => {
+                write!(out, "passed on {} and {}", count(programs, "program"), count(inputs, "input"))?;
+                if uncompared > 0 {
+                    write!(out, "; {} could not be compared", count(uncompared, "other program"))?;
+                }
+                Ok(())
+            }
+            Verdict::NotTested(ref reason) => write!(out, "not tested: {reason}"),
+            Verdict::Differs(_) => out.write_str("differs"),
+        }
+    }
+}

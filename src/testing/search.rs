@@ -1,0 +1,187 @@
+//! Tests one rule: finds programs on which it fires, and compares them in batches.
+
+use super::{
+    Config, Verdict,
+    bench::{Bench, Difference, Finding, Obstacle},
+    choices::Choices,
+    counterexample,
+    data::Data,
+    generate::{generate, knows},
+    inputs::{STYLES, Sampler},
+    program::{Attribute, Program, dialect},
+    settings::{Setting, settings},
+    shrink,
+};
+use downhaul_dsl::typed::flag;
+use fastrand::Rng;
+use std::collections::HashSet;
+
+/// How many programs are compiled together.
+const BATCH: usize = 8;
+/// How many lists of inputs each program gets.
+const ROWS: usize = 48;
+/// The search ends after this many guesses in a row that give nothing new.
+const PATIENCE: usize = 2000;
+/// It also ends if this many programs on which the rule fires could not be run, and none could.
+const MAX_FAILURES: usize = 2 * BATCH;
+
+/// A program on which the rule fires, and the choices that give it.
+#[derive(Clone)]
+pub(super) struct Found {
+    pub program: Program,
+    pub record: Vec<usize>,
+}
+
+struct Search<'s> {
+    bench: &'s Bench<'s>,
+    random: Rng,
+    seen: HashSet<String>,
+    records: Vec<Vec<usize>>,
+    furthest: Option<Obstacle>,
+    /// How many programs and inputs agree, and how many programs could not be compared.
+    programs: usize,
+    inputs: usize,
+    failures: usize,
+}
+
+pub(super) fn test(bench: &Bench, config: &Config) -> Verdict {
+    let (subject, sketch) = (bench.subject, bench.subject.sketch);
+    let Some(pass) = subject.passes.iter().find(|pass| pass.flag == flag(&sketch.pass)) else {
+        return Verdict::NotTested(format!("its pass `{}` was not added to the tool", sketch.pass));
+    };
+    let is_own = |op: &str| subject.dialects.iter().any(|own| own.name == dialect(op));
+    if let Some(op) = sketch.ops.iter().find(|op| !knows(op) && !is_own(op.name())) {
+        return Verdict::NotTested(format!("there is no generator for `{}`", op.name()));
+    }
+    // A rule's programs do not depend on the other rules, nor on the threads.
+    let seed = sketch
+        .pass
+        .bytes()
+        .chain(sketch.name.bytes())
+        .fold(config.seed, |seed, byte| Rng::with_seed(seed ^ u64::from(byte)).u64(..));
+    let mut random = Rng::with_seed(seed);
+    let mut settings = settings(subject, pass, bench.machine.target(), &mut random);
+    if settings.is_empty() {
+        return Verdict::NotTested("no options and target were found that enable it".to_owned());
+    }
+    let (seen, records, furthest) = Default::default();
+    let mut search = Search { bench, random, seen, records, furthest, programs: 0, inputs: 0, failures: 0 };
+    let size = BATCH.min(config.programs.div_ceil(settings.len()));
+    while !settings.is_empty() && search.programs < config.programs && !search.is_hopeless(config) {
+        let setting = settings.remove(0);
+        let wanted = size.min(config.programs - search.programs);
+        let batch: Vec<_> = (0..wanted).map_while(|_| search.next_program(&setting)).collect();
+        if let Some((found, difference)) = search.compare(&batch, &setting) {
+            let (program, difference) = shrink::shrink(bench, &setting, found, difference);
+            return Verdict::Differs(counterexample::describe(bench, &setting, &program, &difference));
+        }
+        settings.extend((batch.len() == wanted).then_some(setting));
+    }
+    search.verdict()
+}
+
+/// Inputs for the programs, from the plainest on.
+pub(super) fn rows(bench: &Bench, programs: &[&Program], random: &mut Rng) -> Vec<Vec<Vec<Data>>> {
+    let count = if programs.iter().all(|program| program.arguments.is_empty()) { 1 } else { ROWS };
+    let mut rows = vec![Vec::new(); count];
+    for program in programs {
+        let constants =
+            program.ops().flat_map(|op| &op.attributes).filter_map(|(_, attribute)| match attribute {
+                Attribute::Constant(data) => data.numbers.first().copied(),
+                _ => None,
+            });
+        let named: Vec<_> = constants.chain(bench.subject.sketch.mentions.numbers.iter().copied()).collect();
+        let mut sampler = Sampler { random: random.fork(), named: &named };
+        rows.iter_mut()
+            .zip(STYLES.into_iter().cycle())
+            .for_each(|(row, style)| row.push(sampler.arguments(program, style)));
+    }
+    rows
+}
+
+impl Search<'_> {
+    fn is_hopeless(&self, config: &Config) -> bool {
+        self.failures >= MAX_FAILURES + if self.programs == 0 { 0 } else { 2 * config.programs }
+    }
+
+    fn note(&mut self, obstacle: Obstacle) {
+        if self.furthest.as_ref().is_none_or(|known| known.stage() < obstacle.stage()) {
+            self.furthest = Some(obstacle);
+        }
+    }
+
+    fn next_program(&mut self, setting: &Setting) -> Option<Found> {
+        (0..PATIENCE).find_map(|miss| {
+            // Where the rule seldom fires, small changes to a program on which it did are the better guess.
+            let earlier = self.random.choice(&self.records).filter(|_| miss > 50 && miss % 2 == 0);
+            let mut given = earlier.cloned().unwrap_or_default();
+            given.iter_mut().for_each(|choice| {
+                if self.random.u8(..6) == 0 {
+                    *choice = self.random.u32(..) as usize;
+                }
+            });
+            let mut choices = Choices::new(given, Some(self.random.fork()));
+            let program = generate(self.bench.subject.sketch, &mut choices)?;
+            let text = program.text("main");
+            let sizes: Vec<_> = program.types.iter().map(|ty| ty.sizes()).collect();
+            self.seen.insert(format!("{text}{sizes:?}{}", setting.description)).then_some(())?;
+            self.bench.rewrite(&text, setting).map(drop).map_err(|obstacle| self.note(obstacle)).ok()?;
+            let record = choices.into_record();
+            self.records.push(record.clone());
+            Some(Found { program, record })
+        })
+    }
+
+    /// Counts the programs that agree, up to one that does not.
+    fn compare(&mut self, batch: &[Found], setting: &Setting) -> Option<(Found, Difference)> {
+        let programs: Vec<_> = batch.iter().map(|found| &found.program).collect();
+        let rows = rows(self.bench, &programs, &mut self.random);
+        let check = || self.bench.pair(&programs, setting)?.check(&rows);
+        match (!batch.is_empty()).then(check)? {
+            Ok(findings) => {
+                for (found, finding) in batch.iter().zip(findings) {
+                    match finding {
+                        Finding::Agrees(0) => self.fail(Obstacle::Undefined),
+                        Finding::Agrees(count) => {
+                            self.programs += 1;
+                            self.inputs += if found.program.arguments.is_empty() { 1 } else { count };
+                        }
+                        Finding::Differs(difference) => return Some((found.clone(), difference)),
+                    }
+                }
+            }
+            Err(obstacle) if batch.len() == 1 => self.fail(obstacle),
+            Err(_) => return batch.chunks(1).find_map(|one| self.compare(one, setting)),
+        }
+        None
+    }
+
+    fn fail(&mut self, obstacle: Obstacle) {
+        self.failures += 1;
+        self.note(obstacle);
+    }
+
+    fn verdict(self) -> Verdict {
+        let Self { programs, inputs, failures, .. } = self;
+        if programs > 0 {
+            return Verdict::Passed { programs, inputs, uncompared: failures };
+        }
+        let root = self.bench.subject.sketch.ops[0].name();
+        Verdict::NotTested(match self.furthest {
+            None | Some(Obstacle::Invalid) => {
+                format!("no valid program with its source's `{root}` was generated")
+            }
+            Some(Obstacle::NoMatch) => "it fired on none of the generated programs".to_owned(),
+            Some(Obstacle::Unwatchable(op)) => {
+                format!("it cannot be seen whether `{op}` in a region is defined")
+            }
+            Some(Obstacle::Source(cause)) => format!("its source does not compile for the CPU: {cause}"),
+            Some(Obstacle::OnlyRoute) => {
+                format!("nothing else lowers `{root}`, so it would be its own judge")
+            }
+            Some(Obstacle::Replacement(cause)) => format!("its replacement does not run on the CPU: {cause}"),
+            Some(Obstacle::Undefined) => "its source had no single defined result on any input".to_owned(),
+            Some(Obstacle::System(cause)) => format!("programs cannot be run: {cause}"),
+        })
+    }
+}
