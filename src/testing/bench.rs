@@ -5,7 +5,10 @@ use super::{
     compare::Tolerance,
     data::Data,
     defined::{is_defined, watched},
+    inputs::{Sampler, Style},
     program::{Attribute, Program, dialect, function},
+    reference::evaluate,
+    respell::respelt,
     settings::Setting,
 };
 use downhaul_backends::{Array, Executable, Machine};
@@ -42,9 +45,9 @@ impl Obstacle {
             Self::NoMatch => 1,
             Self::Unwatchable(_) => 2,
             Self::Source(_) => 3,
-            Self::OnlyRoute => 4,
-            Self::Replacement(_) => 5,
-            Self::Undefined => 6,
+            Self::Replacement(_) => 4,
+            Self::Undefined => 5,
+            Self::OnlyRoute => 6,
             Self::System(_) => 7,
         }
     }
@@ -68,9 +71,15 @@ pub(super) enum Finding {
 /// Some programs, compiled together.
 pub(super) struct Pair<'p> {
     cases: Vec<Case<'p>>,
-    source: Executable,
+    source: Judge,
     /// Or why the rule fails, or gives something that is not valid.
     replacement: Result<Executable, String>,
+}
+
+/// What gives the results of the sources.
+enum Judge {
+    Compiled(Executable),
+    Reference,
 }
 
 struct Case<'p> {
@@ -165,19 +174,36 @@ impl<'b> Bench<'b> {
             .map_err(|errors| first_error(&errors))
     }
 
+    /// The pipeline may hold this very rule, which must not be its own judge.
+    fn judge(&self, programs: &[&Program]) -> Result<Judge, Obstacle> {
+        let compile = |programs: &[&Program]| {
+            self.compile(self.parse(&function("main", programs))?).map_err(Obstacle::Source)
+        };
+        let obstacle = match self.subject.name.leave_out(|| compile(programs)) {
+            Ok(code) => return Ok(Judge::Compiled(code)),
+            Err(obstacle) => obstacle,
+        };
+        let mut sampler = Sampler { random: fastrand::Rng::with_seed(0), named: &[] };
+        if programs
+            .iter()
+            .all(|program| evaluate(program, &sampler.arguments(program, Style::Tiny)).is_some())
+        {
+            return Ok(Judge::Reference);
+        }
+        let others: Vec<_> = programs.iter().map(|program| respelt(program)).collect();
+        let either: Vec<_> =
+            others.iter().zip(programs).map(|(other, &own)| other.as_ref().unwrap_or(own)).collect();
+        match others.iter().any(Option::is_some).then(|| self.subject.name.leave_out(|| compile(&either))) {
+            Some(Ok(code)) => Ok(Judge::Compiled(code)),
+            _ if programs.len() == 1 && compile(programs).is_ok() => Err(Obstacle::OnlyRoute),
+            _ => Err(obstacle),
+        }
+    }
+
     pub(super) fn pair<'p>(&self, programs: &[&'p Program], setting: &Setting) -> Result<Pair<'p>, Obstacle> {
         let cases = programs.iter().map(|program| Case::new(program, self.subject.sketch.within));
         let cases = cases.collect::<Result<Vec<_>, _>>()?;
-        let judges = function("main", &cases.iter().map(|case| &case.judge).collect::<Vec<_>>());
-        let module = self.parse(&judges)?;
-        // The pipeline may hold this very rule, which must not be its own judge.
-        let source = match self.subject.name.leave_out(|| self.compile(module)) {
-            Ok(source) => source,
-            Err(_) if programs.len() == 1 && self.compile(self.parse(&judges)?).is_ok() => {
-                return Err(Obstacle::OnlyRoute);
-            }
-            Err(cause) => return Err(Obstacle::Source(cause)),
-        };
+        let source = self.judge(&cases.iter().map(|case| &case.judge).collect::<Vec<_>>())?;
         let replacement = match self.rewrite(&function("main", programs), setting)? {
             Ok(module) => Ok(self.compile(module).map_err(Obstacle::Replacement)?),
             Err(fault) => Err(fault),
@@ -186,43 +212,59 @@ impl<'b> Bench<'b> {
     }
 }
 
-impl Pair<'_> {
-    /// Runs both sides on each row, which has the inputs of each program. Returns what it finds for each program.
-    /// Where several programs stop, it is not known which one did, and none gets a finding.
-    pub(super) fn check(&self, rows: &[Vec<Vec<Data>>]) -> Result<Vec<Finding>, Obstacle> {
-        let system = |error: std::io::Error| Obstacle::System(error.to_string());
-        let arrays = |row: &Vec<Vec<Data>>, is_judge: bool| -> Vec<Array> {
-            let of_case = self.cases.iter().zip(row).flat_map(|(case, inputs)| {
-                let is_wide = is_judge && case.tolerance.is_wide;
-                inputs
-                    .iter()
-                    .map(move |data| if is_wide { data.widened().to_array() } else { data.to_array() })
-            });
-            of_case.collect()
-        };
-        let (is_alone, calls) =
-            (self.cases.len() == 1, rows.iter().map(|row| arrays(row, true)).collect::<Vec<_>>());
+fn system(error: std::io::Error) -> Obstacle {
+    Obstacle::System(error.to_string())
+}
 
-        let (mut counted, mut next) = (Vec::new(), 0);
+/// The inputs of each program.
+type Row = Vec<Vec<Data>>;
+
+impl Pair<'_> {
+    fn arrays(&self, row: &Row, is_judge: bool) -> Vec<Array> {
+        let of_case = self.cases.iter().zip(row).flat_map(|(case, inputs)| {
+            let is_wide = is_judge && case.tolerance.is_wide;
+            inputs.iter().map(move |data| if is_wide { data.widened().to_array() } else { data.to_array() })
+        });
+        of_case.collect()
+    }
+
+    /// Each row on which the sources finish, with what their judges return.
+    fn judged<'r>(&self, rows: &'r [Row]) -> Result<Vec<(&'r Row, Row)>, Obstacle> {
+        let Judge::Compiled(code) = &self.source else {
+            let all = |row: &Row| {
+                self.cases.iter().zip(row).map(|(case, inputs)| evaluate(&case.judge, inputs)).collect()
+            };
+            return Ok(rows.iter().filter_map(|row| Some(row).zip(all(row))).collect());
+        };
+        let calls: Vec<_> = rows.iter().map(|row| self.arrays(row, true)).collect();
+        let (mut judged, mut next) = (Vec::new(), 0);
         for _ in 0..MAX_STOPS {
-            let (returned, stop) = self.source.run_apart(&calls[next..]).map_err(system)?;
+            let (returned, stop) = code.run_apart(&calls[next..]).map_err(system)?;
             for (row, returned) in rows[next..].iter().zip(&returned) {
                 let mut returned = returned.iter();
-                let expected = |(case, inputs): (&Case, &Vec<_>)| {
-                    case.expected(inputs, results(&case.judge, &mut returned))
-                };
-                let expected: Vec<_> = self.cases.iter().zip(row).map(expected).collect();
-                counted.extend(expected.iter().any(Option::is_some).then_some((row, expected)));
+                judged
+                    .push((row, self.cases.iter().map(|case| results(&case.judge, &mut returned)).collect()));
             }
             next += returned.len() + 1;
             match stop {
-                Some(_) if !is_alone => return Err(Obstacle::Undefined),
+                Some(_) if self.cases.len() > 1 => return Err(Obstacle::Undefined),
                 Some(_) if next < rows.len() => {}
                 _ => break,
             }
         }
+        Ok(judged)
+    }
 
-        let calls: Vec<_> = counted.iter().map(|(row, _)| arrays(row, false)).collect();
+    /// Runs both sides on each row, and returns what it finds for each program. Where one of several programs stops,
+    /// it is not known which, and none gets a finding.
+    pub(super) fn check(&self, rows: &[Row]) -> Result<Vec<Finding>, Obstacle> {
+        let mut counted = Vec::new();
+        for (row, seen) in self.judged(rows)? {
+            let cases = self.cases.iter().zip(row).zip(seen);
+            let expected: Vec<_> = cases.map(|((case, inputs), seen)| case.expected(inputs, seen)).collect();
+            counted.extend(expected.iter().any(Option::is_some).then_some((row, expected)));
+        }
+        let calls: Vec<_> = counted.iter().map(|(row, _)| self.arrays(row, false)).collect();
         let (returned, stop) = match &self.replacement {
             Ok(code) if calls.iter().all(|inputs| code.takes(inputs)) => {
                 code.run_apart(&calls).map_err(system)?
@@ -232,7 +274,7 @@ impl Pair<'_> {
             }
             Err(fault) => (Vec::new(), Some(fault.clone())),
         };
-        if stop.is_some() && !is_alone {
+        if stop.is_some() && self.cases.len() > 1 {
             return Err(Obstacle::Undefined);
         }
         let mut findings: Vec<_> = self.cases.iter().map(|_| Finding::Agrees(0)).collect();

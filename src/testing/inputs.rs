@@ -110,7 +110,7 @@ impl Sampler<'_> {
             let (power, top) = (1 << self.random.u32(..element.width), 1 << (element.width - 1));
             let edges = [0, 0, 1, -1, 2, top, top, power, -power, element.width.into()];
             return Number::Int(
-                named.map(integer).or(self.random.choice(edges)).unwrap_or(0) + i128::from(step),
+                named.map(integer).or(self.random.choice(edges)).unwrap_or(0).wrapping_add(step.into()),
             );
         };
         let (least_normal, precision) =

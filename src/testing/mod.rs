@@ -9,6 +9,8 @@ mod defined;
 mod generate;
 mod inputs;
 mod program;
+mod reference;
+mod respell;
 mod search;
 mod settings;
 mod shrink;

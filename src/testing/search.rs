@@ -22,8 +22,8 @@ const BATCH: usize = 8;
 const ROWS: usize = 48;
 /// The search ends after this many guesses in a row that give nothing new.
 const PATIENCE: usize = 2000;
-/// It also ends if this many programs on which the rule fires could not be run, and none could.
-const MAX_FAILURES: usize = 2 * BATCH;
+/// It also ends if this many programs could not be compared, besides two for each that could.
+const MAX_FAILURES: usize = 12;
 
 /// A program on which the rule fires, and the choices that give it.
 #[derive(Clone)]
@@ -42,6 +42,10 @@ struct Search<'s> {
     programs: usize,
     inputs: usize,
     failures: usize,
+    /// How many of those only the rule itself lowers.
+    unjudged: usize,
+    /// Whether some result that was compared has an element.
+    has_numbers: bool,
 }
 
 pub(super) fn test(bench: &Bench, config: &Config) -> Verdict {
@@ -64,10 +68,11 @@ pub(super) fn test(bench: &Bench, config: &Config) -> Verdict {
     if settings.is_empty() {
         return Verdict::NotTested("no options and target were found that enable it".to_owned());
     }
-    let (seen, records, furthest) = Default::default();
-    let mut search = Search { bench, random, seen, records, furthest, programs: 0, inputs: 0, failures: 0 };
+    let (seen, records, furthest, programs, inputs, failures, unjudged, has_numbers) = Default::default();
+    let mut search =
+        Search { bench, random, seen, records, furthest, programs, inputs, failures, unjudged, has_numbers };
     let size = BATCH.min(config.programs.div_ceil(settings.len()));
-    while !settings.is_empty() && search.programs < config.programs && !search.is_hopeless(config) {
+    while !settings.is_empty() && search.programs < config.programs && !search.is_hopeless() {
         let setting = settings.remove(0);
         let wanted = size.min(config.programs - search.programs);
         let batch: Vec<_> = (0..wanted).map_while(|_| search.next_program(&setting)).collect();
@@ -100,8 +105,8 @@ pub(super) fn rows(bench: &Bench, programs: &[&Program], random: &mut Rng) -> Ve
 }
 
 impl Search<'_> {
-    fn is_hopeless(&self, config: &Config) -> bool {
-        self.failures >= MAX_FAILURES + if self.programs == 0 { 0 } else { 2 * config.programs }
+    fn is_hopeless(&self) -> bool {
+        self.failures >= MAX_FAILURES + 2 * self.programs
     }
 
     fn note(&mut self, obstacle: Obstacle) {
@@ -144,6 +149,8 @@ impl Search<'_> {
                         Finding::Agrees(0) => self.fail(Obstacle::Undefined),
                         Finding::Agrees(count) => {
                             self.programs += 1;
+                            self.has_numbers |=
+                                found.program.results.iter().any(|&it| found.program.types[it].count() > 0);
                             self.inputs += if found.program.arguments.is_empty() { 1 } else { count };
                         }
                         Finding::Differs(difference) => return Some((found.clone(), difference)),
@@ -158,16 +165,22 @@ impl Search<'_> {
 
     fn fail(&mut self, obstacle: Obstacle) {
         self.failures += 1;
+        self.unjudged += usize::from(matches!(obstacle, Obstacle::OnlyRoute));
         self.note(obstacle);
     }
 
     fn verdict(self) -> Verdict {
         let Self { programs, inputs, failures, .. } = self;
-        if programs > 0 {
+        // Without the rule, the pipeline still compiles the few programs that are empty or fold to a constant.
+        if self.has_numbers && self.unjudged <= programs {
             return Verdict::Passed { programs, inputs, uncompared: failures };
         }
         let root = self.bench.subject.sketch.ops[0].name();
         Verdict::NotTested(match self.furthest {
+            Some(Obstacle::OnlyRoute) => {
+                format!("nothing else lowers `{root}`, so it would be its own judge")
+            }
+            _ if programs > 0 => "the generated programs had only empty results".to_owned(),
             None | Some(Obstacle::Invalid) => {
                 format!("no valid program with its source's `{root}` was generated")
             }
@@ -176,9 +189,7 @@ impl Search<'_> {
                 format!("it cannot be seen whether `{op}` in a region is defined")
             }
             Some(Obstacle::Source(cause)) => format!("its source does not compile for the CPU: {cause}"),
-            Some(Obstacle::OnlyRoute) => {
-                format!("nothing else lowers `{root}`, so it would be its own judge")
-            }
+
             Some(Obstacle::Replacement(cause)) => format!("its replacement does not run on the CPU: {cause}"),
             Some(Obstacle::Undefined) => "its source had no single defined result on any input".to_owned(),
             Some(Obstacle::System(cause)) => format!("programs cannot be run: {cause}"),

@@ -32,6 +32,7 @@ mod stages;
 mod stored;
 mod sums;
 mod support;
+mod testing;
 mod threads;
 mod tutorial;
 mod xla;

@@ -1,6 +1,8 @@
 //! Checks the prover against compiled code, on the library's own rules.
 
-use crate::support::{library, npy, try_run};
+mod as_rule;
+
+use crate::support::{downhaul, library, npy, try_run};
 use downhaul_dsl::cases::{Attribute, Case, Class, Element, Lane, Operation, TermKind};
 use downhaul_prover::{
     Solver, VOCABULARY, Verdict, is_determinate,
@@ -218,8 +220,8 @@ fn mutate(lane: &mut Lane, random: &mut Rng) -> Option<()> {
     Some(())
 }
 
-#[test]
-fn a_mutant_that_computes_something_else_is_refuted() {
+/// The mutants that compute something else when they run, each with what shows that.
+static WRONG_MUTANTS: LazyLock<Vec<(Case, String)>> = LazyLock::new(|| {
     let solver = Solver::find().expect("z3 is installed");
     let is_small = |case: &&Case| {
         case.lane
@@ -240,16 +242,40 @@ fn a_mutant_that_computes_something_else_is_refuted() {
         // A mutant that divides by zero stops the program, and so shows nothing.
         let shown =
             difference(lane, &rows, &meant, &run(lane, Some(&rows).filter(|rows| !rows.is_empty())?).ok()?)?;
-        let found = verdict(std::slice::from_ref(&case), &solver, Duration::from_secs(60));
-        assert!(
-            matches!(found, Verdict::Refuted(_)),
-            "{found}, although {shown}\n{}",
-            program(lane, 1, None, &HashSet::new())
-        );
-        Some(())
+        Some((case, shown))
     };
-    let refuted = (0..MUTANTS).into_par_iter().filter_map(try_mutant).count();
-    assert!(refuted > MUTANTS / 3, "only {refuted} mutants differ");
+    let wrong: Vec<_> = (0..MUTANTS).into_par_iter().filter_map(try_mutant).collect();
+    assert!(wrong.len() > MUTANTS / 3, "only {} mutants differ", wrong.len());
+    wrong
+});
+
+#[test]
+fn a_mutant_that_computes_something_else_is_refuted() {
+    let solver = Solver::find().expect("z3 is installed");
+    WRONG_MUTANTS.par_iter().for_each(|(case, shown)| {
+        let found = verdict(std::slice::from_ref(case), &solver, Duration::from_secs(60));
+        let text = program(case.lane.as_ref().unwrap(), 1, None, &HashSet::new());
+        assert!(matches!(found, Verdict::Refuted(_)), "{found}, although {shown}\n{text}");
+    });
+}
+
+/// With `--nocapture`, this prints the count that the manual gives.
+#[test]
+fn a_mutant_that_computes_something_else_differs_under_test() {
+    let rules: Vec<_> =
+        WRONG_MUTANTS.iter().filter_map(|(case, _)| as_rule::as_rule(case.lane.as_ref().ok()?)).collect();
+    let miss = |rule: &String| {
+        let done = downhaul(&["test", "-", "--only=Mutant"], rule);
+        (done.stdout != "Mutant: differs\n").then(|| format!("{rule}{}{}\n", done.stdout, done.stderr))
+    };
+    let missed: Vec<_> = rules.par_iter().filter_map(miss).collect();
+    let (wrong, written) = (WRONG_MUTANTS.len(), rules.len());
+    println!(
+        "{wrong} of {MUTANTS} mutants are wrong, {written} of them can be rules, {} of those differ",
+        written - missed.len()
+    );
+    assert!(missed.is_empty(), "{}", missed.concat());
+    assert!(written > wrong / 2, "only {written} mutants can be written as rules");
 }
 
 /// The prover takes this as a theorem. In f64, the products are exact and the other results have 29 more bits.

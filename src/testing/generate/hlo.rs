@@ -8,11 +8,26 @@ use crate::testing::{
 };
 use downhaul_dsl::{
     cases::{Class, Element},
-    sketch::SourceOp,
+    sketch::{Port, SourceOp},
 };
 
 /// Sums of a few of these are exact in every format, and so the same in any order.
 const EXACT_IN_ANY_ORDER: Domain = Domain::Between(-2, 2);
+
+/// The ops that have a recipe here, by mnemonic.
+const OPS: &str = "bitcast_convert broadcast clamp concatenate constant_like convert dot dot_general dynamic_broadcast_in_dim \
+    dynamic_iota dynamic_pad dynamic_reshape dynamic_slice get_dimension_size iota optimization_barrier pad \
+    real_dynamic_slice reduce reshape return slice transpose";
+/// These keep their operand's type, but are not elementwise.
+const OTHERS: [&str; 4] = ["cholesky", "collective_broadcast", "collective_permute", "dynamic_update_slice"];
+
+pub(super) fn knows(op: &SourceOp) -> bool {
+    let name = mnemonic(op.name());
+    let follows_operand =
+        op.relations().any(|(to, from, _)| to == Port::Result(0) && matches!(from, Port::Operand(_)));
+    let is_elementwise = follows_operand && op.variadic_results() == [false] && !OTHERS.contains(&name);
+    is_elementwise || name.starts_with("broadcast_") || OPS.split_whitespace().any(|known| known == name)
+}
 
 fn is_data(element: Element) -> bool {
     element.class != Class::Index
@@ -29,6 +44,15 @@ fn like(dim: Dim, size: i64) -> Option<Dim> {
 impl Generator<'_> {
     pub(super) fn hlo_recipe(&mut self, op: &SourceOp, result: usize, ty: Ty) -> Option<Recipe> {
         (ty.container == Container::Tensor).then_some(())?;
+        if self.allows(op, "result_accuracy") && self.choices.chance(70) {
+            let wishes =
+                [("", "DEFAULT"), ("", "HIGHEST"), ("ulps = 1, ", "TOLERANCE"), ("ulps = 4, ", "TOLERANCE")];
+            let (tolerance, mode) = self.choices.pick(&wishes)?;
+            let hlo = if dialect(op.name()) == "stablehlo" { "stablehlo" } else { "mhlo" };
+            let text =
+                format!("#{hlo}.result_accuracy<{tolerance}mode = #{hlo}.result_accuracy_mode<{mode}>>");
+            self.propose(op, "result_accuracy", Attribute::Text(text))?;
+        }
         let (rank, single) = (ty.rank(), Ty::tensor([], ty.element));
         match mnemonic(op.name()) {
             "broadcast_in_dim" => Recipe::plain([any(self.broadcast_from(op, &ty.fixed())?)], ty.fixed()),

@@ -68,10 +68,19 @@ fn is_hlo(op: &str) -> bool {
     ["stablehlo", "mhlo", "chlo"].contains(&dialect(op))
 }
 
+/// Whether types that ODS calls the same may differ in the sizes that they hide. The own syntax of other ops has no
+/// way to write that, and the checks of rules do not expect it.
+fn mixes_shapes(op: &SourceOp) -> bool {
+    is_hlo(op.name()) || dialect(op.name()) == "tosa"
+}
+
 /// Whether programs with this op can be made so that it is known where they are defined.
 pub(super) fn knows(op: &SourceOp) -> bool {
     let name = op.name();
-    op.is_constant() || is_hlo(name) || elementwise::knows(name) || structured::OPS.contains(&name)
+    op.is_constant()
+        || is_hlo(name) && hlo::knows(op)
+        || elementwise::knows(name)
+        || structured::OPS.contains(&name)
 }
 
 struct Generator<'g> {
@@ -252,7 +261,8 @@ impl Generator<'_> {
             _ => self.leaf(user, operand, if source.is_inspected { 90 } else { self.constants })?,
         };
         self.values.insert(wanted, value);
-        self.program.types[value].runs_as(&operand.0).then_some(value)
+        let (found, ty) = (&self.program.types[value], &operand.0);
+        (found == ty || mixes_shapes(user) && found.runs_as(ty)).then_some(value)
     }
 
     fn small<'t>(&self, ty: &'t Ty) -> Option<&'t Ty> {
@@ -266,7 +276,7 @@ impl Generator<'_> {
         if *domain == Domain::Any && !in_sight.is_empty() && self.choices.chance(50) {
             return self.choices.pick(&in_sight);
         }
-        if self.choices.chance(percent) {
+        if self.choices.chance(percent) && (mixes_shapes(user) || ty.fixed() == *ty) {
             let data = self.data(&ty.fixed(), domain)?;
             return self.constant(user, data);
         }

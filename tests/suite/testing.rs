@@ -1,0 +1,116 @@
+//! Rules that are checked by running them: `downhaul test`, and the same from Rust.
+
+use crate::support::{downhaul, in_pass, in_repository};
+use downhaul::{Ir, Outcome, Tool};
+use regex::Regex;
+use std::{fs, panic::catch_unwind};
+
+#[test]
+fn each_rule_gets_the_verdict_above_it() {
+    let file = in_repository("tests/testing/verdicts.haul");
+    let (text, done) = (fs::read_to_string(&file).unwrap(), downhaul(&["test", file.to_str().unwrap()], ""));
+    let marks: Vec<_> = Regex::new(r"// => (.*)\n *def (\w+)").unwrap().captures_iter(&text).collect();
+    assert_eq!(marks.len(), done.stdout.lines().count(), "{}{}", done.stdout, done.stderr);
+    let is_wrong =
+        |(mark, line): &(&regex::Captures, &str)| !line.starts_with(&format!("{}: {}", &mark[2], &mark[1]));
+    let wrong: Vec<_> =
+        marks.iter().zip(done.stdout.lines()).filter(is_wrong).map(|(_, line)| line).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}\n{}", done.stderr);
+    done.fails(
+        1,
+        &[
+            "verdicts.haul:",
+            "after the rule, the program stopped: stop",
+            " on rocm ",
+            "with `mode=very-fast`",
+        ],
+    );
+}
+
+#[test]
+fn a_failure_shrinks_to_a_program_that_run_reproduces() {
+    for (rule, inputs, results) in [
+        ("(arith.addf $x, 0.0) => $x", "%v0 = -0.0", "tensor<f32> = 0.0\ntensor<f32> = -0.0\n"),
+        (
+            "(stablehlo.not $x:T) if elem(T) == ui8 && !is_static(T) => $x",
+            "%v0 = [0]",
+            "tensor<1xui8> = [255]\ntensor<1xui8> = [0]\n",
+        ),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, rules) = (folder.path().join("show.mlir"), in_pass(&format!("def R : {rule};")));
+        let done = downhaul(
+            &["test", "-", "--reproduce", file.to_str().unwrap()],
+            &format!("include \"hlo.haul\"; {rules}"),
+        );
+        done.fails(1, &["<stdin>:2:", "counterexample", inputs]);
+        assert_eq!(done.stdout, "R: differs\n");
+        assert_eq!(downhaul(&["run", file.to_str().unwrap()], "").output(), results);
+    }
+}
+
+#[test]
+fn the_seed_decides_the_programs() {
+    let rules =
+        in_pass("def R : (arith.addi<$f> $a, $b) if has($f, nsw) => (arith.subi $a, (arith.subi 0, $b));");
+    let [first, again, other] =
+        ["1", "1", "2"].map(|seed| downhaul(&["test", "-", "--programs=8", "--seed", seed], &rules).output());
+    assert!(first.starts_with("R: passed on 8 programs and "), "{first}");
+    assert_eq!(first, again);
+    assert_ne!(first, other);
+    downhaul(&["test", "-", "--only=Missing"], &rules).fails(2, &["no rule or pass is called `Missing`"]);
+}
+
+fn half(_: &Ir, of: i64) -> Outcome<i64> {
+    Ok(of / 2)
+}
+
+downhaul::include_rules!("../testing/helpers.haul");
+
+#[test]
+fn compiled_rules_are_tested_with_their_helpers() {
+    let test = |untested| {
+        Tool::new()
+            .pass(&halve::PASS)
+            .assert_rules_agree(in_repository("tests/testing/helpers.haul"), untested)
+    };
+    test(&["Wrong"]);
+    let message = catch_unwind(|| test(&["Right"])).unwrap_err().downcast::<String>().unwrap();
+    assert!(
+        message.contains("the rule `Wrong` changes the result") && message.contains("@main"),
+        "{message}"
+    );
+}
+
+/// `scripts/test-rules` runs them all.
+#[test]
+fn a_sample_of_the_librarys_unproved_rules_passes() {
+    let (library, rules) = (
+        in_repository("patterns/rules/library.haul"),
+        "hlo_layout_to_linalg,count_loop_steps,Sum,BroadcastSubtract,Lookup,Single",
+    );
+    let said =
+        downhaul(&["test", library.to_str().unwrap(), "--unproved", "--programs=8", "--only", rules], "")
+            .output();
+    assert!(said.lines().filter(|line| line.contains(": passed on ")).count() >= 20, "{said}");
+}
+
+#[test]
+fn each_rule_of_the_library_is_proved_or_has_the_verdict_of_a_test() {
+    let verdicts = |file: &str| {
+        let (text, mut pass) = (fs::read_to_string(in_repository(file)).unwrap(), String::new());
+        let rule = |line: &str| {
+            line.strip_prefix("pass ").inspect(|name| pass = name.to_string());
+            line.trim().split_once(": ").map(|(name, verdict)| (format!("{pass} {name}"), verdict.to_owned()))
+        };
+        text.lines().filter_map(rule).collect::<std::collections::HashMap<_, _>>()
+    };
+    let (proofs, tests) = (verdicts("generated/proofs.txt"), verdicts("generated/tests.txt"));
+    let mut missing: Vec<_> = proofs
+        .iter()
+        .filter(|(rule, verdict)| !verdict.starts_with("proved") && !tests.contains_key(*rule))
+        .collect();
+    missing
+        .extend(tests.iter().filter(|(rule, verdict)| *verdict == "differs" || !proofs.contains_key(*rule)));
+    assert!(missing.is_empty(), "run scripts/test-rules: {missing:#?}");
+}
