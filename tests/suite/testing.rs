@@ -30,7 +30,7 @@ fn each_rule_gets_the_verdict_above_it() {
 #[test]
 fn a_failure_shrinks_to_a_program_that_run_reproduces() {
     for (rule, inputs, results) in [
-        ("(arith.addf $x, 0.0) => $x", "%v0 = -0.0", "tensor<f32> = 0.0\ntensor<f32> = -0.0\n"),
+        ("(arith.addf $x:T, 0.0) if elem(T) == f64 => $x", "%v0 = -0.0", "tensor<f64> = 0.0\ntensor<f64> = -0.0\n"),
         (
             "(stablehlo.not $x:T) if elem(T) == ui8 && !is_static(T) => $x",
             "%v0 = [0]",
@@ -61,8 +61,8 @@ fn the_seed_decides_the_programs() {
     downhaul(&["test", "-", "--only=Missing"], &rules).fails(2, &["no rule or pass is called `Missing`"]);
 }
 
-fn half(_: &Ir, of: i64) -> Outcome<i64> {
-    Ok(of / 2)
+fn log2(_: &Ir, of: i64) -> Outcome<i64> {
+    Ok(of.ilog2().into())
 }
 
 downhaul::include_rules!("../testing/helpers.haul");
@@ -71,7 +71,7 @@ downhaul::include_rules!("../testing/helpers.haul");
 fn compiled_rules_are_tested_with_their_helpers() {
     let test = |untested| {
         Tool::new()
-            .pass(&halve::PASS)
+            .pass(&shift::PASS)
             .assert_rules_agree(in_repository("tests/testing/helpers.haul"), untested)
     };
     test(&["Wrong"]);
