@@ -1,6 +1,6 @@
-//! The tutorial shows examples/tutorial, and what its commands really print.
+//! The tutorial's commands print what it shows, and its files are those of examples/tutorial.
 
-use crate::support::{DOWNHAUL, downhaul, finish, in_repository};
+use crate::support::{DOWNHAUL, Done, finish, in_repository};
 use std::{fs, process::Command};
 
 #[path = "../../examples/tutorial/main.rs"]
@@ -27,28 +27,42 @@ fn its_files_are_those_of_the_example() {
 }
 
 #[test]
-fn its_verdicts_are_the_provers() {
-    let (rules, cache) = (read("examples/tutorial/rules.haul"), tempfile::tempdir().unwrap());
-    let prove = |rules: &str| {
-        finish(Command::new(DOWNHAUL).env("XDG_CACHE_HOME", cache.path()).args(["prove", "-"]), rules)
-    };
-    assert_is_shown(&prove(&rules).output());
-    let refuted = prove(&rules.replace("ugt", "ogt")).stderr;
-    assert_is_shown(&refuted.lines().next().unwrap().replace("<stdin>", "rules.haul").replace(" error:", ""));
+fn its_steps_before_the_crate_give_what_it_shows() {
+    let (page, folder) = (read("docs/tutorial.md"), tempfile::tempdir().unwrap());
+    let blocks = page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap());
+    let (mut last, mut shown) = (None::<Done>, Vec::new());
+    for (language, text) in blocks.take_while(|(_, text)| !text.starts_with("cargo ")) {
+        match language {
+            "haul" => fs::write(folder.path().join("rules.haul"), text).unwrap(),
+            "mlir" => fs::write(folder.path().join("relu.mlir"), text).unwrap(),
+            "sh" => {
+                let arguments = text.strip_prefix("downhaul ").unwrap().split_whitespace();
+                let mut command = Command::new(DOWNHAUL);
+                command.current_dir(&folder).env("XDG_CACHE_HOME", folder.path()).args(arguments);
+                assert!(last.replace(finish(&mut command, "")).is_none(), "no output is shown before {text}");
+            }
+            "text" => {
+                let Done { code, stdout, stderr } = last.take().expect("output follows a command");
+                assert!(
+                    stdout.trim() == text.trim() || stderr.contains(text),
+                    "no\n{text}in\n{stdout}{stderr}"
+                );
+                assert_eq!(code, i32::from(text.contains("error:")), "{stderr}");
+                shown.push(text);
+            }
+            other => panic!("a block in `{other}` is not followed"),
+        }
+    }
+    assert!(shown.iter().any(|text| text.starts_with("tensor<")), "the rule does not run before the crate");
 }
 
 #[test]
-fn its_rule_runs_on_the_cpu_and_says_why_not_elsewhere() {
+fn its_compiled_rule_does_the_same() {
     let (context, program) = (downhaul::context(), read("examples/tutorial/relu.mlir"));
-    let apply = |kind| {
-        let mut module = downhaul::parse(&context, &program, "relu.mlir").unwrap();
-        let mut rules =
-            example::cheap_relu::PASS.patterns("", &downhaul::Target::new(kind, "", &[])).unwrap();
-        rules.trace(true);
-        (rules.apply(&mut module).unwrap(), module.as_operation().to_string())
-    };
-    let (_, lowered) = apply(downhaul::TargetKind::Cpu);
+    let mut module = downhaul::parse(&context, &program, "relu.mlir").unwrap();
+    let rules = example::cheap_relu::PASS.patterns("", &downhaul::Target::default()).unwrap();
+    rules.apply(&mut module).unwrap();
+    let lowered = module.as_operation().to_string();
     assert!(lowered.contains("arith.select"), "{lowered}");
-    assert_is_shown(&downhaul(&["run", "-"], &lowered).output());
-    assert_is_shown(&apply(downhaul::TargetKind::Nvvm).0[0].notes[0].to_string());
+    assert_is_shown(&lowered);
 }
