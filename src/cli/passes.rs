@@ -41,7 +41,7 @@ pub(super) fn take_flags(arguments: &mut Vec<OsString>, command: &clap::Command)
         else {
             return true;
         };
-        let flag = flag.strip_prefix('-').unwrap_or(flag);
+        let (has_two_dashes, flag) = flag.strip_prefix('-').map_or((false, flag), |rest| (true, rest));
         let (name, options) = flag.split_once('=').unwrap_or((flag, ""));
         let known = command.get_arguments().find(|known| known.get_long() == Some(name));
         let is_switch = known.is_some_and(|known| !known.get_action().takes_values());
@@ -50,7 +50,7 @@ pub(super) fn take_flags(arguments: &mut Vec<OsString>, command: &clap::Command)
             return is_on;
         } else if name == "help" || known.is_some() {
             *argument = format!("--{flag}").into();
-        } else if name.len() > 1 {
+        } else if name.len() > 1 || has_two_dashes && !name.is_empty() {
             requests.push(Request {
                 name: name.to_owned(),
                 options: options.to_owned(),

@@ -83,3 +83,11 @@ fn a_failed_part_leaves_the_output_file_alone() {
     downhaul(&flags, &format!("{GOOD}// -----\n{BAD}")).fails(1, &["undeclared SSA value"]);
     assert_eq!(fs::read_to_string(&file).unwrap(), "old");
 }
+
+#[test]
+fn a_pass_of_one_letter_is_no_short_flag() {
+    let rules = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&rules, "pass p { unsupported *; }").unwrap();
+    downhaul(&["opt", "--rules", rules.path().to_str().unwrap(), "--p"], GOOD)
+        .fails(1, &["is not supported"]);
+}
