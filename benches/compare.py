@@ -20,6 +20,7 @@ PARTS = {
     "scale": "rewriting",
     "many_rules": "rewriting",
     "start": "rewriting",
+    "interpreter": "interpreting",
     "check": "authoring",
     "rebuild": "authoring",
     "kernels": "programs",

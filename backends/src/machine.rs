@@ -1,7 +1,7 @@
 //! A chip, as the rules and as LLVM see it.
 
 use crate::{Result, ffi};
-use downhaul_driver::{Feature, Target, TargetKind, tools::did_you_mean};
+use downhaul_driver::{Feature, Pass, Target, TargetKind, tools::did_you_mean};
 
 /// These convert to bf16 with subnormals flushed to zero.
 const FLUSHING_FEATURES: &str = "-avx512bf16,-avxneconvert";
@@ -19,6 +19,8 @@ pub struct Machine {
     vector_registers: (i64, i64),
     /// The chip's features that the host lacks.
     missing_on_host: Vec<String>,
+    /// What its pipeline runs in place of the library's passes of the same names.
+    pub(crate) substitutes: Vec<&'static Pass>,
 }
 
 impl Machine {
@@ -65,7 +67,14 @@ impl Machine {
                 .find(|(name, _)| has(&[name]))
                 .map_or((16, 16), |found| found.1),
             missing_on_host,
+            substitutes: Vec::new(),
         })
+    }
+
+    /// Has the pipeline take its passes from among these, to compare them with the library's.
+    #[doc(hidden)]
+    pub fn with_passes(self, substitutes: Vec<&'static Pass>) -> Self {
+        Self { substitutes, ..self }
     }
 
     /// What rules can ask about it.

@@ -4,8 +4,8 @@ use super::{
     Common, Failure, Result,
     common::Vendors,
     files::{self, Source},
-    loaded::RuleFiles,
     passes::Request,
+    prelude::PreludeFlags,
     timing::Timing,
 };
 use crate::Tool;
@@ -28,7 +28,7 @@ pub(super) struct Compile {
     #[arg(long, value_name = "FILE")]
     interface: Option<PathBuf>,
     #[command(flatten)]
-    rules: RuleFiles,
+    prelude: PreludeFlags,
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
@@ -65,9 +65,9 @@ impl Compile {
                 "--interface needs a file of its own, and does not go with --emit hlo",
             ));
         }
-        let prelude = self.rules.prelude(tool, flags, machine.target())?;
+        let prelude = self.prelude.load(tool, flags, &self.file)?;
         let mut module = timing.measure("parse", || source.parse(&prelude.context))?;
-        timing.measure("compile", || prelude.apply(&mut module, &source))?;
+        timing.measure("compile", || prelude.apply(&mut module, &source, machine.target()))?;
         let compiled = timing.measure("compile", || match emit {
             Some(emit) => {
                 let compiled = backends::compile(&mut module, &machine, &self.vendors.toolkits(), emit)?;

@@ -9,6 +9,7 @@ mod loaded;
 mod npy;
 mod opt;
 mod passes;
+mod prelude;
 mod prove;
 mod rules;
 mod run;
@@ -92,8 +93,10 @@ pub(crate) fn run(tool: &Tool, arguments: impl Iterator<Item = OsString>) -> Exi
     });
     let (command, mut arguments) =
         (Cli::command(), std::env::args_os().take(1).chain(arguments).collect::<Vec<_>>());
-    let has_rules =
-        arguments.iter().any(|it| it == "--rules" || it.to_string_lossy().starts_with("--rules="));
+    let name_of = |flag: &OsString| {
+        Some(flag.to_str()?.strip_prefix('-')?.trim_start_matches('-').split('=').next()?.to_owned())
+    };
+    let has_rules = arguments.iter().filter_map(name_of).any(|name| name == "rules");
     let pass_flags = match arguments.get(1).and_then(|name| command.find_subcommand(name)) {
         Some(found)
             if found.get_name() == "opt" || has_rules && ["compile", "run"].contains(&found.get_name()) =>

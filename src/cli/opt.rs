@@ -87,22 +87,19 @@ impl Opt {
     }
 
     pub(super) fn execute(&self, tool: &Tool, flags: &[Request]) -> Result<()> {
-        let (start, (tool, _)) = (Instant::now(), self.rules.extend(tool)?);
+        let (start, (tool, _)) = (Instant::now(), self.rules.extend(tool, &self.file)?);
         let known = tool.all_passes();
         if self.list_passes {
             return files::print(passes::list(&known).as_bytes());
         }
-        let pipeline = self.pass_pipeline.as_deref().map(passes::parse_pipeline).transpose()?;
-        if pipeline.is_some() && !flags.is_empty() {
-            return Err(Failure::usage("passes are given either as flags or with --pass-pipeline"));
-        }
+        let requests = passes::requested(self.pass_pipeline.as_deref(), flags)?;
         let (machine, context) = (self.common.machine()?, tool.context());
         if self.threads() == 1 {
             context.enable_multi_threading(false);
         }
         context.set_allow_unregistered_dialects(self.allow_unregistered_dialect);
-        let requests = pipeline.as_deref().unwrap_or(flags).iter();
         let stages: Vec<_> = requests
+            .iter()
             .map(|pass| pass.prepare(&known, machine.target(), self.trace, &context))
             .collect::<Result<_>>()?;
 

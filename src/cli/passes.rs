@@ -63,8 +63,17 @@ pub(super) fn take_flags(arguments: &mut Vec<OsString>, command: &clap::Command)
     requests
 }
 
+/// The passes that either the pipeline or the flags name.
+pub(super) fn requested(pipeline: Option<&str>, flags: &[Request]) -> Result<Vec<Request>> {
+    match pipeline.map(parse_pipeline).transpose()? {
+        None => Ok(flags.to_vec()),
+        Some(requests) if flags.is_empty() => Ok(requests),
+        Some(_) => Err(Failure::usage("passes are given either as flags or with --pass-pipeline")),
+    }
+}
+
 /// Reads `builtin.module(a{x=1}, func.func(b, c))`.
-pub(super) fn parse_pipeline(text: &str) -> Result<Vec<Request>> {
+fn parse_pipeline(text: &str) -> Result<Vec<Request>> {
     let wrong = |problem: &str| Failure::usage(format!("--pass-pipeline: {problem}"));
     let (mut requests, mut anchors, mut rest) = (Vec::new(), Vec::<String>::new(), text.trim());
     while !rest.is_empty() {

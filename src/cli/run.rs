@@ -4,9 +4,9 @@ use super::{
     Common, Failure, Result,
     common::Vendors,
     files::{self, Source},
-    loaded::RuleFiles,
     npy,
     passes::Request,
+    prelude::PreludeFlags,
     timing::Timing,
 };
 use crate::Tool;
@@ -36,7 +36,7 @@ pub(super) struct Run {
     #[arg(long)]
     simulate: bool,
     #[command(flatten)]
-    rules: RuleFiles,
+    prelude: PreludeFlags,
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
@@ -51,9 +51,9 @@ impl Run {
             return Err(Failure::usage("--simulate needs --target nvvm or --target rocm"));
         }
         let (source, mut timing) = (Source::read(&self.file)?, Timing::default());
-        let prelude = timing.measure("compile", || self.rules.prelude(tool, flags, machine.target()))?;
+        let prelude = timing.measure("compile", || self.prelude.load(tool, flags, &self.file))?;
         let mut module = timing.measure("compile", || source.parse(&prelude.context))?;
-        timing.measure("compile", || prelude.apply(&mut module, &source))?;
+        timing.measure("compile", || prelude.apply(&mut module, &source, machine.target()))?;
         let signature = Signature::of(&module, &self.function).map_err(|errors| source.failure(errors))?;
         self.check_count("takes", &signature.inputs, "--input", &self.input)?;
         if !self.output.is_empty() {

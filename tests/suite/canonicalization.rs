@@ -1,102 +1,27 @@
 //! What ports of canonicalisations need: bindings in guards, bits, flags, uses, effects, rare widths and encodings.
 
+use crate::{interpreter::load, support::in_repository};
 use downhaul::prelude::*;
+use std::sync::LazyLock;
 
-downhaul::rules! {
-    include "hlo.haul";
-    include "mlir/Dialect/Arith/IR/ArithOps.td";
-    include "mlir/Dialect/SCF/IR/SCFOps.td";
-    include "mlir/Dialect/Tensor/IR/TensorOps.td";
+downhaul::include_rules!("inputs/canonicalization.haul");
 
-    // It has no meaning, so a rule on it may give anything.
-    dialect probe {
-        op pair($left:T, $right:T) -> T is pure;
-    }
+static INTERPRETED: LazyLock<Vec<&Pass>> =
+    LazyLock::new(|| load(&in_repository("tests/suite/inputs/canonicalization.haul")).passes);
 
-    pass bindings {
-        def Columns : (tensor.dim _:T, 1) if let [_, columns] = shape(T) && let twice = 2 * columns && twice > 4
-            => twice / 2;
-    }
-
-    pass bits {
-        option case: string = "";
-        option by: int = 3;
-        foreach (Name, Case, answer) in [
-            (And, "and", |a, b| a & b),
-            (Or, "or", |a, b| a | b),
-            (Xor, "xor", |a, b| a ^ b),
-            (Not, "not", |a, _| ~a),
-            (Left, "left", |a, b| a << b),
-            (Right, "right", |a, b| a >> b),
-            (Mixed, "mixed", |a, b| a | b ^ a & 0xffff_ffff_ffff_fff0 >> 1 + 1),
-            (Setting, "setting", |a, _| a & (1 << by) - 1 & (by | 4)),
-        ] {
-            def Name : (probe.pair (arith.constant<$a>):i64, (arith.constant<$b>)) if case == Case => answer($a, $b);
-        }
-    }
-
-    pass flags {
-        option case: string = "";
-        foreach (Name, Case, answer) in [
-            (Both, "both", |$f, $g| $f & $g),
-            (Either, "either", |$f, $g| $f | $g | afn),
-            (Without, "without", |$f, $g| $f - $g - [nnan, ninf]),
-            (Chosen, "chosen", |$f, $g| if has($f, nsz) { [nsz, arcp] } else if $f == $g { fast } else { [] }),
-        ] {
-            def Name : (probe.pair (arith.negf<$f> _), (arith.mulf<$g> $a, $b)) if case == Case
-                => (arith.divf<answer($f, $g)> $a, $b);
-        }
-    }
-
-    pass uses {
-        def Low : (arith.mulsi_extended $a:i8, $b) => [(arith.muli $a, $b), _];
-        def Cancel : (arith.xori (arith.xori $x, $y), $y) => $x;
-        def Dead : (scf.execute_region $body):[_] if is_unused(root) && !has_effects($body) => _;
-    }
-
-    pass integers {
-        elements any_integer;
-        def Twice : (arith.select _, $x, $x) => $x;
-    }
-
-    pass everything {
-        elements any;
-        def Twice : (arith.select _, $x, $x) => $x;
-    }
-
-    pass encodings {
-        trusted "it only moves lists";
-        def Constants : (stablehlo.dynamic_pad $x, $v, (stablehlo.constant<$low>), (stablehlo.constant<$high>), _):R
-            => (stablehlo.pad<$low, $high, attr("dense<0> : tensor<1xi32>")> $x, $v):R;
-        def Others : (mhlo.pad<$others...> $x, $v):R => (stablehlo.pad<$others...> $x, $v):R;
-    }
-
-    pass constant_values {
-        trusted "it only moves lists";
-        def Pad : (stablehlo.dynamic_pad $x, $v, $low, $high, _):R if let low = constant_value($low)
-            => (stablehlo.pad<low, constant_value($high), [0]> $x, $v):R;
-    }
-
-    pass constants {
-        trusted "it only moves lists";
-        def Pad : (stablehlo.pad<$low, $high, $interior> $x:T, $v):R if rank(T) == 1 => {
-            let S = tensor(i32, [1]);
-            let $high = (stablehlo.constant<[$high[0]]>):S;
-            (stablehlo.dynamic_pad $x, $v, (stablehlo.constant<$low>):S, $high, (stablehlo.constant<$interior>):S):R
-        };
-        def Sizes : (stablehlo.dynamic_reshape $x, (stablehlo.convert _):tensor<2xi32>):R if is_static(R)
-            => (stablehlo.dynamic_reshape $x, (stablehlo.constant<shape(R)>)):R;
-    }
-}
-
-/// A function with these arguments and ops, which returns `%r`, after the pass. The result must be valid.
+/// A function with these arguments and ops, which returns `%r`, after the pass. The result must be valid, and the
+/// same if the pass is interpreted.
 fn applied(pass: &Pass, options: &str, arguments: &str, ops: &str, result: &str) -> String {
     let text = format!("func.func @f({arguments}) -> {result} {{ {ops}\n return %r : {result} }}");
     let context = downhaul::context();
     probe::DIALECT.register(&context);
-    let mut module = downhaul::parse(&context, &text, "in.mlir").unwrap();
-    pass.patterns(options, &Target::default()).unwrap().apply(&mut module).unwrap();
-    let printed = downhaul_driver::tools::print(&module, false, false);
+    let [printed, interpreted] =
+        [pass, INTERPRETED.iter().find(|it| it.flag == pass.flag).unwrap()].map(|pass| {
+            let mut module = downhaul::parse(&context, &text, "in.mlir").unwrap();
+            pass.patterns(options, &Target::default()).unwrap().apply(&mut module).unwrap();
+            downhaul_driver::tools::print(&module, false, false)
+        });
+    assert_eq!(printed, interpreted);
     downhaul::parse(&context, &printed, "out.mlir").unwrap();
     printed
 }

@@ -2,7 +2,7 @@
 
 mod dynamic_elements;
 mod hex_booleans;
-mod random_programs;
+pub mod random_programs;
 mod reference;
 mod refusals;
 mod result_accuracy;

@@ -16,6 +16,7 @@ mod fusion;
 mod generated;
 mod gpu;
 mod indexing;
+mod interpreter;
 mod language;
 mod library;
 mod loops;

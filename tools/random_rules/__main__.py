@@ -86,13 +86,26 @@ class Campaign:
             else:
                 self.fail(seed, f"the rules say\n  {wanted}\nbut the code gives\n  {steps(result)}")
 
+    def interpret(self, seed: int, wanted: Outcome) -> None:
+        command = [self.arguments.downhaul, "opt", "--rules", self.folder / f"{seed}.haul", "--main"]
+        done = subprocess.run(command, input=INPUT, capture_output=True, text=True)
+        if "build a crate" in done.stderr:
+            return
+        if done.returncode == 0 and steps(done.stdout) == wanted:
+            self.counts["were interpreted as modelled"] += 1
+        else:
+            self.fail(seed, f"the rules say\n  {wanted}\nbut the interpreter gives\n  {done.stderr or steps(done.stdout)}")
+
     def batch(self, seeds: Sequence[int]) -> None:
         files = {seed: random_file(seed) for seed in seeds}
         accepted = [seed for seed, file in files.items() if self.accepts(seed, file)]
         compiled = self.rustc(accepted, "", ["--crate-type=lib", "--emit=metadata"])
         self.counts["compiled"] += len(compiled)
+        modelled = {seed: expected for seed in compiled if (expected := files[seed].expected)}
+        for seed, wanted in modelled.items():
+            self.interpret(seed, wanted)
         if not self.arguments.no_run:
-            self.run({seed: expected for seed in compiled if (expected := files[seed].expected)})
+            self.run(modelled)
 
 
 def main() -> None:

@@ -51,7 +51,10 @@ pub fn rule_passes(kind: TargetKind) -> Vec<(&'static Pass, &'static str)> {
 fn run(steps: Vec<&[Step]>, module: &mut Module, machine: &Machine) -> Result<()> {
     for step in steps.into_iter().flatten() {
         match step {
-            Rules(pass, options) => apply(module, pass, options, machine.target())?,
+            Rules(pass, options) => {
+                let substitute = machine.substitutes.iter().find(|other| other.flag == pass.flag);
+                apply(module, substitute.unwrap_or(pass), options, machine.target())?;
+            }
             Mlir(passes) => trust::run_passes(module, passes)?,
             Lowering(passes) => drop(tools::run_pipeline(module, passes, "")?),
             Own(step) => step(module)?,

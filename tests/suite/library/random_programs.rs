@@ -285,7 +285,8 @@ impl Program {
     }
 }
 
-fn check(seed: u64) {
+/// The text of a program, its inputs and its results.
+fn random_program(seed: u64) -> (String, Vec<Value>, [Value; 3]) {
     let (inputs, values, body) = Default::default();
     let mut program =
         Program { rng: Rng::with_seed(seed), dynamic: seed.is_multiple_of(4), inputs, values, body };
@@ -303,7 +304,16 @@ fn check(seed: u64) {
         parameters.join(", "),
         program.body
     );
-    let inputs: Vec<_> = program.inputs.iter().map(|(_, tensor)| tensor.npy()).collect();
+    (text, program.inputs, results)
+}
+
+pub fn text_of_program(seed: u64) -> String {
+    random_program(seed).0
+}
+
+fn check(seed: u64) {
+    let (text, inputs, results) = random_program(seed);
+    let inputs: Vec<_> = inputs.iter().map(|(_, tensor)| tensor.npy()).collect();
     for ((name, wanted), data) in results.iter().zip(run(&text, &[], &inputs, results.len())) {
         // As text, NaN equals NaN and the zeros differ.
         let (found, wanted) = (format!("{:?}", wanted.element.decode(&data)), format!("{:?}", wanted.data));
