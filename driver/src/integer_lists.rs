@@ -39,6 +39,11 @@ impl<'r> Ir<'r> {
         ensure(ty.count()? == numbers.len() as i64, "the type has another number of elements")?;
         let elements =
             numbers.iter().map(|&number| self.literal(number, ty.elem())).collect::<Outcome<Vec<_>>>()?;
+        // A literal may wrap, as 200 does in an i8. A size or an offset must not.
+        let is_kept = |(element, &number): (&Attr, &i64)| {
+            element.as_int().is_none_or(|read| read == number) && !(number < 0 && ty.is_unsigned())
+        };
+        ensure(elements.iter().zip(numbers).all(is_kept), "a number does not fit the element type")?;
         Attr::dense(ty, &elements).ok_or(Mismatch::new("the type has no dense constants"))
     }
 }

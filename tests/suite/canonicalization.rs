@@ -151,6 +151,10 @@ fn a_list_of_integers_takes_the_encoding_of_its_place() {
     let printed = applied(&constants::PASS, "", arguments, &ops, result);
     assert!([0, 1, 2].iter().all(|n| printed.contains(&format!("dense<{n}> : tensor<1xi32>"))), "{printed}");
 
+    let far = "%r = stablehlo.pad %x, %v, low = [2147483648], high = [-2147483645], interior = [0]";
+    let printed = applied(&constants::PASS, "", arguments, &format!("{far} : {}", signature("")), result);
+    assert!(!printed.contains("dynamic_pad"), "{printed}");
+
     let ops = "%s = stablehlo.convert %n : (tensor<2xi8>) -> tensor<2xi32>
         %r = stablehlo.dynamic_reshape %x, %s : (tensor<6xf32>, tensor<2xi32>) -> tensor<2x3xf32>";
     let printed =

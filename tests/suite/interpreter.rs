@@ -71,12 +71,16 @@ fn each_pipeline_gives_the_same_code() {
             let [ours, theirs] = [Vec::new(), LIBRARY.passes.clone()].map(|passes| {
                 let (context, machine) =
                     (downhaul::context(), Machine::new(kind, None).unwrap().with_passes(passes));
+                // MLIR numbers the messages of assertions in the order in which its threads meet them.
+                context.enable_multi_threading(false);
                 let mut module = downhaul::parse(&context, text, "in.mlir").unwrap();
                 downhaul_backends::compile(&mut module, &machine, &Toolkits::default(), Emit::Mlir)
                     .unwrap()
                     .code
             });
-            assert!(ours == theirs, "for {kind}:\n{text}");
+            let [ours, theirs] = [&ours, &theirs].map(|code| str::from_utf8(code).unwrap());
+            let first_difference = ours.lines().zip(theirs.lines()).find(|(a, b)| a != b);
+            assert!(ours == theirs, "for {kind}, {first_difference:#?} in\n{text}");
         }
     });
 }
@@ -105,7 +109,7 @@ const TOY: &str = r#"
 include "mlir/Dialect/Arith/IR/ArithOps.td";
 
 dialect toy {
-  op scale<by: i32>($x:T) -> T is pure if is_int(T) syntax $by "," operands attributes ":" short_types;
+  op scale<by: i32>($x:T) -> T is pure if elem(T) == i32 syntax $by "," operands attributes ":" short_types;
 }
 
 pass lower_toy {
@@ -154,7 +158,7 @@ fn opt_takes_passes_options_and_dialects_from_a_file() {
     with_rules(TOY, "opt", &["--lower-toy", "--target=rocm"], SCALED).fails(1, &["not supported"]);
     with_rules(TOY, "opt", &["--lower-toy=style=other"], SCALED).fails(2, &["one of by-product, by-sum"]);
     with_rules(TOY, "opt", &[], &SCALED.replace("i32>", "f32>").replace("3, 4", "3.0, 4.0"))
-        .fails(1, &["is_int(T)"]);
+        .fails(1, &["elem(T) == i32"]);
 }
 
 #[test]
