@@ -93,6 +93,11 @@ impl<'t> Translator<'t> {
                 Some(_) => {
                     format!("interpreted rules can call the library's helper `{name}` only in a `def`")
                 }
+                None if self.helpers.iter().any(|found| found.name == name) => {
+                    format!(
+                        "the library's helper `{name}` has other kinds, so these rules cannot be interpreted"
+                    )
+                }
                 None => format!(
                     "the helper `{name}` is a Rust function of your own, so these rules cannot be interpreted"
                 ),

@@ -1,7 +1,7 @@
 //! `downhaul opt`.
 
 use super::{
-    Common, Failure, Result, expected,
+    Common, Result, expected,
     files::{self, Source},
     loaded::RuleFiles,
     passes::{self, Request, Stage},

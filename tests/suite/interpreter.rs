@@ -71,14 +71,15 @@ fn each_pipeline_gives_the_same_code() {
             let [ours, theirs] = [Vec::new(), LIBRARY.passes.clone()].map(|passes| {
                 let (context, machine) =
                     (downhaul::context(), Machine::new(kind, None).unwrap().with_passes(passes));
-                // MLIR numbers the messages of assertions in the order in which its threads meet them.
-                context.enable_multi_threading(false);
                 let mut module = downhaul::parse(&context, text, "in.mlir").unwrap();
                 downhaul_backends::compile(&mut module, &machine, &Toolkits::default(), Emit::Mlir)
                     .unwrap()
                     .code
             });
-            let [ours, theirs] = [&ours, &theirs].map(|code| str::from_utf8(code).unwrap());
+            // MLIR numbers these symbols with one counter for the whole process.
+            let numbered = Regex::new(r"assert_msg_\d+").unwrap();
+            let [ours, theirs] =
+                [&ours, &theirs].map(|code| numbered.replace_all(str::from_utf8(code).unwrap(), ""));
             let first_difference = ours.lines().zip(theirs.lines()).find(|(a, b)| a != b);
             assert!(ours == theirs, "for {kind}, {first_difference:#?} in\n{text}");
         }

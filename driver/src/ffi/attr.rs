@@ -237,8 +237,8 @@ impl<'a> Attr<'a> {
             && ty.count() == Ok(elements.len() as i64)
             && elements.iter().all(|element| element.ty() == Some(ty.elem()));
         let raw: Vec<_> = elements.iter().map(|element| element.raw).collect();
-        // SAFETY: the shape is static, and there is an element of the element type for each position.
         fits.then(|| {
+            // SAFETY: the shape is static, and there is an element of the element type for each position.
             Self::wrap(unsafe { mlirDenseElementsAttrGet(ty.raw, raw.len() as isize, raw.as_ptr()) })
         })
     }
