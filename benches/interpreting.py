@@ -18,7 +18,7 @@ pass sample {
 """
 
 PDLL = """Pattern Regroup {
-  let root = op<arith.subi>(op<arith.subi>(a: Value, b: Value), c: Value) -> (t: Type);
+  let root = op<arith.subi>(op<arith.subi>(a: Value, b: Value).0, c: Value) -> (t: Type);
   replace root with op<arith.subi>(a, op<arith.addi>(b, c) -> (t)) -> (t);
 }
 Pattern Minimum {
@@ -26,7 +26,7 @@ Pattern Minimum {
   replace root with op<arith.select>(op<arith.cmpi>(a, b) {predicate = attr<"2 : i64">} -> (type<"i1">), a, b) -> (t);
 }
 Pattern Both {
-  let root = op<arith.xori>(op<arith.ori>(a: Value, b: Value), op<arith.xori>(a, b)) -> (t: Type);
+  let root = op<arith.xori>(op<arith.ori>(a: Value, b: Value).0, op<arith.xori>(a, b).0) -> (t: Type);
   replace root with op<arith.andi>(a, b) -> (t);
 }
 """

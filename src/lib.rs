@@ -44,6 +44,8 @@ pub use downhaul_driver::{
 pub use downhaul_macros::{include_rules, rules};
 pub use melior;
 pub use review::assert_expansion_is_current;
+#[doc(hidden)]
+pub use testing::examples::library_examples;
 pub use tool::Tool;
 
 /// The library's dialects, and those of its passes that stand on their own. The others are steps of the pipelines.

@@ -6,6 +6,7 @@ mod compare;
 mod counterexample;
 mod data;
 mod defined;
+pub(crate) mod examples;
 mod generate;
 mod inputs;
 mod program;
@@ -51,6 +52,19 @@ struct Subject<'s> {
     dialects: &'s [&'static Dialect],
 }
 
+impl<'s> Subject<'s> {
+    fn new(suite: &Suite<'s>, sketch: &'s Sketch) -> Self {
+        let sources = &suite.rules.sources;
+        let name = RuleName {
+            name: sketch.name.clone(),
+            root: sketch.ops[0].name().to_owned(),
+            file: sources.files[sketch.span.file].name.clone(),
+            line: sources.position(sketch.span).0,
+        };
+        Self { sketch, name, passes: suite.passes, dialects: suite.dialects }
+    }
+}
+
 pub(crate) enum Verdict {
     Passed { programs: usize, inputs: usize, uncompared: usize },
     NotTested(String),
@@ -73,18 +87,11 @@ pub(crate) struct Report<'r> {
 impl Suite<'_> {
     /// Tests these of its rules, on the threads of the current pool.
     pub(crate) fn test<'r>(&self, sketches: &'r [Sketch], config: &Config) -> Vec<Report<'r>> {
-        let (passes, dialects, sources) = (self.passes, self.dialects, &self.rules.sources);
         let test = |sketch: &'r Sketch| {
-            let name = RuleName {
-                name: sketch.name.clone(),
-                root: sketch.ops[0].name().to_owned(),
-                file: sources.files[sketch.span.file].name.clone(),
-                line: sources.position(sketch.span).0,
-            };
             let context = crate::context();
             context.enable_multi_threading(false);
-            dialects.iter().for_each(|dialect| dialect.register(&context));
-            let subject = Subject { sketch, name, passes, dialects };
+            self.dialects.iter().for_each(|dialect| dialect.register(&context));
+            let subject = Subject::new(self, sketch);
             let verdict = match Machine::new(TargetKind::Cpu, None) {
                 Ok(machine) => {
                     search::test(&Bench { subject: &subject, context: &context, machine: &machine }, config)

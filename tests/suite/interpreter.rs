@@ -2,7 +2,7 @@
 
 use crate::{
     library::random_programs::text_of_program,
-    support::{downhaul, files_in, in_repository},
+    support::{downhaul, files_in, in_repository, library},
 };
 use downhaul::{Pass, TargetKind};
 use downhaul_backends::{Emit, Machine, Toolkits};
@@ -29,7 +29,7 @@ fn programs() -> Vec<String> {
 
 #[test]
 fn each_pass_of_the_library_gives_the_same_ir_and_trace() {
-    let programs = programs();
+    let (programs, examples) = (programs(), downhaul::library_examples(&library()));
     assert_eq!(LIBRARY.passes.len(), downhaul_patterns::PASSES.len());
     let compare = |compiled: &&Pass| {
         let interpreted = LIBRARY.passes.iter().find(|pass| pass.flag == compiled.flag).unwrap();
@@ -42,7 +42,8 @@ fn each_pass_of_the_library_gives_the_same_ir_and_trace() {
         let settings = presets.chain(options).map(|options| (TargetKind::Cpu, options));
         for (kind, options) in TARGETS.map(|kind| (kind, String::new())).into_iter().chain(settings) {
             let machine = Machine::new(kind, None).unwrap();
-            for text in &programs {
+            let own = examples.iter().filter(|(pass, _)| pass.flag == compiled.flag).map(|(_, text)| text);
+            for text in programs.iter().chain(own) {
                 let [ours, theirs] = [compiled, interpreted].map(|pass| {
                     let mut set =
                         pass.patterns(&options, machine.target()).map_err(|error| error.to_string())?;
@@ -60,7 +61,7 @@ fn each_pass_of_the_library_gives_the_same_ir_and_trace() {
         fired
     };
     let fired: HashSet<_> = downhaul_patterns::PASSES.par_iter().flat_map_iter(compare).collect();
-    assert!(fired.len() > 200, "only {} rules have fired", fired.len());
+    assert!(fired.len() > 600, "only {} rules have fired", fired.len());
 }
 
 #[test]

@@ -30,7 +30,11 @@ fn each_rule_gets_the_verdict_above_it() {
 #[test]
 fn a_failure_shrinks_to_a_program_that_run_reproduces() {
     for (rule, inputs, results) in [
-        ("(arith.addf $x:T, 0.0) if elem(T) == f64 => $x", "%v0 = -0.0", "tensor<f64> = 0.0\ntensor<f64> = -0.0\n"),
+        (
+            "(arith.addf $x:T, 0.0) if elem(T) == f64 => $x",
+            "%v0 = -0.0",
+            "tensor<f64> = 0.0\ntensor<f64> = -0.0\n",
+        ),
         (
             "(stablehlo.not $x:T) if elem(T) == ui8 && !is_static(T) => $x",
             "%v0 = [0]",
