@@ -166,17 +166,17 @@ impl Translator<'_> {
             IsConstant => apply!(self, of, |m, value: Value| value.constant().is_present()),
             Lacks(names) => {
                 let names = intern_all(names);
-                apply!(self, of, |m, op: Op| op.lacks(names)?)
+                apply!(self, of, |m, op: Op| op.lacks(names).map(Datum::from)?)
             }
             &UsualTypes(any_integer) => {
                 let ([op], named) = (self.exactly(&of[..1])?, self.items(&of[1])?);
                 code(move |m| {
                     let (op, named): (Op, _) = (op(m)?.get(), named.plain(m)?);
-                    Ok(if any_integer { op.usual_or_integer_types(&named)? } else { op.usual_types(&named)? }
-                        .into())
+                    let test = if any_integer { Op::usual_or_integer_types } else { Op::usual_types };
+                    test(op, &named).map(Datum::from)
                 })
             }
-            TensorsOfNumbers => apply!(self, of, |m, op: Op| op.tensors_of_numbers()?),
+            TensorsOfNumbers => apply!(self, of, |m, op: Op| op.tensors_of_numbers().map(Datum::from)?),
             Has(definition, names) => {
                 let (definition, names) = (self.enumeration(definition), intern(names));
                 apply!(self, of, |m, flags: Attr| m.ir().has(definition, flags, names))

@@ -66,6 +66,8 @@ fn each_pass_of_the_library_gives_the_same_ir_and_trace() {
 
 #[test]
 fn each_pipeline_gives_the_same_code() {
+    // MLIR numbers these symbols with one counter for the whole process.
+    let numbered = Regex::new(r"assert_msg_\d+").unwrap();
     let heavy = fs::read_to_string(in_repository("tests/suite/inputs/kernels.mlir")).unwrap();
     (0..12).map(text_of_program).chain([heavy]).collect::<Vec<_>>().par_iter().for_each(|text| {
         for kind in TARGETS {
@@ -77,8 +79,6 @@ fn each_pipeline_gives_the_same_code() {
                     .unwrap()
                     .code
             });
-            // MLIR numbers these symbols with one counter for the whole process.
-            let numbered = Regex::new(r"assert_msg_\d+").unwrap();
             let [ours, theirs] =
                 [&ours, &theirs].map(|code| numbered.replace_all(str::from_utf8(code).unwrap(), ""));
             let first_difference = ours.lines().zip(theirs.lines()).find(|(a, b)| a != b);

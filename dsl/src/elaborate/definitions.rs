@@ -68,6 +68,9 @@ impl<'a> Elaborator<'a> {
             if !seen.insert(&name.text) || self.scopes.defines(scope, &name.text) {
                 self.errors.push(Error::new(name.span, format!("`{}` is defined twice", name.text)));
             } else if let Some(binding) = self.report(binding) {
+                if let Binding::Term(Term::Helper(helper)) = &binding {
+                    self.note_helper(helper, name.span, item.is_private);
+                }
                 self.scopes.bind(scope, &name.text, binding);
                 let is_users = self.origins[item.span.file] == Origin::User;
                 // An included file may offer more than this one needs.
@@ -77,11 +80,24 @@ impl<'a> Elaborator<'a> {
                 if item.is_private && is_users {
                     self.private.insert(name.text.clone(), name.span);
                 }
-                if matches!(item.kind, ItemKind::Helper(..)) {
-                    self.helpers.push((name.text.clone(), name.span));
-                }
             }
         }
+    }
+
+    /// A private name is the file's own, but the Rust function of that name is the same for all files.
+    fn note_helper(&mut self, helper: &Arc<Helper>, span: Span, is_private: bool) {
+        let clashes = |(other, _, is_hidden): &&(Arc<Helper>, Span, bool)| {
+            other.name == helper.name && (is_private || *is_hidden) && other.signature() != helper.signature()
+        };
+        if let Some(&(_, other, _)) = self.helpers.iter().find(clashes) {
+            let message =
+                format!("both helpers `{}` are one Rust function, so they need the same kinds", helper.name);
+            self.errors.push(Error {
+                notes: vec![(other, "this is the other".to_owned())],
+                ..Error::new(span, message)
+            });
+        }
+        self.helpers.push((helper.clone(), span, is_private));
     }
 
     fn function(

@@ -37,12 +37,15 @@ use crate::{
     load::{Origin, Parsed},
     ops::Ops,
     rust_names::{is_identifier, is_reserved},
-    typed::{Program, Routine},
+    typed::{Helper, Program, Routine},
 };
 use definitions::Place;
 use draft::Draft;
 use scope::{Binding, Scope, Scopes, Term};
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 use subroutine::Subroutines;
 
 /// How many items `foreach` may expand to in all.
@@ -92,6 +95,7 @@ pub(crate) fn elaborate(sources: &Sources, ops: Ops, files: &[Parsed]) -> (Progr
         this.errors.extend(this.scopes.unused());
     }
     let Elaborator { ops, signatures, helpers, errors, .. } = this;
+    let helpers = helpers.into_iter().map(|(helper, span, _)| (helper.name.clone(), span)).collect();
     (Program { dialects, passes, ops, signatures, meanings, helpers }, errors)
 }
 
@@ -110,7 +114,8 @@ struct Elaborator<'a> {
     /// The routine in the making.
     draft: Draft<'a>,
     signatures: HashMap<String, Routine>,
-    helpers: Vec<(String, Span)>,
+    /// Each with where it is declared, and whether it is private.
+    helpers: Vec<(Arc<Helper>, Span, bool)>,
     /// The items that have had a mistake in some row of a `foreach`.
     failed: HashSet<Span>,
     items_left: usize,
