@@ -75,5 +75,13 @@ def interpreter(scratch: Path) -> str:
     )
     return table(
         ["rewrites", "PDL bytecode, ms", "interpreter, ms", "as fast", "a small file from start to output, ms"],
-        [[f"{3 * FUNCTIONS * STEPS:,}", f"{pdl * 1e3:.0f}", f"{interpreted * 1e3:.0f}", f"{pdl / interpreted:.1f}×", f"{start * 1e3:.0f}"]],
+        [
+            [
+                f"{3 * FUNCTIONS * STEPS:,}",
+                f"{pdl * 1e3:.0f}",
+                f"{interpreted * 1e3:.0f}",
+                f"{pdl / interpreted:.1f}×",
+                f"{start * 1e3:.0f}",
+            ]
+        ],
     )

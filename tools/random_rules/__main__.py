@@ -94,7 +94,9 @@ class Campaign:
         if done.returncode == 0 and steps(done.stdout) == wanted:
             self.counts["were interpreted as modelled"] += 1
         else:
-            self.fail(seed, f"the rules say\n  {wanted}\nbut the interpreter gives\n  {done.stderr or steps(done.stdout)}")
+            self.fail(
+                seed, f"the rules say\n  {wanted}\nbut the interpreter gives\n  {done.stderr or steps(done.stdout)}"
+            )
 
     def batch(self, seeds: Sequence[int]) -> None:
         files = {seed: random_file(seed) for seed in seeds}
