@@ -12,8 +12,9 @@ use super::{
     settings::Setting,
 };
 use downhaul_backends::{Array, Executable, Machine};
-use downhaul_driver::{Diagnostics, Op, Severity, tools};
+use downhaul_driver::{Diagnostics, Op, PatternSet, Severity, tools};
 use melior::{Context, ir::Module};
+use std::collections::HashSet;
 
 /// After this many calls on which a source stops, its other inputs are not tried.
 const MAX_STOPS: usize = 6;
@@ -23,7 +24,11 @@ pub(super) struct Bench<'b> {
     pub subject: &'b Subject<'b>,
     pub context: &'b Context,
     pub machine: &'b Machine,
+    /// The error that is allowed against the exact result.
+    pub claim: Option<f64>,
 }
+
+type Rewritten<'b> = Result<Result<Module<'b>, String>, Obstacle>;
 
 /// Why a program shows nothing.
 pub(super) enum Obstacle {
@@ -63,7 +68,7 @@ pub(super) struct Difference {
 }
 
 pub(super) enum Finding {
-    /// On this many lists of inputs.
+    /// On this many different lists of inputs.
     Agrees(usize),
     Differs(Difference),
 }
@@ -136,17 +141,23 @@ impl<'b> Bench<'b> {
     }
 
     /// The text after the rule, or what is wrong with that, if the text is valid and the rule fires.
-    pub(super) fn rewrite(
-        &self,
-        text: &str,
-        setting: &Setting,
-    ) -> Result<Result<Module<'b>, String>, Obstacle> {
+    ///
+    /// A rule may count on its pass: on an earlier rule to take some ops, or on a later one to finish the work.
+    /// So where it fails alone, the whole pass decides.
+    pub(super) fn rewrite(&self, text: &str, setting: &Setting) -> Rewritten<'b> {
+        self.apply(text, &setting.rule)?
+            .map_or_else(|_| self.apply(text, &setting.pass), |module| Ok(Ok(module)))
+    }
+
+    fn apply(&self, text: &str, rules: &PatternSet) -> Rewritten<'b> {
         let mut module = self.parse(text)?;
-        let remarks = match setting.rule.apply(&mut module) {
+        let remarks = match rules.apply(&mut module) {
             Ok(remarks) => remarks,
             Err(errors) => return Ok(Err(first_error(&errors))),
         };
-        if !remarks.iter().any(|remark| remark.message.contains(": rewritten by ")) {
+        let fired =
+            rules.rules().find(|rule| self.subject.name.is(rule)).map(|rule| format!("rewritten by {rule}"));
+        if !fired.is_some_and(|fired| remarks.iter().any(|remark| remark.message.ends_with(&fired))) {
             return Err(Obstacle::NoMatch);
         }
         let invalid = |errors| format!("the replacement is not valid: {}", first_error(&errors));
@@ -168,6 +179,10 @@ impl<'b> Bench<'b> {
     }
 
     fn compile(&self, mut module: Module) -> Result<Executable, String> {
+        let is_vendors = |name: &str| name.starts_with("__nv_") || name.starts_with("__ocml_");
+        if Op::of(&module).children().any(|symbol| symbol.attr("sym_name").as_str().is_some_and(is_vendors)) {
+            return Err("it calls a GPU vendor's library".to_owned());
+        }
         let lowered = self.lower_own_ops(&mut module);
         lowered
             .and_then(|()| Executable::new(&mut module, "main", self.machine))
@@ -201,10 +216,14 @@ impl<'b> Bench<'b> {
     }
 
     pub(super) fn pair<'p>(&self, programs: &[&'p Program], setting: &Setting) -> Result<Pair<'p>, Obstacle> {
-        let cases = programs.iter().map(|program| Case::new(program, self.subject.sketch.within));
+        let cases = programs.iter().map(|program| Case::new(program, self.claim));
         let cases = cases.collect::<Result<Vec<_>, _>>()?;
         let source = self.judge(&cases.iter().map(|case| &case.judge).collect::<Vec<_>>())?;
-        let replacement = match self.rewrite(&function("main", programs), setting)? {
+        // Under the whole pass, other rules could take some of several programs.
+        let text = function("main", programs);
+        let rewritten =
+            if programs.len() == 1 { self.rewrite(&text, setting) } else { self.apply(&text, &setting.rule) };
+        let replacement = match rewritten? {
             Ok(module) => Ok(self.compile(module).map_err(Obstacle::Replacement)?),
             Err(fault) => Err(fault),
         };
@@ -278,6 +297,7 @@ impl Pair<'_> {
             return Err(Obstacle::Undefined);
         }
         let mut findings: Vec<_> = self.cases.iter().map(|_| Finding::Agrees(0)).collect();
+        let mut seen = HashSet::new();
         let outcomes = returned.iter().map(Ok).chain(stop.iter().map(Err));
         for ((row, expected), outcome) in counted.into_iter().zip(outcomes) {
             let mut outcome = outcome.map(|returned| returned.iter()).map_err(String::clone);
@@ -294,7 +314,8 @@ impl Pair<'_> {
                         && expected.iter().zip(found).all(|(a, b)| case.tolerance.accepts(a, b))
                 };
                 if found.as_ref().is_ok_and(agrees) {
-                    *count += 1;
+                    let bytes: Vec<_> = inputs.iter().map(|data| data.to_array().bytes).collect();
+                    *count += usize::from(seen.insert((std::ptr::from_ref(case), bytes)));
                 } else {
                     *finding = Finding::Differs(Difference { inputs: inputs.clone(), expected, found });
                 }

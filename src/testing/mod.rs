@@ -93,9 +93,10 @@ impl Suite<'_> {
             self.dialects.iter().for_each(|dialect| dialect.register(&context));
             let subject = Subject::new(self, sketch);
             let verdict = match Machine::new(TargetKind::Cpu, None) {
-                Ok(machine) => {
-                    search::test(&Bench { subject: &subject, context: &context, machine: &machine }, config)
-                }
+                Ok(machine) => search::test(
+                    &Bench { subject: &subject, context: &context, machine: &machine, claim: sketch.within },
+                    config,
+                ),
                 Err(cause) => Verdict::NotTested(cause),
             };
             Report { sketch, verdict }

@@ -4,6 +4,7 @@ use super::{
     Config, Verdict,
     bench::{Bench, Difference, Finding, Obstacle},
     choices::Choices,
+    compare::Tolerance,
     counterexample,
     data::Data,
     generate::{generate, knows},
@@ -18,8 +19,9 @@ use std::collections::HashSet;
 
 /// How many programs are compiled together.
 const BATCH: usize = 8;
-/// How many lists of inputs each program gets.
-const ROWS: usize = 48;
+/// Each program gets lists of inputs with about this many numbers in all, but no fewer or more lists than this.
+const NUMBERS: usize = 2048;
+const ROWS: (usize, usize) = (48, 192);
 /// The search ends after this many guesses in a row that give nothing new.
 const PATIENCE: usize = 2000;
 /// It also ends if this many programs could not be compared, besides two for each that could.
@@ -87,7 +89,11 @@ pub(super) fn test(bench: &Bench, config: &Config) -> Verdict {
 
 /// Inputs for the programs, from the plainest on.
 pub(super) fn rows(bench: &Bench, programs: &[&Program], random: &mut Rng) -> Vec<Vec<Vec<Data>>> {
-    let count = if programs.iter().all(|program| program.arguments.is_empty()) { 1 } else { ROWS };
+    let arguments =
+        programs.iter().flat_map(|program| program.arguments.iter().map(|&(value, _)| &program.types[value]));
+    let numbers: usize = arguments.map(|ty| ty.count().max(1)).sum();
+    let count =
+        (NUMBERS * programs.len()).checked_div(numbers).map_or(1, |count| count.clamp(ROWS.0, ROWS.1));
     let mut rows = vec![Vec::new(); count];
     for program in programs {
         let constants =
@@ -144,14 +150,20 @@ impl Search<'_> {
         let check = || self.bench.pair(&programs, setting)?.check(&rows);
         match (!batch.is_empty()).then(check)? {
             Ok(findings) => {
-                for (found, finding) in batch.iter().zip(findings) {
+                for (index, (found, mut finding)) in batch.iter().zip(findings).enumerate() {
+                    if let Finding::Differs(_) = finding {
+                        let own: Vec<_> = rows.iter().map(|row| vec![row[index].clone()]).collect();
+                        finding = self
+                            .against_exact(&found.program, setting, &own)
+                            .map_or(finding, Finding::Agrees);
+                    }
                     match finding {
                         Finding::Agrees(0) => self.fail(Obstacle::Undefined),
                         Finding::Agrees(count) => {
                             self.programs += 1;
                             self.has_numbers |=
                                 found.program.results.iter().any(|&it| found.program.types[it].count() > 0);
-                            self.inputs += if found.program.arguments.is_empty() { 1 } else { count };
+                            self.inputs += count;
                         }
                         Finding::Differs(difference) => return Some((found.clone(), difference)),
                     }
@@ -161,6 +173,19 @@ impl Search<'_> {
             Err(_) => return batch.chunks(1).find_map(|one| self.compare(one, setting)),
         }
         None
+    }
+
+    /// Where the source's last bits are open, a replacement may be more accurate than the source's code. This gives
+    /// the number of inputs if it agrees with the source in f64 on all.
+    fn against_exact(&self, program: &Program, setting: &Setting, rows: &[Vec<Vec<Data>>]) -> Option<usize> {
+        let ulp = Tolerance::of(program, None).ulp;
+        (self.bench.claim.is_none() && ulp > 0.0 && Tolerance::of(program, Some(ulp)).is_wide)
+            .then_some(())?;
+        let bench = Bench { claim: Some(ulp), ..*self.bench };
+        match bench.pair(&[program], setting).ok()?.check(rows).ok()?.pop()? {
+            Finding::Agrees(count) => Some(count),
+            Finding::Differs(_) => None,
+        }
     }
 
     fn fail(&mut self, obstacle: Obstacle) {

@@ -13,6 +13,8 @@ pub(super) struct Setting {
     pub description: String,
     /// The rule alone, with the type rules of its pass.
     pub rule: PatternSet,
+    /// All the rules of its pass, under which no op is illegal.
+    pub pass: PatternSet,
 }
 
 /// The host with the default options comes first, if the rule is enabled there.
@@ -46,8 +48,12 @@ pub(super) fn settings(subject: &Subject, pass: &Pass, host: &Target, random: &m
         {
             rule.keep_only(|rule| subject.name.is(rule));
             rule.trace(true);
-            if rule.rules().next().is_some() {
-                found.push(Setting { description, rule });
+            if rule.rules().next().is_some()
+                && let Ok(mut pass) = pass.patterns(&options, &target)
+            {
+                pass.keep_only(|_| true);
+                pass.trace(true);
+                found.push(Setting { description, rule, pass });
             }
         }
     }

@@ -175,6 +175,7 @@ fn finish<'c>(
 
 fn mentions_bf16(module: &Module) -> bool {
     let mut elements = HashSet::new();
-    Op::of(module).walk(&mut |op| elements.extend(op.result_types().map(|ty| ty.elem())));
+    Op::of(module)
+        .walk(&mut |op| elements.extend(op.result_types().chain(op.operand_types()).map(|ty| ty.elem())));
     elements.iter().any(|ty| ty.is_bf16())
 }

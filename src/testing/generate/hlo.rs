@@ -121,6 +121,7 @@ impl Generator<'_> {
                     [(); 2].map(|()| if self.choices.chance(30) { &single } else { &ty }.clone());
                 Recipe::plain([low, ty.clone(), high].map(any), ty)
             }
+            "bitcast_convert" if ty.element.width == 1 => None,
             "bitcast_convert" => {
                 let mut from = ty.with_element(self.element(|it| is_data(it) && it.width > 1)?);
                 match from.element.width.cmp(&ty.element.width) {
@@ -137,7 +138,7 @@ impl Generator<'_> {
                         );
                     }
                 }
-                Recipe::plain([any(from)], ty).filter(|recipe| recipe.results[0].element.width > 1)
+                Recipe::plain([any(from)], ty)
             }
             "reduce_precision" => {
                 let (exponent, mantissa) = (1 + self.choices.below(12), self.choices.below(25));

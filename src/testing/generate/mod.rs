@@ -115,7 +115,20 @@ pub(super) fn generate(sketch: &Sketch, choices: &mut Choices) -> Option<Program
         named: sketch.mentions.types.iter().filter_map(|name| Ty::parse(name)).collect(),
         constants: choices.pick(&[0, 0, 15, 60])?,
         dynamic: choices.pick(&[0, 0, 0, 50])?,
-        side: choices.pick(&[None, None, None, Some(2), Some(3)])?,
+        side: choices.pick(&[
+            None,
+            Some(1),
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+            Some(2),
+            Some(2),
+            Some(3),
+            Some(3),
+        ])?,
         choices,
     };
     let root = sketch.ops.first()?;
