@@ -7,7 +7,7 @@ use super::{
     defined::{is_defined, watched},
     inputs::{Sampler, Style},
     program::{Attribute, Program, dialect, function},
-    reference::evaluate,
+    reference::{MISCOMPILED, evaluate},
     respell::respelt,
     settings::Setting,
 };
@@ -194,15 +194,20 @@ impl<'b> Bench<'b> {
         let compile = |programs: &[&Program]| {
             self.compile(self.parse(&function("main", programs))?).map_err(Obstacle::Source)
         };
+        let can_evaluate = || {
+            let mut sampler = Sampler { random: fastrand::Rng::with_seed(0), named: &[] };
+            programs
+                .iter()
+                .all(|program| evaluate(program, &sampler.arguments(program, Style::Tiny)).is_some())
+        };
+        if MISCOMPILED.contains(&self.subject.name.root.as_str()) && can_evaluate() {
+            return Ok(Judge::Reference);
+        }
         let obstacle = match self.subject.name.leave_out(|| compile(programs)) {
             Ok(code) => return Ok(Judge::Compiled(code)),
             Err(obstacle) => obstacle,
         };
-        let mut sampler = Sampler { random: fastrand::Rng::with_seed(0), named: &[] };
-        if programs
-            .iter()
-            .all(|program| evaluate(program, &sampler.arguments(program, Style::Tiny)).is_some())
-        {
+        if can_evaluate() {
             return Ok(Judge::Reference);
         }
         let others: Vec<_> = programs.iter().map(|program| respelt(program)).collect();

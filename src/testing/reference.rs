@@ -1,4 +1,4 @@
-//! A judge for the ops that move or sum elements: their specifications, evaluated element by element.
+//! A judge for the ops that move or sum elements, and a few others: their specifications, evaluated element by element.
 //!
 //! It serves where the pipeline has no lowering but the rule that is being tested.
 
@@ -10,6 +10,10 @@ use super::{
 use downhaul_dsl::sketch::Number;
 use std::collections::HashMap;
 
+/// MLIR or LLVM lowers these wrongly on some inputs. The library's rules for them exist for that reason, so the
+/// pipeline without those rules is no judge.
+pub(super) const MISCOMPILED: [&str; 3] = ["index.ceildivs", "math.fma", "scf.index_switch"];
+
 /// One number, or the parts of a complex one.
 type Element = Vec<Number>;
 
@@ -18,6 +22,11 @@ pub(super) fn evaluate(program: &Program, inputs: &[Data]) -> Option<Vec<Data>> 
     let arguments = program.arguments.iter().map(|&(value, _)| value);
     let mut values: HashMap<_, _> = arguments.zip(inputs.iter().cloned()).collect();
     for op in &program.body {
+        if op.name == "scf.index_switch" {
+            let yielded = switch(op, &values)?;
+            values.extend(op.results.iter().copied().zip(yielded));
+            continue;
+        }
         let operands: Vec<_> =
             op.operands.iter().map(|(value, _)| values.get(value)).collect::<Option<_>>()?;
         let result = |(index, &value): (usize, &usize)| {
@@ -27,6 +36,15 @@ pub(super) fn evaluate(program: &Program, inputs: &[Data]) -> Option<Vec<Data>> 
         values.extend(results);
     }
     program.results.iter().map(|value| values.get(value).cloned()).collect()
+}
+
+/// What the chosen region yields, if the regions do nothing else.
+fn switch(op: &Operation, values: &HashMap<usize, Data>) -> Option<Vec<Data>> {
+    let Attribute::Ints(cases, _) = op.attribute("cases")? else { return None };
+    let chosen = integer(*values.get(&op.operands.first()?.0)?.numbers.first()?);
+    op.regions.iter().all(|(_, ops)| ops.len() == 1).then_some(())?;
+    let region = cases.iter().position(|&case| i128::from(case) == chosen).map_or(0, |case| 1 + case);
+    op.regions.get(region)?.1[0].operands.iter().map(|(value, _)| values.get(value).cloned()).collect()
 }
 
 /// In row-major order.
@@ -84,8 +102,12 @@ fn result(op: &Operation, index: usize, operands: &[&Data], ty: &Ty) -> Option<D
         };
     } else if op.name == "tosa.table" {
         return table(operands.first()?, &held(1)?, ty);
-    } else if !op.dialect().ends_with("hlo") || op.dialect() == "chlo" {
-        return None;
+    } else if !["stablehlo", "mhlo"].contains(&op.dialect()) {
+        let elements =
+            |i: &[i64]| operands.iter().map(|operand| at(operand, i.to_vec())).collect::<Option<Vec<_>>>();
+        // An empty result must not hide that the op is not known.
+        scalar(&op.name, &vec![number(1); operands.len()], ty)?;
+        return tabulate(ty, |i| scalar(&op.name, &elements(i)?, ty));
     } else if op.mnemonic().ends_with("iota") {
         let axis = *ints("iota_dimension")?.first()? as usize;
         return tabulate(ty, |i| Some(number(i[axis]))).filter(|_| ty.element.width > 1);
@@ -185,6 +207,40 @@ fn result(op: &Operation, index: usize, operands: &[&Data], ty: &Ty) -> Option<D
         }
         "dot" | "dot_general" => dot(op, x, operands.get(1)?, ty),
         _ => None,
+    }
+}
+
+fn scalar(op: &str, operands: &[Element], ty: &Ty) -> Option<Element> {
+    use Number::{Float, Int};
+    let negated = |element: &Element| element.iter().map(|&part| Float(-real(part))).collect();
+    match (op, operands, &operands.concat()[..]) {
+        ("arith.addi", _, &[Int(a), Int(b)]) => Some(vec![Int(a + b)]),
+        ("arith.subi", _, &[Int(a), Int(b)]) => Some(vec![Int(a - b)]),
+        ("arith.xori", _, &[Int(a), Int(b)]) => Some(vec![Int(a ^ b)]),
+        ("arith.addf" | "complex.add", [a, b], _) => combine("add", a.clone(), b.clone(), ty),
+        ("arith.subf" | "complex.sub", [a, b], _) => combine("add", a.clone(), negated(b), ty),
+        ("arith.muli" | "arith.mulf", [a, b], _) => combine("multiply", a.clone(), b.clone(), ty),
+        ("arith.maximumf", [a, b], _) => combine("maximum", a.clone(), b.clone(), ty),
+        // Where it is undefined, the result is not looked at.
+        ("index.ceildivs", _, &[Int(a), Int(b)]) => {
+            let rounds_up = a.checked_rem(b).is_some_and(|rest| rest != 0 && (rest < 0) == (b < 0));
+            Some(vec![Int(a.checked_div(b).unwrap_or(0) + i128::from(rounds_up))])
+        }
+        ("math.fma", _, &[Float(a), Float(b), Float(c)]) if ty.element.width == 16 => {
+            Some(vec![Float(sum_rounded_to_odd(a * b, c).into())])
+        }
+        _ => None,
+    }
+}
+
+/// An inexact sum gets an odd last bit, so that rounding it to 16 bits gives what rounding the exact sum would.
+fn sum_rounded_to_odd(a: f64, b: f64) -> f32 {
+    let (large, small) = if a.abs() >= b.abs() { (a, b) } else { (b, a) };
+    let (sum, near) = (a + b, (a + b) as f32);
+    match (sum - f64::from(near)) + (small - (sum - large)) {
+        rest if !near.is_finite() || near.to_bits() & 1 == 1 || rest == 0.0 => near,
+        rest if rest > 0.0 => near.next_up(),
+        _ => near.next_down(),
     }
 }
 
