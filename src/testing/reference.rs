@@ -8,6 +8,7 @@ use super::{
     types::Ty,
 };
 use downhaul_dsl::sketch::Number;
+use half::{bf16, f16};
 use std::collections::HashMap;
 
 /// MLIR or LLVM lowers these wrongly on some inputs. The library's rules for them exist for that reason, so the
@@ -227,7 +228,10 @@ fn scalar(op: &str, operands: &[Element], ty: &Ty) -> Option<Element> {
             Some(vec![Int(a.checked_div(b).unwrap_or(0) + i128::from(rounds_up))])
         }
         ("math.fma", _, &[Float(a), Float(b), Float(c)]) if ty.element.width == 16 => {
-            Some(vec![Float(sum_rounded_to_odd(a * b, c).into())])
+            let sum = sum_rounded_to_odd(a * b, c);
+            // From an f64, `half` does not look at the last bits.
+            let is_bf16 = ty.element.name == "bf16";
+            Some(vec![Float(if is_bf16 { bf16::from_f32(sum).into() } else { f16::from_f32(sum).into() })])
         }
         _ => None,
     }
