@@ -30,6 +30,8 @@
 
 mod accuracy;
 mod cli;
+#[doc(hidden)]
+pub mod export;
 mod review;
 mod testing;
 mod tool;

@@ -15,6 +15,8 @@ mod enums;
 mod ffi;
 mod hex_booleans;
 mod integer_lists;
+#[doc(hidden)]
+pub mod host;
 mod ir;
 mod matching;
 mod memo;

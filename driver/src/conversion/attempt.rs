@@ -1,7 +1,8 @@
 //! One try of one pattern: what it looked at and built, so that it can be taken back.
 
-use crate::{Op, Outcome, Region, Value, ensure, ffi::edit};
+use crate::{Diagnostic, Mismatch, Op, Outcome, Pattern, Region, Rewriter, Rule, Value, ensure, ffi::edit};
 use smallvec::SmallVec;
+use std::{any::Any, panic::{AssertUnwindSafe, catch_unwind}};
 
 #[derive(Default)]
 pub(crate) struct Attempt<'r> {
@@ -82,4 +83,35 @@ impl<'r> Attempt<'r> {
         }
         ensure(!escapes, "the rule uses a value from inside an op that it matches")
     }
+}
+
+impl<'r> Rewriter<'r> {
+    /// Tries the pattern with each order of commutative operands. A success is left to be kept or undone.
+    pub(super) fn try_pattern(&self, op: Op<'r>, rule: &Rule, pattern: &dyn Pattern) -> Result<Outcome<()>, Diagnostic> {
+        let mut first_reason = None;
+        loop {
+            self.set_root(op, rule.converts_types);
+            let outcome = catch_unwind(AssertUnwindSafe(|| pattern.rewrite(op, self))).map_err(|panic| {
+                self.attempt.borrow_mut().abandon();
+                Diagnostic::at(
+                    op,
+                    format!("rule {rule} panicked on {}: {}", op.name(), panic_text(&*panic)),
+                )
+            })?;
+            let mut attempt = self.attempt.borrow_mut();
+            let Err(reason) = outcome.and_then(|_| attempt.check(op)) else { return Ok(Ok(())) };
+            // An order that fails only for its element type got further than any other.
+            let reason: Mismatch =
+                first_reason.take().filter(|_| !reason.is_unnamed_element()).unwrap_or(reason);
+            if !attempt.undo() {
+                return Ok(Err(reason));
+            }
+            first_reason = Some(reason);
+        }
+    }
+}
+
+pub(crate) fn panic_text(panic: &(dyn Any + Send)) -> &str {
+    let owned = panic.downcast_ref::<String>().map(String::as_str);
+    owned.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
 }

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod casts;
+mod hosted;
 mod index;
 mod legality;
 mod schedule;
@@ -11,7 +12,8 @@ mod set;
 mod worker;
 mod worklist;
 
-pub(crate) use attempt::Attempt;
+pub(crate) use attempt::{Attempt, panic_text};
+pub(crate) use hosted::Change;
 pub(crate) use index::{Need, Wanted};
 pub use selection::RuleName;
 pub(crate) use session::Session;

@@ -65,8 +65,8 @@ pub(super) fn run<'r>(set: &'r PatternSet, module: Op<'r>, anchors: &[Op<'r>]) -
 
     let (messages, symbols): (Vec<_>, Vec<_>) =
         outputs.into_iter().map(|all| (all.messages, all.symbols)).unzip();
-    insert_symbols(symbols.into_iter().flatten());
-    let messages = messages.concat();
+    let mut messages = messages.concat();
+    messages.extend(insert_symbols(module, symbols.into_iter().flatten()));
     (messages.iter().all(|message| message.severity != Severity::Error), messages)
 }
 
@@ -79,11 +79,18 @@ fn is_worth_threads(set: &PatternSet, module: Op, units: &[Op]) -> bool {
 }
 
 /// Puts new declarations at the start of their tables and new definitions at the end, in the order of their
-/// names, whichever thread made them.
-fn insert_symbols<'r>(symbols: impl Iterator<Item = (Exclusive<'r>, Exclusive<'r>)>) {
+/// names, whichever thread made them. A table outside `top` is not ours to change, which is an error.
+fn insert_symbols<'r>(top: Op<'r>, symbols: impl Iterator<Item = (Exclusive<'r>, Exclusive<'r>)>) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
     let name = |op: Op<'r>| op.attr("sym_name").as_str().unwrap_or_default();
     let mut tables = rustc_hash::FxHashMap::<Op, (FxHashSet<&str>, BTreeMap<&str, Op>)>::default();
     for (table, symbol) in symbols.map(|(table, symbol)| (table.get(), symbol.get())) {
+        if !(table.is_symbol_table() && (table == top || table.enclosing().any(|outer| outer == top))) {
+            let message = format!("a rule declares @{}, so the pass must run on a module, not on {}", name(symbol), top.name());
+            errors.push(Diagnostic::at(symbol, message));
+            edit::erase(symbol);
+            continue;
+        }
         let (taken, new) =
             tables.entry(table).or_insert_with(|| (table.children().map(name).collect(), BTreeMap::new()));
         if taken.insert(name(symbol)) {
@@ -101,4 +108,5 @@ fn insert_symbols<'r>(symbols: impl Iterator<Item = (Exclusive<'r>, Exclusive<'r
             if symbol.children().next().is_some() { end } else { start }.insert(symbol);
         }
     }
+    errors
 }

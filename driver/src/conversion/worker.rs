@@ -7,7 +7,7 @@ use super::{
     worklist::Worklist,
 };
 use crate::{
-    Diagnostic, Mismatch, Op, Outcome, Pattern, Rewriter, Rule, Severity, Value,
+    Diagnostic, Op, Pattern, Rewriter, Rule, Severity, Value,
     ffi::{Name, edit},
     memo::Memo,
 };
@@ -15,7 +15,6 @@ use rustc_hash::FxHashMap;
 use std::{
     cell::RefCell,
     collections::BTreeMap,
-    panic::{AssertUnwindSafe, catch_unwind},
     rc::Rc,
 };
 
@@ -144,7 +143,7 @@ impl<'r> Worker<'r> {
         let mut candidates = kind.index.borrow_mut().candidates(op, &self.rw);
         while let Some(position) = candidates.pop_first() {
             let (rule, pattern) = kind.patterns[position];
-            if self.attempt(op, rule, pattern)?.is_ok() {
+            if self.rw.try_pattern(op, rule, pattern)?.is_ok() {
                 if self.set.trace {
                     self.messages.push(remark(op, format!("{}: rewritten by {rule}", op.name())));
                 }
@@ -154,34 +153,6 @@ impl<'r> Worker<'r> {
             }
         }
         Ok(false)
-    }
-
-    /// Tries the pattern with each order of commutative operands. A success is left for `commit` or `undo`.
-    fn attempt(&self, op: Op<'r>, rule: &Rule, pattern: &dyn Pattern) -> Result<Outcome<()>, Diagnostic> {
-        let (rw, mut first_reason) = (&self.rw, None);
-        loop {
-            rw.set_root(op, rule.converts_types);
-            let outcome = catch_unwind(AssertUnwindSafe(|| pattern.rewrite(op, rw))).map_err(|panic| {
-                rw.attempt.borrow_mut().abandon();
-                let text = panic
-                    .downcast_ref::<String>()
-                    .map(String::as_str)
-                    .or(panic.downcast_ref::<&str>().copied());
-                Diagnostic::at(
-                    op,
-                    format!("rule {rule} panicked on {}: {}", op.name(), text.unwrap_or("no message")),
-                )
-            })?;
-            let mut attempt = rw.attempt.borrow_mut();
-            let Err(reason) = outcome.and_then(|_| attempt.check(op)) else { return Ok(Ok(())) };
-            // An order that fails only for its element type got further than any other.
-            let reason: Mismatch =
-                first_reason.take().filter(|_| !reason.is_unnamed_element()).unwrap_or(reason);
-            if !attempt.undo() {
-                return Ok(Err(reason));
-            }
-            first_reason = Some(reason);
-        }
     }
 
     fn commit(&mut self, root: Op<'r>, generation: usize) {
@@ -249,7 +220,8 @@ impl<'r> Worker<'r> {
 
     fn keep_symbols(&mut self, root: Op<'r>) {
         for symbol in self.rw.attempt.get_mut().declared.drain(..) {
-            let table = root.enclosing().find(|op| op.is_symbol_table()).expect("a module is a symbol table");
+            let table = root.enclosing().find(|op| op.is_symbol_table()).or_else(|| root.enclosing().last());
+            let table = table.expect("a matched op is inside another");
             let name = symbol.attr("sym_name").as_str().unwrap_or_default();
             if *self.declared.entry(table).or_default().entry(name).or_insert(symbol) != symbol {
                 edit::erase(symbol);
@@ -329,7 +301,7 @@ impl<'r> Worker<'r> {
         let (mut rare_element, mut has_generated_rule) = (op.rare_element(&[]), false);
         for &(rule, pattern) in &kind.patterns {
             has_generated_rule |= rule.origin.is_some();
-            let reason = match self.attempt(op, rule, pattern) {
+            let reason = match self.rw.try_pattern(op, rule, pattern) {
                 Ok(Err(reason)) => {
                     rare_element.take_if(|_| reason.is_unnamed_element());
                     reason.to_string()

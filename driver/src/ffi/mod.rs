@@ -55,6 +55,7 @@ mod constructors;
 mod context;
 pub(crate) mod dialect;
 pub(crate) mod edit;
+pub(crate) mod host;
 mod manager;
 mod op;
 mod shim;
