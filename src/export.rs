@@ -18,12 +18,13 @@ macro_rules! export {
         $crate::export::link_shared_mlir!();
 
         const _: () = {
-            static EXPORTED: $crate::export::Exported = $crate::export::Exported::new($crate::export::Library {
-                passes: $passes,
-                dialects: $dialects,
-                messages: &[],
-                target: $crate::export::target,
-            });
+            static EXPORTED: $crate::export::Exported =
+                $crate::export::Exported::new($crate::export::Library {
+                    passes: $passes,
+                    dialects: $dialects,
+                    messages: &[],
+                    target: $crate::export::target,
+                });
 
             #[unsafe(export_name = ::core::stringify!($name))]
             extern "C" fn __exported() -> &'static $crate::export::Exported {

@@ -1,7 +1,9 @@
 //! Rules as a C++ compiler sees them, through `downhaul.h`. This is for `downhaul::export!` and the plugin.
 
 pub use crate::ffi::host::Exported;
-use crate::{Diagnostic, Pass, PatternSet, Severity, Target, TargetKind, dialect::Dialect, tools::did_you_mean};
+use crate::{
+    Diagnostic, Pass, PatternSet, Severity, Target, TargetKind, dialect::Dialect, tools::did_you_mean,
+};
 
 /// MLIR keeps the next number for patterns that cannot match.
 const MAX_BENEFIT: i64 = u16::MAX as i64 - 1;
@@ -51,7 +53,9 @@ pub(crate) fn check_as_patterns(set: &PatternSet, pass: &str) -> Result<(), Stri
         return Err(format!("`{pass}` converts types, so it runs only as a pass, not as patterns"));
     }
     match set.rules().find(|rule| !(0..=MAX_BENEFIT).contains(&rule.benefit)) {
-        Some(rule) => Err(format!("rule {rule} has benefit {}, but MLIR takes 0 to {MAX_BENEFIT}", rule.benefit)),
+        Some(rule) => {
+            Err(format!("rule {rule} has benefit {}, but MLIR takes 0 to {MAX_BENEFIT}", rule.benefit))
+        }
         None => Ok(()),
     }
 }

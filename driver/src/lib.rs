@@ -14,9 +14,9 @@ pub mod dynamic;
 mod enums;
 mod ffi;
 mod hex_booleans;
-mod integer_lists;
 #[doc(hidden)]
 pub mod host;
+mod integer_lists;
 mod ir;
 mod matching;
 mod memo;

@@ -48,8 +48,11 @@ pub(crate) fn load(path: &Path) -> &'static Loaded {
         return loaded;
     }
     let own = (path.to_owned(), modified(path));
-    let Contents { passes, dialects, messages, included } = read_on_own_thread(path)
-        .unwrap_or_else(|problem| Contents { messages: vec![Diagnostic::error(problem)], ..Contents::default() });
+    let Contents { passes, dialects, messages, included } =
+        read_on_own_thread(path).unwrap_or_else(|problem| Contents {
+            messages: vec![Diagnostic::error(problem)],
+            ..Contents::default()
+        });
     let has_errors = messages.iter().any(|message| message.severity == Severity::Error);
     let text = Diagnostics(messages.clone()).to_string().replace('\0', "");
     let loaded = Box::leak(Box::new(Loaded {
@@ -87,7 +90,8 @@ fn read(path: &Path) -> Result<Contents, String> {
     let name = path.display().to_string();
     let text = fs::read_to_string(path).map_err(|error| format!("cannot read {name}: {error}"))?;
     let compiled = downhaul_dsl::compile(&name, &text, Some(path), &path.with_file_name("."));
-    let (sources, mut messages, mut contents) = (&compiled.sources, compiled.messages.clone(), Contents::default());
+    let (sources, mut messages, mut contents) =
+        (&compiled.sources, compiled.messages.clone(), Contents::default());
     if compiled.is_valid() {
         messages.extend(downhaul_prover::messages(&compiled));
     }
@@ -101,7 +105,8 @@ fn read(path: &Path) -> Result<Contents, String> {
         contents.dialects.extend(downhaul_patterns::DIALECTS);
     }
     contents.messages = messages.iter().map(|message| diagnostic(message, sources)).collect();
-    contents.included = sources.files[1..].iter().flat_map(|file| &file.path).chain(&sources.tablegen).cloned().collect();
+    contents.included =
+        sources.files[1..].iter().flat_map(|file| &file.path).chain(&sources.tablegen).cloned().collect();
     Ok(contents)
 }
 

@@ -2,7 +2,10 @@
 
 use crate::{Diagnostic, Mismatch, Op, Outcome, Pattern, Region, Rewriter, Rule, Value, ensure, ffi::edit};
 use smallvec::SmallVec;
-use std::{any::Any, panic::{AssertUnwindSafe, catch_unwind}};
+use std::{
+    any::Any,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
 
 #[derive(Default)]
 pub(crate) struct Attempt<'r> {
@@ -87,16 +90,18 @@ impl<'r> Attempt<'r> {
 
 impl<'r> Rewriter<'r> {
     /// Tries the pattern with each order of commutative operands. A success is left to be kept or undone.
-    pub(super) fn try_pattern(&self, op: Op<'r>, rule: &Rule, pattern: &dyn Pattern) -> Result<Outcome<()>, Diagnostic> {
+    pub(super) fn try_pattern(
+        &self,
+        op: Op<'r>,
+        rule: &Rule,
+        pattern: &dyn Pattern,
+    ) -> Result<Outcome<()>, Diagnostic> {
         let mut first_reason = None;
         loop {
             self.set_root(op, rule.converts_types);
             let outcome = catch_unwind(AssertUnwindSafe(|| pattern.rewrite(op, self))).map_err(|panic| {
                 self.attempt.borrow_mut().abandon();
-                Diagnostic::at(
-                    op,
-                    format!("rule {rule} panicked on {}: {}", op.name(), panic_text(&*panic)),
-                )
+                Diagnostic::at(op, format!("rule {rule} panicked on {}: {}", op.name(), panic_text(&*panic)))
             })?;
             let mut attempt = self.attempt.borrow_mut();
             let Err(reason) = outcome.and_then(|_| attempt.check(op)) else { return Ok(Ok(())) };

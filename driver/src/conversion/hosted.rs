@@ -27,7 +27,9 @@ impl PatternSet {
     }
 
     pub(crate) fn converts_types(&self) -> bool {
-        !self.type_rules.is_empty() || !self.retyped.is_empty() || self.rules().any(|rule| rule.converts_types)
+        !self.type_rules.is_empty()
+            || !self.retyped.is_empty()
+            || self.rules().any(|rule| rule.converts_types)
     }
 
     /// A rewriter for [`PatternSet::apply_one`]. Unless a rule names symbols, it serves any op of the context.

@@ -80,13 +80,20 @@ fn is_worth_threads(set: &PatternSet, module: Op, units: &[Op]) -> bool {
 
 /// Puts new declarations at the start of their tables and new definitions at the end, in the order of their
 /// names, whichever thread made them. A table outside `top` is not ours to change, which is an error.
-fn insert_symbols<'r>(top: Op<'r>, symbols: impl Iterator<Item = (Exclusive<'r>, Exclusive<'r>)>) -> Vec<Diagnostic> {
+fn insert_symbols<'r>(
+    top: Op<'r>,
+    symbols: impl Iterator<Item = (Exclusive<'r>, Exclusive<'r>)>,
+) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     let name = |op: Op<'r>| op.attr("sym_name").as_str().unwrap_or_default();
     let mut tables = rustc_hash::FxHashMap::<Op, (FxHashSet<&str>, BTreeMap<&str, Op>)>::default();
     for (table, symbol) in symbols.map(|(table, symbol)| (table.get(), symbol.get())) {
         if !(table.is_symbol_table() && (table == top || table.enclosing().any(|outer| outer == top))) {
-            let message = format!("a rule declares @{}, so the pass must run on a module, not on {}", name(symbol), top.name());
+            let message = format!(
+                "a rule declares @{}, so the pass must run on a module, not on {}",
+                name(symbol),
+                top.name()
+            );
             errors.push(Diagnostic::at(symbol, message));
             edit::erase(symbol);
             continue;

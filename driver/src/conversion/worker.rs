@@ -12,11 +12,7 @@ use crate::{
     memo::Memo,
 };
 use rustc_hash::FxHashMap;
-use std::{
-    cell::RefCell,
-    collections::BTreeMap,
-    rc::Rc,
-};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 /// An op may be rewritten into an op that is rewritten again, and so on, this often, plus once for each op
 /// that was there at the start: a rule may swallow a whole chain one op at a time.

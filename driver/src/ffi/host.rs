@@ -35,7 +35,17 @@ pub struct Exported {
 impl Exported {
     /// The table for this library.
     pub const fn new(library: Library) -> Self {
-        Self { version: VERSION, integer_type, register_dialects, create, destroy, apply, describe, rewrite, library }
+        Self {
+            version: VERSION,
+            integer_type,
+            register_dialects,
+            create,
+            destroy,
+            apply,
+            describe,
+            rewrite,
+            library,
+        }
     }
 }
 
@@ -119,14 +129,18 @@ impl Sink {
             Severity::Note => MlirDiagnosticSeverity_MlirDiagnosticNote,
         };
         let (file, line, column) = position.as_ref().map_or(("", 0, 0), |at| (&at.file, at.line, at.column));
-        (self.report)(self.data, &RawMessage { severity, text: text(message), file: text(file), line, column });
+        (self.report)(
+            self.data,
+            &RawMessage { severity, text: text(message), file: text(file), line, column },
+        );
         notes.iter().for_each(|note| self.send(note));
     }
 
     /// Reports an error or a panic, and then gives the default.
     fn guard<T: Default>(&self, action: impl FnOnce() -> Result<T, Diagnostic>) -> T {
-        let outcome = catch_unwind(AssertUnwindSafe(action))
-            .unwrap_or_else(|panic| Err(Diagnostic::error(format!("the rules panicked: {}", panic_text(&*panic)))));
+        let outcome = catch_unwind(AssertUnwindSafe(action)).unwrap_or_else(|panic| {
+            Err(Diagnostic::error(format!("the rules panicked: {}", panic_text(&*panic))))
+        });
         outcome.inspect_err(|error| self.send(error)).unwrap_or_default()
     }
 }
@@ -140,22 +154,35 @@ extern "C" fn register_dialects(exported: &Exported, context: MlirContext) {
     // SAFETY: the context is alive, and stays the host's.
     let context = ManuallyDrop::new(unsafe { std::mem::transmute::<MlirContext, melior::Context>(context) });
     // `create` reports a dialect that is missing after a panic.
-    catch_unwind(AssertUnwindSafe(|| exported.library.dialects.iter().for_each(|dialect| dialect.register(&context)))).ok();
+    catch_unwind(AssertUnwindSafe(|| {
+        exported.library.dialects.iter().for_each(|dialect| dialect.register(&context))
+    }))
+    .ok();
 }
 
-extern "C" fn create(exported: &Exported, context: MlirContext, choice: &RawChoice, sink: &Sink) -> Option<Box<Instance>> {
+extern "C" fn create(
+    exported: &Exported,
+    context: MlirContext,
+    choice: &RawChoice,
+    sink: &Sink,
+) -> Option<Box<Instance>> {
     let library = &exported.library;
     sink.guard(|| {
         library.messages.iter().for_each(|message| sink.send(message));
         if !library.is_valid() {
             return Ok(None);
         }
-        if let Some(missing) = library.dialects.iter().find(|dialect| !live!(dh_dialect_exists(context, text(dialect.name)))) {
-            let message = format!("the dialect `{}` must be registered before the input is parsed", missing.name);
-            return Err(Diagnostic::error(message).note("call registerDialects, or give the plugin --haul-dialects"));
+        if let Some(missing) =
+            library.dialects.iter().find(|dialect| !live!(dh_dialect_exists(context, text(dialect.name))))
+        {
+            let message =
+                format!("the dialect `{}` must be registered before the input is parsed", missing.name);
+            return Err(
+                Diagnostic::error(message).note("call registerDialects, or give the plugin --haul-dialects")
+            );
         }
-        let [pass, options, target, chip] =
-            &[choice.pass, choice.options, choice.target, choice.chip].map(|raw| String::from_utf8_lossy(bytes(raw)));
+        let [pass, options, target, chip] = &[choice.pass, choice.options, choice.target, choice.chip]
+            .map(|raw| String::from_utf8_lossy(bytes(raw)));
         let set = library.patterns(&Choice { pass, options, target, chip }).map_err(Diagnostic::error)?;
         if choice.as_patterns {
             check_as_patterns(&set, pass).map_err(Diagnostic::error)?;
@@ -209,7 +236,10 @@ extern "C" fn rewrite(
         match &outcome {
             Ok(Change { created, declared, absorbed, replacement }) => {
                 let [created, declared, absorbed] = [created, declared, absorbed].map(|ops| List::of(ops));
-                (listener.commit)(listener.data, &RawChange { created, declared, absorbed, replacement: List::of(replacement) });
+                (listener.commit)(
+                    listener.data,
+                    &RawChange { created, declared, absorbed, replacement: List::of(replacement) },
+                );
             }
             Err(reason) => (listener.mismatch)(listener.data, text(&reason.to_string())),
         }
