@@ -11,12 +11,10 @@ pub use downhaul_driver::{
 ///
 /// Call it in a crate of type `cdylib`, which it links against the host's `libMLIR.so`:
 /// `downhaul::export!(my_rules, PASSES, DIALECTS);` after `include_rules!("rules.haul", tables)`, or with lists such as
-/// `&[&tidy::PASS]`.
+/// `&[&tidy::PASS]`. For a host that links MLIR statically, make a `staticlib` and write `static` before the name.
 #[macro_export]
 macro_rules! export {
-    ($name:ident, $passes:expr, $dialects:expr $(,)?) => {
-        $crate::export::link_shared_mlir!();
-
+    (static $name:ident, $passes:expr, $dialects:expr $(,)?) => {
         const _: () = {
             static EXPORTED: $crate::export::Exported =
                 $crate::export::Exported::new($crate::export::Library {
@@ -31,6 +29,10 @@ macro_rules! export {
                 &EXPORTED
             }
         };
+    };
+    ($name:ident, $passes:expr, $dialects:expr $(,)?) => {
+        $crate::export::link_shared_mlir!();
+        $crate::export!(static $name, $passes, $dialects);
     };
 }
 

@@ -113,7 +113,8 @@ bool dh_op_is_pure(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }
 bool dh_op_is_constant(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::ConstantLike>(); }
 bool dh_op_is_terminator(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsTerminator>(); }
 bool dh_op_is_isolated(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsIsolatedFromAbove>(); }
-bool dh_op_is_symbol_table(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::SymbolTable>(); }
+// The C API's archive hides its copy of this trait's id, so a shared library cannot use the host's. See src/host.rs.
+bool dh_op_is_symbol_table(MlirOperation op) { return SymbolTable::getNearestSymbolTable(unwrap(op)) == unwrap(op); }
 void dh_op_drop_references(MlirOperation op) { unwrap(op)->dropAllReferences(); }
 void dh_region_drop_references(MlirRegion region) { unwrap(region)->dropAllReferences(); }
 

@@ -83,7 +83,7 @@ macro_rules! __link_shared_mlir {
             #[used]
             static NEEDED: [unsafe extern "C" fn(); 2] = [in_mlir, in_llvm];
         };
-        $crate::__share_trait_ids!("11SymbolTable" "12ConstantLike" "12IsTerminator" "13IsCommutative" "19IsIsolatedFromAbove");
+        $crate::__share_trait_ids!("12ConstantLike" "12IsTerminator" "13IsCommutative" "19IsIsolatedFromAbove");
     };
 }
 

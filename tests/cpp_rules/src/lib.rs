@@ -70,7 +70,7 @@ impl Pattern for Pair {
 
 static PAIR: Pass = Pass {
     flag: "pair",
-    populate: |set, _, _| {
+    populate: |set: &mut PatternSet, _, _| {
         set.add(Pair);
         Ok(())
     },
