@@ -70,7 +70,7 @@ impl Pattern for Pair {
 
 static PAIR: Pass = Pass {
     flag: "pair",
-    populate: |set: &mut PatternSet, _, _| {
+    populate: &|set, _, _| {
         set.add(Pair);
         Ok(())
     },
