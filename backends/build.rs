@@ -8,8 +8,6 @@ fn main() {
     let prefix = env::var_os("LLVM_SYS_221_PREFIX").map_or_else(installed_prefix, PathBuf::from);
     println!("cargo:rustc-env=DOWNHAUL_LLVM_PREFIX={}", prefix.display());
     let mut build = cc::Build::new();
-    // A library for C++ defines the ids of traits itself, which only weak symbols give way to.
-    build.flag_if_supported("-fno-gnu-unique");
     build.cpp(true).std("c++17").warnings(false).define("NDEBUG", None).include(prefix.join("include"));
     build
         .opt_level(1)

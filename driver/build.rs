@@ -14,8 +14,6 @@ fn main() {
     });
 
     let mut build = cc::Build::new();
-    // A library for C++ defines the ids of traits itself, which only weak symbols give way to.
-    build.flag_if_supported("-fno-gnu-unique");
     for flag in String::from_utf8_lossy(&flags.stdout).split_whitespace() {
         build.flag(flag);
     }

@@ -11,8 +11,6 @@ fn main() {
     let flags = flags.expect("MLIR 22 must be installed; see the README").stdout;
 
     let mut build = cc::Build::new();
-    // A library for C++ defines the ids of traits itself, which only weak symbols give way to.
-    build.flag_if_supported("-fno-gnu-unique");
     build.flags(String::from_utf8_lossy(&flags).split_whitespace());
     // It only hands over to Rust, so optimising it would gain nothing.
     build.cpp(true).opt_level(0).debug(false).warnings(false).define("NDEBUG", None).include("include");

@@ -11,10 +11,12 @@ pub use downhaul_driver::{
 ///
 /// Call it in a crate of type `cdylib`, which it links against the host's `libMLIR.so`:
 /// `downhaul::export!(my_rules, PASSES, DIALECTS);` after `include_rules!("rules.haul", tables)`, or with lists such as
-/// `&[&tidy::PASS]`. For a host that links MLIR statically, make a `staticlib` and write `static` before the name.
+/// `&[&tidy::PASS]`.
 #[macro_export]
 macro_rules! export {
-    (static $name:ident, $passes:expr, $dialects:expr $(,)?) => {
+    ($name:ident, $passes:expr, $dialects:expr $(,)?) => {
+        $crate::export::link_shared_mlir!();
+
         const _: () = {
             static EXPORTED: $crate::export::Exported =
                 $crate::export::Exported::new($crate::export::Library {
@@ -29,10 +31,6 @@ macro_rules! export {
                 &EXPORTED
             }
         };
-    };
-    ($name:ident, $passes:expr, $dialects:expr $(,)?) => {
-        $crate::export::link_shared_mlir!();
-        $crate::export!(static $name, $passes, $dialects);
     };
 }
 

@@ -1,5 +1,7 @@
 // A dialect whose ops are described by Rust. It knows no op: parsing, printing and verification call back.
 
+#include "traits.h"
+
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -65,9 +67,9 @@ struct DeclaredOp final : OperationName::Impl {
   }
 
   bool hasTrait(TypeID id) final {
-    return (op.terminator && id == TypeID::get<OpTrait::IsTerminator>()) ||
-           (op.commutative && id == TypeID::get<OpTrait::IsCommutative>()) ||
-           (op.constant && id == TypeID::get<OpTrait::ConstantLike>());
+    return (op.terminator && terminatorTrait.is(id)) ||
+           (op.commutative && commutativeTrait.is(id)) ||
+           (op.constant && constantTrait.is(id));
   }
   LogicalResult foldHook(Operation *self, ArrayRef<Attribute>, SmallVectorImpl<OpFoldResult> &results) final {
     if (op.constant)

@@ -1,12 +1,13 @@
 // Queries and edits of the IR that MLIR's C API lacks, or offers only through a lookup by name.
 
+#include "traits.h"
+
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
@@ -110,17 +111,19 @@ MlirOperation dh_op_previous(MlirOperation op) {
 
 bool dh_op_is_dead(MlirOperation op) { return isOpTriviallyDead(unwrap(op)); }
 bool dh_op_is_pure(MlirOperation op) { return isMemoryEffectFree(unwrap(op)); }
-bool dh_op_is_constant(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::ConstantLike>(); }
-bool dh_op_is_terminator(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsTerminator>(); }
-bool dh_op_is_isolated(MlirOperation op) { return unwrap(op)->hasTrait<OpTrait::IsIsolatedFromAbove>(); }
-// The C API's archive hides its copy of this trait's id, so a shared library cannot use the host's. See src/host.rs.
-bool dh_op_is_symbol_table(MlirOperation op) { return SymbolTable::getNearestSymbolTable(unwrap(op)) == unwrap(op); }
+bool dh_op_is_constant(MlirOperation op) { return constantTrait.on(unwrap(op)); }
+bool dh_op_is_terminator(MlirOperation op) { return terminatorTrait.on(unwrap(op)); }
+bool dh_op_is_isolated(MlirOperation op) { return isolatedTrait.on(unwrap(op)); }
+bool dh_op_is_symbol_table(MlirOperation op) { return symbolTableTrait.on(unwrap(op)); }
 void dh_op_drop_references(MlirOperation op) { unwrap(op)->dropAllReferences(); }
 void dh_region_drop_references(MlirRegion region) { unwrap(region)->dropAllReferences(); }
 
 MlirAttribute dh_constant_value(MlirValue value) {
-  Attribute constant;
-  return wrap(matchPattern(unwrap(value), m_Constant(&constant)) ? constant : Attribute());
+  Operation *op = unwrap(value).getDefiningOp();
+  SmallVector<OpFoldResult, 1> folded;
+  if (!op || !constantTrait.on(op) || failed(op->fold({}, folded)) || folded.empty())
+    return {};
+  return wrap(dyn_cast<Attribute>(folded.front()));
 }
 
 void *dh_mapping_create() { return new IRMapping; }

@@ -83,30 +83,5 @@ macro_rules! __link_shared_mlir {
             #[used]
             static NEEDED: [unsafe extern "C" fn(); 2] = [in_mlir, in_llvm];
         };
-        $crate::__share_trait_ids!("12ConstantLike" "12IsTerminator" "13IsCommutative" "19IsIsolatedFromAbove");
-    };
-}
-
-/// Exports the C++ variable that holds each trait's type id, and its guard. The shims must use no other trait.
-///
-/// MLIR derives the id from the trait's name, which GCC and Clang spell differently, so a process must share one variable.
-/// But rustc hides every symbol of a `cdylib` that Rust does not define.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __share_trait_ids {
-    ($($mangled:literal)*) => {$(
-        $crate::__share_trait_ids!("_ZZ", $mangled);
-        $crate::__share_trait_ids!("_ZGVZ", $mangled);
-    )*};
-    ($prefix:literal, $mangled:literal) => {
-        const _: () = {
-            #[unsafe(export_name = ::core::concat!(
-                $prefix,
-                "N4mlir6detail14TypeIDResolverINS_7OpTrait",
-                $mangled,
-                "IZNS_6TypeID3getIS3_EES4_vE5EmptyEEvE13resolveTypeIDEvE2id"
-            ))]
-            static SHARED: ::core::sync::atomic::AtomicU64 = ::core::sync::atomic::AtomicU64::new(0);
-        };
     };
 }

@@ -12,15 +12,9 @@ pub fn target_folder() -> &'static Path {
     Path::new(DOWNHAUL).ancestors().nth(2).unwrap()
 }
 
-/// A library that kept a trait's id to itself would not see that trait on the host's ops.
 pub fn assert_shares_mlir(library: &Path) {
     let symbols = finish(Command::new("nm").args(["-C", "--defined-only"]).arg(library), "").output();
-    let trait_ids: Vec<_> =
-        symbols.lines().filter(|line| line.contains("Empty>") && line.ends_with("::id")).collect();
-    assert!(!trait_ids.is_empty());
-    for line in trait_ids {
-        assert_eq!(line.split(' ').nth(1), Some("B"), "add this to `__share_trait_ids`: {line}");
-    }
+    assert!(symbols.contains("dh_op_name"));
     assert!(!symbols.contains("mlir::MLIRContext::MLIRContext"), "it has a copy of MLIR");
 }
 
@@ -192,4 +186,13 @@ fn errors_and_panics_are_diagnostics_of_the_host() {
     corners(&["--simplify=pass=lower-act", "--verify-diagnostics"], &panics).output();
     corners(&["--lower-act"], &panics).fails(1, &["<stdin>:3:20: error: rule Boom"]);
     corners(&["--lower-act", "--verify-diagnostics"], &program("t.outline", "is not supported")).output();
+}
+
+/// Any other way to ask for a trait works in the `downhaul` command, but not inside a host.
+#[test]
+fn the_shim_asks_for_traits_through_traits_h() {
+    for file in crate::support::files_in("driver/shim", "cpp") {
+        let text = fs::read_to_string(&file).unwrap();
+        assert!(!text.contains("OpTrait::") && !text.contains("m_Constant"), "{}", file.display());
+    }
 }
