@@ -1,7 +1,7 @@
 //! A set inside another compiler: as a pass of its pass manager, or one pattern at a time under its own driver.
 
 use super::{PatternSet, Session, legality::Verdict, schedule};
-use crate::{Diagnostic, Mismatch, Op, Outcome, Rewriter, Rule, Value};
+use crate::{Diagnostic, Mismatch, Op, Outcome, Rewriter, Value};
 use smallvec::SmallVec;
 use std::mem::take;
 
@@ -20,10 +20,6 @@ impl PatternSet {
     /// Converts the inside of an op, and sees nothing around it: the host's other threads may be at work there.
     pub(crate) fn apply_inside(&self, top: Op) -> Vec<Diagnostic> {
         top.confine(|| schedule::run(self, top, &[top]).1)
-    }
-
-    pub(crate) fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.patterns.iter().map(|(rule, _)| rule)
     }
 
     pub(crate) fn converts_types(&self) -> bool {
