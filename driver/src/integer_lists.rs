@@ -3,6 +3,12 @@
 use crate::{Attr, Ir, Mismatch, Outcome, Type, ensure};
 
 impl<'r> Ir<'r> {
+    /// The length of two lists that stand side by side.
+    #[doc(hidden)]
+    pub fn same_length(&self, first: i64, second: i64) -> Outcome<i64> {
+        ensure(first == second, "the lists differ in length").map(|()| first)
+    }
+
     /// As `array<i64: …>`.
     #[doc(hidden)]
     pub fn as_i64_array(&self, list: Attr<'r>) -> Outcome<Attr<'r>> {

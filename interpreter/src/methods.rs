@@ -67,6 +67,7 @@ impl Translator<'_> {
             "affine *" => apply!(self, of, |m, a, b| m.ir().affine_mul(a.get(), b.get())?),
             "affine /" => apply!(self, of, |m, a, b| m.ir().affine_floor_div(a.get(), b.get())?),
             "affine %" => apply!(self, of, |m, a, b| m.ir().affine_mod(a.get(), b.get())?),
+            "same length" => apply!(self, of, |m, a: i64, b: i64| m.ir().same_length(a, b)?),
             "as i64 array" => apply!(self, of, |m, list: Attr| m.ir().as_i64_array(list)?),
             "as i32 array" => apply!(self, of, |m, list: Attr| m.ir().as_i32_array(list)?),
             "as i64 list" => apply!(self, of, |m, list: Attr| m.ir().as_i64_list(list)?),

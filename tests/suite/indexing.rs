@@ -39,6 +39,7 @@ downhaul::rules! {
             (Permuted, "permuted", |xs| affine_map(len(xs), |d| d[xs])),
             (Divided, "divided", |xs| affine_map(1, |d| [d[0] / xs[0], d[0] % xs[0]])),
             (Symbols, "symbols", |xs| affine_map(len(xs), 1, |d, s| d * xs + s[0])),
+            (Scaled, "scaled", |xs| affine_map(|i| [i * xs[0] * 4])),
             (Product, "product", |_| affine_map(|i, j| [i * j])),
         ] {
             def Name : (probe.ask<$list>) if case == Case => (probe.answer<answer($list)>);
@@ -96,6 +97,7 @@ fn lists_of_unknown_length() {
         ("reversed", "", Some("[]")),
         // These have no answer.
         ("arithmetic", ": 3, 5", None),
+        ("arithmetic", ": 3, 5, 7, 9", None),
         ("arithmetic", ": 3, 5, 9223372036854775807", None),
         ("subscripts", ": 5, 3, 9", None),
         ("subscripts", ": 5, -1, 9", None),
@@ -111,11 +113,13 @@ fn affine_maps_are_built() {
     for (case, list, expected) in [
         ("named", "", Some("(d0, d1) -> (d1, d0 * 2 - d1 + 1, 0)")),
         ("permuted", ": 2, 0, 1", Some("(d0, d1, d2) -> (d2, d0, d1)")),
+        ("scaled", ": 3", Some("(d0) -> (d0 * 12)")),
         ("permuted", "", Some("() -> ()")),
         ("divided", ": 4", Some("(d0) -> (d0 floordiv 4, d0 mod 4)")),
         ("symbols", ": 2, 3", Some("(d0, d1)[s0] -> (d0 * 2 + s0, d1 * 3 + s0)")),
-        // These are not affine, or name a dimension that the map lacks.
+        // These are not affine, overflow, or name a dimension that the map lacks.
         ("product", "", None),
+        ("scaled", ": 9223372036854775807", None),
         ("divided", ": 0", None),
         ("permuted", ": 0, 2", None),
     ] {

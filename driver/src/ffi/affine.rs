@@ -35,7 +35,13 @@ impl<'a> AffineExpr<'a> {
     }
 
     pub(crate) fn combine(self, operator: AffineOperator, other: Self) -> Outcome<Self> {
-        ensure(self.all_leaves(|_| true) && other.all_leaves(|_| true), "an affine expression is too large")?;
+        // MLIR folds the constants of both sides, and lets those overflow.
+        let fits = self.largest_constant().zip(other.largest_constant()).and_then(|(a, b)| match operator {
+            AffineOperator::Add => a.checked_add(b),
+            AffineOperator::Multiply => a.checked_mul(b),
+            AffineOperator::FloorDivide | AffineOperator::Modulo => Some(a),
+        });
+        ensure(fits.is_some(), "an affine expression is too large")?;
         let has_no_dimension = |expr: Self| live!(mlirAffineExprIsSymbolicOrConstant(expr.raw));
         // SAFETY: the value is read only from a constant.
         let is_divisor = has_no_dimension(other)
@@ -57,8 +63,20 @@ impl<'a> AffineExpr<'a> {
         Ok(Self::wrap(live!(make(self.raw, other.raw))))
     }
 
+    /// By magnitude, and at least 1. `None` if it has too many parts.
+    fn largest_constant(self) -> Option<i64> {
+        let mut largest = 1;
+        let is_small = self.all_leaves(|leaf| {
+            if live!(mlirAffineExprIsAConstant(leaf)) {
+                largest = largest.max(live!(mlirAffineConstantExprGetValue(leaf)).saturating_abs());
+            }
+            true
+        });
+        is_small.then_some(largest)
+    }
+
     /// False too if it has more than `MAX_PARTS` parts.
-    fn all_leaves(self, test: impl Fn(MlirAffineExpr) -> bool) -> bool {
+    fn all_leaves(self, mut test: impl FnMut(MlirAffineExpr) -> bool) -> bool {
         let mut open: SmallVec<[_; 8]> = smallvec![self.raw];
         for _ in 0..=MAX_PARTS {
             let Some(part) = open.pop() else { return true };

@@ -431,7 +431,13 @@ impl Writer<'_, '_> {
     /// A question about the first argument.
     fn query(&mut self, function: &Function, arguments: &[Expr]) -> TokenStream {
         use Function::*;
-        let it = self.operand(&arguments[0], if *function == Not { 6 } else { 7 });
+        let binds = match function {
+            HasEffects | IsUnused | CombineFlags(..) | Has(..) | Translate(..) | Is(_)
+            | AttributesExcept(_) => 0,
+            Not => 6,
+            _ => 7,
+        };
+        let it = self.operand(&arguments[0], binds);
         match function {
             Not => quote!(!#it),
             TypeOf => quote!(#it.ty()),

@@ -80,6 +80,7 @@ const UNSPOKEN: &[Method] = &[
     of_rewriter("affine *", "affine_mul", "xxx", true),
     of_rewriter("affine /", "affine_floor_div", "xxx", true),
     of_rewriter("affine %", "affine_mod", "xxx", true),
+    of_rewriter("same length", "same_length", "iii", true),
     of_rewriter("as i64 array", "as_i64_array", "aa", true),
     of_rewriter("as i32 array", "as_i32_array", "aa", true),
     of_rewriter("as i64 list", "as_i64_list", "aa", true),

@@ -2,6 +2,7 @@
 
 use super::{
     Elaborator,
+    builtins::method,
     coerce::common_kind,
     eval::Argument,
     flags::is_names,
@@ -144,8 +145,31 @@ impl<'a> Elaborator<'a> {
         {
             return Ok(lists.remove(0).term);
         }
-        lists.push(closure(item));
-        self.map(lists, span)
+        let (lists, item) =
+            (self.side_by_side(lists.into_iter().map(|list| list.term).collect(), span)?, closure(item));
+        self.map_with(lists, |this, items| this.invoke(&item, items), item.span, span)
+    }
+
+    /// The lists, after a step that fails unless they have one length.
+    pub(super) fn side_by_side(&mut self, lists: Vec<Term<'a>>, span: Span) -> Result<Vec<Term<'a>>> {
+        if lists.len() < 2 || lists.iter().all(|list| matches!(list, Term::List(_))) {
+            return Ok(lists);
+        }
+        let lists: Vec<_> = lists.into_iter().map(|list| self.draft.share("items", list)).collect();
+        let mut lengths = Vec::new();
+        for list in &lists {
+            let length = match list {
+                Term::List(items) => Expr::Const(Const::Int(items.len() as i128)),
+                _ => Expr::call(Function::Length, [self.any_list(list.clone(), span)?.0]),
+            };
+            lengths.extend((!lengths.contains(&length)).then_some(length));
+        }
+        if lengths.len() > 1 {
+            self.draft
+                .steps
+                .extend(lengths.into_iter().reduce(|a, b| method("same length", [a, b])).map(Step::Check));
+        }
+        Ok(lists)
     }
 
     /// The list of what `apply`, which is written at `place`, makes of the lists' items side by side.

@@ -108,12 +108,9 @@ impl<'a> Elaborator<'a> {
                     sides.clone().map(|side| if is_sequence(&side) { items.remove(0) } else { side });
                 this.deeper(span, |this| this.arithmetic(operator, a, b, span))
             };
-            return self.map_with(
-                sides.iter().filter(|side| is_sequence(side)).cloned().collect(),
-                apply,
-                span,
-                span,
-            );
+            let lists =
+                self.side_by_side(sides.iter().filter(|side| is_sequence(side)).cloned().collect(), span)?;
+            return self.map_with(lists, apply, span, span);
         }
         if is_bitwise(operator) {
             let message =

@@ -228,6 +228,10 @@ impl<'p> Path<'p> {
         }
         Ok(match (name, arguments) {
             ("present", [attribute]) => Val::Bool(!self.equal(attribute, &Val::Absent)),
+            ("same length", [Val::Int(a), Val::Int(b)]) if a != b => {
+                return Err(Stop::Mismatch("the lists differ in length"));
+            }
+            ("same length", [length, _]) => length.clone(),
             ("reinterpret", [constant, _]) => constant.clone(),
             ("as i64 array" | "as i32 array" | "as i64 list" | "as i64 tensor", [list])
                 if !matches!(list, Val::Spelt(_)) =>
