@@ -156,7 +156,7 @@ impl Loader {
         }
         if path.extension().is_some_and(|extension| extension == "td") {
             let folders: Vec<_> = identity.parent().map(Path::to_owned).into_iter().chain(folders).collect();
-            self.add_tablegen(name, &identity, &folders).map_err(fail)?;
+            self.add_tablegen(name, &identity, &folders)?;
         } else {
             let text = self
                 .unsaved
@@ -171,18 +171,15 @@ impl Loader {
         Ok(())
     }
 
-    fn add_tablegen(
-        &mut self,
-        name: &Ident,
-        path: &Path,
-        folders: &[PathBuf],
-    ) -> std::result::Result<(), String> {
-        ods::files_of(path, folders, &[], &mut self.sources.tablegen)?;
+    fn add_tablegen(&mut self, name: &Ident, path: &Path, folders: &[PathBuf]) -> Result<()> {
+        ods::files_of(path, folders, &[], &mut self.sources.tablegen)
+            .map_err(|cycle| Error::new(name.span, cycle))?;
         let known = self.ods.borrow().get(path).cloned();
-        let read = || ods::read(path, folders).map(|ops| ops.into_iter().map(Arc::new).collect());
+        let records = || ods::records::Records::read(path, folders);
+        let read = || records().map(|records| ods::read(&records).into_iter().map(Arc::new).collect());
         let ops: Vec<_> = known
             .map_or_else(read, Ok)
-            .map_err(|problem| format!("`{}` is not valid ODS: {problem}", name.text))?;
+            .map_err(|fault| fault.error(&mut self.sources).note(name.span, "it is included here"))?;
         self.ods.borrow_mut().insert(path.to_owned(), ops.clone());
         let mirror = self.mirror(name, &ops, folders);
         ops.into_iter().for_each(|op| self.ops.add(op));

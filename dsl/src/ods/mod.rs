@@ -3,6 +3,7 @@
 mod attribute;
 mod constraint;
 pub(crate) mod mirror;
+pub(crate) mod records;
 
 pub(crate) use constraint::Constraint;
 
@@ -17,20 +18,11 @@ use std::{
     fs,
     path::{Path, PathBuf},
 };
-use tblgen::{TableGenParser, record::Record};
+use tblgen::record::Record;
 
-pub(crate) fn read(path: &Path, folders: &[PathBuf]) -> Result<Vec<OpDef>, String> {
-    let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
-    let parser = folders.iter().fold(TableGenParser::new(), |parser, folder| {
-        parser.add_include_directory(&folder.to_string_lossy())
-    });
-    let records = (parser.add_source(text.trim_start_matches('\u{feff}')).and_then(TableGenParser::parse))
-        .map_err(|_| "TableGen's own message is above".to_owned())?;
+pub(crate) fn read(records: &records::Records) -> Vec<OpDef> {
     let mut constraints = Constraints::default();
-    Ok(records
-        .all_derived_definitions_if_defined("Op")
-        .filter_map(|record| op(record, &mut constraints))
-        .collect())
+    records.derived("Op").into_iter().filter_map(|record| op(record, &mut constraints)).collect()
 }
 
 /// Adds the file and those of the user's own that it includes, so that editing one triggers a rebuild. `unguarded`
