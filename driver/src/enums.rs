@@ -9,6 +9,7 @@ use crate::{
     ffi::Context,
     memo::{Memo, address},
 };
+use downhaul_schema::{AttrKind, Attribute};
 
 const NO_SUCH_CASE: &str = "the enum has no such case";
 
@@ -80,6 +81,9 @@ impl Enum {
         if let Form::Integer { .. } = self.form()? {
             return attr.as_int().map(|value| value as u64);
         }
+        if let Some((_, &[value])) = attr.defined_parts() {
+            return Some(value.as_int()? as u64 & u64::MAX >> (64 - value.ty()?.width().ok()?));
+        }
         let keywords = attr.as_dialect_attr().and_then(|parts| match parts.body {
             AttrBody::Case(case) => Some(vec![case]),
             AttrBody::Fields(cases) => cases.into_iter().map(|(_, case)| case.as_str()).collect(),
@@ -99,6 +103,12 @@ impl Enum {
             Form::Integer { width } => return Attr::number(value.into(), context.integer_type(width)?),
             Form::Named { dialect, mnemonic, has_brackets } => (dialect, mnemonic, has_brackets),
         };
+        if let Some(known) = context.definition(dialect, mnemonic, false)
+            && let [Attribute { kind: AttrKind::Keywords(enumeration), .. }] = known.definition().parameters
+        {
+            let stored = Attr::number(value.into(), context.integer_type(enumeration.width)?)?;
+            return enumeration.names_of(value).map(|_| known.instance(&[stored], None));
+        }
         let names = self.names_of(value);
         let joined = names.join(", ");
         // In brackets, a case such as `true` or `16` is read as a value of another kind.

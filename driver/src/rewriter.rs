@@ -136,7 +136,7 @@ impl<'r> Rewriter<'r> {
 
     /// As [`Rewriter::copy`], with these values in place of its first operands.
     pub fn copy_with(&self, op: Op<'r>, operands: &[Value<'r>]) -> Outcome<Vec<Value<'r>>> {
-        ensure(!op.has_successors(), "a branch cannot be copied")?;
+        ensure(op.successors().len() == 0, "a branch cannot be copied")?;
         let mut mapping = Mapping::new();
         for (old, &new) in op.operands().zip(operands) {
             ensure(old.ty() == new.ty(), "the op takes operands of other types")?;

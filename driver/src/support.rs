@@ -1,7 +1,10 @@
 //! What generated code needs besides the prelude. It is kept apart, so that its names never meet those of users.
 
-pub use crate::{__rule_rows as rule_rows, ffi::AffineExpr, prelude::*};
+pub use crate::{
+    __op_form as op_form, __rule_rows as rule_rows, __table as table, ffi::AffineExpr, prelude::*,
+};
 use crate::{Literal, OpBuilder};
+pub use downhaul_schema::tables;
 // The prelude of edition 2018 lacks these.
 pub use std::{convert::TryFrom as _, iter::FromIterator as _};
 
@@ -126,15 +129,29 @@ impl<'r> OpBuilder<'_, 'r> {
     }
 }
 
-/// What the tables of a dialect are made of.
-pub mod tables {
-    pub use crate::dialect::{
-        AttrKind,
-        Count::*,
-        Dialect, OpDeclaration, Syntax,
-        Syntax::{Attributes, Operands, ShortTypes, Signature, Token},
-        Trait::*,
+/// A constant of a dialect's tables, in whose value all of their names are in scope.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __table {
+    ($name:ident: $ty:ident = $value:expr) => {
+        const $name: &$crate::support::tables::$ty = {
+            use $crate::support::tables::*;
+            &$value
+        };
     };
+}
+
+/// An op without its name, from the parts that it has.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __op_form {
+    ($verify:expr; $($part:ident: $value:expr,)*) => {{
+        #[allow(unused_imports)]
+        use $crate::support::tables::*;
+        #[allow(clippy::needless_update)]
+        let form = OpForm { $($part: $value,)* ..OpForm::EMPTY };
+        $crate::dialect::OpDeclaration { name: "", form, verify: $verify }
+    }};
 }
 
 /// The structs of rules that one `foreach` makes. The first line names their function and completes each one's `Rule`. A row

@@ -87,6 +87,14 @@ impl Compiled {
         self.messages.iter().map(|message| message.render(&self.sources)).collect()
     }
 
+    /// What `check` says of valid rules besides their warnings.
+    pub fn remarks(&self) -> Vec<Error> {
+        let remark = |dialect: &typed::Dialect| {
+            Some(Error::warning(dialect.included_at?, ods::remark_on_syntax(dialect)?))
+        };
+        self.program.dialects.iter().filter_map(remark).collect()
+    }
+
     /// The name of each Rust helper, and where it is declared.
     pub fn helpers(&self) -> &[(String, Span)] {
         &self.program.helpers
@@ -102,10 +110,20 @@ pub fn compile(name: &str, text: &str, path: Option<&Path>, folder: &Path) -> Co
 fn compile_with(mut loader: load::Loader, file: File, folder: &Path) -> Compiled {
     loader.add(file, folder, load::Origin::User);
     let load::Loader {
-        sources, ops, parsed, errors: mut messages, lacks_definitions, checks_one_file, ..
+        sources,
+        ops,
+        dialects,
+        parsed,
+        errors: mut messages,
+        lacks_definitions,
+        checks_one_file,
+        ..
     } = loader;
-    let (program, mut found) =
-        if lacks_definitions { Default::default() } else { elaborate::elaborate(&sources, ops, &parsed) };
+    let (program, mut found) = if lacks_definitions {
+        Default::default()
+    } else {
+        elaborate::elaborate(&sources, ops, dialects, &parsed)
+    };
     // What a syntax error hides may well use what seems unused.
     let has_parsed = messages.iter().all(|message| message.is_warning);
     found.retain(|message| !message.is_warning || has_parsed);

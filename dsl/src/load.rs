@@ -5,10 +5,10 @@ use crate::{
     ast::{Ident, Item, ItemKind},
     error::Result,
     ods,
-    ops::{OpDef, Ops},
-    parse::parse,
+    ops::Ops,
     recover::parse_all,
     source::File,
+    typed::Dialect,
 };
 use std::{
     cell::RefCell,
@@ -16,7 +16,6 @@ use std::{
     env, fs,
     path::{Component, Path, PathBuf},
     rc::Rc,
-    sync::Arc,
 };
 
 const MAX_INCLUDE_DEPTH: usize = 32;
@@ -57,14 +56,14 @@ pub(crate) enum Origin {
     BuiltIn,
     /// Definitions that users' own may hide.
     Shared,
-    /// Written by `ods::mirror`, for ops that are defined already.
-    Mirror,
 }
 
 #[derive(Default)]
 pub(crate) struct Loader {
     pub sources: Sources,
     pub ops: Ops,
+    /// The user's own dialects that come from ODS.
+    pub dialects: Vec<Dialect>,
     /// Each file after those that it includes.
     pub parsed: Vec<Parsed>,
     pub errors: Vec<Error>,
@@ -74,8 +73,8 @@ pub(crate) struct Loader {
     pub checks_one_file: bool,
     /// An editor's text of a file, by its canonical path.
     pub unsaved: HashMap<PathBuf, String>,
-    /// The ops of each TableGen file, which an editor keeps from one run to the next.
-    pub ods: Rc<RefCell<HashMap<PathBuf, Vec<Arc<OpDef>>>>>,
+    /// The contents of each TableGen file, which an editor keeps from one run to the next.
+    pub ods: Rc<RefCell<HashMap<PathBuf, Rc<ods::Contents>>>>,
     open: Vec<PathBuf>,
     seen: HashSet<PathBuf>,
 }
@@ -176,48 +175,36 @@ impl Loader {
             .map_err(|cycle| Error::new(name.span, cycle))?;
         let known = self.ods.borrow().get(path).cloned();
         let records = || ods::records::Records::read(path, folders);
-        let read = || records().map(|records| ods::read(&records).into_iter().map(Arc::new).collect());
-        let ops: Vec<_> = known
-            .map_or_else(read, Ok)
-            .map_err(|fault| fault.error(&mut self.sources).note(name.span, "it is included here"))?;
-        self.ods.borrow_mut().insert(path.to_owned(), ops.clone());
-        let mirror = self.mirror(name, &ops, folders);
-        ops.into_iter().for_each(|op| self.ops.add(op));
-        if !mirror.is_empty() {
-            self.add(
-                File::new(format!("<the dialect of {}>", name.text), None, &mirror),
-                path,
-                Origin::Mirror,
-            );
-        }
+        let mlir = folders.last().and_then(|mlir| mlir.canonicalize().ok());
+        let read = || records().map(|records| Rc::new(ods::read(&records, mlir.as_deref())));
+        let mut error = |fault: &ods::records::Fault| {
+            fault.error(&mut self.sources).note(name.span, "it is included here")
+        };
+        let contents = known.map_or_else(read, Ok).map_err(|fault| error(&fault))?;
+        self.errors.extend(contents.faults.iter().map(error));
+        self.ods.borrow_mut().insert(path.to_owned(), contents.clone());
+        contents.dialects.iter().for_each(|dialect| self.add_dialect(dialect, name));
+        contents.ops.iter().for_each(|op| self.ops.add(op.clone()));
+        contents.definitions.iter().for_each(|definition| self.ops.add_definition(definition));
         Ok(())
     }
 
-    /// The declarations of the new ops whose dialect the user's own files define. MLIR registers its dialects itself.
-    fn mirror(&mut self, include: &Ident, ops: &[Arc<OpDef>], folders: &[PathBuf]) -> String {
-        let mlir = folders.last().and_then(|mlir| mlir.canonicalize().ok());
-        let own_files = self
-            .sources
-            .tablegen
-            .iter()
-            .filter(|path| mlir.as_ref().is_none_or(|mlir| !path.starts_with(mlir)));
-        let own_records: HashSet<_> = own_files.flat_map(|path| ods::records_in(path)).collect();
-        let mut text = String::new();
-        for op in ops
-            .iter()
-            .filter(|op| own_records.contains(&op.dialect_record) && self.ops.get(&op.name).is_none())
-        {
-            let declaration = ods::mirror::declaration(op);
-            if parse(0, &declaration).is_ok() {
-                text += &declaration;
-            } else {
-                let message = format!(
-                    "`{}` is left out of its dialect's module, because rules cannot spell its names",
-                    op.name
-                );
-                self.errors.push(Error::warning(include.span, message));
+    /// Several files may each define a part of a dialect.
+    fn add_dialect(&mut self, part: &Dialect, include: &Ident) {
+        let index = self.dialects.iter().position(|known| known.name == part.name).unwrap_or_else(|| {
+            let (doc, included_at) = (part.doc.clone(), Some(include.span));
+            self.dialects.push(Dialect { doc, included_at, ..Dialect::named(&part.name) });
+            self.dialects.len() - 1
+        });
+        let dialect = &mut self.dialects[index];
+        dialect.defines_all =
+            (dialect.defines_all.0 || part.defines_all.0, dialect.defines_all.1 || part.defines_all.1);
+        dialect.add_definitions(part.definitions.iter().copied());
+        for op in &part.ops {
+            if self.ops.get(&op.def.name).is_none() {
+                self.ops.add(op.def.clone());
+                dialect.ops.push(op.clone());
             }
         }
-        text
     }
 }

@@ -1,6 +1,7 @@
 //! What rules know about an op, whether it comes from ODS or from a `dialect` declaration.
 
 use crate::ods::Constraint;
+use downhaul_schema::Definition;
 use std::{collections::BTreeMap, sync::Arc};
 
 /// MLIR's constant ops, each with the dialects whose literals become it. The first serves any dialect without its own.
@@ -20,10 +21,6 @@ pub struct OpDef {
     /// The name of its record in ODS, or else where it is declared.
     pub record: String,
     pub declared: Option<crate::Span>,
-    /// The name of its dialect's record in ODS.
-    pub dialect_record: String,
-    /// Its `assemblyFormat` in ODS.
-    pub format: String,
     pub operands: Vec<Port>,
     pub results: Vec<Port>,
     pub regions: Vec<Port>,
@@ -47,6 +44,8 @@ pub struct Port {
     /// Whether it stands for any number of values, or for none or one.
     pub variadic: bool,
     pub(crate) constraint: Option<Arc<Constraint>>,
+    /// The dialect's own type that ODS demands.
+    pub definition: Option<&'static Definition>,
 }
 
 /// What must hold among the types of an op, besides its relations.
@@ -111,6 +110,8 @@ pub struct AttrDef {
     pub native: bool,
     /// Whether it is a list of affine maps.
     pub holds_maps: bool,
+    /// The dialect's own attribute that ODS demands.
+    pub definition: Option<&'static Definition>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -189,13 +190,26 @@ pub(crate) fn is_constant(def: &OpDef) -> bool {
     def.constant || CONSTANTS.iter().any(|(name, _)| *name == def.name)
 }
 
-/// Every op in sight.
+/// Every op in sight, and every type and attribute that ODS defines.
 #[derive(Default)]
-pub struct Ops(BTreeMap<String, Arc<OpDef>>);
+pub struct Ops(BTreeMap<String, Arc<OpDef>>, BTreeMap<String, &'static Definition>);
 
 impl Ops {
     pub(crate) fn add(&mut self, op: Arc<OpDef>) {
         self.0.entry(op.name.clone()).or_insert(op);
+    }
+
+    pub(crate) fn add_definition(&mut self, definition: &'static Definition) {
+        self.1.entry(definition.name()).or_insert(definition);
+    }
+
+    /// By a name such as `!fx.fixed` or `#fx.range`.
+    pub fn definition(&self, name: &str) -> Option<&'static Definition> {
+        self.1.get(name).copied()
+    }
+
+    pub fn definitions(&self) -> impl Iterator<Item = &'static Definition> {
+        self.1.values().copied()
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Arc<OpDef>> {

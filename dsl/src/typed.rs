@@ -165,27 +165,50 @@ pub struct Claims {
     pub within: Option<f64>,
 }
 
+#[derive(Clone)]
 pub struct Dialect {
     pub name: String,
     pub doc: Vec<String>,
     pub ops: Vec<DeclaredOp>,
+    /// The types and attributes that ODS defines for it.
+    pub definitions: Vec<&'static downhaul_schema::Definition>,
+    /// Whether it has no other types than those, and no other attributes.
+    pub defines_all: (bool, bool),
+    /// The `include` of the first TableGen file that defines it.
+    pub included_at: Option<Span>,
 }
 
-pub type DeclaredKind = (&'static str, Option<(String, Vec<String>)>);
+impl Dialect {
+    pub(crate) fn named(name: &str) -> Self {
+        let (doc, ops, definitions, defines_all, included_at) = Default::default();
+        Self { name: name.to_owned(), doc, ops, definitions, defines_all, included_at }
+    }
 
+    /// Adds those that it lacks.
+    pub(crate) fn add_definitions(
+        &mut self,
+        more: impl IntoIterator<Item = &'static downhaul_schema::Definition>,
+    ) {
+        for definition in more {
+            if self
+                .definitions
+                .iter()
+                .all(|known| (known.is_type, known.mnemonic) != (definition.is_type, definition.mnemonic))
+            {
+                self.definitions.push(definition);
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
 pub struct DeclaredOp {
     pub def: Arc<OpDef>,
-    /// For each of the op's attributes, the driver's name of its kind, and the mnemonic and members if it has any.
-    pub attributes: Vec<DeclaredKind>,
-    pub traits: Vec<&'static str>,
-    pub syntax: Vec<Syntax>,
-    pub verify: Routine,
-}
-
-pub enum Syntax {
-    /// The driver's name of the piece, and its arguments.
-    Piece(&'static str, Vec<String>),
-    Optional(Vec<Syntax>),
+    pub form: downhaul_schema::OpForm,
+    /// The signature and the guard of a `dialect` declaration.
+    pub verify: Option<Routine>,
+    /// What of its custom syntax is C++, so that it has only the generic form.
+    pub cpp_syntax: Option<String>,
 }
 
 /// Steps from inputs, which are the first variables, to an output. All but a `fn` have one, [`Routine::INPUT`].

@@ -24,7 +24,7 @@ const RAGGED_FIELDS: [&str; 6] = [
 pub(crate) fn attributes_for<'r>(ir: &Ir<'r>, op: &str, attributes: Attr<'r>) -> Outcome<Attr<'r>> {
     let dialect = if op.starts_with("mhlo.") { &mhlo::DIALECT } else { &stablehlo::DIALECT };
     let declaration = dialect.ops.iter().find(|declared| declared.name == op);
-    let declared = declaration.ok_or(Mismatch::new("the op is not declared"))?.attributes;
+    let declared = declaration.ok_or(Mismatch::new("the op is not declared"))?.form.attributes;
     declared.iter().try_fold(attributes, |all, declared| {
         let value = all.entry(declared.name);
         let respelt = match declared.kind {

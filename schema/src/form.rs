@@ -1,6 +1,7 @@
 //! The parts of an op, a type or an attribute.
 
-use crate::{Attribute, Constraint, Inference, Syntax, Trait};
+use crate::{Attribute, Constraint, Inference, Place, Syntax, Trait};
+use std::fmt;
 
 /// The attributes in which an op records the sizes of its groups.
 pub const OPERAND_SEGMENTS: &str = "operandSegmentSizes";
@@ -36,10 +37,30 @@ impl OpForm {
         syntax: &[],
         inferences: &[],
     };
+
+    pub fn attribute(&self, name: &str) -> Option<&'static Attribute> {
+        self.attributes.iter().find(|attribute| attribute.name == name)
+    }
+
+    /// `None` for all operands or all results.
+    pub fn group_at(&self, place: Place) -> Option<&'static Group> {
+        match place {
+            Place::OfOperand(group) => self.operands.get(group),
+            Place::OfResult(group) => self.results.get(group),
+            Place::OfOperands | Place::OfResults => None,
+        }
+    }
+
+    /// The op that ends each of its regions, if custom syntax may leave that out.
+    pub fn implicit_terminator(&self) -> Option<&'static str> {
+        self.traits
+            .iter()
+            .find_map(|found| if let Trait::ImplicitTerminator(op) = *found { Some(op) } else { None })
+    }
 }
 
 /// The operands, results, regions or successors that go by one name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Group {
     /// Empty if it has none.
     pub name: &'static str,
@@ -50,9 +71,21 @@ pub struct Group {
     pub definition: Option<&'static Definition>,
 }
 
-impl Group {
-    pub const fn of(arity: Arity) -> Self {
-        Self { name: "", arity, constraint: None, definition: None }
+/// The groups of a `dialect` declaration.
+pub const ONE: Group = Group { name: "", arity: Arity::One, constraint: None, definition: None };
+pub const MANY: Group = Group { arity: Arity::Many, ..ONE };
+
+impl fmt::Debug for Group {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { name, arity, constraint, definition } = self;
+        match *self {
+            ONE => out.write_str("ONE"),
+            MANY => out.write_str("MANY"),
+            _ => write!(
+                out,
+                "Group {{ name: {name:?}, arity: {arity:?}, constraint: {constraint:?}, definition: {definition:?} }}"
+            ),
+        }
     }
 }
 
@@ -75,6 +108,9 @@ pub struct Definition {
     pub parameters: &'static [Attribute],
     /// What follows the mnemonic. `None` if only C++ knows, so that the parameters are out of reach.
     pub syntax: Option<&'static [Syntax]>,
+    /// Whether it can be the element type of a memref, and of a vector.
+    pub in_memrefs: bool,
+    pub in_vectors: bool,
 }
 
 impl Definition {

@@ -20,3 +20,11 @@ pub use intern::{intern, intern_list, intern_one};
 pub use syntax::*;
 pub use traits::*;
 pub use value::*;
+
+/// Every name that the `Debug` text of a table has.
+pub mod tables {
+    pub use crate::{
+        Arity::*, AttrKind::*, Code::*, Constraint, Definition, Enumeration, Group, Inference, MANY, ONE,
+        OpForm, Place::*, Syntax::*, Trait::*, TypeSource::*,
+    };
+}

@@ -50,7 +50,7 @@ pub enum Syntax {
     QualifiedAttr(&'static str),
     AttributesWithKeyword,
     Properties,
-    /// `(THEN)? : (ELSE)`: the pieces, the number of the anchor among them, and the other pieces.
+    /// `(THEN) : (ELSE)?`: the first pieces, the number of the anchor among all pieces, and the other pieces.
     Anchored(&'static [Syntax], usize, &'static [Syntax]),
     /// `oilist`: clauses in any order, each of which starts with a literal.
     Clauses(&'static [&'static [Syntax]]),
@@ -58,6 +58,37 @@ pub enum Syntax {
     Listed(&'static [Syntax]),
     /// `struct`: `name = value` between commas, in any order.
     Keyed(&'static [Syntax]),
+}
+
+impl Syntax {
+    /// The attribute or the parameter, if that is all that the piece is.
+    pub fn value_name(&self) -> Option<&'static str> {
+        if let Self::Attr(name) | Self::QualifiedAttr(name) = *self { Some(name) } else { None }
+    }
+
+    /// Whether the piece gives the types of exactly these values.
+    pub fn mentions(&self, place: Place) -> bool {
+        use Syntax::*;
+        match *self {
+            Types(found) | QualifiedTypes(found) => found == place,
+            FunctionalType(inputs, results) => inputs == place || results == place,
+            Signature | ShortTypes | SelectTypes | ComplexTypes | PairwiseTypes | TupleType
+            | Reduction(_) | Loop => {
+                matches!(place, Place::OfOperands | Place::OfResults)
+            }
+            OperandTypes => place == Place::OfOperands,
+            ResultTypes | Typed(_) => place == Place::OfResults,
+            Optional(pieces) => pieces.iter().any(|piece| piece.mentions(place)),
+            Anchored(then, _, otherwise) => then.iter().chain(otherwise).any(|piece| piece.mentions(place)),
+            Clauses(clauses) => clauses.iter().copied().flatten().any(|piece| piece.mentions(place)),
+            _ => false,
+        }
+    }
+
+    /// Whether it only changes the white space.
+    pub fn is_layout(&self) -> bool {
+        matches!(self, Self::Literal("" | " " | "\n"))
+    }
 }
 
 /// Values whose types are meant.
@@ -80,6 +111,8 @@ pub struct Inference {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TypeSource {
+    /// Always this type, as MLIR spells it.
+    Spelt(&'static str),
     /// The code builds the type from nothing.
     Built,
     /// The type of the group's first member.

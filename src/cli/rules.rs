@@ -21,7 +21,13 @@ pub(super) struct Check {
 
 impl Check {
     pub(super) fn execute(&self) -> Result<()> {
-        each_file(&self.rules, |_| Ok(()))
+        each_file(&self.rules, |compiled| {
+            compiled
+                .remarks()
+                .iter()
+                .for_each(|remark| super::print_error(&remark.render(&compiled.sources)));
+            Ok(())
+        })
     }
 }
 

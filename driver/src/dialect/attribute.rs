@@ -2,7 +2,7 @@
 //!
 //! MLIR stores each as a list of other attributes, so reading a case or a field involves no text.
 
-use super::attribute_syntax;
+use super::{AttrKind, Definition, attribute_syntax, kinds};
 use crate::{Attr, Ir, Mismatch, Outcome, ffi::Context};
 
 /// The parts of an attribute of a declared dialect.
@@ -60,6 +60,13 @@ impl<'r> Attr<'r> {
     /// The parts of an attribute of a declared dialect, or of a dialect that MLIR does not know.
     #[doc(hidden)]
     pub fn as_dialect_attr(self) -> Option<DialectAttr<'r, 'r>> {
+        if let Some((definition, values)) = self.defined_parts().filter(|(definition, _)| !definition.is_type)
+        {
+            let fields =
+                definition.parameters.iter().map(|parameter| parameter.name).zip(values.iter().copied());
+            let body = AttrBody::Fields(fields.filter(|(_, value)| value.is_present()).collect());
+            return Some(DialectAttr { dialect: definition.dialect, mnemonic: definition.mnemonic, body });
+        }
         let Some((dialect, [_spelling, mnemonic, form, rest @ ..])) = self.declared_parameters() else {
             let (dialect, text) = self.as_opaque()?;
             return Some(attribute_syntax::parts(self.context()?, dialect, text));
@@ -86,6 +93,11 @@ impl<'r> Attr<'r> {
     /// `GT` of `#dialect<mnemonic GT>`.
     #[doc(hidden)]
     pub fn as_case(self) -> Option<&'r str> {
+        if let Some((Definition { parameters: [only], .. }, &[value])) = self.defined_parts()
+            && let AttrKind::Keywords(enumeration) = only.kind
+        {
+            return kinds::case_names(enumeration, value).filter(|names| names.len() == 1)?.pop();
+        }
         match self.as_dialect_attr()?.body {
             AttrBody::Case(case) => Some(case),
             _ => None,
@@ -118,7 +130,15 @@ impl<'r> Ir<'r> {
     /// The attribute of a declared dialect that has these parts. Absent fields are left out.
     #[doc(hidden)]
     pub fn dialect_attr(&self, dialect: &str, mnemonic: &str, body: AttrBody<'_, 'r>) -> Outcome<Attr<'r>> {
-        (DialectAttr { dialect, mnemonic, body }.store(self.context, None))
+        let parts = DialectAttr { dialect, mnemonic, body };
+        if let Some(known) = self.context.definition(dialect, mnemonic, false) {
+            let definition = known.definition();
+            let values: Vec<_> =
+                definition.parameters.iter().map(|parameter| parts.field(parameter.name)).collect();
+            return self.defined_attr(definition, &values);
+        }
+        parts
+            .store(self.context, None)
             .ok_or_else(|| Mismatch::new(format!("`{dialect}` is no declared dialect")))
     }
 }

@@ -1,4 +1,4 @@
-//! Reads and writes the attributes of declared dialects. MLIR's parser hands over the text behind the dialect's name.
+//! Reads and writes the attributes of declared dialects that have no definition in ODS. MLIR's parser hands over the text behind the dialect's name.
 //!
 //! An attribute needs no declaration, and no text is an error: what has no known form stays text. Every attribute
 //! prints as it was written.
@@ -10,7 +10,7 @@ use crate::{Attr, Literal, ffi::Context};
 const MAX_DEPTH: usize = 16;
 
 /// The attribute `#dialect<text>`, or `None` if the dialect is not a declared one.
-pub(crate) fn parse_attribute<'r>(context: Context<'r>, dialect: &str, text: &str) -> Option<Attr<'r>> {
+pub(super) fn parse_attribute<'r>(context: Context<'r>, dialect: &str, text: &str) -> Option<Attr<'r>> {
     Reader { context, depth: 0 }.attribute(dialect, text)
 }
 
@@ -110,7 +110,7 @@ impl<'r> Reader<'r> {
 }
 
 /// The identifier at the start, which may be empty, and the rest.
-fn split_identifier(text: &str) -> (&str, &str) {
+pub(super) fn split_identifier(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c: char| !c.is_alphanumeric() && !"_.$".contains(c)).unwrap_or(text.len()))
 }
 
@@ -146,7 +146,7 @@ fn split_at_commas(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The `text` of `#dialect<text>`.
-pub(crate) fn print_attribute(attribute: Attr) -> String {
+pub(super) fn print_attribute(attribute: Attr) -> String {
     let usual = || attribute.as_dialect_attr().map(|parts| print_parts(&parts));
     attribute.own_spelling().map(str::to_owned).or_else(usual).unwrap_or_default()
 }
@@ -157,7 +157,7 @@ pub(super) fn print_struct_body(attribute: Attr) -> String {
     text.split_once('<').and_then(|(_, rest)| rest.strip_suffix('>')).unwrap_or_default().trim().to_owned()
 }
 
-fn print_parts(DialectAttr { mnemonic, body, .. }: &DialectAttr) -> String {
+pub(super) fn print_parts(DialectAttr { mnemonic, body, .. }: &DialectAttr) -> String {
     match body {
         AttrBody::Case(case) => format!("{mnemonic} {case}"),
         AttrBody::Fields(fields) => {

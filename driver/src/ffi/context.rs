@@ -33,10 +33,6 @@ impl<'a> Name<'a> {
 }
 
 impl<'a> Location<'a> {
-    pub(crate) fn context(self) -> Context<'a> {
-        Context::wrap(live!(mlirLocationGetContext(self.raw)))
-    }
-
     pub(crate) fn position(self) -> Option<Position> {
         let (mut file, mut line, mut column) = (text(""), 0, 0);
         live!(dh_location_position(self.raw, &mut file, &mut line, &mut column)).then(|| Position {
@@ -55,6 +51,7 @@ impl<'a> Context<'a> {
     /// Loading a dialect is not thread-safe, so this must come before the context is shared.
     pub(crate) fn load_all_dialects(self) {
         live!(mlirContextLoadAllAvailableDialects(self.raw));
+        self.load_text_reader();
     }
 
     /// Loads the op's dialect if need be.

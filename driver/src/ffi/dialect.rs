@@ -1,13 +1,16 @@
-//! Registers a declared dialect, and receives MLIR's calls to parse, print and verify its ops and attributes.
+//! Registers a declared dialect, and receives MLIR's calls to parse, print and verify its ops, types and attributes.
 
 use super::{
-    Attr, Context, Op, bytes, name_text,
+    Attr, Context, Op, Type, bytes,
+    defined::registered_name,
+    parser::Parser,
+    printer::{OpPrinter, Printer},
     shim::*,
-    syntax::{Parser, Printer},
     text, tools,
 };
-use crate::dialect::{self, Dialect, OpDeclaration, Trait};
-use mlir_sys::{MlirAttribute, MlirContext, MlirOperation, MlirStringRef};
+use crate::dialect::{self, Dialect, OpDeclaration};
+use downhaul_schema::{AttrKind, Definition, Trait, intern};
+use mlir_sys::{MlirAttribute, MlirContext, MlirOperation, MlirStringRef, MlirType};
 use std::{collections::BTreeMap, ffi::c_void, panic::catch_unwind, sync::Mutex};
 
 #[repr(C)]
@@ -23,41 +26,79 @@ pub struct DhOp {
     has_syntax: bool,
 }
 
+#[repr(C)]
+pub struct DhDefinition {
+    definition: *const c_void,
+    name: MlirStringRef,
+    is_type: bool,
+    has_own_type: bool,
+    in_memrefs: bool,
+    in_vectors: bool,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct DhDialect {
+    dialect: *const c_void,
+    name: MlirStringRef,
+    ops: *const DhOp,
+    op_count: usize,
+    definitions: *const DhDefinition,
+    definition_count: usize,
+}
+
 // SAFETY: it points only at immutable data that lives for ever.
-unsafe impl Sync for DhOp {}
+unsafe impl Send for DhDialect {}
 
 #[repr(C)]
 pub struct DhHooks {
     parse: extern "C" fn(&'static OpDeclaration, Opaque) -> bool,
-    print: extern "C" fn(&'static OpDeclaration, MlirOperation, Opaque),
+    print: extern "C" fn(&'static OpDeclaration, MlirOperation, Opaque) -> bool,
     verify: extern "C" fn(&'static OpDeclaration, MlirOperation) -> bool,
-    parse_attribute: extern "C" fn(MlirContext, MlirStringRef, MlirStringRef) -> MlirAttribute,
-    print_attribute: extern "C" fn(MlirAttribute, extern "C" fn(MlirStringRef, Opaque), Opaque),
+    default_value: extern "C" fn(&'static OpDeclaration, MlirContext, usize) -> MlirAttribute,
+    parse_symbol: extern "C" fn(&'static Dialect, Opaque, MlirStringRef, bool, MlirType) -> MlirAttribute,
+    print_symbol: extern "C" fn(MlirAttribute, Opaque),
 }
 
-extern "C" fn parse_attribute(
-    context: MlirContext,
-    owner: MlirStringRef,
+extern "C" fn parse_symbol(
+    owner: &'static Dialect,
+    parser: Opaque,
     source: MlirStringRef,
+    is_type: bool,
+    own_type: MlirType,
 ) -> MlirAttribute {
-    let parse = |source| dialect::parse_attribute(Context::wrap(context), name_text(owner), source);
-    std::str::from_utf8(bytes(source)).ok().and_then(parse).unwrap_or(Attr::ABSENT).raw
+    let parsed = dialect::parse_symbol(
+        owner,
+        Parser::new(parser, false),
+        bytes(source),
+        is_type,
+        Type::non_null(own_type),
+    );
+    parsed.unwrap_or(Attr::ABSENT).raw
 }
 
-extern "C" fn print_attribute(
-    attribute: MlirAttribute,
-    write: extern "C" fn(MlirStringRef, Opaque),
-    out: Opaque,
-) {
-    write(text(&dialect::print_attribute(Attr::wrap(attribute))), out);
+extern "C" fn print_symbol(attribute: MlirAttribute, printer: Opaque) {
+    dialect::print_symbol(Attr::wrap(attribute), Printer(printer));
 }
 
 extern "C" fn parse(declaration: &'static OpDeclaration, parser: Opaque) -> bool {
-    dialect::parse(declaration, Parser::new(parser)).is_ok()
+    dialect::parse_op(declaration, Parser::new(parser, true)).is_ok()
 }
 
-extern "C" fn print(declaration: &'static OpDeclaration, op: MlirOperation, printer: Opaque) {
-    dialect::print(declaration, Op::wrap(op), Printer::new(printer));
+extern "C" fn print(declaration: &'static OpDeclaration, op: MlirOperation, printer: Opaque) -> bool {
+    dialect::print_op(declaration, Op::wrap(op), OpPrinter(printer))
+}
+
+extern "C" fn default_value(
+    declaration: &'static OpDeclaration,
+    context: MlirContext,
+    index: usize,
+) -> MlirAttribute {
+    let attribute = declaration.form.attributes.get(index).filter(|attribute| !attribute.optional);
+    attribute
+        .and_then(|attribute| Context::wrap(context).parse_attr(attribute.default?))
+        .unwrap_or(Attr::ABSENT)
+        .raw
 }
 
 extern "C" fn verify(declaration: &'static OpDeclaration, op: MlirOperation) -> bool {
@@ -77,37 +118,60 @@ extern "C" fn verify(declaration: &'static OpDeclaration, op: MlirOperation) -> 
     false
 }
 
-fn describe(op: &'static OpDeclaration) -> DhOp {
-    let attributes = op.attributes.iter().map(|attribute| text(attribute.name)).collect::<Vec<_>>().leak();
+fn describe_op(op: &'static OpDeclaration) -> DhOp {
+    let form = &op.form;
+    let attributes = form.attributes.iter().map(|attribute| text(attribute.name)).collect::<Vec<_>>().leak();
     DhOp {
         declaration: std::ptr::from_ref(op).cast(),
         name: text(op.name),
         attributes: attributes.as_ptr(),
         attribute_count: attributes.len(),
-        pure: op.traits.contains(&Trait::Pure),
-        commutative: op.traits.contains(&Trait::Commutative),
-        terminator: op.traits.contains(&Trait::Terminator),
-        constant: op.traits.contains(&Trait::Constant) && !attributes.is_empty(),
-        has_syntax: !op.syntax.is_empty(),
+        pure: form.traits.contains(&Trait::Pure),
+        commutative: form.traits.contains(&Trait::Commutative),
+        terminator: form.traits.contains(&Trait::Terminator),
+        constant: form.traits.contains(&Trait::Constant) && !attributes.is_empty(),
+        has_syntax: !form.syntax.is_empty(),
+    }
+}
+
+fn describe_definition(definition: &'static &'static Definition) -> DhDefinition {
+    DhDefinition {
+        definition: std::ptr::from_ref(definition).cast(),
+        name: text(intern(&registered_name(definition.dialect, definition.mnemonic))),
+        is_type: definition.is_type,
+        has_own_type: definition.parameters.iter().any(|parameter| parameter.kind == AttrKind::OwnType),
+        in_memrefs: definition.in_memrefs,
+        in_vectors: definition.in_vectors,
+    }
+}
+
+fn describe(dialect: &'static Dialect) -> DhDialect {
+    let ops = dialect.ops.iter().map(describe_op).collect::<Vec<_>>().leak();
+    // One whose syntax is C++ stays text.
+    let declarative = dialect.definitions.iter().filter(|definition| definition.syntax.is_some());
+    let definitions = declarative.map(describe_definition).collect::<Vec<_>>().leak();
+    DhDialect {
+        dialect: std::ptr::from_ref(dialect).cast(),
+        name: text(dialect.name),
+        ops: ops.as_ptr(),
+        op_count: ops.len(),
+        definitions: definitions.as_ptr(),
+        definition_count: definitions.len(),
     }
 }
 
 /// Does nothing if the context already knows a dialect of that name.
 pub(crate) fn register(context: &melior::Context, dialect: &'static Dialect) {
     /// The shim's view of each dialect, made once however many contexts there are.
-    static DESCRIBED: Mutex<BTreeMap<usize, &'static [DhOp]>> = Mutex::new(BTreeMap::new());
+    static DESCRIBED: Mutex<BTreeMap<usize, DhDialect>> = Mutex::new(BTreeMap::new());
 
     if live!(dh_dialect_exists(context.to_raw(), text(dialect.name))) {
         return;
     }
-    let identity = std::ptr::from_ref(dialect).cast::<c_void>();
     let mut described = DESCRIBED.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    let ops = *described
-        .entry(identity as usize)
-        .or_insert_with(|| dialect.ops.iter().map(describe).collect::<Vec<_>>().leak());
-    let hooks = DhHooks { parse, print, verify, parse_attribute, print_attribute };
-    // SAFETY: the identity, the name and the ops live for ever, as the shim requires.
-    unsafe {
-        dh_dialect_register(context.to_raw(), identity, text(dialect.name), ops.as_ptr(), ops.len(), hooks)
-    }
+    let described =
+        *described.entry(std::ptr::from_ref(dialect) as usize).or_insert_with(|| describe(dialect));
+    let hooks = DhHooks { parse, print, verify, default_value, parse_symbol, print_symbol };
+    // SAFETY: all that the description points at lives for ever, as the shim requires.
+    unsafe { dh_dialect_register(context.to_raw(), described, hooks) }
 }

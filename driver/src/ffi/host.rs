@@ -151,6 +151,7 @@ extern "C" fn integer_type() -> MlirTypeID {
 }
 
 extern "C" fn register_dialects(exported: &Exported, context: MlirContext) {
+    live!(dh_load_text_reader(context));
     // SAFETY: the context is alive, and stays the host's.
     let context = ManuallyDrop::new(unsafe { std::mem::transmute::<MlirContext, melior::Context>(context) });
     // `create` reports a dialect that is missing after a panic.
@@ -167,6 +168,7 @@ extern "C" fn create(
     sink: &Sink,
 ) -> Option<Box<Instance>> {
     let library = &exported.library;
+    live!(dh_load_text_reader(context));
     sink.guard(|| {
         library.messages.iter().for_each(|message| sink.send(message));
         if !library.is_valid() {

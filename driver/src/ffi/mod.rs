@@ -53,13 +53,15 @@ mod attr;
 mod boundary;
 mod constructors;
 mod context;
+mod defined;
 pub(crate) mod dialect;
 pub(crate) mod edit;
 pub(crate) mod host;
 mod manager;
 mod op;
+pub(crate) mod parser;
+pub(crate) mod printer;
 mod shim;
-pub(crate) mod syntax;
 pub(crate) mod tools;
 mod types;
 

@@ -177,8 +177,10 @@ impl<'a> Op<'a> {
         live!(dh_op_is_symbol_table(self.raw))
     }
 
-    pub(crate) fn has_successors(self) -> bool {
-        live!(mlirOperationGetNumSuccessors(self.raw)) != 0
+    pub(crate) fn successors(self) -> impl ExactSizeIterator<Item = Block<'a>> + Clone {
+        // SAFETY: each index is below the count.
+        let successor = move |at| Block::wrap(unsafe { mlirOperationGetSuccessor(self.raw, at) });
+        (0..live!(mlirOperationGetNumSuccessors(self.raw))).map(successor)
     }
 }
 
@@ -249,13 +251,17 @@ impl<'a> Block<'a> {
     pub fn parent(self) -> Option<Op<'a>> {
         Op::non_null(live!(mlirBlockGetParentOperation(self.raw)))
     }
+
+    pub(crate) fn next(self) -> Option<Self> {
+        Self::non_null(live!(mlirBlockGetNextInRegion(self.raw)))
+    }
 }
 
 impl<'a> Region<'a> {
     /// The blocks, in order.
     pub fn blocks(self) -> impl Iterator<Item = Block<'a>> {
         let first = Block::non_null(live!(mlirRegionGetFirstBlock(self.raw)));
-        successors(first, |block| Block::non_null(live!(mlirBlockGetNextInRegion(block.raw))))
+        successors(first, |block| block.next())
     }
 }
 

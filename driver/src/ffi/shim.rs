@@ -1,6 +1,6 @@
 //! The functions of the C++ shim.
 
-use super::dialect::{DhHooks, DhOp};
+use super::dialect::{DhDialect, DhHooks};
 use mlir_sys::*;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
@@ -90,14 +90,7 @@ unsafe extern "C" {
 
 // shim/dialect.cpp
 unsafe extern "C" {
-    pub fn dh_dialect_register(
-        context: MlirContext,
-        identity: *const c_void,
-        name: MlirStringRef,
-        ops: *const DhOp,
-        op_count: usize,
-        hooks: DhHooks,
-    );
+    pub fn dh_dialect_register(context: MlirContext, dialect: DhDialect, hooks: DhHooks);
     pub fn dh_dialect_exists(context: MlirContext, name: MlirStringRef) -> bool;
     pub fn dh_declared_attribute(
         context: MlirContext,
@@ -110,34 +103,80 @@ unsafe extern "C" {
         dialect: *mut MlirStringRef,
         count: *mut usize,
     ) -> *const MlirAttribute;
-    pub fn dh_parser_location(parser: Opaque) -> MlirLocation;
+    pub fn dh_definition_named(
+        context: MlirContext,
+        dialect: MlirStringRef,
+        name: MlirStringRef,
+        is_type: bool,
+    ) -> *const c_void;
+    pub fn dh_defined(
+        context: MlirContext,
+        definition: *const c_void,
+        is_type: bool,
+        parameters: *const MlirAttribute,
+        count: usize,
+        own: MlirType,
+    ) -> MlirAttribute;
+    pub fn dh_defined_parts(
+        attribute: MlirAttribute,
+        parameters: *mut *const MlirAttribute,
+        count: *mut usize,
+    ) -> *const c_void;
+    pub fn dh_load_text_reader(context: MlirContext);
+    pub fn dh_read_text(
+        context: MlirContext,
+        text: MlirStringRef,
+        read: unsafe extern "C" fn(Opaque, Opaque) -> bool,
+        data: Opaque,
+    ) -> bool;
+}
+
+// shim/syntax.cpp
+unsafe extern "C" {
+    pub fn dh_parser_context(parser: Opaque) -> MlirContext;
     pub fn dh_parser_position(parser: Opaque) -> *const c_char;
-    pub fn dh_parser_error(parser: Opaque, message: MlirStringRef);
+    pub fn dh_parser_error(parser: Opaque, position: *const c_char, message: MlirStringRef);
     pub fn dh_parser_token(parser: Opaque, token: MlirStringRef) -> bool;
     pub fn dh_parser_keyword(parser: Opaque) -> MlirStringRef;
     pub fn dh_parser_integer(parser: Opaque, value: *mut i64) -> c_int;
+    pub fn dh_parser_wide_integer(parser: Opaque, halves: *mut [u64; 2]) -> c_int;
     pub fn dh_parser_string(parser: Opaque) -> MlirAttribute;
     pub fn dh_parser_symbol(parser: Opaque) -> MlirAttribute;
-    pub fn dh_parser_attribute(parser: Opaque) -> MlirAttribute;
+    pub fn dh_parser_attribute(parser: Opaque, ty: MlirType) -> MlirAttribute;
+    pub fn dh_parser_optional_attribute(parser: Opaque, ty: MlirType, found: *mut MlirAttribute) -> c_int;
     pub fn dh_parser_type(parser: Opaque) -> MlirType;
+    pub fn dh_parser_optional_type(parser: Opaque, found: *mut MlirType) -> c_int;
+    pub fn dh_parser_dense_array(parser: Opaque, element: MlirType) -> MlirAttribute;
+    pub fn dh_parser_location(parser: Opaque) -> MlirLocation;
+    pub fn dh_parser_name_position(parser: Opaque) -> *const c_char;
     pub fn dh_parser_operand(parser: Opaque) -> c_int;
     pub fn dh_parser_argument(parser: Opaque, typed: bool) -> bool;
     pub fn dh_parser_type_argument(parser: Opaque, index: usize, ty: MlirType);
-    pub fn dh_parser_region(parser: Opaque, order: *const usize, count: usize) -> bool;
-    pub fn dh_parser_empty_region(parser: Opaque) -> MlirRegion;
+    pub fn dh_parser_new_region(parser: Opaque) -> MlirRegion;
+    pub fn dh_parser_region(parser: Opaque, region: MlirRegion, order: *const usize, count: usize) -> bool;
+    pub fn dh_parser_successor(parser: Opaque, found: *mut MlirBlock) -> c_int;
     pub fn dh_parser_attributes(parser: Opaque) -> bool;
+    pub fn dh_parser_get_attribute(parser: Opaque, name: MlirStringRef) -> MlirAttribute;
     pub fn dh_parser_set_attribute(parser: Opaque, name: MlirStringRef, value: MlirAttribute);
     pub fn dh_parser_add_result(parser: Opaque, ty: MlirType);
+    pub fn dh_parser_add_region(parser: Opaque, region: MlirRegion);
+    pub fn dh_parser_add_successor(parser: Opaque, block: MlirBlock);
     pub fn dh_parser_resolve(parser: Opaque, index: usize, ty: MlirType) -> bool;
     pub fn dh_print_text(printer: Opaque, text: MlirStringRef);
-    pub fn dh_print_value(printer: Opaque, value: MlirValue);
     pub fn dh_print_type(printer: Opaque, ty: MlirType);
     pub fn dh_print_attribute(printer: Opaque, attribute: MlirAttribute);
-    pub fn dh_print_symbol(printer: Opaque, name: MlirStringRef);
-    pub fn dh_print_signature(printer: Opaque, op: MlirOperation);
+    pub fn dh_print_without_type(printer: Opaque, attribute: MlirAttribute);
+    pub fn dh_print_value(printer: Opaque, value: MlirValue);
     pub fn dh_print_argument(printer: Opaque, value: MlirValue);
-    pub fn dh_print_region(printer: Opaque, region: MlirRegion, arguments: bool);
+    pub fn dh_print_successor(printer: Opaque, block: MlirBlock);
     pub fn dh_print_newline(printer: Opaque);
+    pub fn dh_print_region(
+        printer: Opaque,
+        region: MlirRegion,
+        arguments: bool,
+        terminators: bool,
+        empty_block: bool,
+    );
     pub fn dh_print_attributes(
         printer: Opaque,
         op: MlirOperation,

@@ -2,26 +2,24 @@
 
 use super::{
     Module, Role, doc,
-    expr::number,
     functions::Functions,
-    layout::{INDENT, Item, MARGIN, array, one_line},
+    layout::{INDENT, Item, array, one_line, wrapped},
     names::{Names, snake},
     prepare::{drop_counting, prepare},
+    tables::constant,
     unit::Unit,
     writer::Writer,
 };
-use crate::{
-    ops::{Port, Presence},
-    typed::{DeclaredOp, Dialect, Routine, Syntax},
-};
+use crate::typed::{Dialect, Routine};
+use downhaul_schema::OpForm;
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
-use std::collections::HashMap;
+use quote::quote;
+use std::{collections::HashMap, fmt::Debug};
 
 pub(super) const FORM_ENDING: &str = "_OP";
 
-/// The dialect and the constant of each form of op so far. Ops that differ only in their names share one.
-type Forms = HashMap<String, (String, String)>;
+/// The dialect and the constant of each form of op and its verifier. Ops that differ only in their names share one.
+type Forms = HashMap<(OpForm, Option<String>), (String, String)>;
 
 pub(super) fn generate(dialects: &[Dialect], functions: &Functions) -> Vec<Module> {
     let mut forms = Forms::new();
@@ -37,29 +35,47 @@ fn module(dialect: &Dialect, functions: &Functions, forms: &mut Forms) -> Module
         quote!(#name)
     );
     for op in &dialect.ops {
-        let parts = parts(op);
         // The trial leaves no imports behind, which a form from another dialect would not use.
-        let key = format!("{}{parts}", verifier(op, &mut Unit::new(functions)));
-        let (home, form) = forms.entry(key).or_insert_with(|| {
-            let (code, form) = (
-                verifier(op, &mut unit),
-                names.fresh([snake(op.def.mnemonic()).trim_end_matches('_').to_uppercase() + FORM_ENDING]),
+        let trial =
+            op.verify.as_ref().map(|routine| verifier(routine, &mut Unit::new(functions)).to_string());
+        let (home, form) = forms.entry((op.form, trial)).or_insert_with(|| {
+            let word = snake(&op.def.mnemonic().replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+            let lead = if word.starts_with(|first: char| first.is_ascii_alphabetic()) { "" } else { "N" };
+            let form =
+                names.fresh([format!("{lead}{}{FORM_ENDING}", word.trim_end_matches('_').to_uppercase())]);
+            let verify = op.verify.as_ref().map_or_else(
+                || "None".to_owned(),
+                |routine| {
+                    let code = verifier(routine, &mut unit);
+                    format!(
+                        "Some(&{})",
+                        unit.function(&format!("verify_{}", op.def.mnemonic()), TokenStream::new(), code)
+                    )
+                },
             );
-            let verify = unit.function(&format!("verify_{}", op.def.mnemonic()), TokenStream::new(), code);
-            let (head, start) = (
-                format!("pub(super) const {form}: OpDeclaration ="),
-                format!("OpDeclaration::new(&{verify})"),
-            );
-            let gap = if head.len() + start.len() < MARGIN { " " } else { "\n    " };
-            items.push(Item::Table(format!("{head}{gap}{start}\n{};\n", parts.trim_end())));
+            let parts = parts(&op.form, &mut unit);
+            items.push(Item::Table(format!(
+                "pub(super) const {form}: OpDeclaration = op_form! {{\n    {verify};\n{parts}}};\n"
+            )));
             (name.clone(), form)
         });
         let (path, op) =
             (if home == name { String::new() } else { format!("super::{home}::") }, &op.def.name);
         table += &format!("        {path}{form}.named({}),\n", quote!(#op));
     }
-    let imports = if items.is_empty() { "support::tables::*" } else { "support::{tables::*, *}" };
-    items.insert(0, Item::Table(table + "    ],\n};\n"));
+    let definitions: Vec<_> =
+        dialect.definitions.iter().map(|it| constant(&mut unit, it).to_string()).collect();
+    table += &format!(
+        "    ],\n{}    defines_all: {:?},\n}};\n",
+        array(INDENT, "definitions: &", &definitions, ","),
+        dialect.defines_all
+    );
+    let imports = match (items.is_empty(), definitions.is_empty()) {
+        (true, true) => "dialect::Dialect",
+        (true, false) => "{dialect::Dialect, support::*}",
+        (false, _) => "{dialect::{Dialect, OpDeclaration}, support::*}",
+    };
+    items.insert(0, Item::Table(table));
     Module {
         name: name.clone(),
         role: Role::Dialect,
@@ -68,62 +84,35 @@ fn module(dialect: &Dialect, functions: &Functions, forms: &mut Forms) -> Module
     }
 }
 
-fn verifier(op: &DeclaredOp, unit: &mut Unit) -> TokenStream {
-    let Routine { variables, mut steps, .. } = prepare(&op.verify).routine;
+fn verifier(routine: &Routine, unit: &mut Unit) -> TokenStream {
+    let Routine { variables, mut steps, .. } = prepare(routine).routine;
     drop_counting(&mut steps);
     let mut writer = Writer::new(unit, &variables);
     let (input, body) = (writer.variable(Routine::INPUT), writer.block(&steps, &[], true));
     writer.finish(quote!(<'r>(#input: Op<'r>, rw: &Ir<'r>) -> Outcome<()> { #body }))
 }
 
-/// The calls that complete an `OpDeclaration`, one on each line.
-fn parts(op: &DeclaredOp) -> String {
-    let counts = [("operands", &op.def.operands), ("results", &op.def.results), ("regions", &op.def.regions)];
-    let counts: String = counts
-        .into_iter()
-        .filter(|(_, ports)| !ports.is_empty())
-        .map(|(name, ports)| count(name, ports))
-        .collect();
-    let attributes = op.def.attributes.iter().zip(&op.attributes).map(|(attribute, (kind, members))| {
-        let (name, kind) = (&attribute.name, format_ident!("{kind}"));
-        let presence =
-            if attribute.presence == Presence::Required { quote!(required) } else { quote!(optional) };
-        let members = members.as_ref().map(|(mnemonic, members)| quote!((#mnemonic, &[#(#members),*])));
-        quote!(AttrKind::#kind #members.#presence(#name))
-    });
-    let traits = (!op.traits.is_empty()).then(|| format!(".traits(&[{}])", op.traits.join(", ")));
-    let lists: [(_, Vec<_>); 2] =
-        [("attributes", attributes.collect()), ("syntax", op.syntax.iter().map(syntax).collect())];
-    let list = |(name, items): (_, Vec<_>)| {
-        array(INDENT, &format!(".{name}(&"), &Vec::from_iter(items.iter().map(one_line)), ")")
+/// The lines of the parts that the op has.
+fn parts(form: &OpForm, unit: &mut Unit) -> String {
+    let OpForm { operands, results, regions, successors, attributes, traits, conditions, syntax, inferences } =
+        form;
+    let lines: [&[(&str, &dyn Debug)]; 5] = [
+        &[
+            ("operands", operands),
+            ("results", results),
+            ("regions", regions),
+            ("successors", successors),
+            ("traits", traits),
+        ],
+        &[("attributes", attributes)],
+        &[("conditions", conditions)],
+        &[("syntax", syntax)],
+        &[("inferences", inferences)],
+    ];
+    let mut part = |(name, items): &(&str, &dyn Debug)| {
+        Some(format!("{name}: {},", one_line(&constant(unit, items))))
+            .filter(|text| !text.ends_with(": &[],"))
     };
-    let outline = Some(counts + &traits.unwrap_or_default())
-        .filter(|line| !line.is_empty())
-        .map(|line| format!("    {line}\n"));
-    outline.into_iter().chain(lists.into_iter().filter(|(_, items)| !items.is_empty()).map(list)).collect()
-}
-
-fn count(name: &str, ports: &[Port]) -> String {
-    let fixed = number(ports.iter().filter(|port| !port.variadic).count());
-    format!(
-        ".{name}({}({fixed}))",
-        if ports.iter().any(|port| port.variadic) { "AtLeast" } else { "Exactly" }
-    )
-}
-
-fn syntax(piece: &Syntax) -> TokenStream {
-    match piece {
-        Syntax::Optional(group) => {
-            let group = group.iter().map(syntax);
-            quote!(Syntax::Optional(&[#(#group),*]))
-        }
-        Syntax::Piece(name, arguments) => {
-            let (name, arguments) =
-                (format_ident!("{name}"), (!arguments.is_empty()).then(|| quote!((#(#arguments),*))));
-            let is_imported = ["Attributes", "Operands", "ShortTypes", "Signature", "Token"]
-                .iter()
-                .any(|known| name == known);
-            if is_imported { quote!(#name #arguments) } else { quote!(Syntax::#name #arguments) }
-        }
-    }
+    let lines = lines.map(|parts| parts.iter().filter_map(&mut part).collect::<Vec<_>>().join(" "));
+    lines.iter().filter(|line| !line.is_empty()).map(|line| wrapped(INDENT, line)).collect()
 }

@@ -78,7 +78,9 @@ impl Functions {
         let ops = program.dialects.iter().flat_map(|dialect| &dialect.ops);
         let in_passes =
             program.passes.iter().flat_map(|pass| routines(pass).map(|it| (Some(&pass.name), it)));
-        for (pass, (routine, is_query)) in ops.map(|op| (None, (&op.verify, true))).chain(in_passes) {
+        for (pass, (routine, is_query)) in
+            ops.filter_map(|op| Some((None, (op.verify.as_ref()?, true)))).chain(in_passes)
+        {
             let reached = Reach::new(&routine.steps, Some(&routine.output)).callees;
             in_queries.extend(reached.iter().copied().filter(|_| is_query));
             passes.extend(

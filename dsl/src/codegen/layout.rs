@@ -83,6 +83,24 @@ pub(super) fn array(indent: usize, before: &str, items: &[String], after: &str) 
     )
 }
 
+/// Text from [`one_line`] at this indentation, broken after commas that are in no string.
+pub(super) fn wrapped(indent: usize, text: &str) -> String {
+    let (mut in_string, mut previous) = (false, ' ');
+    let is_break = |next: char| {
+        let (is_escaped, follows_comma) = (previous == '\\', previous == ',');
+        in_string ^= next == '"' && !is_escaped;
+        previous = if is_escaped { ' ' } else { next };
+        next == ' ' && follows_comma && !in_string
+    };
+    let filled = fill(indent, text.split(is_break));
+    match filled.split_once('\n') {
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{first}\n{}", fill(indent + INDENT, rest.lines().map(str::trim)))
+        }
+        _ => filled,
+    }
+}
+
 fn fill<'i>(indent: usize, items: impl IntoIterator<Item = &'i str>) -> String {
     let mut lines = Vec::<String>::new();
     for item in items {

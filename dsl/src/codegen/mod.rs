@@ -16,6 +16,7 @@ mod overflow;
 mod pass;
 mod prepare;
 mod steps;
+mod tables;
 mod unit;
 mod writer;
 

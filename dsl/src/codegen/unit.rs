@@ -22,12 +22,14 @@ pub(super) struct Unit<'p> {
     own: BTreeMap<String, TokenStream>,
     /// The function with this code after its name.
     known: HashMap<String, Ident>,
+    /// The name and the text of the constant with this type and value.
+    constants: HashMap<String, (String, String)>,
 }
 
 impl<'p> Unit<'p> {
     pub(super) fn new(functions: &'p Functions) -> Self {
-        let (imports, names, own, known) = Default::default();
-        Self { functions, has_rules: false, imports, names, own, known }
+        let (imports, names, own, known, constants) = Default::default();
+        Self { functions, has_rules: false, imports, names, own, known, constants }
     }
 
     /// The static that holds the enum's table.
@@ -72,6 +74,21 @@ impl<'p> Unit<'p> {
         name
     }
 
+    /// The name of the constant that has this text after its name. If it is new, `write` puts the two together.
+    pub(super) fn constant(
+        &mut self,
+        wish: &str,
+        value: String,
+        write: impl FnOnce(&str, &str) -> String,
+    ) -> String {
+        let entry = self.constants.entry(value).or_insert_with_key(|value| {
+            let name = self.names.fresh([wish.to_uppercase()]);
+            let text = write(&name, value);
+            (name, text)
+        });
+        entry.0.clone()
+    }
+
     /// The imports of the module of this name, its items, and its functions, which are sorted so that their order
     /// does not depend on the rules.
     pub(super) fn finish(mut self, module: &str, from_downhaul: &str, items: Vec<Item>) -> Vec<Item> {
@@ -83,9 +100,11 @@ impl<'p> Unit<'p> {
             [only] => imports += &format!("use super::{only};\n"),
             _ => imports += &array(0, "use super::", &globs, ";").replace('[', "{").replace(']', "}"),
         }
+        let constants: BTreeMap<_, _> = self.constants.into_values().collect();
         [Item::Table(imports)]
             .into_iter()
             .chain(items)
+            .chain(constants.into_values().map(Item::Table))
             .chain(self.own.into_values().map(Item::from))
             .collect()
     }

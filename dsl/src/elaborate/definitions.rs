@@ -34,7 +34,7 @@ impl<'a> Elaborator<'a> {
             let public = match file.origin {
                 Origin::User => global,
                 Origin::Shared => shared,
-                Origin::BuiltIn | Origin::Mirror => built_in,
+                Origin::BuiltIn => built_in,
             };
             let own = self.scopes.child(Some(public));
             self.define(public, own, &file.items);

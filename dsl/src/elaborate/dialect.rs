@@ -14,36 +14,37 @@ use crate::{
     error::Result,
     load::Origin,
     ops::{AttrDef, AttrKind, Derivation, EnumDef, IntsEncoding, Law, OpDef, Port, Presence, Relation, Slot},
-    typed::{Const, DeclaredKind, DeclaredOp, Dialect, Expr, Function, Kind, Routine},
+    typed::{Const, DeclaredOp, Dialect, Expr, Function, Kind, Routine},
 };
+use downhaul_schema::{self as schema, AttrKind as Stored, OpForm, Trait, intern, intern_list};
 use std::{
     collections::{HashMap, HashSet},
     sync::Arc,
 };
 
-const TRAITS: [(&str, &str); 4] = [
-    ("pure", "Pure"),
-    ("commutative", "Commutative"),
-    ("terminator", "Terminator"),
-    ("constant", "Constant"),
+const TRAITS: [(&str, Trait); 4] = [
+    ("pure", Trait::Pure),
+    ("commutative", Trait::Commutative),
+    ("terminator", Trait::Terminator),
+    ("constant", Trait::Constant),
 ];
 
-/// Each kind of attribute: its name here, its name in the driver, and how rules see it.
-fn plain_kinds() -> [(&'static str, &'static str, AttrKind); 13] {
+/// Each kind of attribute: its name here, how it is stored, and how rules see it.
+fn plain_kinds() -> [(&'static str, Stored, AttrKind); 13] {
     [
-        ("any", "Any", AttrKind::Other),
-        ("bool", "Bool", AttrKind::Bool),
-        ("i32", "I32", AttrKind::Int("i32".to_owned())),
-        ("i64", "I64", AttrKind::Int("i64".to_owned())),
-        ("string", "String", AttrKind::Str),
-        ("symbol", "Symbol", AttrKind::Symbol),
-        ("type", "Type", AttrKind::Type),
-        ("elements", "Elements", AttrKind::Other),
-        ("dictionary", "Dictionary", AttrKind::Other),
-        ("ints", "Ints", AttrKind::Ints(IntsEncoding::I64Array)),
-        ("dense_ints", "DenseInts", AttrKind::Ints(IntsEncoding::Tensor)),
-        ("bools", "Bools", AttrKind::Other),
-        ("pairs", "Pairs", AttrKind::Other),
+        ("any", Stored::Any, AttrKind::Other),
+        ("bool", Stored::Bool, AttrKind::Bool),
+        ("i32", Stored::I32, AttrKind::Int("i32".to_owned())),
+        ("i64", Stored::I64, AttrKind::Int("i64".to_owned())),
+        ("string", Stored::String, AttrKind::Str),
+        ("symbol", Stored::Symbol, AttrKind::Symbol),
+        ("type", Stored::Type, AttrKind::Type),
+        ("elements", Stored::Elements, AttrKind::Other),
+        ("dictionary", Stored::Dictionary, AttrKind::Other),
+        ("ints", Stored::Ints, AttrKind::Ints(IntsEncoding::I64Array)),
+        ("dense_ints", Stored::DenseInts, AttrKind::Ints(IntsEncoding::Tensor)),
+        ("bools", Stored::Bools, AttrKind::Other),
+        ("pairs", Stored::Pairs, AttrKind::Other),
     ]
 }
 
@@ -52,8 +53,19 @@ type Named = HashMap<(String, String), (Vec<String>, Option<Arc<EnumDef>>)>;
 
 impl<'a> Elaborator<'a> {
     /// Declares the ops, and returns the dialects that need code. Blocks of one name add up.
-    pub(super) fn dialects(&mut self, written: &[(Placed<'a>, Origin)]) -> Vec<Dialect> {
-        let (mut dialects, mut indices, mut named) = (Vec::new(), HashMap::new(), Named::new());
+    pub(super) fn dialects(
+        &mut self,
+        mut dialects: Vec<Dialect>,
+        written: &[(Placed<'a>, Origin)],
+    ) -> Vec<Dialect> {
+        let mut indices: HashMap<_, _> =
+            dialects.iter().map(|dialect| dialect.name.clone()).zip(0..).collect();
+        let mut named = Named::new();
+        for dialect in dialects.iter().filter(|dialect| !crate::rust_names::is_identifier(&dialect.name)) {
+            let message =
+                format!("a dialect becomes a Rust module, which cannot be called `{}`", dialect.name);
+            self.errors.extend(dialect.included_at.map(|span| Error::new(span, message)));
+        }
         for (placed, origin) in written {
             let ItemKind::Dialect(name, items) = &placed.item.kind else { continue };
             let name = self.pasted(placed.scope, std::slice::from_ref(name), false);
@@ -68,7 +80,7 @@ impl<'a> Elaborator<'a> {
             let mut ops = Vec::new();
             for placed in &items {
                 let op = match &placed.item.kind {
-                    ItemKind::Op(op) => self.declared_op(placed, &name, op, &named, *origin),
+                    ItemKind::Op(op) => self.declared_op(placed, &name, op, &named),
                     ItemKind::Enum(..) | ItemKind::Struct(..) => continue,
                     _ => Err(misplaced(placed.item)),
                 };
@@ -76,7 +88,7 @@ impl<'a> Elaborator<'a> {
             }
             if *origin != Origin::BuiltIn {
                 let index = *indices.entry(name.clone()).or_insert_with(|| {
-                    dialects.push(Dialect { name, doc: Vec::new(), ops: Vec::new() });
+                    dialects.push(Dialect::named(&name));
                     dialects.len() - 1
                 });
                 dialects[index].ops.extend(ops);
@@ -92,11 +104,10 @@ impl<'a> Elaborator<'a> {
         dialect: &str,
         op: &'a ast::Op,
         named: &Named,
-        origin: Origin,
     ) -> Result<DeclaredOp> {
         let scope = self.scopes.child(Some(placed.scope));
         let name = format!("{dialect}.{}", self.joined_name(scope, &op.name, false));
-        if origin != Origin::Mirror && self.ops.get(&name).is_some() {
+        if self.ops.get(&name).is_some() {
             return Err(Error::new(op.name[0].span, format!("`{name}` is defined twice")));
         }
         let trait_name = |written: &ast::Ident| {
@@ -114,6 +125,7 @@ impl<'a> Elaborator<'a> {
             name: input.name.text.trim_start_matches('$').to_owned(),
             variadic: input.spread,
             constraint: None,
+            definition: None,
         };
         let mut def = OpDef {
             name,
@@ -125,15 +137,16 @@ impl<'a> Elaborator<'a> {
                     name: "result".to_owned(),
                     variadic: result.without_spread().1,
                     constraint: None,
+                    definition: None,
                 })
                 .collect(),
             summary: self.sources.doc(placed.item.span).join(" "),
             declared: Some(placed.item.span),
             takes_unsigned: true,
-            pure: traits.contains(&"Pure"),
-            terminator: traits.contains(&"Terminator"),
-            commutative: traits.contains(&"Commutative"),
-            constant: traits.contains(&"Constant"),
+            pure: traits.contains(&Trait::Pure),
+            terminator: traits.contains(&Trait::Terminator),
+            commutative: traits.contains(&Trait::Commutative),
+            constant: traits.contains(&Trait::Constant),
             ..OpDef::default()
         };
         check_distinct("attribute", op.attributes.iter().map(|field| &field.name))?;
@@ -147,8 +160,10 @@ impl<'a> Elaborator<'a> {
                 presence,
                 native: false,
                 holds_maps: false,
+                definition: None,
             });
-            attributes.push(declared);
+            let name = intern(&field.name.text);
+            attributes.push(if field.optional { declared.optional(name) } else { declared.required(name) });
         }
         if def.constant && def.attributes.first().is_none_or(|first| first.name != "value") {
             return Err(Error::new(
@@ -170,15 +185,27 @@ impl<'a> Elaborator<'a> {
         let result_types = results.iter().enumerate().map(|(index, result)| (Slot::Result(index), result));
         self.add_relations(scope, &mut def, &operand_types.chain(result_types).collect::<Vec<_>>());
 
-        let syntax = op.syntax.iter().map(|piece| syntax(piece, &def, &attributes)).collect::<Result<_>>()?;
+        let syntax: Vec<_> =
+            op.syntax.iter().map(|piece| syntax(piece, &attributes)).collect::<Result<_>>()?;
         let verify = self.signature(scope, &def, op, &operands, &regions)?;
-        traits.extend((!verify.is_local()).then_some("LooksOutside"));
-        let name = def.name.clone();
-        self.ops.add(Arc::new(def));
-        if origin != Origin::Mirror {
-            self.signatures.insert(name.clone(), verify.clone());
-        }
-        Ok(DeclaredOp { def: self.op(&name, op.name[0].span)?, attributes, traits, syntax, verify })
+        traits.extend((!regions.is_empty()).then_some(Trait::OneBlockEach));
+        traits.extend((!verify.is_local()).then_some(Trait::LooksOutside));
+        let groups = |ports: &[Port]| {
+            intern_list(ports.iter().map(|port| if port.variadic { schema::MANY } else { schema::ONE }))
+        };
+        let form = OpForm {
+            operands: groups(&def.operands),
+            results: groups(&def.results),
+            regions: groups(&def.regions),
+            attributes: intern_list(attributes),
+            traits: intern_list(traits),
+            syntax: intern_list(syntax),
+            ..OpForm::EMPTY
+        };
+        let def = Arc::new(def);
+        self.ops.add(def.clone());
+        self.signatures.insert(def.name.clone(), verify.clone());
+        Ok(DeclaredOp { def, form, verify: Some(verify), cpp_syntax: None })
     }
 
     fn attribute_kind(
@@ -187,21 +214,26 @@ impl<'a> Elaborator<'a> {
         dialect: &str,
         written: &ast::KindName,
         named: &Named,
-    ) -> Result<(AttrKind, DeclaredKind)> {
+    ) -> Result<(AttrKind, Stored)> {
         let name = self.joined_name(scope, std::slice::from_ref(&written.name), false);
         let own = named.get(&(dialect.to_owned(), name.clone()));
-        let members = own.map(|(members, _)| (name.clone(), members.clone()));
+        let (mnemonic, members) =
+            (intern(&name), intern_list(own.iter().flat_map(|own| &own.0).map(|member| intern(member))));
         match (own.map(|(_, definition)| definition.clone()), written.is_list) {
-            (Some(Some(definition)), false) => Ok((AttrKind::Enum(definition), ("Enum", members))),
-            (Some(Some(definition)), true) => Ok((AttrKind::Enums(definition), ("Enums", members))),
+            (Some(Some(definition)), false) => {
+                Ok((AttrKind::Enum(definition), Stored::Enum(mnemonic, members)))
+            }
+            (Some(Some(definition)), true) => {
+                Ok((AttrKind::Enums(definition), Stored::Enums(mnemonic, members)))
+            }
             (_, true) => {
                 Err(Error::new(written.name.span, "only an enum of this dialect can stand in brackets"))
             }
-            (Some(None), _) => Ok((AttrKind::Other, ("Struct", members))),
+            (Some(None), _) => Ok((AttrKind::Other, Stored::Struct(mnemonic, members))),
             (None, _) => plain_kinds()
                 .into_iter()
                 .find(|kind| kind.0 == name)
-                .map(|(_, driver, kind)| (kind, (driver, None)))
+                .map(|(_, stored, kind)| (kind, stored))
                 .ok_or_else(|| {
                     let own = named.keys().filter(|key| key.0 == dialect).map(|key| key.1.as_str());
                     Error::unknown(

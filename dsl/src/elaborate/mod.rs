@@ -52,7 +52,12 @@ use subroutine::Subroutines;
 const MAX_ITEMS: usize = 100_000;
 
 /// Whatever has no mistake, and the messages.
-pub(crate) fn elaborate(sources: &Sources, ops: Ops, files: &[Parsed]) -> (Program, Vec<Error>) {
+pub(crate) fn elaborate(
+    sources: &Sources,
+    ops: Ops,
+    from_ods: Vec<crate::typed::Dialect>,
+    files: &[Parsed],
+) -> (Program, Vec<Error>) {
     let (scopes, errors, draft, signatures, helpers, failed, subroutines, places, private) =
         Default::default();
     let mut origins = vec![Origin::User; sources.files.len()];
@@ -86,7 +91,7 @@ pub(crate) fn elaborate(sources: &Sources, ops: Ops, files: &[Parsed]) -> (Progr
             }
         }
     }
-    let dialects = this.dialects(&dialects);
+    let dialects = this.dialects(from_ods, &dialects);
     let passes = this.passes(&passes, &dialects);
     let meanings = meanings.iter().filter_map(|placed| this.meaning(placed)).collect();
     this.check_uncalled();

@@ -5,44 +5,44 @@ use crate::{
     Error,
     ast::{self, Piece},
     error::Result,
-    ops::OpDef,
-    typed::{DeclaredKind, Syntax},
 };
+use downhaul_schema::{AttrKind, Attribute, Syntax, intern, intern_list};
 
-/// Each directive, the driver's name for it, and how many attributes it takes.
-const DIRECTIVES: [(&str, &str, usize); 17] = [
-    ("operands", "Operands", 0),
-    ("attributes", "Attributes", 0),
-    ("signature", "Signature", 0),
-    ("short_types", "ShortTypes", 0),
-    ("select_types", "SelectTypes", 0),
-    ("complex_types", "ComplexTypes", 0),
-    ("operand_types", "OperandTypes", 0),
-    ("result_types", "ResultTypes", 0),
-    ("pairwise_types", "PairwiseTypes", 0),
-    ("tuple_type", "TupleType", 0),
-    ("loop", "Loop", 0),
-    ("symbol", "Symbol", 1),
-    ("bare", "Bare", 1),
-    ("typed", "Typed", 1),
-    ("reduction", "Reduction", 1),
-    ("float_format", "FloatFormat", 2),
-    ("slices", "Slices", 3),
+type Make = fn(&[&'static str]) -> Syntax;
+
+/// Each directive, how many attributes it takes, and its piece.
+const DIRECTIVES: [(&str, usize, Make); 17] = [
+    ("operands", 0, |_| Syntax::Operands),
+    ("attributes", 0, |_| Syntax::Attributes),
+    ("signature", 0, |_| Syntax::Signature),
+    ("short_types", 0, |_| Syntax::ShortTypes),
+    ("select_types", 0, |_| Syntax::SelectTypes),
+    ("complex_types", 0, |_| Syntax::ComplexTypes),
+    ("operand_types", 0, |_| Syntax::OperandTypes),
+    ("result_types", 0, |_| Syntax::ResultTypes),
+    ("pairwise_types", 0, |_| Syntax::PairwiseTypes),
+    ("tuple_type", 0, |_| Syntax::TupleType),
+    ("loop", 0, |_| Syntax::Loop),
+    ("symbol", 1, |names| Syntax::SymbolOf(names[0])),
+    ("bare", 1, |names| Syntax::Bare(names[0])),
+    ("typed", 1, |names| Syntax::Typed(names[0])),
+    ("reduction", 1, |names| Syntax::Reduction(names[0])),
+    ("float_format", 2, |names| Syntax::FloatFormat(names[0], names[1])),
+    ("slices", 3, |names| Syntax::Slices(names[0], names[1], names[2])),
 ];
 
 const PUNCTUATION: [&str; 15] = [",", ":", "=", "->", "(", ")", "[", "]", "{", "}", "<", ">", "?", "*", "+"];
 
-pub(super) fn syntax(piece: &Piece, op: &OpDef, kinds: &[DeclaredKind]) -> Result<Syntax> {
-    let position = |written: &ast::Ident| {
-        let names = || op.attributes.iter().map(|attribute| format!("${}", attribute.name));
-        names()
-            .position(|name| name == written.text)
-            .ok_or_else(|| Error::unknown(written.span, "attribute", &written.text, names()))
+pub(super) fn syntax(piece: &Piece, attributes: &[Attribute]) -> Result<Syntax> {
+    let attribute = |written: &ast::Ident| {
+        let names = || attributes.iter().map(|attribute| format!("${}", attribute.name));
+        let found = names().position(|name| name == written.text).map(|index| attributes[index]);
+        found.ok_or_else(|| Error::unknown(written.span, "attribute", &written.text, names()))
     };
-    let attribute = |written: &ast::Ident| position(written).map(|index| op.attributes[index].name.clone());
+    let name_of = |written| attribute(written).map(|found| found.name);
     Ok(match piece {
         Piece::Token(token) if PUNCTUATION.contains(&token.text.as_str()) || is_word(&token.text) => {
-            Syntax::Piece("Token", vec![token.text.clone()])
+            Syntax::Token(intern(&token.text))
         }
         Piece::Token(token) => {
             return Err(Error::new(
@@ -50,26 +50,26 @@ pub(super) fn syntax(piece: &Piece, op: &OpDef, kinds: &[DeclaredKind]) -> Resul
                 format!("a token is a keyword or one of {}", PUNCTUATION.join(" ")),
             ));
         }
-        Piece::Optional(pieces, _) if matches!(pieces[0], Piece::Token(_)) => {
-            Syntax::Optional(pieces.iter().map(|piece| syntax(piece, op, kinds)).collect::<Result<_>>()?)
-        }
+        Piece::Optional(pieces, _) if matches!(pieces[0], Piece::Token(_)) => Syntax::Optional(intern_list(
+            pieces.iter().map(|piece| syntax(piece, attributes)).collect::<Result<Vec<_>>>()?,
+        )),
         Piece::Optional(_, span) => return Err(Error::new(*span, "an optional group starts with a token")),
-        Piece::Attribute(name, None) => Syntax::Piece("Attr", vec![attribute(name)?]),
-        Piece::Attribute(name, Some(field)) => match &kinds[position(name)?] {
-            ("Struct", Some((_, fields))) if fields.contains(&field.text) => {
-                Syntax::Piece("Field", vec![attribute(name)?, field.text.clone()])
+        Piece::Attribute(name, None) => Syntax::Attr(name_of(name)?),
+        Piece::Attribute(name, Some(field)) => match attribute(name)?.kind {
+            AttrKind::Struct(_, fields) if fields.contains(&field.text.as_str()) => {
+                Syntax::Field(name_of(name)?, intern(&field.text))
             }
-            ("Struct", Some((_, fields))) => {
+            AttrKind::Struct(_, fields) => {
                 return Err(Error::unknown(field.span, "field", &field.text, fields));
             }
             _ => return Err(Error::new(field.span, format!("`{}` is no struct", name.text))),
         },
         Piece::Directive(name, arguments) => {
             match DIRECTIVES.iter().find(|directive| directive.0 == name.text) {
-                Some(&(_, driver, count)) if count == arguments.len() => {
-                    Syntax::Piece(driver, arguments.iter().map(attribute).collect::<Result<_>>()?)
+                Some(&(_, count, make)) if count == arguments.len() => {
+                    make(&arguments.iter().map(name_of).collect::<Result<Vec<_>>>()?)
                 }
-                Some(&(_, _, count)) => {
+                Some(&(_, count, _)) => {
                     return Err(wrong_count(name.span, &name.text, count, "attribute", arguments.len()));
                 }
                 None => {

@@ -16,7 +16,6 @@ use crate::{
     Compiled, Error, File, Sources, Span, compile_with,
     elaborate::elaborate,
     load::{Loader, Origin},
-    ops::OpDef,
     parse::parse,
     typed::{Member, Program},
 };
@@ -26,7 +25,6 @@ use std::{
     collections::HashMap,
     path::{Path, PathBuf},
     rc::Rc,
-    sync::Arc,
     time::SystemTime,
 };
 
@@ -34,7 +32,7 @@ use std::{
 #[derive(Default)]
 pub struct Workspace {
     unsaved: HashMap<PathBuf, String>,
-    ods: Rc<RefCell<HashMap<PathBuf, Vec<Arc<OpDef>>>>>,
+    ods: Rc<RefCell<HashMap<PathBuf, Rc<crate::ods::Contents>>>>,
     /// When each TableGen file behind `ods` was last changed.
     stamps: HashMap<PathBuf, Option<SystemTime>>,
 }
@@ -89,8 +87,8 @@ impl Workspace {
     pub fn analyse(&mut self, path: Option<&Path>, text: &str) -> Analysis {
         let ((file, folder), mut loader) = (open_file(path, &repaired(text)), self.loader());
         loader.add(file, &folder, Origin::User);
-        let Loader { sources, ops, parsed, .. } = loader;
-        let (program, _) = elaborate(&sources, ops, &parsed);
+        let Loader { sources, ops, dialects, parsed, .. } = loader;
+        let (program, _) = elaborate(&sources, ops, dialects, &parsed);
         self.remember(&sources);
         Analysis { text: text.to_owned(), sources, program }
     }

@@ -2,11 +2,12 @@
 
 use super::{fixed_type, text};
 use crate::ops::{AttrDef, AttrKind, EnumDef, IntsEncoding, Presence};
+use downhaul_schema::Definition;
 use heck::ToSnakeCase;
 use std::sync::Arc;
 use tblgen::record::Record;
 
-pub(super) fn attribute(name: String, record: Record) -> AttrDef {
+pub(super) fn attribute(name: String, record: Record, definition: Option<&'static Definition>) -> AttrDef {
     let native = record.subclass_of("Property");
     let mut base = record;
     while let Ok(inner) = base.def_value("baseAttr")
@@ -27,7 +28,7 @@ pub(super) fn attribute(name: String, record: Record) -> AttrDef {
     };
     let holds_maps =
         base.def_value("elementAttr").is_ok_and(|item| text(item, "storageType").ends_with("AffineMapAttr"));
-    AttrDef { name, kind, presence, native, holds_maps }
+    AttrDef { name, kind, presence, native, holds_maps, definition }
 }
 
 fn attr_kind(record: Record) -> AttrKind {

@@ -1,28 +1,74 @@
 //! Reads op definitions from TableGen.
 
 mod attribute;
+mod catalog;
 mod constraint;
-pub(crate) mod mirror;
+mod default;
+mod definition;
+mod dialect;
+mod form;
+mod format;
+mod invariants;
 pub(crate) mod records;
+mod value;
 
 pub(crate) use constraint::Constraint;
+pub(crate) use dialect::remark_on_syntax;
 
 use crate::{
-    lexer::{self, lex},
     ops::{Derivation, Law, OpDef, Port, Relation, Slot},
     sets::{Class, USUAL, of_class},
+    typed::Dialect,
 };
 use attribute::attribute;
+use catalog::Catalog;
 use constraint::Constraints;
+use downhaul_schema::Definition;
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 use tblgen::record::Record;
 
-pub(crate) fn read(records: &records::Records) -> Vec<OpDef> {
-    let mut constraints = Constraints::default();
-    records.derived("Op").into_iter().filter_map(|record| op(record, &mut constraints)).collect()
+/// What a TableGen file and its includes define.
+pub(crate) struct Contents {
+    pub ops: Vec<Arc<OpDef>>,
+    pub definitions: Vec<&'static Definition>,
+    /// The dialects that are not MLIR's, which registers its own.
+    pub dialects: Vec<Dialect>,
+    pub faults: Vec<records::Fault>,
+}
+
+/// `mlir` is the folder of MLIR's own files.
+pub(crate) fn read(records: &records::Records, mlir: Option<&Path>) -> Contents {
+    let (mut catalog, mut constraints, mut ops) = (Catalog::new(records), Constraints::default(), Vec::new());
+    let is_own =
+        |&dialect: &Record| mlir.is_none_or(|mlir| !records.location(dialect).file.path.starts_with(mlir));
+    let own = records.derived("Dialect").into_iter().filter(is_own);
+    let mut dialects: Vec<_> = own.map(|record| (record, catalog.dialect(record))).collect();
+    for record in records.derived("Op") {
+        let Some(def) = op(record, &mut constraints, &mut catalog) else { continue };
+        ops.push(
+            match dialects.iter_mut().find(|(own, _)| record.def_value("opDialect").ok() == Some(*own)) {
+                Some((_, dialect)) => {
+                    let declared = catalog.declared_op(record, def);
+                    let def = declared.def.clone();
+                    dialect.ops.push(declared);
+                    def
+                }
+                None => Arc::new(def),
+            },
+        );
+    }
+    let definitions = records
+        .derived("AttrOrTypeDef")
+        .into_iter()
+        .filter_map(|record| catalog.definition(record))
+        .collect();
+    let dialects =
+        dialects.into_iter().map(|(_, dialect)| dialect).filter(|it| it.ops.len() + it.definitions.len() > 0);
+    Contents { ops, definitions, dialects: dialects.collect(), faults: catalog.faults }
 }
 
 /// Adds the file and those of the user's own that it includes, so that editing one triggers a rebuild. `unguarded`
@@ -47,13 +93,6 @@ pub(crate) fn files_of(
     let mut found =
         names.filter_map(|name| own_folders().find_map(|folder| folder.join(name).canonicalize().ok()));
     found.try_for_each(|file| files_of(&file, folders, &unguarded, files))
-}
-
-/// The names that follow `def` in the file. TableGen's words are close enough to those of rules.
-pub(crate) fn records_in(path: &Path) -> Vec<String> {
-    let text = fs::read_to_string(path).unwrap_or_default();
-    let words: Vec<_> = lex(&text).filter(|word| word.class != lexer::Class::Comment).collect();
-    words.windows(2).filter(|pair| pair[0].text == "def").map(|pair| pair[1].text.to_owned()).collect()
 }
 
 fn text<'a>(record: Record<'a>, field: &str) -> &'a str {
@@ -81,14 +120,14 @@ fn flatten_traits<'a>(holder: Record<'a>, traits: &mut Vec<Record<'a>>) {
     }
 }
 
-fn op(record: Record, constraints: &mut Constraints) -> Option<OpDef> {
+fn op<'r>(record: Record<'r>, constraints: &mut Constraints, catalog: &mut Catalog<'r>) -> Option<OpDef> {
     let dialect = record.def_value("opDialect").ok()?;
     let name = format!("{}.{}", text(dialect, "name"), text(record, "opName"));
     let (operands, attributes): (Vec<_>, Vec<_>) = entries(record, "arguments")
         .into_iter()
         .partition(|(_, constraint)| constraint.subclass_of("TypeConstraint"));
     let results = entries(record, "results");
-    let mut ports = |entries: &[(String, Record)]| {
+    let mut ports = |entries: &[(String, Record<'r>)]| {
         let variadic = |record: &Record| {
             ["Variadic", "Optional", "VariadicRegion"].iter().any(|class| record.subclass_of(class))
         };
@@ -98,6 +137,7 @@ fn op(record: Record, constraints: &mut Constraints) -> Option<OpDef> {
                 name: name.clone(),
                 variadic: variadic(record),
                 constraint: constraints.of(*record),
+                definition: catalog.definition_of(text(form::member(*record), "cppType")),
             })
             .collect()
     };
@@ -109,15 +149,16 @@ fn op(record: Record, constraints: &mut Constraints) -> Option<OpDef> {
         laws: laws(&name, has),
         name,
         record: record.name().unwrap_or_default().to_owned(),
-        dialect_record: dialect.name().unwrap_or_default().to_owned(),
         summary: text(record, "summary").to_owned(),
-        format: text(record, "assemblyFormat").to_owned(),
         pure: has("NoMemoryEffect"),
         terminator: has("Terminator"),
         operands: ports(&operands),
         results: ports(&results),
         regions: ports(&entries(record, "regions")),
-        attributes: attributes.into_iter().map(|(name, record)| attribute(name, record)).collect(),
+        attributes: attributes
+            .into_iter()
+            .map(|(name, record)| attribute(name, record, catalog.definition_of(text(record, "storageType"))))
+            .collect(),
         commutative: has("Commutative"),
         segmented: has("AttrSizedOperandSegments"),
         ..OpDef::default()

@@ -1,0 +1,117 @@
+// The one class of all ops of declared dialects. Only dialect.cpp includes this.
+
+#pragma once
+
+#include "hooks.h"
+#include "traits.h"
+
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include <mutex>
+
+namespace {
+
+struct NoEffects : MemoryEffectOpInterface::FallbackModel<NoEffects> {
+  void getEffects(Operation *, SmallVectorImpl<MemoryEffects::EffectInstance> &) const {}
+};
+
+// The properties are one Attribute for each declared attribute, in order.
+struct DeclaredOp final : OperationName::Impl {
+  DeclaredOp(Dialect *dialect, DhOp op, DhHooks hooks)
+      : Impl(unwrap(op.name), dialect, TypeID::getFromOpaquePointer(op.declaration), {}), op(op), hooks(hooks) {
+    if (op.pure)
+      interfaceMap.insertModels<NoEffects>();
+  }
+
+  DhOp op;
+  DhHooks hooks;
+  std::once_flag hasDefaults;
+  SmallVector<Attribute> defaults;
+
+  MutableArrayRef<Attribute> slots(OpaqueProperties storage) { return {storage.as<Attribute *>(), op.attributeCount}; }
+  Attribute *slot(OpaqueProperties storage, StringRef wanted) {
+    auto found = llvm::find(attributeNames, wanted);
+    return found == attributeNames.end() ? nullptr : &slots(storage)[found - attributeNames.begin()];
+  }
+
+  bool hasTrait(TypeID id) final {
+    return (op.terminator && terminatorTrait.is(id)) ||
+           (op.commutative && commutativeTrait.is(id)) ||
+           (op.constant && constantTrait.is(id));
+  }
+  LogicalResult foldHook(Operation *self, ArrayRef<Attribute>, SmallVectorImpl<OpFoldResult> &results) final {
+    if (op.constant)
+      results.push_back(slots(self->getPropertiesStorage()).front());
+    return success(op.constant);
+  }
+  OperationName::ParseAssemblyFn getParseAssemblyFn() final {
+    return [this](OpAsmParser &parser, OperationState &state) -> ParseResult {
+      if (!op.hasSyntax)
+        return parser.emitError(parser.getNameLoc(), "has no custom syntax; write it in generic form");
+      DhParser progress{parser, &parser, &state};
+      return success(hooks.parse(op.declaration, &progress));
+    };
+  }
+  void printAssembly(Operation *self, OpAsmPrinter &printer, StringRef) final {
+    if (!op.hasSyntax || !hooks.print(op.declaration, wrap(self), &printer))
+      printer.printGenericOp(self);
+  }
+  LogicalResult verifyInvariants(Operation *self) final { return success(hooks.verify(op.declaration, wrap(self))); }
+
+  std::optional<Attribute> getInherentAttr(Operation *self, StringRef wanted) final {
+    Attribute *found = slot(self->getPropertiesStorage(), wanted);
+    return found ? std::optional(*found) : std::nullopt;
+  }
+  void setInherentAttr(Operation *self, StringAttr wanted, Attribute value) final {
+    if (Attribute *found = slot(self->getPropertiesStorage(), wanted))
+      *found = value;
+  }
+  void populateInherentAttrs(Operation *self, NamedAttrList &list) final {
+    for (auto [key, value] : llvm::zip(attributeNames, slots(self->getPropertiesStorage())))
+      if (value)
+        list.append(key, value);
+  }
+  LogicalResult setPropertiesFromAttr(OperationName, OpaqueProperties storage, Attribute given,
+                                      function_ref<InFlightDiagnostic()> emitError) final {
+    auto entries = dyn_cast_or_null<DictionaryAttr>(given);
+    if (!entries)
+      return emitError() << "expected a dictionary";
+    for (NamedAttribute entry : entries) {
+      Attribute *found = slot(storage, entry.getName());
+      if (!found)
+        return emitError() << "unknown attribute " << entry.getName();
+      *found = entry.getValue();
+    }
+    return success();
+  }
+  Attribute getPropertiesAsAttr(Operation *self) final {
+    NamedAttrList list;
+    populateInherentAttrs(self, list);
+    return list.empty() ? Attribute() : list.getDictionary(self->getContext());
+  }
+  int getOpPropertyByteSize() final { return op.attributeCount * sizeof(Attribute); }
+  void initProperties(OperationName, OpaqueProperties storage, OpaqueProperties from) final {
+    if (from)
+      return copyProperties(storage, from);
+    // Not sooner, because a default may be an attribute of the dialect that is being loaded.
+    std::call_once(hasDefaults, [&] {
+      for (size_t index = 0; index < op.attributeCount; ++index)
+        defaults.push_back(unwrap(hooks.defaultValue(op.declaration, wrap(name.getContext()), index)));
+    });
+    llvm::copy(defaults, slots(storage).begin());
+  }
+  void copyProperties(OpaqueProperties to, OpaqueProperties from) final { llvm::copy(slots(from), slots(to).begin()); }
+  bool compareProperties(OpaqueProperties a, OpaqueProperties b) final { return llvm::equal(slots(a), slots(b)); }
+  llvm::hash_code hashProperties(OpaqueProperties storage) final { return llvm::hash_combine_range(slots(storage)); }
+
+  void getCanonicalizationPatterns(RewritePatternSet &, MLIRContext *) final {}
+  void populateDefaultAttrs(const OperationName &, NamedAttrList &) final {}
+  void populateDefaultProperties(OperationName, OpaqueProperties) final {}
+  void deleteProperties(OpaqueProperties) final {}
+  LogicalResult verifyRegionInvariants(Operation *) final { return success(); }
+  LogicalResult verifyInherentAttrs(OperationName, NamedAttrList &, function_ref<InFlightDiagnostic()>) final {
+    return success();
+  }
+};
+
+} // namespace

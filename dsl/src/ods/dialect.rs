@@ -1,0 +1,77 @@
+//! A dialect of the user's own, as far as one TableGen file defines it.
+
+use super::{catalog::Catalog, text};
+use crate::{
+    ops::{OpDef, Presence},
+    typed::{DeclaredOp, Dialect},
+};
+use downhaul_schema::OpForm;
+use std::sync::Arc;
+use tblgen::record::Record;
+
+/// How many ops a message lists.
+const LISTED: usize = 8;
+
+impl<'r> Catalog<'r> {
+    /// The dialect without its ops.
+    pub(super) fn dialect(&mut self, record: Record<'r>) -> Dialect {
+        let is_its = |found: &Record| found.def_value("dialect").ok() == Some(record);
+        let [types, attributes] = ["TypeDef", "AttrDef"].map(|class| {
+            let found = self.records.derived(class).into_iter().filter(is_its);
+            found.map(|found| self.definition(found)).collect::<Vec<_>>()
+        });
+        let has_all = |found: &[Option<_>], parser: &str| {
+            !found.is_empty() && found.iter().all(Option::is_some) && record.bit_value(parser) == Ok(true)
+        };
+        let defines_all = (
+            has_all(&types, "useDefaultTypePrinterParser"),
+            has_all(&attributes, "useDefaultAttributePrinterParser"),
+        );
+        let mut dialect = Dialect { defines_all, ..Dialect::named(text(record, "name")) };
+        dialect.add_definitions(types.into_iter().chain(attributes).flatten());
+        dialect.doc.extend(
+            Some(text(record, "summary"))
+                .filter(|summary| !summary.is_empty())
+                .map(|summary| summary.split_whitespace().collect::<Vec<_>>().join(" ")),
+        );
+        dialect
+    }
+
+    pub(super) fn declared_op(&mut self, record: Record<'r>, mut def: OpDef) -> DeclaredOp {
+        let (form, cpp_syntax) = self.op_form(record, &def.name);
+        share_defaults(&form, &mut def);
+        DeclaredOp { def: Arc::new(def), form, verify: None, cpp_syntax }
+    }
+}
+
+/// Rules must know each default that the driver fills in.
+fn share_defaults(form: &OpForm, def: &mut OpDef) {
+    for attribute in &mut def.attributes {
+        if let Some(default) = form.attribute(&attribute.name).and_then(|declared| declared.default) {
+            attribute.presence = Presence::Default(default.to_owned());
+        }
+    }
+}
+
+/// What `check` says of a dialect's syntax that is C++.
+pub(crate) fn remark_on_syntax(dialect: &Dialect) -> Option<String> {
+    let listed = |names: Vec<String>| {
+        let more = names
+            .len()
+            .checked_sub(LISTED + 1)
+            .map_or_else(String::new, |more| format!(" and {} more", more + 1));
+        (!names.is_empty()).then(|| names[..names.len().min(LISTED)].join(", ") + &more)
+    };
+    let ops =
+        dialect.ops.iter().filter_map(|op| Some(format!("`{}` ({})", op.def.name, op.cpp_syntax.as_ref()?)));
+    let symbols =
+        dialect.definitions.iter().filter(|it| it.syntax.is_none()).map(|it| format!("`{}`", it.name()));
+    let parts = [
+        listed(ops.collect())
+            .map(|ops| format!("these ops are read and printed only in the generic form: {ops}")),
+        listed(symbols.collect()).map(|symbols| format!("these are kept as text: {symbols}")),
+    ];
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
+    (!parts.is_empty())
+        .then(|| format!("some syntax of the dialect `{}` is C++, so {}", dialect.name, parts.join("; and ")))
+}
