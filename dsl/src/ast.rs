@@ -146,6 +146,7 @@ pub(crate) enum ExprKind {
     Float(f64),
     Str(String),
     MlirType(String),
+    Instance(Box<Instance>),
     List(Vec<Expr>),
     /// `(head<attributes> arguments)`, or `head(arguments)`.
     Apply(Box<Apply>),
@@ -174,6 +175,15 @@ pub(crate) struct Apply {
     pub arguments: Vec<Expr>,
 }
 
+/// `!dialect.type<parameters>` or `#dialect.attribute<parameters>`.
+pub(crate) struct Instance {
+    pub name: Ident,
+    /// `None` without the angle brackets.
+    pub parameters: Option<Vec<(Option<Ident>, Expr)>>,
+    /// If it is the element of a shaped type, the text before it, such as `tensor<4x`.
+    pub shape: Option<Ident>,
+}
+
 /// `[ITEM for NAMES in LISTS if FILTER]`, with the item and the filter as functions of the names.
 pub(crate) struct Comprehension {
     pub item: Function,
@@ -184,6 +194,8 @@ pub(crate) struct Comprehension {
 pub(crate) enum Statement {
     Let(Parameter, Expr),
     Unpack(Vec<Parameter>, Expr),
+    /// `let !dialect.type<patterns> = value`
+    Match(Expr, Expr),
     Declare(Expr),
     Expr(Expr),
 }

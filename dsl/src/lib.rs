@@ -18,6 +18,7 @@ mod model;
 mod ods;
 #[doc(hidden)]
 pub mod ops;
+mod parameters;
 mod parse;
 mod recover;
 mod rust_names;

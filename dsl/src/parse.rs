@@ -251,8 +251,24 @@ impl<'t> Node<'t> {
     fn binding(self, value: Expr) -> Result<Statement> {
         Ok(match self.rule() {
             R::parameters => Statement::Unpack(self.parts().all(Node::parameter)?, value),
+            R::instance | R::shaped => Statement::Match(self.expr()?, value),
             _ => Statement::Let(self.parameter()?, value),
         })
+    }
+
+    /// What stands between the angle brackets of an op, a type or an attribute.
+    fn attributes(self) -> Result<Vec<(Option<Ident>, Expr)>> {
+        self.parts().all(|node| {
+            let mut parts = node.parts();
+            Ok((parts.take(R::ident).map(Node::ident), parts.next().expr()?))
+        })
+    }
+
+    fn instance(self, shape: Option<Ident>) -> Result<ExprKind> {
+        let mut parts = self.parts();
+        let name = parts.next().ident();
+        let parameters = parts.take(R::instance_parameters).map(Node::attributes).transpose()?;
+        Ok(ExprKind::Instance(Box::new(Instance { name, parameters, shape })))
     }
 
     fn statement(self) -> Result<Statement> {
@@ -272,10 +288,16 @@ impl<'t> Node<'t> {
         let kind = match rule {
             R::name | R::var | R::everything => ExprKind::Name(text.to_owned()),
             R::mlir_type => ExprKind::MlirType(text.split_whitespace().collect()),
+            R::instance => self.instance(None)?,
+            R::shaped => {
+                let mut parts = self.parts();
+                let shape = parts.next().ident();
+                parts.next().instance(Some(shape))?
+            }
             R::string => ExprKind::Str(self.string()?.text),
             R::number => number(text, span)?,
             R::value => return self.parts().next().expr(),
-            R::expr | R::let_chain | R::sum | R::term | R::conditional => {
+            R::expr | R::let_chain | R::sum | R::parameter_sum | R::term | R::conditional => {
                 let mut parts = self.parts();
                 if parts.0.len() > 2 * MAX_NESTING {
                     return Err(Error::new(
@@ -305,12 +327,7 @@ impl<'t> Node<'t> {
             _ => {
                 let mut parts = self.parts();
                 let head = parts.next().ident();
-                let attribute = |node: Node| {
-                    let mut parts = node.parts();
-                    Ok((parts.take(R::ident).map(Node::ident), parts.next().expr()?))
-                };
-                let attributes =
-                    parts.take(R::attributes).map_or(Ok(vec![]), |node| node.parts().all(attribute))?;
+                let attributes = parts.take(R::attributes).map_or(Ok(vec![]), Node::attributes)?;
                 let arguments =
                     values(if rule == R::call { parts.next().parts().next() } else { parts.next() })?;
                 ExprKind::Apply(Box::new(Apply { head, attributes, arguments }))

@@ -14,14 +14,21 @@ const KIND: &str = "a kind such as `value` or `[int]`";
 
 pub(crate) fn check_nesting(file: usize, text: &str) -> Result<()> {
     let (mut brackets, mut angles, mut at) = (0_usize, 0_usize, 0);
+    // For each open list of parameters, and each type inside one, the number of other brackets around it.
+    let mut instances = Vec::new();
     while let Some(next) = text[at..].chars().next() {
         let rest = &text[at..];
         let skip_to = |end: &str| rest[2..].find(end).map_or(rest.len(), |found| found + 2 + end.len());
         let mut length = next.len_utf8();
+        let opens_type = || angles > 0 || TYPES.iter().any(|name| text[..at].ends_with(name));
         match next {
+            '<' if ends_in_instance_name(&text[..at]) || !instances.is_empty() && opens_type() => {
+                instances.push(brackets);
+            }
+            '>' if instances.last() == Some(&brackets) => drop(instances.pop()),
             // A type is raw text, and its angle brackets are the only ones that nest without another bracket.
-            '<' if angles > 0 || TYPES.iter().any(|name| text[..at].ends_with(name)) => angles += 1,
-            '/' | '"' if angles > 0 => {}
+            '<' if opens_type() => angles += 1,
+            '/' | '"' if angles > 0 && instances.is_empty() => {}
             '/' if rest.starts_with("//") => length = skip_to("\n"),
             '/' if rest.starts_with("/*") => length = skip_to("*/"),
             '"' => {
@@ -42,7 +49,7 @@ pub(crate) fn check_nesting(file: usize, text: &str) -> Result<()> {
             '\n' => angles = 0,
             _ => {}
         }
-        if brackets.max(angles) > MAX_NESTING {
+        if brackets.max(angles) + instances.len() > MAX_NESTING {
             return Err(Error::new(
                 Span { file, start: at, end: at + 1 },
                 format!("brackets nest more than {MAX_NESTING} deep"),
@@ -51,6 +58,11 @@ pub(crate) fn check_nesting(file: usize, text: &str) -> Result<()> {
         at += length;
     }
     Ok(())
+}
+
+fn ends_in_instance_name(text: &str) -> bool {
+    let before = text.trim_end_matches(|last: char| last.is_ascii_alphanumeric() || "_.".contains(last));
+    before.ends_with(['!', '#']) && text[before.len()..].contains('.')
 }
 
 pub(crate) fn syntax_error(file: usize, text: &str, error: &pest::error::Error<R>) -> Error {
@@ -115,7 +127,7 @@ fn describe(rule: R) -> Option<&'static str> {
         R::open_brace | R::items | R::settings | R::block => "`{`",
         R::close_brace => "`}`",
         R::close_bracket => "`]`",
-        R::close_angle => "`>`",
+        R::close_angle | R::close_shape => "`>`",
         R::kw_in => "`in`",
         R::kw_ulp => "`ulp`",
         R::kw_if | R::guard => "`if`",
@@ -126,6 +138,7 @@ fn describe(rule: R) -> Option<&'static str> {
         R::loop_names => "a name",
         R::string => "a string",
         R::number => "a number",
+        R::instance_parameter | R::parameter_sum => "an expression",
         R::value | R::expr | R::let_chain | R::sum | R::term | R::not | R::attribute | R::binding => {
             "an expression"
         }

@@ -11,6 +11,7 @@ use crate::{
     Span,
     ops::{AttrKind, EnumDef, OpDef, Ops},
 };
+use downhaul_schema as schema;
 use std::{collections::HashMap, fmt, sync::Arc};
 
 pub(crate) const TARGETS: [&str; 3] = ["cpu", "nvvm", "rocm"];
@@ -26,6 +27,10 @@ pub struct Program {
     pub signatures: HashMap<String, Routine>,
     /// What users' ops compute, in terms of other ops.
     pub meanings: Vec<Rule>,
+    /// The `meaning`s of types. Each routine gives the type whose values stand for those of its input.
+    pub representations: Vec<(&'static schema::Definition, Routine)>,
+    /// The types and attributes that some rule, statement or meaning takes apart or builds.
+    pub named_definitions: Vec<&'static schema::Definition>,
     /// Each Rust helper, and where it is declared.
     pub helpers: Vec<(String, Span)>,
 }
@@ -399,6 +404,13 @@ pub enum Function {
     HasEffects,
     /// What stands in a replacement for the result of this number, which nothing uses.
     UnusedResult(usize),
+
+    /// Whether a type or an attribute is of this definition.
+    IsInstance(&'static schema::Definition),
+    /// Its parameter of this number, as an attribute.
+    Parameter(&'static schema::Definition, usize),
+    /// The type or attribute that has the arguments as its parameters.
+    Instantiate(&'static schema::Definition),
 
     CombineFlags(Arc<EnumDef>, SetOperator),
     Translate(Arc<EnumDef>, Arc<EnumDef>),

@@ -52,8 +52,13 @@ impl Tracer<'_, '_> {
     fn name_of(&self, val: &Val) -> String {
         let inputs = self.lane.terms.iter().filter(|term| matches!(term.kind, TermKind::Input { .. }));
         let option = || self.path.setting_name(val).map(|name| format!("`{name}`"));
+        let parameter = || match self.path.origin_of(val)? {
+            Origin::Parameter { name, .. } => Some(name.clone()),
+            _ => None,
+        };
         option()
             .or_else(|| self.names.get(val).cloned())
+            .or_else(parameter)
             .unwrap_or_else(|| format!("input {}", inputs.count()))
     }
 
@@ -142,7 +147,11 @@ impl Tracer<'_, '_> {
                 self.cast(term, element)?
             }
             (None, Some(Holder::Value(value))) => self.term(&Val::Value(value))?,
-            (None, Some(Holder::Op(..))) => {
+            (Some(Origin::Parameter { float: None, .. } | Origin::Read { .. } | Origin::Arithmetic { .. }), _) => {
+                let number = self.quantity(attribute)?;
+                return Ok(self.add(wide(false), TermKind::Computed { number, in_meaning: false }));
+            }
+            (None, Some(Holder::Op(..))) | (Some(Origin::Parameter { .. }), _) => {
                 let input = || TermKind::Input { name: self.name_of(attribute), is_number: true };
                 let kind = self.pinned(attribute).unwrap_or_else(input);
                 self.add(element, kind)
@@ -190,7 +199,7 @@ impl Tracer<'_, '_> {
             Some(Origin::Arithmetic { operator, operands: [a, b], .. }) => {
                 Ok(Quantity::Arithmetic(operator, Box::new([self.quantity(&a)?, self.quantity(&b)?])))
             }
-            None if self.path.setting_name(number).is_some() => {
+            _ if self.path.setting_name(number).is_some() || self.path.is_integer_parameter(number) => {
                 if !self.terms.contains_key(number) {
                     let term = self
                         .add(wide(false), TermKind::Input { name: self.name_of(number), is_number: true });
@@ -217,6 +226,10 @@ impl Tracer<'_, '_> {
             Val::Symbol(symbol) if self.terms.contains_key(option) => Some(symbol),
             _ => None,
         }));
+        integers.extend(self.terms.keys().filter_map(|parameter| match *parameter {
+            Val::Symbol(symbol) if self.path.is_integer_parameter(parameter) => Some(symbol),
+            _ => None,
+        }));
         integers.sort_unstable();
         for symbol in integers {
             match self.unknown_quantity(&Val::Symbol(symbol)) {
@@ -228,6 +241,14 @@ impl Tracer<'_, '_> {
 
     /// What comparisons with literals have left of an integer.
     fn range(&mut self, symbol: usize, integer: &Quantity) {
+        // A meaning may have found it equal to another parameter, after each had got a term.
+        if let other @ Val::Symbol(kept) = self.path.known(&Val::Symbol(symbol))
+            && kept != symbol
+            && let Ok(same) = self.unknown_quantity(&other)
+        {
+            self.lane.conditions.push((Condition::Compare("==", integer.clone(), same.clone()), true));
+            return self.range(kept, &same);
+        }
         let ((least, greatest), excluded) = self.path.bounds(symbol);
         let number = |val: &Val| match *val {
             Val::Int(number) => Some(number),

@@ -2,7 +2,7 @@
 
 use super::{Case, Class, NO_NUMBERS, Shapes, Vocabulary, trace::Tracer};
 use crate::{
-    model::{NodeId, Path, Placed, Plan, Ty, Universe},
+    model::{NodeId, Path, Placed, Plan, Ty, Universe, exact::representation::NO_MEANING},
     ops::is_constant,
     sets::{self, Container, ELEMENTS, NO_NUMBER, SCALAR, in_container, of_class, shapes},
     typed::{Const, Elements, Expr, Rule},
@@ -73,6 +73,12 @@ fn case<'p>(path: &mut Path<'p>, rule: Placed<'p, Rule>, vocabulary: Vocabulary)
     path.proof_log.commutes = Some(vocabulary.commutes);
     let op = path.any_op(&rule.it.root)?;
     let frame = path.matches(rule, op, false);
+    if frame.is_some() {
+        // This decides the widths, so that what the rule computes from them is known.
+        for ty in path.matched_types() {
+            path.represent(ty);
+        }
+    }
     let has_opaque_guard = path.may_be_infeasible;
     let fired = frame.and_then(|mut frame| path.rewrite(rule.it, &mut frame).ok().map(|new| (frame, new)));
     // Most opaque tests in a result are about sizes, on which no element depends.
@@ -94,20 +100,48 @@ fn case<'p>(path: &mut Path<'p>, rule: Placed<'p, Rule>, vocabulary: Vocabulary)
         }
         None => (Err(path.proof_log.gap.take()?), None),
     };
-    Some(Case { types: label, shapes: shapes_of(path, &types), lane, gap: invalid.or(gap) })
+    let (mut lane, mut gap) = (lane, invalid.or(gap));
+    // Whatever else is not understood follows from this.
+    if let Some(cause) = path.proof_log.unrepresented.take().filter(|_| lane.is_err() || gap.is_some()) {
+        (lane, gap) = (Err(cause), None);
+    }
+    Some(Case { types: label, shapes: shapes_of(path, &types), lane, gap })
+}
+
+/// The name of an element, with its representation if it is of a dialect's own type. Without one, it fails with the
+/// name of the whole case.
+fn element_name(path: &mut Path, rule: &Rule, ty: Ty) -> Result<String, String> {
+    let name = |path: &mut Path, ty: Ty| Some(ELEMENTS[path.concretize(ty.element, |_| 0)]).filter(|it| it.class != Class::Other);
+    if let Some(number) = name(path, ty) {
+        return Ok(number.name.to_owned());
+    }
+    let program = path.plan.program;
+    let has_meaning = program.meanings.iter().any(|meaning| meaning.root.name == rule.root.name);
+    let is_followed = has_meaning || !program.named_definitions.is_empty();
+    let own = is_followed.then(|| path.choose_definition(ty.element)).flatten().ok_or(NO_NUMBERS)?;
+    let represented = path.represent(ty);
+    match name(path, represented) {
+        Some(number) => Ok(format!("{} as {}", own.name(), number.name)),
+        None if path.has_representation(own) => Err(format!("other {}", own.name())),
+        None => {
+            path.proof_log.unrepresented.get_or_insert_with(|| format!("`{}` {NO_MEANING}", own.name()));
+            Err(own.name())
+        }
+    }
 }
 
 /// Decides the element types, and names them.
 fn label(path: &mut Path, rule: &Rule, types: &[Ty], ops: usize) -> String {
-    let elements: Vec<_> = types.iter().map(|ty| ELEMENTS[path.concretize(ty.element, |_| 0)]).collect();
-    if elements.iter().any(|element| element.class == Class::Other) {
-        return NO_NUMBERS.to_owned();
-    }
+    let names: Vec<_> = types.iter().map(|&ty| element_name(path, rule, ty)).collect();
+    let elements: Vec<_> = match names.into_iter().collect() {
+        Ok(elements) => elements,
+        Err(whole) => return whole,
+    };
     // A condition or the result of a comparison says nothing new.
     let is_cast =
         elements.len() == 2 * ops && !rule.root.relations.iter().any(|relation| relation.to != relation.from);
     let mut names: Vec<_> =
-        elements.iter().map(|element| element.name).filter(|&name| is_cast || name != "i1").collect();
+        elements.iter().map(String::as_str).filter(|&name| is_cast || name != "i1").collect();
     if !is_cast {
         let mut seen = HashSet::new();
         names.retain(|&name| seen.insert(name));

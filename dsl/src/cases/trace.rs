@@ -2,7 +2,7 @@
 
 use super::{Class, Element, Lane, Operation, Term, TermKind, Vocabulary, pairing};
 use crate::{
-    model::{Frame, NodeId, Path, Placed, Source, Val, ValueId},
+    model::{Frame, NodeId, Path, Placed, Source, Val, ValueId, exact::Origin},
     ops::is_constant,
     sets::{ELEMENTS, USUAL},
     typed::{Rule, TARGETS, Var},
@@ -46,6 +46,8 @@ pub(super) struct Tracer<'w, 'p> {
     pub gap: Option<String>,
     /// The ops in the meanings of those that were matched with their operands swapped.
     commuted: HashSet<NodeId>,
+    /// Why the `meaning`s of an op do not serve.
+    unusable: HashMap<NodeId, String>,
     vocabulary: Vocabulary,
     /// The `use` through which the rule came, or 0.
     context: usize,
@@ -77,6 +79,7 @@ impl<'w, 'p> Tracer<'w, 'p> {
             new_ops,
             gap,
             commuted,
+            unusable: HashMap::new(),
             vocabulary,
             context,
             depth,
@@ -104,6 +107,7 @@ impl<'w, 'p> Tracer<'w, 'p> {
         let follows_pairing = self.path.universe.is_whole;
         let gap =
             self.gap.take().or_else(|| follows_pairing.then(|| pairing::change(&mut self, op, &pairs))?);
+        self.parameters();
         self.settings();
         (Ok(self.lane), gap)
     }
@@ -147,6 +151,31 @@ impl<'w, 'p> Tracer<'w, 'p> {
         }
     }
 
+    /// Says which of a dialect's own types and attributes the matched ops have.
+    fn parameters(&mut self) {
+        let Self { path, lane, names, .. } = self;
+        let open = |parameter: &Val| match path.origin_of(parameter)? {
+            Origin::Parameter { name, .. } => Some(names.get(parameter).unwrap_or(name).clone()),
+            _ => None,
+        };
+        let mut seen = HashSet::new();
+        for node in path.graph.nodes.iter().filter(|node| node.others.is_none()) {
+            let lists = [(&node.operands, "an operand"), (&node.results, "the result")];
+            let values = lists.into_iter().flat_map(|(list, what)| list.items().into_iter().flatten().map(move |it| (it, what)));
+            let types = values.filter_map(|(value, what)| {
+                let &Val::Value(id) = value else { return None };
+                let name = names.get(&path.known(value)).map_or(what, String::as_str);
+                Some((format!("{name} is of"), Val::Type(path.graph.value(id).ty)))
+            });
+            let attributes = node.attributes.iter().map(|(name, value)| (format!("`{name}` is"), value.clone()));
+            for (words, instance) in types.chain(attributes).filter(|(_, it)| path.has_parameters(it)) {
+                let owner = path.owner(&instance).filter(|&owner| seen.insert(owner));
+                let text = owner.and_then(|owner| path.spell_instance(owner, &open, 0));
+                lane.settings.extend(text.map(|text| format!("{words} {text}")));
+            }
+        }
+    }
+
     fn settings(&mut self) {
         let Self { path, lane, .. } = self;
         lane.targets = TARGETS.to_vec();
@@ -183,7 +212,8 @@ impl<'w, 'p> Tracer<'w, 'p> {
 
     /// The element of a type, or of a value's.
     pub(super) fn element(&mut self, typed: &Val) -> Traced<Element> {
-        let element = self.path.as_type(typed).element;
+        let ty = self.path.as_type(typed);
+        let element = self.path.represent(ty).element;
         if self.path.is_opaque(element) && !self.path.domain(element).is_power_of_two() {
             return Err("one of its types is not known".to_owned());
         }
@@ -254,12 +284,25 @@ impl<'w, 'p> Tracer<'w, 'p> {
     fn expand(&mut self, op: NodeId) -> Option<Vec<Val>> {
         if let Some(known) = self.expansions.get(&op) {
             return Some(known.clone());
+        } else if self.unusable.contains_key(&op) {
+            return None;
         }
         let (def, program) = (self.path.graph.node(op).def.clone(), self.path.plan.program);
         let mut meanings = program.meanings.iter().filter(|meaning| meaning.root.name == def.name);
+        let is_about_own_types = meanings.clone().next().is_some()
+            && (def.takes_own_types() || !program.named_definitions.is_empty());
         self.path.proof_log.in_meaning = true;
         let expansions = meanings.find_map(|meaning| self.path.expand(meaning, op));
         self.path.proof_log.in_meaning = false;
+        let problem = match (self.path.proof_log.invalid.take(), &expansions) {
+            (Some(invalid), _) => Some(format!("in the `meaning` of `{}`, {invalid}", def.name)),
+            (None, None) => self.path.proof_log.gap.clone().or(Some(format!("no `meaning` of `{}` applies", def.name))),
+            (None, Some(_)) => None,
+        };
+        if let Some(problem) = problem.filter(|_| is_about_own_types && !(self.vocabulary.has_meaning)(&def.name)) {
+            self.unusable.insert(op, problem);
+            return None;
+        }
         self.gap = self.gap.take().or(self.path.proof_log.gap.take());
         let (expansions, built) = (expansions?.items()?.to_vec(), self.path.built.clone());
         self.expansions.insert(op, expansions.clone());
@@ -295,7 +338,7 @@ impl<'w, 'p> Tracer<'w, 'p> {
             (None, Some(operands)) if (self.vocabulary.has_meaning)(&def.name) => {
                 self.operation(op, operands, results.items().unwrap_or_default(), index)?
             }
-            (None, _) => return Err(no_meaning(&def.name)),
+            (None, _) => return Err(self.unusable.get(&op).cloned().unwrap_or_else(|| no_meaning(&def.name))),
         };
         self.followed.push(op);
         let element = self.element(result.unwrap_or(&Val::Absent))?;

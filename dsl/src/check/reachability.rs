@@ -4,11 +4,11 @@ use crate::{
     Error, Span,
     error::either,
     model::{Path, Placed, Plan, Universe},
-    sets::{ELEMENTS, Set, USUAL, members},
+    sets::{ELEMENTS, NO_NUMBER, Set, USUAL, members},
     typed::{Const, Expr, Function, Rule, Step, Verdict},
     visit::Reach,
 };
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// How many of the winners a message points at.
 const MAX_NOTES: usize = 4;
@@ -28,14 +28,14 @@ fn demands(rule: &Rule) -> Vec<String> {
     rule.match_steps().iter().filter_map(demand).collect()
 }
 
-/// A Rust helper, an affine map or the conversion of a list can refuse while the rule builds, and leave the op to the next rule.
+/// A Rust helper, a `let` with a pattern, an affine map or the conversion of a list can refuse while the rule builds, and leave the op to the next rule.
 fn may_refuse(rule: &Rule) -> bool {
     let routine = &rule.definition.routine;
     Reach::new(rule.build_steps(), Some(&routine.output)).any(|part| match part {
         Expr::Call(Function::Method(method), _) => {
             method.name == "affine map" || method.name.starts_with("as ") || method.name == "integer elements"
         }
-        other => matches!(other, Expr::Call(Function::Helper(_), _)),
+        other => matches!(other, Expr::Call(Function::Helper(_) | Function::IsInstance(_), _)),
     })
 }
 
@@ -126,16 +126,19 @@ fn closest_match<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>) -> Option<Strin
         let root = path.any_op(&rule.it.root)?;
         let failure = path.failure(rule, root)?;
         let (elements, example) = failure.ty.map(|ty| (path.domain(ty.element), path.examples([ty]))).unzip();
-        Some((failure, elements.unwrap_or(0), example))
+        let own = failure.ty.map(|ty| path.element_names(ty.element, NO_NUMBER));
+        Some((failure, elements.unwrap_or(0), (example, own)))
     };
     let all: Vec<_> = plan.paths(Universe::WHOLE, run).collect();
     let furthest = all.iter().map(|(failure, ..)| failure.position).max()?;
     let closest = || all.iter().filter(|(failure, ..)| failure.position == furthest);
     let elements: Set = closest().fold(0, |all, (_, elements, _)| all | elements);
     let elements = if elements & USUAL == 0 { elements } else { elements & USUAL };
-    let (failure, _, example) = closest().find(|(_, own, _)| own & elements != 0).or(closest().next())?;
+    let (failure, _, (example, _)) = closest().find(|(_, own, _)| own & elements != 0).or(closest().next())?;
 
-    let names = either(members(elements).map(|element| ELEMENTS[element].name));
+    let own = closest().flat_map(|(.., (_, own))| own.iter().flatten()).filter(|_| elements & NO_NUMBER != 0);
+    let numbers = members(elements & !NO_NUMBER).map(|element| ELEMENTS[element].name);
+    let names = either(numbers.chain(own.map(String::as_str).collect::<BTreeSet<_>>()));
     let mut text = if failure.is_unnamed {
         format!(
             "; it fits only {names}, and a rule fires on such an element type only if its source or guard names it"

@@ -110,7 +110,8 @@ fn simulate<'p>(
         let repeats: Vec<_> =
             (0..lineage.len()).filter(|&index| address(lineage[index]) == address(rule.it)).collect();
         if let Some(&last) = repeats.get(MAX_REPEATS) {
-            return Some((lineage.split_off(last), path.describe(root)));
+            let is_feasible = !path.follows_numbers() || path.find_numbers();
+            return is_feasible.then(|| (lineage.split_off(last), path.describe(root)));
         }
         lineage.push(rule.it);
         let replacement = path.rewrite(rule.it, &mut frame).ok()?;

@@ -43,6 +43,9 @@ fn fault<'p>(plan: &'p Plan<'p>, rule: Placed<'p, Rule>, messages: &mut Vec<Erro
             }
             _ => None,
         };
+        if fault.is_some() && path.follows_numbers() && !path.find_numbers() {
+            return None;
+        }
         Some((fault, path.may_be_infeasible, std::mem::take(&mut path.passed)))
     };
     let mut paths = plan.paths(Universe::of_rule(rule.it), run);

@@ -12,6 +12,7 @@ use crate::{
     ops::{AttrKind, EnumDef, IntsEncoding},
     typed::{Callee, Const, Expr, Function, Kind, SetOperator, Signature},
 };
+use downhaul_schema::Definition;
 use heck::ToUpperCamelCase;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
@@ -151,6 +152,11 @@ impl Writer<'_, '_> {
     fn enumeration(&mut self, definition: &Arc<EnumDef>) -> TokenStream {
         let table = self.unit.enumeration(definition);
         self.constant_code(quote!(&#table), quote!(&'static Enum), "cases")
+    }
+
+    fn definition(&mut self, definition: &'static Definition) -> TokenStream {
+        let table = super::tables::constant(self.unit, &definition);
+        self.constant_code(table, quote!(&'static ::downhaul::dialect::Definition), "definition")
     }
 
     /// The arguments after its own are the settings that it reads.
@@ -361,6 +367,12 @@ impl Writer<'_, '_> {
             }
             Encode(kind) => self.encode(kind, &arguments[0]),
             EmptyRegion => quote!(rw.empty_region()),
+            Instantiate(definition) => {
+                let table = self.definition(definition);
+                let parameters = arguments.iter().map(|parameter| self.expr(parameter));
+                let method = if definition.is_type { quote!(defined_type) } else { quote!(defined_attr) };
+                quote!(rw.#method(#table, &[#(#parameters),*])?)
+            }
             _ => self.query(function, arguments),
         }
     }
@@ -463,6 +475,14 @@ impl Writer<'_, '_> {
             Is(name) => {
                 let name = self.text(name, "op_name");
                 quote!(rw.is(#it, #name))
+            }
+            IsInstance(definition) => {
+                let table = self.definition(definition);
+                quote!(#it.is_instance(#table))
+            }
+            Parameter(definition, index) => {
+                let (table, index) = (self.definition(definition), number(*index));
+                quote!(#it.parameter(#table, #index)?)
             }
             IsConstant => quote!(#it.constant().is_present()),
             Lacks(names) => {

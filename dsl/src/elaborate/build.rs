@@ -120,6 +120,13 @@ impl<'a> Elaborator<'a> {
                 }
                 None => self.coerce(term, &Kind::Attr(attribute.kind.clone()), value.span)?,
             };
+            if let (Some(built), Some(wanted)) = (stored.definition(), attribute.definition)
+                && built != wanted
+            {
+                let (built, wanted) = (built.name(), wanted.name());
+                let message = format!("the `{}` of `{}` must be a `{wanted}`, not a `{built}`", attribute.name, def.name);
+                return Err(Error::new(value.span, message));
+            }
             attributes.push((attribute.name.clone(), stored));
         }
         let other_attributes = written.rest.map(|rest| self.eval_as(scope, rest, &Kind::ATTR)).transpose()?;

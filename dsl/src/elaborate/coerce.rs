@@ -39,7 +39,7 @@ impl<'a> Elaborator<'a> {
                 let [then, otherwise] = branches.map(|branch| self.coerce(branch, wanted, span));
                 Expr::call(Function::IfElse, [condition, then?, otherwise?])
             }
-            (term, Kind::Value) if term.is_number() => Expr::Var(self.value(term, span)?),
+            (term, Kind::Value) if term.is_number() || holds_number(&term) => Expr::Var(self.value(term, span)?),
             (term, Kind::Attr(kind)) => self.attribute(term, kind, span)?,
             (term, Kind::Function(signature)) => self.closure(term, signature, span)?,
             (term @ Term::Run(_, Kind::Int | Kind::Attr(AttrKind::Int(_))), Kind::Affine) => {
@@ -153,6 +153,10 @@ impl<'a> Elaborator<'a> {
                     span,
                 });
                 Ok(result)
+            }
+            Term::Run(attr, Kind::Attr(kind @ (AttrKind::Int(_) | AttrKind::Float(_) | AttrKind::Bool))) => {
+                let held = content(&kind).unwrap_or(Kind::Int);
+                self.value(Term::Run(Expr::call(Function::Decode(held.clone()), [attr]), held), span)
             }
             other => Err(self.mismatch(&other, "a value", span)),
         }
@@ -276,6 +280,10 @@ impl<'a> Elaborator<'a> {
             Err(Error::unknown(span, "case", &name, definition.names()))
         }
     }
+}
+
+fn holds_number(term: &Term) -> bool {
+    matches!(term.kind(), Some(Kind::Attr(AttrKind::Int(_) | AttrKind::Float(_) | AttrKind::Bool)))
 }
 
 pub(super) fn holds_ints(list: &Term) -> bool {

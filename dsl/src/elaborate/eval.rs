@@ -3,6 +3,7 @@
 use super::{
     Elaborator,
     scope::{Binding, Closure, Origin, Scope, Term},
+    source::At,
 };
 use crate::{
     Error, Span,
@@ -93,6 +94,7 @@ impl<'a> Elaborator<'a> {
             ExprKind::Float(value) => Term::constant(Const::Float(*value), Kind::Float),
             ExprKind::Str(text) => Term::constant(Const::Str(text.clone()), Kind::Str),
             ExprKind::MlirType(text) => Term::spelt_type(text.clone(), span)?,
+            ExprKind::Instance(written) => self.instance(scope, written, span)?,
             ExprKind::List(items) => {
                 let items = self.arguments(scope, items)?;
                 self.list(items)?
@@ -339,6 +341,10 @@ impl<'a> Elaborator<'a> {
         let (names, arguments, span) = match statement {
             Statement::Expr(expr) => return self.eval(scope, expr).map(|_| Vec::new()),
             Statement::Declare(expr) => return self.declare(scope, expr).map(|()| Vec::new()),
+            Statement::Match(pattern, expr) => {
+                let subject = self.eval(scope, expr)?;
+                return self.pattern(At { scope, depth: 0 }, pattern, subject).map(|()| Vec::new());
+            }
             Statement::Let(name, expr) => {
                 let argument = Argument { term: self.eval(scope, expr)?, span: expr.span, spread: false };
                 (std::slice::from_ref(name), vec![argument], expr.span)

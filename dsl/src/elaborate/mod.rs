@@ -15,6 +15,7 @@ mod flags;
 mod guard;
 mod indexing;
 mod infer;
+mod instance;
 mod integer_lists;
 mod kinds;
 mod operators;
@@ -75,16 +76,21 @@ pub(crate) fn elaborate(
         signatures,
         helpers,
         failed,
+        named_definitions: Vec::new(),
         items_left: MAX_ITEMS,
         work: 0,
     };
     let scopes = this.define_files(files);
     let (mut dialects, mut passes, mut meanings) = (Vec::new(), Vec::new(), Vec::new());
+    let mut representations = Vec::new();
     for (file, scope) in files.iter().zip(scopes) {
         for placed in this.expand(scope, &file.items) {
             match &placed.item.kind {
                 ItemKind::Dialect(..) => dialects.push((placed, file.origin)),
                 ItemKind::Pass(..) => passes.push(placed),
+                ItemKind::Meaning(ast::Rule { source, .. }) if matches!(source.kind, ast::ExprKind::Instance(_)) => {
+                    representations.push(placed)
+                }
                 ItemKind::Meaning(_) => meanings.push(placed),
                 ItemKind::Include(_) if placed.scope == scope => {}
                 _ => this.errors.push(misplaced(placed.item)),
@@ -94,14 +100,15 @@ pub(crate) fn elaborate(
     let dialects = this.dialects(from_ods, &dialects);
     let passes = this.passes(&passes, &dialects);
     let meanings = meanings.iter().filter_map(|placed| this.meaning(placed)).collect();
+    let representations = representations.iter().filter_map(|placed| this.representation(placed)).collect();
     this.check_uncalled();
     // A rule with a mistake is not read to its end, and a file without a pass is there to be included.
     if this.errors.iter().all(|error| error.is_warning) && !passes.is_empty() {
         this.errors.extend(this.scopes.unused());
     }
-    let Elaborator { ops, signatures, helpers, errors, .. } = this;
+    let Elaborator { ops, signatures, helpers, errors, named_definitions, .. } = this;
     let helpers = helpers.into_iter().map(|(helper, span, _)| (helper.name.clone(), span)).collect();
-    (Program { dialects, passes, ops, signatures, meanings, helpers }, errors)
+    (Program { dialects, passes, ops, signatures, meanings, representations, named_definitions, helpers }, errors)
 }
 
 struct Elaborator<'a> {
@@ -123,6 +130,7 @@ struct Elaborator<'a> {
     helpers: Vec<(Arc<Helper>, Span, bool)>,
     /// The items that have had a mistake in some row of a `foreach`.
     failed: HashSet<Span>,
+    named_definitions: Vec<&'static downhaul_schema::Definition>,
     items_left: usize,
     /// The expressions evaluated so far, in all routines.
     work: usize,

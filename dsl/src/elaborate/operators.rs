@@ -5,6 +5,7 @@ use super::{
     coerce::{common_kind, content},
     eval::not,
     indexing::is_index_like,
+    instance::open_instance,
     scope::{Scope, Term},
 };
 use crate::{
@@ -30,6 +31,9 @@ impl<'a> Elaborator<'a> {
         if matches!(operator, "&&" | "||") {
             return self.logical(scope, operator, left, right);
         }
+        if let Some(test) = self.instance_comparison(scope, operator, left, right)? {
+            return Ok(Term::Run(test, Kind::Bool));
+        }
         let (a, b, span) = (self.eval(scope, left)?, self.eval(scope, right)?, left.span.to(right.span));
         let condition = match operator {
             "==" => self.equal((a, left.span), (b, right.span))?,
@@ -44,6 +48,41 @@ impl<'a> Elaborator<'a> {
             _ => return self.arithmetic(operator, a, b, span),
         };
         Ok(Term::Run(condition, Kind::Bool))
+    }
+
+    /// `==`, `!=` or `in` with a type or an attribute that leaves parameters open, such as `!fx.fixed<8, _>`.
+    fn instance_comparison(
+        &mut self,
+        scope: Scope,
+        operator: &str,
+        left: &'a ast::Expr,
+        right: &'a ast::Expr,
+    ) -> Result<Option<Expr>> {
+        let (subject, candidates) = match (operator, &right.kind) {
+            ("==" | "!=", _) if open_instance(left).is_some() => (right, std::slice::from_ref(left)),
+            ("==" | "!=", _) => (left, std::slice::from_ref(right)),
+            ("in", ast::ExprKind::List(items)) => (left, &items[..]),
+            _ => return Ok(None),
+        };
+        if candidates.iter().all(|candidate| open_instance(candidate).is_none()) {
+            return Ok(None);
+        }
+        let term = self.eval(scope, subject)?;
+        let (term, mut tests) = (self.draft.share("subject", term), Vec::new());
+        for candidate in candidates {
+            tests.push(match open_instance(candidate) {
+                Some(written) => self.is_among(scope, written, term.clone())?,
+                None => {
+                    let other = self.eval(scope, candidate)?;
+                    self.equal((term.clone(), subject.span), (other, candidate.span))?
+                }
+            });
+        }
+        let any = match tests.len() {
+            1 => tests.remove(0),
+            _ => Expr::call(Function::Any, [Expr::Call(Function::List, tests)]),
+        };
+        Ok(Some(if operator == "!=" { not(any) } else { any }))
     }
 
     fn logical(

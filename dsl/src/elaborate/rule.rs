@@ -12,8 +12,10 @@ use crate::{
     ast::{self, ItemKind},
     error::Result,
     typed::{Const, Definition, Elements, Expr, Function, Kind, Routine, Rule, Step},
+    sets::Element,
     visit::Reach,
 };
+use downhaul_schema as schema;
 
 impl<'a> Elaborator<'a> {
     pub(super) fn type_rule(&mut self, outer: Scope, rule: &'a ast::Rule) -> Result<Routine> {
@@ -38,6 +40,30 @@ impl<'a> Elaborator<'a> {
             routine,
         };
         self.attempt(placed, |this| this.leniently(|this| this.rule(scope, rule, definition)))
+    }
+
+    /// The `meaning` of a type.
+    pub(super) fn representation(&mut self, placed: &Placed<'a>) -> Option<(&'static schema::Definition, Routine)> {
+        let ItemKind::Meaning(rule) = &placed.item.kind else { return None };
+        let ast::ExprKind::Instance(written) = &rule.source.kind else { return None };
+        self.attempt(placed, |this| {
+            let definition = this.definition_of(written)?;
+            if !definition.is_type {
+                let message = "an attribute has no `meaning` of its own; that of an op can take it apart";
+                return Err(Error::new(rule.source.span, message));
+            } else if written.shape.is_some() {
+                let message = "give the `meaning` to the element type; it then holds in every shape";
+                return Err(Error::new(rule.source.span, message));
+            }
+            let routine = this.leniently(|this| this.type_rule(placed.scope, rule))?;
+            match &routine.output {
+                Expr::Const(Const::Type(ty)) if Element::named(ty).is_none() => {
+                    let message = format!("a representation is one number of a type that proofs know, and {ty} is not");
+                    Err(Error::new(rule.result.span, message))
+                }
+                _ => Ok((definition, routine)),
+            }
+        })
     }
 
     pub(super) fn rule(
@@ -143,8 +169,8 @@ pub(super) fn admit(rule: &mut Rule, elements: Elements) {
 /// Keeps a rule that must be proved from firing on tensors that hold no numbers, unless it names such a type.
 pub(super) fn keep_to_numbers(rule: &mut Rule) {
     let names_one = Reach::of(rule.match_steps())
-        .any(|part| matches!(part, Expr::Const(Const::Type(name)) if name.contains('!')));
-    if names_one || rule.claims.trusted.is_some() || rule.claims.within.is_some() {
+        .any(|part| matches!(part, Expr::Const(Const::Type(name)) if name.contains('!')) || part.definition().is_some_and(|it| it.is_type));
+    if names_one || rule.root.takes_own_types() || rule.claims.trusted.is_some() || rule.claims.within.is_some() {
         return;
     }
     let check = |step: &Step| match step {

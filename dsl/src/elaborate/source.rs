@@ -127,6 +127,12 @@ impl<'a> Elaborator<'a> {
     fn match_attributes(&mut self, at: At, def: &OpDef, apply: &'a ast::Apply, op: Var) -> Result<()> {
         let (written, op) = (Attributes::of(def, apply)?, Expr::Var(op));
         for &(attribute, pattern) in &written.named {
+            if let (ExprKind::Instance(written), Some(wanted)) = (&pattern.kind, attribute.definition)
+                && self.definition_of(written)? != wanted
+            {
+                let message = format!("the `{}` of `{}` is always a `{}`", attribute.name, def.name, wanted.name());
+                return Err(Error::new(pattern.span, message));
+            }
             let found = attribute_of(&op, attribute);
             let subject = if attribute.holds_maps && matches!(pattern.kind, ExprKind::List(_)) {
                 Term::Run(method("items", [found]), Kind::ATTR.list())
@@ -266,7 +272,13 @@ impl<'a> Elaborator<'a> {
                 return self.match_producer(&producer, value.clone(), result, at.depth + 1);
             }
         }
+        if let ExprKind::Apply(apply) = &pattern.kind
+            && let Some((body, scope)) = self.instance_behind(at.scope, apply)
+        {
+            return self.pattern(At { scope, ..at }, body, subject);
+        }
         match (&pattern.kind, subject) {
+            (ExprKind::Instance(written), subject) => self.match_instance(at, written, subject, span),
             (ExprKind::Name(name), subject) => self.match_name(at, name, span, subject),
             (ExprKind::Named(name, inner), subject) => {
                 self.match_name(at, &name.text, name.span, subject.clone())?;

@@ -151,7 +151,7 @@ impl<'t> Tokens<'t> {
     pub(super) fn is_attached(&self, index: usize) -> bool {
         let (before, token, owner) = (&self.all[index - 1], &self.all[index], self.owner(index).rule);
         matches!(token.text, "," | ";" | "?" | "...")
-            || [R::term, R::parameter, R::annotation, R::attribute_piece].contains(&owner)
+            || [R::term, R::parameter, R::annotation, R::attribute_piece, R::instance, R::shaped].contains(&owner)
             || token.text == ":" && ![R::definition, R::type_rule].contains(&owner)
             || [R::not, R::complement].contains(&before.rule)
             // With its sign, the number would be another token.

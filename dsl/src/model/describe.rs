@@ -1,11 +1,14 @@
 //! A path in words, for messages.
 
-use super::{NodeId, Path, Ty, Val};
+use super::{NodeId, Path, Ty, Val, instances::Owner, path::Unknown};
 use crate::{
     error::either,
-    sets::{ELEMENTS, SHAPES, Set, Shape, first, members},
+    sets::{ELEMENTS, NO_NUMBER, SHAPES, Set, Shape, first, members},
 };
 use std::collections::HashMap;
+
+/// Types and attributes that lie deeper inside others are shown without their parameters.
+const MAX_SHOWN_DEPTH: usize = 3;
 
 impl Path<'_> {
     /// One type for each. Those that need not be the same are shown as different where they can be.
@@ -34,9 +37,66 @@ impl Path<'_> {
         let elements = picks(types.iter().map(|ty| ty.element).collect());
         let example = |((shape, element), ty): ((usize, usize), &Ty)| {
             let found = self.found_rank(ty.shape).map(|rank| u32::try_from(rank).unwrap_or(u32::MAX));
-            Shape { rank: found.or(SHAPES[shape].rank), ..SHAPES[shape] }.around(ELEMENTS[element].name)
+            let own = (1 << element == NO_NUMBER).then(|| self.show_instance(Owner::Element(self.root(ty.element))));
+            let element = own.flatten().unwrap_or_else(|| ELEMENTS[element].name.to_owned());
+            Shape { rank: found.or(SHAPES[shape].rank), ..SHAPES[shape] }.around(&element)
         };
-        shapes.zip(elements).zip(types).map(example).collect()
+        let all: Vec<_> = shapes.zip(elements).zip(types).map(example).collect();
+        // Two types of one definition can differ in parameters that no rule has asked for.
+        let is_another = |at: usize| {
+            let first = all.iter().position(|text| *text == all[at]).unwrap_or(at);
+            self.definition_of(types[at].element).is_some_and(|it| !it.parameters.is_empty())
+                && self.root(types[first].element) != self.root(types[at].element)
+        };
+        (0..all.len()).map(|at| format!("{}{}", if is_another(at) { "another " } else { "" }, all[at])).collect()
+    }
+
+    /// The names of those of these elements that it can be.
+    pub(crate) fn element_names(&self, element: Unknown, set: Set) -> Vec<String> {
+        let among = self.instance(Owner::Element(self.root(element))).and_then(|it| it.among.as_ref());
+        let names = |index: usize| match among.filter(|_| 1 << index == NO_NUMBER) {
+            Some(all) => all.iter().map(|definition| definition.name()).collect(),
+            None => vec![ELEMENTS[index].name.to_owned()],
+        };
+        members(self.domain(element) & set).flat_map(names).collect()
+    }
+
+    fn show_instance(&self, owner: Owner) -> Option<String> {
+        self.spell_instance(owner, &|parameter| self.example_of(parameter).map(|number| number.to_string()), 0)
+    }
+
+    /// A dialect's own type or attribute, with `_` for each parameter that is open and that `open` has no text for.
+    pub(crate) fn spell_instance(
+        &self,
+        owner: Owner,
+        open: &dyn Fn(&Val) -> Option<String>,
+        depth: usize,
+    ) -> Option<String> {
+        let instance = self.instance(owner)?;
+        let definition = *instance.among.as_ref()?.first()?;
+        if instance.parameters.is_empty() || depth > MAX_SHOWN_DEPTH {
+            return Some(definition.name());
+        }
+        let spell = |index| {
+            let parameter = self.known(instance.parameters.get(&index)?);
+            let nested = || self.spell_instance(self.owner(&parameter)?, open, depth + 1);
+            match parameter {
+                Val::Type(ty) if self.is_opaque(ty.element) => None,
+                Val::Type(ty) if self.definition_of(ty.element).is_some() => nested(),
+                Val::Type(ty) => {
+                    let [shape, element] = [ty.shape, ty.element].map(|it| first(self.domain(it)));
+                    Some(SHAPES[shape].around(ELEMENTS[element].name))
+                }
+                Val::Case(index) => self.cases_at(index).first().copied().flatten().map(str::to_owned),
+                Val::Symbol(_) => nested().or_else(|| open(&parameter)),
+                Val::Absent | Val::Bool(_) | Val::Int(_) | Val::Float(_) | Val::Text(_) | Val::Spelt(_) => {
+                    Some(self.show(&parameter))
+                }
+                _ => None,
+            }
+        };
+        let all: Vec<_> = (0..definition.parameters.len()).map(|at| spell(at).unwrap_or("_".to_owned())).collect();
+        Some(format!("{}<{}>", definition.name(), all.join(", ")))
     }
 
     pub(super) fn signature(&self, operands: &[Ty], results: &[Ty]) -> String {
@@ -61,7 +121,7 @@ impl Path<'_> {
     pub(crate) fn describe(&mut self, node: NodeId) -> String {
         let [operands, results] = self.types_of_op(node);
         let mut text = self.main_type(node).map_or_else(String::new, |ty| {
-            let names = members(self.domain(ty.element)).map(|element| ELEMENTS[element].name);
+            let names = self.element_names(ty.element, Set::MAX);
             format!(" on {}, as in {}", either(names), self.signature(&operands, &results))
         });
         let attributes = self
@@ -69,7 +129,7 @@ impl Path<'_> {
             .node(node)
             .attributes
             .iter()
-            .filter(|(_, val)| matches!(val, Val::Case(_) | Val::Flags(_)));
+            .filter(|(_, val)| matches!(val, Val::Case(_) | Val::Flags(_)) || self.has_parameters(val));
         let mut facts: Vec<_> =
             self.settings.iter().chain(attributes).filter_map(|(name, val)| self.fact(name, val)).collect();
         match &self.asked_ranks().iter().map(i128::to_string).collect::<Vec<_>>()[..] {
@@ -85,6 +145,11 @@ impl Path<'_> {
             text += &format!(", where {}", facts.join(" and "));
         }
         text
+    }
+
+    /// Whether it is a dialect's own type or attribute, of which a rule has asked for a parameter.
+    pub(crate) fn has_parameters(&self, instance: &Val) -> bool {
+        self.owner(instance).and_then(|owner| self.instance(owner)).is_some_and(|it| !it.parameters.is_empty())
     }
 
     /// What has been decided about a setting or an attribute, if anything has.
@@ -106,6 +171,9 @@ impl Path<'_> {
                         format!("{} {flag}", if flags.set & bit == 0 { "lacks" } else { "has" })
                     })
                     .reduce(|a, b| format!("{a}, {b}"))?
+            }
+            Val::Symbol(index) if self.has_parameters(val) => {
+                format!("is {}", self.show_instance(Owner::Attribute(index))?)
             }
             Val::Symbol(index) => {
                 let ((low, high), excluded) = self.bounds(index);

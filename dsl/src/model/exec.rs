@@ -67,6 +67,14 @@ impl<'p> Path<'p> {
     pub(crate) fn rewrite(&mut self, rule: &'p Rule, frame: &mut Frame<'p>) -> Flow<'p, Val> {
         let routine = &rule.definition.routine;
         self.built.clear();
+        if frame.converts && !self.plan.program.named_definitions.is_empty() {
+            // This decides the widths, so that what the rule computes from them is known.
+            for ty in self.matched_types() {
+                if self.is_own_type(ty) {
+                    self.convert(ty);
+                }
+            }
+        }
         self.run(frame, rule.build_steps())?;
         self.eval(frame, &routine.output)
     }
@@ -74,13 +82,17 @@ impl<'p> Path<'p> {
     /// The values that an op stands for, if this `meaning` is about it.
     pub(crate) fn expand(&mut self, meaning: &'p Rule, node: NodeId) -> Option<Val> {
         let mut frame = self.matches(Placed { it: meaning, context: 0 }, node, true)?;
-        frame.converts = false;
+        (frame.converts, frame.represents) = (false, self.is_exact() && !self.plan.program.representations.is_empty());
         self.rewrite(meaning, &mut frame).ok()
     }
 
     /// The type that a new op of this frame's rule has or sees.
     pub(crate) fn built_type(&mut self, frame: &Frame, ty: Ty) -> Ty {
-        if frame.converts { self.convert(ty) } else { ty }
+        match (frame.converts, frame.represents) {
+            (true, _) => self.convert(ty),
+            (_, true) => self.represent(ty),
+            _ => ty,
+        }
     }
 
     pub(super) fn run(&mut self, frame: &mut Frame<'p>, steps: &'p [Step]) -> Flow<'p, ()> {
@@ -237,11 +249,11 @@ impl<'p> Path<'p> {
 
     /// The operands as a new op sees them: each behind a cast, where its type is converted.
     fn cast_all(&mut self, frame: &Frame, values: Val) -> Val {
-        let Some(items) = values.items().filter(|_| frame.converts) else { return values };
+        let Some(items) = values.items().filter(|_| frame.converts || frame.represents) else { return values };
         let cast = |item: &Val| {
             let value = self.as_value(item);
             let ty = self.graph.value(value).ty;
-            match self.convert(ty) {
+            match self.built_type(frame, ty) {
                 converted if self.canonical(converted) == self.canonical(ty) => Val::Value(value),
                 converted => Val::Value(self.graph.add_value(converted, Source::Cast(value))),
             }
@@ -274,6 +286,8 @@ impl<'p> Path<'p> {
         let (groups, regions) =
             (all(self, &mut build.operands.iter())?, all(self, &mut build.regions.iter())?);
         let types = all(self, &mut build.results.iter().map(|(_, ty)| ty))?;
+        let represents = frame.represents;
+        frame.represents = represents && !self.keeps_own_types(&build.def);
         let groups: Vec<_> = groups.into_iter().map(|group| self.cast_all(frame, group)).collect();
         let operands = match groups.iter().map(Val::items).collect::<Option<Vec<_>>>() {
             Some(groups) => Val::list(groups.concat()),
@@ -285,6 +299,7 @@ impl<'p> Path<'p> {
             &if is_list { types[0].clone() } else { Val::list(types) },
             &Source::Unknown,
         );
+        frame.represents = represents;
         let each = results.items().filter(|_| !is_list).unwrap_or(std::slice::from_ref(&results));
         build.results.iter().zip(each).for_each(|(&(var, _), value)| frame.set(var, value.clone()));
         if let (true, Some((_, held)), Some([Val::Value(value)])) =

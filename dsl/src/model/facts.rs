@@ -1,6 +1,6 @@
 //! What expressions evaluate to, and what a path knows about those that are not known outright.
 
-use super::{NodeId, Path, Ty, ValueId, exact::Holder, flags::Flags, numbers::Numbers, path::Unknown};
+use super::{NodeId, Path, Ty, ValueId, exact::Holder, flags::Flags, instances::{Instances, Owner}, numbers::Numbers, path::Unknown};
 use crate::{
     arithmetic::satisfies,
     ops::EnumDef,
@@ -73,6 +73,7 @@ pub(super) struct Facts {
     cases: Vec<(Unknown, Arc<EnumDef>)>,
     pub flags: Vec<Flags>,
     pub numbers: Numbers,
+    pub instances: Instances,
     /// So that the same question gets the same answer.
     memo: FxHashMap<(String, Vec<Val>), Val>,
 }
@@ -178,7 +179,10 @@ impl Path<'_> {
     /// The plainest form of it that is known without a new question.
     pub(crate) fn known(&self, val: &Val) -> Val {
         match *val {
-            Val::Symbol(index) => self.facts.symbols[index].known.clone().unwrap_or(Val::Symbol(index)),
+            Val::Symbol(index) => match &self.facts.symbols[index].known {
+                Some(other @ Val::Symbol(_)) => self.known(other),
+                known => known.clone().unwrap_or(Val::Symbol(index)),
+            },
             Val::Type(ty) => Val::Type(self.canonical(ty)),
             Val::Value(value) => Val::Value(self.graph.resolve(value)),
             Val::Case(index) => match self.cases_at(index)[..] {
@@ -208,6 +212,36 @@ impl Path<'_> {
         if let Val::Symbol(index) = *symbol {
             self.facts.symbols[index].known = Some(value);
         }
+    }
+
+    /// Leaves an integer only the values in this range.
+    pub(super) fn limit(&mut self, symbol: &Val, (least, greatest): (i128, i128)) {
+        if let Val::Symbol(index) = *symbol {
+            let (low, high) = self.facts.symbols[index].range;
+            self.facts.symbols[index].range = (low.max(least), high.min(greatest));
+        }
+    }
+
+    /// Lets the first of two integers that have turned out equal stand for both.
+    pub(super) fn unify(&mut self, a: &Val, b: &Val) {
+        let (Val::Symbol(kept), Val::Symbol(other)) = (self.known(a), self.known(b)) else { return };
+        if kept == other {
+            return;
+        }
+        let Symbol { range, ref excluded, .. } = self.facts.symbols[other];
+        let mut more = excluded.clone();
+        more.retain(|it| !self.facts.symbols[kept].excluded.contains(it));
+        self.facts.symbols[kept].excluded.extend(more);
+        self.limit(&Val::Symbol(kept), range);
+        self.facts.symbols[other].known = Some(Val::Symbol(kept));
+        let (low, high) = self.facts.symbols[kept].range;
+        if high - low < self.excluded_within(kept, low, high) {
+            self.mark_infeasible();
+        }
+    }
+
+    pub(super) fn is_opaque_symbol(&self, index: usize) -> bool {
+        self.facts.symbols[index].opaque
     }
 
     pub(crate) fn truth(&mut self, val: &Val) -> bool {
@@ -249,6 +283,12 @@ impl Path<'_> {
             (Val::Case(index), other) | (other, Val::Case(index)) if !matches!(other, Val::Symbol(_)) => {
                 self.is_case(index, &other)
             }
+            // The text says something about the parameters that is not followed.
+            (Val::Symbol(index), text @ Val::Spelt(_)) | (text @ Val::Spelt(_), Val::Symbol(index))
+                if self.instance(Owner::Attribute(index)).is_some() =>
+            {
+                self.opaque_test("==", &[Val::Symbol(index), text])
+            }
             (Val::Symbol(index), plain) | (plain, Val::Symbol(index)) if plain.is_plain() => {
                 self.symbol_is(index, plain)
             }
@@ -260,7 +300,16 @@ impl Path<'_> {
             {
                 false
             }
-            (a, b) if self.are_open_numbers(&a, &b) => self.compare("==", &a, &b),
+            (a, b) if self.are_open_numbers(&a, &b) => {
+                let is_same = self.compare("==", &a, &b);
+                if is_same && self.is_parameter(&a) && self.is_parameter(&b) {
+                    self.unify(&a, &b);
+                }
+                is_same
+            }
+            (Val::Symbol(a), Val::Symbol(b)) => {
+                self.same_attribute_instance(a, b).unwrap_or_else(|| self.opaque_test("==", &[a, b].map(Val::Symbol)))
+            }
             (a, b) => self.opaque_test("==", &[a, b]),
         }
     }

@@ -9,7 +9,9 @@ const MAX_OPEN_CALLS: usize = 200;
 #[derive(Default)]
 pub(crate) struct Frame<'p> {
     pub(super) context: usize,
+    /// Whether the ops that it builds get converted types, or, in a `meaning`, the representations of their types.
     pub(super) converts: bool,
+    pub(super) represents: bool,
     /// The routine's own, and one for each call of a `fn` that has not returned.
     activations: Vec<Activation<'p>>,
     /// The one whose steps are running. A closure runs in the one that made it.

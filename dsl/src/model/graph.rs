@@ -367,6 +367,7 @@ impl<'p> Path<'p> {
         let (def, others) = (def.clone(), others.clone());
         let declared = def.attributes.iter().find(|attribute| attribute.name == name);
         let optional = declared.is_none_or(|attribute| attribute.presence == Presence::Optional);
+        let own = declared.and_then(|attribute| attribute.definition).filter(|it| self.is_named(it));
         let found = match (others, declared.map(|attribute| &attribute.kind)) {
             (Some(Val::Absent), _) => Val::Absent,
             (Some(others), _) if self.is_exact() => {
@@ -375,6 +376,11 @@ impl<'p> Path<'p> {
             (Some(Val::Op(from)), _) => self.attribute(from, name),
             (Some(_), _) => self.symbol(true, optional),
             (None, Some(AttrKind::Enum(definition))) => self.any_case(definition, optional),
+            (None, Some(AttrKind::Other)) if own.is_some() => {
+                let symbol = self.symbol(false, optional);
+                self.owner(&symbol).into_iter().for_each(|owner| self.instance_mut(owner).among = own.map(|it| vec![it]));
+                symbol
+            }
             // An op's verifier may restrict a list in ways that are not followed.
             (None, kind) => self.symbol(
                 matches!(kind, Some(AttrKind::Other | AttrKind::Ints(_) | AttrKind::Enums(_)))

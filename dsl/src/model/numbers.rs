@@ -1,4 +1,4 @@
-//! Integer options, ranks and arithmetic on them, for a check that needs one case rather than all. Each result is a
+//! Integer options, parameters, ranks and arithmetic on them, for a check that needs one case rather than all. Each result is a
 //! symbol that forks like any other, so a path condition may be contradictory. The path counts once numbers are
 //! found that satisfy it.
 
@@ -14,6 +14,8 @@ const REACHES: [i128; 2] = [2, 64];
 /// How many numbers one round tries, and how many such turning points of one symbol it follows.
 const MAX_TRIES: usize = 20_000;
 const MAX_TURNS: usize = 1_000;
+/// How many numbers are tried for an example in a message.
+const EXAMPLE_TRIES: usize = 200;
 
 #[derive(Default)]
 pub(super) struct Numbers {
@@ -27,6 +29,7 @@ pub(super) struct Numbers {
 #[derive(Clone, Copy)]
 enum Number {
     Option,
+    Parameter,
     Rank(Unknown),
     Result(&'static str, [Operand; 2]),
 }
@@ -76,7 +79,7 @@ impl<'p> Path<'p> {
         self.facts.numbers.are_followed = true;
     }
 
-    pub(super) fn follows_numbers(&self) -> bool {
+    pub(crate) fn follows_numbers(&self) -> bool {
         self.facts.numbers.are_followed
     }
 
@@ -88,6 +91,42 @@ impl<'p> Path<'p> {
 
     pub(super) fn integer_option(&mut self) -> Val {
         self.new_number(Number::Option)
+    }
+
+    /// A parameter of a dialect's own type or attribute. Once a path has one, it follows numbers.
+    pub(super) fn integer_parameter(&mut self) -> Val {
+        self.follow_numbers();
+        self.new_number(Number::Parameter)
+    }
+
+    pub(super) fn is_parameter(&self, symbol: &Val) -> bool {
+        self.index_of(symbol).is_some_and(|index| matches!(self.facts.numbers.symbols[index].1, Number::Parameter))
+    }
+
+    /// Whether the number is computed from parameters, and its value if the path has decided that.
+    pub(super) fn origin_among_numbers(&self, number: &Val) -> (bool, Option<i128>) {
+        let Some(wanted) = self.index_of(number) else { return (false, None) };
+        let (mut has_parameter, mut values) = (Vec::new(), Vec::new());
+        for (symbol, number) in &self.facts.numbers.symbols[..=wanted] {
+            let is_from = |operand| matches!(operand, Operand::Symbol(index) if has_parameter[index]);
+            let (has_one, computed) = match *number {
+                Number::Result(operator, [a, b]) => {
+                    let result = a.value(&values).zip(b.value(&values)).and_then(|(a, b)| on_ints(operator, a, b));
+                    (is_from(a) || is_from(b), result.filter(|&result| i64::try_from(result).is_ok()))
+                }
+                Number::Parameter => (true, None),
+                Number::Option | Number::Rank(_) => (false, None),
+            };
+            has_parameter.push(has_one);
+            values.push(self.known(symbol).as_int().or(computed));
+        }
+        (has_parameter[wanted], values[wanted])
+    }
+
+    /// A value that the number can have, for a message, if one is found at once.
+    pub(super) fn example_of(&self, number: &Val) -> Option<i128> {
+        let index = self.index_of(number)?;
+        self.search(vec![None; self.facts.numbers.symbols.len()], REACHES[0], &mut { EXAMPLE_TRIES })?[index]
     }
 
     fn rank_symbol(&mut self, shape: Unknown) -> Val {
@@ -190,7 +229,7 @@ impl<'p> Path<'p> {
         {
             if let Number::Rank(shape) = *number {
                 self.narrow(shape, of_rank(value));
-            } else if !(is_operand(index) || self.has_one_value(symbol)) {
+            } else if !(is_operand(index) || self.has_one_value(symbol) || matches!(number, Number::Parameter)) {
                 continue;
             }
             self.decide(symbol, Val::Int(value));

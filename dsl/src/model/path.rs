@@ -5,8 +5,9 @@ use super::{
     exact::ProofLog,
     facts::Facts,
     graph::{Graph, NodeId},
+    instances::Likeness,
 };
-use crate::{Span, sets::Set};
+use crate::{Span, sets::{NO_NUMBER, Set}};
 use rustc_hash::FxHashMap;
 
 /// The steps that all the paths of one question may take together.
@@ -164,14 +165,17 @@ impl<'p> Path<'p> {
         if a == b {
             return true;
         }
+        let likeness = self.likeness(a, b);
         let (first, second) = (&self.classes[a.0], &self.classes[b.0]);
-        let (common, opaque) = (first.domain & second.domain, first.opaque && second.opaque);
+        let apart = if likeness == Likeness::OnlyAsNumbers { NO_NUMBER } else { 0 };
+        let (common, opaque) = (first.domain & second.domain & !apart, first.opaque && second.opaque);
         // An opaque type must not narrow what is known.
         let known = if first.opaque { second.domain } else { first.domain };
         let is_assumed = self.assumes_if_opaque(first.opaque || second.opaque);
         let same = match (self.only(a), self.only(b)) {
-            _ if is_assumed && (common == 0 || self.skips_unification) => return true,
+            _ if is_assumed && (common == 0 || self.skips_unification || likeness == Likeness::Different) => return true,
             _ if is_assumed => true,
+            _ if matches!(likeness, Likeness::Same | Likeness::Different) => likeness == Likeness::Same,
             (Some(only), _) => self.is_in(b, only),
             (_, Some(only)) => self.is_in(a, only),
             _ if common == 0
@@ -190,6 +194,7 @@ impl<'p> Path<'p> {
         };
         if same {
             self.classes[b.0].parent = a;
+            self.merge_instances(a, b);
             (self.classes[a.0].domain, self.classes[a.0].opaque) =
                 (if is_assumed { known } else { common }, opaque);
         }
@@ -204,7 +209,7 @@ impl<'p> Path<'p> {
 
     fn is_feasible(&self) -> bool {
         let differ = |&(a, b): &(Unknown, Unknown)| {
-            self.root(a) != self.root(b) && (self.only(a).is_none() || self.only(a) != self.only(b))
+            self.root(a) != self.root(b) && (self.only(a).is_none() || self.only(a) != self.only(b)) && !self.are_one_instance(a, b)
         };
         !self.is_infeasible && self.distinct.iter().all(differ)
     }

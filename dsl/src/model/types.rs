@@ -1,6 +1,6 @@
 //! Types, as a shape and an element that are each known more or less.
 
-use super::{Flow, Path, Stop, Val, path::Unknown};
+use super::{Flow, Path, Stop, Val, instances::Owner, path::Unknown};
 use crate::{
     ops::OpDef,
     sets::{
@@ -61,6 +61,7 @@ impl Universe {
         let (mut elements, mut left_out) = (USUAL, [memrefs, unranked]);
         let mut note = |part: &Expr| match part {
             Expr::Const(Const::Type(name)) => elements |= sets::classify(name).2,
+            _ if part.definition().is_some_and(|it| it.is_type) => elements |= NO_NUMBER,
             Expr::Call(Function::Method(method), _)
                 if matches!(method.name, "is_memref" | "is_contiguous") =>
             {
@@ -78,7 +79,7 @@ impl Universe {
 /// The driver follows a chain of type rules through this many types, the first included.
 const MAX_TYPE_STEPS: usize = 16;
 
-fn all_shapes() -> Set {
+pub(super) fn all_shapes() -> Set {
     (1 << sets::SHAPES.len()) - 1
 }
 
@@ -111,10 +112,21 @@ impl<'p> Path<'p> {
         let Some(constraint) = constraint else {
             return self.new_type(shapes & all_shapes(), elements, false);
         };
+        let among = self.definitions_called(&constraint.own_types);
+        if among.iter().flatten().any(|it| self.is_named(it)) {
+            elements |= NO_NUMBER;
+        }
         let preferring = |wanted: Set, all: Set| if all & wanted == 0 { all } else { all & wanted };
         let elements = preferring(elements, constraint.admits.iter().fold(0, |all, set| all | set));
         let shapes = preferring(shapes, sets::select(&constraint.admits, |set| set & elements != 0));
-        if shapes == 0 { self.opaque_type() } else { self.new_type(shapes, elements, constraint.is_opaque) }
+        if shapes == 0 {
+            return self.opaque_type();
+        }
+        let ty = self.new_type(shapes, elements, constraint.is_opaque);
+        if among.is_some() && elements & NO_NUMBER != 0 {
+            self.instance_mut(Owner::Element(ty.element)).among = among;
+        }
+        ty
     }
 
     pub(super) fn opaque_type(&mut self) -> Ty {
@@ -153,7 +165,11 @@ impl<'p> Path<'p> {
         if container.is_empty() && element != NO_NUMBER {
             return self.new_type(shape, element, false);
         }
-        Ty { shape: part(container).shape, element: part(text).element }
+        let ty = Ty { shape: part(container).shape, element: part(text).element };
+        if element == NO_NUMBER {
+            self.note_spelling(ty, text);
+        }
+        ty
     }
 
     pub(crate) fn same_type(&mut self, a: Ty, b: Ty) -> bool {
@@ -197,6 +213,9 @@ impl<'p> Path<'p> {
     /// A built-in function on types, if it is one that is modelled.
     pub(super) fn type_method(&mut self, name: &str, arguments: &[Val]) -> Flow<'p, Option<Val>> {
         if name == "int" {
+            if let Some(ty) = self.int_of_parameters(&arguments[0]) {
+                return Ok(Some(Val::Type(ty)));
+            }
             let Val::Int(width) = self.concretized(&arguments[0]) else { return Ok(None) };
             return Ok(Some(Val::Type(self.spelt_type(&format!("i{width}")))));
         }
@@ -227,6 +246,9 @@ impl<'p> Path<'p> {
             "with_elem" => Val::Type(Ty { element: self.as_type(last).element, ..ty }),
             "real" => Val::Type(self.real(ty)?),
             "complex" => Val::Type(self.complex(ty)?),
+            "width" if self.is_own_type(ty) && self.is_in(ty.element, NO_NUMBER) => {
+                return Err(Stop::Mismatch("a dialect's own type has no `width`"));
+            }
             "width" => Val::Width(self.root(ty.element)),
             "rank" => self.require_sizes(ty.shape, false).map(|()| Val::Rank(self.root(ty.shape)))?,
             "convert" => Val::Type(self.convert(ty)),

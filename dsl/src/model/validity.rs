@@ -121,7 +121,7 @@ impl Path<'_> {
             sets::select(&constraint.admits, |set| (set ^ constraint.admits[first]) & elements == 0)
         };
         let shape = self.concretize(ty.shape, like);
-        self.is_in(ty.element, constraint.admits[shape])
+        self.is_in(ty.element, constraint.admits[shape]) && self.is_among(ty.element, &constraint.own_types)
     }
 
     fn check_laws(&mut self, def: &OpDef, operands: &[Ty], results: &[Ty]) -> Result<(), String> {

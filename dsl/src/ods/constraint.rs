@@ -9,7 +9,7 @@ use crate::{
         elements, in_container, members, of_class, select, shapes,
     },
 };
-use std::{collections::HashMap, rc::Rc, sync::Arc};
+use std::{collections::{BTreeSet, HashMap}, rc::Rc, sync::Arc};
 use tblgen::record::Record;
 
 #[derive(Debug)]
@@ -19,19 +19,52 @@ pub(crate) struct Constraint {
     pub admits: Vec<Set>,
     /// Whether opaque C++ has a say about some number.
     pub is_opaque: bool,
+    /// The dialects' own types that it admits, such as `!fx.fixed`, if it admits no other element that is no number.
+    pub own_types: Vec<String>,
 }
 
 /// For each class of shapes, the elements for which a predicate surely holds, and those for which it may.
 type Table = Vec<(Set, Set)>;
 
 /// Many ops share their constraints, and many constraints their predicates.
-#[derive(Default)]
 pub(super) struct Constraints {
+    /// The name of each `TypeDef`, by its predicate.
+    own_types: HashMap<String, String>,
     constraints: HashMap<String, Arc<Constraint>>,
     predicates: HashMap<String, Rc<Table>>,
 }
 
 impl Constraints {
+    pub(super) fn new(type_defs: &[Record]) -> Self {
+        let entry = |record: &Record| {
+            let (dialect, mnemonic) = (text(record.def_value("dialect").ok()?, "name"), text(*record, "mnemonic"));
+            let predicate = plain(text(record.def_value("predicate").ok()?, "predExpr"));
+            (dialect != "builtin" && !mnemonic.is_empty()).then(|| (predicate, format!("!{dialect}.{mnemonic}")))
+        };
+        let own_types = type_defs.iter().filter_map(entry).collect();
+        Self { own_types, constraints: HashMap::new(), predicates: HashMap::new() }
+    }
+
+    /// The elements that are no numbers and that the predicate may admit, if those are some `TypeDef`s.
+    fn own_types(&mut self, predicate: Record) -> Option<Vec<String>> {
+        if self.table(predicate).iter().all(|(_, maybe)| maybe & NO_NUMBER == 0) {
+            return Some(Vec::new());
+        } else if predicate.subclass_of("CPred") {
+            return Some(vec![self.own_types.get(&plain(text(predicate, "predExpr")))?.clone()]);
+        }
+        let around = [text(predicate, "replacement"), text(predicate, "suffix")].concat();
+        let is_of_element = around == "elementType" || around.contains("ShapedType>($_self).getElementType");
+        let mut children = predicate.list_of_defs_value("children").ok()?.into_iter();
+        match predicate.def_value("kind").and_then(|kind| kind.name()).ok()? {
+            "PredCombinerAnd" => children.find_map(|child| self.own_types(child)),
+            "PredCombinerOr" => {
+                let all = children.map(|child| self.own_types(child)).collect::<Option<Vec<_>>>()?;
+                Some(Vec::from_iter(all.into_iter().flatten().collect::<BTreeSet<_>>()))
+            }
+            _ => self.own_types(children.next().filter(|_| is_of_element)?),
+        }
+    }
+
     pub(super) fn of(&mut self, record: Record) -> Option<Arc<Constraint>> {
         if record.subclass_of("Variadic") || record.subclass_of("Optional") {
             return self.of(record.def_value("baseType").ok()?);
@@ -43,6 +76,7 @@ impl Constraints {
                 summary: text(record, "summary").to_owned(),
                 admits: table.iter().map(|&(_, maybe)| maybe).collect(),
                 is_opaque: table.iter().any(|(sure, maybe)| (sure ^ maybe) & !NO_NUMBER != 0),
+                own_types: self.own_types(record.def_value("predicate").ok()?).unwrap_or_default(),
             };
             self.constraints.insert(name.to_owned(), Arc::new(constraint));
         }
@@ -112,11 +146,14 @@ fn product(shapes: Set, elements: Set) -> Table {
     (0..SHAPES.len()).map(|shape| if shapes >> shape & 1 == 1 { (sure, elements) } else { (0, 0) }).collect()
 }
 
-fn leaf(code: &str) -> Table {
+/// The C++ without white space and MLIR's namespaces.
+fn plain(code: &str) -> String {
     let code: String = code.split_whitespace().collect();
-    let code = ["::mlir::", "::llvm::", "mlir::", "llvm::"]
-        .into_iter()
-        .fold(code, |code, namespace| code.replace(namespace, ""));
+    ["::mlir::", "::llvm::", "mlir::", "llvm::"].into_iter().fold(code, |code, namespace| code.replace(namespace, ""))
+}
+
+fn leaf(code: &str) -> Table {
+    let code = plain(code);
     let code = code.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(&code);
     match code.strip_prefix('!') {
         _ if code.contains("&&") || code.contains("||") => unknown(),

@@ -58,7 +58,7 @@ impl<'p> Path<'p> {
 
     /// The type of an attribute that holds numbers, if that is known.
     pub(crate) fn type_held_by(&mut self, attribute: &Val) -> Option<Ty> {
-        if let Some(&(Origin::Stored { ty, .. } | Origin::Reinterpreted { ty, .. })) =
+        if let Some(&(Origin::Stored { ty, .. } | Origin::Reinterpreted { ty, .. } | Origin::Parameter { float: Some(ty), .. })) =
             self.origin_of(attribute)
         {
             return Some(ty);
@@ -186,7 +186,7 @@ impl<'p> Path<'p> {
     }
 
     /// What the attribute holds, unless the model's answer is right.
-    pub(super) fn decoded(&mut self, kind: &Kind, attribute: &Val) -> Flow<'p, Option<Val>> {
+    pub(in crate::model) fn decoded(&mut self, kind: &Kind, attribute: &Val) -> Flow<'p, Option<Val>> {
         let attribute = self.unspelt(attribute);
         let (held, ty) = (self.known(&attribute), self.type_held_by(&attribute));
         let is_float = *kind == Kind::Float;
@@ -195,6 +195,8 @@ impl<'p> Path<'p> {
             (Kind::Type, _) => return Ok(ty.filter(|_| !self.is_loosely_typed(&attribute)).map(Val::Type)),
             (Kind::Int, Val::Bool(bit)) => Val::Int(bit.into()),
             (Kind::Int | Kind::Bool, number @ Val::Int(_)) => number,
+            // A parameter is the number itself.
+            (Kind::Int, number @ Val::Symbol(_)) if self.is_followed_number(&number) => number,
             (Kind::Bool, _) if ty.is_none() => return Ok(None),
             (Kind::Int | Kind::Bool | Kind::Float, Val::Symbol(_)) => {
                 let wanted = if is_float { of_class(Class::Float) } else { elements(Element::is_int) };

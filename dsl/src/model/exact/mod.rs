@@ -3,6 +3,7 @@
 
 mod attributes;
 mod numbers;
+pub(crate) mod representation;
 mod steps;
 
 pub(crate) use attributes::Holder;
@@ -34,6 +35,8 @@ pub(crate) struct ProofLog {
     pub declarations: Vec<NodeId>,
     /// What is wrong with the first op that was built and is invalid.
     pub invalid: Option<String>,
+    /// Why the first of a dialect's own types that has no representation has none.
+    pub unrepresented: Option<String>,
     /// The first thing that was done and is not understood.
     pub gap: Option<String>,
     /// Whether the run has had an answer that says something about values, in a way that is not followed.
@@ -51,6 +54,8 @@ pub(crate) enum Origin {
     Read { attribute: Val, is_float: bool },
     /// `size` counts the operators and operands of the whole expression.
     Arithmetic { operator: &'static str, operands: [Val; 2], is_float: bool, size: usize },
+    /// A parameter of a matched type or attribute: an integer, or an attribute of this float type.
+    Parameter { name: String, float: Option<Ty> },
     /// A matched op's attributes, without these.
     Rest { op: NodeId, except: Vec<String> },
     /// The number of elements of a type.
@@ -97,7 +102,7 @@ impl<'p> Path<'p> {
         symbol
     }
 
-    fn derived(&mut self, origin: Origin) -> Val {
+    pub(super) fn derived(&mut self, origin: Origin) -> Val {
         let symbol = self.symbol(false, false);
         self.with_origin(symbol, origin)
     }
@@ -218,6 +223,9 @@ impl<'p> Path<'p> {
             | Attribute { .. }
             | OrDefault
             | Is(_)
+            | IsInstance(_)
+            | Parameter(..)
+            | Instantiate(_)
             | Lacks(_)
             | UsualTypes(_)
             | CombineFlags(..)
@@ -254,7 +262,8 @@ impl<'p> Path<'p> {
             "elem" => {
                 let ty = self.as_type(first);
                 let may_nest =
-                    !self.is_optimistic && !self.is_opaque(ty.element) && self.is_in(ty.element, NO_NUMBER);
+                    !self.is_optimistic && !self.is_opaque(ty.element) && self.is_in(ty.element, NO_NUMBER)
+                    && !self.is_own_type(ty);
                 let shapes = SCALAR | in_container(Container::Vector) | in_container(Container::Memref);
                 let key = [Val::Width(self.root(ty.element))];
                 may_nest.then(|| {
@@ -262,6 +271,10 @@ impl<'p> Path<'p> {
                         Val::Type(Ty { shape: path.new_type(shapes, NO_NUMBER, false).shape, ..ty })
                     })
                 })
+            }
+            "convert" if self.proof_log.in_meaning && !self.plan.program.representations.is_empty() => {
+                let ty = self.as_type(first);
+                Some(Val::Type(self.represent(ty)))
             }
             // The answers change as the rule builds.
             "has_one_use" => Some(self.symbol(false, false)),

@@ -2,10 +2,11 @@
 
 use super::{Origin, Question};
 use crate::{
-    arithmetic::satisfies,
+    arithmetic::{on_ints, satisfies},
     model::{Path, Source, Val, ValueId},
     sets::{MAX_RANK, shapes},
 };
+use std::cmp::Ordering;
 
 /// A larger expression is not followed. Its parts can be shared, so its size can double at each step.
 const MAX_SIZE: usize = 200;
@@ -17,6 +18,7 @@ impl Path<'_> {
             (Val::Int(_), _) => Some((false, 1)),
             (Val::Float(_), _) => Some((true, 1)),
             (_, Some(&Origin::Read { is_float, .. })) => Some((is_float, 1)),
+            (_, Some(Origin::Parameter { float: None, .. })) => Some((false, 1)),
             (_, Some(&Origin::Arithmetic { is_float, size, .. })) => Some((is_float, size)),
             _ => self.setting_name(val).map(|_| (false, 1)),
         }
@@ -36,10 +38,49 @@ impl Path<'_> {
     fn needs_exact_arithmetic(&self, val: &Val) -> bool {
         matches!(val, Val::Float(_))
             || matches!(self.origin_of(val), Some(Origin::Read { .. } | Origin::Arithmetic { .. }))
+            || self.is_integer_parameter(val)
+    }
+
+    pub(crate) fn is_integer_parameter(&self, val: &Val) -> bool {
+        matches!(self.origin_of(val), Some(Origin::Parameter { float: None, .. }))
+    }
+
+    /// Whether the number is computed from parameters, and its value if the path has decided that.
+    pub(in crate::model) fn exact_origin(&self, number: &Val) -> (bool, Option<i128>) {
+        let known = self.known(number);
+        let (has_parameter, computed) = match self.origin_of(&known) {
+            Some(Origin::Arithmetic { operator, operands, .. }) => {
+                let [(first, a), (second, b)] = operands.each_ref().map(|operand| self.exact_origin(operand));
+                let result = a.zip(b).and_then(|(a, b)| on_ints(operator, a, b));
+                (first || second, result.filter(|&result| i64::try_from(result).is_ok()))
+            }
+            _ => (self.is_integer_parameter(number), known.as_int()),
+        };
+        let demanded = |(question, holds): &(Question, bool)| match question {
+            Question::Compare("==", of, Val::Int(value)) if *holds && *of == known => Some(*value),
+            _ => None,
+        };
+        (has_parameter, computed.or_else(|| self.proof_log.path_condition.iter().find_map(demanded)))
+    }
+
+    /// The answer to a comparison of parameters that the path has decided.
+    fn decided_comparison(&self, operator: &str, a: &Val, b: &Val) -> Option<bool> {
+        let [(first, x), (second, y)] = [a, b].map(|number| self.exact_origin(number));
+        let is_itself = self.is_integer_parameter(a) && self.known(a) == self.known(b);
+        let order = if is_itself { Ordering::Equal } else { x?.cmp(&y?) };
+        (first || second).then(|| satisfies(operator, order))
+    }
+
+    /// Drops the path if a parameter has just been given a value that an earlier answer rules out.
+    pub(in crate::model) fn drop_if_contradictory(&mut self) {
+        let is_wrong = |(question, holds): &(Question, bool)| matches!(question, Question::Compare(operator, a, b) if self.decided_comparison(operator, a, b) == Some(!holds));
+        if self.proof_log.path_condition.iter().any(is_wrong) {
+            self.mark_infeasible();
+        }
     }
 
     /// `==`, `<`, `<=`, `>` or `>=` on numbers, unless the model's answer is right.
-    pub(super) fn compare_exactly(&mut self, operator: &'static str, a: &Val, b: &Val) -> Option<bool> {
+    pub(in crate::model) fn compare_exactly(&mut self, operator: &'static str, a: &Val, b: &Val) -> Option<bool> {
         // One class of shapes stands for all the high ranks.
         if let (&Val::Rank(first), &Val::Rank(second)) = (a, b)
             && self.root(first) != self.root(second)
@@ -55,10 +96,14 @@ impl Path<'_> {
             return None;
         }
         let (a, b) = (self.concretized(a), self.concretized(b));
+        if let Some(answer) = self.decided_comparison(operator, &a, &b) {
+            return Some(answer);
+        }
         // The model keeps the range of such an integer, and the tracer passes that on.
         let has_range = |val: &Val| {
             matches!(val, Val::Int(_))
                 || self.setting_name(val).is_some()
+                || self.is_integer_parameter(val)
                 || matches!(self.origin_of(val), Some(Origin::Read { is_float: false, .. }))
         };
         Some(match (&a, &b) {
@@ -69,8 +114,14 @@ impl Path<'_> {
                 "==" => self.equal(&a, &b),
                 _ => self.compare(operator, &a, &b),
             },
+            (Val::Absent, other) | (other, Val::Absent) if self.is_integer_parameter(other) => false,
             _ if self.is_followed_number(&a) && self.is_followed_number(&b) => {
-                self.ask(Question::Compare(operator, a, b))
+                let are_parameters = self.is_integer_parameter(&a) && self.is_integer_parameter(&b);
+                let answer = self.ask(Question::Compare(operator, a.clone(), b.clone()));
+                if answer && operator == "==" && are_parameters && !self.is_optimistic {
+                    self.unify(&a, &b);
+                }
+                answer
             }
             _ => self.unconstrained_test(),
         })
@@ -92,7 +143,7 @@ impl Path<'_> {
     }
 
     /// `==` on anything.
-    pub(super) fn is_equal(&mut self, a: &Val, b: &Val) -> bool {
+    pub(in crate::model) fn is_equal(&mut self, a: &Val, b: &Val) -> bool {
         if let Some(answer) = self.compare_exactly("==", a, b).or_else(|| self.is_same_attribute(a, b)) {
             return answer;
         }
