@@ -24,6 +24,7 @@ vim.api.nvim_create_autocmd("Syntax", {
       syntax keyword Type value attr region affine bool int float string
       syntax match Type /\v<(\u\w*|[su]?i\d+|b?f\d+|index)>/
       syntax match Function /\v<\h\w*(\.\w+)+/
+      syntax match Type /\v[!#](target\.)@!\h\w*(\.\w+)+/
       syntax match Identifier /\$\w\+/
       syntax match Number /\v<\d(\w|\.\d)*/
       syntax match String /"\([^"\\]\|\\.\)*"/

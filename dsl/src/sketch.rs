@@ -27,6 +27,8 @@ pub struct Sketch {
     /// The options that it reads, each with values to try.
     pub options: BTreeMap<String, Vec<String>>,
     pub reads_target: bool,
+    /// A dialect's own type that its source needs.
+    pub own_type: Option<String>,
 }
 
 pub struct SourceOp {
@@ -279,7 +281,22 @@ fn sketch(program: &Program, pass: &Pass, rule: &Rule) -> Sketch {
         mentions,
         options,
         reads_target,
+        own_type: own_type(rule),
     }
+}
+
+/// One that the source or the guard demands, or else that ODS leaves no way around.
+fn own_type(rule: &Rule) -> Option<String> {
+    let demanded = rule.match_steps().iter().find_map(|step| match step {
+        Step::Require(test, _) => test.definition().filter(|it| it.is_type),
+        _ => None,
+    });
+    let mut constraints = rule.root.operands.iter().chain(&rule.root.results).filter(|port| !port.variadic);
+    let forced = constraints.find_map(|port| {
+        let constraint = port.constraint.as_ref()?;
+        constraint.own_types.first().filter(|_| constraint.admits.iter().all(|set| set & !sets::NO_NUMBER == 0))
+    });
+    demanded.map(|it| it.name()).or(forced.cloned())
 }
 
 fn number(expr: &Expr) -> Option<Number> {

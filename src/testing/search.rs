@@ -201,6 +201,12 @@ impl Search<'_> {
             return Verdict::Passed { programs, inputs, uncompared: failures };
         }
         let root = self.bench.subject.sketch.ops[0].name();
+        let is_unreached = programs == 0 && matches!(self.furthest, None | Some(Obstacle::Invalid | Obstacle::NoMatch));
+        if let Some(ty) = self.bench.subject.sketch.own_type.as_ref().filter(|_| is_unreached) {
+            return Verdict::NotTested(format!(
+                "its source needs values of `{ty}`, and only numbers are generated; a `meaning` lets it be proved"
+            ));
+        }
         Verdict::NotTested(match self.furthest {
             Some(Obstacle::OnlyRoute) => {
                 format!("nothing else lowers `{root}`, so it would be its own judge")

@@ -22,29 +22,34 @@ fn prove(rules: &str) -> Done {
     prove_in(tempfile::tempdir().unwrap().path(), "z3", &["-"], rules)
 }
 
-/// In tests/proofs, a comment `// => VERDICT` stands above each rule. `…` is any text, and a refuted rule's
-/// counterexample follows its verdict.
+/// A comment `// => VERDICT` stands above each rule of the text, and `done` has proved them. `…` is any text, and a
+/// refuted rule's counterexample follows its verdict. Gives the number of rules, and what is wrong.
+pub fn compare_verdicts(text: &str, done: &Done) -> (usize, String) {
+    let (mut count, mut problems) = (0, String::new());
+    let after = |text: &str, start: &str| Some(text.split_once(start)?.1.lines().next()?.to_owned());
+    for found in Regex::new(r"// => (.*)\n(?s:.*?)def (\w+)").unwrap().captures_iter(text) {
+        let (wanted, name) = (&found[1], &found[2]);
+        let verdict = after(&format!("\n{}", done.stdout), &format!("\n{name}: "));
+        let counterexample = after(&done.stderr, &format!("`{name}` changes the result;"));
+        let said = verdict.unwrap_or_else(|| done.stderr.clone()) + &counterexample.unwrap_or_default();
+        let pattern = wanted.split('…').map(|part| regex::escape(part.trim())).collect::<Vec<_>>().join(".*");
+        let end = if wanted.starts_with("refuted") || wanted.contains('…') { "" } else { "$" };
+        if !Regex::new(&format!("^{pattern}{end}")).unwrap().is_match(&said) {
+            problems += &format!("{name} should be `{wanted}`, and is: {said}\n");
+        }
+        count += 1;
+    }
+    (count, problems)
+}
+
 #[test]
 fn each_rule_gets_the_verdict_above_it() {
     let (mut count, mut problems) = (0, String::new());
-    let marked = Regex::new(r"// => (.*)\n(?s:.*?)def (\w+)").unwrap();
     for file in files_in("tests/proofs", "haul") {
         let text = fs::read_to_string(&file).unwrap();
-        let done = prove(&text);
-        let after = |text: &str, start: &str| Some(text.split_once(start)?.1.lines().next()?.to_owned());
-        for found in marked.captures_iter(&text) {
-            let (wanted, name) = (&found[1], &found[2]);
-            let verdict = after(&format!("\n{}", done.stdout), &format!("\n{name}: "));
-            let counterexample = after(&done.stderr, &format!("`{name}` changes the result;"));
-            let said = verdict.unwrap_or_else(|| done.stderr.clone()) + &counterexample.unwrap_or_default();
-            let pattern =
-                wanted.split('…').map(|part| regex::escape(part.trim())).collect::<Vec<_>>().join(".*");
-            let end = if wanted.starts_with("refuted") || wanted.contains('…') { "" } else { "$" };
-            if !Regex::new(&format!("^{pattern}{end}")).unwrap().is_match(&said) {
-                problems += &format!("{}: {name} should be `{wanted}`, and is: {said}\n", file.display());
-            }
-            count += 1;
-        }
+        let (rules, wrong) = compare_verdicts(&text, &prove(&text));
+        problems.extend(wrong.lines().map(|line| format!("{}: {line}\n", file.display())));
+        count += rules;
     }
     assert!(problems.is_empty(), "{problems}");
     assert!(count > 100, "only {count} rules");

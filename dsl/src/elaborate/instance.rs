@@ -110,8 +110,8 @@ impl<'a> Elaborator<'a> {
         let definition = self.ops.definition(text).filter(|found| found.dialect != "builtin").ok_or_else(|| {
             let (what, as_text) = if text.starts_with('!') { ("type", "type") } else { ("attribute", "attr") };
             let known = self.ops.definitions().filter(|found| found.dialect != "builtin").map(|found| found.name());
-            let mut error = Error::unknown(*span, what, text, known.collect::<Vec<_>>());
-            error.message += &format!(" (one that no included `.td` file defines is written `{as_text}(\"…\")`)");
+            let mut error = Error::unknown(*span, what, text, known.filter(|name| name[..1] == text[..1]));
+            error.message += &format!("; one that no included `.td` file defines is written `{as_text}(\"…\")`");
             error
         })?;
         if written.shape.is_some() && !definition.is_type {

@@ -77,6 +77,15 @@ impl Outline<'_> {
                     }
                     (names, self.opener(item, at).unwrap_or(at)..at)
                 }
+                "let" if (at + 2..self.find(at, limit, &["="])).any(|word| self.instance_name(word).is_some()) => {
+                    let reach = byte(at)..byte(self.find(at, limit, &[]));
+                    for word in at + 1..self.find(at, limit, &["="]) {
+                        if self.binds_in_source(word, item, found) {
+                            found.push(Binding { word, reach: reach.clone(), item: None });
+                        }
+                    }
+                    continue;
+                }
                 "let" => {
                     let names = if self.text(at + 1) == "[" {
                         self.inside(at + 1, limit)
@@ -106,7 +115,7 @@ impl Outline<'_> {
         let text = self.text(at);
         let is_type =
             text.starts_with(char::is_uppercase) && !text.contains('.') && at > item.words.start + 1;
-        (text.starts_with('$') || is_type && matches!(self.text(at - 1), ":" | "->" | "[" | ","))
+        (text.starts_with('$') || is_type && matches!(self.text(at - 1), ":" | "->" | "[" | "," | "<" | "="))
             && self.resolve(found, text, self.start_of(at)).is_none()
     }
 

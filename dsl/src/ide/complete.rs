@@ -68,11 +68,11 @@ pub enum Category {
 }
 
 impl Category {
-    fn of(self, label: impl Into<String>, detail: impl Into<String>) -> Completion {
+    pub(super) fn of(self, label: impl Into<String>, detail: impl Into<String>) -> Completion {
         Completion { label: label.into(), category: self, detail: detail.into() }
     }
 
-    fn all(self, labels: impl IntoIterator<Item = impl Into<String>>) -> Vec<Completion> {
+    pub(super) fn all(self, labels: impl IntoIterator<Item = impl Into<String>>) -> Vec<Completion> {
         labels.into_iter().map(|label| self.of(label, "")).collect()
     }
 }
@@ -104,7 +104,8 @@ impl Cursor<'_> {
             return self.defined_names().filter(|name| name.label.starts_with('$')).collect();
         }
         if let Some((dialect, _)) = self.name.split_once('.').filter(|&(first, _)| first != "target") {
-            return self.ops(&format!("{dialect}."));
+            let is_instance = self.outline().instance_name(self.word).is_some();
+            return if is_instance { self.instance_names() } else { self.ops(&format!("{dialect}.")) };
         }
         match (item.keyword, self.before(1)) {
             ("use", "use") => {
@@ -115,7 +116,10 @@ impl Cursor<'_> {
             ("option", ":") => Category::Type.all(["bool", "int", "string", "enum"]),
             ("illegal" | "legal" | "unsupported" | "convert", last) if last == item.keyword => self.ops(""),
             _ if self.word == item.words.start + 1 => Vec::new(),
-            _ => self.attributes().into_iter().chain(self.cases()).chain(self.expression()).collect(),
+            _ => {
+                let in_angles = self.instance_parameters().unwrap_or_else(|| self.attributes());
+                [self.instance_names(), in_angles, self.cases(), self.expression()].into_iter().flatten().collect()
+            }
         }
     }
 

@@ -96,6 +96,7 @@ impl<'a> Cursor<'a> {
 
     /// The op that the word names. A name of a `foreach` stands for what the first row gives it.
     pub(super) fn op(&self, word: usize) -> Option<&'a OpDef> {
+        self.outline().instance_name(word).is_none().then_some(())?;
         let parts = self.outline().text(word).split('.').map(|part| self.first_row(part).unwrap_or(part));
         self.analysis.program.ops.get(&parts.collect::<Vec<_>>().join(".")).map(|op| &**op)
     }

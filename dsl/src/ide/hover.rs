@@ -49,6 +49,9 @@ impl Cursor<'_> {
                 self.analysis.program.ops.get(op)?.attributes.iter().find(|own| own.name == name)?;
             return Some(code(&format!("{name}: {}", attribute_kind(attribute))));
         }
+        if let Some(definition) = self.instance(self.word) {
+            return Some(code(&self.instance_signature(definition)));
+        }
         let attribute = self.attribute_place(self.word).and_then(|place| place.attribute);
         let paragraphs = match (self.op(self.word), self.resolve(self.word), attribute) {
             _ if self.named_rule().is_some() => self.rule()?,
@@ -156,8 +159,8 @@ pub(super) fn signature(name: &str, kinds: Option<Vec<Kind>>) -> String {
     }
 }
 
-pub(super) fn attribute_kind(attribute: &AttrDef) -> String {
-    let held = match &attribute.kind {
+pub(super) fn held_kind(kind: &AttrKind) -> String {
+    match kind {
         AttrKind::Enum(definition) | AttrKind::Enums(definition) => {
             let cases: Vec<_> = definition.names().collect();
             format!("{} {{ {} }}", if definition.flags { "flags" } else { "enum" }, cases.join(", "))
@@ -168,7 +171,11 @@ pub(super) fn attribute_kind(attribute: &AttrDef) -> String {
         AttrKind::Str | AttrKind::Symbol => "string".to_owned(),
         AttrKind::Type => "type".to_owned(),
         AttrKind::Other => "attr".to_owned(),
-    };
+    }
+}
+
+pub(super) fn attribute_kind(attribute: &AttrDef) -> String {
+    let held = held_kind(&attribute.kind);
     if attribute.presence == Presence::Required { held } else { held + "?" }
 }
 

@@ -5,6 +5,7 @@ mod complete;
 mod cursor;
 mod definition;
 mod hover;
+mod instances;
 mod outline;
 mod rust;
 

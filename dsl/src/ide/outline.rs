@@ -175,9 +175,15 @@ impl<'t> Outline<'t> {
 
     /// The first word from `start` on that is one of these and in no further bracket, or closes a bracket around it.
     pub(super) fn find(&self, start: usize, limit: usize, wanted: &[&str]) -> usize {
-        let mut depth = 0;
+        // The depth at which each open list of a type's or an attribute's parameters stands.
+        let (mut depth, mut angles) = (0, Vec::new());
         let stops = |&at: &usize| {
-            let found = depth == 0 && wanted.contains(&self.text(at));
+            let found = depth == 0 && angles.is_empty() && wanted.contains(&self.text(at));
+            match self.text(at) {
+                "<" if at > 0 && self.instance_name(at - 1).is_some() => angles.push(depth),
+                ">" if angles.last() == Some(&depth) => drop(angles.pop()),
+                _ => {}
+            }
             depth += nesting(self.text(at));
             found || depth < 0
         };
@@ -192,14 +198,14 @@ impl<'t> Outline<'t> {
         std::iter::successors(Some(list.start), next).take_while(move |&at| at < list.end)
     }
 
-    /// The innermost bracket that is open before this word of the item. An op's `<` counts as one.
+    /// The innermost bracket that is open before this word of the item. The `<` of an op, a type or an attribute counts as one.
     pub(super) fn opener(&self, item: &Item, word: usize) -> Option<usize> {
         let mut open = Vec::new();
         for at in item.words.start..word.min(item.words.end) {
             let in_angles = |open: &[usize]| open.last().is_some_and(|&last| self.text(last) == "<");
             match self.text(at) {
                 "<" if at >= 2
-                    && (self.text(at - 2) == "(" || in_angles(&open))
+                    && (self.text(at - 2) == "(" || in_angles(&open) || self.instance_name(at - 1).is_some())
                     && self.words[at - 1].end() == self.start_of(at) =>
                 {
                     open.push(at)

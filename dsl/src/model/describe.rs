@@ -48,7 +48,7 @@ impl Path<'_> {
             self.definition_of(types[at].element).is_some_and(|it| !it.parameters.is_empty())
                 && self.root(types[first].element) != self.root(types[at].element)
         };
-        (0..all.len()).map(|at| format!("{}{}", if is_another(at) { "another " } else { "" }, all[at])).collect()
+        (0..all.len()).map(|at| format!("{}{}", all[at], if is_another(at) { " with other parameters" } else { "" })).collect()
     }
 
     /// The names of those of these elements that it can be.

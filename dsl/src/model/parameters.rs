@@ -160,7 +160,8 @@ impl<'p> Path<'p> {
     pub(super) fn int_of_parameters(&mut self, bits: &Val) -> Option<Ty> {
         let (is_computed, known) = if self.is_exact() { self.exact_origin(bits) } else { self.origin_among_numbers(bits) };
         is_computed.then_some(())?;
-        let width = known.or_else(|| WIDTHS.map(i128::from).into_iter().find(|&it| self.has_order("==", bits, it)));
+        // Asking for the widest first makes the narrowest the first to be seen.
+        let width = known.or_else(|| WIDTHS.map(i128::from).into_iter().rfind(|&it| self.has_order("==", bits, it)));
         if self.is_exact() {
             self.drop_if_contradictory();
         }

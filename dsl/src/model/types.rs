@@ -1,6 +1,6 @@
 //! Types, as a shape and an element that are each known more or less.
 
-use super::{Flow, Path, Stop, Val, instances::Owner, path::Unknown};
+use super::{Flow, Path, Stop, Val, instances::{Instance, Owner}, path::Unknown};
 use crate::{
     ops::OpDef,
     sets::{
@@ -124,7 +124,9 @@ impl<'p> Path<'p> {
         }
         let ty = self.new_type(shapes, elements, constraint.is_opaque);
         if among.is_some() && elements & NO_NUMBER != 0 {
-            self.instance_mut(Owner::Element(ty.element)).among = among;
+            // A proof may take more parameters than the op admits. A check would report cases that cannot be.
+            let is_opaque = constraint.restricts_parameters && !self.is_exact();
+            *self.instance_mut(Owner::Element(ty.element)) = Instance { among, is_opaque, ..Instance::default() };
         }
         ty
     }

@@ -4,6 +4,7 @@
 use super::text;
 use crate::{
     arithmetic::satisfies,
+    error::either,
     sets::{
         ALL_ELEMENTS, Class, Container, ELEMENTS, MAX_RANK, NO_NUMBER, SCALAR, SHAPES, Set, element,
         elements, in_container, members, of_class, select, shapes,
@@ -21,6 +22,8 @@ pub(crate) struct Constraint {
     pub is_opaque: bool,
     /// The dialects' own types that it admits, such as `!fx.fixed`, if it admits no other element that is no number.
     pub own_types: Vec<String>,
+    /// Whether opaque C++ may have a say about their parameters.
+    pub restricts_parameters: bool,
 }
 
 /// For each class of shapes, the elements for which a predicate surely holds, and those for which it may.
@@ -43,6 +46,11 @@ impl Constraints {
         };
         let own_types = type_defs.iter().filter_map(entry).collect();
         Self { own_types, constraints: HashMap::new(), predicates: HashMap::new() }
+    }
+
+    fn has_unknown_part(&mut self, predicate: Record) -> bool {
+        let mut children = predicate.list_of_defs_value("children").unwrap_or_default().into_iter();
+        *self.table(predicate) == unknown() || children.any(|child| self.has_unknown_part(child))
     }
 
     /// The elements that are no numbers and that the predicate may admit, if those are some `TypeDef`s.
@@ -72,11 +80,16 @@ impl Constraints {
         let name = record.name().ok()?;
         if !self.constraints.contains_key(name) {
             let table = self.table(record.def_value("predicate").ok()?);
+            let own_types = self.own_types(record.def_value("predicate").ok()?).unwrap_or_default();
             let constraint = Constraint {
-                summary: text(record, "summary").to_owned(),
+                summary: match text(record, "summary") {
+                    "" => either(&own_types),
+                    summary => summary.to_owned(),
+                },
                 admits: table.iter().map(|&(_, maybe)| maybe).collect(),
                 is_opaque: table.iter().any(|(sure, maybe)| (sure ^ maybe) & !NO_NUMBER != 0),
-                own_types: self.own_types(record.def_value("predicate").ok()?).unwrap_or_default(),
+                restricts_parameters: !own_types.is_empty() && self.has_unknown_part(record.def_value("predicate").ok()?),
+                own_types,
             };
             self.constraints.insert(name.to_owned(), Arc::new(constraint));
         }

@@ -150,6 +150,31 @@ fn completion_in_unfinished_items() {
 }
 
 #[test]
+fn a_dialects_own_types_are_completed_and_described() {
+    let mut client = Client::start(&[("Fx.td", include_str!("../../own_types/Fx.td"))]);
+    let in_pass = |line: &str| format!("include \"Fx.td\";\npass p {{\n  {line}\n}}\n");
+    for (line, wanted, unwanted) in [
+        ("def A : (fx.mul $a:!fx.¦", "fx.fixed", "fx.mul"),
+        ("def A : (fx.clamp<#¦", "fx.range", "fx.fixed"),
+        ("def A : (fx.mul $a:!fx.fixed<8, ¦", "fraction", "low"),
+        ("def A : (fx.any $a:!fx.record<_, _, [_, _], ¦", "nearest", "width"),
+        ("def A : (fx.any $a:T) if let !fx.box<E> = T && ¦", "E", "content"),
+    ] {
+        let items = client.ask("completion", &in_pass(line));
+        let offers = |label: &str| items.as_array().unwrap().iter().any(|item| item["label"] == label);
+        assert!(offers(wanted) && !offers(unwanted), "{line}");
+    }
+    for (line, wanted) in [
+        ("def A : (fx.mul $a:!fx.fi¦xed", "!fx.fixed<width: int, fraction: int>"),
+        ("def A : (fx.double $a) => $¦a;", "!fx.fixed in a scalar"),
+        ("def A : (fx.double $a:!fx.fixed<$w, _>) if $¦w > 8 => $a;", "an integer"),
+    ] {
+        let hover = client.ask("hover", &in_pass(line));
+        assert!(hover["contents"]["value"].as_str().is_some_and(|text| text.contains(wanted)), "{line}: {hover}");
+    }
+}
+
+#[test]
 fn a_completion_replaces_the_whole_dotted_name() {
     let items = Client::start(&[])
         .ask("completion", "include \"hlo.haul\";\npass p { def A : (chlo.si¦h $x) => $x; }");

@@ -2,9 +2,10 @@
 
 use crate::{
     error::either,
-    model::{NodeId, Path, Ty, Val, parameters::WIDTHS},
+    model::{NodeId, Path, Ty, Val, parameters::WIDTHS, path::Unknown},
     ops::OpDef,
-    sets::{Class, NO_NUMBER, SCALAR, of_class},
+    sets::{Element, NO_NUMBER, SCALAR, elements},
+    typed::Expr,
 };
 use downhaul_schema::Definition;
 
@@ -32,7 +33,7 @@ impl Path<'_> {
     }
 
     /// Fails with the end of a sentence about the type.
-    fn representation(&mut self, mut ty: Ty) -> Result<crate::model::path::Unknown, String> {
+    fn representation(&mut self, mut ty: Ty) -> Result<Unknown, String> {
         let program = self.plan.program;
         for _ in 0..MAX_STEPS {
             let mut meanings = program.representations.iter();
@@ -41,7 +42,7 @@ impl Path<'_> {
                 return Err(if has_some { "has no `meaning` with these parameters" } else { NO_MEANING }.to_owned());
             };
             ty = self.as_type(&next);
-            if self.is_opaque(ty.element) && self.domain(ty.element) & !of_class(Class::Signless) == 0 {
+            if self.is_opaque(ty.element) && self.domain(ty.element) & !elements(Element::is_int) == 0 {
                 let widths = either(WIDTHS.map(|width| width.to_string()));
                 return Err(format!("is followed only where its representation has {widths} bits"));
             } else if self.is_opaque(ty.element) || !self.is_in(ty.shape, SCALAR) {
@@ -60,7 +61,7 @@ impl Path<'_> {
     /// Whether a `meaning` that builds the op gives it own types, and not their representations.
     pub(in crate::model) fn keeps_own_types(&self, def: &OpDef) -> bool {
         let mut meanings = self.plan.program.meanings.iter().filter(|meaning| meaning.root.name == def.name);
-        let names_type = |part: &crate::typed::Expr| part.definition().is_some_and(|it| it.is_type);
+        let names_type = |part: &Expr| part.definition().is_some_and(|it| it.is_type);
         def.takes_own_types() || meanings.any(|meaning| meaning.definition.routine.any(names_type))
     }
 
