@@ -26,21 +26,22 @@ impl Ops {
             }
             Stored::String | Stored::SymbolName => AttrKind::Str,
             Stored::Symbol => AttrKind::Symbol,
-            Stored::Type | Stored::OwnType | Stored::Defined(Definition { is_type: true, .. }) => AttrKind::Type,
-            Stored::Defined(definition) => self.enumeration_in(definition).map_or(AttrKind::Other, AttrKind::Enum),
+            Stored::Type | Stored::OwnType | Stored::Defined(Definition { is_type: true, .. }) => {
+                AttrKind::Type
+            }
+            Stored::Defined(definition) => {
+                self.enumeration_in(definition).map_or(AttrKind::Other, AttrKind::Enum)
+            }
             Stored::Keywords(enumeration) => AttrKind::Enum(Arc::new(EnumDef {
                 name: enumeration.name.to_snake_case(),
                 spelling: format!("{{value}} : i{}", enumeration.width),
                 flags: enumeration.separator.is_some(),
                 cases: enumeration.cases.iter().map(|&(name, value)| (name.to_owned(), value)).collect(),
             })),
-            Stored::DenseArray("i32")
-            | Stored::Sequence([Stored::Integer(_, _, 32)])
-            | Stored::Bracketed([Stored::Integer(_, _, 32)]) => AttrKind::Ints(IntsEncoding::I32Array),
-            Stored::Ints
-            | Stored::DenseArray("i64")
-            | Stored::Sequence([Stored::Integer(..)])
-            | Stored::Bracketed([Stored::Integer(..)]) => AttrKind::Ints(IntsEncoding::I64Array),
+            Stored::DenseArray("i32") => AttrKind::Ints(IntsEncoding::I32Array),
+            Stored::Ints | Stored::DenseArray("i64") | Stored::Sequence([Stored::Integer(..)]) => {
+                AttrKind::Ints(IntsEncoding::I64Array)
+            }
             Stored::DenseInts => AttrKind::Ints(IntsEncoding::Tensor),
             Stored::Any
             | Stored::Elements
@@ -54,14 +55,20 @@ impl Ops {
             | Stored::DenseArray(_)
             | Stored::Sequence(_)
             | Stored::Bracketed(_)
-            | Stored::Maybe(_) => AttrKind::Other,
+            | Stored::List
+            | Stored::UnitFlag
+            | Stored::Labelled(..)
+            | Stored::Maybe(_)
+            | Stored::MaybeBare(_) => AttrKind::Other,
         }
     }
 
     /// The kind of the items, if the parameter is stored as an array of attributes.
     pub(crate) fn item_kind(&self, stored: Stored) -> Option<AttrKind> {
-        let (Stored::Sequence(&[item]) | Stored::Bracketed(&[item]) | Stored::Maybe(&[item])) = stored else {
-            return None;
+        let item = match stored {
+            Stored::Sequence(&[item]) => item,
+            Stored::List => Stored::Any,
+            _ => return None,
         };
         (self.parameter_kind(stored) == AttrKind::Other).then(|| self.parameter_kind(item))
     }
@@ -93,7 +100,8 @@ pub(crate) fn range(stored: Stored) -> (i128, i128) {
 impl OpDef {
     /// Whether ODS names a dialect's own type for one of its operands or results.
     pub(crate) fn takes_own_types(&self) -> bool {
-        let mut constraints = self.operands.iter().chain(&self.results).filter_map(|port| port.constraint.as_ref());
+        let mut constraints =
+            self.operands.iter().chain(&self.results).filter_map(|port| port.constraint.as_ref());
         constraints.any(|constraint| !constraint.own_types.is_empty())
     }
 }
@@ -102,7 +110,9 @@ impl Expr {
     /// The definition that it tests for or builds.
     pub(crate) fn definition(&self) -> Option<&'static Definition> {
         match *self {
-            Expr::Call(Function::IsInstance(definition) | Function::Instantiate(definition), _) => Some(definition),
+            Expr::Call(Function::IsInstance(definition) | Function::Instantiate(definition), _) => {
+                Some(definition)
+            }
             _ => None,
         }
     }

@@ -294,7 +294,10 @@ fn own_type(rule: &Rule) -> Option<String> {
     let mut constraints = rule.root.operands.iter().chain(&rule.root.results).filter(|port| !port.variadic);
     let forced = constraints.find_map(|port| {
         let constraint = port.constraint.as_ref()?;
-        constraint.own_types.first().filter(|_| constraint.admits.iter().all(|set| set & !sets::NO_NUMBER == 0))
+        constraint
+            .own_types
+            .first()
+            .filter(|_| constraint.admits.iter().all(|set| set & !sets::NO_NUMBER == 0))
     });
     demanded.map(|it| it.name()).or(forced.cloned())
 }

@@ -163,16 +163,21 @@ impl Translator<'_> {
             IsLiteral => {
                 apply!(self, of, |m, value: Value, literal| m.ir().is_literal(value, literal.literal()))
             }
-            &IsInstance(definition) if definition.is_type => apply!(self, of, |m, ty: Type| ty.is_instance(definition)),
+            &IsInstance(definition) if definition.is_type => {
+                apply!(self, of, |m, ty: Type| ty.is_instance(definition))
+            }
             &IsInstance(definition) => apply!(self, of, |m, attr: Attr| attr.is_instance(definition)),
             &Parameter(definition, index) if definition.is_type => {
-                apply!(self, of, |m, ty: Type| ty.parameter(definition, index)?)
+                apply!(self, of, |m, ty: Type| ty.parameter(definition, index as i64)?)
             }
-            &Parameter(definition, index) => apply!(self, of, |m, attr: Attr| attr.parameter(definition, index)?),
+            &Parameter(definition, index) => {
+                apply!(self, of, |m, attr: Attr| attr.parameter(definition, index as i64)?)
+            }
             &Instantiate(definition) => {
                 let parameters = self.all(of)?;
                 code(move |m| {
-                    let parameters: Vec<Attr> = evaluate_all(m, &parameters)?.iter().map(Datum::get).collect();
+                    let parameters: Vec<Attr> =
+                        evaluate_all(m, &parameters)?.iter().map(Datum::get).collect();
                     Ok(match definition.is_type {
                         true => m.ir().defined_type(definition, &parameters)?.into(),
                         false => m.ir().defined_attr(definition, &parameters)?.into(),

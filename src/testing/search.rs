@@ -201,7 +201,8 @@ impl Search<'_> {
             return Verdict::Passed { programs, inputs, uncompared: failures };
         }
         let root = self.bench.subject.sketch.ops[0].name();
-        let is_unreached = programs == 0 && matches!(self.furthest, None | Some(Obstacle::Invalid | Obstacle::NoMatch));
+        let is_unreached =
+            programs == 0 && matches!(self.furthest, None | Some(Obstacle::Invalid | Obstacle::NoMatch));
         if let Some(ty) = self.bench.subject.sketch.own_type.as_ref().filter(|_| is_unreached) {
             return Verdict::NotTested(format!(
                 "its source needs values of `{ty}`, and only numbers are generated; a `meaning` lets it be proved"

@@ -24,7 +24,8 @@ fn apply(pass: &Pass, op: &str, [from, to]: [&str; 2]) -> (String, String) {
     let context = downhaul::context();
     compiled::fx::DIALECT.register(&context);
     let program = format!("func.func @f(%x: {from}) -> {to} {{\n%y = {op}\nreturn %y : {to}\n}}");
-    let mut module = downhaul::parse(&context, &program, "f.mlir").unwrap_or_else(|errors| panic!("{errors}"));
+    let mut module =
+        downhaul::parse(&context, &program, "f.mlir").unwrap_or_else(|errors| panic!("{errors}"));
     let mut set = pass.patterns("", &Default::default()).unwrap();
     set.trace(true);
     let messages = set.apply(&mut module).unwrap_or_else(|errors| errors.0);
@@ -47,7 +48,8 @@ fn parameters_of_every_kind_are_matched_and_built() {
     };
     let noted = |ty: &str| {
         let (text, trace) = apply_both(passes, &format!(r#""fx.any"(%x) : ({ty}) -> i1"#), [ty, "i1"]);
-        let note = Regex::new(r"note = (.*?)\}>? :").unwrap().captures(&text).map(|found| found[1].to_owned());
+        let note =
+            Regex::new(r"note = (.*?)\}>? :").unwrap().captures(&text).map(|found| found[1].to_owned());
         (note, trace)
     };
     for (ty, wanted) in [
@@ -88,7 +90,11 @@ fn parameters_of_every_kind_are_matched_and_built() {
         (r#""fx.note"(%x) {note = #fx.gain<-3.0>} : (f32) -> f32"#.to_owned(), "f32", "#fx.gain<1.5"),
         (r#""fx.note"(%x) {note = #fx.gain<3.0>} : (f32) -> f32"#.to_owned(), "f32", "note = #fx.gain<3."),
         (r#""fx.note"(%x) {note = -3.0} : (f32) -> f32"#.to_owned(), "f32", "note = -3."),
-        (format!(r#""fx.whole"(%x) {{rounding = #fx.rounding<nearest>}} : ({fixed}) -> {fixed}"#), fixed, "<down>"),
+        (
+            format!(r#""fx.whole"(%x) {{rounding = #fx.rounding<nearest>}} : ({fixed}) -> {fixed}"#),
+            fixed,
+            "<down>",
+        ),
         (format!("fx.min %x, %x : {fixed}"), fixed, r#"note = "fixed""#),
         (format!("fx.min %x, %x : {q}"), q, r#"note = "q""#),
     ] {
@@ -136,7 +142,8 @@ fn execute(rules: &str, body: &str, (width, fraction): (u32, u32), pairs: &[[i64
         "func.func @main() -> {ty} {{\n{calls}%all = tensor.from_elements {results} : {ty}\nreturn %all : {ty}\n}}"
     );
     let data = run(&lowered.replacen("func.func", &format!("{main}\nfunc.func private"), 1), &[], &[], 1);
-    let number = |bytes: &[u8]| wrapped(bytes.iter().rfold(0, |all, &byte| all << 8 | i128::from(byte)), width);
+    let number =
+        |bytes: &[u8]| wrapped(bytes.iter().rfold(0, |all, &byte| all << 8 | i128::from(byte)), width);
     data[0].chunks(width as usize / 8).map(number).collect()
 }
 
@@ -170,7 +177,8 @@ fn changed(name: &str, from: &str, to: &str) -> tempfile::TempDir {
     for file in ["Fx.td", "meanings.haul", "lower.haul"] {
         let text = fs::read_to_string(path(file)).unwrap();
         assert!(file != name || text.contains(from));
-        fs::write(folder.path().join(file), if file == name { text.replace(from, to) } else { text }).unwrap();
+        fs::write(folder.path().join(file), if file == name { text.replace(from, to) } else { text })
+            .unwrap();
     }
     folder
 }
@@ -178,7 +186,9 @@ fn changed(name: &str, from: &str, to: &str) -> tempfile::TempDir {
 #[test]
 fn a_counterexample_is_what_the_wrong_lowering_computes() {
     let said = r"as i(\d+) .* \$a = (\S+), \$b = (\S+), fraction = (\d+),.* gives (\S+), but .* gives (\S+)";
-    for (right, wrong) in [("(arith.extsi $factor)", "(arith.extui $factor)"), ("fraction_of(T))", "fraction_of(T) + 1)")] {
+    for (right, wrong) in
+        [("(arith.extsi $factor)", "(arith.extui $factor)"), ("fraction_of(T))", "fraction_of(T) + 1)")]
+    {
         let folder = changed("lower.haul", right, wrong);
         let errors = prove_in(folder.path(), "z3", &["lower.haul"], "").stderr;
         let found = Regex::new(said).unwrap().captures(&errors).unwrap_or_else(|| panic!("{errors}"));
@@ -195,7 +205,8 @@ fn a_counterexample_is_what_the_wrong_lowering_computes() {
 #[test]
 fn a_stored_verdict_does_not_outlive_its_representation() {
     let folder = changed("meanings.haul", "if $fraction < $width => int($width)", "=> int($width)");
-    let prove = |solver, flags: &[&str]| prove_in(folder.path(), solver, &[&["lower.haul"], flags].concat(), "");
+    let prove =
+        |solver, flags: &[&str]| prove_in(folder.path(), solver, &[&["lower.haul"], flags].concat(), "");
     prove("z3", &["--save"]).output();
     assert!(prove("./missing", &[]).stdout.contains("Clamp: proved"));
     fs::copy(path("meanings.haul"), folder.path().join("meanings.haul")).unwrap();
@@ -210,14 +221,17 @@ fn testing_says_why_it_leaves_such_rules_out() {
 
 #[test]
 fn the_formatter_keeps_closing_brackets_apart_from_shifts() {
-    let wanted = "let A = (a.b<#a.c<low = $x, !a.d<(8 >> 1), _...>>> $x:tensor<4x!a.e<$n, _>>, !target.has(f16));\n";
-    let written = "let A=(a.b<#a.c< low=$x,!a.d<(8>>1) , _...> > > $x : tensor<4x!a.e<$n,_>>,! target.has(f16));";
+    let wanted =
+        "let A = (a.b<#a.c<low = $x, !a.d<(8 >> 1), _...>>> $x:tensor<4x!a.e<$n, _>>, !target.has(f16));\n";
+    let written =
+        "let A=(a.b<#a.c< low=$x,!a.d<(8>>1) , _...> > > $x : tensor<4x!a.e<$n,_>>,! target.has(f16));";
     assert_eq!(format("a.haul", written).ok().as_deref(), Some(wanted));
 }
 
 #[test]
 fn parameters_nest_only_so_deep() {
     for opener in ["!a.b<", "!a.b<(1 > 2), ", "tensor<4x!a.b<$x,\n", "!a.b<tensor<f32>, "] {
-        downhaul(&["check", "-"], &format!("let A = {};", opener.repeat(50_000))).fails(1, &["nest more than 64"]);
+        downhaul(&["check", "-"], &format!("let A = {};", opener.repeat(50_000)))
+            .fails(1, &["nest more than 64"]);
     }
 }

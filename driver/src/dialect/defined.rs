@@ -109,6 +109,10 @@ impl<'r> Type<'r> {
     pub fn parameters(self, definition: &'static Definition) -> Outcome<Vec<Attr<'r>>> {
         parameters(self.to_attr(), definition)
     }
+
+    pub fn parameter(self, definition: &'static Definition, index: i64) -> Outcome<Attr<'r>> {
+        self.to_attr().parameter(definition, index)
+    }
 }
 
 #[doc(hidden)]
@@ -120,6 +124,10 @@ impl<'r> Attr<'r> {
     /// As [`Type::parameters`].
     pub fn parameters(self, definition: &'static Definition) -> Outcome<Vec<Self>> {
         parameters(self, definition)
+    }
+
+    pub fn parameter(self, definition: &'static Definition, index: i64) -> Outcome<Self> {
+        crate::at(&parameters(self, definition)?, index)
     }
 }
 

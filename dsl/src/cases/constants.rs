@@ -147,7 +147,10 @@ impl Tracer<'_, '_> {
                 self.cast(term, element)?
             }
             (None, Some(Holder::Value(value))) => self.term(&Val::Value(value))?,
-            (Some(Origin::Parameter { float: None, .. } | Origin::Read { .. } | Origin::Arithmetic { .. }), _) => {
+            (
+                Some(Origin::Parameter { float: None, .. } | Origin::Read { .. } | Origin::Arithmetic { .. }),
+                _,
+            ) => {
                 let number = self.quantity(attribute)?;
                 return Ok(self.add(wide(false), TermKind::Computed { number, in_meaning: false }));
             }

@@ -111,7 +111,9 @@ fn case<'p>(path: &mut Path<'p>, rule: Placed<'p, Rule>, vocabulary: Vocabulary)
 /// The name of an element, with its representation if it is of a dialect's own type. Without one, it fails with the
 /// name of the whole case.
 fn element_name(path: &mut Path, rule: &Rule, ty: Ty) -> Result<String, String> {
-    let name = |path: &mut Path, ty: Ty| Some(ELEMENTS[path.concretize(ty.element, |_| 0)]).filter(|it| it.class != Class::Other);
+    let name = |path: &mut Path, ty: Ty| {
+        Some(ELEMENTS[path.concretize(ty.element, |_| 0)]).filter(|it| it.class != Class::Other)
+    };
     if let Some(number) = name(path, ty) {
         return Ok(number.name.to_owned());
     }

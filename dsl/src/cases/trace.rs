@@ -161,13 +161,16 @@ impl<'w, 'p> Tracer<'w, 'p> {
         let mut seen = HashSet::new();
         for node in path.graph.nodes.iter().filter(|node| node.others.is_none()) {
             let lists = [(&node.operands, "an operand"), (&node.results, "the result")];
-            let values = lists.into_iter().flat_map(|(list, what)| list.items().into_iter().flatten().map(move |it| (it, what)));
+            let values = lists
+                .into_iter()
+                .flat_map(|(list, what)| list.items().into_iter().flatten().map(move |it| (it, what)));
             let types = values.filter_map(|(value, what)| {
                 let &Val::Value(id) = value else { return None };
                 let name = names.get(&path.known(value)).map_or(what, String::as_str);
                 Some((format!("{name} is of"), Val::Type(path.graph.value(id).ty)))
             });
-            let attributes = node.attributes.iter().map(|(name, value)| (format!("`{name}` is"), value.clone()));
+            let attributes =
+                node.attributes.iter().map(|(name, value)| (format!("`{name}` is"), value.clone()));
             for (words, instance) in types.chain(attributes).filter(|(_, it)| path.has_parameters(it)) {
                 let owner = path.owner(&instance).filter(|&owner| seen.insert(owner));
                 let text = owner.and_then(|owner| path.spell_instance(owner, &open, 0));
@@ -296,10 +299,14 @@ impl<'w, 'p> Tracer<'w, 'p> {
         self.path.proof_log.in_meaning = false;
         let problem = match (self.path.proof_log.invalid.take(), &expansions) {
             (Some(invalid), _) => Some(format!("in the `meaning` of `{}`, {invalid}", def.name)),
-            (None, None) => self.path.proof_log.gap.clone().or(Some(format!("no `meaning` of `{}` applies", def.name))),
+            (None, None) => {
+                self.path.proof_log.gap.clone().or(Some(format!("no `meaning` of `{}` applies", def.name)))
+            }
             (None, Some(_)) => None,
         };
-        if let Some(problem) = problem.filter(|_| is_about_own_types && !(self.vocabulary.has_meaning)(&def.name)) {
+        if let Some(problem) =
+            problem.filter(|_| is_about_own_types && !(self.vocabulary.has_meaning)(&def.name))
+        {
             self.unusable.insert(op, problem);
             return None;
         }
@@ -338,7 +345,9 @@ impl<'w, 'p> Tracer<'w, 'p> {
             (None, Some(operands)) if (self.vocabulary.has_meaning)(&def.name) => {
                 self.operation(op, operands, results.items().unwrap_or_default(), index)?
             }
-            (None, _) => return Err(self.unusable.get(&op).cloned().unwrap_or_else(|| no_meaning(&def.name))),
+            (None, _) => {
+                return Err(self.unusable.get(&op).cloned().unwrap_or_else(|| no_meaning(&def.name)));
+            }
         };
         self.followed.push(op);
         let element = self.element(result.unwrap_or(&Val::Absent))?;

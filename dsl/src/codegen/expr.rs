@@ -156,7 +156,7 @@ impl Writer<'_, '_> {
 
     fn definition(&mut self, definition: &'static Definition) -> TokenStream {
         let table = super::tables::constant(self.unit, &definition);
-        self.constant_code(table, quote!(&'static ::downhaul::dialect::Definition), "definition")
+        self.constant_code(table, quote!(&'static ::downhaul::support::tables::Definition), "definition")
     }
 
     /// The arguments after its own are the settings that it reads.

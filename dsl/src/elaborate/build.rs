@@ -124,7 +124,10 @@ impl<'a> Elaborator<'a> {
                 && built != wanted
             {
                 let (built, wanted) = (built.name(), wanted.name());
-                let message = format!("the `{}` of `{}` must be a `{wanted}`, not a `{built}`", attribute.name, def.name);
+                let message = format!(
+                    "the `{}` of `{}` must be a `{wanted}`, not a `{built}`",
+                    attribute.name, def.name
+                );
                 return Err(Error::new(value.span, message));
             }
             attributes.push((attribute.name.clone(), stored));

@@ -39,7 +39,9 @@ impl<'a> Elaborator<'a> {
                 let [then, otherwise] = branches.map(|branch| self.coerce(branch, wanted, span));
                 Expr::call(Function::IfElse, [condition, then?, otherwise?])
             }
-            (term, Kind::Value) if term.is_number() || holds_number(&term) => Expr::Var(self.value(term, span)?),
+            (term, Kind::Value) if term.is_number() || holds_number(&term) => {
+                Expr::Var(self.value(term, span)?)
+            }
             (term, Kind::Attr(kind)) => self.attribute(term, kind, span)?,
             (term, Kind::Function(signature)) => self.closure(term, signature, span)?,
             (term @ Term::Run(_, Kind::Int | Kind::Attr(AttrKind::Int(_))), Kind::Affine) => {

@@ -35,10 +35,6 @@ fn is_wildcard(expr: &ast::Expr) -> bool {
     matches!(&expr.kind, ExprKind::Name(name) if name == "_")
 }
 
-fn is_required(parameter: &Parameter) -> bool {
-    !parameter.optional && parameter.default.is_none()
-}
-
 fn kind_of(definition: &Definition) -> Kind {
     if definition.is_type { Kind::Type } else { Kind::ATTR }
 }
@@ -64,7 +60,9 @@ fn given<'a>(definition: &Definition, written: &'a ast::Instance) -> Result<Vec<
                 others = Given::Anything;
                 continue;
             }
-            (_, (_, true)) => return Err(Error::new(value.span, "only `_...` can stand for several parameters")),
+            (_, (_, true)) => {
+                return Err(Error::new(value.span, "only `_...` can stand for several parameters"));
+            }
             (Some(name), _) => names().position(|known| known == name.text).ok_or_else(|| {
                 Error::unknown(name.span, &format!("parameter of `{}`:", title.text), &name.text, names())
             })?,
@@ -77,11 +75,14 @@ fn given<'a>(definition: &Definition, written: &'a ast::Instance) -> Result<Vec<
         };
         let item = if is_wildcard(value) { Given::Anything } else { Given::Written(value) };
         if found[index].replace(item).is_some() {
-            return Err(Error::new(value.span, format!("parameter `{}` is given twice", parameters[index].name)));
+            return Err(Error::new(
+                value.span,
+                format!("parameter `{}` is given twice", parameters[index].name),
+            ));
         }
     }
     let complete = |(found, parameter): (Option<Given<'a>>, &Parameter)| match found.unwrap_or(others) {
-        Given::LeftOut if is_required(parameter) => Err(Error::new(
+        Given::LeftOut if !parameter.may_be_left_out() => Err(Error::new(
             title.span,
             format!("`{}` needs its parameter `{}`; it has {}", title.text, parameter.name, listed()),
         )),
@@ -107,15 +108,20 @@ pub(super) fn open_instance(expr: &ast::Expr) -> Option<&ast::Instance> {
 impl<'a> Elaborator<'a> {
     pub(super) fn definition_of(&mut self, written: &ast::Instance) -> Result<&'static Definition> {
         let ast::Ident { text, span } = &written.name;
-        let definition = self.ops.definition(text).filter(|found| found.dialect != "builtin").ok_or_else(|| {
-            let (what, as_text) = if text.starts_with('!') { ("type", "type") } else { ("attribute", "attr") };
-            let known = self.ops.definitions().filter(|found| found.dialect != "builtin").map(|found| found.name());
+        let definition = self.ops.definition(text).ok_or_else(|| {
+            let (what, as_text) =
+                if text.starts_with('!') { ("type", "type") } else { ("attribute", "attr") };
+            let known = self.ops.definitions().map(|found| found.name());
             let mut error = Error::unknown(*span, what, text, known.filter(|name| name[..1] == text[..1]));
-            error.message += &format!("; one that no included `.td` file defines is written `{as_text}(\"…\")`");
+            error.message +=
+                &format!("; one that no included `.td` file defines is written `{as_text}(\"…\")`");
             error
         })?;
         if written.shape.is_some() && !definition.is_type {
-            return Err(Error::new(*span, format!("`{text}` is an attribute, so it cannot be an element type")));
+            return Err(Error::new(
+                *span,
+                format!("`{text}` is an attribute, so it cannot be an element type"),
+            ));
         } else if !self.named_definitions.contains(&definition) {
             self.named_definitions.push(definition);
         }
@@ -128,7 +134,12 @@ impl<'a> Elaborator<'a> {
         self.coerce(ty, &Kind::Type, shape.span)
     }
 
-    pub(super) fn instance(&mut self, scope: Scope, written: &'a ast::Instance, span: Span) -> Result<Term<'a>> {
+    pub(super) fn instance(
+        &mut self,
+        scope: Scope,
+        written: &'a ast::Instance,
+        span: Span,
+    ) -> Result<Term<'a>> {
         let definition = self.definition_of(written)?;
         let given = given(definition, written)?;
         if let (Some(cases), &[Given::Written(case)]) = (self.ops.enumeration_in(definition), &given[..]) {
@@ -142,7 +153,7 @@ impl<'a> Elaborator<'a> {
                     let term = self.eval(scope, value)?;
                     self.stored_parameter(parameter, term, value.span)?
                 }
-                Given::Anything if is_required(parameter) || written.parameters.is_some() => {
+                Given::Anything if !parameter.may_be_left_out() || written.parameters.is_some() => {
                     let message = format!(
                         "to build `{}`, its parameter `{}` needs a value",
                         written.name.text, parameter.name
@@ -172,10 +183,7 @@ impl<'a> Elaborator<'a> {
         Some(match (self.ops.parameter_kind(parameter.kind), number) {
             (AttrKind::Int(_), Some(number)) => Term::int(number),
             (AttrKind::Bool, _) => Term::bool(text == "true"),
-            (AttrKind::Type, _) => Term::constant(Const::Type(text.to_owned()), Kind::Type),
-            (AttrKind::Str, _) if !text.contains('\\') => {
-                Term::constant(Const::Str(text.trim_matches('"').to_owned()), Kind::Str)
-            }
+            (AttrKind::Str, _) => Term::constant(Const::Str(text.trim_matches('"').to_owned()), Kind::Str),
             _ => Term::constant(Const::Attr(text.to_owned()), Kind::ATTR),
         })
     }
@@ -215,10 +223,12 @@ impl<'a> Elaborator<'a> {
         let parameter = &definition.parameters[index];
         let stored = Expr::call(Function::Parameter(definition, index), [of.clone()]);
         let kind = self.ops.parameter_kind(parameter.kind);
-        if parameter.optional && parameter.default.is_none() && !needs_content {
+        if parameter.optional && !needs_content {
             return Ok(Term::Run(stored, Kind::Attr(kind)));
         }
-        let Some(item) = self.ops.item_kind(parameter.kind) else { return self.content_of(stored, kind, span) };
+        let Some(item) = self.ops.item_kind(parameter.kind) else {
+            return self.content_of(stored, kind, span);
+        };
         let read = |this: &mut Self, mut items: Vec<Term<'a>>| {
             let stored = this.coerce(items.remove(0), &Kind::ATTR, span)?;
             this.content_of(stored, item.clone(), span)
@@ -245,7 +255,9 @@ impl<'a> Elaborator<'a> {
         subject: Term<'a>,
     ) -> Result<(Expr, Vec<Expr>)> {
         let span = written.name.span;
-        if !definition.is_type && !matches!(subject.kind(), Some(Kind::Attr(AttrKind::Other | AttrKind::Enum(_)))) {
+        if !definition.is_type
+            && !matches!(subject.kind(), Some(Kind::Attr(AttrKind::Other | AttrKind::Enum(_))))
+        {
             let found = subject.describe();
             let found = if found == Kind::ATTR.to_string() { "an attribute of another kind" } else { &found };
             return Err(Error::new(span, format!("`{}` cannot match {found}", written.name.text)));
@@ -268,7 +280,8 @@ impl<'a> Elaborator<'a> {
             Some(default) if !found.is_list() => self.equal((found, span), (default, span)),
             default => {
                 let stored = Expr::call(Function::Parameter(place.0, place.1), [of.clone()]);
-                let default = default.and_then(|default| default.as_const().cloned()).unwrap_or(Const::Absent);
+                let default =
+                    default.and_then(|default| default.as_const().cloned()).unwrap_or(Const::Absent);
                 Ok(Expr::call(Function::Operator("=="), [stored, Expr::Const(default)]))
             }
         }
@@ -319,7 +332,12 @@ impl<'a> Elaborator<'a> {
     }
 
     /// Whether the subject is one of the types or attributes that an open instance stands for. It binds nothing.
-    pub(super) fn is_among(&mut self, scope: Scope, written: &'a ast::Instance, subject: Term<'a>) -> Result<Expr> {
+    pub(super) fn is_among(
+        &mut self,
+        scope: Scope,
+        written: &'a ast::Instance,
+        subject: Term<'a>,
+    ) -> Result<Expr> {
         let (definition, span) = (self.definition_of(written)?, written.name.span);
         let subject = self.draft.share(definition.mnemonic, subject);
         let (whole, mut tests) = self.instance_tests(definition, written, subject)?;
@@ -374,7 +392,11 @@ impl<'a> Elaborator<'a> {
 
     /// If the pattern calls a `fn` whose body is an instance: that body, and a scope in which its parameters are the
     /// call's patterns.
-    pub(super) fn instance_behind(&mut self, scope: Scope, apply: &'a ast::Apply) -> Option<(&'a ast::Expr, Scope)> {
+    pub(super) fn instance_behind(
+        &mut self,
+        scope: Scope,
+        apply: &'a ast::Apply,
+    ) -> Option<(&'a ast::Expr, Scope)> {
         let (Binding::Function(function, _, outer), _) = self.scopes.find(scope, &apply.head.text)? else {
             return None;
         };

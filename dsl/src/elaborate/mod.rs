@@ -88,7 +88,9 @@ pub(crate) fn elaborate(
             match &placed.item.kind {
                 ItemKind::Dialect(..) => dialects.push((placed, file.origin)),
                 ItemKind::Pass(..) => passes.push(placed),
-                ItemKind::Meaning(ast::Rule { source, .. }) if matches!(source.kind, ast::ExprKind::Instance(_)) => {
+                ItemKind::Meaning(ast::Rule { source, .. })
+                    if matches!(source.kind, ast::ExprKind::Instance(_)) =>
+                {
                     representations.push(placed)
                 }
                 ItemKind::Meaning(_) => meanings.push(placed),
@@ -108,7 +110,10 @@ pub(crate) fn elaborate(
     }
     let Elaborator { ops, signatures, helpers, errors, named_definitions, .. } = this;
     let helpers = helpers.into_iter().map(|(helper, span, _)| (helper.name.clone(), span)).collect();
-    (Program { dialects, passes, ops, signatures, meanings, representations, named_definitions, helpers }, errors)
+    (
+        Program { dialects, passes, ops, signatures, meanings, representations, named_definitions, helpers },
+        errors,
+    )
 }
 
 struct Elaborator<'a> {

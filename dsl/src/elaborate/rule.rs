@@ -11,8 +11,8 @@ use crate::{
     Error,
     ast::{self, ItemKind},
     error::Result,
-    typed::{Const, Definition, Elements, Expr, Function, Kind, Routine, Rule, Step},
     sets::Element,
+    typed::{Const, Definition, Elements, Expr, Function, Kind, Routine, Rule, Step},
     visit::Reach,
 };
 use downhaul_schema as schema;
@@ -43,7 +43,10 @@ impl<'a> Elaborator<'a> {
     }
 
     /// The `meaning` of a type.
-    pub(super) fn representation(&mut self, placed: &Placed<'a>) -> Option<(&'static schema::Definition, Routine)> {
+    pub(super) fn representation(
+        &mut self,
+        placed: &Placed<'a>,
+    ) -> Option<(&'static schema::Definition, Routine)> {
         let ItemKind::Meaning(rule) = &placed.item.kind else { return None };
         let ast::ExprKind::Instance(written) = &rule.source.kind else { return None };
         self.attempt(placed, |this| {
@@ -58,7 +61,8 @@ impl<'a> Elaborator<'a> {
             let routine = this.leniently(|this| this.type_rule(placed.scope, rule))?;
             match &routine.output {
                 Expr::Const(Const::Type(ty)) if Element::named(ty).is_none() => {
-                    let message = format!("a representation is one number of a type that proofs know, and {ty} is not");
+                    let message =
+                        format!("a representation is one number of a type that proofs know, and {ty} is not");
                     Err(Error::new(rule.result.span, message))
                 }
                 _ => Ok((definition, routine)),
@@ -168,9 +172,15 @@ pub(super) fn admit(rule: &mut Rule, elements: Elements) {
 
 /// Keeps a rule that must be proved from firing on tensors that hold no numbers, unless it names such a type.
 pub(super) fn keep_to_numbers(rule: &mut Rule) {
-    let names_one = Reach::of(rule.match_steps())
-        .any(|part| matches!(part, Expr::Const(Const::Type(name)) if name.contains('!')) || part.definition().is_some_and(|it| it.is_type));
-    if names_one || rule.root.takes_own_types() || rule.claims.trusted.is_some() || rule.claims.within.is_some() {
+    let names_one = Reach::of(rule.match_steps()).any(|part| {
+        matches!(part, Expr::Const(Const::Type(name)) if name.contains('!'))
+            || part.definition().is_some_and(|it| it.is_type)
+    });
+    if names_one
+        || rule.root.takes_own_types()
+        || rule.claims.trusted.is_some()
+        || rule.claims.within.is_some()
+    {
         return;
     }
     let check = |step: &Step| match step {

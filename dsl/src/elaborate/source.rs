@@ -130,7 +130,8 @@ impl<'a> Elaborator<'a> {
             if let (ExprKind::Instance(written), Some(wanted)) = (&pattern.kind, attribute.definition)
                 && self.definition_of(written)? != wanted
             {
-                let message = format!("the `{}` of `{}` is always a `{}`", attribute.name, def.name, wanted.name());
+                let message =
+                    format!("the `{}` of `{}` is always a `{}`", attribute.name, def.name, wanted.name());
                 return Err(Error::new(pattern.span, message));
             }
             let found = attribute_of(&op, attribute);

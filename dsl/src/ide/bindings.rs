@@ -77,7 +77,10 @@ impl Outline<'_> {
                     }
                     (names, self.opener(item, at).unwrap_or(at)..at)
                 }
-                "let" if (at + 2..self.find(at, limit, &["="])).any(|word| self.instance_name(word).is_some()) => {
+                "let"
+                    if (at + 2..self.find(at, limit, &["="]))
+                        .any(|word| self.instance_name(word).is_some()) =>
+                {
                     let reach = byte(at)..byte(self.find(at, limit, &[]));
                     for word in at + 1..self.find(at, limit, &["="]) {
                         if self.binds_in_source(word, item, found) {

@@ -118,7 +118,10 @@ impl Cursor<'_> {
             _ if self.word == item.words.start + 1 => Vec::new(),
             _ => {
                 let in_angles = self.instance_parameters().unwrap_or_else(|| self.attributes());
-                [self.instance_names(), in_angles, self.cases(), self.expression()].into_iter().flatten().collect()
+                [self.instance_names(), in_angles, self.cases(), self.expression()]
+                    .into_iter()
+                    .flatten()
+                    .collect()
             }
         }
     }

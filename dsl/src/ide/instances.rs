@@ -26,13 +26,13 @@ impl Cursor<'_> {
     /// With the name and the kind of each parameter.
     pub(super) fn instance_signature(&self, definition: &Definition) -> String {
         let ops = &self.analysis.program.ops;
-        let parameters = definition.parameters.iter().filter(|_| definition.syntax.is_some()).map(|parameter| {
+        let parameters = definition.parameters.iter().map(|parameter| {
             let kind = match (ops.item_kind(parameter.kind), ops.parameter_kind(parameter.kind)) {
                 (Some(item), _) => format!("[{}]", held_kind(&item)),
                 (None, AttrKind::Int(_)) => "int".to_owned(),
                 (None, kind) => held_kind(&kind),
             };
-            format!("{}: {kind}{}", parameter.name, if parameter.optional || parameter.default.is_some() { "?" } else { "" })
+            format!("{}: {kind}{}", parameter.name, if parameter.may_be_left_out() { "?" } else { "" })
         });
         let listed = parameters.reduce(|a, b| format!("{a}, {b}"));
         definition.name() + &listed.map_or_else(String::new, |listed| format!("<{listed}>"))
@@ -40,10 +40,14 @@ impl Cursor<'_> {
 
     /// After a `!` or a `#`, the names that can follow it.
     pub(super) fn instance_names(&self) -> Vec<Completion> {
-        let Some(sigil) = self.outline().sigil_before(self.word, self.range().start) else { return Vec::new() };
-        let all = self.analysis.program.ops.definitions().filter(|it| it.dialect != "builtin");
-        all.filter_map(|it| Some(Category::Type.of(it.name().strip_prefix(sigil)?, self.instance_signature(it))))
-            .collect()
+        let Some(sigil) = self.outline().sigil_before(self.word, self.range().start) else {
+            return Vec::new();
+        };
+        let all = self.analysis.program.ops.definitions();
+        all.filter_map(|it| {
+            Some(Category::Type.of(it.name().strip_prefix(sigil)?, self.instance_signature(it)))
+        })
+        .collect()
     }
 
     /// Between the angle brackets, the names of the parameters and the cases of the one at the cursor.
@@ -56,8 +60,10 @@ impl Cursor<'_> {
             "=" => parameters.iter().find(|parameter| parameter.name == outline.text(start)),
             _ => parameters.get(position),
         };
-        let mut all = Category::Attribute.all(parameters.iter().map(|it| it.name).filter(|_| start == self.word));
-        if let Some(AttrKind::Enum(cases)) = here.map(|it| self.analysis.program.ops.parameter_kind(it.kind)) {
+        let mut all =
+            Category::Attribute.all(parameters.iter().map(|it| it.name).filter(|_| start == self.word));
+        if let Some(AttrKind::Enum(cases)) = here.map(|it| self.analysis.program.ops.parameter_kind(it.kind))
+        {
             all.extend(Category::Case.all(cases.names()));
         }
         Some(all)

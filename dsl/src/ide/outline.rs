@@ -205,7 +205,9 @@ impl<'t> Outline<'t> {
             let in_angles = |open: &[usize]| open.last().is_some_and(|&last| self.text(last) == "<");
             match self.text(at) {
                 "<" if at >= 2
-                    && (self.text(at - 2) == "(" || in_angles(&open) || self.instance_name(at - 1).is_some())
+                    && (self.text(at - 2) == "("
+                        || in_angles(&open)
+                        || self.instance_name(at - 1).is_some())
                     && self.words[at - 1].end() == self.start_of(at) =>
                 {
                     open.push(at)

@@ -37,7 +37,8 @@ impl Path<'_> {
         let elements = picks(types.iter().map(|ty| ty.element).collect());
         let example = |((shape, element), ty): ((usize, usize), &Ty)| {
             let found = self.found_rank(ty.shape).map(|rank| u32::try_from(rank).unwrap_or(u32::MAX));
-            let own = (1 << element == NO_NUMBER).then(|| self.show_instance(Owner::Element(self.root(ty.element))));
+            let own = (1 << element == NO_NUMBER)
+                .then(|| self.show_instance(Owner::Element(self.root(ty.element))));
             let element = own.flatten().unwrap_or_else(|| ELEMENTS[element].name.to_owned());
             Shape { rank: found.or(SHAPES[shape].rank), ..SHAPES[shape] }.around(&element)
         };
@@ -48,7 +49,9 @@ impl Path<'_> {
             self.definition_of(types[at].element).is_some_and(|it| !it.parameters.is_empty())
                 && self.root(types[first].element) != self.root(types[at].element)
         };
-        (0..all.len()).map(|at| format!("{}{}", all[at], if is_another(at) { " with other parameters" } else { "" })).collect()
+        (0..all.len())
+            .map(|at| format!("{}{}", all[at], if is_another(at) { " with other parameters" } else { "" }))
+            .collect()
     }
 
     /// The names of those of these elements that it can be.
@@ -62,7 +65,11 @@ impl Path<'_> {
     }
 
     fn show_instance(&self, owner: Owner) -> Option<String> {
-        self.spell_instance(owner, &|parameter| self.example_of(parameter).map(|number| number.to_string()), 0)
+        self.spell_instance(
+            owner,
+            &|parameter| self.example_of(parameter).map(|number| number.to_string()),
+            0,
+        )
     }
 
     /// A dialect's own type or attribute, with `_` for each parameter that is open and that `open` has no text for.
@@ -95,7 +102,8 @@ impl Path<'_> {
                 _ => None,
             }
         };
-        let all: Vec<_> = (0..definition.parameters.len()).map(|at| spell(at).unwrap_or("_".to_owned())).collect();
+        let all: Vec<_> =
+            (0..definition.parameters.len()).map(|at| spell(at).unwrap_or("_".to_owned())).collect();
         Some(format!("{}<{}>", definition.name(), all.join(", ")))
     }
 
@@ -149,7 +157,9 @@ impl Path<'_> {
 
     /// Whether it is a dialect's own type or attribute, of which a rule has asked for a parameter.
     pub(crate) fn has_parameters(&self, instance: &Val) -> bool {
-        self.owner(instance).and_then(|owner| self.instance(owner)).is_some_and(|it| !it.parameters.is_empty())
+        self.owner(instance)
+            .and_then(|owner| self.instance(owner))
+            .is_some_and(|it| !it.parameters.is_empty())
     }
 
     /// What has been decided about a setting or an attribute, if anything has.

@@ -82,7 +82,8 @@ impl<'p> Path<'p> {
     /// The values that an op stands for, if this `meaning` is about it.
     pub(crate) fn expand(&mut self, meaning: &'p Rule, node: NodeId) -> Option<Val> {
         let mut frame = self.matches(Placed { it: meaning, context: 0 }, node, true)?;
-        (frame.converts, frame.represents) = (false, self.is_exact() && !self.plan.program.representations.is_empty());
+        (frame.converts, frame.represents) =
+            (false, self.is_exact() && !self.plan.program.representations.is_empty());
         self.rewrite(meaning, &mut frame).ok()
     }
 
@@ -249,7 +250,9 @@ impl<'p> Path<'p> {
 
     /// The operands as a new op sees them: each behind a cast, where its type is converted.
     fn cast_all(&mut self, frame: &Frame, values: Val) -> Val {
-        let Some(items) = values.items().filter(|_| frame.converts || frame.represents) else { return values };
+        let Some(items) = values.items().filter(|_| frame.converts || frame.represents) else {
+            return values;
+        };
         let cast = |item: &Val| {
             let value = self.as_value(item);
             let ty = self.graph.value(value).ty;

@@ -1,6 +1,13 @@
 //! What expressions evaluate to, and what a path knows about those that are not known outright.
 
-use super::{NodeId, Path, Ty, ValueId, exact::Holder, flags::Flags, instances::{Instances, Owner}, numbers::Numbers, path::Unknown};
+use super::{
+    NodeId, Path, Ty, ValueId,
+    exact::Holder,
+    flags::Flags,
+    instances::{Instances, Owner},
+    numbers::Numbers,
+    path::Unknown,
+};
 use crate::{
     arithmetic::satisfies,
     ops::EnumDef,
@@ -307,9 +314,9 @@ impl Path<'_> {
                 }
                 is_same
             }
-            (Val::Symbol(a), Val::Symbol(b)) => {
-                self.same_attribute_instance(a, b).unwrap_or_else(|| self.opaque_test("==", &[a, b].map(Val::Symbol)))
-            }
+            (Val::Symbol(a), Val::Symbol(b)) => self
+                .same_attribute_instance(a, b)
+                .unwrap_or_else(|| self.opaque_test("==", &[a, b].map(Val::Symbol))),
             (a, b) => self.opaque_test("==", &[a, b]),
         }
     }

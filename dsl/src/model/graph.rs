@@ -378,7 +378,9 @@ impl<'p> Path<'p> {
             (None, Some(AttrKind::Enum(definition))) => self.any_case(definition, optional),
             (None, Some(AttrKind::Other)) if own.is_some() => {
                 let symbol = self.symbol(false, optional);
-                self.owner(&symbol).into_iter().for_each(|owner| self.instance_mut(owner).among = own.map(|it| vec![it]));
+                self.owner(&symbol)
+                    .into_iter()
+                    .for_each(|owner| self.instance_mut(owner).among = own.map(|it| vec![it]));
                 symbol
             }
             // An op's verifier may restrict a list in ways that are not followed.

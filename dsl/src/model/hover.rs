@@ -30,7 +30,13 @@ pub(crate) fn possible_types(program: &Program, binding: Span) -> Option<String>
                 path.rewrite(rule.it, &mut frame).ok()?;
                 let val @ (Val::Value(_) | Val::Type(_)) = frame.get(Var(var)) else { return None };
                 let ty = path.as_type(&val);
-                (!path.is_opaque(ty.element)).then(|| (path.domain(ty.element), path.domain(ty.shape), path.element_names(ty.element, NO_NUMBER)))
+                (!path.is_opaque(ty.element)).then(|| {
+                    (
+                        path.domain(ty.element),
+                        path.domain(ty.shape),
+                        path.element_names(ty.element, NO_NUMBER),
+                    )
+                })
             });
             for (more_elements, more_shapes, names) in paths.take(MAX_PATHS) {
                 (elements, shapes) = (elements | more_elements, shapes | more_shapes);
@@ -45,7 +51,9 @@ pub(crate) fn possible_types(program: &Program, binding: Span) -> Option<String>
     (elements != 0).then(|| {
         format!(
             "{} in a {}",
-            either(members(elements & !NO_NUMBER).map(|element| ELEMENTS[element].name.to_owned()).chain(own)),
+            either(
+                members(elements & !NO_NUMBER).map(|element| ELEMENTS[element].name.to_owned()).chain(own)
+            ),
             either(containers)
         )
     })

@@ -81,7 +81,9 @@ impl Path<'_> {
 
     /// The definition that the element surely is of.
     pub(crate) fn definition_of(&self, element: Unknown) -> Option<&'static Definition> {
-        self.instance(Owner::Element(self.root(element)))?.definition().filter(|_| self.domain(element) == NO_NUMBER)
+        self.instance(Owner::Element(self.root(element)))?
+            .definition()
+            .filter(|_| self.domain(element) == NO_NUMBER)
     }
 
     /// Whether the element, if it is no number, is of one of some definitions, of which the rules name one.
@@ -133,7 +135,8 @@ impl Path<'_> {
         match self.known(val) {
             Val::Symbol(index) => {
                 let owner = Owner::Attribute(index);
-                let is_opaque = self.is_opaque_symbol(index) && self.instance(owner).is_none_or(|it| it.is_opaque);
+                let is_opaque =
+                    self.is_opaque_symbol(index) && self.instance(owner).is_none_or(|it| it.is_opaque);
                 if self.assumes_if_opaque(is_opaque) {
                     return true;
                 }
@@ -147,7 +150,9 @@ impl Path<'_> {
 
     /// Whether a constraint that names these types admits the element, if that is no number.
     pub(super) fn is_among(&mut self, element: Unknown, names: &[String]) -> bool {
-        let Some(all) = self.definitions_called(names).filter(|_| !self.is_opaque(element)) else { return true };
+        let Some(all) = self.definitions_called(names).filter(|_| !self.is_opaque(element)) else {
+            return true;
+        };
         let owner = Owner::Element(self.root(element));
         let is_in_doubt = match self.instance(owner).and_then(|it| it.among.as_ref()) {
             Some(among) => among.iter().any(|it| !all.contains(it)),
@@ -161,7 +166,8 @@ impl Path<'_> {
         let owner = Owner::Element(self.root(ty.element));
         let name = text.split('<').next().unwrap_or(text).trim();
         if let (Some(definition), None) = (self.plan.program.ops.definition(name), self.instance(owner)) {
-            *self.instance_mut(owner) = Instance { among: Some(vec![definition]), is_opaque: true, ..Instance::default() };
+            *self.instance_mut(owner) =
+                Instance { among: Some(vec![definition]), is_opaque: true, ..Instance::default() };
         }
     }
 
@@ -181,18 +187,22 @@ impl Path<'_> {
         let (Some(definition), Some(_)) = (self.definition_of(a), self.definition_of(b)) else {
             return Likeness::Open;
         };
-        let pair = |index| Some((first.parameters.get(&index)?.clone(), second.parameters.get(&index)?.clone()));
+        let pair =
+            |index| Some((first.parameters.get(&index)?.clone(), second.parameters.get(&index)?.clone()));
         let pairs: Vec<_> = (0..definition.parameters.len()).filter_map(pair).collect();
         match pairs.iter().all(|(a, b)| self.same_parameter(a, b)) {
             false => Likeness::Different,
-            true if pairs.len() == definition.parameters.len() && definition.syntax.is_some() => Likeness::Same,
+            true if pairs.len() == definition.parameters.len() && definition.syntax.is_some() => {
+                Likeness::Same
+            }
             true => Likeness::Open,
         }
     }
 
     /// Whether the second element is in a parameter of the first.
     fn holds_within(&self, outer: Unknown, inner: Unknown) -> bool {
-        let mut parameters = self.instance(Owner::Element(outer)).into_iter().flat_map(|it| it.parameters.values());
+        let mut parameters =
+            self.instance(Owner::Element(outer)).into_iter().flat_map(|it| it.parameters.values());
         parameters.any(|parameter| {
             matches!(self.known(parameter), Val::Type(ty) if ty.element == inner || self.holds_within(ty.element, inner))
         })
@@ -226,17 +236,22 @@ impl Path<'_> {
 
     /// Whether two elements that were taken to differ have turned out to be one type.
     pub(super) fn are_one_instance(&self, a: Unknown, b: Unknown) -> bool {
-        let definition = self.definition_of(a).filter(|&it| it.syntax.is_some() && self.definition_of(b) == Some(it));
-        let parameter = |of, index| Some(self.known(self.instance(Owner::Element(self.root(of)))?.parameters.get(&index)?));
+        let definition =
+            self.definition_of(a).filter(|&it| it.syntax.is_some() && self.definition_of(b) == Some(it));
+        let parameter = |of, index| {
+            Some(self.known(self.instance(Owner::Element(self.root(of)))?.parameters.get(&index)?))
+        };
         definition.is_some_and(|definition| {
-            (0..definition.parameters.len()).all(|at| parameter(a, at).is_some_and(|it| Some(it) == parameter(b, at)))
+            (0..definition.parameters.len())
+                .all(|at| parameter(a, at).is_some_and(|it| Some(it) == parameter(b, at)))
         })
     }
 
     /// `==` on two symbols, if both are attributes of known definitions.
     pub(super) fn same_attribute_instance(&mut self, a: usize, b: usize) -> Option<bool> {
         let [first, second] = [a, b].map(|it| self.instance(Owner::Attribute(it))?.definition());
-        let (definition, symbols) = (first.filter(|it| it.syntax.is_some() && second.is_some())?, [a, b].map(Val::Symbol));
+        let (definition, symbols) =
+            (first.filter(|it| it.syntax.is_some() && second.is_some())?, [a, b].map(Val::Symbol));
         let is_absent = symbols.each_ref().map(|it| self.equal(it, &Val::Absent));
         Some(match is_absent {
             [false, false] => {

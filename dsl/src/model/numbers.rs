@@ -100,7 +100,8 @@ impl<'p> Path<'p> {
     }
 
     pub(super) fn is_parameter(&self, symbol: &Val) -> bool {
-        self.index_of(symbol).is_some_and(|index| matches!(self.facts.numbers.symbols[index].1, Number::Parameter))
+        self.index_of(symbol)
+            .is_some_and(|index| matches!(self.facts.numbers.symbols[index].1, Number::Parameter))
     }
 
     /// Whether the number is computed from parameters, and its value if the path has decided that.
@@ -111,7 +112,8 @@ impl<'p> Path<'p> {
             let is_from = |operand| matches!(operand, Operand::Symbol(index) if has_parameter[index]);
             let (has_one, computed) = match *number {
                 Number::Result(operator, [a, b]) => {
-                    let result = a.value(&values).zip(b.value(&values)).and_then(|(a, b)| on_ints(operator, a, b));
+                    let result =
+                        a.value(&values).zip(b.value(&values)).and_then(|(a, b)| on_ints(operator, a, b));
                     (is_from(a) || is_from(b), result.filter(|&result| i64::try_from(result).is_ok()))
                 }
                 Number::Parameter => (true, None),
@@ -229,7 +231,10 @@ impl<'p> Path<'p> {
         {
             if let Number::Rank(shape) = *number {
                 self.narrow(shape, of_rank(value));
-            } else if !(is_operand(index) || self.has_one_value(symbol) || matches!(number, Number::Parameter)) {
+            } else if !(is_operand(index)
+                || self.has_one_value(symbol)
+                || matches!(number, Number::Parameter))
+            {
                 continue;
             }
             self.decide(symbol, Val::Int(value));

@@ -29,7 +29,8 @@ impl<'p> Path<'p> {
             false => (of.clone(), false),
         };
         let declared = &definition.parameters[index];
-        let known = |path: &Self, owner| path.instance(owner).is_some_and(|it| it.definition() == Some(definition));
+        let known =
+            |path: &Self, owner| path.instance(owner).is_some_and(|it| it.definition() == Some(definition));
         let Some(owner) = self.owner(&of).filter(|&owner| known(self, owner)) else {
             return self.opaque(declared.name, &[of]);
         };
@@ -38,18 +39,23 @@ impl<'p> Path<'p> {
             return found.clone();
         }
         let depth = instance.depth + 1;
-        let made = if is_opaque || instance.is_opaque { self.computed() } else { self.any_parameter(declared, depth) };
+        let made = if is_opaque || instance.is_opaque {
+            self.computed()
+        } else {
+            self.any_parameter(declared, depth)
+        };
         self.instance_mut(owner).parameters.insert(index, made.clone());
         made
     }
 
     fn any_parameter(&mut self, declared: &Parameter, depth: usize) -> Val {
-        if declared.optional && declared.default.is_none() && self.fork() {
+        if declared.optional && self.fork() {
             return Val::Absent;
         }
         let made = match self.plan.program.ops.parameter_kind(declared.kind) {
             AttrKind::Int(_) => {
-                let symbol = if self.is_exact() { self.input(declared, None) } else { self.integer_parameter() };
+                let symbol =
+                    if self.is_exact() { self.input(declared, None) } else { self.integer_parameter() };
                 self.limit(&symbol, range(declared.kind));
                 symbol
             }
@@ -61,9 +67,13 @@ impl<'p> Path<'p> {
             AttrKind::Unit => Val::Bool(true),
             AttrKind::Bool => Val::Bool(self.fork()),
             AttrKind::Enum(cases) => self.any_case(&cases, false),
-            AttrKind::Type if matches!(declared.kind, Stored::Defined(_)) => Val::Type(self.new_type(SCALAR, NO_NUMBER, false)),
+            AttrKind::Type if matches!(declared.kind, Stored::Defined(_)) => {
+                Val::Type(self.new_type(SCALAR, NO_NUMBER, false))
+            }
             // The table of elements is a sample, and a proof must speak of the others too.
-            AttrKind::Type if depth > MAX_DEPTH || self.is_exact() && self.fork() => Val::Type(self.opaque_type()),
+            AttrKind::Type if depth > MAX_DEPTH || self.is_exact() && self.fork() => {
+                Val::Type(self.opaque_type())
+            }
             AttrKind::Type => {
                 Val::Type(self.new_type(self.universe.shapes & all_shapes(), self.universe.elements, false))
             }
@@ -73,7 +83,8 @@ impl<'p> Path<'p> {
         };
         match (self.owner(&made), declared.kind) {
             (Some(owner), Stored::Defined(definition)) => {
-                *self.instance_mut(owner) = Instance { among: Some(vec![definition]), depth, ..Instance::default() };
+                *self.instance_mut(owner) =
+                    Instance { among: Some(vec![definition]), depth, ..Instance::default() };
             }
             (Some(owner @ Owner::Element(_)), _) => self.instance_mut(owner).depth = depth,
             _ => {}
@@ -92,8 +103,13 @@ impl<'p> Path<'p> {
         self.derived(Origin::Parameter { name, float })
     }
 
-    pub(super) fn instantiate(&mut self, definition: &'static Definition, arguments: &[Val]) -> Flow<'p, Val> {
-        let stored = definition.parameters.iter().zip(arguments).map(|(declared, it)| self.stored_in(declared, it));
+    pub(super) fn instantiate(
+        &mut self,
+        definition: &'static Definition,
+        arguments: &[Val],
+    ) -> Flow<'p, Val> {
+        let stored =
+            definition.parameters.iter().zip(arguments).map(|(declared, it)| self.stored_in(declared, it));
         let parameters = stored.collect::<Flow<Vec<_>>>()?;
         Ok(self.memo(&definition.name(), &parameters, |path| {
             let made = match definition.is_type {
@@ -158,10 +174,12 @@ impl<'p> Path<'p> {
 
     /// `int(bits)`, if parameters give the bits.
     pub(super) fn int_of_parameters(&mut self, bits: &Val) -> Option<Ty> {
-        let (is_computed, known) = if self.is_exact() { self.exact_origin(bits) } else { self.origin_among_numbers(bits) };
+        let (is_computed, known) =
+            if self.is_exact() { self.exact_origin(bits) } else { self.origin_among_numbers(bits) };
         is_computed.then_some(())?;
         // Asking for the widest first makes the narrowest the first to be seen.
-        let width = known.or_else(|| WIDTHS.map(i128::from).into_iter().rfind(|&it| self.has_order("==", bits, it)));
+        let width =
+            known.or_else(|| WIDTHS.map(i128::from).into_iter().rfind(|&it| self.has_order("==", bits, it)));
         if self.is_exact() {
             self.drop_if_contradictory();
         }

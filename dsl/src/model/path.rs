@@ -7,7 +7,10 @@ use super::{
     graph::{Graph, NodeId},
     instances::Likeness,
 };
-use crate::{Span, sets::{NO_NUMBER, Set}};
+use crate::{
+    Span,
+    sets::{NO_NUMBER, Set},
+};
 use rustc_hash::FxHashMap;
 
 /// The steps that all the paths of one question may take together.
@@ -173,7 +176,9 @@ impl<'p> Path<'p> {
         let known = if first.opaque { second.domain } else { first.domain };
         let is_assumed = self.assumes_if_opaque(first.opaque || second.opaque);
         let same = match (self.only(a), self.only(b)) {
-            _ if is_assumed && (common == 0 || self.skips_unification || likeness == Likeness::Different) => return true,
+            _ if is_assumed && (common == 0 || self.skips_unification || likeness == Likeness::Different) => {
+                return true;
+            }
             _ if is_assumed => true,
             _ if matches!(likeness, Likeness::Same | Likeness::Different) => likeness == Likeness::Same,
             (Some(only), _) => self.is_in(b, only),
@@ -209,7 +214,9 @@ impl<'p> Path<'p> {
 
     fn is_feasible(&self) -> bool {
         let differ = |&(a, b): &(Unknown, Unknown)| {
-            self.root(a) != self.root(b) && (self.only(a).is_none() || self.only(a) != self.only(b)) && !self.are_one_instance(a, b)
+            self.root(a) != self.root(b)
+                && (self.only(a).is_none() || self.only(a) != self.only(b))
+                && !self.are_one_instance(a, b)
         };
         !self.is_infeasible && self.distinct.iter().all(differ)
     }

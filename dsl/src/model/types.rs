@@ -1,6 +1,10 @@
 //! Types, as a shape and an element that are each known more or less.
 
-use super::{Flow, Path, Stop, Val, instances::{Instance, Owner}, path::Unknown};
+use super::{
+    Flow, Path, Stop, Val,
+    instances::{Instance, Owner},
+    path::Unknown,
+};
 use crate::{
     ops::OpDef,
     sets::{
@@ -126,7 +130,8 @@ impl<'p> Path<'p> {
         if among.is_some() && elements & NO_NUMBER != 0 {
             // A proof may take more parameters than the op admits. A check would report cases that cannot be.
             let is_opaque = constraint.restricts_parameters && !self.is_exact();
-            *self.instance_mut(Owner::Element(ty.element)) = Instance { among, is_opaque, ..Instance::default() };
+            *self.instance_mut(Owner::Element(ty.element)) =
+                Instance { among, is_opaque, ..Instance::default() };
         }
         ty
     }

@@ -10,7 +10,11 @@ use crate::{
         elements, in_container, members, of_class, select, shapes,
     },
 };
-use std::{collections::{BTreeSet, HashMap}, rc::Rc, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashMap},
+    rc::Rc,
+    sync::Arc,
+};
 use tblgen::record::Record;
 
 #[derive(Debug)]
@@ -40,9 +44,11 @@ pub(super) struct Constraints {
 impl Constraints {
     pub(super) fn new(type_defs: &[Record]) -> Self {
         let entry = |record: &Record| {
-            let (dialect, mnemonic) = (text(record.def_value("dialect").ok()?, "name"), text(*record, "mnemonic"));
+            let (dialect, mnemonic) =
+                (text(record.def_value("dialect").ok()?, "name"), text(*record, "mnemonic"));
             let predicate = plain(text(record.def_value("predicate").ok()?, "predExpr"));
-            (dialect != "builtin" && !mnemonic.is_empty()).then(|| (predicate, format!("!{dialect}.{mnemonic}")))
+            (dialect != "builtin" && !mnemonic.is_empty())
+                .then(|| (predicate, format!("!{dialect}.{mnemonic}")))
         };
         let own_types = type_defs.iter().filter_map(entry).collect();
         Self { own_types, constraints: HashMap::new(), predicates: HashMap::new() }
@@ -88,7 +94,8 @@ impl Constraints {
                 },
                 admits: table.iter().map(|&(_, maybe)| maybe).collect(),
                 is_opaque: table.iter().any(|(sure, maybe)| (sure ^ maybe) & !NO_NUMBER != 0),
-                restricts_parameters: !own_types.is_empty() && self.has_unknown_part(record.def_value("predicate").ok()?),
+                restricts_parameters: !own_types.is_empty()
+                    && self.has_unknown_part(record.def_value("predicate").ok()?),
                 own_types,
             };
             self.constraints.insert(name.to_owned(), Arc::new(constraint));
@@ -162,7 +169,9 @@ fn product(shapes: Set, elements: Set) -> Table {
 /// The C++ without white space and MLIR's namespaces.
 fn plain(code: &str) -> String {
     let code: String = code.split_whitespace().collect();
-    ["::mlir::", "::llvm::", "mlir::", "llvm::"].into_iter().fold(code, |code, namespace| code.replace(namespace, ""))
+    ["::mlir::", "::llvm::", "mlir::", "llvm::"]
+        .into_iter()
+        .fold(code, |code, namespace| code.replace(namespace, ""))
 }
 
 fn leaf(code: &str) -> Table {

@@ -42,7 +42,8 @@ pub(crate) struct Contents {
 
 /// `mlir` is the folder of MLIR's own files.
 pub(crate) fn read(records: &records::Records, mlir: Option<&Path>) -> Contents {
-    let (mut catalog, mut constraints, mut ops) = (Catalog::new(records), Constraints::new(&records.derived("TypeDef")), Vec::new());
+    let (mut catalog, mut constraints, mut ops) =
+        (Catalog::new(records), Constraints::new(&records.derived("TypeDef")), Vec::new());
     let is_own =
         |&dialect: &Record| mlir.is_none_or(|mlir| !records.location(dialect).file.path.starts_with(mlir));
     let own = records.derived("Dialect").into_iter().filter(is_own);

@@ -157,7 +157,7 @@ fn a_dialects_own_types_are_completed_and_described() {
         ("def A : (fx.mul $a:!fx.¦", "fx.fixed", "fx.mul"),
         ("def A : (fx.clamp<#¦", "fx.range", "fx.fixed"),
         ("def A : (fx.mul $a:!fx.fixed<8, ¦", "fraction", "low"),
-        ("def A : (fx.any $a:!fx.record<_, _, [_, _], ¦", "nearest", "width"),
+        ("def A : (fx.any $a:!fx.record<_, _, [_, _], ¦", "nearest", "low"),
         ("def A : (fx.any $a:T) if let !fx.box<E> = T && ¦", "E", "content"),
     ] {
         let items = client.ask("completion", &in_pass(line));
@@ -170,7 +170,10 @@ fn a_dialects_own_types_are_completed_and_described() {
         ("def A : (fx.double $a:!fx.fixed<$w, _>) if $¦w > 8 => $a;", "an integer"),
     ] {
         let hover = client.ask("hover", &in_pass(line));
-        assert!(hover["contents"]["value"].as_str().is_some_and(|text| text.contains(wanted)), "{line}: {hover}");
+        assert!(
+            hover["contents"]["value"].as_str().is_some_and(|text| text.contains(wanted)),
+            "{line}: {hover}"
+        );
     }
 }
 

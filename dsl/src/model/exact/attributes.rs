@@ -58,8 +58,11 @@ impl<'p> Path<'p> {
 
     /// The type of an attribute that holds numbers, if that is known.
     pub(crate) fn type_held_by(&mut self, attribute: &Val) -> Option<Ty> {
-        if let Some(&(Origin::Stored { ty, .. } | Origin::Reinterpreted { ty, .. } | Origin::Parameter { float: Some(ty), .. })) =
-            self.origin_of(attribute)
+        if let Some(
+            &(Origin::Stored { ty, .. }
+            | Origin::Reinterpreted { ty, .. }
+            | Origin::Parameter { float: Some(ty), .. }),
+        ) = self.origin_of(attribute)
         {
             return Some(ty);
         }

@@ -261,8 +261,9 @@ impl<'p> Path<'p> {
             // What is no number may be a vector or a memref in turn.
             "elem" => {
                 let ty = self.as_type(first);
-                let may_nest =
-                    !self.is_optimistic && !self.is_opaque(ty.element) && self.is_in(ty.element, NO_NUMBER)
+                let may_nest = !self.is_optimistic
+                    && !self.is_opaque(ty.element)
+                    && self.is_in(ty.element, NO_NUMBER)
                     && !self.is_own_type(ty);
                 let shapes = SCALAR | in_container(Container::Vector) | in_container(Container::Memref);
                 let key = [Val::Width(self.root(ty.element))];

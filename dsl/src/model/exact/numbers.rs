@@ -80,7 +80,12 @@ impl Path<'_> {
     }
 
     /// `==`, `<`, `<=`, `>` or `>=` on numbers, unless the model's answer is right.
-    pub(in crate::model) fn compare_exactly(&mut self, operator: &'static str, a: &Val, b: &Val) -> Option<bool> {
+    pub(in crate::model) fn compare_exactly(
+        &mut self,
+        operator: &'static str,
+        a: &Val,
+        b: &Val,
+    ) -> Option<bool> {
         // One class of shapes stands for all the high ranks.
         if let (&Val::Rank(first), &Val::Rank(second)) = (a, b)
             && self.root(first) != self.root(second)

@@ -16,7 +16,10 @@ impl Path<'_> {
     /// The type with the element that represents its own, or else the type itself.
     pub(crate) fn represent(&mut self, ty: Ty) -> Ty {
         let program = self.plan.program;
-        if program.representations.is_empty() || self.is_opaque(ty.element) || !self.is_in(ty.element, NO_NUMBER) {
+        if program.representations.is_empty()
+            || self.is_opaque(ty.element)
+            || !self.is_in(ty.element, NO_NUMBER)
+        {
             return ty;
         }
         let element = self.root(ty.element);
@@ -24,7 +27,9 @@ impl Path<'_> {
             let scalar = self.element_of(ty);
             let found = self.representation(scalar);
             if let (Err(reason), Some(definition)) = (&found, self.definition_of(element)) {
-                self.proof_log.unrepresented.get_or_insert_with(|| format!("`{}` {reason}", definition.name()));
+                self.proof_log
+                    .unrepresented
+                    .get_or_insert_with(|| format!("`{}` {reason}", definition.name()));
             }
             found.ok()
         });
@@ -37,9 +42,12 @@ impl Path<'_> {
         let program = self.plan.program;
         for _ in 0..MAX_STEPS {
             let mut meanings = program.representations.iter();
-            let Some(next) = meanings.find_map(|(_, routine)| self.query(routine, 0, Val::Type(ty)).ok()) else {
+            let Some(next) = meanings.find_map(|(_, routine)| self.query(routine, 0, Val::Type(ty)).ok())
+            else {
                 let has_some = self.definition_of(ty.element).is_some_and(|it| self.has_representation(it));
-                return Err(if has_some { "has no `meaning` with these parameters" } else { NO_MEANING }.to_owned());
+                return Err(
+                    if has_some { "has no `meaning` with these parameters" } else { NO_MEANING }.to_owned()
+                );
             };
             ty = self.as_type(&next);
             if self.is_opaque(ty.element) && self.domain(ty.element) & !elements(Element::is_int) == 0 {
@@ -67,7 +75,8 @@ impl Path<'_> {
 
     /// The types of the ops that have been matched, the root's first.
     pub(crate) fn matched_types(&mut self) -> Vec<Ty> {
-        let matched = (0..self.graph.nodes.len()).map(NodeId).filter(|&op| self.graph.node(op).others.is_none());
+        let matched =
+            (0..self.graph.nodes.len()).map(NodeId).filter(|&op| self.graph.node(op).others.is_none());
         matched.collect::<Vec<_>>().into_iter().flat_map(|op| self.types_of_op(op).concat()).collect()
     }
 }
