@@ -24,8 +24,12 @@ pub struct Sketch {
     pub ops: Vec<SourceOp>,
     pub values: Vec<SourceValue>,
     pub mentions: Mentions,
+    /// The numbers in all of it, the result included.
+    pub numbers: Vec<Number>,
     /// The options that it reads, each with values to try.
     pub options: BTreeMap<String, Vec<String>>,
+    /// The fast-math flags that each of those takes for granted where it is on.
+    pub assumptions: BTreeMap<String, Vec<String>>,
     pub reads_target: bool,
     /// A dialect's own type that its source needs.
     pub own_type: Option<String>,
@@ -271,6 +275,11 @@ fn sketch(program: &Program, pass: &Pass, rule: &Rule) -> Sketch {
     };
     Reach::new(&routine.steps, Some(&routine.output)).each_part(&mut note_setting);
     conditions().for_each(|condition| condition.walk(&mut note_setting));
+    let assumed = pass.options.iter().map(|option| (option.name.replace('_', "-"), option.assumes.clone()));
+    let assumptions =
+        assumed.filter(|(name, flags)| options.contains_key(name) && !flags.is_empty()).collect();
+    let mut numbers = mentions.numbers.clone();
+    Reach::new(rule.build_steps(), Some(&routine.output)).each_part(&mut |part| numbers.extend(number(part)));
     Sketch {
         pass: pass.name.clone(),
         name: rule.definition.name.clone(),
@@ -279,7 +288,9 @@ fn sketch(program: &Program, pass: &Pass, rule: &Rule) -> Sketch {
         ops: reader.ops,
         values: reader.values,
         mentions,
+        numbers,
         options,
+        assumptions,
         reads_target,
         own_type: own_type(rule),
     }

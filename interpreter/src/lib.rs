@@ -12,7 +12,7 @@ mod settings;
 mod steps;
 mod translator;
 
-use downhaul_driver::{Pass, dialect::Dialect};
+use downhaul_driver::{Pass, PatternSet, dialect::Dialect};
 use downhaul_dsl::{Compiled, Error};
 use translator::Translator;
 
@@ -43,4 +43,13 @@ pub fn load(compiled: &Compiled, helpers: &[Helper]) -> Result<Rules, Error> {
             .collect::<Result<_, _>>()?,
         passes: translator.passes(&program.passes)?,
     })
+}
+
+/// Patterns that replace ops by their `meaning`, but for those that call a helper which is not among `helpers`.
+#[doc(hidden)]
+pub fn meanings(compiled: &Compiled, helpers: &[Helper]) -> PatternSet {
+    let (mut translator, mut set) = (Translator::new(compiled, helpers), PatternSet::new());
+    let meanings = compiled.program().into_iter().flat_map(|program| &program.meanings);
+    meanings.filter_map(|meaning| translator.meaning(meaning).ok()).for_each(|pattern| set.add(pattern));
+    set
 }

@@ -158,6 +158,16 @@ impl Translator<'_> {
         Ok(passes.iter().enumerate().map(describe).collect())
     }
 
+    /// A pattern that replaces an op by what it means.
+    pub(crate) fn meaning(&mut self, meaning: &typed::Rule) -> Translated<impl Pattern + use<>> {
+        (self.place, self.in_rule) = (meaning.definition.span, true);
+        Ok(Interpreted {
+            rule: leak(self.rule(meaning, false)?),
+            routine: leak(self.routine(&meaning.definition.routine)?),
+            settings: Arc::new(Settings { options: Vec::new(), target: Target::default() }),
+        })
+    }
+
     fn pass(&mut self, pass: &typed::Pass) -> Translated<Translation> {
         let sources = &self.compiled.sources;
         let file = Path::new(&sources.files[pass.span.file].name).file_name().unwrap_or_default();
@@ -196,7 +206,7 @@ impl Translator<'_> {
                 self.place = rule.definition.span;
                 let (routine, reason_if_disabled) =
                     (&rule.definition.routine, intern(&rule.reason_if_disabled()));
-                let rule = self.rule(rule, pass)?.origin(origin);
+                let rule = self.rule(rule, pass.converts_types)?.origin(origin);
                 (routine, Member::Rule { rule, routine: self.routine(routine)?, reason_if_disabled })
             }
             typed::Member::TypeRule(definition) => {
@@ -223,11 +233,11 @@ impl Translator<'_> {
         ))
     }
 
-    fn rule(&mut self, rule: &typed::Rule, pass: &typed::Pass) -> Translated<Rule> {
+    fn rule(&mut self, rule: &typed::Rule, converts_types: bool) -> Translated<Rule> {
         let plain = Rule::new(intern(&rule.definition.name), intern(&rule.root.name))
             .benefit(rule.benefit)
             .depth(rule.depth);
-        let typed = if pass.converts_types { plain.converts_types() } else { plain };
+        let typed = if converts_types { plain.converts_types() } else { plain };
         let named = if rule.names_symbols() { typed.names_symbols() } else { typed };
         rule.definition.routine.needs().into_iter().try_fold(named, |rule, need| self.with_need(rule, need))
     }

@@ -112,7 +112,9 @@ fn read(path: &Path) -> Result<Contents, String> {
 
 fn diagnostic(error: &Error, sources: &Sources) -> Diagnostic {
     let placed = |severity, span: Span, message: &str| {
-        let (file, (line, column)) = (&sources.files[span.file], sources.position(span));
+        let (file, (line, _)) = (&sources.files[span.file], sources.position(span));
+        // MLIR's columns count bytes.
+        let column = span.start - file.text[..span.start].rfind('\n').map_or(0, |end| end + 1) + 1;
         // The host opens the file to show the line.
         let file = file.path.as_ref().map_or_else(|| file.name.clone(), |path| path.display().to_string());
         let mut diagnostic = Diagnostic::error(message);

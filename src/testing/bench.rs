@@ -1,29 +1,28 @@
-//! Applies one rule to programs, and runs them before and after.
+//! Applies one rule to programs, and compiles them before and after.
 
 use super::{
     Subject,
-    compare::Tolerance,
-    data::Data,
-    defined::{is_defined, watched},
+    defined::assuming,
     inputs::{Sampler, Style},
-    program::{Attribute, Program, dialect, function},
+    pair::{Case, Judge, Pair, Watch},
+    poison,
+    program::{Program, function},
+    read::read,
     reference::{MISCOMPILED, evaluate},
     respell::respelt,
     settings::Setting,
 };
-use downhaul_backends::{Array, Executable, Machine};
+use downhaul_backends::{Executable, Machine};
 use downhaul_driver::{Diagnostics, Op, PatternSet, Severity, tools};
 use melior::{Context, ir::Module};
-use std::collections::HashSet;
-
-/// After this many calls on which a source stops, its other inputs are not tried.
-const MAX_STOPS: usize = 6;
 
 /// Everything that testing one rule takes.
 pub(super) struct Bench<'b> {
     pub subject: &'b Subject<'b>,
     pub context: &'b Context,
     pub machine: &'b Machine,
+    /// Replaces ops of the user's dialects by what they mean.
+    pub meanings: &'b PatternSet,
     /// The error that is allowed against the exact result.
     pub claim: Option<f64>,
 }
@@ -58,81 +57,9 @@ impl Obstacle {
     }
 }
 
-/// How a rule goes wrong on one list of inputs.
-#[derive(Clone)]
-pub(super) struct Difference {
-    pub inputs: Vec<Data>,
-    pub expected: Vec<Data>,
-    /// The results of the replacement, or why it has none.
-    pub found: Result<Vec<Data>, String>,
-}
-
-pub(super) enum Finding {
-    /// On this many different lists of inputs.
-    Agrees(usize),
-    Differs(Difference),
-}
-
-/// Some programs, compiled together.
-pub(super) struct Pair<'p> {
-    cases: Vec<Case<'p>>,
-    source: Judge,
-    /// Or why the rule fails, or gives something that is not valid.
-    replacement: Result<Executable, String>,
-}
-
-/// What gives the results of the sources.
-enum Judge {
-    Compiled(Executable),
-    Reference,
-}
-
-struct Case<'p> {
-    program: &'p Program,
-    /// What runs in place of the source: without flags, with more results, and perhaps in f64.
-    judge: Program,
-    tolerance: Tolerance,
-}
-
 fn first_error(errors: &Diagnostics) -> String {
     let error = errors.0.iter().find(|message| message.severity == Severity::Error);
     error.and_then(|error| error.message.lines().next()).unwrap_or_default().to_owned()
-}
-
-impl<'p> Case<'p> {
-    fn new(program: &'p Program, claim: Option<f64>) -> Result<Self, Obstacle> {
-        let (mut judge, tolerance) = (program.clone(), Tolerance::of(program, claim));
-        judge.results.extend(watched(program).map_err(|op| Obstacle::Unwatchable(op.name.clone()))?);
-        judge.edit(&|op| {
-            op.attributes.retain(|(_, attribute)| !matches!(attribute, Attribute::Flags(..)));
-            for (_, attribute) in &mut op.attributes {
-                if let (Attribute::Constant(data), true) = (attribute, tolerance.is_wide) {
-                    *data = data.widened();
-                }
-            }
-        });
-        judge.types.iter_mut().filter(|_| tolerance.is_wide).for_each(|ty| *ty = ty.widened());
-        Ok(Self { program, judge, tolerance })
-    }
-
-    /// The source's results, if they count. `seen` holds those of the judge.
-    fn expected(&self, inputs: &[Data], mut seen: Vec<Data>) -> Option<Vec<Data>> {
-        let arguments = self.program.arguments.iter().map(|&(value, _)| value).zip(inputs);
-        let values = arguments.chain(self.judge.results.iter().copied().zip(&seen)).collect();
-        let counts = is_defined(self.program, &values) && self.tolerance.covers(inputs);
-        seen.truncate(self.program.results.len());
-        counts.then_some(seen)
-    }
-}
-
-/// Takes the program's results from those of a call.
-fn results(program: &Program, arrays: &mut std::slice::Iter<Array>) -> Vec<Data> {
-    program
-        .results
-        .iter()
-        .zip(arrays)
-        .map(|(&value, array)| Data::of_array(array, &program.types[value]))
-        .collect()
 }
 
 impl<'b> Bench<'b> {
@@ -164,14 +91,32 @@ impl<'b> Bench<'b> {
         Ok(tools::verify(&module).map(drop).map_err(invalid).map(|()| module))
     }
 
-    /// Lowers the ops of the user's dialects, with whichever of the user's passes have rules for them.
+    /// The program with each op of the user's dialects replaced by its meaning, as far as they have one.
+    pub(super) fn meant(&self, program: &Program) -> Program {
+        let expanded = || {
+            program.ops().any(|op| self.subject.is_own(&op.name)).then_some(())?;
+            let mut module = self.parse(&program.text("main")).ok()?;
+            self.meanings.apply(&mut module).ok()?;
+            read(&module, program)
+        };
+        expanded().unwrap_or_else(|| program.clone())
+    }
+
+    fn own_op(&self, module: &Module) -> Option<String> {
+        let mut own = None;
+        Op::of(module).walk(&mut |op| own = own.or(Some(op.name()).filter(|op| self.subject.is_own(op))));
+        own.map(str::to_owned)
+    }
+
+    /// Lowers the ops of the user's dialects: by their meanings, or else with whichever passes have rules for them.
     pub(super) fn lower_own_ops(&self, module: &mut Module) -> Result<(), Diagnostics> {
-        let is_own = |op: &str| self.subject.dialects.iter().any(|own| own.name == dialect(op));
         for pass in self.subject.passes.iter().cycle().take(2 * self.subject.passes.len()) {
-            let mut has_own = false;
-            Op::of(module).walk(&mut |op| has_own |= is_own(op.name()));
-            if let Some(Ok(mut set)) = has_own.then(|| pass.patterns("", self.machine.target())) {
-                set.keep_only(|rule| is_own(rule.root()));
+            if self.own_op(module).is_none() {
+                break;
+            }
+            self.meanings.apply(module)?;
+            if let Ok(mut set) = pass.patterns("", self.machine.target()) {
+                set.keep_only(|rule| self.subject.is_own(rule.root()));
                 set.apply(module)?;
             }
         }
@@ -183,16 +128,21 @@ impl<'b> Bench<'b> {
         if Op::of(&module).children().any(|symbol| symbol.attr("sym_name").as_str().is_some_and(is_vendors)) {
             return Err("it calls a GPU vendor's library".to_owned());
         }
-        let lowered = self.lower_own_ops(&mut module);
-        lowered
-            .and_then(|()| Executable::new(&mut module, "main", self.machine))
-            .map_err(|errors| first_error(&errors))
+        self.lower_own_ops(&mut module).map_err(|errors| first_error(&errors))?;
+        let own = self.own_op(&module);
+        Executable::new(&mut module, "main", self.machine).map_err(|errors| match own {
+            Some(op) => format!("`{op}` has no `meaning` here, and no rule lowers it"),
+            None => first_error(&errors),
+        })
     }
 
     /// The pipeline may hold this very rule, which must not be its own judge.
     fn judge(&self, programs: &[&Program]) -> Result<Judge, Obstacle> {
         let compile = |programs: &[&Program]| {
-            self.compile(self.parse(&function("main", programs))?).map_err(Obstacle::Source)
+            // The source is valid as it was generated.
+            let too_wide =
+                |_| Obstacle::Source("its ops do not take f64, in which a claim is judged".to_owned());
+            self.compile(self.parse(&function("main", programs)).map_err(too_wide)?).map_err(Obstacle::Source)
         };
         let can_evaluate = || {
             let mut sampler = Sampler { random: fastrand::Rng::with_seed(0), named: &[] };
@@ -220,10 +170,27 @@ impl<'b> Bench<'b> {
         }
     }
 
-    pub(super) fn pair<'p>(&self, programs: &[&'p Program], setting: &Setting) -> Result<Pair<'p>, Obstacle> {
-        let cases = programs.iter().map(|program| Case::new(program, self.claim));
-        let cases = cases.collect::<Result<Vec<_>, _>>()?;
-        let source = self.judge(&cases.iter().map(|case| &case.judge).collect::<Vec<_>>())?;
+    /// The replacements as programs that are watched for poison, if any of them can give that.
+    fn promises(&self, programs: &[&Program], setting: &Setting) -> Option<Watch> {
+        let case = |program: &&Program| {
+            let replacement = read(&self.rewrite(&program.text("main"), setting).ok()?.ok()?, program)?;
+            Case::new(poison::sources(replacement)?, None).ok()
+        };
+        let cases: Vec<_> = programs.iter().map(case).collect();
+        cases.iter().any(Option::is_some).then_some(())?;
+        let idle = |program: &Program| Program { body: Vec::new(), results: Vec::new(), ..program.clone() };
+        let cases =
+            cases.into_iter().zip(programs).map(|(case, it)| case.or_else(|| Case::new(idle(it), None).ok()));
+        let cases: Vec<_> = cases.collect::<Option<_>>()?;
+        let text = function("main", &Vec::from_iter(cases.iter().map(|case| &case.judge)));
+        Some(Watch { judge: Judge::Compiled(self.compile(self.parse(&text).ok()?).ok()?), cases })
+    }
+
+    pub(super) fn pair(&self, programs: &[&Program], setting: &Setting) -> Result<Pair, Obstacle> {
+        let case =
+            |program: &&Program| Case::new(assuming(self.meant(program), &setting.assumed), self.claim);
+        let cases = programs.iter().map(case).collect::<Result<Vec<_>, _>>()?;
+        let judge = self.judge(&cases.iter().map(|case| &case.judge).collect::<Vec<_>>())?;
         // Under the whole pass, other rules could take some of several programs.
         let text = function("main", programs);
         let rewritten =
@@ -232,100 +199,7 @@ impl<'b> Bench<'b> {
             Ok(module) => Ok(self.compile(module).map_err(Obstacle::Replacement)?),
             Err(fault) => Err(fault),
         };
-        Ok(Pair { cases, source, replacement })
-    }
-}
-
-fn system(error: std::io::Error) -> Obstacle {
-    Obstacle::System(error.to_string())
-}
-
-/// The inputs of each program.
-type Row = Vec<Vec<Data>>;
-
-impl Pair<'_> {
-    fn arrays(&self, row: &Row, is_judge: bool) -> Vec<Array> {
-        let of_case = self.cases.iter().zip(row).flat_map(|(case, inputs)| {
-            let is_wide = is_judge && case.tolerance.is_wide;
-            inputs.iter().map(move |data| if is_wide { data.widened().to_array() } else { data.to_array() })
-        });
-        of_case.collect()
-    }
-
-    /// Each row on which the sources finish, with what their judges return.
-    fn judged<'r>(&self, rows: &'r [Row]) -> Result<Vec<(&'r Row, Row)>, Obstacle> {
-        let Judge::Compiled(code) = &self.source else {
-            let all = |row: &Row| {
-                self.cases.iter().zip(row).map(|(case, inputs)| evaluate(&case.judge, inputs)).collect()
-            };
-            return Ok(rows.iter().filter_map(|row| Some(row).zip(all(row))).collect());
-        };
-        let calls: Vec<_> = rows.iter().map(|row| self.arrays(row, true)).collect();
-        let (mut judged, mut next) = (Vec::new(), 0);
-        for _ in 0..MAX_STOPS {
-            let (returned, stop) = code.run_apart(&calls[next..]).map_err(system)?;
-            for (row, returned) in rows[next..].iter().zip(&returned) {
-                let mut returned = returned.iter();
-                judged
-                    .push((row, self.cases.iter().map(|case| results(&case.judge, &mut returned)).collect()));
-            }
-            next += returned.len() + 1;
-            match stop {
-                Some(_) if self.cases.len() > 1 => return Err(Obstacle::Undefined),
-                Some(_) if next < rows.len() => {}
-                _ => break,
-            }
-        }
-        Ok(judged)
-    }
-
-    /// Runs both sides on each row, and returns what it finds for each program. Where one of several programs stops,
-    /// it is not known which, and none gets a finding.
-    pub(super) fn check(&self, rows: &[Row]) -> Result<Vec<Finding>, Obstacle> {
-        let mut counted = Vec::new();
-        for (row, seen) in self.judged(rows)? {
-            let cases = self.cases.iter().zip(row).zip(seen);
-            let expected: Vec<_> = cases.map(|((case, inputs), seen)| case.expected(inputs, seen)).collect();
-            counted.extend(expected.iter().any(Option::is_some).then_some((row, expected)));
-        }
-        let calls: Vec<_> = counted.iter().map(|(row, _)| self.arrays(row, false)).collect();
-        let (returned, stop) = match &self.replacement {
-            Ok(code) if calls.iter().all(|inputs| code.takes(inputs)) => {
-                code.run_apart(&calls).map_err(system)?
-            }
-            Ok(_) => {
-                return Err(Obstacle::Replacement("the pass changes the types of the arguments".to_owned()));
-            }
-            Err(fault) => (Vec::new(), Some(fault.clone())),
-        };
-        if stop.is_some() && self.cases.len() > 1 {
-            return Err(Obstacle::Undefined);
-        }
-        let mut findings: Vec<_> = self.cases.iter().map(|_| Finding::Agrees(0)).collect();
-        let mut seen = HashSet::new();
-        let outcomes = returned.iter().map(Ok).chain(stop.iter().map(Err));
-        for ((row, expected), outcome) in counted.into_iter().zip(outcomes) {
-            let mut outcome = outcome.map(|returned| returned.iter()).map_err(String::clone);
-            for ((case, inputs), (expected, finding)) in
-                self.cases.iter().zip(row).zip(expected.into_iter().zip(&mut findings))
-            {
-                let found = outcome
-                    .as_mut()
-                    .map(|returned| results(case.program, returned))
-                    .map_err(|cause| cause.clone());
-                let (Some(expected), Finding::Agrees(count)) = (expected, &mut *finding) else { continue };
-                let agrees = |found: &Vec<Data>| {
-                    expected.len() == found.len()
-                        && expected.iter().zip(found).all(|(a, b)| case.tolerance.accepts(a, b))
-                };
-                if found.as_ref().is_ok_and(agrees) {
-                    let bytes: Vec<_> = inputs.iter().map(|data| data.to_array().bytes).collect();
-                    *count += usize::from(seen.insert((std::ptr::from_ref(case), bytes)));
-                } else {
-                    *finding = Finding::Differs(Difference { inputs: inputs.clone(), expected, found });
-                }
-            }
-        }
-        Ok(findings)
+        let promises = replacement.is_ok().then(|| self.promises(programs, setting)).flatten();
+        Ok(Pair { sources: Watch { cases, judge }, replacement, promises })
     }
 }

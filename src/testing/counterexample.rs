@@ -2,14 +2,16 @@
 
 use super::{
     Counterexample,
-    bench::{Bench, Difference},
+    bench::Bench,
     data::Data,
     inputs::Domain,
+    pair::Difference,
     program::{Operation, Program, list},
     settings::Setting,
     types::Ty,
 };
 use downhaul_driver::{Op, tools};
+use melior::ir::Module;
 
 pub(super) fn describe(
     bench: &Bench,
@@ -23,32 +25,49 @@ pub(super) fn describe(
         given if given.is_empty() => given,
         given => format!(", where {given}"),
     };
+    let typed = |all: &[Data]| format!("{} of {}", list(all), list(all.iter().map(|data| &data.ty)));
     let outcome = match found {
         Ok(found) if expected.iter().zip(found).any(|(a, b)| a.ty.sizes() != b.ty.sizes()) => {
-            format!("the replacement gives {} of {}", list(found), list(found.iter().map(|data| &data.ty)))
+            format!("{}, but the replacement gives {}", typed(expected), typed(found))
         }
-        Ok(found) => format!("the replacement gives {}", list(found)),
-        Err(cause) => format!("after the rule, {cause}"),
+        Ok(found) => format!("{}, but the replacement gives {}", list(expected), list(found)),
+        Err(cause) => format!("{}, but after the rule, {cause}", list(expected)),
     };
-    let summary =
-        format!("{}{given}: the source gives {}, but {outcome}", setting.description, list(expected));
-    let (name, source) = (&bench.subject.sketch.name, program.text("source"));
-    let both = with_both_sides(bench, setting, program, inputs).unwrap_or_else(|| source.clone());
-    let reproducer = format!(
-        "// The results of the source of `{name}`, and then those of its replacement{summary}.\n{both}"
-    );
+    let summary = format!("{}{given}: the source gives {outcome}", setting.description);
+    let (name, mut source) = (&bench.subject.sketch.name, program.text("source"));
+    let reproducer = match with_both_sides(bench, setting, program, inputs) {
+        Some(both) => format!(
+            "// The results of the source of `{name}`, and then those of its replacement{summary}.\n{both}"
+        ),
+        None => {
+            let module = tools::parse(bench.context, &source, "source.mlir").ok();
+            let alone = module.and_then(|module| calling(&[("source", &module)], inputs));
+            let text = alone.as_ref().unwrap_or(&source);
+            format!("// The source of `{name}`, to be run with `--rules`{summary}.\n{text}")
+        }
+    };
+    if let Some(op) = bench.meant(program).ops().find(|op| bench.subject.is_own(&op.name)) {
+        source += &format!(
+            "note: `{}` has no `meaning`, so other rules lowered it, and one of those may be wrong\n",
+            op.name
+        );
+    }
     Counterexample { summary, source, reproducer }
 }
 
 /// A module whose `main` calls the source and the replacement on the inputs.
 fn with_both_sides(bench: &Bench, setting: &Setting, program: &Program, inputs: &[Data]) -> Option<String> {
-    let mut main = Program::default();
     let mut source = tools::parse(bench.context, &program.text("source"), "source.mlir").ok()?;
     bench.subject.name.leave_out(|| bench.lower_own_ops(&mut source)).ok()?;
     let mut replacement = bench.rewrite(&program.text("replacement"), setting).ok()?.ok()?;
     bench.lower_own_ops(&mut replacement).ok()?;
-    let mut functions = String::new();
-    for (name, module) in [("source", &source), ("replacement", &replacement)] {
+    calling(&[("source", &source), ("replacement", &replacement)], inputs)
+}
+
+/// These modules in one, with a `main` that calls the named function of each on the inputs.
+fn calling(sides: &[(&str, &Module)], inputs: &[Data]) -> Option<String> {
+    let (mut main, mut functions) = (Program::default(), String::new());
+    for &(name, module) in sides {
         let function = Op::of(module).children().find(|op| op.attr("sym_name").as_str() == Some(name))?;
         let (takes, gives) = function.attr("function_type").as_type()?.signature()?;
         let operand = |(ty, data): (&downhaul_driver::Type, &Data)| {

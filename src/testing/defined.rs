@@ -6,13 +6,14 @@
 use super::{
     data::{Data, integer, real, signed, unsigned},
     inputs::Domain,
-    program::{Attribute, Operation, Program},
+    program::{Attribute, Operation, Program, dialect, mnemonic},
+    types::is_inexact,
 };
-use downhaul_dsl::sketch::Number;
+use downhaul_dsl::{cases::Element, sketch::Number};
 use std::collections::HashMap;
 
 /// By mnemonic, outside HLO. The second operand must not be 0.
-pub(super) const DIVISIONS: [&str; 19] = [
+const DIVISIONS: [&str; 19] = [
     "divsi",
     "ceildivsi",
     "floordivsi",
@@ -36,7 +37,7 @@ pub(super) const DIVISIONS: [&str; 19] = [
 /// The first of those, which are signed.
 const SIGNED_DIVISIONS: usize = 11;
 /// The second operand must be less than the width.
-pub(super) const SHIFTS: [&str; 11] = [
+const SHIFTS: [&str; 11] = [
     "shli",
     "shrsi",
     "shrui",
@@ -51,6 +52,11 @@ pub(super) const SHIFTS: [&str; 11] = [
 ];
 /// The flags that let an op round in another way.
 const LOOSE_FLAGS: [&str; 3] = ["reassoc", "contract", "arcp"];
+/// What `fast` stands for.
+pub(super) const FAST: [&str; 7] = ["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"];
+
+/// What some values of a program held in one run.
+pub(super) type Values<'d> = HashMap<usize, &'d Data>;
 
 /// A condition on one element of each operand, and of the result.
 type Condition = Box<dyn Fn(&[Number], Number) -> bool>;
@@ -59,38 +65,63 @@ pub(super) fn rounds_freely(op: &Operation) -> bool {
     op.flags().any(|flag| LOOSE_FLAGS.contains(&flag))
 }
 
-fn conditions(program: &Program, op: &Operation) -> Vec<Condition> {
-    let (Some(&(first, _)), Some(&result)) = (op.operands.first(), op.results.first()) else {
-        return Vec::new();
-    };
-    let (given, made, name) = (program.types[first].element, program.types[result].element, op.mnemonic());
-    let (is_hlo, is_root) = (op.dialect().ends_with("hlo"), program.results.contains(&result));
+/// What the op demands of the operand at this position. HLO defines its ops on all inputs.
+pub(super) fn domain(op: &str, position: usize, element: Element) -> Domain {
+    match mnemonic(op) {
+        _ if dialect(op).ends_with("hlo") || position != 1 || !element.is_int() => Domain::Any,
+        name if DIVISIONS.contains(&name) => Domain::NonZero,
+        name if SHIFTS.contains(&name) => Domain::Between(0, i64::from(element.width) - 1),
+        _ => Domain::Any,
+    }
+}
+
+/// The program as if each op on floats had these flags too.
+pub(super) fn assuming(mut program: Program, flags: &[String]) -> Program {
+    for op in program.body.iter_mut().filter(|op| !flags.is_empty() && !op.results.is_empty()) {
+        if op.operands.iter().any(|&(value, _)| is_inexact(program.types[value].element)) {
+            op.attributes.push(("assumed".to_owned(), Attribute::Flags(flags.to_vec(), "unit".to_owned())));
+        }
+    }
+    program
+}
+
+/// The element types of its first operand and its first result.
+fn elements(program: &Program, op: &Operation) -> Option<[Element; 2]> {
+    Some([op.operands.first()?.0, *op.results.first()?].map(|value| program.types[value].element))
+}
+
+/// That the op of this mnemonic does not overflow, where `read` takes the bits as signed or as unsigned.
+fn fits(name: &str, [given, made]: [Element; 2], read: fn(i128, u32) -> i128) -> Condition {
+    let name = name.trim_end_matches('i').to_owned();
+    Box::new(move |operands, _| {
+        let [a, b] = [0, operands.len().min(2) - 1].map(|at| read(integer(operands[at]), given.width));
+        let exact = match &name[..] {
+            "add" => Some(a + b),
+            "sub" => Some(a - b),
+            "mul" => a.checked_mul(b),
+            "shl" => a.checked_mul(1 << unsigned(b, given.width).min(64)),
+            "abs" => Some(a.abs()),
+            "negate" => Some(-a),
+            _ => Some(a),
+        };
+        exact.is_some_and(|exact| read(exact, made.width) == exact)
+    })
+}
+
+fn each_float(test: fn(f64) -> bool) -> Condition {
+    Box::new(move |operands, result| operands.iter().chain([&result]).all(|&number| test(real(number))))
+}
+
+/// The conditions that its flags add.
+fn promises(program: &Program, op: &Operation) -> Vec<Condition> {
+    let Some([given, made]) = elements(program, op) else { return Vec::new() };
+    let (name, is_root) = (op.mnemonic(), program.results.contains(&op.results[0]));
     let mut all: Vec<Condition> = Vec::new();
     let mut require = |condition: Condition| all.push(condition);
-
-    let overflows = |read: fn(i128, u32) -> i128| -> Condition {
-        let name = name.trim_end_matches('i').to_owned();
-        Box::new(move |operands, _| {
-            let [a, b] = [0, operands.len().min(2) - 1].map(|at| read(integer(operands[at]), given.width));
-            let exact = match &name[..] {
-                "add" => Some(a + b),
-                "sub" => Some(a - b),
-                "mul" => a.checked_mul(b),
-                "shl" => a.checked_mul(1 << unsigned(b, given.width).min(64)),
-                "abs" => Some(a.abs()),
-                "negate" => Some(-a),
-                _ => Some(a),
-            };
-            exact.is_some_and(|exact| read(exact, made.width) == exact)
-        })
-    };
-    let each_float = |test: fn(f64) -> bool| -> Condition {
-        Box::new(move |operands, result| operands.iter().chain([&result]).all(|&number| test(real(number))))
-    };
     for flag in op.flags() {
         match flag {
-            "nsw" => require(overflows(signed)),
-            "nuw" => require(overflows(unsigned)),
+            "nsw" => require(fits(name, [given, made], signed)),
+            "nuw" => require(fits(name, [given, made], unsigned)),
             "isExact" => {
                 let (is_shift, is_signed) =
                     (SHIFTS.contains(&name), DIVISIONS[..SIGNED_DIVISIONS].contains(&name));
@@ -114,10 +145,19 @@ fn conditions(program: &Program, op: &Operation) -> Vec<Condition> {
                 let is_plain = |value: f64| value.abs() <= 8.0 && (4.0 * value).fract() == 0.0;
                 real(result).is_finite() && operands.iter().all(|&number| is_plain(real(number)))
             })),
-            // `afn` allows any result, and another flag is not understood.
+            "afn" if ["arith", "llvm"].contains(&op.dialect()) => {}
+            // `afn` allows a function any result, and another flag is not understood.
             _ => require(Box::new(|_, _| false)),
         }
     }
+    all
+}
+
+/// Those, and the conditions of its specification.
+fn conditions(program: &Program, op: &Operation) -> Vec<Condition> {
+    let Some([given, made]) = elements(program, op) else { return Vec::new() };
+    let (name, is_hlo, mut all) = (op.mnemonic(), op.dialect().ends_with("hlo"), promises(program, op));
+    let mut require = |condition: Condition| all.push(condition);
     let is_computed = |value| program.ops().any(|op| op.results.contains(&value) && !op.operands.is_empty());
     let is_total_order =
         matches!(op.attribute("compare_type"), Some(Attribute::Text(text)) if text.contains("TOTALORDER"));
@@ -127,7 +167,9 @@ fn conditions(program: &Program, op: &Operation) -> Vec<Condition> {
                 operands.iter().map(|&it| signed(integer(it), given.width)).ne([-1 << (given.width - 1), -1])
             }))
         }
-        ("tosa", "add" | "sub" | "abs" | "negate") if given.is_int() => require(overflows(signed)),
+        ("tosa", "add" | "sub" | "abs" | "negate") if given.is_int() => {
+            require(fits(name, [given, made], signed))
+        }
         ("tosa", "cast") if made.is_int() => require(each_float(|value| !value.is_nan())),
         ("math", "ipowi") => {
             require(Box::new(|operands, _| integer(operands[0]) != 0 || integer(operands[1]) >= 0))
@@ -185,20 +227,30 @@ pub(super) fn watched(program: &Program) -> Result<Vec<usize>, &Operation> {
     Ok(values)
 }
 
-pub(super) fn is_defined(program: &Program, values: &HashMap<usize, &Data>) -> bool {
-    program.body.iter().filter(|op| is_watched(program, op)).all(|op| {
-        let (operands, result): (Vec<_>, _) =
-            (op.operands.iter().map(|(value, _)| values[value]).collect(), values[&op.results[0]]);
-        let conditions = conditions(program, op);
-        let most = operands.iter().chain([&result]).map(|data| data.numbers.len()).max().unwrap_or(0);
-        let holds_at = |position| {
-            let at = |data: &&Data| number_at(data, result, position);
-            let operands: Option<Vec<_>> = operands.iter().map(at).collect();
-            operands.zip(at(&result)).is_none_or(|(given, made)| conditions.iter().all(|it| it(&given, made)))
-        };
-        op.operands.iter().zip(&operands).all(|((_, domain), data)| domain.holds(&data.numbers))
-            && (conditions.is_empty() || (0..most).all(holds_at))
-    })
+pub(super) fn is_defined(program: &Program, values: &Values) -> bool {
+    program
+        .body
+        .iter()
+        .filter(|op| is_watched(program, op))
+        .all(|op| meets(op, &conditions(program, op), values))
+}
+
+/// Whether the operands of a watched op lie in their domains, and its flags are true.
+pub(super) fn keeps_promises(program: &Program, op: &Operation, values: &Values) -> bool {
+    meets(op, &promises(program, op), values)
+}
+
+fn meets(op: &Operation, conditions: &[Condition], values: &Values) -> bool {
+    let (operands, result): (Vec<_>, _) =
+        (op.operands.iter().map(|(value, _)| values[value]).collect(), values[&op.results[0]]);
+    let most = operands.iter().chain([&result]).map(|data| data.numbers.len()).max().unwrap_or(0);
+    let holds_at = |position| {
+        let at = |data: &&Data| number_at(data, result, position);
+        let operands: Option<Vec<_>> = operands.iter().map(at).collect();
+        operands.zip(at(&result)).is_none_or(|(given, made)| conditions.iter().all(|it| it(&given, made)))
+    };
+    op.operands.iter().zip(&operands).all(|((_, domain), data)| domain.holds(&data.numbers))
+        && (conditions.is_empty() || (0..most).all(holds_at))
 }
 
 /// The number that goes with the result's at a position. Dimensions of size 1 are broadcast.

@@ -16,6 +16,8 @@ pub(super) enum Domain {
     /// The whole numbers from the first to the second.
     Between(i64, i64),
     Exactly(Vec<i64>),
+    /// The whole numbers up to this size, infinities and NaN: floats whose sum is the same in any order.
+    Terms(i64),
 }
 
 #[derive(Clone, Copy)]
@@ -39,6 +41,9 @@ impl Domain {
             &Self::Between(low, high) => {
                 values.all(|value| value.fract() == 0.0 && (low as f64..=high as f64).contains(&value))
             }
+            &Self::Terms(most) => {
+                values.all(|value| !value.is_finite() || value.fract() == 0.0 && value.abs() <= most as f64)
+            }
             Self::Exactly(wanted) => values.eq(wanted.iter().map(|&value| value as f64)),
         }
     }
@@ -59,6 +64,13 @@ impl Sampler<'_> {
                 Some(self.number(element, style)).filter(|&it| real(it) != 0.0).unwrap_or(Number::Int(1))
             }
             &Domain::Between(low, high) => Number::Int(self.random.i64(low..=high.max(low)).into()),
+            &Domain::Terms(most) => match style {
+                Style::Edges if self.random.u8(..8) == 0 => {
+                    Number::Float([f64::INFINITY, f64::NEG_INFINITY, f64::NAN][self.random.usize(..3)])
+                }
+                Style::Tiny | Style::Edges => Number::Int(self.random.i128(-2..=2)),
+                Style::Moderate | Style::Mixed => Number::Int(self.random.i64(-most..=most).into()),
+            },
             Domain::Exactly(values) => Number::Int(values.get(position).copied().unwrap_or(0).into()),
         };
         let repeats = if is_splat && !matches!(domain, Domain::Exactly(_)) { ty.count() } else { 1 };
@@ -83,7 +95,12 @@ impl Sampler<'_> {
 
     fn number(&mut self, element: Element, style: Style) -> Number {
         let number = match (style, self.random.u8(..4)) {
-            (Style::Tiny, _) => Number::Int(self.random.i128(-2..=2)),
+            (Style::Tiny, sign) => {
+                Number::Float(f64::from(self.random.i8(-2..=2)) * if sign < 2 { 1.0 } else { -1.0 })
+            }
+            (Style::Edges, 0) if self.random.bool() => {
+                self.near_tie(element).unwrap_or_else(|| self.edge(element))
+            }
             (Style::Edges, _) | (Style::Mixed, 0) => self.edge(element),
             (Style::Moderate, _) | (Style::Mixed, 1) if element.is_int() => {
                 Number::Int(self.random.i128(-9..70))
@@ -101,6 +118,18 @@ impl Sampler<'_> {
             },
         };
         fitted(number, element)
+    }
+
+    /// At or beside the middle between two floats of fewer digits, where rounding twice differs from rounding once.
+    fn near_tie(&mut self, element: Element) -> Option<Number> {
+        let digits = format(element).map_or(element.width - 1, |it| it.width - it.exponent_bits);
+        let kept = self
+            .random
+            .choice(Vec::from_iter([8, 11, 24, 53].into_iter().filter(|kept| kept + 2 <= digits)))?;
+        let tie = (2 * self.random.i128(1 << (kept - 1)..1 << kept) + 1) << (digits - kept - 1);
+        let whole = (tie + self.random.i128(-1..=1)) * if self.random.bool() { 1 } else { -1 };
+        let scale = f64::from(self.random.i32(-2..6) - digits as i32).exp2();
+        Some(if element.is_int() { Number::Int(whole) } else { Number::Float(whole as f64 * scale) })
     }
 
     fn edge(&mut self, element: Element) -> Number {

@@ -9,7 +9,10 @@ mod defined;
 pub(crate) mod examples;
 mod generate;
 mod inputs;
+mod pair;
+mod poison;
 mod program;
+mod read;
 mod reference;
 mod respell;
 mod search;
@@ -19,7 +22,7 @@ mod types;
 
 use bench::Bench;
 use downhaul_backends::Machine;
-use downhaul_driver::{Pass, RuleName, TargetKind, dialect::Dialect};
+use downhaul_driver::{Pass, RuleName, TargetKind, Type, dialect::Dialect};
 use downhaul_dsl::{Compiled, Error, sketch::Sketch};
 use rayon::prelude::*;
 use std::fmt;
@@ -63,6 +66,11 @@ impl<'s> Subject<'s> {
         };
         Self { sketch, name, passes: suite.passes, dialects: suite.dialects }
     }
+
+    /// Whether the op is of one of the user's dialects.
+    fn is_own(&self, op: &str) -> bool {
+        self.dialects.iter().any(|own| own.name == program::dialect(op))
+    }
 }
 
 pub(crate) enum Verdict {
@@ -87,6 +95,11 @@ pub(crate) struct Report<'r> {
 impl Suite<'_> {
     /// Tests these of its rules, on the threads of the current pool.
     pub(crate) fn test<'r>(&self, sketches: &'r [Sketch], config: &Config) -> Vec<Report<'r>> {
+        let mut meanings = downhaul_interpreter::meanings(self.rules, downhaul_patterns::HELPERS);
+        meanings.keep_only(|rule| self.dialects.iter().any(|own| own.name == program::dialect(rule.root())));
+        // On a dialect's own types, a meaning speaks of their representations, which these programs do not have.
+        meanings
+            .legal_if(&["*"], |op, _| Ok(!op.operand_types().chain(op.result_types()).all(Type::is_usual)));
         let test = |sketch: &'r Sketch| {
             let context = crate::context();
             context.enable_multi_threading(false);
@@ -94,7 +107,13 @@ impl Suite<'_> {
             let subject = Subject::new(self, sketch);
             let verdict = match Machine::new(TargetKind::Cpu, None) {
                 Ok(machine) => search::test(
-                    &Bench { subject: &subject, context: &context, machine: &machine, claim: sketch.within },
+                    &Bench {
+                        subject: &subject,
+                        context: &context,
+                        machine: &machine,
+                        meanings: &meanings,
+                        claim: sketch.within,
+                    },
                     config,
                 ),
                 Err(cause) => Verdict::NotTested(cause),

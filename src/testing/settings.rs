@@ -15,15 +15,19 @@ pub(super) struct Setting {
     pub rule: PatternSet,
     /// All the rules of its pass, under which no op is illegal.
     pub pass: PatternSet,
+    /// The fast-math flags that the options take for granted.
+    pub assumed: Vec<String>,
 }
 
-/// The host with the default options comes first, if the rule is enabled there.
+/// The host with the default options comes first, if the rule is enabled there. Options that assume something
+/// are always given.
 pub(super) fn settings(subject: &Subject, pass: &Pass, host: &Target, random: &mut Rng) -> Vec<Setting> {
     let (sketch, mut seen, mut found) = (subject.sketch, HashSet::new(), Vec::new());
     for attempt in 0..ATTEMPTS {
-        let given = sketch.options.iter().filter(|_| attempt > 0);
-        let options = given.filter_map(|(name, values)| Some(format!("{name}={}", random.choice(values)?)));
-        let options = options.collect::<Vec<_>>().join(" ");
+        let given = sketch.options.iter().filter(|_| attempt > 0 || !sketch.assumptions.is_empty());
+        let given: Vec<_> = given.filter_map(|(name, values)| Some((name, random.choice(values)?))).collect();
+        let options =
+            given.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ");
         let (mut target, mut description) = (host.clone(), String::new());
         if attempt > 0 && sketch.reads_target {
             let kinds =
@@ -53,7 +57,10 @@ pub(super) fn settings(subject: &Subject, pass: &Pass, host: &Target, random: &m
             {
                 pass.keep_only(|_| true);
                 pass.trace(true);
-                found.push(Setting { description, rule, pass });
+                let on = given.iter().filter(|(_, value)| *value == "true");
+                let assumed =
+                    on.filter_map(|(name, _)| sketch.assumptions.get(*name)).flatten().cloned().collect();
+                found.push(Setting { description, rule, pass, assumed });
             }
         }
     }

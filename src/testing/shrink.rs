@@ -1,12 +1,14 @@
 //! Makes a program on which a rule goes wrong, and its inputs, as small as it can.
 
 use super::{
-    bench::{Bench, Difference, Finding, Pair},
+    bench::Bench,
     choices::Choices,
     data::{Data, fitted, real},
     generate::generate,
+    inputs::Domain,
+    pair::{Difference, Finding, Pair, Row},
     program::Program,
-    search::{Found, rows},
+    search::{Found, ROWS, rows},
     settings::Setting,
 };
 use downhaul_dsl::sketch::Number;
@@ -21,7 +23,7 @@ fn size(program: &Program) -> (usize, usize) {
     (program.types.iter().map(|ty| ty.count() + ty.rank()).sum(), program.text("main").len())
 }
 
-fn first_difference(pair: &Pair, rows: &[Vec<Vec<Data>>]) -> Option<Difference> {
+fn first_difference(pair: &Pair, rows: &[Row]) -> Option<Difference> {
     match pair.check(rows).ok()?.pop()? {
         Finding::Differs(difference) => Some(difference),
         Finding::Agrees(_) => None,
@@ -41,9 +43,9 @@ pub(super) fn shrink(
             && bench.rewrite(&text, setting).is_ok()
             && tried.insert((text, size(&found.program)));
         let pair = is_new.then(|| bench.pair(&[&found.program], setting).ok())??;
-        let difference = first_difference(&pair, &rows(bench, &[&found.program], &mut random))?;
-        drop(pair);
-        Some((found, difference))
+        let mut rows = rows(bench, &[&found.program], ROWS.1, &mut random);
+        rows.extend(splats(&found.program, &difference.inputs));
+        Some((found, first_difference(&pair, &rows)?))
     }) {
         (best, difference) = smaller;
     }
@@ -54,6 +56,21 @@ pub(super) fn shrink(
         }
     }
     (best.program, difference)
+}
+
+/// Inputs for a smaller program from those on which a larger one went wrong: the numbers at one position in each.
+fn splats(program: &Program, inputs: &[Data]) -> Vec<Row> {
+    let row = |position: usize| {
+        let splat = |(index, (value, domain)): (usize, &(usize, Domain))| {
+            let numbers = &inputs.get(index.checked_rem(inputs.len())?)?.numbers;
+            let data =
+                Data::splat(program.types[*value].clone(), numbers[position.checked_rem(numbers.len())?]);
+            domain.holds(&data.numbers).then_some(data)
+        };
+        Some(vec![program.arguments.iter().enumerate().map(splat).collect::<Option<_>>()?])
+    };
+    let positions = inputs.iter().map(|data| data.numbers.len()).max().unwrap_or(0);
+    (0..positions.min(ROWS.1)).filter_map(row).collect()
 }
 
 /// What comes of lowering or removing one choice, the smallest first.
@@ -74,7 +91,7 @@ fn smaller_programs(bench: &Bench, Found { program, record }: &Found) -> Vec<Fou
 }
 
 /// The inputs with 0 or 1 for all the numbers of one, for half of them, and so on.
-fn plainer_inputs(inputs: &[Data]) -> Vec<Vec<Vec<Data>>> {
+fn plainer_inputs(inputs: &[Data]) -> Vec<Row> {
     let cost = |&number: &Number| {
         [0.0_f64, 1.0].iter().position(|it| it.to_bits() == real(number).to_bits()).unwrap_or(2)
     };

@@ -74,13 +74,10 @@ fn mlirs_own_tools_take_the_rules_in_their_languages() {
 #[test]
 fn each_command_line_works_and_the_c_program_runs() {
     let folder = tempfile::tempdir().unwrap();
-    fs::create_dir_all(folder.path().join("examples/gelu")).unwrap();
-    for (from, to) in [
-        ("examples/gelu/gelu.mlir", "model.mlir"),
-        ("examples/gelu/gelu.mlir", "examples/gelu/gelu.mlir"),
-        ("examples/gelu/x.npy", "examples/gelu/x.npy"),
-        ("examples/tutorial/rules.haul", "rules.haul"),
-    ] {
+    std::os::unix::fs::symlink(in_repository("examples"), folder.path().join("examples")).unwrap();
+    for (from, to) in
+        [("examples/gelu/gelu.mlir", "model.mlir"), ("examples/tutorial/rules.haul", "rules.haul")]
+    {
         fs::copy(in_repository(from), folder.path().join(to)).unwrap();
     }
     fs::write(folder.path().join("caller.c"), &snippets("c")[0].text).unwrap();

@@ -115,6 +115,8 @@ fn mistakes_are_diagnostics_of_the_host() {
         &["r.haul:2:1: error", "counterexample", "def Zero :"],
     );
     fails("def Typo : (arith.adf $x, 0.0) => $x;", HAUL, &["r.haul:2:13: error", "arith.addf"]);
+    // The host takes a column for a byte.
+    fails("/* é */ def Typo : (arith.adf $x, 0.0) => $x;\r\n", HAUL, &["r.haul:2:22: error"]);
     fails("", "haul{rules=r.haul pass=q}", &["no pass `q`"]);
     fails("", "haul{rules=absent.haul pass=p}", &["cannot read absent.haul"]);
     fails("", "haul{pass=p}", &["haul needs a file and a pass"]);

@@ -21,6 +21,8 @@ fn each_rule_gets_the_verdict_above_it() {
         &[
             "verdicts.haul:",
             "after the rule, the program stopped: stop",
+            "the result is poison: `arith.addi` breaks a promise of its flags (nsw)",
+            "the result is poison: `arith.shrsi` shifts by its width or more",
             " on rocm ",
             "with `mode=very-fast`",
         ],
@@ -51,6 +53,29 @@ fn a_failure_shrinks_to_a_program_that_run_reproduces() {
         assert_eq!(done.stdout, "R: differs\n");
         assert_eq!(downhaul(&["run", file.to_str().unwrap()], "").output(), results);
     }
+}
+
+#[test]
+fn an_invalid_replacement_is_reproduced_with_the_rules() {
+    let folder = tempfile::tempdir().unwrap();
+    let [rules, shown] = ["r.haul", "show.mlir"].map(|name| folder.path().join(name).display().to_string());
+    let rule = "(stablehlo.negate $x:T) if rank(T) == 1 => (stablehlo.reverse<[rank(T)]> $x)";
+    let text = format!("include \"hlo.haul\"; pass p {{ def R : {rule}; }}");
+    fs::write(&rules, text).unwrap();
+    downhaul(&["test", &rules, "--reproduce", &shown], "").fails(1, &["the replacement is not valid"]);
+    downhaul(&["run", &shown], "").output();
+    downhaul(&["run", &shown, "--rules", &rules], "").fails(1, &["'stablehlo.reverse' op"]);
+}
+
+#[test]
+fn a_failure_says_when_another_rule_was_the_judge() {
+    let rules = in_pass(
+        "def Wrong : (toy.twice $x) => (arith.muli $x, 3);
+        def Right : (arith.subi (toy.twice $x), $x) => $x;",
+    );
+    let text = format!("dialect toy {{ op twice($x:T) -> T is pure if T == i32; }} {rules}");
+    downhaul(&["test", "-", "--only=Right"], &text)
+        .fails(1, &["`toy.twice` has no `meaning`, so other rules"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::{Generator, Operand, Recipe, any, is_hlo};
 use crate::testing::{
-    defined::{DIVISIONS, SHIFTS},
+    defined::domain,
     inputs::Domain,
     program::{dialect, mnemonic},
     types::{Container, Dim, Ty, element},
@@ -97,16 +97,11 @@ impl Generator<'_> {
     }
 
     fn operand(&mut self, op: &SourceOp, position: usize, ty: &Ty) -> Operand {
-        match mnemonic(op.name()) {
-            // HLO defines each of these on all inputs, and lets types differ in the sizes that they hide.
-            _ if is_hlo(op.name()) && self.choices.chance(self.dynamic / 3) => any(ty.fixed()),
-            _ if is_hlo(op.name()) || position != 1 || !ty.element.is_int() => any(ty.clone()),
-            name if DIVISIONS.contains(&name) => Operand(ty.clone(), Domain::NonZero),
-            name if SHIFTS.contains(&name) => {
-                Operand(ty.clone(), Domain::Between(0, i64::from(ty.element.width) - 1))
-            }
-            _ => any(ty.clone()),
-        }
+        // HLO lets types differ in the sizes that they hide.
+        let ty =
+            if is_hlo(op.name()) && self.choices.chance(self.dynamic / 3) { ty.fixed() } else { ty.clone() };
+        let domain = domain(op.name(), position, ty.element);
+        Operand(ty, domain)
     }
 
     /// TOSA broadcasts sizes of 1, and has operands that are parameters of the op.
@@ -133,11 +128,17 @@ impl Generator<'_> {
             }
             _ if recipe.groups.len() > 1
                 && result.container == Container::Tensor
-                && self.choices.chance(25) =>
+                && self.choices.chance(25 + self.dynamic / 4) =>
             {
-                let group = self.choices.below(recipe.groups.len());
-                let dim = recipe.groups[group].first_mut()?.0.dims.get_mut(self.choices.below(result.rank()));
-                dim.into_iter().for_each(|dim| *dim = Dim::fixed(1));
+                // One operand keeps the result's size.
+                let (whole, axis) =
+                    (self.choices.below(recipe.groups.len()), self.choices.below(result.rank()));
+                for (_, group) in recipe.groups.iter_mut().enumerate().filter(|&(index, _)| index != whole) {
+                    let is_one = self.choices.chance(75);
+                    if let Some(dim) = group.first_mut()?.0.dims.get_mut(axis).filter(|_| is_one) {
+                        *dim = Dim { size: 1, is_dynamic: dim.is_dynamic && self.choices.chance(75) };
+                    }
+                }
             }
             _ => {}
         }

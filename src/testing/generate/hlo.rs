@@ -2,17 +2,15 @@
 
 use super::{Generator, Operand, Recipe, Region, Yield, any};
 use crate::testing::{
+    data::format,
     inputs::Domain,
     program::{Attribute, dialect, list, mnemonic},
-    types::{Container, Dim, Ty, element, is_inexact},
+    types::{Container, Dim, Ty, element},
 };
 use downhaul_dsl::{
     cases::{Class, Element},
     sketch::{Port, SourceOp},
 };
-
-/// Sums of a few of these are exact in every format, and so the same in any order.
-const EXACT_IN_ANY_ORDER: Domain = Domain::Between(-2, 2);
 
 /// The ops that have a recipe here, by mnemonic.
 const OPS: &str = "bitcast_convert broadcast clamp concatenate constant_like convert dot dot_general dynamic_broadcast_in_dim \
@@ -20,6 +18,8 @@ const OPS: &str = "bitcast_convert broadcast clamp concatenate constant_like con
     real_dynamic_slice reduce reshape return slice transpose";
 /// These keep their operand's type, but are not elementwise.
 const OTHERS: [&str; 4] = ["cholesky", "collective_broadcast", "collective_permute", "dynamic_update_slice"];
+/// With two of these in a source, no bound on the numbers in one's sum is known.
+const GROWING: [&str; 6] = ["reduce", "dot", "dot_general", "generic", "multiply", "mulf"];
 
 pub(super) fn knows(op: &SourceOp) -> bool {
     let name = mnemonic(op.name());
@@ -178,7 +178,7 @@ impl Generator<'_> {
     /// The dimension, or sometimes one of size 1 that is broadcast to it.
     fn maybe_one(&mut self, dim: Dim) -> Dim {
         Dim {
-            size: if self.choices.chance(25) { 1 } else { dim.size },
+            size: if self.choices.chance(25 + self.dynamic / 4) { 1 } else { dim.size },
             is_dynamic: self.choices.chance(self.dynamic),
         }
     }
@@ -260,10 +260,21 @@ impl Generator<'_> {
         Recipe::plain(operands, ty)
     }
 
-    /// The domain of floats that are summed in any order.
-    pub(super) fn summed(&mut self, element: Element) -> Domain {
-        self.program.may_reorder |= is_inexact(element);
-        if is_inexact(element) { EXACT_IN_ANY_ORDER } else { Domain::Any }
+    /// The domain of the factors in a sum of products over these dimensions. Floats are summed in any order, so every
+    /// partial sum must be exact in each of the element types.
+    pub(super) fn summed(&mut self, elements: &[Element], over: &[Dim], factors: u8) -> Domain {
+        let digits = elements.iter().filter_map(|&it| format(it)).map(|it| it.width - it.exponent_bits).min();
+        let Some(digits) = digits else { return Domain::Any };
+        self.program.may_reorder = true;
+        let grows = |op: &&SourceOp| GROWING.contains(&mnemonic(op.name()));
+        // Two more leave room for initial values.
+        let terms = 2.0 + over.iter().map(|dim| dim.size as f64).product::<f64>();
+        let most = (f64::from(digits).exp2() / terms).powf(f64::from(factors).recip()) as i64;
+        match self.sketch.ops.iter().filter(grows).count() {
+            _ if elements[0].class == Class::Complex => Domain::Between(-2, 2),
+            1 => Domain::Terms(most.max(2)),
+            _ => Domain::Terms(2),
+        }
     }
 
     fn reduce(&mut self, op: &SourceOp, ty: Ty) -> Option<Recipe> {
@@ -285,7 +296,8 @@ impl Generator<'_> {
         let has_own_body = op.regions.get(&0).is_some_and(|region| region.terminator.is_some());
         let may_round =
             if has_own_body { self.sketch.ops.iter().any(|op| rounds(op.name())) } else { rounds(combiner) };
-        let domain = if may_round { self.summed(ty.element) } else { Domain::Any };
+        let over: Vec<_> = reduced.iter().map(|&axis| whole.dims[axis]).collect();
+        let domain = if may_round { self.summed(&[ty.element], &over, 1) } else { Domain::Any };
         let hlo = dialect(op.name());
         let combined = |index| Yield {
             ty: single.clone(),
@@ -324,7 +336,8 @@ impl Generator<'_> {
             let dim =
                 |axis| axes.iter().position(|&it| it == axis).map(|at| paired[at]).or_else(|| free.next());
             let dims = (0..rank as i64).map(dim).collect::<Option<Vec<_>>>()?;
-            operands.push(Operand(Ty::tensor(dims, element), self.summed(element)));
+            operands
+                .push(Operand(Ty::tensor(dims, element), self.summed(&[element, ty.element], &summed, 2)));
             fields.extend(
                 [("batching", &axes[..batch]), ("contracting", &axes[batch..])]
                     .map(|(role, axes)| (role, format!("{side}_{role}_dimensions = [{}]", list(axes)))),

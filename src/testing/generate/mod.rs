@@ -17,13 +17,15 @@ use super::{
 };
 use downhaul_dsl::{
     cases::Element,
-    sketch::{Places, Port, Sketch, SourceOp, SourceRegion},
+    sketch::{Number, Places, Port, Sketch, SourceOp, SourceRegion},
 };
 use fastrand::Rng;
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::RangeInclusive};
 
 const MAX_RANK: usize = 4;
-const SIZES: [usize; 12] = [1, 2, 3, 2, 3, 4, 2, 3, 5, 1, 0, 17];
+const SIZES: [usize; 13] = [1, 2, 3, 2, 3, 4, 2, 3, 5, 1, 0, 8, 17];
+/// A number that the rule names is also tried as a size if it lies here.
+const NAMED_SIZES: RangeInclusive<i128> = 6..=256;
 /// No value of a test program has more elements.
 const MAX_ELEMENTS: usize = 4096;
 
@@ -83,6 +85,11 @@ pub(super) fn knows(op: &SourceOp) -> bool {
         || structured::OPS.contains(&name)
 }
 
+/// Whether a value of a program can have the type that this text spells.
+pub(super) fn can_have(ty: &str) -> bool {
+    Ty::parse(ty).is_some_and(|ty| ty.count() <= MAX_ELEMENTS)
+}
+
 struct Generator<'g> {
     sketch: &'g Sketch,
     choices: &'g mut Choices,
@@ -114,7 +121,7 @@ pub(super) fn generate(sketch: &Sketch, choices: &mut Choices) -> Option<Program
         attributes: HashMap::new(),
         named: sketch.mentions.types.iter().filter_map(|name| Ty::parse(name)).collect(),
         constants: choices.pick(&[0, 0, 15, 60])?,
-        dynamic: choices.pick(&[0, 0, 0, 50])?,
+        dynamic: choices.pick(&[0, 0, 0, 0, 50, 90])?,
         side: choices.pick(&[
             None,
             Some(1),
@@ -172,7 +179,13 @@ impl Generator<'_> {
     }
 
     fn dim(&mut self) -> Dim {
-        let size = self.choices.pick(&SIZES).unwrap_or(1);
+        let named = self.sketch.mentions.numbers.iter().filter_map(|&number| match number {
+            Number::Int(size) if NAMED_SIZES.contains(&size) => Some(size as usize),
+            Number::Int(_) | Number::Float(_) => None,
+        });
+        let (usual, named) = (self.choices.pick(&SIZES), self.choices.pick(&Vec::from_iter(named)));
+        let takes_named = self.choices.chance(5);
+        let size = named.filter(|_| takes_named).or(usual).unwrap_or(1);
         Dim { size: self.side.unwrap_or(size), is_dynamic: self.choices.chance(self.dynamic) }
     }
 
@@ -299,7 +312,7 @@ impl Generator<'_> {
     }
 
     fn data(&mut self, ty: &Ty, domain: &Domain) -> Option<Data> {
-        let (style, is_splat) = (self.choices.pick(&STYLES)?, !self.choices.chance(30));
+        let (style, is_splat) = (self.choices.pick(&STYLES)?, !self.choices.chance(50));
         let random = Rng::with_seed(self.choices.below(1 << 30) as u64);
         let mut sampler = Sampler { random, named: &self.sketch.mentions.numbers };
         Some(sampler.data(self.small(ty)?, domain, style, is_splat))

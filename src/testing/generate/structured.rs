@@ -182,7 +182,7 @@ impl Generator<'_> {
         if sums {
             step.op = step.op.replace("sub", "add").replace("mulf", "addf");
         }
-        let domain = if sums { self.summed(ty.element) } else { Domain::Any };
+        let domain = if sums { self.summed(&[ty.element], &loops[ty.rank()..], 1) } else { Domain::Any };
         let operand = |axes: &Vec<i64>| {
             Operand(ty.with_dims(axes.iter().map(|&axis| loops[axis as usize])), domain.clone())
         };
