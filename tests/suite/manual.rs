@@ -74,10 +74,12 @@ fn mlirs_own_tools_take_the_rules_in_their_languages() {
 #[test]
 fn each_command_line_works_and_the_c_program_runs() {
     let folder = tempfile::tempdir().unwrap();
-    std::os::unix::fs::symlink(in_repository("examples"), folder.path().join("examples")).unwrap();
-    for (from, to) in
-        [("examples/gelu/gelu.mlir", "model.mlir"), ("examples/tutorial/rules.haul", "rules.haul")]
-    {
+    finish(Command::new("cp").arg("-r").arg(in_repository("examples")).arg(folder.path()), "").output();
+    for (from, to) in [
+        ("examples/gelu/gelu.mlir", "model.mlir"),
+        ("examples/tutorial/relu.mlir", "relu.mlir"),
+        ("examples/tutorial/rules.haul", "rules.haul"),
+    ] {
         fs::copy(in_repository(from), folder.path().join(to)).unwrap();
     }
     fs::write(folder.path().join("caller.c"), &snippets("c")[0].text).unwrap();
