@@ -22,7 +22,7 @@ mod types;
 
 use bench::Bench;
 use downhaul_backends::Machine;
-use downhaul_driver::{Pass, RuleName, TargetKind, Type, dialect::Dialect};
+use downhaul_driver::{Pass, RuleName, TargetKind, dialect::Dialect};
 use downhaul_dsl::{Compiled, Error, sketch::Sketch};
 use rayon::prelude::*;
 use std::fmt;
@@ -98,8 +98,12 @@ impl Suite<'_> {
         let mut meanings = downhaul_interpreter::meanings(self.rules, downhaul_patterns::HELPERS);
         meanings.keep_only(|rule| self.dialects.iter().any(|own| own.name == program::dialect(rule.root())));
         // On a dialect's own types, a meaning speaks of their representations, which these programs do not have.
-        meanings
-            .legal_if(&["*"], |op, _| Ok(!op.operand_types().chain(op.result_types()).all(Type::is_usual)));
+        meanings.legal_if(&["*"], |op, _| {
+            Ok(!op
+                .operand_types()
+                .chain(op.result_types())
+                .all(|ty| types::Ty::parse(&ty.to_string()).is_some()))
+        });
         let test = |sketch: &'r Sketch| {
             let context = crate::context();
             context.enable_multi_threading(false);
