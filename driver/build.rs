@@ -23,6 +23,12 @@ fn main() {
         .debug(false)
         .warnings(false)
         .define("NDEBUG", None)
-        .files(["shim/ir.cpp", "shim/tools.cpp", "shim/dialect.cpp", "shim/syntax.cpp"])
+        .files([
+            "shim/ir.cpp",
+            "shim/tools.cpp",
+            "shim/dialect.cpp",
+            "shim/constraints.cpp",
+            "shim/syntax.cpp",
+        ])
         .compile("downhaul_shim");
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "hooks.h"
-#include "traits.h"
+#include "native_traits.h"
 
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
@@ -21,10 +21,19 @@ struct DeclaredOp final : OperationName::Impl {
       : Impl(unwrap(op.name), dialect, TypeID::getFromOpaquePointer(op.declaration), {}), op(op), hooks(hooks) {
     if (op.pure)
       interfaceMap.insertModels<NoEffects>();
+    auto has = [&](StringRef wanted) {
+      return llvm::any_of(ArrayRef(op.traits, op.traitCount), [&](auto name) { return unwrap(name) == wanted; });
+    };
+    llvm::copy_if(nativeTraits, std::back_inserter(traits), [&](const NativeTrait &trait) { return has(trait.name); });
+    if (has("RegionKindInterface") && has("HasOnlyGraphRegion"))
+      interfaceMap.insertModels<GraphRegions<true>>();
+    else if (has("RegionKindInterface"))
+      interfaceMap.insertModels<GraphRegions<false>>();
   }
 
   DhOp op;
   DhHooks hooks;
+  SmallVector<NativeTrait, 0> traits;
   std::once_flag hasDefaults;
   SmallVector<Attribute> defaults;
 
@@ -35,9 +44,7 @@ struct DeclaredOp final : OperationName::Impl {
   }
 
   bool hasTrait(TypeID id) final {
-    return (op.terminator && terminatorTrait.is(id)) ||
-           (op.commutative && commutativeTrait.is(id)) ||
-           (op.constant && constantTrait.is(id));
+    return llvm::any_of(traits, [&](const NativeTrait &trait) { return trait.is && trait.is(id); });
   }
   LogicalResult foldHook(Operation *self, ArrayRef<Attribute>, SmallVectorImpl<OpFoldResult> &results) final {
     if (op.constant)
@@ -56,7 +63,14 @@ struct DeclaredOp final : OperationName::Impl {
     if (!op.hasSyntax || !hooks.print(op.declaration, wrap(self), &printer))
       printer.printGenericOp(self);
   }
-  LogicalResult verifyInvariants(Operation *self) final { return success(hooks.verify(op.declaration, wrap(self))); }
+  LogicalResult verifyInvariants(Operation *self) final {
+    auto holds = [&](const NativeTrait &trait) { return !trait.verify || succeeded(trait.verify(self)); };
+    return success(hooks.verify(op.declaration, wrap(self)) && llvm::all_of(traits, holds));
+  }
+  LogicalResult verifyRegionInvariants(Operation *self) final {
+    auto holds = [&](const NativeTrait &trait) { return !trait.verifyRegions || succeeded(trait.verifyRegions(self)); };
+    return success(llvm::all_of(traits, holds));
+  }
 
   std::optional<Attribute> getInherentAttr(Operation *self, StringRef wanted) final {
     Attribute *found = slot(self->getPropertiesStorage(), wanted);
@@ -108,7 +122,6 @@ struct DeclaredOp final : OperationName::Impl {
   void populateDefaultAttrs(const OperationName &, NamedAttrList &) final {}
   void populateDefaultProperties(OperationName, OpaqueProperties) final {}
   void deleteProperties(OpaqueProperties) final {}
-  LogicalResult verifyRegionInvariants(Operation *) final { return success(); }
   LogicalResult verifyInherentAttrs(OperationName, NamedAttrList &, function_ref<InFlightDiagnostic()>) final {
     return success();
   }

@@ -5,6 +5,7 @@
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/ExtensibleDialect.h"
+#include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Transforms/InliningUtils.h"
 
 namespace {
@@ -12,7 +13,12 @@ namespace {
 struct AlwaysInline : DialectInlinerInterface {
   using DialectInlinerInterface::DialectInlinerInterface;
   bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final { return true; }
-  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final { return true; }
+  // Only C++ could say what an op that leaves a function returns.
+  bool isLegalToInline(Operation *op, Region *, bool, IRMapping &) const final {
+    return !terminatorTrait.on(op) || op->getNumSuccessors() != 0 || !isa<CallableOpInterface>(op->getParentOp());
+  }
+  // A branch stays as it is.
+  void handleTerminator(Operation *, Block *) const final {}
 };
 
 // The class of the attributes that have no definition. Its parameters are other attributes, which Rust gives a meaning.

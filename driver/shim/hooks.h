@@ -25,7 +25,10 @@ struct DhOp {
   MlirStringRef name;
   const MlirStringRef *attributes;
   size_t attributeCount;
-  bool pure, commutative, terminator, constant, hasSyntax;
+  // The names of native traits.
+  const MlirStringRef *traits;
+  size_t traitCount;
+  bool pure, constant, hasSyntax;
 };
 
 struct DhDefinition {

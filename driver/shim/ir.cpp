@@ -1,6 +1,7 @@
 // Queries and edits of the IR that MLIR's C API lacks, or offers only through a lookup by name.
 
 #include "traits.h"
+#include "unreported.h"
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
@@ -22,15 +23,6 @@ template <typename Cpp, typename C> ArrayRef<Cpp> view(const C *handles, size_t 
 }
 
 InFlightDiagnostic silent() { return {}; }
-
-// For `getChecked`: an error that is never reported. An empty diagnostic would count as success.
-auto unreported(MLIRContext *context) {
-  return [=] {
-    InFlightDiagnostic error = emitError(UnknownLoc::get(context));
-    error.abandon();
-    return error;
-  };
-}
 
 bool isUsualFloat(Type type) { return isa<Float32Type, Float64Type, Float16Type, BFloat16Type>(type); }
 

@@ -26,7 +26,6 @@ template <template <typename> class Trait> struct SharedTrait {
 };
 
 inline const SharedTrait<mlir::OpTrait::ConstantLike> constantTrait("ConstantLike");
-inline const SharedTrait<mlir::OpTrait::IsCommutative> commutativeTrait("IsCommutative");
 inline const SharedTrait<mlir::OpTrait::IsIsolatedFromAbove> isolatedTrait("IsIsolatedFromAbove");
 inline const SharedTrait<mlir::OpTrait::IsTerminator> terminatorTrait("IsTerminator");
 inline const SharedTrait<mlir::OpTrait::SymbolTable> symbolTableTrait("SymbolTable");

@@ -96,6 +96,11 @@ impl Compiled {
         self.program.dialects.iter().filter_map(remark).collect()
     }
 
+    /// The list of what the verifiers of dialects from ODS leave out, because it is C++ that is not understood.
+    pub fn unchecked(&self) -> String {
+        self.program.dialects.iter().map(ods::unchecked).collect()
+    }
+
     /// The name of each Rust helper, and where it is declared.
     pub fn helpers(&self) -> &[(String, Span)] {
         &self.program.helpers

@@ -24,7 +24,7 @@ pub use value::*;
 /// Every name that the `Debug` text of a table has.
 pub mod tables {
     pub use crate::{
-        Arity::*, AttrKind::*, Code::*, Constraint, Definition, Enumeration, Group, Inference, MANY, ONE,
-        OpForm, Place::*, Syntax::*, Trait::*, TypeSource::*,
+        Arity::*, AttrKind::*, Class::*, Code::*, Constraint, Definition, Enumeration, Function::*, Group,
+        Inference, MANY, ONE, OpForm, Place::*, Syntax::*, Trait::*, TypeSource::*,
     };
 }

@@ -17,6 +17,9 @@ pub(super) struct Check {
     /// Rule files, or - for standard input.
     #[arg(required = true)]
     rules: Vec<PathBuf>,
+    /// Lists the constraints, traits and verifiers of your ODS dialects that are C++, and so reject nothing.
+    #[arg(long)]
+    unchecked: bool,
 }
 
 impl Check {
@@ -26,6 +29,9 @@ impl Check {
                 .remarks()
                 .iter()
                 .for_each(|remark| super::print_error(&remark.render(&compiled.sources)));
+            if self.unchecked {
+                files::write_all(&[(Path::new("-"), compiled.unchecked().as_bytes())])?;
+            }
             Ok(())
         })
     }

@@ -74,7 +74,7 @@ pub(super) fn instance<'r>(
         return Err(invalid(&format!("has {} parameters", definition.parameters.len())));
     }
     let values = completed(ir, definition, given)?;
-    verify::parameters(definition, &values).map_err(|reason| invalid(&reason))?;
+    verify::parameters(definition, &values, ir).map_err(|reason| invalid(&reason))?;
     let own = definition.parameters.iter().position(|parameter| parameter.kind == AttrKind::OwnType);
     let own_type = own.and_then(|index| values[index].as_type());
     match ir.context.definition(definition.dialect, definition.mnemonic, definition.is_type) {

@@ -19,9 +19,9 @@ pub struct DhOp {
     name: MlirStringRef,
     attributes: *const MlirStringRef,
     attribute_count: usize,
+    traits: *const MlirStringRef,
+    trait_count: usize,
     pure: bool,
-    commutative: bool,
-    terminator: bool,
     constant: bool,
     has_syntax: bool,
 }
@@ -121,15 +121,18 @@ extern "C" fn verify(declaration: &'static OpDeclaration, op: MlirOperation) -> 
 fn describe_op(op: &'static OpDeclaration) -> DhOp {
     let form = &op.form;
     let attributes = form.attributes.iter().map(|attribute| text(attribute.name)).collect::<Vec<_>>().leak();
+    let constant = form.traits.contains(&Trait::Constant) && !attributes.is_empty();
+    let traits = form.traits.iter().filter(|&&found| found != Trait::Constant || constant);
+    let traits = traits.filter_map(Trait::native).map(text).collect::<Vec<_>>().leak();
     DhOp {
         declaration: std::ptr::from_ref(op).cast(),
         name: text(op.name),
         attributes: attributes.as_ptr(),
         attribute_count: attributes.len(),
+        traits: traits.as_ptr(),
+        trait_count: traits.len(),
         pure: form.traits.contains(&Trait::Pure),
-        commutative: form.traits.contains(&Trait::Commutative),
-        terminator: form.traits.contains(&Trait::Terminator),
-        constant: form.traits.contains(&Trait::Constant) && !attributes.is_empty(),
+        constant,
         has_syntax: !form.syntax.is_empty(),
     }
 }

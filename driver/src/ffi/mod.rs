@@ -51,6 +51,7 @@ macro_rules! handle {
 mod affine;
 mod attr;
 mod boundary;
+mod constraints;
 mod constructors;
 mod context;
 mod defined;

@@ -184,3 +184,27 @@ unsafe extern "C" {
         count: usize,
     );
 }
+
+// shim/constraints.cpp
+unsafe extern "C" {
+    pub fn dh_type_isa(ty: MlirType, class: MlirStringRef) -> c_int;
+    pub fn dh_attribute_isa(attribute: MlirAttribute, class: MlirStringRef) -> c_int;
+    pub fn dh_type_class(ty: MlirType) -> MlirStringRef;
+    pub fn dh_attribute_class(attribute: MlirAttribute) -> MlirStringRef;
+    pub fn dh_integer_bits(attribute: MlirAttribute, with_sign: bool, value: *mut i64) -> bool;
+    pub fn dh_layout_is_identity(attribute: MlirAttribute) -> c_int;
+    pub fn dh_type_is_strided(ty: MlirType) -> bool;
+    pub fn dh_make_vector(
+        sizes: *const i64,
+        scalable: *const bool,
+        rank: usize,
+        element: MlirType,
+    ) -> MlirType;
+    pub fn dh_make_tensor(
+        sizes: *const i64,
+        rank: usize,
+        element: MlirType,
+        encoding: MlirAttribute,
+    ) -> MlirType;
+    pub fn dh_make_complex(element: MlirType) -> MlirType;
+}

@@ -1,6 +1,7 @@
 //! The types, attributes and enums of a TableGen file, by the names that C++ has for them.
 
 use super::{
+    invariants::Invariants,
     records::{Fault, Records},
     text,
 };
@@ -15,7 +16,7 @@ pub(super) struct Catalog<'r> {
     classes: Vec<(String, Record<'r>)>,
     /// By the id of the record. `None` also stands for one that is being read, which breaks a cycle.
     pub definitions: HashMap<u32, Option<&'static Definition>>,
-    pub invariants: super::invariants::Invariants,
+    pub invariants: Invariants<'r>,
     pub faults: Vec<Fault>,
 }
 
@@ -42,7 +43,7 @@ impl<'r> Catalog<'r> {
             records,
             classes,
             definitions: HashMap::new(),
-            invariants: Default::default(),
+            invariants: Invariants::new(records),
             faults: Vec::new(),
         }
     }

@@ -1,7 +1,7 @@
 //! The tables of an op of the user's own dialect, by which the driver does without its C++.
 
 use super::{
-    catalog::{Catalog, plain_class},
+    catalog::Catalog,
     entries, fixed_type, flatten_traits,
     format::{self, Refusal},
     text,
@@ -78,22 +78,6 @@ impl<'r> Catalog<'r> {
                 (form, None)
             }
         }
-    }
-
-    /// The name of the op that has this C++ class, seen from another op.
-    pub(super) fn op_of_class(&self, class: &str, from: Record) -> Option<String> {
-        let (class, ops) = (plain_class(class), self.records.derived("Op"));
-        let (namespace, last) = class.rsplit_once("::").unwrap_or(("", &class));
-        // mlir-tblgen drops what precedes the first `_` in the record's name.
-        let is_named = |op: &Record| {
-            op.name().is_ok_and(|name| name.split_once('_').map_or(name, |(_, rest)| rest) == last)
-        };
-        let is_near = |op: &Record| match namespace {
-            "" => op.def_value("opDialect").ok() == from.def_value("opDialect").ok(),
-            _ => text(*op, "cppNamespace").ends_with(namespace),
-        };
-        let found = ops.into_iter().filter(is_named).find(is_near)?;
-        Some(format!("{}.{}", text(found.def_value("opDialect").ok()?, "name"), text(found, "opName")))
     }
 
     fn groups(&mut self, entries: &[(String, Record<'r>)]) -> &'static [Group] {

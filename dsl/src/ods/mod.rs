@@ -3,6 +3,7 @@
 mod attribute;
 mod catalog;
 mod constraint;
+mod cpp;
 mod default;
 mod definition;
 mod dialect;
@@ -10,10 +11,13 @@ mod form;
 mod format;
 mod invariants;
 pub(crate) mod records;
+mod traits;
+mod unchecked;
 mod value;
 
 pub(crate) use constraint::Constraint;
 pub(crate) use dialect::remark_on_syntax;
+pub(crate) use unchecked::unchecked;
 
 use crate::{
     ops::{Derivation, Law, OpDef, Port, Relation, Slot},

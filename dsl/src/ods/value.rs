@@ -200,7 +200,7 @@ impl<'r> Catalog<'r> {
         let optional =
             default.is_none() && (!cpp_default.is_empty() || is_optional || kind == AttrKind::OwnType);
         let constraint = match (record.filter(|_| is("Constraint")), kind) {
-            (Some(record), _) => self.constraint(record),
+            (Some(record), _) => self.parameter_constraint(record),
             (None, AttrKind::Any | AttrKind::Type | AttrKind::Symbol | AttrKind::OwnType) => {
                 self.class_constraint(argument(&class, &["std::optional"]).unwrap_or(cpp))
             }
