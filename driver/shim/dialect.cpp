@@ -145,6 +145,14 @@ const void *dh_defined_parts(MlirAttribute attribute, const MlirAttribute **para
   return (type ? type.getTypeID() : unwrap(attribute).getTypeID()).getAsOpaquePointer();
 }
 
+// Whether the op is surely printed in generic form.
+bool dh_op_lacks_syntax(MlirOperation op) {
+  auto *owner = dyn_cast_or_null<ExtensibleDialect>(unwrap(op)->getDialect());
+  if (!unwrap(op)->isRegistered() || !owner || !owner->lookupAttrDefinition(attributeClass))
+    return !unwrap(op)->isRegistered();
+  return !static_cast<const DeclaredOp *>(unwrap(op)->getName().getAsOpaquePointer())->op.hasSyntax;
+}
+
 void dh_load_text_reader(MlirContext context) { TextReader::load(unwrap(context)); }
 
 bool dh_read_text(MlirContext context, MlirStringRef text, bool (*read)(void *, DhParser *), void *data) {

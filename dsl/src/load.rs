@@ -173,20 +173,50 @@ impl Loader {
     fn add_tablegen(&mut self, name: &Ident, path: &Path, folders: &[PathBuf]) -> Result<()> {
         ods::files_of(path, folders, &[], &mut self.sources.tablegen)
             .map_err(|cycle| Error::new(name.span, cycle))?;
-        let known = self.ods.borrow().get(path).cloned();
-        let records = || ods::records::Records::read(path, folders);
-        let mlir = folders.last().and_then(|mlir| mlir.canonicalize().ok());
-        let read = || records().map(|records| Rc::new(ods::read(&records, mlir.as_deref())));
-        let mut error = |fault: &ods::records::Fault| {
-            fault.error(&mut self.sources).note(name.span, "it is included here")
+        let error = |fault: &ods::records::Fault, sources: &mut Sources| {
+            fault.error(sources).note(name.span, "it is included here")
         };
-        let contents = known.map_or_else(read, Ok).map_err(|fault| error(&fault))?;
-        self.errors.extend(contents.faults.iter().map(error));
-        self.ods.borrow_mut().insert(path.to_owned(), contents.clone());
+        let contents = self.tablegen(path, folders).map_err(|fault| error(&fault, &mut self.sources))?;
+        self.errors.extend(contents.faults.iter().map(|fault| error(fault, &mut self.sources)));
         contents.dialects.iter().for_each(|dialect| self.add_dialect(dialect, name));
         contents.ops.iter().for_each(|op| self.ops.add(op.clone()));
         contents.definitions.iter().for_each(|definition| self.ops.add_definition(definition));
+        if !contents.dialects.is_empty() {
+            self.add_rest_of_dialects(path, folders);
+        }
         Ok(())
+    }
+
+    fn tablegen(
+        &self,
+        path: &Path,
+        folders: &[PathBuf],
+    ) -> std::result::Result<Rc<ods::Contents>, ods::records::Fault> {
+        if let Some(known) = self.ods.borrow().get(path) {
+            return Ok(known.clone());
+        }
+        let mlir = folders.last().and_then(|mlir| mlir.canonicalize().ok());
+        let contents = Rc::new(ods::read(&ods::records::Records::read(path, folders)?, mlir.as_deref()));
+        self.ods.borrow_mut().insert(path.to_owned(), contents.clone());
+        Ok(contents)
+    }
+
+    /// A program may use all of a dialect, though the rules include only one of its files.
+    fn add_rest_of_dialects(&mut self, path: &Path, folders: &[PathBuf]) {
+        for whole in ods::files_around(path, &self.sources.tablegen) {
+            // The user has not asked for this file, so its mistakes only leave its ops unknown.
+            let is_finite = ods::files_of(&whole, folders, &[], &mut self.sources.tablegen).is_ok();
+            let Some(contents) = is_finite.then(|| self.tablegen(&whole, folders).ok()).flatten() else {
+                continue;
+            };
+            for part in &contents.dialects {
+                let Some(dialect) = self.dialects.iter_mut().find(|known| known.name == part.name) else {
+                    continue;
+                };
+                dialect.add_definitions(part.definitions.iter().copied());
+                dialect.further_ops.extend(part.ops.iter().cloned());
+            }
+        }
     }
 
     /// Several files may each define a part of a dialect.

@@ -175,6 +175,8 @@ pub struct Dialect {
     pub name: String,
     pub doc: Vec<String>,
     pub ops: Vec<DeclaredOp>,
+    /// Ops from files that the rules do not include. Elaboration moves those that are new to `ops`.
+    pub(crate) further_ops: Vec<DeclaredOp>,
     /// The types and attributes that ODS defines for it.
     pub definitions: Vec<&'static downhaul_schema::Definition>,
     /// Whether it has no other types than those, and no other attributes.
@@ -185,8 +187,8 @@ pub struct Dialect {
 
 impl Dialect {
     pub(crate) fn named(name: &str) -> Self {
-        let (doc, ops, definitions, defines_all, included_at) = Default::default();
-        Self { name: name.to_owned(), doc, ops, definitions, defines_all, included_at }
+        let (doc, ops, further_ops, definitions, defines_all, included_at) = Default::default();
+        Self { name: name.to_owned(), doc, ops, further_ops, definitions, defines_all, included_at }
     }
 
     /// Adds those that it lacks.

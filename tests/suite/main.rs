@@ -25,6 +25,7 @@ mod macros;
 mod manual;
 mod meanings;
 mod mlir_opt;
+mod ods_syntax;
 mod own_types;
 mod plugin;
 mod prover;

@@ -177,6 +177,11 @@ impl<'a> Op<'a> {
         live!(dh_op_is_symbol_table(self.raw))
     }
 
+    /// Whether it is surely printed in generic form.
+    pub(crate) fn lacks_syntax(self) -> bool {
+        live!(dh_op_lacks_syntax(self.raw))
+    }
+
     pub(crate) fn successors(self) -> impl ExactSizeIterator<Item = Block<'a>> + Clone {
         // SAFETY: each index is below the count.
         let successor = move |at| Block::wrap(unsafe { mlirOperationGetSuccessor(self.raw, at) });

@@ -122,6 +122,7 @@ unsafe extern "C" {
         parameters: *mut *const MlirAttribute,
         count: *mut usize,
     ) -> *const c_void;
+    pub fn dh_op_lacks_syntax(op: MlirOperation) -> bool;
     pub fn dh_load_text_reader(context: MlirContext);
     pub fn dh_read_text(
         context: MlirContext,

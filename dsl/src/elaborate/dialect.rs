@@ -95,6 +95,11 @@ impl<'a> Elaborator<'a> {
                 dialects[index].doc.extend(self.sources.doc(placed.item.span));
             }
         }
+        for dialect in &mut dialects {
+            let mut names = HashSet::new();
+            dialect.ops.append(&mut dialect.further_ops);
+            dialect.ops.retain(|op| names.insert(op.def.name.clone()));
+        }
         dialects
     }
 

@@ -42,7 +42,7 @@ fn spelling(catalog: &Catalog, kind: AttrKind, cpp: &str) -> Option<String> {
         UnitFlag if cpp == "true" => Some("unit".into()),
         Untyped(ty) | Float(ty) => number(cpp, ty).map(|number| format!("{number} : {ty}")),
         Integer(_, _, stored) => number(cpp, "i64").map(|number| format!("{number} : i{stored}")),
-        String | SymbolName if cpp.ends_with("string()") || cpp.ends_with("StringRef()") => {
+        String | SymbolName if ["{}", "string()", "StringRef()"].iter().any(|empty| cpp.ends_with(empty)) => {
             Some("\"\"".into())
         }
         String | SymbolName => {

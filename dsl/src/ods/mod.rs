@@ -94,10 +94,35 @@ pub(crate) fn files_of(
     let unguarded = if text.contains("#if") { Vec::new() } else { [unguarded, &[path]].concat() };
     let own_folders =
         || path.parent().into_iter().chain(folders[..folders.len() - 1].iter().map(PathBuf::as_path));
-    let names = text.lines().filter_map(|line| line.trim_start().strip_prefix("include")?.split('"').nth(1));
+    let names = includes(&text);
     let mut found =
         names.filter_map(|name| own_folders().find_map(|folder| folder.join(name).canonicalize().ok()));
     found.try_for_each(|file| files_of(&file, folders, &unguarded, files))
+}
+
+fn includes(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter_map(|line| line.trim_start().strip_prefix("include")?.split('"').nth(1))
+}
+
+/// The files beside this one that include both it and another of them that is not `known`.
+pub(crate) fn files_around(path: &Path, known: &[PathBuf]) -> Vec<PathBuf> {
+    let gathers = |file: &PathBuf| {
+        let text = fs::read_to_string(file).unwrap_or_default();
+        let included: Vec<_> = includes(&text)
+            .filter_map(|name| Some(path.with_file_name(Path::new(name).file_name()?)))
+            .collect();
+        included.iter().any(|other| other == path)
+            && included.iter().any(|other| other.is_file() && !known.contains(other))
+    };
+    let beside =
+        fs::read_dir(path.with_file_name("")).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut found: Vec<_> = beside
+        .filter(|file| {
+            file.extension().is_some_and(|ending| ending == "td") && file.is_file() && gathers(file)
+        })
+        .collect();
+    found.sort();
+    found
 }
 
 fn text<'a>(record: Record<'a>, field: &str) -> &'a str {

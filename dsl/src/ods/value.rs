@@ -50,11 +50,11 @@ impl<'r> Catalog<'r> {
     pub(super) fn op_attribute(&mut self, name: &str, record: Record<'r>) -> (Attribute, bool) {
         let is_property = record.subclass_of("Property");
         let kind = if is_property { self.property_kind(record) } else { Some(self.attribute_kind(record)) };
-        let cpp = Some(text(record, "defaultValue")).filter(|cpp| !cpp.is_empty());
-        let default = cpp.zip(kind).and_then(|(cpp, kind)| default::spell(self, kind, cpp));
         // A property that is not given is zero, and a default that only C++ knows is left out.
-        let optional =
-            record.bit_value("isOptional") == Ok(true) || default.is_none() && (is_property || cpp.is_some());
+        let cpp =
+            Some(text(record, "defaultValue")).filter(|cpp| !cpp.is_empty()).or(is_property.then_some("{}"));
+        let default = cpp.zip(kind).and_then(|(cpp, kind)| default::spell(self, kind, cpp));
+        let optional = record.bit_value("isOptional") == Ok(true) || default.is_none() && cpp.is_some();
         let (name, constraint) = (intern(name), self.constraint(record));
         (
             Attribute { name, kind: kind.unwrap_or(AttrKind::Any), optional, default, constraint },

@@ -23,7 +23,11 @@ impl<'a> Reader<'a> {
         use AttrKind::*;
         let next = self.parser.peek();
         // An alias, or the full form of what also has a short one.
-        if next == b'#' && matches!(kind, Bool | String | Symbol | Type | Dictionary | List | DenseArray(_)) {
+        let is_whole_array = matches!(kind, DenseArray(_)) && self.parser.is_next("array");
+        if is_whole_array
+            || next == b'#'
+                && matches!(kind, Bool | String | Symbol | Type | Dictionary | List | DenseArray(_))
+        {
             return self.parser.attribute(None).map(Some);
         }
         let value = match kind {

@@ -279,6 +279,7 @@ fn is_unambiguous(subject: &Subject, parts: &OpParts, chosen: &[Chosen], has_dic
     }
     let after = match parts.op.next() {
         Some(next) if next.results().len() > 0 => Start::Operand,
+        Some(next) if next.lacks_syntax() => Start::Quote,
         None if parts.op.block().is_some_and(|block| block.next().is_some()) => Start::Successor,
         _ => return true,
     };
