@@ -23,6 +23,17 @@ fn negated_unless(holds: bool, truth: String) -> String {
     if holds { truth } else { format!("(not {truth})") }
 }
 
+/// The f64 nearest to 2 to the power of an i64.
+fn power_of_two(exponent: &str) -> String {
+    let [one, fraction, bias, least_normal, to_subnormal, infinity] =
+        [1, 52, 1023, -1022, 1074, f64::INFINITY.to_bits().into()].map(|number| bits(number, 64));
+    // Below the least subnormal the shift is negative, and so too large, which gives 0.
+    let (normal, subnormal) =
+        (format!("(bvshl (bvadd n {bias}) {fraction})"), format!("(bvshl {one} (bvadd n {to_subnormal}))"));
+    let finite = format!("(ite (bvsge n {least_normal}) {normal} {subnormal})");
+    format!("({DOUBLE} (let ((n {exponent})) (ite (bvsgt n {bias}) {infinity} {finite})))")
+}
+
 impl Constants<'_> {
     /// An i64 or an f64, and whether it is the latter.
     fn quantity(&mut self, quantity: &Quantity) -> Result<(String, bool), String> {
@@ -37,6 +48,9 @@ impl Constants<'_> {
                 let [(a, is_float), (b, other)] =
                     [self.quantity(&operands[0])?, self.quantity(&operands[1])?];
                 let name = match (*operator, is_float) {
+                    ("scalbn", true) if operands[0] == Quantity::Float(1_f64.to_bits()) && !other => {
+                        return Ok((power_of_two(&b), true));
+                    }
                     _ if is_float != other => return Err(UNSUPPORTED.to_owned()),
                     ("+", _) => "add",
                     ("-", _) => "sub",

@@ -110,3 +110,8 @@ def Fx_NoteOp : Fx_Op<"note"> {
 
 def Fx_Short : Type<And<[Fx_Fixed.predicate, CPred<"::llvm::cast<::fx::FixedType>($_self).getWidth() == 16">]>>;
 def Fx_SwapOp : Fx_UnaryOp<"swap", Fx_Short>;
+
+def Fx_ToFloatOp : Fx_Op<"to_float"> {
+  let arguments = (ins Fx_Fixed:$input);
+  let results = (outs F32:$result);
+}

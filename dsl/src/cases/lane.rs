@@ -151,7 +151,7 @@ pub enum Quantity {
     Float(u64),
     /// The value of a term. An integer is read as signed, unless it is an i1 or of an unsigned type.
     Read(usize),
-    /// `+`, `-`, `*`, `/`, `%`, `&`, `|`, `^`, `<<` or `>>`.
+    /// `+`, `-`, `*`, `/`, `%`, `&`, `|`, `^`, `<<` or `>>`; or `scalbn` of 1.0 and an integer.
     Arithmetic(&'static str, Box<[Quantity; 2]>),
 }
 

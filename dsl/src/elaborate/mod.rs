@@ -16,6 +16,7 @@ mod guard;
 mod indexing;
 mod infer;
 mod instance;
+mod instance_pattern;
 mod integer_lists;
 mod kinds;
 mod operators;

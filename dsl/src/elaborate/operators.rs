@@ -5,7 +5,7 @@ use super::{
     coerce::{common_kind, content},
     eval::not,
     indexing::is_index_like,
-    instance::open_instance,
+    instance_pattern::open_instance,
     scope::{Scope, Term},
 };
 use crate::{

@@ -277,6 +277,7 @@ impl<'p> Path<'p> {
                 let ty = self.as_type(first);
                 Some(Val::Type(self.represent(ty)))
             }
+            "power_of_two" => self.power_of_parameters(first),
             // The answers change as the rule builds.
             "has_one_use" => Some(self.symbol(false, false)),
             "fresh_symbol" => Some(self.computed()),
@@ -284,9 +285,9 @@ impl<'p> Path<'p> {
             "is_float" | "is_int" | "is_unsigned" | "is_complex" | "is_scalar" | "is_vector"
             | "is_tensor" | "is_memref" | "is_ranked" | "is_static" | "is_contiguous" | "same_shape"
             | "compatible" | "with_elem" | "with_shape" | "tensor" | "real" | "complex" | "rank"
-            | "shape" | "int" | "power_of_two" | "with_entry" | "without" | "merged" | "function_type"
-            | "convert" | "field" | "entry" | "dim" | "items" | "map_dimensions" | "map_symbols"
-            | "map_results" | "same length" => None,
+            | "shape" | "int" | "with_entry" | "without" | "merged" | "function_type" | "convert"
+            | "field" | "entry" | "dim" | "items" | "map_dimensions" | "map_symbols" | "map_results"
+            | "same length" => None,
             // A map is some attribute. What an op does with one is that op's meaning.
             "affine constant" | "affine dimensions" | "affine symbols" | "affine map" | "affine +"
             | "affine -" | "affine *" | "affine /" | "affine %" => None,

@@ -49,7 +49,7 @@ impl Path<'_> {
     pub(in crate::model) fn exact_origin(&self, number: &Val) -> (bool, Option<i128>) {
         let known = self.known(number);
         let (has_parameter, computed) = match self.origin_of(&known) {
-            Some(Origin::Arithmetic { operator, operands, .. }) => {
+            Some(Origin::Arithmetic { operator, operands, is_float: false, .. }) => {
                 let [(first, a), (second, b)] = operands.each_ref().map(|operand| self.exact_origin(operand));
                 let result = a.zip(b).and_then(|(a, b)| on_ints(operator, a, b));
                 (first || second, result.filter(|&result| i64::try_from(result).is_ok()))
@@ -145,6 +145,16 @@ impl Path<'_> {
             }),
             _ => self.opaque(operator, &operands),
         })
+    }
+
+    /// `power_of_two`, if parameters give the exponent.
+    pub(super) fn power_of_parameters(&mut self, exponent: &Val) -> Option<Val> {
+        let exponent = self.known(exponent);
+        let (_, size) = self.size_as_number(&exponent).filter(|_| self.exact_origin(&exponent).0)?;
+        let (operator, operands) = ("scalbn", [Val::Float(1_f64.to_bits()), exponent]);
+        Some(self.memo(operator, &operands.clone(), |path| {
+            path.derived(Origin::Arithmetic { operator, operands, is_float: true, size: size + 2 })
+        }))
     }
 
     /// `==` on anything.
