@@ -10,6 +10,7 @@ mod elaborate;
 mod error;
 pub mod format;
 pub mod ide;
+pub mod import;
 mod keywords;
 mod lexer;
 mod load;

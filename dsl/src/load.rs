@@ -75,6 +75,8 @@ pub(crate) struct Loader {
     pub unsaved: HashMap<PathBuf, String>,
     /// The contents of each TableGen file, which an editor keeps from one run to the next.
     pub ods: Rc<RefCell<HashMap<PathBuf, Rc<ods::Contents>>>>,
+    /// The folders that includes have named so far.
+    folders: Vec<PathBuf>,
     open: Vec<PathBuf>,
     seen: HashSet<PathBuf>,
 }
@@ -121,7 +123,12 @@ impl Loader {
 
     fn include(&mut self, name: &Ident, folder: &Path, from: Origin) -> Result<()> {
         let fail = |message: String| Error::new(name.span, message);
-        let folders: Vec<_> = std::iter::once(folder.to_owned()).chain(search_path()).collect();
+        if name.text.ends_with('/') {
+            let added = folder.join(&name.text).canonicalize();
+            self.folders.push(added.map_err(|error| fail(format!("cannot find `{}`: {error}", name.text)))?);
+            return Ok(());
+        }
+        let folders = [vec![folder.to_owned()], self.folders.clone(), search_path()].concat();
         let built_in = BUILT_IN.into_iter().find(|(known, ..)| *known == name.text);
         // One of the library's files means the library's others, whatever the user has of that name.
         let found = folders
@@ -171,13 +178,15 @@ impl Loader {
     }
 
     fn add_tablegen(&mut self, name: &Ident, path: &Path, folders: &[PathBuf]) -> Result<()> {
-        ods::files_of(path, folders, &[], &mut self.sources.tablegen)
-            .map_err(|cycle| Error::new(name.span, cycle))?;
+        self.sources.tablegen.push(path.to_owned());
         let error = |fault: &ods::records::Fault, sources: &mut Sources| {
             fault.error(sources).note(name.span, "it is included here")
         };
         let contents = self.tablegen(path, folders).map_err(|fault| error(&fault, &mut self.sources))?;
         self.errors.extend(contents.faults.iter().map(|fault| error(fault, &mut self.sources)));
+        self.errors
+            .extend(contents.patterns.as_ref().and_then(|patterns| patterns.warning(name, &self.sources)));
+        self.sources.tablegen.extend(contents.files.iter().cloned());
         contents.dialects.iter().for_each(|dialect| self.add_dialect(dialect, name));
         contents.ops.iter().for_each(|op| self.ops.add(op.clone()));
         contents.definitions.iter().for_each(|definition| self.ops.add_definition(definition));
@@ -204,11 +213,10 @@ impl Loader {
     /// A program may use all of a dialect, though the rules include only one of its files.
     fn add_rest_of_dialects(&mut self, path: &Path, folders: &[PathBuf]) {
         for whole in ods::files_around(path, &self.sources.tablegen) {
+            self.sources.tablegen.push(whole.clone());
             // The user has not asked for this file, so its mistakes only leave its ops unknown.
-            let is_finite = ods::files_of(&whole, folders, &[], &mut self.sources.tablegen).is_ok();
-            let Some(contents) = is_finite.then(|| self.tablegen(&whole, folders).ok()).flatten() else {
-                continue;
-            };
+            let Ok(contents) = self.tablegen(&whole, folders) else { continue };
+            self.sources.tablegen.extend(contents.files.iter().cloned());
             for part in &contents.dialects {
                 let Some(dialect) = self.dialects.iter_mut().find(|known| known.name == part.name) else {
                     continue;

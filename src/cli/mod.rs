@@ -5,6 +5,7 @@ mod common;
 mod compile;
 mod expected;
 mod files;
+mod import;
 mod loaded;
 mod npy;
 mod opt;
@@ -50,6 +51,8 @@ enum Command {
     Prove(prove::Prove),
     /// Runs generated programs before and after each rule, and compares the results.
     Test(test::Test),
+    /// Turns the DRR patterns of a TableGen file into rules.
+    Import(import::Import),
     /// Measures the error of the rules that state a bound, on the compiled code.
     Accuracy(accuracy::Accuracy),
     /// Prints the Rust that rule files become.
@@ -122,6 +125,7 @@ pub(crate) fn run(tool: &Tool, arguments: impl Iterator<Item = OsString>) -> Exi
         Command::Check(check) => on_threads(ALL_CORES, || check.execute()),
         Command::Prove(prove) => on_threads(1, || prove.execute()),
         Command::Test(test) => on_threads(ALL_CORES, || test.execute(tool)),
+        Command::Import(import) => on_threads(1, || import.execute()),
         Command::Accuracy(accuracy) => on_threads(ALL_CORES, || accuracy.execute(tool)),
         Command::Expand(expand) => on_threads(ALL_CORES, || expand.execute()),
         Command::Tooling(command) => on_threads(1, || command.execute()),

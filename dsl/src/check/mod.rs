@@ -6,6 +6,8 @@ mod reachability;
 mod termination;
 mod typing;
 
+pub(crate) use termination::ENDLESS;
+
 use crate::{
     Error, Span,
     model::{Budget, Paths, Plan},

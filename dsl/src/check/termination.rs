@@ -18,6 +18,9 @@ const MORE_INPUT: usize = 2;
 /// Among more rules than this, further input would multiply the cases beyond reach.
 const LARGE_GROUP: usize = 64;
 
+/// How the message about a cycle starts.
+pub(crate) const ENDLESS: &str = "rewriting does not end";
+
 fn address(rule: &Rule) -> *const Rule {
     rule
 }
@@ -138,7 +141,7 @@ fn report(cycle: &[&Rule], example: &str) -> Error {
     let names: Vec<_> =
         cycle.iter().chain(&cycle[..1]).map(|rule| format!("`{}`", rule.definition.name)).collect();
     let message = format!(
-        "rewriting does not end, because of the cycle {}; it starts from an op{example}. If something that cannot be seen here ends it, write `terminates \"why\"` before `=>`",
+        "{ENDLESS}, because of the cycle {}; it starts from an op{example}. If something that cannot be seen here ends it, write `terminates \"why\"` before `=>`",
         names.join(" -> "),
     );
     let steps = cycle.iter().zip(cycle.iter().cycle().skip(1)).filter(|_| cycle.len() > 1);

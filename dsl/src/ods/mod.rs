@@ -42,6 +42,9 @@ pub(crate) struct Contents {
     /// The dialects that are not MLIR's, which registers its own.
     pub dialects: Vec<Dialect>,
     pub faults: Vec<records::Fault>,
+    /// The included files that are not MLIR's, so that editing one triggers a rebuild.
+    pub files: Vec<PathBuf>,
+    pub patterns: Option<crate::import::Overlooked>,
 }
 
 /// `mlir` is the folder of MLIR's own files.
@@ -73,31 +76,10 @@ pub(crate) fn read(records: &records::Records, mlir: Option<&Path>) -> Contents 
         .collect();
     let dialects =
         dialects.into_iter().map(|(_, dialect)| dialect).filter(|it| it.ops.len() + it.definitions.len() > 0);
-    Contents { ops, definitions, dialects: dialects.collect(), faults: catalog.faults }
-}
-
-/// Adds the file and those of the user's own that it includes, so that editing one triggers a rebuild. `unguarded`
-/// are the files on the way here since the last `#ifndef`: TableGen would read a cycle among them for ever.
-pub(crate) fn files_of(
-    path: &Path,
-    folders: &[PathBuf],
-    unguarded: &[&Path],
-    files: &mut Vec<PathBuf>,
-) -> Result<(), String> {
-    if unguarded.contains(&path) {
-        return Err(format!("{} includes itself", path.display()));
-    } else if files.iter().any(|known| known == path) {
-        return Ok(());
-    }
-    files.push(path.to_owned());
-    let text = fs::read_to_string(path).unwrap_or_default();
-    let unguarded = if text.contains("#if") { Vec::new() } else { [unguarded, &[path]].concat() };
-    let own_folders =
-        || path.parent().into_iter().chain(folders[..folders.len() - 1].iter().map(PathBuf::as_path));
-    let names = includes(&text);
-    let mut found =
-        names.filter_map(|name| own_folders().find_map(|folder| folder.join(name).canonicalize().ok()));
-    found.try_for_each(|file| files_of(&file, folders, &unguarded, files))
+    let files = records.files()[1..].iter().map(|file| file.path.clone());
+    let files = files.filter(|path| mlir.is_none_or(|mlir| !path.starts_with(mlir))).collect();
+    let patterns = crate::import::Overlooked::of(records, mlir);
+    Contents { ops, definitions, dialects: dialects.collect(), faults: catalog.faults, files, patterns }
 }
 
 fn includes(text: &str) -> impl Iterator<Item = &str> {
@@ -125,12 +107,12 @@ pub(crate) fn files_around(path: &Path, known: &[PathBuf]) -> Vec<PathBuf> {
     found
 }
 
-fn text<'a>(record: Record<'a>, field: &str) -> &'a str {
+pub(crate) fn text<'a>(record: Record<'a>, field: &str) -> &'a str {
     record.str_value(field).unwrap_or_default().trim()
 }
 
 /// The named arguments of a DAG such as `(ins …)`, without the wrappers that only add documentation.
-fn entries<'a>(op: Record<'a>, field: &str) -> Vec<(String, Record<'a>)> {
+pub(crate) fn entries<'a>(op: Record<'a>, field: &str) -> Vec<(String, Record<'a>)> {
     let Ok(dag) = op.dag_value(field) else { return Vec::new() };
     let entry = |index| {
         let record: Record = dag.get(index)?.try_into().ok()?;
