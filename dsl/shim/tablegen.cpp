@@ -6,7 +6,13 @@
 #include "llvm/TableGen/Parser.h"
 #include "llvm/TableGen/Record.h"
 
+#include <cerrno>
 #include <csetjmp>
+#include <csignal>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -79,6 +85,35 @@ RecordKeeper *downhaulTablegenParse(Host host, Text text) {
   sources.AddNewSourceBuffer(MemoryBuffer::getMemBuffer(text.str()), SMLoc());
   auto records = std::make_unique<RecordKeeper>();
   return parse(run, sources, *records) ? records.release() : nullptr;
+}
+
+// Parses in a child process, and tells whether that ran out of stack or time. TableGen has no limits of its own.
+bool downhaulTablegenRunsAway(Host host, Text text, unsigned seconds) {
+  pid_t child = fork();
+  if (child == 0) {
+    for (int number : {SIGSEGV, SIGBUS, SIGABRT, SIGALRM})
+      std::signal(number, SIG_DFL);
+    rlimit none{0, 0};
+    setrlimit(RLIMIT_CORE, &none);
+    alarm(seconds);
+    // The caller's stack may be vast.
+    std::pair<Host, Text> job{host, text};
+    auto work = [](void *data) -> void * {
+      auto *job = static_cast<std::pair<Host, Text> *>(data);
+      return downhaulTablegenParse(job->first, job->second);
+    };
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 2 << 20);
+    if (pthread_create(&thread, &attributes, work, &job) == 0)
+      pthread_join(thread, nullptr);
+    _exit(0);
+  }
+  int status = 0;
+  while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return WIFSIGNALED(status);
 }
 
 void downhaulTablegenFree(RecordKeeper *records) { delete records; }

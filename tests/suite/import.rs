@@ -250,6 +250,10 @@ fn a_fault_in_tablegen_has_its_own_file_and_line() {
         ("\ndef A { int x = !div(1, 0); }", "Bad.td:2:5: error: Illegal operation: division by zero"),
         ("#ifdef A\n", "Bad.td:2:1: error: reached EOF without matching #endif"),
         ("include \"Bad.td\"", "Bad.td:1:9: error: Bad.td includes itself"),
+        (
+            "class A<int n> {\n int x = A<!add(n, 1)>.x; }\ndef B : A<0>;",
+            "Bad.td:2:11: error: TableGen recurses too deeply",
+        ),
         (&deep, "brackets nest more than 256 deep"),
     ] {
         let files = [
@@ -263,7 +267,9 @@ fn a_fault_in_tablegen_has_its_own_file_and_line() {
         folder.run("check a.haul").fails(1, &[message, "a.haul:1:9: note: it is included here"]);
         assert_eq!(folder.read("kept"), "old");
     }
-    let folder = Folder::with(&FILES);
+    let ending = "class A<int n> { int x = !if(!eq(n, 0), 0, A<!sub(n, 1)>.x); }\ndef B : A<9>;";
+    let folder = Folder::with(&[FILES[0], FILES[3], ("Ends.td", ending), ("a.haul", "include \"Ends.td\";")]);
+    folder.run("check a.haul").output();
     folder.run("import Kit.td").fails(1, &["Kit.td:1:1: error: this file has no DRR patterns"]);
     folder.run("import Gone.td").fails(1, &["cannot read Gone.td"]);
     folder.run("import Unfinished.td -o Unfinished.td").fails(2, &["would replace the file"]);

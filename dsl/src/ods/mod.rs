@@ -3,7 +3,7 @@
 mod attribute;
 mod catalog;
 mod constraint;
-mod cpp;
+pub(crate) mod cpp;
 mod default;
 mod definition;
 mod dialect;

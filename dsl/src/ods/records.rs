@@ -1,8 +1,10 @@
 //! The one place that runs TableGen. It finds the included files, and knows where each record and error is.
 
 mod ffi;
+mod limits;
 
 use crate::{Error, File, Sources, Span};
+use limits::{check_nesting, may_run_away};
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -12,8 +14,8 @@ use tblgen::record::Record;
 
 /// TableGen would follow a cycle of includes without `#ifndef` for ever.
 const MAX_INCLUSIONS: usize = 2000;
-/// Its parser recurses at each bracket.
-const MAX_NESTING: usize = 256;
+/// For a file that may never end.
+const MAX_SECONDS: u32 = 10;
 
 /// The text of a TableGen file.
 #[derive(Debug)]
@@ -95,9 +97,27 @@ impl Records {
     pub(crate) fn parse(input: Input, folders: &[PathBuf]) -> Result<Self, Fault> {
         let main = Arc::new(input);
         check_nesting(&main)?;
-        let mut reader =
-            Reader { folders, files: vec![main.clone()], inclusions: vec![1], refusal: None, fault: None };
-        match ffi::Keeper::parse(&mut reader) {
+        let reader = |is_wary| Reader {
+            folders,
+            files: vec![main.clone()],
+            inclusions: vec![1],
+            is_wary,
+            suspect: may_run_away(&main),
+            refusal: None,
+            fault: None,
+        };
+        let (mut trial, mut reader) = (reader(false), reader(true));
+        let mut keeper = reader.suspect.is_none().then(|| ffi::Keeper::parse(&mut reader)).flatten();
+        if let Some(place) = reader.suspect.take() {
+            if ffi::runs_away(&mut trial, MAX_SECONDS) {
+                let message =
+                    format!("TableGen recurses too deeply here, or takes more than {MAX_SECONDS} seconds");
+                return Err(Fault { place, message });
+            }
+            keeper = ffi::Keeper::parse(&mut trial);
+            reader = trial;
+        }
+        match keeper {
             Some(keeper) => Ok(Self { keeper, files: reader.files }),
             None => Err(reader.fault.unwrap_or_else(|| Fault {
                 place: Place { file: main, offset: 0 },
@@ -145,6 +165,9 @@ struct Reader<'f> {
     files: Vec<Arc<Input>>,
     /// How often each file has been included.
     inclusions: Vec<usize>,
+    /// Whether it stops at a file that may never end, and the place that looks so.
+    is_wary: bool,
+    suspect: Option<Place>,
     /// Why the last include failed. TableGen would say only that it could not find the file.
     refusal: Option<String>,
     fault: Option<Fault>,
@@ -177,6 +200,18 @@ impl Reader<'_> {
         }
         let file = Arc::new(Input::read(&path).map_err(|error| format!("cannot read `{name}`: {error}"))?);
         check_nesting(&file).map_err(|fault| self.fault.insert(fault).message.clone())?;
+        let is_mlirs = self
+            .folders
+            .last()
+            .and_then(|mlir| mlir.canonicalize().ok())
+            .is_some_and(|mlir| path.starts_with(mlir));
+        if self.is_wary
+            && !is_mlirs
+            && let Some(place) = may_run_away(&file)
+        {
+            self.suspect = Some(place);
+            return Err(String::new());
+        }
         self.files.push(file);
         self.inclusions.push(1);
         Ok(self.files.len() - 1)
@@ -188,44 +223,4 @@ impl Reader<'_> {
         let message = self.refusal.take().unwrap_or_else(|| message.trim_end().to_owned());
         self.fault.get_or_insert(Fault { place, message });
     }
-}
-
-fn check_nesting(file: &Arc<Input>) -> Result<(), Fault> {
-    let (text, mut offset, mut depth) = (file.text().as_bytes(), 0, 0_usize);
-    let past = |start: usize, end: &[u8]| {
-        text[start..]
-            .windows(end.len())
-            .position(|found| found == end)
-            .map_or(text.len(), |at| start + at + end.len())
-    };
-    while offset < text.len() {
-        offset = match &text[offset..] {
-            [b'/', b'/', ..] => past(offset, b"\n"),
-            [b'/', b'*', ..] => past(offset + 2, b"*/"),
-            [b'[', b'{', ..] => past(offset + 2, b"}]"),
-            [b'"', rest @ ..] => {
-                let mut is_escaped = false;
-                let is_end = |&byte: &u8| {
-                    let was_escaped = std::mem::replace(&mut is_escaped, false);
-                    is_escaped = byte == b'\\' && !was_escaped;
-                    byte == b'\n' || byte == b'"' && !was_escaped
-                };
-                offset + 2 + rest.iter().position(is_end).unwrap_or(rest.len())
-            }
-            [b'(' | b'[' | b'{' | b'<', ..] if depth == MAX_NESTING => {
-                let message = format!("brackets nest more than {MAX_NESTING} deep");
-                return Err(Fault { place: Place { file: file.clone(), offset }, message });
-            }
-            [b'(' | b'[' | b'{' | b'<', ..] => {
-                depth += 1;
-                offset + 1
-            }
-            [b')' | b']' | b'}' | b'>', ..] => {
-                depth = depth.saturating_sub(1);
-                offset + 1
-            }
-            _ => offset + 1,
-        };
-    }
-    Ok(())
 }

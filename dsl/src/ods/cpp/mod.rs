@@ -3,7 +3,7 @@
 mod library;
 mod methods;
 mod names;
-mod parse;
+pub(crate) mod parse;
 mod predicate;
 mod simplify;
 mod token;

@@ -18,7 +18,7 @@ const OPERATORS: [&[&str]; 9] = [
     &["*", "/", "%"],
 ];
 
-pub(super) struct Expr {
+pub(crate) struct Expr {
     pub kind: Kind,
     source: Arc<str>,
     range: Range<usize>,
@@ -31,7 +31,7 @@ impl Expr {
     }
 }
 
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Unparsed,
     /// A number or a string.
     Literal(String),
@@ -46,29 +46,29 @@ pub(super) enum Kind {
 
 /// `a::b<c, d>`.
 #[derive(Default)]
-pub(super) struct Name {
+pub(crate) struct Name {
     pub path: String,
     pub template: Vec<String>,
 }
 
-pub(super) struct Lambda {
+pub(crate) struct Lambda {
     pub parameters: Vec<Variable>,
     pub body: Vec<Statement>,
 }
 
-pub(super) struct Variable {
+pub(crate) struct Variable {
     pub class: String,
     pub name: String,
 }
 
-pub(super) enum Statement {
+pub(crate) enum Statement {
     Declare(Variable, Expr),
     If(Expr, Vec<Statement>, Vec<Statement>),
     Block(Vec<Statement>),
     Return(Expr),
 }
 
-pub(super) fn expression(text: &str) -> Expr {
+pub(crate) fn expression(text: &str) -> Expr {
     let mut parser = Parser::new(text);
     let whole = parser.expression().filter(|_| parser.peek().trim_matches(';').is_empty());
     whole.unwrap_or(Expr { kind: Kind::Unparsed, source: parser.source, range: 0..text.len() })

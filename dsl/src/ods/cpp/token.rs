@@ -35,7 +35,14 @@ fn length(first: char, text: &str) -> Option<usize> {
             };
             text[1..].find(closes).map(|at| at + 2)
         }
-        '0'..='9' => text.find(|c: char| !is_in_name(c) && c != '.'),
+        '0'..='9' => {
+            let is_sign = |at: usize, c| {
+                matches!(c, '+' | '-') && text[..at].ends_with(['e', 'E']) && !text.starts_with("0x")
+            };
+            text.char_indices()
+                .find(|&(at, c)| !is_in_name(c) && c != '.' && !is_sign(at, c))
+                .map(|(at, _)| at)
+        }
         _ if is_in_name(first) => text.find(|c| !is_in_name(c)),
         _ if PAIRS.iter().any(|pair| text.starts_with(pair)) => Some(2),
         _ => Some(first.len_utf8()),

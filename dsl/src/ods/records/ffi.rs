@@ -20,6 +20,7 @@ struct Host {
 
 unsafe extern "C" {
     fn downhaulTablegenParse(host: Host, text: Text) -> *mut c_void;
+    fn downhaulTablegenRunsAway(host: Host, text: Text, seconds: u32) -> bool;
     fn downhaulTablegenFree(records: *mut c_void);
     fn downhaulTablegenDef(records: *mut c_void, name: Text) -> TableGenRecordRef;
     fn downhaulTablegenDerived(
@@ -56,6 +57,15 @@ extern "C" fn open(reader: *mut c_void, name: Text) -> Text {
 extern "C" fn report(reader: *mut c_void, place: *const u8, message: Text) {
     // SAFETY: as in `open`.
     unsafe { &mut *reader.cast::<Reader>() }.report(place.addr(), message.read());
+}
+
+/// Whether parsing the reader's first file would exhaust the stack, or take longer than this.
+pub(super) fn runs_away(reader: &mut Reader, seconds: u32) -> bool {
+    let _alone = TABLEGEN.lock();
+    let text = Text::of(reader.files[0].text());
+    let host = Host { reader: std::ptr::from_mut(reader).cast(), open, report };
+    // SAFETY: as in `Keeper::parse`. Only the child's copy of the reader is used, and the child never returns here.
+    unsafe { downhaulTablegenRunsAway(host, text, seconds) }
 }
 
 /// The records of one run.
