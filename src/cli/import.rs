@@ -30,8 +30,9 @@ impl Import {
         let is_stream =
             self.output == Path::new("-") || self.output.metadata().is_ok_and(|found| !found.is_file());
         let destination = (!is_stream).then(|| self.output.with_file_name("."));
+        let name = if self.file == Path::new("-") { Path::new("<stdin>") } else { &self.file };
         let imported = downhaul_dsl::import::import(
-            &self.file,
+            name,
             &String::from_utf8_lossy(&bytes),
             &self.folders,
             destination.as_deref(),

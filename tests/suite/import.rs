@@ -183,6 +183,19 @@ fn standard_type_constraints_admit_their_types() {
 }
 
 #[test]
+fn constraints_on_a_constant_become_literals_and_guards() {
+    let patterns = format!(
+        "{ARITH}def Never : Pat<(SelectOp (ConstantLikeMatcher ConstBoolAttrFalse), $_, $b), (replaceWithValue $b)>;
+        def Bit : Pat<(Arith_MaxUIOp $x, (Arith_ConstantOp ConfinedAttr<I32Attr, [IntPowerOf2]>:$c)), (Arith_ConstantOp $c)>;"
+    );
+    let folder = Folder::with(&[("Constants.td", &patterns)]);
+    assert_eq!(import(&folder, "Constants.td", "rules.haul"), "");
+    let rules = folder.read("rules.haul");
+    assert!(rules.contains("(arith.select 0:i1, _, $b) => $b"), "{rules}");
+    assert!(rules.contains("(arith.constant<$c>):i32) if $c > 0 && $c & $c - 1 == 0"), "{rules}");
+}
+
+#[test]
 fn a_type_of_the_dialect_is_matched_by_its_name() {
     let ods = FILES[0].1.to_owned()
         + r#"def Kit_Box : TypeDef<Kit_Dialect, "Box"> {

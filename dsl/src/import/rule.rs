@@ -178,6 +178,8 @@ impl Rule {
         };
         let is_needed = |test: &&Expr| match test {
             Expr::Call(name, of) if name == "is_int" => !names_integer(&of[0]),
+            Expr::Call(name, of) if name == "is_scalar" => !matches!(of[0], Expr::TypeOf(id)
+                if self.variables[self.variables.first_of_type(id)].fixed_type.is_some()),
             _ => !implied.contains(test),
         };
         self.guard = self.guard.iter().filter(is_needed).cloned().collect();

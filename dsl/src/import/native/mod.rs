@@ -129,6 +129,11 @@ impl Draft<'_, '_> {
                 let list = self.term(list, names)?;
                 return self.quantified(name, list, parameter, body, names);
             }
+            (".getValue", [Cpp::Call { name, classes, .. }])
+                if name == "cast" && *classes == ["IntegerAttr"] =>
+            {
+                return self.call(".getInt", &[], arguments, names);
+            }
             ("all_equal", [Cpp::Braces(items)]) => {
                 let items: Vec<_> = items.iter().map(|item| self.term(item, names)).collect::<Option<_>>()?;
                 let tests = items.iter().skip(1).map(|item| self.compare(&items[0], item));
@@ -251,9 +256,9 @@ impl Draft<'_, '_> {
             (&Sort::Constant(value), Sort::Made(_, Some(ty))) => {
                 Some(and([equal(Expr::TypeOf(value), ty.clone()), equal(Expr::Var(value), b)]))
             }
-            (Sort::Constant(_), Sort::Made(AttrKind::Bool, _)) => {
-                Some(equal(a, call("attr", [quoted(if b.is("true") { "true" } else { "false" })])))
-                    .filter(|_| b.is("true") || b.is("false"))
+            (&Sort::Constant(value), Sort::Made(AttrKind::Bool, _)) if b.is("true") || b.is("false") => {
+                let bit = text(u8::from(b.is("true")));
+                Some(and([equal(Expr::TypeOf(value), text("i1")), equal(Expr::Var(value), bit)]))
             }
             (Sort::Attr { kind, .. }, _) => Some(equal(a, stored(right, kind)?)),
             (_, Sort::Attr { .. } | Sort::Constant(_)) if !matches!(left.sort, Sort::Constant(_)) => {
