@@ -12,12 +12,18 @@ pub struct Attribute {
     pub optional: bool,
     /// The default, as MLIR spells the attribute. Unless `optional`, it is filled in where no value is given.
     pub default: Option<&'static str>,
+    /// Whether the default is only the zero that C++ starts a property with. Custom syntax must still write it.
+    pub is_zeroed: bool,
     pub constraint: Option<&'static Constraint>,
 }
 
 impl Attribute {
     pub const fn with_default(self, default: &'static str) -> Self {
         Self { default: Some(default), ..self }
+    }
+
+    pub const fn zeroed(self) -> Self {
+        Self { is_zeroed: true, ..self }
     }
 
     pub const fn with_constraint(self, constraint: &'static Constraint) -> Self {
@@ -40,6 +46,7 @@ impl fmt::Debug for Attribute {
             self.name
         )?;
         self.default.iter().try_for_each(|default| write!(out, ".with_default({default:?})"))?;
+        out.write_str(if self.is_zeroed { ".zeroed()" } else { "" })?;
         self.constraint.iter().try_for_each(|constraint| write!(out, ".with_constraint({constraint:?})"))
     }
 }
@@ -104,7 +111,7 @@ pub enum AttrKind {
 
 impl AttrKind {
     pub const fn required(self, name: &'static str) -> Attribute {
-        Attribute { name, kind: self, optional: false, default: None, constraint: None }
+        Attribute { name, kind: self, optional: false, default: None, is_zeroed: false, constraint: None }
     }
 
     pub const fn optional(self, name: &'static str) -> Attribute {

@@ -90,6 +90,11 @@ impl Groups {
     }
 }
 
+/// The source of an inference from an attribute. That of a plain string is `none`.
+pub(super) fn type_of_value<'r>(ir: &Ir<'r>, value: Attr<'r>) -> Vec<Type<'r>> {
+    Vec::from_iter(value.own_type().or_else(|| ir.ty("none").ok().filter(|_| value.is_string())))
+}
+
 /// The types of a group of `count` members that follow from those of the inference's source.
 pub(super) fn inferred<'r>(
     inference: &Inference,

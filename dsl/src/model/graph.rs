@@ -305,6 +305,10 @@ impl<'p> Path<'p> {
                     found.is_int() && a.wrapping_sub(b).trailing_zeros() >= found.width
                 }),
             ),
+            // Unknown numbers range over i64 only.
+            (Val::Symbol(_), Val::Int(large)) if i64::try_from(large).is_err() => {
+                self.opaque_test("==", &[constant, Val::Int(large)])
+            }
             (_, literal) => self.equal(&constant, &literal),
         }
     }

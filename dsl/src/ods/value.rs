@@ -51,13 +51,14 @@ impl<'r> Catalog<'r> {
         let is_property = record.subclass_of("Property");
         let kind = if is_property { self.property_kind(record) } else { Some(self.attribute_kind(record)) };
         // A property that is not given is zero, and a default that only C++ knows is left out.
-        let cpp =
-            Some(text(record, "defaultValue")).filter(|cpp| !cpp.is_empty()).or(is_property.then_some("{}"));
+        let written = Some(text(record, "defaultValue")).filter(|cpp| !cpp.is_empty());
+let is_zeroed = is_property && written.is_none();
+let cpp = written.or(is_zeroed.then_some("{}"));
         let default = cpp.zip(kind).and_then(|(cpp, kind)| default::spell(self, kind, cpp));
         let optional = record.bit_value("isOptional") == Ok(true) || default.is_none() && cpp.is_some();
         let (name, constraint) = (intern(name), self.constraint(record));
         (
-            Attribute { name, kind: kind.unwrap_or(AttrKind::Any), optional, default, constraint },
+            Attribute { name, kind: kind.unwrap_or(AttrKind::Any), optional, default, is_zeroed, constraint },
             kind.is_some(),
         )
     }
@@ -206,6 +207,6 @@ impl<'r> Catalog<'r> {
             }
             (None, _) => None,
         };
-        Some(Attribute { name: intern(name), kind, optional, default, constraint })
+        Some(Attribute { name: intern(name), kind, optional, default, is_zeroed: false, constraint })
     }
 }

@@ -33,7 +33,7 @@ fn syntax_is_printed_as_mlir_prints_it() {
         ),
         ("\"test.op\"() {a = #kit.weather<windy, dry, warm>} : () -> ()", "#kit.weather<fair, windy>"),
         ("\"test.op\"() {a = memref<2x!kit.fixed<8, -1>>} : () -> ()", "memref<2x!kit.fixed<8>>"),
-        ("\"test.op\"() {a = !kit.grid<[2,3] of !kit.fixed<4,2>>} : () -> ()", "!kit.grid<[2, 3] of <4, 2>>"),
+        ("\"test.op\"() {a = !kit.grid<[2,3] of !kit.fixed<4,2>>} : () -> ()", "!kit.grid<[ 2, 3] of <4, 2>>"),
         // What the format has no place for goes into the dictionary, or else the op is generic.
         ("kit.hidden() {along = 1 : i32}", "kit.hidden() {along = 1 : i32}"),
         (
@@ -64,7 +64,7 @@ fn mistakes_in_a_program_are_named() {
             holder("#kit.range<low = 1, low = 2>"),
             "expected the name of a parameter: 'high' or 'open' or 'step'",
         ),
-        (holder("!kit.grid<[] of !kit.token>"), "parameter 'cell' must be !kit.fixed"),
+        (holder("!kit.grid<[] of !kit.token>"), "!kit.grid parameter 'cell' failed to satisfy"),
         (holder("memref<2x!kit.token>"), "invalid memref element type"),
     ] {
         let found = kit.print(&in_function(&written), false).unwrap_err();

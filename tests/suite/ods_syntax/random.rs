@@ -269,6 +269,13 @@ impl Generator {
             attributes.position(|declared| message.contains(&format!("attribute '{}'", declared.name)))
         {
             sample.attributes[at].1 = self.attribute(&sample.declaration.form.attributes[at]);
+        } else if message.contains("failed to verify") || message.contains("requires the same") {
+            // One type becomes another of the op's, or the element type of that.
+            let mut types: Vec<_> = sample.operands.iter_mut().chain(&mut sample.results).collect();
+            let Some(other) = self.rng.choice(&types).map(|ty| ty.to_string()) else { return false };
+            let element = other.rsplit(['x', '<']).next().unwrap().trim_end_matches('>');
+            let at = self.rng.usize(..types.len());
+            *types[at] = if self.rng.bool() && !other.contains("index") { element.to_owned() } else { other };
         } else {
             return false;
         }

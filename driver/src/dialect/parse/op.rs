@@ -281,7 +281,7 @@ impl<'a> Reader<'a> {
             let source = match inference.from {
                 TypeSource::Spelt(_) | TypeSource::Built => Vec::new(),
                 TypeSource::FirstOf(place) | TypeSource::EachOf(place) => self.parts.types(place).clone(),
-                TypeSource::ValueOf(name) => Vec::from_iter(self.parser.given(name).own_type()),
+                TypeSource::ValueOf(name) => groups::type_of_value(&self.ir, self.parser.given(name)),
             };
             let count = if let Place::OfOperand(group) = inference.to {
                 self.parts.operands.of(Some(group)).len()

@@ -1,12 +1,12 @@
 //! Whether the chosen pieces would be read back as the same op. If not, the op is printed in generic form.
 
-use super::{Subject, op::OpParts, select::Chosen};
+use super::{Out, Spacing, Subject, Writer, op::OpParts, select::Chosen};
 use crate::{
     Attr,
     dialect::{groups, kinds},
 };
 use downhaul_schema::{Arity, AttrKind, Group, OPERAND_SEGMENTS, Place, RESULT_SEGMENTS, Syntax, TypeSource};
-use std::ops::Range;
+use std::{cell::RefCell, ops::Range};
 
 /// The attributes that the pieces give their values, or `None` if something would be lost.
 pub(super) fn spelt_attributes<'a>(
@@ -126,7 +126,7 @@ fn has_all_types<'a>(subject: &Subject<'_, 'a>, parts: &OpParts<'a>, written: &[
         let source = match inference.from {
             TypeSource::Spelt(_) | TypeSource::Built => Vec::new(),
             TypeSource::FirstOf(source) | TypeSource::EachOf(source) => parts.types(source),
-            TypeSource::ValueOf(name) => Vec::from_iter(parts.op.attr(name).own_type()),
+            TypeSource::ValueOf(name) => groups::type_of_value(subject.ir, parts.op.attr(name)),
         };
         let types = parts.types(place);
         let count = if let Place::OfOperand(_) = place { types.len() } else { 1 };
@@ -243,9 +243,19 @@ fn starts(subject: &Subject, parts: &OpParts, piece: &Syntax) -> (Vec<Start>, bo
     }
 }
 
+/// After an operand, `#` starts the number of a result. A map may be printed as an alias.
+fn starts_with_hash(subject: &Subject, piece: &Syntax) -> bool {
+    let text = RefCell::default();
+    if piece.value_name().is_some() {
+        Writer { subject, out: &Out::Text(&text), spacing: Spacing::START, op: None }.named_value(piece);
+    }
+    let text: String = text.into_inner();
+    text.starts_with('#') || text.starts_with("affine_")
+}
+
 /// Whether the parser, looking for a piece that is not there or for more of a list, leaves the next piece alone.
 fn is_unambiguous(subject: &Subject, parts: &OpParts, chosen: &[Chosen], has_dictionary: bool) -> bool {
-    let (mut sought, mut open_list) = (Vec::new(), Vec::new());
+    let (mut sought, mut open_list, mut is_after_operand) = (Vec::new(), Vec::new(), false);
     let is_taken =
         |sought: &[Start], next: &[Start]| sought.iter().any(|it| next.iter().any(|&next| it.takes(next)));
     for choice in chosen {
@@ -270,10 +280,11 @@ fn is_unambiguous(subject: &Subject, parts: &OpParts, chosen: &[Chosen], has_dic
         let (next, is_list) = starts(subject, parts, piece);
         if !has_text {
             sought.extend(next);
-        } else if is_taken(&sought, &next) {
+        } else if is_taken(&sought, &next) || is_after_operand && starts_with_hash(subject, piece) {
             return false;
         } else {
             sought = if *piece == Syntax::Literal(",") { open_list } else { Vec::new() };
+            is_after_operand = next == [Start::Operand];
             open_list = if is_list { next } else { Vec::new() };
         }
     }
