@@ -23,6 +23,8 @@ struct Case {
     op: &'static str,
     generic: String,
     custom: String,
+    /// Whether Downhaul reads the custom form as the same op.
+    is_read_back: bool,
 }
 
 struct Subject {
@@ -60,7 +62,7 @@ impl Subject {
         Ok(tools::print(&module, generic, false))
     }
 
-    /// Up to `count` cases of each op that has custom syntax. Each is read back as it was.
+    /// Up to `count` cases of each op that has custom syntax.
     fn cases(&self, count: usize, attempts: usize) -> Vec<Case> {
         let mut cases = Vec::new();
         for &dialect in &self.dialects {
@@ -77,8 +79,8 @@ impl Subject {
                         Err(_) => {}
                         Ok(generic) => {
                             let custom = self.print(&generic, false).unwrap();
-                            assert_eq!(self.print(&custom, true).as_ref(), Ok(&generic), "{custom}");
-                            cases.push(Case { op: op.name, generic, custom });
+                            let is_read_back = self.print(&custom, true).as_ref() == Ok(&generic);
+                            cases.push(Case { op: op.name, generic, custom, is_read_back });
                         }
                     }
                     if cases.len() == wanted {
@@ -117,7 +119,9 @@ impl Subject {
             .map(|text| self.print(&to_ours(text), true).unwrap_or_else(|error| format!("// {error:?}")))
             .collect();
         let ours_read = theirs(ours.iter().map(String::as_str).collect(), generic);
-        let (mut differences, mut compared) = (Vec::new(), 0);
+        let lost = cases.iter().filter(|case| !case.is_read_back);
+        let lost = lost.map(|case| format!("{}: we read ours differently\n{}", case.op, case.custom));
+        let (mut differences, mut compared) = (Vec::from_iter(lost), 0);
         // A case counts if C++ takes its types and attributes.
         for (at, case) in
             cases.iter().enumerate().filter(|&(at, case)| wanted[at].contains(&case.op.replace("own_", "")))
@@ -177,10 +181,9 @@ fn kit() -> Subject {
 #[test]
 fn printing_loses_nothing() {
     let (kit, mut custom) = (kit(), BTreeSet::new());
-    for case in
-        kit.cases(40, 2000).into_iter().filter(|case| !case.custom.contains(&format!("\"{}\"", case.op)))
-    {
-        custom.insert(case.op);
+    for case in kit.cases(40, 2000) {
+        assert!(case.is_read_back, "{}\n{}", case.generic, case.custom);
+        custom.extend((!case.custom.contains(&format!("\"{}\"", case.op))).then_some(case.op));
     }
     assert_eq!(custom, kit.dialects[0].ops.iter().map(|op| op.name).collect());
 }

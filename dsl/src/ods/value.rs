@@ -52,8 +52,8 @@ impl<'r> Catalog<'r> {
         let kind = if is_property { self.property_kind(record) } else { Some(self.attribute_kind(record)) };
         // A property that is not given is zero, and a default that only C++ knows is left out.
         let written = Some(text(record, "defaultValue")).filter(|cpp| !cpp.is_empty());
-let is_zeroed = is_property && written.is_none();
-let cpp = written.or(is_zeroed.then_some("{}"));
+        let is_zeroed = is_property && written.is_none();
+        let cpp = written.or(is_zeroed.then_some("{}"));
         let default = cpp.zip(kind).and_then(|(cpp, kind)| default::spell(self, kind, cpp));
         let optional = record.bit_value("isOptional") == Ok(true) || default.is_none() && cpp.is_some();
         let (name, constraint) = (intern(name), self.constraint(record));

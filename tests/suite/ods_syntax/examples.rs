@@ -33,7 +33,10 @@ fn syntax_is_printed_as_mlir_prints_it() {
         ),
         ("\"test.op\"() {a = #kit.weather<windy, dry, warm>} : () -> ()", "#kit.weather<fair, windy>"),
         ("\"test.op\"() {a = memref<2x!kit.fixed<8, -1>>} : () -> ()", "memref<2x!kit.fixed<8>>"),
-        ("\"test.op\"() {a = !kit.grid<[2,3] of !kit.fixed<4,2>>} : () -> ()", "!kit.grid<[ 2, 3] of <4, 2>>"),
+        (
+            "\"test.op\"() {a = !kit.grid<[2,3] of !kit.fixed<4,2>>} : () -> ()",
+            "!kit.grid<[ 2, 3] of <4, 2>>",
+        ),
         // What the format has no place for goes into the dictionary, or else the op is generic.
         ("kit.hidden() {along = 1 : i32}", "kit.hidden() {along = 1 : i32}"),
         (

@@ -64,9 +64,10 @@ impl Generator {
             if definition.is_type { '!' } else { '#' },
             self.text(definition, definition.syntax.unwrap_or_default(), depth),
         );
+        let (gap, body) = if definition.syntax.is_none() { ("", "<1>") } else { (" ", body.as_str()) };
         let has_type = definition.parameters.iter().any(|parameter| parameter.kind == OwnType);
         format!(
-            "{sigil}{}<{} {body}>{}",
+            "{sigil}{}<{}{gap}{body}>{}",
             definition.dialect,
             definition.mnemonic,
             if has_type { " : i32" } else { "" }

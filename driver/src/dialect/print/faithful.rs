@@ -243,19 +243,36 @@ fn starts(subject: &Subject, parts: &OpParts, piece: &Syntax) -> (Vec<Start>, bo
     }
 }
 
-/// After an operand, `#` starts the number of a result. A map may be printed as an alias.
-fn starts_with_hash(subject: &Subject, piece: &Syntax) -> bool {
+/// The text of a piece that is one attribute.
+fn value_text(subject: &Subject, piece: &Syntax) -> String {
     let text = RefCell::default();
     if piece.value_name().is_some() {
         Writer { subject, out: &Out::Text(&text), spacing: Spacing::START, op: None }.named_value(piece);
     }
-    let text: String = text.into_inner();
-    text.starts_with('#') || text.starts_with("affine_")
+    text.into_inner()
+}
+
+/// Whether MLIR would read the start of the second piece as more of the first.
+fn runs_on(subject: &Subject, first: &Syntax, second: &Syntax) -> bool {
+    match (*first, *second) {
+        // `#` starts the number of a result, and a map may be printed as an alias.
+        (Syntax::Operands | Syntax::OperandGroup(_), _) => {
+            let text = value_text(subject, second);
+            text.starts_with('#') || text.starts_with("affine_")
+        }
+        (Syntax::Attr(name) | Syntax::QualifiedAttr(name), Syntax::Literal(":"))
+            if subject.value(name).own_type().is_none() =>
+        {
+            let text = value_text(subject, first);
+            text.starts_with('#') || text.starts_with('"') && subject.kind_of(name) == AttrKind::Any
+        }
+        _ => false,
+    }
 }
 
 /// Whether the parser, looking for a piece that is not there or for more of a list, leaves the next piece alone.
 fn is_unambiguous(subject: &Subject, parts: &OpParts, chosen: &[Chosen], has_dictionary: bool) -> bool {
-    let (mut sought, mut open_list, mut is_after_operand) = (Vec::new(), Vec::new(), false);
+    let (mut sought, mut open_list, mut last) = (Vec::new(), Vec::new(), None);
     let is_taken =
         |sought: &[Start], next: &[Start]| sought.iter().any(|it| next.iter().any(|&next| it.takes(next)));
     for choice in chosen {
@@ -280,11 +297,11 @@ fn is_unambiguous(subject: &Subject, parts: &OpParts, chosen: &[Chosen], has_dic
         let (next, is_list) = starts(subject, parts, piece);
         if !has_text {
             sought.extend(next);
-        } else if is_taken(&sought, &next) || is_after_operand && starts_with_hash(subject, piece) {
+        } else if is_taken(&sought, &next) || last.is_some_and(|last| runs_on(subject, last, piece)) {
             return false;
         } else {
             sought = if *piece == Syntax::Literal(",") { open_list } else { Vec::new() };
-            is_after_operand = next == [Start::Operand];
+            last = Some(piece);
             open_list = if is_list { next } else { Vec::new() };
         }
     }

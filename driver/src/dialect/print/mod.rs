@@ -127,7 +127,10 @@ impl<'s, 'a> Subject<'s, 'a> {
     }
 
     fn has_default_value(&self, declared: &Attribute) -> bool {
-        declared.default.filter(|_| !declared.is_zeroed).is_some_and(|default| self.ir.attr(default) == Ok(self.value(declared.name)))
+        declared
+            .default
+            .filter(|_| !declared.is_zeroed)
+            .is_some_and(|default| self.ir.attr(default) == Ok(self.value(declared.name)))
     }
 
     /// Whether the value is there, and is not the default.
