@@ -27,6 +27,7 @@ mod manual;
 mod meanings;
 mod mlir_opt;
 mod ods_syntax;
+mod ods_verifier;
 mod own_types;
 mod plugin;
 mod prover;

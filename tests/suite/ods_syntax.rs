@@ -1,7 +1,7 @@
 //! The custom syntax of dialects that come from ODS. Random ops must survive printing, and mean the same to mlir-opt.
 
 mod examples;
-mod random;
+pub mod random;
 
 use crate::{
     interpreter::load,
@@ -27,13 +27,13 @@ struct Case {
     is_read_back: bool,
 }
 
-struct Subject {
-    context: Context,
-    dialects: Vec<&'static Dialect>,
+pub struct Subject {
+    pub context: Context,
+    pub dialects: Vec<&'static Dialect>,
 }
 
 impl Subject {
-    fn of(ods: &Path) -> Self {
+    pub fn of(ods: &Path) -> Self {
         let rules = tempfile::NamedTempFile::new().unwrap();
         fs::write(&rules, format!("include {ods:?};")).unwrap();
         let (context, dialects) = (tools::context(), load(rules.path()).dialects);
@@ -43,7 +43,7 @@ impl Subject {
     }
 
     /// One of MLIR's files, where each dialect of its folder has `own_` before its name.
-    fn renamed(file: &str) -> Self {
+    pub fn renamed(file: &str) -> Self {
         let (copy, (folder, name)) = (tempfile::tempdir().unwrap(), file.rsplit_once('/').unwrap());
         let dialect = Regex::new(r#"(?s)(:\s*Dialect\s*\{.*?let name\s*=\s*")"#).unwrap();
         for path in fs::read_dir(in_llvm("include").join(folder)).unwrap().map(|entry| entry.unwrap().path())
@@ -57,7 +57,7 @@ impl Subject {
         Self::of(&copy.path().join(name))
     }
 
-    fn print(&self, text: &str, generic: bool) -> Result<String, String> {
+    pub fn print(&self, text: &str, generic: bool) -> Result<String, String> {
         let module = tools::parse(&self.context, text, "in.mlir").map_err(|errors| errors.to_string())?;
         Ok(tools::print(&module, generic, false))
     }

@@ -57,7 +57,7 @@ pub(super) fn holds(kind: AttrKind, dialect: &str, value: Attr) -> bool {
         AttrKind::I32 => integer(32),
         AttrKind::I64 => integer(64),
         AttrKind::String | AttrKind::SymbolName => value.is_string(),
-        AttrKind::Symbol => value.as_symbol().is_some(),
+        AttrKind::Symbol => value.as_symbol_path().is_some(),
         AttrKind::Type => value.as_type().is_some(),
         AttrKind::Elements => value.ty().is_some_and(|ty| !ty.is_scalar()),
         AttrKind::Dictionary => value.entries().is_some(),

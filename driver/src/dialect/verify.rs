@@ -8,8 +8,8 @@ use super::{
 };
 use crate::{Attr, Ir, Mismatch, Op, Outcome, Value, ensure};
 use downhaul_schema::{
-    Arity, Attribute, Constraint, Definition, Group, ONE, OPERAND_SEGMENTS, OpForm, RESULT_SEGMENTS, Syntax,
-    Trait,
+    Arity, AttrKind, Attribute, Constraint, Definition, Group, ONE, OPERAND_SEGMENTS, OpForm,
+    RESULT_SEGMENTS, Syntax, Trait,
 };
 use std::ops::Range;
 
@@ -65,6 +65,10 @@ fn check_value<'r>(
         _ if !value.is_present() => format!("requires {what} '{name}'"),
         Some(constraint) if rejects(constraint, ir, value.into(), None) => {
             format!("{what} '{name}' failed to satisfy constraint: {}", summary(constraint))
+        }
+        // ODS has a constraint for this, and a `dialect` declaration has none.
+        None if declared.kind == AttrKind::Symbol && value.as_symbol().is_none() => {
+            format!("{what} '{name}' must be a symbol, not {value}")
         }
         _ if kinds::holds(declared.kind, dialect, value) => return Ok(()),
         _ => format!("{what} '{name}' must be {}, not {value}", kinds::describe(declared.kind, dialect)),

@@ -34,6 +34,8 @@ impl<'r> Catalog<'r> {
         let typed = ["AttrOrTypeDef", "EnumInfo"].into_iter().flat_map(|class| records.derived(class));
         let interfaces =
             ["TypeInterface", "AttrInterface"].into_iter().flat_map(|class| records.derived(class));
+        // Each of these repeats the name of an interface.
+        let interfaces = interfaces.filter(|record| !record.subclass_of("DeclareInterfaceMethods"));
         let interface =
             |record| format!("{}::{}", text(record, "cppNamespace"), text(record, "cppInterfaceName"));
         let classes = (typed.map(|record| (plain_class(text(record, "cppType")), record)))

@@ -4,12 +4,12 @@ use super::{catalog::Catalog, cpp::Subject, entries, text};
 use downhaul_schema::{Constraint, NATIVE_TRAITS, Trait, intern, intern_list, intern_one};
 use tblgen::record::Record;
 
-/// MLIR's traits that demand nothing of an op, or nothing beyond the sizes of its groups.
+/// MLIR's traits that demand nothing of an op at run time, or nothing beyond the sizes of its groups.
 const UNDEMANDING: &str = "\
     AlwaysSpeculatableImplTrait RecursivelySpeculatableImplTrait Scalarizable Vectorizable Tensorizable \
     MemRefsNormalizable IsIdempotent IsInvolution ReturnLike HasParallelRegion FirstAttrDerivedResultType \
     InferTypeOpAdaptor InferShapedTypeOpAdaptor InferTensorType AttrSizedOperandSegments AttrSizedResultSegments \
-    SameVariadicOperandSize SameVariadicResultSize";
+    SameVariadicOperandSize SameVariadicResultSize RegionBranchTerminatorOpInterface";
 
 /// Those that MLIR would verify wrongly on a shaped type of the dialect's own, which it cannot see as one.
 const ABOUT_SHAPES: &str = "\
