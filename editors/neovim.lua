@@ -19,7 +19,7 @@ vim.api.nvim_create_autocmd("Syntax", {
   callback = function()
     vim.cmd([[
       syntax keyword Keyword include pass dialect meaning fn let helper foreach def option preset use type convert
-      syntax keyword Keyword illegal legal unsupported op enum struct if else for in is syntax declare
+      syntax keyword Keyword illegal legal unsupported op enum struct if else for in is requires syntax declare
       syntax keyword Keyword benefit terminates trusted proved elements within ulp assumes private
       syntax keyword Type value attr region affine bool int float string
       syntax match Type /\v<(\u\w*|[su]?i\d+|b?f\d+|index)>/

@@ -15,10 +15,17 @@ struct NoEffects : MemoryEffectOpInterface::FallbackModel<NoEffects> {
   void getEffects(Operation *, SmallVectorImpl<MemoryEffects::EffectInstance> &) const {}
 };
 
+// MLIR calls this when it verifies the symbol table around the op, and no pass is changing what that holds.
+struct SymbolUser : SymbolUserOpInterface::FallbackModel<SymbolUser> {
+  LogicalResult verifySymbolUses(Operation *op, SymbolTableCollection &) const;
+};
+
 // The properties are one Attribute for each declared attribute, in order.
 struct DeclaredOp final : OperationName::Impl {
   DeclaredOp(Dialect *dialect, DhOp op, DhHooks hooks)
       : Impl(unwrap(op.name), dialect, TypeID::getFromOpaquePointer(op.declaration), {}), op(op), hooks(hooks) {
+    if (hooks.usesSymbols(op.declaration))
+      interfaceMap.insertModels<SymbolUser>();
     if (op.pure)
       interfaceMap.insertModels<NoEffects>();
     auto has = [&](StringRef wanted) {
@@ -126,5 +133,10 @@ struct DeclaredOp final : OperationName::Impl {
     return success();
   }
 };
+
+LogicalResult SymbolUser::verifySymbolUses(Operation *op, SymbolTableCollection &) const {
+  auto &declared = *static_cast<DeclaredOp *>(static_cast<OperationName::Impl *>(op->getName().getAsOpaquePointer()));
+  return success(declared.hooks.verifySymbols(declared.op.declaration, wrap(op)));
+}
 
 } // namespace

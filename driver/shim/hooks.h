@@ -52,6 +52,8 @@ struct DhHooks {
   // Prints nothing if it fails.
   bool (*print)(const void *declaration, MlirOperation, AsmPrinter *);
   bool (*verify)(const void *declaration, MlirOperation);
+  bool (*usesSymbols)(const void *declaration);
+  bool (*verifySymbols)(const void *declaration, MlirOperation);
   MlirAttribute (*defaultValue)(const void *declaration, MlirContext, size_t attribute);
   // A type comes as a type attribute.
   MlirAttribute (*parseSymbol)(const void *dialect, DhParser *, MlirStringRef text, bool isType, MlirType ownType);

@@ -91,6 +91,8 @@ pub(crate) struct Op {
     pub results: Option<Expr>,
     pub traits: Vec<Ident>,
     pub guard: Option<Expr>,
+    /// What only the verifier tests.
+    pub requirements: Option<Expr>,
     pub syntax: Vec<Piece>,
 }
 

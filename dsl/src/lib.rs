@@ -78,10 +78,10 @@ impl Compiled {
         self.is_valid().then_some(&self.program)
     }
 
-    /// The static `HELPERS`, through which interpreted rules call the Rust helpers of these.
+    /// The static `HELPERS`, through which interpreted rules call the Rust helpers of these and of `other`.
     #[doc(hidden)]
-    pub fn helper_table(&self) -> proc_macro2::TokenStream {
-        codegen::helper_table(&self.program)
+    pub fn helper_table(&self, other: &Self) -> proc_macro2::TokenStream {
+        codegen::helper_table([&self.program, &other.program])
     }
 
     /// All messages, with their source lines.

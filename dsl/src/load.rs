@@ -36,6 +36,27 @@ const BUILT_IN: [(&str, &str, Origin); 4] = [
     ("sizes.haul", include_str!("../library/sizes.haul"), Origin::Shared),
 ];
 
+macro_rules! parts {
+    ($($name:literal),*) => {
+        &[$((concat!("hlo/", $name, ".haul"), include_str!(concat!("../library/hlo/", $name, ".haul")))),*]
+    };
+}
+
+/// The files that `hlo.haul` includes. The first has its guards, and the others what its ops require.
+const HLO_PARTS: &[(&str, &str)] = parts![
+    "guards",
+    "broadcasts",
+    "calls",
+    "collectives",
+    "control",
+    "elementwise",
+    "indexing",
+    "layout",
+    "products",
+    "reductions",
+    "types"
+];
+
 /// Whether the file has the text of the built-in one of this name, wherever it was read from.
 pub(crate) fn is_built_in(file: &File, name: &str) -> bool {
     BUILT_IN.iter().any(|&(known, text, _)| known == name && text.lines().eq(file.text.lines()))
@@ -122,6 +143,19 @@ impl Loader {
     }
 
     fn include(&mut self, name: &Ident, folder: &Path, from: Origin) -> Result<()> {
+        let includer = &self.sources.files[name.span.file];
+        if includer.path.is_none() && (includer.name == "hlo.haul" || includer.name.starts_with("hlo/")) {
+            let wanted = beside(Path::new(&includer.name), &name.text);
+            if let Some(index) = HLO_PARTS.iter().position(|(known, _)| Path::new(known) == wanted) {
+                // Rules need only the guards, since the verifier is compiled already.
+                let ((name, text), is_compiled) = (HLO_PARTS[index], from == Origin::BuiltIn);
+                if (index == 0 || !is_compiled) && self.seen.insert(wanted) {
+                    let origin = if is_compiled { from } else { Origin::Shared };
+                    self.add(File::new(name.to_owned(), None, text), folder, origin);
+                }
+                return Ok(());
+            }
+        }
         let fail = |message: String| Error::new(name.span, message);
         if name.text.ends_with('/') {
             let added = folder.join(&name.text).canonicalize();

@@ -87,6 +87,7 @@ impl<'t> Node<'t> {
                 .contains(&rule)
                 || [close_bracket, close_angle, kw_if, kw_in, kw_is, kw_for, kw_else, kw_benefit, kw_syntax]
                     .contains(&rule)
+                || rule == kw_requires
         };
         let children = self.pair.into_inner().filter(|pair| !punctuation(pair.as_rule()));
         Parts(children.map(|pair| Node { pair, file: self.file }).collect())
@@ -189,6 +190,7 @@ impl<'t> Node<'t> {
                 results: parts.take(R::term).map(Node::expr).transpose()?,
                 traits: parts.take(R::traits).map(Node::idents).unwrap_or_default(),
                 guard: parts.wrapped(R::guard)?,
+                requirements: parts.wrapped(R::requirements)?,
                 syntax: parts.take(R::syntax).map_or(Ok(vec![]), |node| node.parts().all(Node::piece))?,
             }),
             R::enumeration => ItemKind::Enum(parts.next().ident(), parts.next().idents()),

@@ -43,7 +43,7 @@ pub fn include_library(input: proc_macro::TokenStream) -> proc_macro::TokenStrea
     let literal: syn::LitStr = syn::parse_macro_input!(input);
     included(&literal, |compiled| {
         let mut code = expansion(compiled, true, literal.span(), |_| None);
-        code.extend(proc_macro::TokenStream::from(compiled.helper_table()));
+        code.extend(proc_macro::TokenStream::from(compiled.helper_table(&hlo())));
         code
     })
 }
@@ -67,8 +67,11 @@ fn included(
 #[doc(hidden)]
 #[proc_macro]
 pub fn hlo_dialects(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    let compiled = compile("hlo.haul", downhaul_dsl::HLO_DIALECTS, None, &manifest_folder());
-    expansion(&compiled, true, Span::call_site(), |_| None)
+    expansion(&hlo(), true, Span::call_site(), |_| None)
+}
+
+fn hlo() -> Compiled {
+    compile("hlo.haul", downhaul_dsl::HLO_DIALECTS, None, &manifest_folder())
 }
 
 struct Inclusion {

@@ -8,6 +8,8 @@ mod constants;
 mod cpu_helpers;
 mod gpu_helpers;
 pub mod helpers;
+mod hlo_attributes;
+mod hlo_types;
 mod placement;
 mod result_accuracy;
 mod size_helpers;
@@ -18,12 +20,16 @@ use chlo_helpers::*;
 use constants::*;
 use cpu_helpers::*;
 use gpu_helpers::*;
+use hlo_attributes::*;
+use hlo_types::*;
 use placement::*;
 use result_accuracy::*;
 use size_helpers::*;
 use sums::*;
 
 mod hlo {
+    use super::*;
+
     downhaul_macros::hlo_dialects!();
 }
 

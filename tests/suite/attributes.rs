@@ -200,13 +200,14 @@ fn generic_dot(attributes: &str) -> String {
 
 #[test]
 fn the_custom_and_the_generic_form_hold_the_same_attributes() {
-    let algorithm =
-        "<lhs_precision_type = tf32, lhs_component_count = 1, allow_imprecise_accumulation = false>";
+    let algorithm = "<lhs_precision_type = tf32, rhs_precision_type = tf32, accumulation_type = f32, \
+        lhs_component_count = 1, rhs_component_count = 1, num_primitive_operations = 1, \
+        allow_imprecise_accumulation = false>";
     let custom =
-        format!("contracting_dims = [1] x [0], precision = [HIGH, DEFAULT], algorithm = {algorithm}");
+        format!("contracting_dims = [1] x [0], precision = [DEFAULT, DEFAULT], algorithm = {algorithm}");
     let generic = generic_dot(&format!(
         "dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>,
-        precision_config = [#stablehlo<precision HIGH>, #stablehlo<precision DEFAULT>],
+        precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision DEFAULT>],
         algorithm = #stablehlo.dot_algorithm{algorithm}"
     ));
     assert!(downhaul(&["opt", "-"], &generic).output().contains(&custom));
@@ -237,12 +238,13 @@ fn the_verifier_checks_the_dialect_the_mnemonic_and_each_field() {
 
 #[test]
 fn a_change_of_dialect_reaches_nested_attributes_and_leaves_strings_alone() {
-    let accuracy = r##"#stablehlo.accuracy<modes = [#stablehlo.mode<TOLERANCE>], note = "#stablehlo,x">"##;
+    let accuracy = r##"#stablehlo.result_accuracy<mode = #stablehlo.result_accuracy_mode<HIGHEST>,
+        modes = [#stablehlo.mode<TOLERANCE>], note = "#stablehlo,x">"##;
     let program =
         with_matrices(&format!("%0 = stablehlo.sine %a {{result_accuracy = {accuracy}}} : tensor<2x3xf32>"));
     let output = downhaul(&["opt", "-", "--stablehlo-legalize-to-hlo"], &program).output();
     assert!(
-        output.contains(r##"#mhlo.accuracy<modes = [#mhlo.mode<TOLERANCE>], note = "#stablehlo,x">"##),
+        output.contains(r##"#mhlo.result_accuracy_mode<HIGHEST>, modes = [#mhlo.mode<TOLERANCE>], note = "#stablehlo,x">"##),
         "{output}"
     );
 }

@@ -16,6 +16,7 @@ mod functions;
 mod fusion;
 mod generated;
 mod gpu;
+mod hlo_verifier;
 mod import;
 mod indexing;
 mod interpreter;

@@ -36,7 +36,7 @@ pub fn library_files() -> Vec<PathBuf> {
     stages
         .iter()
         .map(String::as_str)
-        .chain(["dsl/library"])
+        .chain(["dsl/library", "dsl/library/hlo"])
         .flat_map(|folder| files_in(folder, "haul"))
         .collect()
 }

@@ -71,3 +71,10 @@ impl OpDeclaration {
         self.name.split('.').next().unwrap_or(self.name)
     }
 }
+
+/// Whether the op can follow `applies` in a reduction. XLA's dialects read only their commutative ops there.
+fn can_apply(dialect: &str, op: &str) -> bool {
+    const COMMUTATIVE: [&str; 7] = [".add", ".multiply", ".maximum", ".minimum", ".and", ".or", ".xor"];
+    !matches!(dialect, "stablehlo" | "mhlo")
+        || op.strip_prefix(dialect).is_some_and(|name| COMMUTATIVE.contains(&name))
+}

@@ -1,7 +1,7 @@
 //! Checks an op against its declaration. MLIR then checks the traits that it has a verifier for.
 
 use super::{
-    AttrBody, OpDeclaration,
+    OpDeclaration,
     evaluate::{Datum, rejects},
     groups::{Groups, recorded_sizes},
     kinds,
@@ -9,7 +9,7 @@ use super::{
 use crate::{Attr, Ir, Mismatch, Op, Outcome, Value, ensure};
 use downhaul_schema::{
     Arity, AttrKind, Attribute, Constraint, Definition, Group, ONE, OPERAND_SEGMENTS, OpForm,
-    RESULT_SEGMENTS, Syntax, Trait,
+    RESULT_SEGMENTS, Trait,
 };
 use std::ops::Range;
 
@@ -31,16 +31,6 @@ pub(crate) fn verify(declaration: &OpDeclaration, op: Op) -> Outcome<()> {
         check_groups(form, op, &ir)?;
     }
     form.traits.iter().try_for_each(|&found| check_trait(found, form, op))?;
-    for piece in form.syntax {
-        if let Syntax::Bare(name) = *piece
-            && let Some(parts) = op.attr(name).as_dialect_attr()
-            && matches!(parts.body, AttrBody::Fields(fields) if !fields.is_empty())
-        {
-            return Err(Mismatch::new(format!(
-                "attribute '{name}' must have the form [a, b]x[c, d]->[e, f]"
-            )));
-        }
-    }
     let Some(verify) = declaration.verify else { return Ok(()) };
     verify(op, &ir)
         .map_err(|reason| Mismatch::new(format!("of type {} is invalid: {reason}", op.signature())))

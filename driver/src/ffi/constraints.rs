@@ -79,10 +79,6 @@ impl<'a> Type<'a> {
         })
     }
 
-    pub(crate) fn encoding(self) -> Option<Attr<'a>> {
-        self.read(mlirTypeIsARankedTensor, |raw| Attr::wrap(live!(mlirRankedTensorTypeGetEncoding(raw))))
-    }
-
     pub(crate) fn memory_space(self) -> Option<Attr<'a>> {
         let unranked =
             || self.read(mlirTypeIsAUnrankedMemRef, |raw| live!(mlirUnrankedMemrefGetMemorySpace(raw)));

@@ -55,6 +55,8 @@ pub struct DhHooks {
     parse: extern "C" fn(&'static OpDeclaration, Opaque) -> bool,
     print: extern "C" fn(&'static OpDeclaration, MlirOperation, Opaque) -> bool,
     verify: extern "C" fn(&'static OpDeclaration, MlirOperation) -> bool,
+    uses_symbols: extern "C" fn(&'static OpDeclaration) -> bool,
+    verify_symbols: extern "C" fn(&'static OpDeclaration, MlirOperation) -> bool,
     default_value: extern "C" fn(&'static OpDeclaration, MlirContext, usize) -> MlirAttribute,
     parse_symbol: extern "C" fn(&'static Dialect, Opaque, MlirStringRef, bool, MlirType) -> MlirAttribute,
     print_symbol: extern "C" fn(MlirAttribute, Opaque),
@@ -102,9 +104,22 @@ extern "C" fn default_value(
 }
 
 extern "C" fn verify(declaration: &'static OpDeclaration, op: MlirOperation) -> bool {
+    verify_within(declaration, op, |outer| outer.is_self_contained())
+}
+
+extern "C" fn uses_symbols(declaration: &'static OpDeclaration) -> bool {
+    declaration.verify.is_some() && declaration.form.attributes.iter().any(|it| it.kind == AttrKind::Symbol)
+}
+
+/// Verifies the op again, now that its helpers can see what its symbols refer to.
+extern "C" fn verify_symbols(declaration: &'static OpDeclaration, op: MlirOperation) -> bool {
+    verify_within(declaration, op, |outer| outer.is_symbol_table())
+}
+
+fn verify_within(declaration: &OpDeclaration, op: MlirOperation, is_limit: fn(&Op) -> bool) -> bool {
     let check = || dialect::verify(declaration, Op::wrap(op));
     // The declaration's guard may call a user's helper, while a pass manager's other threads change other functions.
-    let confined = || match Op::wrap(op).enclosing().find(|outer| outer.is_self_contained()) {
+    let confined = || match Op::wrap(op).enclosing().find(is_limit) {
         Some(function) if function.context().is_threaded() => function.confine(check),
         _ => check(),
     };
@@ -174,7 +189,16 @@ pub(crate) fn register(context: &melior::Context, dialect: &'static Dialect) {
     let mut described = DESCRIBED.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
     let described =
         *described.entry(std::ptr::from_ref(dialect) as usize).or_insert_with(|| describe(dialect));
-    let hooks = DhHooks { parse, print, verify, default_value, parse_symbol, print_symbol };
+    let hooks = DhHooks {
+        parse,
+        print,
+        verify,
+        uses_symbols,
+        verify_symbols,
+        default_value,
+        parse_symbol,
+        print_symbol,
+    };
     // SAFETY: all that the description points at lives for ever, as the shim requires.
     unsafe { dh_dialect_register(context.to_raw(), described, hooks) }
 }

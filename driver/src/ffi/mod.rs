@@ -62,6 +62,7 @@ mod manager;
 mod op;
 pub(crate) mod parser;
 pub(crate) mod printer;
+mod quantized;
 mod shim;
 pub(crate) mod tools;
 mod types;

@@ -90,6 +90,15 @@ impl<'a> Type<'a> {
         live!(dh_type_is_contiguous(self.raw))
     }
 
+    /// The encoding of a ranked tensor, which is absent for most, and for any other type.
+    pub fn encoding(self) -> Attr<'a> {
+        if !live!(mlirTypeIsARankedTensor(self.raw)) {
+            return Attr::ABSENT;
+        }
+        // SAFETY: the type is a ranked tensor.
+        Attr::wrap(unsafe { mlirRankedTensorTypeGetEncoding(self.raw) })
+    }
+
     /// Whether this is no tensor, vector or memref.
     pub fn is_scalar(self) -> bool {
         self.elem() == self

@@ -10,12 +10,18 @@ use std::collections::BTreeMap;
 
 /// Each routine, and whether it has a rewriter.
 fn routines(program: &Program) -> impl Iterator<Item = (&Routine, bool)> {
-    program.passes.iter().flat_map(|pass| &pass.members).filter_map(|member| match member {
+    let verifiers = program
+        .dialects
+        .iter()
+        .flat_map(|dialect| &dialect.ops)
+        .filter_map(|op| Some((op.verify.as_ref()?, false)));
+    let members = program.passes.iter().flat_map(|pass| &pass.members).filter_map(|member| match member {
         Member::Rule(rule) => Some((&rule.definition.routine, true)),
         Member::TypeRule(definition) => Some((&definition.routine, false)),
         Member::Legality { test, .. } => Some((test, false)),
         Member::ConvertInPlace(_) | Member::Use(_) => None,
-    })
+    });
+    verifiers.chain(members)
 }
 
 fn entry(helper: &Helper, needs_rewriter: bool) -> TokenStream {
@@ -38,9 +44,9 @@ fn entry(helper: &Helper, needs_rewriter: bool) -> TokenStream {
     }
 }
 
-pub(crate) fn helper_table(program: &Program) -> TokenStream {
+pub(crate) fn helper_table(programs: [&Program; 2]) -> TokenStream {
     let mut helpers = BTreeMap::new();
-    for (routine, has_rewriter) in routines(program) {
+    for (routine, has_rewriter) in programs.into_iter().flat_map(routines) {
         Reach::new(&routine.steps, Some(&routine.output)).each_part(&mut |part| {
             if let Expr::Call(Function::Helper(helper), _) = part {
                 helpers.entry(&helper.name).or_insert((helper, true)).1 &= has_rewriter;

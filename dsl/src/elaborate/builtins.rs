@@ -6,7 +6,7 @@ use crate::{
     error::Result,
     mlir_text,
     ops::AttrKind,
-    typed::{Const, Expr, FEATURES, Function, Kind, Method},
+    typed::{Const, Expr, FEATURES, Function, Kind, Method, Step},
 };
 
 macro_rules! methods {
@@ -35,6 +35,7 @@ const METHODS: &[Method] = methods! {
     is_ranked("tb") = it.is_ranked;
     is_static("tb") = it.is_static;
     is_contiguous("tb") = it.is_contiguous;
+    encoding("ta") = it.encoding;
     same_shape("ttb") = it.same_shape;
     compatible("ttb") = it.compatible;
     elem("tt") = it.elem;
@@ -80,6 +81,8 @@ const UNSPOKEN: &[Method] = &[
     of_rewriter("affine *", "affine_mul", "xxx", true),
     of_rewriter("affine /", "affine_floor_div", "xxx", true),
     of_rewriter("affine %", "affine_mod", "xxx", true),
+    of_rewriter("as expressed", "as_expressed", "tt", false),
+    of_rewriter("all as expressed", "all_as_expressed", "TT", false),
     of_rewriter("same length", "same_length", "iii", true),
     of_rewriter("as i64 array", "as_i64_array", "aa", true),
     of_rewriter("as i32 array", "as_i32_array", "aa", true),
@@ -101,7 +104,8 @@ const fn of_rewriter(
 const ONLY_IN_RULES: [&str; 3] = ["convert", "dim", "fresh_symbol"];
 
 /// Those that are no method, each with its number of arguments if that is fixed.
-const SPECIAL: [(&str, Option<usize>); 23] = [
+const SPECIAL: [(&str, Option<usize>); 24] = [
+    ("require", Some(2)),
     ("is_unused", None),
     ("has_effects", Some(1)),
     ("affine_map", None),
@@ -320,6 +324,17 @@ impl<'a> Elaborator<'a> {
     fn binary_builtin(&mut self, name: &str, first: Argument<'a>, second: Argument<'a>) -> Result<Term<'a>> {
         match (name, first.term) {
             ("at", list) => self.item(list, second.term, first.span),
+            ("require", condition) => {
+                let Some(Const::Str(reason)) = second.term.as_const().cloned() else {
+                    let wanted = "a string that is known at compile time";
+                    return Err(self.mismatch(&second.term, wanted, second.span));
+                };
+                let condition = self.coerce(condition, &Kind::Bool, first.span)?;
+                if condition != Expr::Const(Const::Bool(true)) {
+                    self.draft.steps.push(Step::Require(condition, reason));
+                }
+                Ok(Term::NOTHING)
+            }
             ("position", item) => {
                 let (list, kind) = self.any_list(second.term, second.span)?;
                 let item = self.coerce(item, &kind, first.span)?;

@@ -4,6 +4,7 @@ use super::{
     Elaborator, Placed,
     draft::{Draft, Purpose},
     misplaced,
+    requirements::QUANTIZABLE,
     scope::{Binding, Scope, Term},
     source::{At, attribute_of},
     syntax::syntax,
@@ -121,7 +122,12 @@ impl<'a> Elaborator<'a> {
                 Error::unknown(written.span, "trait", &written.text, TRAITS.map(|(known, _)| known))
             })
         };
-        let mut traits: Vec<_> = op.traits.iter().map(trait_name).collect::<Result<_>>()?;
+        let mut traits: Vec<_> = op
+            .traits
+            .iter()
+            .filter(|written| written.text != QUANTIZABLE)
+            .map(trait_name)
+            .collect::<Result<_>>()?;
 
         let is_region = |input: &&ast::Parameter| matches!(input.ty.as_ref().map(|ty| &ty.kind), Some(ExprKind::Name(ty)) if ty == "region");
         let (regions, operands): (Vec<_>, Vec<_>) = op.inputs.iter().partition(is_region);
@@ -192,7 +198,12 @@ impl<'a> Elaborator<'a> {
 
         let syntax: Vec<_> =
             op.syntax.iter().map(|piece| syntax(piece, &attributes)).collect::<Result<_>>()?;
-        let verify = self.signature(scope, &def, op, &operands, &regions)?;
+        let signature = self.signature(scope, &def, op, &operands, &regions, false)?;
+        // The verifier of a built-in dialect is compiled already.
+        let verify = match self.origins[placed.item.span.file] {
+            Origin::BuiltIn => signature.clone(),
+            Origin::User | Origin::Shared => self.signature(scope, &def, op, &operands, &regions, true)?,
+        };
         traits.extend((!regions.is_empty()).then_some(Trait::OneBlockEach));
         traits.extend((!verify.is_local()).then_some(Trait::LooksOutside));
         let groups = |ports: &[Port]| {
@@ -209,7 +220,7 @@ impl<'a> Elaborator<'a> {
         };
         let def = Arc::new(def);
         self.ops.add(def.clone());
-        self.signatures.insert(def.name.clone(), verify.clone());
+        self.signatures.insert(def.name.clone(), signature);
         Ok(DeclaredOp { def, form, verify: Some(verify), cpp_syntax: None })
     }
 
@@ -292,7 +303,7 @@ impl<'a> Elaborator<'a> {
         }
     }
 
-    /// The verifier: the signature matched like a source, and then the guard.
+    /// The signature matched like a source, and then the guard. The verifier has the op's requirements too.
     fn signature(
         &mut self,
         scope: Scope,
@@ -300,7 +311,9 @@ impl<'a> Elaborator<'a> {
         op: &'a ast::Op,
         operands: &[&'a ast::Parameter],
         regions: &[&'a ast::Parameter],
+        is_verifier: bool,
     ) -> Result<Routine> {
+        let scope = self.scopes.child(Some(scope));
         self.draft = Draft::new("op", Kind::Op, Purpose::Signature);
         let (at, input) = (At { scope, depth: 0 }, Expr::Var(Routine::INPUT));
         let part = |function| Expr::call(function, [input.clone()]);
@@ -345,7 +358,7 @@ impl<'a> Elaborator<'a> {
         if let Some(results) = &op.results {
             self.match_list(at, results.items(), part(Function::ResultTypes), &Kind::Type, None)?;
         }
-        op.guard.iter().try_for_each(|guard| self.guard(scope, guard))?;
+        self.conditions(scope, op, is_verifier)?;
         if crate::visit::Reach::of(&self.draft.steps).any(Expr::reads_setting) {
             let span = op.guard.as_ref().map_or(op.name[0].span, |guard| guard.span);
             return Err(Error::new(span, "whether an op is valid cannot depend on the target"));

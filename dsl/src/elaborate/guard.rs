@@ -21,7 +21,15 @@ impl<'a> Elaborator<'a> {
         } else if let ExprKind::Let(binding) = &guard.kind {
             return self.bind_in_guard(scope, binding);
         }
-        let (condition, text) = (self.eval_as(scope, guard, &Kind::Bool)?, self.guard_text(scope, guard));
+        let (before, term) = (self.draft.steps.len(), self.eval(scope, guard)?);
+        // A call that gives nothing is there for what it requires.
+        let is_call = matches!(guard.kind, ExprKind::Apply(_));
+        if matches!(&term, Term::List(none) if none.is_empty())
+            && (is_call || self.draft.steps.len() > before)
+        {
+            return Ok(());
+        }
+        let (condition, text) = (self.coerce(term, &Kind::Bool, guard.span)?, self.guard_text(scope, guard));
         if condition == Expr::Const(Const::Bool(true)) {
         } else if condition.is_setting() && self.draft.purpose != Purpose::Signature {
             self.draft.enabled.push((condition, text));

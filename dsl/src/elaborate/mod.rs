@@ -22,6 +22,7 @@ mod kinds;
 mod operators;
 mod options;
 mod pass;
+mod requirements;
 mod rule;
 mod scope;
 mod source;

@@ -14,6 +14,7 @@ use std::collections::BTreeSet;
 /// The built-in functions whose kinds are not fixed. Capitals stand for any kind.
 const GENERIC: &[&str] = &[
     "affine_map(int, fn([affine]) -> [affine]) -> attr",
+    "require(bool, string) -> ()",
     "axes(type) -> [int]",
     "position(A, [A]) -> int",
     "at([A], int) -> A",

@@ -231,6 +231,8 @@ impl<'p> Path<'p> {
         }
         Ok(match (name, arguments) {
             ("present", [attribute]) => Val::Bool(!self.equal(attribute, &Val::Absent)),
+            // What a signature allows only for tensors with an encoding is left to the verifier.
+            ("encoding", _) if self.is_optimistic => Val::Absent,
             ("same length", [Val::Int(a), Val::Int(b)]) if a != b => {
                 return Err(Stop::Mismatch("the lists differ in length"));
             }

@@ -107,10 +107,14 @@ impl<'p> Path<'p> {
                 frame.define(*var, expr);
                 (var, self.eval(frame, expr)?)
             }
+            // All that a call requires counts as one condition, since an assumption in one part bears on the next.
+            Step::Check(call @ Expr::Call(Function::Call(_), _)) => {
+                let outcome = self.eval(frame, call).map(drop);
+                return if self.has_assumed(frame) { Ok(()) } else { outcome };
+            }
             Step::Check(expr) => return self.eval(frame, expr).map(drop),
             Step::Require(condition, reason) => {
-                let holds = self.holds(frame, condition)?
-                    | (self.is_optimistic && std::mem::take(&mut self.may_be_infeasible));
+                let holds = self.holds(frame, condition)? | self.has_assumed(frame);
                 return if holds { Ok(()) } else { Err(Stop::Mismatch(reason)) };
             }
             Step::Unpack(binder, list) => {
@@ -148,6 +152,11 @@ impl<'p> Path<'p> {
         };
         frame.set(*var, val);
         Ok(())
+    }
+
+    /// Whether the condition of a signature that ends here has met an opaque test, and so is taken to hold.
+    fn has_assumed(&mut self, frame: &Frame) -> bool {
+        self.is_optimistic && !frame.is_in_call() && std::mem::take(&mut self.may_be_infeasible)
     }
 
     pub(super) fn body(&mut self, frame: &mut Frame<'p>, body: &'p Body) -> Flow<'p, Vec<Val>> {

@@ -50,6 +50,10 @@ impl<'p> Frame<'p> {
         Self { context, activations: vec![Activation::new(routine, [input])], ..Self::default() }
     }
 
+    pub(super) fn is_in_call(&self) -> bool {
+        self.open_calls > 0
+    }
+
     pub(super) fn variable(&self, var: Var) -> &'p Variable {
         &self.activations[self.current].variables[var.0]
     }

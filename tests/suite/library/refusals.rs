@@ -25,21 +25,21 @@ fn malformed_ops_do_not_verify() {
         format!("dot_general %m, %m, contracting_dims = [{a}] x [{b}] : ({m}, {m}) -> tensor<3x3xf32>")
     };
     for (op, reason) in [
-        (format!("slice %m [0:2, 1:4] : ({m}) -> {m}"), "slices_within"),
-        (format!("slice %m [0:2, 0:3:0] : ({m}) -> {m}"), "slices_within"),
-        (format!("slice %m [0:2, 0:2] : ({m}) -> {m}"), "sliced_sizes"),
-        (pad(1, 0), "pads_to"),
-        (pad(1, -1), "pads_to"),
+        (format!("slice %m [0:2, 1:4] : ({m}) -> {m}"), "start <= limit <= size, and a positive stride"),
+        (format!("slice %m [0:2, 0:3:0] : ({m}) -> {m}"), "start <= limit <= size, and a positive stride"),
+        (format!("slice %m [0:2, 0:2] : ({m}) -> {m}"), "the slice's shape"),
+        (pad(1, 0), "plus the padding"),
+        (pad(1, -1), "cannot be negative"),
         (pad(huge, huge), "overflows"),
-        (format!("concatenate %m, %m, dim = 2 : ({m}, {m}) -> {m}"), "is_dimension_of"),
-        (format!("concatenate %m, %m, dim = 0 : ({m}, {m}) -> {m}"), "joins_along"),
-        (format!("reverse %m, dims = [1, 1] : {m}"), "distinct_below"),
-        (format!("transpose %m, dims = [1, 0] : ({m}) -> {m}"), "transposes_to"),
-        (sum(2), "reduces_to"),
-        (sum(0), "reduces_to"),
-        (dot(0, 1), "pairs_dimensions"),
-        (dot(1, 1), "contracts_to"),
-        ("add %i, %i : tensor<2xindex>".to_owned(), "is_data"),
+        (format!("concatenate %m, %m, dim = 2 : ({m}, {m}) -> {m}"), "less than the rank"),
+        (format!("concatenate %m, %m, dim = 0 : ({m}, {m}) -> {m}"), "the sum of the inputs"),
+        (format!("reverse %m, dims = [1, 1] : {m}"), "must be distinct"),
+        (format!("transpose %m, dims = [1, 0] : ({m}) -> {m}"), "in the permutation's order"),
+        (sum(2), "less than the rank"),
+        (sum(0), "without the dimensions that are reduced"),
+        (dot(0, 1), "the same size in both operands"),
+        (dot(1, 1), "those that are left of each operand"),
+        ("add %i, %i : tensor<2xindex>".to_owned(), "not of indices"),
     ] {
         downhaul(&["opt", "-"], &with_operands(&op)).fails(1, &[":2:8: error:", reason]);
     }

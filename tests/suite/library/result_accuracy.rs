@@ -57,9 +57,9 @@ fn what_cannot_be_met_is_refused() {
         ("mhlo.cbrt", "f64", accuracy("ulps = 1, ", "TOLERANCE"), "within 4 ulp"),
         ("mhlo.cosh", "bf16", accuracy("", "TOLERANCE"), "cannot be met"),
         ("stablehlo.log", "complex<f32>", accuracy("ulps = 99, ", "TOLERANCE"), "cannot be promised"),
-        ("stablehlo.sine", "f32", accuracy("ulps = 3, ", "HIGHEST"), "no valid result_accuracy"),
-        ("stablehlo.sine", "f32", accuracy("ulps = -3, ", "TOLERANCE"), "no valid result_accuracy"),
-        ("stablehlo.sine", "f32", "7".to_owned(), "no valid result_accuracy"),
+        ("stablehlo.sine", "f32", accuracy("ulps = 3, ", "HIGHEST"), "is invalid"),
+        ("stablehlo.sine", "f32", accuracy("ulps = -3, ", "TOLERANCE"), "is invalid"),
+        ("stablehlo.sine", "f32", "7".to_owned(), "is invalid"),
         ("chlo.lgamma", "f32", accuracy("", "HIGHEST"), "an attribute that the rule would lose"),
     ];
     for (op, element, accuracy, message) in cases {

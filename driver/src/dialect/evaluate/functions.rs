@@ -78,7 +78,7 @@ pub(super) fn apply<'a>(function: Function, arguments: &[Datum<'a>], ir: &Ir<'a>
         GetShape => first.typed()?.sizes()?.into_iter().map(Datum::Number).collect(),
         GetScalableDims => first.ty()?.scalable_dimensions()?.into_iter().map(Datum::from).collect(),
         GetWidth => Datum::Number(first.ty()?.scalar_width()?.into()),
-        GetEncoding => first.ty()?.encoding()?.into(),
+        GetEncoding => first.ty().filter(|ty| ty.is_tensor() && ty.is_ranked())?.encoding().into(),
         GetMemorySpace => first.ty()?.memory_space()?.into(),
         GetLayout => first.ty()?.layout()?.into(),
         IsIdentity => first.attr()?.is_identity_layout()?.into(),
@@ -178,7 +178,7 @@ fn changed<'a>(ty: Type<'a>, change: &Datum<'a>) -> Option<Type<'a>> {
     if let Some(scalable) = ty.scalable_dimensions() {
         element.in_vector(&sizes, scalable)
     } else if ty.is_tensor() {
-        element.in_tensor(Some(&sizes), ty.encoding().unwrap_or(Attr::ABSENT))
+        element.in_tensor(Some(&sizes), ty.encoding())
     } else {
         let layout = ty.layout().filter(|_| !ty.is_contiguous()).unwrap_or(Attr::ABSENT);
         element.in_memref(&sizes, layout, ty.memory_space()?)

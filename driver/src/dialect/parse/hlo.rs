@@ -2,7 +2,7 @@
 
 use super::{Reader, symbol::skip_tokens};
 use crate::{
-    dialect::AttrBody,
+    dialect::{AttrBody, can_apply},
     ffi::{
         edit,
         parser::{Argument, Operand, Parsed},
@@ -60,7 +60,13 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// `VALUE : TYPE`, or `() {name = VALUE} : () -> TYPE` where the two types differ.
     pub(super) fn typed(&mut self, name: &'static str) -> Parsed {
+        if self.parser.token("(") {
+            self.expect(")")?;
+            self.properties()?;
+            return self.pieces(&[Syntax::Attributes, Syntax::Token(":"), Syntax::Signature]);
+        }
         let value = self.parser.attribute(None)?;
         let ty = value.ty().ok_or_else(|| self.expected("a constant with a type"))?;
         self.parts.result_types.of(None).push(ty);
@@ -133,6 +139,9 @@ impl Reader<'_> {
         let &[_, scalar] = &self.parts.operand_types.of(None)[..] else {
             return Err(self.parser.error("`applies` takes one input and one initial value"));
         };
+        if !can_apply(self.subject.dialect, op) {
+            return Err(self.parser.error_at_name("`applies` takes a commutative binary op of this dialect"));
+        }
         let (location, region) = (self.parser.location(), self.parser.empty_region());
         let block = edit::append_block(region, &[scalar; 2], location);
         self.parts.regions.of(None).push(region);

@@ -73,7 +73,11 @@ impl<'a> Reader<'a> {
     }
 
     fn pieces(&mut self, pieces: &[Syntax]) -> Parsed {
-        pieces.iter().try_for_each(|piece| self.piece(piece))
+        // Groups such as `("," "pad" "=" $padding)?` come in any order.
+        let has_key =
+            |piece: &Syntax| matches!(piece, Syntax::Optional([Syntax::Token(","), Syntax::Token(_), ..]));
+        let runs = pieces.chunk_by(|a, b| has_key(a) && has_key(b));
+        runs.flat_map(|run| run.iter().flat_map(move |_| run)).try_for_each(|piece| self.piece(piece))
     }
 
     /// Reads a piece that is due.

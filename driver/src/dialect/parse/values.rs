@@ -79,8 +79,11 @@ impl<'a> Reader<'a> {
             I32 | I64 => self.integer().and_then(|value| self.number(kind, value))?,
             Ints | DenseInts => self.integers().map(|values| self.list_of(kind, &values))?,
             Bools => {
-                let values = self.list(|reader| reader.case(&["true", "false"]))?;
-                self.ir.bool_array(&values.iter().map(|&word| word == "true").collect::<Vec<_>>())
+                let values = self.list(|reader| match reader.parser.peek() {
+                    b'0' | b'1' => reader.integer().map(|bit| bit != 0),
+                    _ => reader.case(&["true", "false"]).map(|word| word == "true"),
+                })?;
+                self.ir.bool_array(&values)
             }
             Pairs => self.pairs()?,
             Enum(mnemonic, cases) => self.enum_case(mnemonic, cases)?,

@@ -1,6 +1,6 @@
 //! Whether the chosen pieces would be read back as the same op. If not, the op is printed in generic form.
 
-use super::{Out, Spacing, Subject, Writer, op::OpParts, select::Chosen};
+use super::{Out, Spacing, Subject, Writer, hlo, op::OpParts, select::Chosen};
 use crate::{
     Attr,
     dialect::{groups, kinds},
@@ -41,6 +41,7 @@ pub(super) fn spelt_attributes<'a>(
     let has_rest = || parts.op.attrs().entries().is_some_and(|entries| entries.iter().any(is_left));
     let is_faithful = are_writable
         && (has_dictionary || !has_rest())
+        && written.iter().all(|piece| hlo::is_complete(parts.op, piece))
         && has_all_parts(parts, &written)
         && has_all_types(subject, parts, &written)
         && (!chosen.iter().any(is_of_ods) || is_unambiguous(subject, parts, chosen, has_rest()));

@@ -4,7 +4,12 @@ use super::{
     Writer,
     op::{OpParts, OpWriter, is_bare},
 };
-use crate::{Op, Type, dialect::attribute_syntax::print_struct_body, exactly, ffi::printer::RegionParts};
+use crate::{
+    Block, Op, Type, Value,
+    dialect::{AttrBody, attribute_syntax::print_struct_body, can_apply},
+    exactly,
+    ffi::printer::RegionParts,
+};
 use downhaul_schema::Syntax;
 
 const WITHOUT_ARGUMENTS: RegionParts =
@@ -106,6 +111,21 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 }
 
+/// Whether a piece says all that it stands for.
+pub(super) fn is_complete(op: Op, piece: &Syntax) -> bool {
+    let has_operand_types = |block: Block| block.arguments().map(Value::ty).eq(op.operand_types());
+    match *piece {
+        Syntax::Bare(name) => !matches!(op.attr(name).as_dialect_attr().map(|parts| parts.body),
+            Some(AttrBody::Fields(fields)) if !fields.is_empty()),
+        Syntax::Typed(name) => op.result_types().eq(op.attr(name).ty()),
+        Syntax::Loop => {
+            op.operand_types().eq(op.result_types())
+                && op.regions().flat_map(|region| region.blocks()).all(has_operand_types)
+        }
+        _ => true,
+    }
+}
+
 /// The types to write, if they determine the others.
 fn short_types<'a>(op: Op<'a>, piece: &Syntax) -> Option<Vec<Type<'a>>> {
     let (operands, results): (Vec<_>, Vec<_>) = (op.operand_types().collect(), op.result_types().collect());
@@ -123,9 +143,11 @@ fn short_types<'a>(op: Op<'a>, piece: &Syntax) -> Option<Vec<Type<'a>>> {
 
 /// The one op of a reducer that `applies` would build again exactly.
 fn applied_op<'a>(parts: &OpParts<'a>) -> Option<Op<'a>> {
-    let [_, scalar] = exactly(parts.op.operand_types()).ok()?;
+    let [input, scalar] = exactly(parts.op.operand_types()).ok()?;
     let [applied, terminator] = exactly(parts.op.children()).ok()?;
-    let exact = applied.operands().eq(applied.block()?.arguments())
+    let exact = can_apply(parts.dialect, applied.name())
+        && input.elem() == scalar.elem()
+        && applied.operands().eq(applied.block()?.arguments())
         && applied.operand_types().chain(applied.result_types()).eq([scalar; 3])
         && terminator.operands().eq(applied.results())
         && terminator.name().strip_suffix(".return") == Some(parts.dialect);

@@ -31,6 +31,11 @@ impl Subject<'_, '_> {
             Syntax::Optional(group) if group.iter().any(|piece| self.has_content(piece)) => {
                 return group.iter().for_each(|piece| self.choose_in_group(piece, false, chosen));
             }
+            Syntax::Optional(brackets @ [Syntax::Token("("), Syntax::Token(")")])
+                if !self.has_content(&Syntax::Operands) =>
+            {
+                return chosen.extend(brackets.iter().map(Chosen::Written));
+            }
             Syntax::Optional(_) => return,
             Syntax::Operands if !self.has_content(piece) => return chosen.push(Chosen::Absent(piece)),
             Syntax::Anchored(then, anchor, otherwise) => {

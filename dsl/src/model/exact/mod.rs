@@ -287,7 +287,7 @@ impl<'p> Path<'p> {
             | "compatible" | "with_elem" | "with_shape" | "tensor" | "real" | "complex" | "rank"
             | "shape" | "int" | "with_entry" | "without" | "merged" | "function_type" | "convert"
             | "field" | "entry" | "dim" | "items" | "map_dimensions" | "map_symbols" | "map_results"
-            | "same length" => None,
+            | "encoding" | "same length" => None,
             // A map is some attribute. What an op does with one is that op's meaning.
             "affine constant" | "affine dimensions" | "affine symbols" | "affine map" | "affine +"
             | "affine -" | "affine *" | "affine /" | "affine %" => None,
