@@ -25,6 +25,8 @@ impl Import {
         let place = |path: &Path| path.canonicalize().ok().filter(|_| path != "-");
         if place(&self.output).is_some_and(|output| Some(output) == place(&self.file)) {
             return Err(Failure::usage("the rules would replace the file that they come from"));
+        } else if self.output.extension().is_some_and(|extension| extension == "td") && self.output.exists() {
+            return Err(Failure::usage("the rules would replace a TableGen file"));
         }
         let bytes = read_bytes(&self.file)?;
         let is_stream =

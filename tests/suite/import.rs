@@ -8,6 +8,11 @@ use crate::{
 use regex::Regex;
 use std::{collections::BTreeMap, process::Command};
 
+const OWN: [(&str, &str); 3] = [
+    ("Own.td", include_str!("import/Own.td")),
+    ("OwnPatterns.td", include_str!("import/OwnPatterns.td")),
+    ("own.mlir", include_str!("import/own.mlir")),
+];
 const FILES: [(&str, &str); 4] = [
     ("Kit.td", include_str!("import/Kit.td")),
     ("KitPatterns.td", include_str!("import/KitPatterns.td")),
@@ -196,14 +201,52 @@ fn constraints_on_a_constant_become_literals_and_guards() {
 }
 
 #[test]
-fn a_type_of_the_dialect_is_matched_by_its_name() {
+fn own_types_attributes_and_defaults_rewrite_as_in_drr() {
+    let folder = Folder::with(&[FILES[0], OWN[0], OWN[1], OWN[2]]);
+    assert_eq!(import(&folder, "OwnPatterns.td", "own.haul"), "");
+    let rewritten = folder.run("opt own.mlir --rules own.haul --own-patterns").output();
+    finish(Command::new(in_llvm("bin/FileCheck")).arg(folder.path("own.mlir")), &rewritten).output();
+    let rules = folder.read("own.haul");
+    assert!(rules.contains("(kit.pool<window = $window> $x);"), "{rules}");
+}
+
+#[test]
+fn a_type_whose_syntax_is_cpp_is_matched_by_its_name() {
     let ods = FILES[0].1.to_owned()
         + r#"def Kit_Box : TypeDef<Kit_Dialect, "Box"> {
-          let mnemonic = "box"; let parameters = (ins "unsigned":$size); let assemblyFormat = "`<` $size `>`"; }"#;
+          let mnemonic = "box"; let parameters = (ins "unsigned":$size); let hasCustomAssemblyFormat = 1; }"#;
     let patterns = format!("{KIT}def Unbox : Pat<(Kit_InOp Kit_Box:$x), (Kit_OutOp $x)>;");
-    let folder = Folder::with(&[("Kit.td", &ods), ("Boxes.td", &patterns)]);
-    assert_eq!(import(&folder, "Boxes.td", "rules.haul"), "");
-    assert!(folder.read("rules.haul").contains("(kit.in $x:!kit.box<_>)"));
+    let rules = Folder::with(&[("Kit.td", &ods), ("Boxes.td", &patterns)]).run("import Boxes.td").output();
+    assert!(rules.contains("\n  def Unbox : (kit.in $x:!kit.box) =>"), "{rules}");
+}
+
+#[test]
+fn a_default_in_cpp_is_needed_only_where_it_is_read() {
+    let patterns = r#"include "Own.td"
+        def Kit_TileOp : Kit_Op<"tile", (ins F32:$input, DefaultValuedAttr<I64ArrayAttr, "tiles()">:$sizes), (outs F32:$output)>;
+        def Kept : Pat<(Kit_TileOp (Kit_NegOp $x), $sizes), (Kit_TileOp $x, $sizes)>;
+        def Read : Pat<(Kit_TileOp $x, $sizes), (Kit_WindowOp $x, $sizes)>;
+        def NoSelf : Pat<(Kit_InOp $x), (Kit_OutOp $x), [(Constraint<CPred<"isNice($_self)">> $x)]>;
+        def NoBuilder : Pat<(Kit_TagOp $x, ConstantAttr<TypedAttrInterface, "1">), (Kit_OutOp $x)>;"#;
+    let folder = Folder::with(&[FILES[0], OWN[0], ("Tiles.td", patterns)]);
+    let named = pairs(r"warning: `(\w+)` (.*)", &import(&folder, "Tiles.td", "rules.haul"));
+    assert_eq!(Vec::from_iter(named.keys()), ["NoBuilder", "NoSelf", "Read"]);
+    assert!(named["Read"].starts_with("needs `get_i64_array_attr`"), "{named:?}");
+    assert!(named["NoSelf"].contains("`$_self` stands for nothing"), "{named:?}");
+    assert!(named["NoBuilder"].contains("`constBuilderCall`"), "{named:?}");
+}
+
+#[test]
+fn a_pass_is_not_named_as_a_flag() {
+    let folder = Folder::with(&[FILES[0]]);
+    let help = ["opt", "compile", "run"].map(|command| folder.run(&format!("{command} --help")).output());
+    let flags = pairs(r"(?m)^ +(?:-\w, )?--([\w-]+)", &help.concat());
+    assert!(flags.contains_key("rules"));
+    for flag in flags.keys() {
+        folder.write(&format!("{flag}.td"), format!("{KIT}def : Pat<(Kit_InOp $x), (Kit_OutOp $x)>;"));
+        let rules = folder.run(&format!("import {flag}.td")).output();
+        assert!(rules.contains(&format!("pass {}_rules {{", flag.replace('-', "_"))), "{rules}");
+    }
 }
 
 #[test]
@@ -286,6 +329,7 @@ fn a_fault_in_tablegen_has_its_own_file_and_line() {
     folder.run("import Kit.td").fails(1, &["Kit.td:1:1: error: this file has no DRR patterns"]);
     folder.run("import Gone.td").fails(1, &["cannot read Gone.td"]);
     folder.run("import Unfinished.td -o Unfinished.td").fails(2, &["would replace the file"]);
+    folder.run("import Unfinished.td -o Kit.td").fails(2, &["would replace a TableGen file"]);
     folder.run("import").fails(2, &["required"]);
 }
 

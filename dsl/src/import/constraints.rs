@@ -126,16 +126,10 @@ impl<'r> Draft<'_, 'r> {
         }
         let scope =
             |value: Expr| Scope { subject: Some(Sort::Type.of(value.type_of())), arguments: Vec::new() };
-        let test = match (&subject.sort, &subject.expr, own_type(constraint)) {
-            (Sort::Value, &Expr::Var(id), Some(pattern))
-                if self.variables[id].role == Role::Operand && self.variables[id].type_pattern.is_none() =>
-            {
-                self.variables[id].type_pattern = Some(pattern);
-                return Ok(());
-            }
-            (Sort::Value | Sort::Attr { .. }, ..) => self.test(constraint, &scope(subject.expr.clone()))?,
-            (&Sort::Constant(value), ..) => self.test(constraint, &scope(Expr::Var(value)))?,
-            (Sort::Values, ..) => {
+        let test = match subject.sort {
+            Sort::Value | Sort::Attr { .. } => self.test(constraint, &scope(subject.expr.clone()))?,
+            Sort::Constant(value) => self.test(constraint, &scope(Expr::Var(value)))?,
+            Sort::Values => {
                 let item = self.variables.add("each", Role::Local);
                 let test = self.test(constraint, &scope(Expr::Var(item)))?;
                 if test.is("true") {
@@ -209,16 +203,5 @@ impl<'r> Draft<'_, 'r> {
                 ),
             },
         }
-    }
-}
-
-/// A pattern for a type that a dialect defines, whatever its parameters.
-fn own_type(constraint: Record) -> Option<String> {
-    let dialect = constraint.def_value("dialect").ok().filter(|_| constraint.subclass_of("TypeDef"))?;
-    let name = format!("!{}.{}", field(dialect, "name"), constraint.str_value("mnemonic").ok()?);
-    match constraint.dag_value("parameters").ok()?.num_args() {
-        _ if field(dialect, "name") == "builtin" || super::includes::is_hlo(field(dialect, "name")) => None,
-        0 => Some(name),
-        count => Some(format!("{name}<{}>", vec!["_"; count].join(", "))),
     }
 }

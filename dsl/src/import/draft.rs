@@ -78,7 +78,7 @@ pub(super) struct Variant {
 
 pub(super) struct Draft<'d, 'r> {
     pub records: &'r Records,
-    ops: &'d Ops,
+    pub ops: &'d Ops,
     pub functions: &'d mut Functions,
     pub variables: Variables,
     /// The values or the attribute of each symbol. A rule cannot reach all results of an op that it matches.
@@ -87,6 +87,8 @@ pub(super) struct Draft<'d, 'r> {
     pub guard: Vec<Expr>,
     pub statements: Vec<Expr>,
     pub needs: Vec<String>,
+    /// The functions for defaults of attributes, which are needed only if the rule reads those.
+    pub default_needs: Vec<String>,
     remarks: Vec<String>,
     /// Each choice that this variant makes, and how many alternatives it has.
     choices: Vec<(usize, usize)>,
@@ -112,6 +114,7 @@ pub(super) fn variants<'r>(
             guard: Vec::new(),
             statements: Vec::new(),
             needs: Vec::new(),
+            default_needs: Vec::new(),
             remarks: Vec::new(),
             choices,
             choices_made: 0,
@@ -156,6 +159,14 @@ impl<'r> Draft<'_, 'r> {
             return Err("it uses a result of the op that it replaces".to_owned());
         }
         rule.simplify();
+        rule.walk(|expr| {
+            if let Expr::Call(name, _) = expr
+                && self.default_needs.contains(name)
+                && !self.needs.contains(name)
+            {
+                self.needs.push(name.clone());
+            }
+        });
         Ok(rule)
     }
 

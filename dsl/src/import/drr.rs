@@ -140,6 +140,12 @@ pub(super) fn op_name(op: Record) -> String {
     format!("{}.{}", dialect_name(op), text(op, "opName"))
 }
 
+pub(super) fn has_trait(op: Record, name: &str) -> bool {
+    let mut traits = Vec::new();
+    crate::ods::flatten_traits(op, &mut traits);
+    traits.iter().any(|found| found.name() == Ok(name))
+}
+
 /// An operand or attribute of an op. DRR lists them together.
 pub(super) struct Argument<'r> {
     pub name: String,

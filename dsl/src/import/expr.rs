@@ -16,6 +16,8 @@ pub(super) enum Expr {
     /// The place in a source that binds a variable, with whatever it must match.
     Bind(Id),
     Call(String, Vec<Expr>),
+    /// A dialect's own type or attribute, with its parameters.
+    Own(String, Vec<Expr>),
     Binary(&'static str, Box<[Expr; 2]>),
     Not(Box<Expr>),
     List(Vec<Expr>),
@@ -179,7 +181,7 @@ impl Expr {
     pub(super) fn children(&self) -> Vec<&Self> {
         match self {
             Self::Text(_) | Self::Var(_) | Self::TypeOf(_) | Self::Bind(_) => Vec::new(),
-            Self::Call(_, items) | Self::List(items) => items.iter().collect(),
+            Self::Call(_, items) | Self::Own(_, items) | Self::List(items) => items.iter().collect(),
             Self::Binary(_, pair) | Self::Index(pair) | Self::Typed(pair) | Self::Let(pair) => {
                 pair.iter().collect()
             }

@@ -79,7 +79,8 @@ fn name_for(cpp: &str, records: &[Record]) -> String {
     let is_telling = |name: &&str| !GENERAL.split(' ').chain(PLUMBING.split(' ')).any(|word| word == *name);
     let named =
         records.iter().filter(|record| !record.anonymous()).chain(records).map(|&record| title(record));
-    let called = cpp.split('(').rev().skip(1).filter_map(|before| before.rsplit(|it| !is_word(it)).next());
+    let called = cpp.split('(').rev().skip(1).map(|before| before.trim_end_matches("::get"));
+    let called = called.filter_map(|before| before.rsplit(|it| !is_word(it)).next());
     let called: Vec<_> = called.filter(|name| !name.is_empty()).collect();
     let name = named.chain(called.into_iter().rev()).find(is_telling).unwrap_or("native");
     let name = name.replace("StableHLO", "Stablehlo").replace(|it| !is_word(it), "_").to_snake_case();
@@ -102,6 +103,11 @@ impl Draft<'_, '_> {
         scope: &Scope,
         result: &str,
     ) -> Result<Expr> {
+        if cpp.trim().is_empty() {
+            return Err("a constant in it has no `constBuilderCall`, or some C++ is empty".to_owned());
+        } else if scope.subject.is_none() && cpp.contains("$_self") {
+            return Err(format!("`$_self` stands for nothing in `{}`", name_for(cpp, records)));
+        }
         let subject =
             scope.subject.iter().filter(|_| cpp.contains("$_self")).map(|term| ("_self".to_owned(), term));
         let numbered = scope.arguments.iter().enumerate().map(|(index, term)| (index.to_string(), term));

@@ -12,7 +12,7 @@ use std::{
 use tblgen::record::Record;
 
 /// Whether `hlo.haul` has the dialect, whose ODS would give rules neither its syntax nor its meaning.
-pub(super) fn is_hlo(dialect: &str) -> bool {
+fn is_hlo(dialect: &str) -> bool {
     ["stablehlo", "mhlo", "chlo"].contains(&dialect)
 }
 

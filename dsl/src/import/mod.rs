@@ -41,6 +41,11 @@ use std::{
 };
 use tblgen::record::Record;
 
+/// The flags of `opt`, `compile` and `run`, which cannot also be that of a pass. More start with `mlir_print`.
+const FLAGS: &str = "allow_unregistered_dialect chip cuda_path emit function help input interface list_passes \
+    mlir_disable_threading mlir_timing output pass_pipeline repeat rocm_path rules simulate split_input_file target \
+    threads timing trace verify_diagnostics verify_each";
+
 /// The outcome of [`import`].
 pub struct Imported {
     /// The files that the messages point into.
@@ -162,6 +167,9 @@ fn pass_name(path: &Path) -> String {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     match identifier(&stem).to_snake_case() {
         name if name.is_empty() => "imported".to_owned(),
+        name if FLAGS.split(' ').any(|flag| flag == name) || name.starts_with("mlir_print") => {
+            name + "_rules"
+        }
         name if name.starts_with(|first: char| first.is_ascii_digit()) => format!("rules_{name}"),
         name => name,
     }

@@ -132,6 +132,11 @@ impl<'r> Printer<'r> {
                     Vec::from_iter(arguments.iter().map(|it| self.as_type(it, 0))).join(", ")
                 )
             }
+            Expr::Own(name, parameters) if parameters.is_empty() => name.clone(),
+            Expr::Own(name, parameters) => {
+                let parameters: Vec<_> = parameters.iter().map(|it| self.expr(it, COMPARISON + 1)).collect();
+                format!("{name}<{}>", parameters.join(", "))
+            }
             Expr::Binary(operator, sides) => {
                 let own = OPERATORS.iter().position(|group| group.contains(operator)).unwrap_or_default();
                 let left = self.expr(&sides[0], own + usize::from(own == COMPARISON));

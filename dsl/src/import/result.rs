@@ -301,13 +301,26 @@ impl<'r> Draft<'_, 'r> {
                             argument.name, def.name
                         )
                     };
-                    attributes.push((argument.name.clone(), stored(&term, kind).ok_or_else(unfit)?));
+                    let mut value = stored(&term, kind).ok_or_else(unfit)?;
+                    // Where the default is the same, what was absent can stay so.
+                    if let Expr::Call(name, parts) = &value
+                        && name == "or_default"
+                        && self.default_of(argument, kind)?.as_ref() == parts.get(1)
+                    {
+                        value = parts[0].clone();
+                    }
+                    attributes.push((argument.name.clone(), value));
                 }
             }
         }
         let mut operands = operand_list(groups);
         operands.extend(def.regions.iter().filter(|region| !region.variadic).map(|_| text("{}")));
-        let types = self.result_types(&def, types, replaces, naming)?;
+        let mut types = self.result_types(&def, types, replaces, naming)?;
+        if let (None, None, Some((_, first))) = (&types, replaces, attributes.first())
+            && drr::has_trait(op, "FirstAttrDerivedResultType")
+        {
+            types = Some(vec![first.clone().type_of(); def.results.len()]);
+        }
         let is_single = matches!(&def.results[..], [only] if !only.variadic);
         let dag = Expr::Dag(Dag { def, attributes, operands, commutes: false });
         Ok(match (types, is_single) {

@@ -199,6 +199,15 @@ impl Rule {
 
     fn join_types(&mut self, test: &Expr) -> bool {
         let Expr::Binary("==", sides) = test else { return false };
+        // The bare name of a dialect's type is a pattern, and no one type.
+        if let [subject, Expr::Text(name)] = &**sides
+            && name.starts_with('!')
+        {
+            let &Expr::TypeOf(id) = subject else { return false };
+            let variable = &mut self.variables[id];
+            return variable.role == Role::Operand
+                && variable.type_pattern.get_or_insert_with(|| name.clone()) == name;
+        }
         let open = |side: &Expr| match *side {
             Expr::TypeOf(id) if self.variables.has_type_place(id) => Some(self.variables.first_of_type(id)),
             _ => None,
@@ -208,7 +217,9 @@ impl Rule {
             (Some(left), Some(right), _) if left == right => {}
             (Some(left), Some(right), _) if is_free(right) => self.variables[right].same_type = left,
             (Some(left), Some(right), _) if is_free(left) => self.variables[left].same_type = right,
-            (Some(left), None, ty @ Expr::Text(_)) if is_free(left) => {
+            (Some(left), None, ty @ (Expr::Text(_) | Expr::Own(..)))
+                if is_free(left) && ty.children().iter().all(|part| matches!(part, Expr::Text(_))) =>
+            {
                 self.variables[left].fixed_type = Some(ty.clone())
             }
             _ => return false,
@@ -229,7 +240,7 @@ impl Rule {
         let mut is_constant = true;
         constant.iter().for_each(|constant| {
             constant.walk(&mut |part| {
-                is_constant &= matches!(part, Expr::Text(_) | Expr::List(_) | Expr::Call(..))
+                is_constant &= matches!(part, Expr::Text(_) | Expr::List(_) | Expr::Call(..) | Expr::Own(..))
             });
         });
         let is_unused = |(_, value): &(String, Expr)| matches!(*value, Expr::Bind(id) if !self.uses(id) && self.variables[id].pattern.is_none());

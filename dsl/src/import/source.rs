@@ -4,10 +4,10 @@ use super::{
     draft::{Draft, Sort, Term, split_symbol},
     drr::{self, Argument, Form, Node, Result, text as field, title},
     expr::{Dag, Expr, Id, call, equal, not, or, text},
-    native::Scope,
+    native::{Scope, stored},
     rule::Role,
 };
-use crate::ops::{AttrKind, OpDef, Presence, is_constant};
+use crate::ops::{AttrKind, Law, OpDef, Presence, is_constant};
 use tblgen::record::Record;
 
 /// The operands of an op from those of each of its groups, which need brackets only if several are variadic.
@@ -63,12 +63,16 @@ impl<'r> Draft<'_, 'r> {
         check_count(&def, arguments.len(), nodes.len())?;
 
         let (mut attributes, mut groups) = (Vec::new(), Vec::new());
+        let is_own_constant = drr::has_trait(op, "ConstantLike") && def.laws.contains(&Law::Holds(0));
         for (argument, node) in arguments.iter().zip(nodes) {
+            // A given attribute reads better in its place than as a test of the value.
+            let is_given = matches!(node.form, Form::Def(it) if it.subclass_of("ConstantAttr"));
+            let constant = value.filter(|_| is_constant(&def) || is_own_constant && !is_given);
             if argument.is_variadic() {
                 groups.push((true, self.match_variadic(node, argument)?));
             } else if argument.is_operand() {
                 groups.push((false, vec![Expr::Bind(self.match_operand(node, argument)?)]));
-            } else if let Some(id) = self.match_attribute(node, argument, &def, value)? {
+            } else if let Some(id) = self.match_attribute(node, argument, &def, constant)? {
                 attributes.push((argument.name.clone(), Expr::Bind(id)));
             }
         }
@@ -209,13 +213,37 @@ impl<'r> Draft<'_, 'r> {
         self.bind(node.name.as_deref(), vec![Some(term)])
     }
 
+    /// The default of an attribute, which DRR fills in, and a rule does not if it is more than a number, string or case.
+    pub(super) fn default_of(&mut self, argument: &Argument<'r>, kind: &AttrKind) -> Result<Option<Expr>> {
+        let [builder, default] =
+            ["constBuilderCall", "defaultValue"].map(|it| field(argument.constraint, it));
+        if builder.is_empty() || default.is_empty() || *kind == AttrKind::Unit {
+            return Ok(None);
+        }
+        let code = builder.replace("$0", default);
+        match self.evaluate(&code, &Scope::default()) {
+            Some(term) if term.sort == Sort::Null => return Ok(None),
+            Some(term) => {
+                if let Some(written) = stored(&term, &AttrKind::Other).or_else(|| stored(&term, kind)) {
+                    return Ok(Some(written));
+                }
+            }
+            None => {}
+        }
+        let known = self.needs.len();
+        let made = self.call_function(&code, &[], &Scope::default(), "attr")?;
+        self.default_needs.extend(self.needs.drain(known..));
+        Ok(Some(made))
+    }
+
     /// Gives no variable for an attribute that ODS has but the built-in dialect has not.
+    /// `constant` is the value that the op defines, if it is a constant.
     fn match_attribute(
         &mut self,
         node: &Node<'r>,
         argument: &Argument<'r>,
         def: &OpDef,
-        value: Option<Id>,
+        constant: Option<Id>,
     ) -> Result<Option<Id>> {
         let Some(attribute) = def.attributes.iter().find(|attribute| attribute.name == argument.name) else {
             return match node.form {
@@ -225,15 +253,19 @@ impl<'r> Draft<'_, 'r> {
         };
         let id = self.variables.add(node.name.as_deref().unwrap_or(&argument.name), Role::Attribute);
         let is_optional = attribute.presence == Presence::Optional;
-        let sort = match value {
-            Some(value)
-                if is_constant(def) && def.attributes.len() == 1 && attribute.kind == AttrKind::Other =>
-            {
+        let sort = match constant {
+            Some(value) if def.attributes.len() == 1 && attribute.kind == AttrKind::Other => {
                 Sort::Constant(value)
             }
             _ => Sort::Attr { kind: attribute.kind.clone(), is_optional },
         };
         let (term, present) = (sort.of(Expr::Var(id)), call("present", [Expr::Var(id)]));
+        let default = if is_optional { self.default_of(argument, &attribute.kind)? } else { None };
+        let may_be_absent = is_optional && default.is_none();
+        let filled = default.map_or(term.clone(), |default| {
+            Sort::Attr { kind: attribute.kind.clone(), is_optional: false }
+                .of(call("or_default", [Expr::Var(id), default]))
+        });
         match node.form {
             Form::Unset => {}
             Form::Def(constant)
@@ -249,10 +281,11 @@ impl<'r> Draft<'_, 'r> {
             Form::Def(constraint) => {
                 let is_own = constraint == argument.constraint
                     || argument.constraint.def_value("baseAttr") == Ok(constraint);
-                let test = if is_own { text(true) } else { self.attribute_test(constraint, &term)? };
                 let is_constant =
                     constraint.subclass_of("ConstantAttr") || constraint.subclass_of("EnumCase");
-                if is_optional && !is_constant && !Self::condition_of(constraint)?.contains("!$_self") {
+                let subject = if is_constant { &term } else { &filled };
+                let test = if is_own { text(true) } else { self.attribute_test(constraint, subject)? };
+                if may_be_absent && !is_constant && !Self::condition_of(constraint)?.contains("!$_self") {
                     self.guard.push(present);
                 }
                 self.guard.push(test);
@@ -261,7 +294,7 @@ impl<'r> Draft<'_, 'r> {
                 return Err(format!("the attribute `{}` needs a symbol or a constraint", argument.name));
             }
         }
-        self.bind(node.name.as_deref(), vec![Some(term)]).map(|()| Some(id))
+        self.bind(node.name.as_deref(), vec![Some(filled)]).map(|()| Some(id))
     }
 
     fn attribute_test(&mut self, constraint: Record<'r>, attribute: &Term) -> Result<Expr> {

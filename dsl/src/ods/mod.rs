@@ -123,7 +123,7 @@ pub(crate) fn entries<'a>(op: Record<'a>, field: &str) -> Vec<(String, Record<'a
     (0..dag.num_args()).filter_map(entry).collect()
 }
 
-fn flatten_traits<'a>(holder: Record<'a>, traits: &mut Vec<Record<'a>>) {
+pub(crate) fn flatten_traits<'a>(holder: Record<'a>, traits: &mut Vec<Record<'a>>) {
     for item in holder.list_of_defs_value("traits").unwrap_or_default() {
         traits.push(item);
         if item.subclass_of("TraitList") {

@@ -62,6 +62,18 @@ pub(in crate::import) fn stored(term: &Term, wanted: &AttrKind) -> Option<Expr> 
     is_fit.then(|| term.expr.clone())
 }
 
+/// The attribute that stands for a property of this C++ type.
+pub(super) fn property(class: &str, value: Term) -> Option<Term> {
+    let kind = match (class, &value.sort) {
+        ("int32_t", Sort::Int) => AttrKind::Int("i32".to_owned()),
+        ("int64_t", Sort::Int) => AttrKind::Int("i64".to_owned()),
+        ("bool", Sort::Bool) => AttrKind::Bool,
+        ("std::string", Sort::Str) => AttrKind::Str,
+        _ => return Some(value),
+    };
+    Some(Sort::Made(kind, None).of(value.expr))
+}
+
 /// In MLIR's syntax.
 fn spelt(content: &Expr, kind: &AttrKind) -> Option<String> {
     let literal = |item: &Expr| if let Expr::Text(text) = item { Some(text.clone()) } else { None };

@@ -1,6 +1,7 @@
 //! Translates C++ whose meaning is certain: operators, and the API of MLIR, LLVM and StableHLO. Anything else gives `None`.
 
 mod attributes;
+mod own;
 mod types;
 mod values;
 
@@ -84,6 +85,9 @@ impl Draft<'_, '_> {
     pub(super) fn constant(&mut self, constant: Record) -> Option<Term> {
         if constant.subclass_of("EnumCase") {
             return Some(attributes::case(constant));
+        } else if constant.subclass_of("ConstantProp") {
+            let value = self.evaluate(field(constant, "value"), &Scope::default())?;
+            return attributes::property(field(constant, "storageType"), value);
         } else if constant
             .def_value("attr")
             .is_ok_and(|attr| field(attr, "storageType").ends_with("::UnitAttr"))
@@ -150,6 +154,7 @@ impl Draft<'_, '_> {
         let terms: Vec<_> =
             arguments.iter().map(|argument| self.term(argument, names)).collect::<Option<_>>()?;
         (self.operator(name, &terms))
+            .or_else(|| self.own_function(name, classes, &terms))
             .or_else(|| list_function(name, &terms))
             .or_else(|| types::call(name, classes, &terms))
             .or_else(|| attributes::call(name, classes, &terms))

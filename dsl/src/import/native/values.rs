@@ -9,7 +9,8 @@ use crate::import::{
 use tblgen::record::Record;
 
 /// The functions that translated C++ may call, each with its definition. One may call those before it.
-pub(in crate::import) const SUPPORT: [(&str, &str); 3] = [
+pub(in crate::import) const SUPPORT: [(&str, &str); 4] = [
+    ("or_default", "fn or_default($given, default) = if present($given) { $given } else { default };"),
     (
         "is_sorted",
         "fn is_sorted(items: [int]) -> bool = all(range(len(items)), |i| i == 0 || items[i - 1] <= items[i]);",
