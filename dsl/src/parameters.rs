@@ -87,6 +87,7 @@ impl Ops {
 pub(crate) fn range(stored: Stored) -> (i128, i128) {
     match stored {
         Stored::Integer(width @ 1..64, false, _) => (0, (1 << width) - 1),
+        Stored::Integer(64, false, _) => (0, i64::MAX.into()),
         Stored::Integer(width @ 1..64, true, _) => (-1 << (width - 1), (1 << (width - 1)) - 1),
         Stored::I32 => (i32::MIN.into(), i32::MAX.into()),
         Stored::Untyped(ty) => match Element::named(ty) {

@@ -6,13 +6,14 @@ use crate::{
     format_1::Answers,
     nan, permissions,
     refinement::{Reading, Refinement},
-    solver::{Answer, Solver},
+    solver::{Answer, Solver, Stop},
     store::digest,
     summary::summary,
 };
 use downhaul_dsl::cases::{Case, Class, Element, Lane};
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
+    ptr,
     time::Duration,
 };
 
@@ -22,6 +23,7 @@ const SHARE_AFTER_TIME_OUT: u32 = 10;
 const MAX_TIME_OUTS: usize = 8;
 
 const NO_SOLVER: &str = "z3 is not installed";
+const TIMED_OUT: &str = "the solver timed out";
 
 /// What has to be known about one case. The verdict depends on nothing else.
 struct Question<'c> {
@@ -73,6 +75,11 @@ impl<'c> Question<'c> {
         self.refinement.as_ref().is_ok_and(|refinement| !refinement.is_trivial())
     }
 
+    /// The formula, if the rule's guard may leave no parameters at which an own type has this representation.
+    fn may_be_vacuous(&self) -> Option<&Refinement<'c>> {
+        self.refinement.as_ref().ok().filter(|it| self.case.has_own_type() && !it.script.facts.is_empty())
+    }
+
     fn elements(&self) -> impl Iterator<Item = Element> {
         self.case.lane.iter().flat_map(|lane| &lane.terms).map(|term| term.element)
     }
@@ -92,13 +99,15 @@ impl<'c> Questions<'c> {
 
     /// A hash of all that the verdict depends on, if it depends on a solver.
     pub(crate) fn hash(&self) -> Option<String> {
-        let line = |Question { case, refinement, gap, nan_signs }: &Question| {
+        let line = |question: &Question| {
+            let Question { case, refinement, gap, nan_signs } = question;
             let formulas = (refinement.as_ref().map(identity), nan_signs.as_ref().map(identity));
-            format!("{:?}", (&case.types, &case.shapes, gap, formulas))
+            let demand = if question.may_be_vacuous().is_some() { " not vacuous" } else { "" };
+            format!("{:?}{demand}", (&case.types, &case.shapes, gap, formulas))
         };
         self.0
             .iter()
-            .any(Question::needs_solver)
+            .any(|question| question.needs_solver() || question.may_be_vacuous().is_some())
             .then(|| digest(self.0.iter().map(line).collect::<BTreeSet<_>>()))
     }
 
@@ -109,10 +118,11 @@ impl<'c> Questions<'c> {
         solver: Option<&Solver>,
         limit: Duration,
     ) -> (Verdict, bool) {
-        let cases: Vec<_> = self.0.iter().map(|question| question.case).collect();
+        let mut cases: Vec<_> = self.0.iter().map(|question| question.case).collect();
         self.0.sort_by_key(|question| question.elements().map(|element| element.width).max());
         let mut queries = Queries { earlier, solver, limit, decided: HashMap::new(), time_outs: 0 };
         let (mut gaps, mut is_final, mut changes_nan_signs) = (Vec::new(), true, false);
+        let mut examined = HashSet::new();
         for mut question in self.0 {
             let outcome = queries.outcome(&mut question).or_else(|cause| {
                 is_final = false;
@@ -122,17 +132,33 @@ impl<'c> Questions<'c> {
                 let earlier = question.case.lane.as_ref().ok().and_then(|lane| earlier.answer(lane)?.err());
                 earlier.or((!is_real).then(|| cause.clone())).map(Outcome::Open).ok_or(cause)
             });
-            let gap = match outcome {
+            let mut gap = match outcome {
                 Err(cause) => return (Verdict::Untried(cause), false),
                 Ok(Outcome::Refuted(counterexample)) => return (Verdict::Refuted(counterexample), true),
                 Ok(Outcome::Proved) => question.gap.take(),
-                Ok(Outcome::TimedOut) => question.gap.take().or(Some("the solver timed out".to_owned())),
+                Ok(Outcome::TimedOut) => question.gap.take().or(Some(TIMED_OUT.to_owned())),
                 Ok(Outcome::Open(gap)) => question.gap.take().or(Some(gap)),
             };
+            // One case that can occur is enough for the verdict to name its types.
+            let listed = (&question.case.types, &question.case.shapes);
+            if gap.is_some() || !examined.contains(&listed) {
+                match queries.can_occur(&question) {
+                    Err(cause) => return (Verdict::Untried(cause), false),
+                    Ok(Some(true)) => examined.extend([listed]),
+                    Ok(Some(false)) => {
+                        cases.retain(|&case| !ptr::eq(case, question.case));
+                        continue;
+                    }
+                    Ok(None) => gap = gap.or(Some(TIMED_OUT.to_owned())),
+                }
+            }
             match gap {
                 Some(gap) => gaps.push((question.case, gap)),
                 None => changes_nan_signs = changes_nan_signs || queries.may_change_nan_signs(question),
             }
+        }
+        if cases.is_empty() {
+            return (Verdict::NotProved("it never fires".to_owned()), is_final);
         }
         (summary(&cases, &gaps, changes_nan_signs), is_final)
     }
@@ -172,6 +198,20 @@ impl Queries<'_> {
         self.time_outs += usize::from(matches!(outcome, Outcome::TimedOut));
         self.decided.insert(key, outcome.clone());
         Ok(outcome)
+    }
+
+    /// Whether some parameters meet the conditions of the case. None if the solver cannot tell.
+    fn can_occur(&self, question: &Question) -> Result<Option<bool>, String> {
+        let Some(refinement) = question.may_be_vacuous() else { return Ok(Some(true)) };
+        if refinement.never_fires() {
+            return Ok(Some(false));
+        }
+        match self.solver.ok_or(NO_SOLVER)?.search(&refinement.script, "true", self.limit) {
+            Ok(Answer::Found(_)) => Ok(Some(true)),
+            Ok(Answer::Impossible) => Ok(Some(false)),
+            Ok(Answer::TimedOut) | Err(Stop::Gap(_)) => Ok(None),
+            Err(Stop::Solver(failure)) => Err(failure),
+        }
     }
 
     /// Yes, unless the solver shows otherwise.

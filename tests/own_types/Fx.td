@@ -49,6 +49,11 @@ def Fx_Range : Fx_Attr<"Range", "range"> {
   let assemblyFormat = "`<` struct(params) `>`";
 }
 
+def Fx_Mask : Fx_Attr<"Mask", "mask"> {
+  let parameters = (ins "uint64_t":$bits, "int64_t":$step);
+  let assemblyFormat = "`<` params `>`";
+}
+
 def Fx_Gain : Fx_Attr<"Gain", "gain"> {
   let parameters = (ins "double":$factor);
   let assemblyFormat = "`<` $factor `>`";
@@ -92,6 +97,8 @@ def Fx_DoubleOp : Fx_UnaryOp<"double", Fx_Fixed>;
 def Fx_ClampOp : Fx_UnaryOp<"clamp", Fx_Fixed, (ins Fx_Range:$range)>;
 def Fx_WholeOp : Fx_UnaryOp<"whole", Fx_Fixed, (ins Fx_RoundingAttr:$rounding)>;
 def Fx_AmplifyOp : Fx_UnaryOp<"amplify", F32, (ins Fx_Gain:$gain)>;
+def Fx_StepOp : Fx_UnaryOp<"step", Fx_Fixed, (ins Fx_Mask:$mask)>;
+def Fx_TurnOp : Fx_UnaryOp<"turn", Fx_Fixed, (ins Fx_RoundingAttr:$rounding, UnitAttr:$back)>;
 def Fx_FlipOp : Fx_UnaryOp<"flip", Fx_Box>;
 def Fx_WaitOp : Fx_UnaryOp<"wait", Fx_Token>;
 

@@ -104,6 +104,28 @@ fn parameters_of_every_kind_are_matched_and_built() {
 }
 
 #[test]
+fn an_unsigned_parameter_is_never_negative() {
+    let rules = load(path("parameters.haul").as_ref());
+    let ty = "!fx.fixed<8, 4>";
+    for (given, wanted) in [
+        ("9223372036854775807, 1", Some("4611686018427387904, 0")),
+        ("18446744073709551614, 2", None),
+        ("4, -2", Some("0, 0")),
+        ("4, -3", None),
+    ] {
+        let op = format!(r#""fx.step"(%x) {{mask = #fx.mask<{given}>}} : ({ty}) -> {ty}"#);
+        let (text, trace) = apply_both([&compiled::describe::PASS, rules.passes[0]], &op, [ty, ty]);
+        match wanted {
+            Some(wanted) => assert!(text.contains(&format!("note = #fx.mask<{wanted}>")), "{text}"),
+            None => assert!(text.contains("fx.step") && trace.contains("`bits` is not from 0 to"), "{trace}"),
+        }
+    }
+    let rule = "pass p { def A : (fx.double $x) => (fx.step<#fx.mask<-1, 0>> $x); }";
+    downhaul(&["check", "-"], &format!("include {:?}; {rule}", path("Fx.td")))
+        .fails(1, &["holds 0 to 9223372036854775807, not -1"]);
+}
+
+#[test]
 fn legality_can_depend_on_parameters() {
     let rules = load(path("parameters.haul").as_ref());
     for (ty, is_refused) in [("!fx.fixed<32, 1>", false), ("!fx.fixed<33, 1>", true)] {

@@ -135,7 +135,7 @@ impl<'r> Ir<'r> {
             let definition = known.definition();
             let values: Vec<_> =
                 definition.parameters.iter().map(|parameter| parts.field(parameter.name)).collect();
-            return self.defined_attr(definition, &values);
+            return super::defined::instance(self, definition, &values);
         }
         parts
             .store(self.context, None)

@@ -99,6 +99,26 @@ pub(super) fn instance<'r>(
     }
 }
 
+/// Rules compute in i64, so a parameter of 64 unsigned bits is a number to them only below 2^63.
+fn check_sign(parameter: &downhaul_schema::Attribute, value: Attr) -> Outcome<()> {
+    let is_unsigned = |kind| matches!(kind, AttrKind::Integer(64, false, _) | AttrKind::Untyped("ui64"));
+    let has_sign = value.is_present()
+        && match parameter.kind {
+            AttrKind::Sequence(&[item]) if is_unsigned(item) => {
+                value.as_ints().is_some_and(|items| items.iter().any(|&number| number < 0))
+            }
+            kind => is_unsigned(kind) && value.as_int().is_some_and(|number| number < 0),
+        };
+    if has_sign {
+        return Err(Mismatch::new(format!(
+            "the parameter `{}` is not from 0 to {}",
+            parameter.name,
+            i64::MAX
+        )));
+    }
+    Ok(())
+}
+
 #[doc(hidden)]
 impl<'r> Type<'r> {
     pub fn is_instance(self, definition: &'static Definition) -> bool {
@@ -127,7 +147,8 @@ impl<'r> Attr<'r> {
     }
 
     pub fn parameter(self, definition: &'static Definition, index: i64) -> Outcome<Self> {
-        crate::at(&parameters(self, definition)?, index)
+        let value = crate::at(&parameters(self, definition)?, index)?;
+        check_sign(&crate::at(definition.parameters, index)?, value).map(|()| value)
     }
 }
 
@@ -139,7 +160,7 @@ impl<'r> Ir<'r> {
         definition: &'static Definition,
         parameters: &[Attr<'r>],
     ) -> Outcome<Type<'r>> {
-        instance(self, definition, parameters)?
+        self.defined_attr(definition, parameters)?
             .as_type()
             .ok_or(Mismatch::new("the definition is not one of a type"))
     }
@@ -150,6 +171,7 @@ impl<'r> Ir<'r> {
         definition: &'static Definition,
         parameters: &[Attr<'r>],
     ) -> Outcome<Attr<'r>> {
+        definition.parameters.iter().zip(parameters).try_for_each(|(it, &value)| check_sign(it, value))?;
         instance(self, definition, parameters)
     }
 }

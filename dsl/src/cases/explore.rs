@@ -1,6 +1,6 @@
 //! Runs a rule on every path, and makes a case of each one on which it fires.
 
-use super::{Case, Class, NO_NUMBERS, Shapes, Vocabulary, trace::Tracer};
+use super::{Case, Class, NO_NUMBERS, Shapes, Vocabulary, lane::REPRESENTED_AS, trace::Tracer};
 use crate::{
     model::{NodeId, Path, Placed, Plan, Ty, Universe, exact::representation::NO_MEANING},
     ops::is_constant,
@@ -79,6 +79,7 @@ fn case<'p>(path: &mut Path<'p>, rule: Placed<'p, Rule>, vocabulary: Vocabulary)
             path.represent(ty);
         }
     }
+    let are_represented = path.proof_log.unrepresented.is_none();
     let has_opaque_guard = path.may_be_infeasible;
     let fired = frame.and_then(|mut frame| path.rewrite(rule.it, &mut frame).ok().map(|new| (frame, new)));
     // Most opaque tests in a result are about sizes, on which no element depends.
@@ -103,7 +104,9 @@ fn case<'p>(path: &mut Path<'p>, rule: Placed<'p, Rule>, vocabulary: Vocabulary)
     let (mut lane, mut gap) = (lane, invalid.or(gap));
     // Whatever else is not understood follows from this.
     if let Some(cause) = path.proof_log.unrepresented.take().filter(|_| lane.is_err() || gap.is_some()) {
-        (lane, gap) = (Err(cause), None);
+        let is_built = are_represented && label.contains(REPRESENTED_AS);
+        (lane, gap) =
+            (Err(if is_built { format!("in a type that it builds, {cause}") } else { cause }), None);
     }
     Some(Case { types: label, shapes: shapes_of(path, &types), lane, gap })
 }
@@ -123,7 +126,7 @@ fn element_name(path: &mut Path, rule: &Rule, ty: Ty) -> Result<String, String> 
     let own = is_followed.then(|| path.choose_definition(ty.element)).flatten().ok_or(NO_NUMBERS)?;
     let represented = path.represent(ty);
     match name(path, represented) {
-        Some(number) => Ok(format!("{} as {}", own.name(), number.name)),
+        Some(number) => Ok(format!("{}{REPRESENTED_AS}{}", own.name(), number.name)),
         None if path.has_representation(own) => Err(format!("other {}", own.name())),
         None => {
             path.proof_log.unrepresented.get_or_insert_with(|| format!("`{}` {NO_MEANING}", own.name()));

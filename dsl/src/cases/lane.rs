@@ -5,6 +5,9 @@ use super::Element;
 /// The `types` of a case in which something is no number, such as a pointer or a quantized element.
 pub const NO_NUMBERS: &str = "types that are no numbers";
 
+/// In the `types` of a case, this stands between a dialect's own type and its representation.
+pub(super) const REPRESENTED_AS: &str = " as ";
+
 /// A rule at one choice of everything but the values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Case {
@@ -214,6 +217,11 @@ pub enum Attribute {
 }
 
 impl Case {
+    /// Whether it is about a dialect's own type, at one of its representations.
+    pub fn has_own_type(&self) -> bool {
+        self.types.contains(REPRESENTED_AS)
+    }
+
     /// Whether the matched ops are on scalars.
     pub fn is_scalar(&self) -> bool {
         self.shapes == [Shapes::Scalar]

@@ -3,7 +3,7 @@
 use super::{Class, Element, Lane, Operation, Term, TermKind, Vocabulary, pairing};
 use crate::{
     model::{Frame, NodeId, Path, Placed, Source, Val, ValueId, exact::Origin},
-    ops::is_constant,
+    ops::{Presence, is_constant},
     sets::{ELEMENTS, USUAL},
     typed::{Rule, TARGETS, Var},
 };
@@ -108,6 +108,7 @@ impl<'w, 'p> Tracer<'w, 'p> {
         let gap =
             self.gap.take().or_else(|| follows_pairing.then(|| pairing::change(&mut self, op, &pairs))?);
         self.parameters();
+        self.deciding_attributes();
         self.settings();
         (Ok(self.lane), gap)
     }
@@ -175,6 +176,28 @@ impl<'w, 'p> Tracer<'w, 'p> {
                 let owner = path.owner(&instance).filter(|&owner| seen.insert(owner));
                 let text = owner.and_then(|owner| path.spell_instance(owner, &open, 0));
                 lane.settings.extend(text.map(|text| format!("{words} {text}")));
+            }
+        }
+    }
+
+    /// Says what has been found out about the other attributes of the matched ops that have a `meaning`.
+    fn deciding_attributes(&mut self) {
+        let Self { path, lane, expansions, terms, .. } = self;
+        for (index, node) in path.graph.nodes.iter().enumerate() {
+            if node.others.is_some() || !expansions.contains_key(&NodeId(index)) {
+                continue;
+            }
+            for (name, val) in &node.attributes {
+                let is_open = matches!(val, Val::Case(_) | Val::Flags(_) | Val::Symbol(_));
+                if !is_open || path.has_parameters(val) || terms.contains_key(val) {
+                    continue;
+                }
+                let mut declared = node.def.attributes.iter();
+                let is_present = declared.any(|it| it.name == *name && it.presence == Presence::Optional)
+                    && matches!(val, Val::Symbol(_))
+                    && path.is_surely_present(val);
+                let presence = || is_present.then(|| format!("`{name}` is present"));
+                lane.settings.extend(path.fact(name, val).or_else(presence));
             }
         }
     }

@@ -145,8 +145,11 @@ impl<'a> Elaborator<'a> {
                     return Err(Error::new(span, message));
                 }
                 Given::LeftOut | Given::Anything => match self.default(parameter) {
-                    Some(default) => self.stored_parameter(parameter, default, span)?,
-                    None => Expr::Const(Const::Absent),
+                    Some(default) if check_range(parameter, &default, span).is_ok() => {
+                        self.stored_parameter(parameter, default, span)?
+                    }
+                    // The driver fills in a default that is beyond the numbers of rules.
+                    _ => Expr::Const(Const::Absent),
                 },
             });
         }

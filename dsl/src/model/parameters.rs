@@ -139,8 +139,8 @@ impl<'p> Path<'p> {
                 let number = self.integer_in(given)?;
                 let (least, greatest) = range(declared.kind);
                 let fits = self.is_computed(&number)
-                    || greatest == i64::MAX.into()
-                    || self.has_order(">=", &number, least) && self.has_order("<=", &number, greatest);
+                    || (least == i64::MIN.into() || self.has_order(">=", &number, least))
+                        && (greatest == i64::MAX.into() || self.has_order("<=", &number, greatest));
                 if fits { Ok(number) } else { Err(Stop::Mismatch("a number does not fit its parameter")) }
             }
             Stored::Defined(inner) if self.plan.program.ops.enumeration_in(inner).is_none() => {
@@ -181,6 +181,7 @@ impl<'p> Path<'p> {
         let width =
             known.or_else(|| WIDTHS.map(i128::from).into_iter().rfind(|&it| self.has_order("==", bits, it)));
         if self.is_exact() {
+            self.narrow_parameters();
             self.drop_if_contradictory();
         }
         if let Some(width) = width {

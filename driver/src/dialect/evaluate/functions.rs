@@ -137,7 +137,7 @@ pub(super) fn apply<'a>(function: Function, arguments: &[Datum<'a>], ir: &Ir<'a>
             let parameters = definition.parameters.iter().zip(arguments);
             let stored: Option<Vec<_>> =
                 parameters.map(|(declared, value)| stored(declared.kind, value, ir)).collect();
-            Datum::Type(ir.defined_type(definition, &stored?).ok()?)
+            Datum::Type(crate::dialect::defined::instance(ir, definition, &stored?).ok()?.as_type()?)
         }
     })
 }

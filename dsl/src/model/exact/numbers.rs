@@ -3,7 +3,7 @@
 use super::{Origin, Question};
 use crate::{
     arithmetic::{on_ints, satisfies},
-    model::{Path, Source, Val, ValueId},
+    model::{Path, Source, Val, ValueId, facts::mirrored},
     sets::{MAX_RANK, shapes},
 };
 use std::cmp::Ordering;
@@ -69,6 +69,33 @@ impl Path<'_> {
         let is_itself = self.is_integer_parameter(a) && self.known(a) == self.known(b);
         let order = if is_itself { Ordering::Equal } else { x?.cmp(&y?) };
         (first || second).then(|| satisfies(operator, order))
+    }
+
+    /// Bounds each parameter that has been compared with a number whose value has been decided since.
+    pub(in crate::model) fn narrow_parameters(&mut self) {
+        for (question, holds) in self.proof_log.path_condition.clone() {
+            let Question::Compare(operator, a, b) = question else { continue };
+            for (operator, open, other) in [(operator.to_owned(), &a, &b), (mirrored(operator), &b, &a)] {
+                let open = self.known(open);
+                let (&Val::Symbol(index), true, Some(limit)) =
+                    (&open, self.is_integer_parameter(&open), self.exact_origin(other).1)
+                else {
+                    continue;
+                };
+                let range = match (operator.as_str(), holds) {
+                    ("<", true) | (">=", false) => (i128::MIN, limit - 1),
+                    ("<=", true) | (">", false) => (i128::MIN, limit),
+                    (">", true) | ("<=", false) => (limit + 1, i128::MAX),
+                    (">=", true) | ("<", false) => (limit, i128::MAX),
+                    _ => continue,
+                };
+                let ((least, greatest), _) = self.bounds(index);
+                if least.max(range.0) > greatest.min(range.1) {
+                    return self.mark_infeasible();
+                }
+                self.limit(&open, range);
+            }
+        }
     }
 
     /// Drops the path if a parameter has just been given a value that an earlier answer rules out.
