@@ -12,6 +12,10 @@ use downhaul_schema::{
 };
 use tblgen::record::Record;
 
+/// The types of the values that make up a shaped one.
+const EACH_ELEMENT: &str = "::llvm::SmallVector<::mlir::Type>(::llvm::cast<::mlir::ShapedType>($_self).getNumElements(), \
+    ::llvm::cast<::mlir::ShapedType>($_self).getElementType())";
+
 /// The constraint on each member of a group.
 pub(super) fn member(record: Record) -> Record {
     let is_group = record.subclass_of("Variadic") || record.subclass_of("Optional");
@@ -191,10 +195,13 @@ impl<'r> Catalog<'r> {
                 let is_each = found.subclass_of("AllTypesMatch") && is_list(to);
                 same.iter().for_each(|&from| relate(to, from, is_each, None));
             }
-            if found.subclass_of("TypesMatchWith")
-                && let (Some(from), Some(to)) = (source(text(found, "lhs")), named(text(found, "rhs")))
-            {
-                match text(found, "transformer") {
+            let (from, to, transformer) = match () {
+                () if found.subclass_of("TypesMatchWith") => ("lhs", "rhs", text(found, "transformer")),
+                () if found.subclass_of("ShapedTypeMatchesElementCountAndTypes") => ("shaped", "elements", EACH_ELEMENT),
+                () => continue,
+            };
+            if let (Some(from), Some(to)) = (source(text(found, from)), named(text(found, to))) {
+                match transformer {
                     "$_self" => relate(to, from, true, None),
                     cpp => self.code(cpp).into_iter().for_each(|code| relate(to, from, true, Some(code))),
                 }
