@@ -158,6 +158,15 @@ pub struct EnumDef {
 }
 
 impl EnumDef {
+    /// Whether it is flags that only allow an op more results, so that a rule loses nothing by dropping them.
+    pub(crate) fn only_permits(&self) -> bool {
+        const PERMISSIONS: &str =
+            "reassoc nnan ninf nsz arcp contract afn fast nsw nuw nusw inbounds inbounds_flag";
+        let permits =
+            |(name, value): &(String, u64)| *value == 0 || PERMISSIONS.split(' ').any(|known| known == name);
+        self.flags && self.cases.iter().all(permits)
+    }
+
     /// The attribute of one of its cases, as MLIR spells it.
     pub(crate) fn spell(&self, (name, value): &(String, u64)) -> String {
         self.spelling.replace("{name}", name).replace("{value}", &value.to_string())

@@ -13,9 +13,12 @@ use crate::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use std::{cell::RefCell, collections::hash_map::Entry};
+use std::{
+    cell::{Cell, RefCell},
+    collections::hash_map::Entry,
+};
 
-/// Type rules that still apply after this many steps undo each other.
+/// Type rules that still apply after this many steps never stop.
 const MAX_TYPE_STEPS: usize = 16;
 
 pub(crate) struct Session<'r> {
@@ -24,6 +27,8 @@ pub(crate) struct Session<'r> {
     /// The op in which new symbols must have names of their own.
     top: Op<'r>,
     converted: Memo<Type<'r>, Type<'r>>,
+    /// A type whose conversion does not end, until that is reported.
+    pub(super) endless: Cell<Option<Type<'r>>>,
     constant_attributes: Memo<usize, Option<&'static str>>,
     constants: Memo<Name<'r>, bool>,
     prototypes: Prototypes<'r>,
@@ -50,6 +55,7 @@ impl<'r> Session<'r> {
             set,
             top,
             converted,
+            endless: Cell::default(),
             constant_attributes,
             constants,
             prototypes,
@@ -69,7 +75,12 @@ impl<'r> Session<'r> {
             let step = |&ty: &Type<'r>| {
                 self.set.type_rules.iter().find_map(|rule| rule(ty, &self.ir).ok()).filter(|&next| next != ty)
             };
-            std::iter::successors(Some(ty), step).take(MAX_TYPE_STEPS).last().unwrap_or(ty)
+            let last = std::iter::successors(Some(ty), step).take(MAX_TYPE_STEPS).last().unwrap_or(ty);
+            if step(&last).is_some() {
+                self.endless.set(Some(ty));
+                return ty;
+            }
+            last
         })
     }
 

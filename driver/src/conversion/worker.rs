@@ -78,9 +78,15 @@ impl<'r> Worker<'r> {
             }
             enlist(child);
         }
-        match self.drain(limit) {
-            Ok(()) => self.report_left(),
-            Err(fatal) => self.messages.push(fatal),
+        match (self.drain(limit), self.rw.session.endless.take()) {
+            (_, Some(ty)) => {
+                let message = format!(
+                    "converting {ty} does not end: a `type` rule applies to its result again and again"
+                );
+                self.messages.push(Diagnostic::at(anchor, message));
+            }
+            (Ok(()), None) => self.report_left(),
+            (Err(fatal), None) => self.messages.push(fatal),
         }
         self.worklist.clear();
         self.rw.awaited.get_mut().clear();

@@ -73,8 +73,8 @@ impl<'a> Type<'a> {
 
     pub(crate) fn scalable_dimensions(self) -> Option<Vec<bool>> {
         let all = 0..self.sizes()?.len() as isize;
-        // SAFETY: the type is a vector, and each dimension is below its rank.
         self.read(mlirTypeIsAVector, |raw| {
+            // SAFETY: the type is a vector, and each dimension is below its rank.
             all.map(|at| unsafe { mlirVectorTypeIsDimScalable(raw, at) }).collect()
         })
     }

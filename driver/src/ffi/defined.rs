@@ -68,11 +68,11 @@ impl<'a> Attr<'a> {
         let id = live!(dh_defined_parts(self.present()?.raw, &mut first, &mut count));
         // SAFETY: an id is a place in a table that lives for ever.
         let definition = *unsafe { id.cast::<&'static Definition>().as_ref() }?;
+        if count == 0 {
+            return Some((definition, &[]));
+        }
         // SAFETY: the context owns that many attributes there, and an `Attr` is a transparent handle.
-        Some((
-            definition,
-            if count == 0 { &[] } else { unsafe { std::slice::from_raw_parts(first.cast(), count) } },
-        ))
+        Some((definition, unsafe { std::slice::from_raw_parts(first.cast(), count) }))
     }
 
     /// The name of the dialect that stores it, or the type in it.

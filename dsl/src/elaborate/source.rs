@@ -12,7 +12,7 @@ use crate::{
     Error, Span,
     ast::{self, ExprKind},
     error::Result,
-    ops::{AttrDef, AttrKind, Derivation, OpDef, Presence, Slot},
+    ops::{AttrDef, AttrKind, Derivation, EnumDef, OpDef, Presence, Slot},
     sets,
     typed::{Const, Expr, Function, Kind, Routine, Step, Var},
     visit::{Reach, each_expr},
@@ -156,20 +156,30 @@ impl<'a> Elaborator<'a> {
             return self.pattern(at, rest, self.draft.term(others));
         }
         let mut absent = Vec::new();
-        for attribute in
-            def.attributes.iter().filter(|attribute| !written.has(attribute) && !is_flags(attribute))
-        {
-            if let Presence::Default(default) = &attribute.presence {
-                let same = Expr::call(
-                    Function::Operator("=="),
-                    [attribute_of(&op, attribute), Expr::Const(Const::Attr(default.clone()))],
-                );
-                self.draft
-                    .steps
-                    .push(Step::Require(same, format!("`{}` is not at its default", attribute.name)));
-            } else {
-                absent.push(attribute.name.clone());
-            }
+        for attribute in def.attributes.iter().filter(|attribute| !written.has(attribute)) {
+            let found = || attribute_of(&op, attribute);
+            let tests = match (&attribute.kind, &attribute.presence) {
+                (AttrKind::Enum(flags), _) if flags.only_permits() => continue,
+                (AttrKind::Enum(flags), Presence::Default(default)) if are_no_flags(flags, default) => {
+                    let bits =
+                        flags.cases.iter().zip(flags.names()).filter(|(case, _)| case.1.is_power_of_two());
+                    let has =
+                        |name: &str| Expr::call(Function::Has(flags.clone(), name.to_owned()), [found()]);
+                    bits.map(|(_, name)| Expr::call(Function::Not, [has(name)])).collect()
+                }
+                (_, Presence::Default(default)) => {
+                    vec![Expr::call(
+                        Function::Operator("=="),
+                        [found(), Expr::Const(Const::Attr(default.clone()))],
+                    )]
+                }
+                (_, Presence::Required | Presence::Optional) => {
+                    absent.push(attribute.name.clone());
+                    continue;
+                }
+            };
+            let require = |test| Step::Require(test, format!("`{}` is not at its default", attribute.name));
+            self.draft.steps.extend(tests.into_iter().map(require));
         }
         if !absent.is_empty() {
             self.draft.steps.push(Step::Check(Expr::call(Function::Lacks(absent), [op])));
@@ -467,8 +477,9 @@ fn fits(patterns: &[ast::Expr], length: usize) -> bool {
     }
 }
 
-fn is_flags(attribute: &AttrDef) -> bool {
-    matches!(&attribute.kind, AttrKind::Enum(definition) if definition.flags)
+/// Whether the enum is flags, and the attribute of this text has none of them.
+fn are_no_flags(definition: &EnumDef, text: &str) -> bool {
+    definition.flags && definition.cases.iter().any(|case| case.1 == 0 && definition.spell(case) == text)
 }
 
 fn is_usual(ty: &str) -> bool {
@@ -481,8 +492,10 @@ pub(super) fn attribute_of(op: &Expr, attribute: &AttrDef) -> Expr {
         Function::Attribute { name: attribute.name.clone(), native: attribute.native },
         [op.clone()],
     );
-    match &attribute.presence {
-        Presence::Default(default) if !is_flags(attribute) => {
+    match (&attribute.presence, &attribute.kind) {
+        // Absent flags have none set.
+        (Presence::Default(default), AttrKind::Enum(flags)) if are_no_flags(flags, default) => stored,
+        (Presence::Default(default), _) => {
             Expr::call(Function::OrDefault, [stored, Expr::Const(Const::Attr(default.clone()))])
         }
         _ => stored,

@@ -208,7 +208,7 @@ impl<'r> Printer<'r> {
         let (mut items, mut is_leading) = (Vec::new(), true);
         for (attribute, value) in dag.def.attributes.iter().zip(values) {
             let is_required = attribute.presence == Presence::Required;
-            let is_flags = matches!(&attribute.kind, AttrKind::Enum(definition) if definition.flags);
+            let is_flags = matches!(&attribute.kind, AttrKind::Enum(definition) if definition.only_permits());
             let value = value.filter(|value| value != "_" || !has_rest && (is_required || !is_flags));
             is_leading &= is_required && value.is_some();
             items.extend(

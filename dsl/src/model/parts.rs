@@ -123,7 +123,10 @@ impl<'p> Path<'p> {
             AttrKind::Int(_) => number.parse().ok().map(Val::Int),
             AttrKind::Float(_) => number.parse().ok().map(|number: f64| Val::Float(number.to_bits())),
             AttrKind::Str => Some(Val::Text(text.trim_matches('"').into())),
-            AttrKind::Enum(definition) if definition.flags => Some(Val::Absent),
+            AttrKind::Enum(definition) if definition.flags => {
+                let is_none = |case: &(String, u64)| case.1 == 0 && definition.spell(case) == *text;
+                definition.cases.iter().any(is_none).then_some(Val::Absent)
+            }
             AttrKind::Enum(definition) => {
                 let found = definition
                     .cases

@@ -83,12 +83,14 @@ fn enumeration(record: Record) -> Option<Arc<EnumDef>> {
 fn spell_default(kind: &AttrKind, code: &str) -> Option<String> {
     match kind {
         AttrKind::Bool if ["true", "false"].contains(&code) => Some(code.to_owned()),
-        AttrKind::Int(ty) => code.parse::<i64>().ok().map(|value| format!("{value} : {ty}")),
+        AttrKind::Int(ty) => super::default::number(code, ty)
+            .filter(|_| !code.is_empty())
+            .map(|value| format!("{value} : {ty}")),
         AttrKind::Float(ty) => {
             code.trim_end_matches('f').parse::<f64>().ok().map(|value| format!("{value:?} : {ty}"))
         }
         AttrKind::Str if code.starts_with('"') => Some(code.to_owned()),
-        AttrKind::Enum(definition) => {
+        AttrKind::Enum(definition) if !code.contains('|') => {
             let symbol = code.rsplit("::").next()?.replace('_', "");
             let is_meant = |(name, _): &&(String, u64)| name.replace('_', "").eq_ignore_ascii_case(&symbol);
             definition.cases.iter().find(is_meant).map(|case| definition.spell(case))

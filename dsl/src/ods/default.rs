@@ -74,14 +74,16 @@ fn items(cpp: &str) -> Option<Vec<&str>> {
 }
 
 /// A C++ number as MLIR writes one of this type.
-fn number(cpp: &str, ty: &str) -> Option<String> {
+pub(super) fn number(cpp: &str, ty: &str) -> Option<String> {
     let digits = if is_empty(cpp) { "0" } else { cpp };
     if ty == "index" || ty.trim_start_matches(['s', 'u']).starts_with('i') {
         let digits = digits.trim_end_matches(['u', 'U', 'l', 'L']);
-        let value = digits
-            .strip_prefix("0x")
-            .map_or_else(|| digits.parse(), |hex| i128::from_str_radix(hex, 16))
-            .ok()?;
+        let (sign, digits) = digits.strip_prefix('-').map_or((1, digits), |digits| (-1, digits));
+        let (radix, digits) = match digits.strip_prefix("0x") {
+            Some(digits) => (16, digits),
+            None => (if digits.starts_with('0') { 8 } else { 10 }, digits),
+        };
+        let value = sign * i128::from(u64::from_str_radix(digits, radix).ok()?);
         let width = ty.trim_start_matches(char::is_alphabetic).parse().unwrap_or(64_u32).min(64);
         let least = if ty.starts_with('u') { 0 } else { -(1 << width.checked_sub(1)?) };
         return (least..1 << width).contains(&value).then(|| value.to_string());

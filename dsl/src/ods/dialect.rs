@@ -2,10 +2,10 @@
 
 use super::{catalog::Catalog, text};
 use crate::{
-    ops::{OpDef, Presence},
+    ops::{AttrKind, IntsEncoding, OpDef, Presence},
     typed::{DeclaredOp, Dialect},
 };
-use downhaul_schema::OpForm;
+use downhaul_schema::{AttrKind as Stored, OpForm};
 use std::sync::Arc;
 use tblgen::record::Record;
 
@@ -39,17 +39,30 @@ impl<'r> Catalog<'r> {
 
     pub(super) fn declared_op(&mut self, record: Record<'r>, mut def: OpDef) -> DeclaredOp {
         let (form, cpp_syntax) = self.op_form(record, &def.name);
-        share_defaults(&form, &mut def);
+        share_with_rules(&form, &mut def);
         DeclaredOp { def: Arc::new(def), form, verify: None, cpp_syntax }
     }
 }
 
-/// Rules must know each default that the driver fills in.
-fn share_defaults(form: &OpForm, def: &mut OpDef) {
+/// Rules must know each default that the driver fills in, and how it stores each property.
+fn share_with_rules(form: &OpForm, def: &mut OpDef) {
     for attribute in &mut def.attributes {
-        if let Some(default) = form.attribute(&attribute.name).and_then(|declared| declared.default) {
+        let Some(declared) = form.attribute(&attribute.name) else { continue };
+        // The checks know a case by the text that they have for it.
+        let is_known =
+            matches!((&attribute.kind, &attribute.presence), (AttrKind::Enum(_), Presence::Default(_)));
+        if let Some(default) = declared.default.filter(|_| !is_known) {
             attribute.presence = Presence::Default(default.to_owned());
         }
+        attribute.kind = match declared.kind {
+            _ if !attribute.native => continue,
+            Stored::Integer(_, true, width) => AttrKind::Int(format!("i{width}")),
+            Stored::Bool => AttrKind::Bool,
+            Stored::String => AttrKind::Str,
+            Stored::DenseArray("i32") => AttrKind::Ints(IntsEncoding::I32Array),
+            Stored::DenseArray("i64") => AttrKind::Ints(IntsEncoding::I64Array),
+            _ => continue,
+        };
     }
 }
 

@@ -10,6 +10,7 @@ use downhaul_schema::{
     Arity, AttrKind, Group, Inference, OPERAND_SEGMENTS, OpForm, Place, RESULT_SEGMENTS, Syntax, TypeSource,
     intern, intern_list,
 };
+use std::collections::HashSet;
 use tblgen::record::Record;
 
 /// The types of the values that make up a shaped one.
@@ -56,6 +57,9 @@ impl<'r> Catalog<'r> {
             conditions: intern_list(conditions),
             ..OpForm::EMPTY
         };
+        if let Some(problem) = ambiguity(&form, &traits) {
+            self.fault(op, format!("`{name}` {problem}"));
+        }
         let Ok(written) = op.str_value("assemblyFormat") else {
             return (
                 form,
@@ -197,7 +201,9 @@ impl<'r> Catalog<'r> {
             }
             let (from, to, transformer) = match () {
                 () if found.subclass_of("TypesMatchWith") => ("lhs", "rhs", text(found, "transformer")),
-                () if found.subclass_of("ShapedTypeMatchesElementCountAndTypes") => ("shaped", "elements", EACH_ELEMENT),
+                () if found.subclass_of("ShapedTypeMatchesElementCountAndTypes") => {
+                    ("shaped", "elements", EACH_ELEMENT)
+                }
                 () => continue,
             };
             if let (Some(from), Some(to)) = (source(text(found, from)), named(text(found, to))) {
@@ -212,6 +218,25 @@ impl<'r> Catalog<'r> {
         );
         relations
     }
+}
+
+/// Why the op's parts could not be told apart, as mlir-tblgen would find too.
+fn ambiguity(form: &OpForm, traits: &[Record]) -> Option<String> {
+    let has = |name: String| traits.iter().any(|found| found.name() == Ok(&name));
+    for (groups, what) in [(form.operands, "Operand"), (form.results, "Result")] {
+        let (sized, same) = (format!("AttrSized{what}Segments"), format!("SameVariadic{what}Size"));
+        let problem =
+            format!("has several variadic {}s, but neither {sized} nor {same}", what.to_lowercase());
+        if groups.iter().filter(|group| group.arity != Arity::One).count() > 1 && !has(sized) && !has(same) {
+            return Some(problem);
+        }
+    }
+    let groups = [form.operands, form.results, form.regions, form.successors].into_iter().flatten();
+    let (mut names, mut seen) =
+        (groups.map(|group| group.name).chain(form.attributes.iter().map(|it| it.name)), HashSet::new());
+    names
+        .find(|name| !name.is_empty() && !seen.insert(*name))
+        .map(|name| format!("has two parts called `{name}`"))
 }
 
 /// Whether some piece, at any depth, passes the test.

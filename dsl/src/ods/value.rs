@@ -54,7 +54,12 @@ impl<'r> Catalog<'r> {
         let written = Some(text(record, "defaultValue")).filter(|cpp| !cpp.is_empty());
         let is_zeroed = is_property && written.is_none();
         let cpp = written.or(is_zeroed.then_some("{}"));
-        let default = cpp.zip(kind).and_then(|(cpp, kind)| default::spell(self, kind, cpp));
+        let mut wrappers = std::iter::successors(Some(record), |outer| outer.def_value("baseAttr").ok());
+        let items = wrappers
+            .find_map(|base| base.def_value("elementAttr").ok())
+            .filter(|_| kind == Some(AttrKind::List));
+        let listed = items.map(|item| AttrKind::Bracketed(one(self.attribute_kind(item))));
+        let default = cpp.zip(listed.or(kind)).and_then(|(cpp, kind)| default::spell(self, kind, cpp));
         let optional = record.bit_value("isOptional") == Ok(true) || default.is_none() && cpp.is_some();
         let (name, constraint) = (intern(name), self.constraint(record));
         (

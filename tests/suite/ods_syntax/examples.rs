@@ -177,3 +177,62 @@ fn generated_tables_are_those_that_are_interpreted() {
             .eq(interpreted.ops.iter().map(|op| (op.name, op.form)))
     );
 }
+
+#[test]
+fn an_alias_in_text_is_written_out() {
+    let records = "def D_T : TypeDef<D, \"T\"> { let mnemonic = \"t\"; let hasCustomAssemblyFormat = 1; }";
+    let program = "!e = tensor<2xf32>\n#m = affine_map<(d0) -> (d0 + 1)>\nfunc.func private @f(!d.t<4x!e, \"#m\", [#m] 1.5>)";
+    let printed = with_ods(records, &[], &["opt", "-", "--rules"], program).output();
+    assert!(
+        printed.contains("!d.t<4xtensor<2xf32>, \"#m\", [affine_map<(d0) -> (d0 + 1)>] 1.5>"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn parts_that_cannot_be_told_apart_are_refused() {
+    for (arguments, message) in [
+        ("Variadic<I1>:$a, Optional<I1>:$b", "has several variadic operands"),
+        ("I1:$a, I32Attr:$a", "has two parts called `a`"),
+    ] {
+        let record = format!("def D_A : Op<D, \"a\"> {{ let arguments = (ins {arguments}); }}");
+        with_ods(&record, &[], &["check"], "").fails(1, &["Ops.td:3:", message]);
+    }
+}
+
+#[test]
+fn defaults_are_read_as_cpp_reads_them() {
+    let record = r#"def D_A : Op<D, "a"> {
+        let arguments = (ins DefaultValuedAttr<I32Attr, "0644">:$mode, DefaultValuedAttr<I64ArrayAttr, "{1, -0x10}">:$list);
+    }"#;
+    let printed = with_ods(record, &[], &["opt", "-", "--rules"], "\"d.a\"() : () -> ()").output();
+    assert!(printed.contains("<{list = [1, -16], mode = 420 : i32}>"), "{printed}");
+}
+
+/// `opt --p` on the program, where the pass has these items.
+fn apply(items: &str, program: &str) -> Done {
+    let ods = r#"include "mlir/IR/EnumAttr.td"
+        def Mask : I32BitEnum<"Mask", "", [I32BitEnumCaseNone<"none">, I32BitEnumCaseBit<"rd", 0>, I32BitEnumCaseBit<"wr", 1>]>;
+        def Round : I32Enum<"Round", "", [I32EnumCase<"Up", 0, "up">, I32EnumCase<"Near", 1, "near">]>;
+        let assemblyFormat = "`<` $value `>`" in { def MaskAttr : EnumAttr<D, Mask, "mask">; def RoundAttr : EnumAttr<D, Round, "round">; }
+        def D_A : Op<D, "a"> {
+          let arguments = (ins I32Prop:$n, DefaultValuedAttr<MaskAttr, "Mask::none">:$mask, DefaultValuedAttr<RoundAttr, "Round::Near">:$round);
+          let assemblyFormat = "$n (`mask` $mask^)? (`round` $round^)? attr-dict";
+        }"#;
+    let rules =
+        format!("include \"Ops.td\"; include \"mlir/Dialect/Func/IR/FuncOps.td\"; pass p {{ {items} }}");
+    with_ods(ods, &[("rules.haul", &rules)], &["opt", "-", "--p", "--rules"], program)
+}
+
+#[test]
+fn a_rule_knows_defaults_and_properties_and_drops_no_flag() {
+    let rule = "def A : (d.a<n = $n, round = up>) => (d.a<n = $n + 1>);";
+    let printed = apply(rule, "d.a 1 round <up>\nd.a 5 mask <wr> round <up>").output();
+    assert!(printed.contains("d.a 2\n  d.a 5 mask <wr> round <up>"), "{printed}");
+}
+
+#[test]
+fn a_conversion_of_types_that_does_not_end_is_an_error() {
+    let rule = "type Wider : T if is_int(T) && is_scalar(T) => int(width(T) + 1); convert func.func;";
+    apply(rule, "func.func private @f(i8)").fails(1, &["converting i8 does not end"]);
+}

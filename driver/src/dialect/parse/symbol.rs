@@ -37,6 +37,9 @@ pub(crate) fn parse_symbol<'a>(
         }
         // It is kept as text, with runs of white space as one space.
         _ => {
+            let expanded =
+                has_alias(&text).then(|| without_aliases(&mut parser, source.len())).transpose()?;
+            let source = expanded.as_ref().map_or(source, String::as_bytes);
             let words: Vec<_> =
                 source.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
             let (context, data) = (parser.context(), words.join(&b' '));
@@ -45,6 +48,41 @@ pub(crate) fn parse_symbol<'a>(
             Ok(typed.unwrap_or_else(|| context.opaque(owner.name, &data, is_type, own_type)))
         }
     }
+}
+
+/// Whether `#name` or `!name` stands outside strings, with no dialect before the name.
+fn has_alias(text: &str) -> bool {
+    let is_alias = |rest: &str| {
+        let (name, after) = attribute_syntax::split_identifier(rest);
+        name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+            && !name.contains('.')
+            && !after.starts_with('<')
+    };
+    let unescaped = text.replace("\\\\", "").replace("\\\"", "");
+    unescaped.split('"').step_by(2).any(|outside| outside.split(['#', '!']).skip(1).any(is_alias))
+}
+
+/// The next `length` bytes, with each alias written out. The printer defines aliases anew, so text cannot keep one.
+fn without_aliases(parser: &mut Parser, mut length: usize) -> Parsed<String> {
+    let mut text = String::new();
+    while length > 0 {
+        let mut value = None;
+        let read = |parser: &mut Parser| {
+            if matches!(parser.peek(), b'#' | b'!') {
+                value = Some(parser.attribute(None)?.to_string());
+            } else if !["<", "[", "(", "{", ">", "]", ")", "}"].iter().any(|bracket| parser.token(bracket))
+                && !skip_token(parser)?
+            {
+                return Err(parser.error("unexpected token beside an alias; write the alias out"));
+            }
+            Ok(())
+        };
+        let piece = parser.text_of(read)?;
+        let piece = piece.get(..length).unwrap_or(piece);
+        text += &value.map_or_else(|| piece.to_owned(), |value| value + &piece[piece.trim_end().len()..]);
+        length -= piece.len().max(1);
+    }
+    Ok(text)
 }
 
 /// The parameters in what follows the mnemonic.
@@ -165,23 +203,19 @@ pub(super) fn skip_tokens(parser: &mut Parser, bracketed: bool) -> Parsed {
             depth += 1;
         } else if inner && any(&[">", "]", ")", "}"]) {
             depth -= 1;
-        } else if !(any(if inner {
-            &["->", ",", ":", "=", "?", "*", "+", "|", "/", "..."]
-        } else {
-            &["->", "x"]
-        }) || inner
-            && (parser.keyword().is_some()
-                || parser.string().or_else(|| parser.symbol()).is_some()
-                || skip_value(parser)?))
-        {
+        } else if !(if inner { skip_token(parser)? } else { any(&["->", "x"]) }) {
             return if inner { Err(parser.error("unexpected token in an attribute")) } else { Ok(()) };
         }
     }
     Ok(())
 }
 
-/// Skips a number, or a type or an attribute of a dialect.
-fn skip_value(parser: &mut Parser) -> Parsed<bool> {
+/// Skips one token that is no bracket, or a type or an attribute of a dialect.
+fn skip_token(parser: &mut Parser) -> Parsed<bool> {
+    let is_mark = ["->", ",", ":", "=", "?", "*", "+", "|", "/", "..."].iter().any(|mark| parser.token(mark));
+    if is_mark || parser.keyword().is_some() || parser.string().or_else(|| parser.symbol()).is_some() {
+        return Ok(true);
+    }
     match parser.peek() {
         b'!' | b'#' => parser.attribute(None).map(|_| true),
         b'-' => Ok(parser.token("-")),

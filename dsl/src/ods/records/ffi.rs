@@ -40,10 +40,11 @@ impl Text {
     }
 
     fn read(&self) -> String {
+        if self.length == 0 {
+            return String::new();
+        }
         // SAFETY: the shim passes text that lives for the call, and its data is null only if it is empty.
-        let bytes =
-            if self.length == 0 { &[] } else { unsafe { slice::from_raw_parts(self.data, self.length) } };
-        String::from_utf8_lossy(bytes).into_owned()
+        String::from_utf8_lossy(unsafe { slice::from_raw_parts(self.data, self.length) }).into_owned()
     }
 }
 
