@@ -46,7 +46,7 @@ pub mod allocate_in_private_memory {
     pub static PASS: Pass = Pass {
         flag: "allocate-in-private-memory",
         summary: "Moves each array on the stack to the address space in which an AMD GPU keeps a thread's own memory.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

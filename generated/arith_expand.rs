@@ -87,8 +87,7 @@ pub mod arith_expand {
         let unequal = winner(rw, rw.case(&ARITH_CMP_F_PREDICATE, wins)?, a, b)?;
         let condition = equals(rw, a, b)?;
         let lhs = bits_of(rw, a)?;
-        let rhs = bits_of(rw, b)?;
-        let in_ = rw.build(join_zeros, &[lhs, rhs], lhs.ty())?;
+        let in_ = rw.build_like(join_zeros, &[lhs, bits_of(rw, b)?])?;
         let bitcast = rw.build("arith.bitcast", &[in_], t)?;
         rw.replace([pick(rw, condition, bitcast, unequal)?])
     }
@@ -167,7 +166,7 @@ pub mod arith_expand {
                 "Lets minimumf and maximumf of +0 and -0 give either zero.",
             ),
         ],
-        populate: |set, given, target| {
+        populate: &|set, given, target| {
             let mut options = Options::default();
             given.read("ignore-signed-zeros", &mut options.ignore_signed_zeros)?;
             populate(set, &options, target);

@@ -11,8 +11,7 @@ mod arith_rounding_fns {
         x: Value<'r>,
         steps: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let lhs = bits_of(rw, x)?;
-        let addi = rw.build("arith.addi", &[lhs, steps], lhs.ty())?;
+        let addi = rw.build_like("arith.addi", &[bits_of(rw, x)?, steps])?;
         rw.build("arith.bitcast", &[addi], x.ty())
     }
 }

@@ -69,8 +69,8 @@ pub mod avoid_lowering_faults {
             let [] = exactly(op.group(1, &[false, true])?)?;
             let r = op.result_type(0)?;
             ensure(r.is_float(), "`is_float(R)` does not hold")?;
-            let holds = !super::is_inside(rw, op, "vector.mask")?;
-            ensure(holds, "`!is_inside(root, \"vector.mask\")` does not hold")?;
+            let reason = "`!is_inside(root, \"vector.mask\")` does not hold";
+            ensure(!super::is_inside(rw, op, "vector.mask")?, reason)?;
             op.usual_types(&[])?;
             let acc = rw.constant("arith.constant", -0.0, r)?;
             let kind = rw.case(&VECTOR_COMBINING_KIND, "add")?;
@@ -119,10 +119,10 @@ pub mod avoid_lowering_faults {
         op.usual_types(&[])?;
         yield_.usual_types(&[])?;
         reduction.usual_types(&[])?;
-        let otherwise = rw.constant_like("arith.constant", number, lanes)?;
-        let pick_result = pick(rw, mask, lanes, otherwise)?;
+        let otherwise = rw.number_like(number, lanes)?;
+        let vector = pick(rw, mask, lanes, otherwise)?;
         let attribute = rw.case(&VECTOR_COMBINING_KIND, kind)?;
-        let operands = &[&[pick_result][..], &start[..]].concat();
+        let operands = &[&[vector][..], &start[..]].concat();
         let builder = rw.op("vector.reduction").attr("kind", attribute);
         let reduction = builder.attr("fastmath", flags).build(operands, r)?;
         rw.replace([reduction])
@@ -159,15 +159,15 @@ pub mod avoid_lowering_faults {
             let ([first], rest, []) = around(op.group(2, &[false, false, true, true])?)?;
             let mask = op.group(3, &[false, false, true, true])?;
             ensure(t.is_tensor(), "`is_tensor(T)` does not hold")?;
-            let holds = !super::is_inside(rw, op, "vector.mask")?;
-            ensure(holds, "`!is_inside(root, \"vector.mask\")` does not hold")?;
+            let reason = "`!is_inside(root, \"vector.mask\")` does not hold";
+            ensure(!super::is_inside(rw, op, "vector.mask")?, reason)?;
             let holds = !attributes.entry("downhaul.origin_hidden").is_present();
-            ensure(holds, "`!present(entry($attributes, OriginHidden))` does not hold")?;
+            let reason = "`!present(entry($attributes, OriginHidden))` does not hold";
+            ensure(holds, reason)?;
             op.usual_types(&[])?;
             let attr = rw.attr("unit")?;
             let marked = rw.with_entry(attributes, "downhaul.origin_hidden", attr);
-            let rhs = rw.index_constant(0)?;
-            let add = rw.build("index.add", &[first, rhs], rw.ty("index")?)?;
+            let add = rw.build_index("index.add", &[first, rw.index_constant(0)?])?;
             let operands = [&[add][..], &rest[..]].concat();
             let builder = rw.op("vector.transfer_write").attrs(marked).segment([lanes]);
             let builder = builder.segment([tensor]).segment(operands).segment(&mask);
@@ -182,7 +182,7 @@ pub mod avoid_lowering_faults {
     pub static PASS: Pass = Pass {
         flag: "avoid-lowering-faults",
         summary: "Rewrites the forms of math.fma and of vector ops whose usual lowering gives a wrong result.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -8,19 +8,17 @@ mod bf16_fns {
     /// Rounds to nearest, ties to even. A NaN is made quiet instead, since rounding could carry it into infinity.
     pub fn round_to_bf16<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
         let bits = bits_of(rw, x)?;
-        let rhs = rw.constant_like("arith.constant", 16, bits)?;
-        let shrui = rw.build("arith.shrui", &[bits, rhs], bits.ty())?;
-        let rhs = rw.constant_like("arith.constant", 1, shrui)?;
-        let andi = rw.build("arith.andi", &[shrui, rhs], shrui.ty())?;
-        let rhs = rw.constant_like("arith.constant", 32767, andi)?;
-        let half_step = rw.build("arith.addi", &[andi, rhs], andi.ty())?;
+        let shrui = rw.build_like("arith.shrui", &[bits, rw.number_like(16, bits)?])?;
+        let rhs = rw.number_like(1, shrui)?;
+        let andi = rw.build_like("arith.andi", &[shrui, rhs])?;
+        let rhs = rw.number_like(32767, andi)?;
+        let half_step = rw.build_like("arith.addi", &[andi, rhs])?;
         let condition = is_nan(rw, x)?;
-        let rhs = rw.constant_like("arith.constant", 4194304, bits)?;
-        let ori = rw.build("arith.ori", &[bits, rhs], bits.ty())?;
-        let addi = rw.build("arith.addi", &[bits, half_step], bits.ty())?;
+        let ori = rw.build_like("arith.ori", &[bits, rw.number_like(4194304, bits)?])?;
+        let addi = rw.build_like("arith.addi", &[bits, half_step])?;
         let rounded = pick(rw, condition, ori, addi)?;
-        let rhs = rw.constant_like("arith.constant", 16, rounded)?;
-        let shrui = rw.build("arith.shrui", &[rounded, rhs], rounded.ty())?;
+        let rhs = rw.number_like(16, rounded)?;
+        let shrui = rw.build_like("arith.shrui", &[rounded, rhs])?;
         let result_type = x.ty().with_elem(rw.ty("i16")?)?;
         let trunci = rw.build("arith.trunci", &[shrui], result_type)?;
         rw.build("arith.bitcast", &[trunci], x.ty().with_elem(rw.ty("bf16")?)?)
@@ -33,12 +31,12 @@ mod bf16_fns {
         let lhs = bits_of(rw, nearest)?;
         let in_ = above(rw, fabs(rw, back)?, fabs(rw, x)?)?;
         let extui = rw.build("arith.extui", &[in_], bits_type(rw, nearest.ty())?)?;
-        let towards_zero = rw.build("arith.subi", &[lhs, extui], lhs.ty())?;
+        let towards_zero = rw.build_like("arith.subi", &[lhs, extui])?;
         let builder = rw.op("arith.cmpf");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "one")?);
         let cmpf = builder.build(&[back, x], back.ty().with_elem(rw.ty("i1")?)?)?;
         let lost = rw.build("arith.extui", &[cmpf], bits_type(rw, nearest.ty())?)?;
-        let ori = rw.build("arith.ori", &[towards_zero, lost], towards_zero.ty())?;
+        let ori = rw.build_like("arith.ori", &[towards_zero, lost])?;
         rw.build("arith.bitcast", &[ori], nearest.ty())
     }
 }

@@ -46,7 +46,7 @@ pub mod branch_on_buffers {
     pub static PASS: Pass = Pass {
         flag: "branch-on-buffers",
         summary: "Makes an arith.select between buffers an scf.if.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

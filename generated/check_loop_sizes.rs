@@ -42,14 +42,14 @@ pub mod check_loop_sizes {
             for item in [&inputs[..], &outputs[..]].concat() {
                 items.push(item.ty().is_static());
             }
-            let holds = !all_hold(&items);
-            ensure(holds, "`!all([$inputs..., $outputs...], is_static)` does not hold")?;
-            let holds = is_unchecked(rw, attributes)?;
-            ensure(holds, "`is_unchecked($attributes)` does not hold")?;
+            let reason = "`!all([$inputs..., $outputs...], is_static)` does not hold";
+            ensure(!all_hold(&items), reason)?;
+            let reason = "`is_unchecked($attributes)` does not hold";
+            ensure(is_unchecked(rw, attributes)?, reason)?;
             let mut agreed_by_all_list = Vec::new();
             for loop_ in 0..(iterators.attr_items()?.len() as i64) {
-                let concat = &[&inputs[..], &outputs[..]].concat();
-                let sizes = sizes_of_loop(rw, maps, concat, loop_)?;
+                let operands = &[&inputs[..], &outputs[..]].concat();
+                let sizes = sizes_of_loop(rw, maps, operands, loop_)?;
                 agreed_by_all_list.push(agreed_by_all(rw, &sizes)?);
             }
             let builder = rw.op("linalg.generic").attr("indexing_maps", maps);
@@ -66,7 +66,7 @@ pub mod check_loop_sizes {
     pub static PASS: Pass = Pass {
         flag: "check-loop-sizes",
         summary: "Makes a linalg.generic check at run time that its operands agree on the size of each loop.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

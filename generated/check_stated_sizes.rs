@@ -42,12 +42,10 @@ pub mod check_stated_sizes {
             for dimension in 0..t.rank()? {
                 items.push(claims_size(rw, t, r, dimension)?);
             }
-            ensure(
-                items.contains(&true),
-                "`any(range(rank(T)), |dimension| claims_size(T, R, dimension))` does not hold",
-            )?;
-            let holds = is_unchecked(rw, attributes)?;
-            ensure(holds, "`is_unchecked($attributes)` does not hold")?;
+            let reason = "`any(range(rank(T)), |dimension| claims_size(T, R, dimension))` does not hold";
+            ensure(items.contains(&true), reason)?;
+            let reason = "`is_unchecked($attributes)` does not hold";
+            ensure(is_unchecked(rw, attributes)?, reason)?;
             let claimed = try_filter(
                 0..t.rank()?,
                 |dimension| claims_size(rw, t, r, dimension),
@@ -98,10 +96,9 @@ pub mod check_stated_sizes {
             let mut product = initial;
             for part in parts_of(rw, groups, dimension)? {
                 let lhs = at(&sizes, part)?;
-                let rhs = rw.constant_like("arith.constant", 0, lhs)?;
-                let operands = &[lhs, rhs];
-                let maxsi = rw.build("arith.maxsi", operands, lhs.ty())?;
-                product = rw.build("arith.muli", &[product, maxsi], product.ty())?;
+                let rhs = rw.number_like(0, lhs)?;
+                let maxsi = rw.build_like("arith.maxsi", &[lhs, rhs])?;
+                product = rw.build_like("arith.muli", &[product, maxsi])?;
             }
             let other = size_of(rw, x, dimension)?;
             agreed_list.push(agreed(rw, product, other)?);
@@ -126,7 +123,7 @@ pub mod check_stated_sizes {
     pub static PASS: Pass = Pass {
         flag: "check-stated-sizes",
         summary: "Makes tensor.cast and expand_shape check at run time that their source has the sizes that they state.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

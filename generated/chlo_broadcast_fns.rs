@@ -36,7 +36,7 @@ mod chlo_broadcast_fns {
                 result = if at(&placement, own)? != dimension {
                     result
                 } else {
-                    let rhs = rw.constant_like("arith.constant", 1, result)?;
+                    let rhs = rw.number_like(1, result)?;
                     let predicate = rw.case(&ARITH_CMP_I_PREDICATE, "eq")?;
                     let result_type = result.ty().with_elem(rw.ty("i1")?)?;
                     let builder = rw.op("arith.cmpi").attr("predicate", predicate);

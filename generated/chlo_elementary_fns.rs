@@ -29,11 +29,11 @@ mod chlo_elementary_fns {
         x: Value<'r>,
     ) -> Outcome<Value<'r>> {
         let a = habs(rw, x)?;
-        let t = rw.build("stablehlo.exponential_minus_one", &[a], a.ty())?;
+        let t = rw.build_like("stablehlo.exponential_minus_one", &[a])?;
         let chlo_times_hyperbolic_factor = hmul(
             rw,
             factor,
-            rw.build("stablehlo.sign", &[x], x.ty())?,
+            rw.build_like("stablehlo.sign", &[x])?,
         )?;
         let b = rw.constant_like("stablehlo.constant", 1.0, t)?;
         let hmul_a = hadd(rw, t, hdiv(rw, t, hadd(rw, t, b)?)?)?;
@@ -73,20 +73,20 @@ mod chlo_elementary_fns {
         y: Value<'r>,
     ) -> Outcome<(Value<'r>, Value<'r>)> {
         let condition = hequal(rw, y, rw.constant_like("stablehlo.constant", 0.0, y)?)?;
-        let slope_at = hpick(rw, condition, rw.build("stablehlo.sign", &[x], x.ty())?, x)?;
+        let slope_at = hpick(rw, condition, rw.build_like("stablehlo.sign", &[x])?, x)?;
         let a = habs(rw, slope_at)?;
         let else_ = if x.ty().width()? == 64 { 1400.0 } else { 170.0 };
         let b = rw.constant_like("stablehlo.constant", else_, a)?;
         let is_steep = habove(rw, a, b)?;
-        let sine = rw.build("stablehlo.sine", &[y], y.ty())?;
-        let result = times_value(rw.build("stablehlo.cosine", &[y], y.ty())?, x)?;
+        let sine = rw.build_like("stablehlo.sine", &[y])?;
+        let result = times_value(rw.build_like("stablehlo.cosine", &[y])?, x)?;
         let b = rw.constant_like("stablehlo.constant", 6.235149080811617e27, sine)?;
         let hpick_result = hpick(rw, is_steep, hmul(rw, sine, b)?, sine)?;
-        let sign = rw.build("stablehlo.sign", &[x], x.ty())?;
+        let sign = rw.build_like("stablehlo.sign", &[x])?;
         let b = rw.constant_like("stablehlo.constant", 64.0, sign)?;
         let b = hmul(rw, sign, b)?;
-        let hpick_2 = hpick(rw, is_steep, hsub(rw, x, b)?, slope_at)?;
-        Ok((result, times_slope(hpick_result, hpick_2)?))
+        let other_hpick = hpick(rw, is_steep, hsub(rw, x, b)?, slope_at)?;
+        Ok((result, times_slope(hpick_result, other_hpick)?))
     }
 
     pub fn chlo_sinh_parts<'r>(
@@ -127,17 +127,17 @@ mod chlo_elementary_fns {
 
     pub fn chlo_asin<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
         let a = chlo_one_minus_square(rw, x)?;
-        rw.build("stablehlo.atan2", &[x, hsqrt(rw, a)?], x.ty())
+        rw.build_like("stablehlo.atan2", &[x, hsqrt(rw, a)?])
     }
 
     pub fn chlo_acos<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        let lhs = hsqrt(rw, chlo_one_minus_square(rw, x)?)?;
-        rw.build("stablehlo.atan2", &[lhs, x], lhs.ty())
+        let a = chlo_one_minus_square(rw, x)?;
+        rw.build_like("stablehlo.atan2", &[hsqrt(rw, a)?, x])
     }
 
     pub fn chlo_atan<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
         let rhs = rw.constant_like("stablehlo.constant", 1.0, x)?;
-        rw.build("stablehlo.atan2", &[x, rhs], x.ty())
+        rw.build_like("stablehlo.atan2", &[x, rhs])
     }
 
     /// The two logarithms differ in sign, so nothing cancels.
@@ -156,7 +156,7 @@ mod chlo_elementary_fns {
         let b = rw.constant_like("stablehlo.constant", 1.0, hadd_a)?;
         let b = hadd(rw, hadd_a, b)?;
         let near = hlog1p(rw, hadd(rw, a, hdiv(rw, square, b)?)?)?;
-        let sign = rw.build("stablehlo.sign", &[x], x.ty())?;
+        let sign = rw.build_like("stablehlo.sign", &[x])?;
         let condition = habove(rw, a, rw.constant_like("stablehlo.constant", 1e18, a)?)?;
         let hadd_a = hlog(rw, a)?;
         let b = rw.constant_like("stablehlo.constant", 0.6931471805599453, hadd_a)?;
@@ -193,10 +193,10 @@ mod chlo_elementary_fns {
         let a = hequal(rw, x, b)?;
         let b = rw.constant_like("stablehlo.constant", f64::INFINITY, y)?;
         let is_infinite = heither(rw, a, hequal(rw, y, b)?)?;
-        let maximum = rw.build("stablehlo.maximum", &[x, y], x.ty())?;
+        let maximum = rw.build_like("stablehlo.maximum", &[x, y])?;
         let then = rw.constant_like("stablehlo.constant", f64::INFINITY, maximum)?;
         let larger = hpick(rw, is_infinite, then, maximum)?;
-        let minimum = rw.build("stablehlo.minimum", &[x, y], x.ty())?;
+        let minimum = rw.build_like("stablehlo.minimum", &[x, y])?;
         let otherwise = hsquare(rw, hdiv(rw, minimum, larger)?)?;
         let then = rw.constant_like("stablehlo.constant", 0.0, otherwise)?;
         Ok((larger, hpick(rw, is_infinite, then, otherwise)?))
@@ -265,7 +265,7 @@ mod chlo_elementary_fns {
         y: Value<'r>,
     ) -> Outcome<(Value<'r>, Value<'r>)> {
         let (cosine, v) = chlo_arcsine_kernel(rw, x, y)?;
-        Ok((rw.build("stablehlo.atan2", &[x, cosine], x.ty())?, v))
+        Ok((rw.build_like("stablehlo.atan2", &[x, cosine])?, v))
     }
 
     pub fn chlo_acos_parts<'r>(
@@ -274,8 +274,7 @@ mod chlo_elementary_fns {
         y: Value<'r>,
     ) -> Outcome<(Value<'r>, Value<'r>)> {
         let (cosine, v) = chlo_arcsine_kernel(rw, x, y)?;
-        let atan2 = rw.build("stablehlo.atan2", &[cosine, x], cosine.ty())?;
-        Ok((atan2, hneg(rw, v)?))
+        Ok((rw.build_like("stablehlo.atan2", &[cosine, x])?, hneg(rw, v)?))
     }
 
     /// acosh z = ±i acos z, whichever has a positive real part.
@@ -286,7 +285,7 @@ mod chlo_elementary_fns {
     ) -> Outcome<(Value<'r>, Value<'r>)> {
         let (cosine, v) = chlo_arcsine_kernel(rw, x, y)?;
         let result = habs(rw, v)?;
-        let atan2 = rw.build("stablehlo.atan2", &[cosine, x], cosine.ty())?;
+        let atan2 = rw.build_like("stablehlo.atan2", &[cosine, x])?;
         Ok((result, hflip(rw, atan2, y)?))
     }
 
@@ -316,7 +315,7 @@ mod chlo_elementary_fns {
         let near = hpick(rw, condition, hmul(rw, a, b)?, usual)?;
         let lhs = hadd(rw, y, y)?;
         let rhs = hsub(rw, chlo_one_minus_square(rw, x)?, y_square)?;
-        let atan2 = rw.build("stablehlo.atan2", &[lhs, rhs], lhs.ty())?;
+        let atan2 = rw.build_like("stablehlo.atan2", &[lhs, rhs])?;
         let b = rw.constant_like("stablehlo.constant", 0.5, atan2)?;
         let angle = hmul(rw, atan2, b)?;
         let (size, rest) = chlo_scaled_norm(rw, x, y)?;

@@ -6,23 +6,23 @@ mod chlo_formulas_fns {
     use super::enum_tables::*;
 
     pub fn hadd<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("stablehlo.add", &[a, b], a.ty())
+        rw.build_like("stablehlo.add", &[a, b])
     }
 
     pub fn hsub<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("stablehlo.subtract", &[a, b], a.ty())
+        rw.build_like("stablehlo.subtract", &[a, b])
     }
 
     pub fn hmul<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("stablehlo.multiply", &[a, b], a.ty())
+        rw.build_like("stablehlo.multiply", &[a, b])
     }
 
     pub fn hdiv<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("stablehlo.divide", &[a, b], a.ty())
+        rw.build_like("stablehlo.divide", &[a, b])
     }
 
     pub fn hneg<'r>(rw: &Rewriter<'r>, a: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("stablehlo.negate", &[a], a.ty())
+        rw.build_like("stablehlo.negate", &[a])
     }
 
     pub fn habs<'r>(rw: &Rewriter<'r>, a: Value<'r>) -> Outcome<Value<'r>> {
@@ -30,31 +30,31 @@ mod chlo_formulas_fns {
     }
 
     pub fn hsquare<'r>(rw: &Rewriter<'r>, a: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("stablehlo.multiply", &[a, a], a.ty())
+        rw.build_like("stablehlo.multiply", &[a, a])
     }
 
     pub fn hsqrt<'r>(rw: &Rewriter<'r>, a: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("stablehlo.sqrt", &[a], a.ty())
+        rw.build_like("stablehlo.sqrt", &[a])
     }
 
     pub fn hexp<'r>(rw: &Rewriter<'r>, a: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("stablehlo.exponential", &[a], a.ty())
+        rw.build_like("stablehlo.exponential", &[a])
     }
 
     pub fn hlog<'r>(rw: &Rewriter<'r>, a: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("stablehlo.log", &[a], a.ty())
+        rw.build_like("stablehlo.log", &[a])
     }
 
     pub fn hlog1p<'r>(rw: &Rewriter<'r>, a: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("stablehlo.log_plus_one", &[a], a.ty())
+        rw.build_like("stablehlo.log_plus_one", &[a])
     }
 
     pub fn hboth<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("stablehlo.and", &[a, b], a.ty())
+        rw.build_like("stablehlo.and", &[a, b])
     }
 
     pub fn heither<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("stablehlo.or", &[a, b], a.ty())
+        rw.build_like("stablehlo.or", &[a, b])
     }
 
     pub fn hpick<'r>(
@@ -100,7 +100,7 @@ mod chlo_formulas_fns {
     }
 
     pub fn his_whole<'r>(rw: &Rewriter<'r>, a: Value<'r>) -> Outcome<Value<'r>> {
-        hequal(rw, a, rw.build("stablehlo.floor", &[a], a.ty())?)
+        hequal(rw, a, rw.build_like("stablehlo.floor", &[a])?)
     }
 
     pub fn hbits<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {

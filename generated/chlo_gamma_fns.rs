@@ -14,11 +14,9 @@ mod chlo_gamma_fns {
         let lhs = hsub(rw, bits, b)?;
         let rhs = rw.constant_like("stablehlo.constant", 52, lhs)?;
         let operands = &[lhs, rhs];
-        let result_type = lhs.ty();
-        let exponent = rw.build("stablehlo.shift_right_arithmetic", operands, result_type)?;
+        let exponent = rw.build_like("stablehlo.shift_right_arithmetic", operands)?;
         let rhs = rw.constant_like("stablehlo.constant", 52, exponent)?;
-        let operands = &[exponent, rhs];
-        let shift_left = rw.build("stablehlo.shift_left", operands, exponent.ty())?;
+        let shift_left = rw.build_like("stablehlo.shift_left", &[exponent, rhs])?;
         let operand = hsub(rw, bits, shift_left)?;
         let bitcast_convert = rw.build("stablehlo.bitcast_convert", &[operand], x.ty())?;
         let b = rw.constant_like("stablehlo.constant", 1.0, bitcast_convert)?;
@@ -35,11 +33,11 @@ mod chlo_gamma_fns {
         let a = hsquare(rw, f)?;
         let b = rw.constant_like("stablehlo.constant", 0.5, a)?;
         let half_square = hmul(rw, a, b)?;
-        let argument = &[
+        let coefficients = &[
             0.14619343453512615, 0.15331487235865734, 0.18182896183483085,
             0.2222221103781659, 0.28571428626570206, 0.3999999999989819, 0.666666666666667,
         ];
-        let b = hpolynomial(rw, z, argument)?;
+        let b = hpolynomial(rw, z, coefficients)?;
         let a = hmul(rw, s, hadd(rw, half_square, hmul(rw, z, b)?)?)?;
         let b = rw.constant_like("stablehlo.constant", -1.904654299957768e-9, k)?;
         let tail = hadd(rw, a, hmul(rw, k, b)?)?;
@@ -69,11 +67,11 @@ mod chlo_gamma_fns {
     pub fn chlo_stirling_tail<'r>(rw: &Rewriter<'r>, a: Value<'r>) -> Outcome<Value<'r>> {
         let inverse = hdiv(rw, rw.constant_like("stablehlo.constant", 1.0, a)?, a)?;
         let x = hsquare(rw, inverse)?;
-        let argument = &[
+        let coefficients = &[
             -0.0016205891398973203, 0.0008360778739735296, -0.000595186870435769,
             0.0007936505823676758, -0.0027777777774571845, 0.08333333333333326,
         ];
-        let b = hpolynomial(rw, x, argument)?;
+        let b = hpolynomial(rw, x, coefficients)?;
         hmul(rw, inverse, b)
     }
 
@@ -114,7 +112,7 @@ mod chlo_gamma_fns {
         let is_below_two = hbelow(rw, whole, b)?;
         let then = hpick(rw, is_below_two, below_two, two_or_more)?;
         let log = chlo_log(rw, hpick(rw, is_near, then, a)?)?;
-        let argument = &[
+        let coefficients = &[
             2.746477477845102e-7, -5.811510705179959e-7, 9.243920986604984e-7,
             -1.974288867923107e-6, 4.3828103678717695e-6, -9.456296781342808e-6,
             2.050602935445374e-5, -4.492372594227259e-5, 9.945761572491485e-5,
@@ -122,7 +120,7 @@ mod chlo_gamma_fns {
             0.0028905103308628066, -0.007385551028935834, 0.02058080842778343,
             -0.06735230105319563, 0.3224670334241132, 0.42278433509846713,
         ];
-        let b = hpolynomial(rw, t, argument)?;
+        let b = hpolynomial(rw, t, coefficients)?;
         let hadd_a = hmul(rw, t, b)?;
         let near = hadd(rw, hadd_a, hpick(rw, is_below_two, hneg(rw, log)?, log)?)?;
         let hmul_a = hsub(rw, a, rw.constant_like("stablehlo.constant", 0.5, a)?)?;
@@ -143,16 +141,15 @@ mod chlo_gamma_fns {
     /// lgamma(a) are the same. The poles and both infinities give +inf.
     pub fn chlo_lgamma<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
         let a = habs(rw, x)?;
-        let round_nearest_even = rw.build("stablehlo.round_nearest_even", &[a], a.ty())?;
-        let t = hsub(rw, a, round_nearest_even)?;
+        let t = hsub(rw, a, rw.build_like("stablehlo.round_nearest_even", &[a])?)?;
         let positive = chlo_positive_lgamma(rw, a, t)?;
         let hmul_a = hmul(rw, a, habs(rw, t)?)?;
-        let argument = &[
+        let coefficients = &[
             2.459180384815939e-7, -6.972960555564221e-6, 0.00014842817816693618,
             -0.0023460809634923995, 0.026147847813078808, -0.19075182412194128,
             0.8117424252833519, -1.6449340668482264,
         ];
-        let b = chlo_even_series(rw, t, argument)?;
+        let b = chlo_even_series(rw, t, coefficients)?;
         let product = hmul(rw, hmul_a, b)?;
         let b = rw.constant_like("stablehlo.constant", 0.0, product)?;
         let condition = habove(rw, product, b)?;
@@ -166,14 +163,14 @@ mod chlo_gamma_fns {
     /// digamma(a) for a > 0. Below 7, digamma(a + 1) = digamma(a) + 1 / a leads to 1 + f in [1, 2), where the root is a
     /// factor. From there on it is the asymptotic series.
     pub fn chlo_positive_digamma<'r>(rw: &Rewriter<'r>, a: Value<'r>) -> Outcome<Value<'r>> {
-        let whole = rw.build("stablehlo.floor", &[a], a.ty())?;
+        let whole = rw.build_like("stablehlo.floor", &[a])?;
         let f = hsub(rw, a, whole)?;
         let b = rw.constant_like("stablehlo.constant", 0.46163214496836236, f)?;
         let hsub_a = hsub(rw, f, b)?;
         let b = rw.constant_like("stablehlo.constant", -1.5522348162858677e-17, hsub_a)?;
         let from_root = hsub(rw, hsub_a, b)?;
         let x = hsub(rw, f, rw.constant_like("stablehlo.constant", 0.5, f)?)?;
-        let argument = &[
+        let coefficients = &[
             -0.00017312261802727394, 0.00025968482126430747, -0.00015148586836773365,
             0.0002272331660987376, -0.0004821990530566789, 0.0007233266279287554,
             -0.0010376374098418604, 0.0015566317474486838, -0.002345267632540769,
@@ -182,7 +179,7 @@ mod chlo_gamma_fns {
             0.04076083381242074, -0.061922133273064534, 0.09498872445494122,
             -0.14840492305390884, 0.2405424842407742, -0.4236274212814605, 0.951055876031833,
         ];
-        let b = hpolynomial(rw, x, argument)?;
+        let b = hpolynomial(rw, x, coefficients)?;
         let at_one = hmul(rw, from_root, b)?;
         let inverse = hdiv(rw, rw.constant_like("stablehlo.constant", 1.0, a)?, a)?;
         let condition = hbelow(rw, a, rw.constant_like("stablehlo.constant", 1.0, a)?)?;
@@ -220,11 +217,11 @@ mod chlo_gamma_fns {
         let b = hdiv(rw, hdiv_a, b)?;
         let steps = hpick(rw, condition, hadd(rw, sum, b)?, sum)?;
         let x = hsquare(rw, inverse)?;
-        let argument = &[
+        let coefficients = &[
             -0.01683403115586312, 0.007483424260977536, -0.004165713018860125,
             0.003968249454181593, -0.008333333325458303, 0.0833333333333311,
         ];
-        let b = hpolynomial(rw, x, argument)?;
+        let b = hpolynomial(rw, x, coefficients)?;
         let series = hmul(rw, inverse, b)?;
         let condition = hbelow(rw, a, rw.constant_like("stablehlo.constant", 7.0, a)?)?;
         let then = hadd(rw, at_one, steps)?;
@@ -240,16 +237,15 @@ mod chlo_gamma_fns {
         let is_positive = habove(rw, x, rw.constant_like("stablehlo.constant", 0.0, x)?)?;
         let otherwise = hsub(rw, rw.constant_like("stablehlo.constant", 1.0, x)?, x)?;
         let positive = chlo_positive_digamma(rw, hpick(rw, is_positive, x, otherwise)?)?;
-        let round_nearest_even = rw.build("stablehlo.round_nearest_even", &[x], x.ty())?;
-        let t = hsub(rw, x, round_nearest_even)?;
+        let t = hsub(rw, x, rw.build_like("stablehlo.round_nearest_even", &[x])?)?;
         let a = chlo_one_minus_square(rw, hadd(rw, t, t)?)?;
-        let argument = &[
+        let coefficients = &[
             5.336813850980542, -4.669712119005856, 3.77329416995772, -0.46123829850445486,
             0.9434864404110705, 0.618995126611595, 0.6725140566021608, 0.666158178463467,
             0.6667061170202347, 0.6666980187241812, 0.6667979109624553, 0.6671967558174449,
             0.6688378672037106, 0.6758809977918955, 0.7101318663035472,
         ];
-        let b = chlo_even_series(rw, t, argument)?;
+        let b = chlo_even_series(rw, t, coefficients)?;
         let cotangent = hdiv(rw, hmul(rw, a, b)?, t)?;
         let condition = hequal(rw, t, rw.constant_like("stablehlo.constant", 0.0, t)?)?;
         let otherwise = hsub(rw, positive, cotangent)?;

@@ -195,13 +195,13 @@ pub mod chlo_legalize_to_high_level_mhlo {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
             let operand = Vec::from_iter(op.operands());
-            let [item, item_2] = exactly(op.result_types())?;
+            let [item, other_item] = exactly(op.result_types())?;
             op.usual_types(&[])?;
             let [result, new_result] = rw
                 .op("mhlo.topk")
                 .attrs(super::attributes_for(rw, "mhlo.topk", attributes)?)
                 .operands(&operand)
-                .results([item, item_2])?;
+                .results([item, other_item])?;
             rw.replace([result, new_result])
         }
     }
@@ -220,7 +220,7 @@ pub mod chlo_legalize_to_high_level_mhlo {
             ("enable-sinh", "Converts this op where its elements are real floats."),
         ],
         presets: &["gpu"],
-        populate: |set, given, target| {
+        populate: &|set, given, target| {
             let mut options = match given.preset() {
                 Some("gpu") => Options::gpu(),
                 _ => Options::default(),

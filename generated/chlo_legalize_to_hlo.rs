@@ -18,7 +18,7 @@ pub mod chlo_legalize_to_hlo {
     pub static PASS: Pass = Pass {
         flag: "chlo-legalize-to-hlo",
         summary: "Decomposes CHLO's elementwise ops into MHLO. The StableHLO ops beside them become MHLO too.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -78,6 +78,7 @@ pub mod chlo_legalize_to_stablehlo {
             set.add(BroadcastCompare);
             set.add(BroadcastSelect);
             set.illegal(&["chlo"]);
+            set.unsupported(&["chlo._asin_acos_kernel"]);
             set.legal(&["chlo.top_k", "chlo.ragged_dot"]);
             set.unsupported_if(
                 &["chlo.mulhi"],
@@ -125,11 +126,7 @@ pub mod chlo_legalize_to_stablehlo {
     fn like_complex_acos<'r>(
         op: Op<'r>,
         rw: &Rewriter<'r>,
-        parts_name: fn(
-            &Rewriter<'r>,
-            Value<'r>,
-            Value<'r>,
-        ) -> Outcome<(Value<'r>, Value<'r>)>,
+        parts_fn: fn(&Rewriter<'r>, Value<'r>, Value<'r>) -> Outcome<(Value<'r>, Value<'r>)>,
     ) -> Outcome<Replaced> {
         op.lacks(&["result_accuracy"])?;
         let [z] = exactly(op.operands())?;
@@ -137,7 +134,7 @@ pub mod chlo_legalize_to_stablehlo {
         ensure(t.is_complex(), "`is_complex(T)` does not hold")?;
         op.usual_types(&[])?;
         let (first, second) = hparts(rw, z)?;
-        let (lhs, rhs) = parts_name(rw, first, second)?;
+        let (lhs, rhs) = parts_fn(rw, first, second)?;
         let result_type = lhs.ty().complex()?;
         let complex = rw.build("stablehlo.complex", &[lhs, rhs], result_type)?;
         rw.replace([complex])
@@ -193,8 +190,7 @@ pub mod chlo_legalize_to_stablehlo {
         let t = x.ty();
         ensure(t.width()? < 64, "`width(T) < 64` does not hold")?;
         op.usual_types(&[])?;
-        let operand = hdouble(rw, x)?;
-        let operand = rw.build(op_name, &[operand], operand.ty())?;
+        let operand = rw.build_like(op_name, &[hdouble(rw, x)?])?;
         rw.replace([rw.build("stablehlo.convert", &[operand], t)?])
     }
 
@@ -219,8 +215,7 @@ pub mod chlo_legalize_to_stablehlo {
         ensure(t.width()? < 64, "`width(T) < 64` does not hold")?;
         op.usual_types(&[])?;
         let lhs = hdouble(rw, order)?;
-        let rhs = hdouble(rw, x)?;
-        let operand = rw.build(op_name, &[lhs, rhs], lhs.ty())?;
+        let operand = rw.build_like(op_name, &[lhs, hdouble(rw, x)?])?;
         rw.replace([rw.build("stablehlo.convert", &[operand], t)?])
     }
 
@@ -319,7 +314,7 @@ pub mod chlo_legalize_to_stablehlo {
             op.lacks(&["result_accuracy"])?;
             let [x] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            rw.replace([rw.build("stablehlo.tan", &[x], x.ty())?])
+            rw.replace([rw.build_like("stablehlo.tan", &[x])?])
         }
     }
 
@@ -515,11 +510,11 @@ pub mod chlo_legalize_to_stablehlo {
             let lhs = rw.constant_like("stablehlo.constant", -1, from)?;
             let rhs = rw.constant_like("stablehlo.constant", 1, lhs)?;
             let operands = &[lhs, rhs];
-            let mask = rw.build("stablehlo.shift_right_logical", operands, lhs.ty())?;
+            let mask = rw.build_like("stablehlo.shift_right_logical", operands)?;
             let from_size = hboth(rw, from, mask)?;
             let to_size = hboth(rw, to, mask)?;
             let a = habove(rw, from_size, to_size)?;
-            let xor = rw.build("stablehlo.xor", &[from, to], from.ty())?;
+            let xor = rw.build_like("stablehlo.xor", &[from, to])?;
             let b = rw.constant_like("stablehlo.constant", 0, xor)?;
             let shrinks = heither(rw, a, hbelow(rw, xor, b)?)?;
             let a = hsub(rw, to, to_size)?;
@@ -572,41 +567,36 @@ pub mod chlo_legalize_to_stablehlo {
             op.usual_types(&[])?;
             let half = rw.fits(i64::checked_div(t.width()?, 2))?;
             let rhs = rw.constant_like("stablehlo.constant", half, a)?;
-            let operands = &[a, rhs];
-            let a_high = rw.build("stablehlo.shift_right_logical", operands, a.ty())?;
+            let a_high = rw.build_like("stablehlo.shift_right_logical", &[a, rhs])?;
             let rhs = rw.constant_like("stablehlo.constant", half, a)?;
-            let x = rw.build("stablehlo.shift_left", &[a, rhs], a.ty())?;
+            let x = rw.build_like("stablehlo.shift_left", &[a, rhs])?;
             let rhs = rw.constant_like("stablehlo.constant", half, x)?;
-            let operands = &[x, rhs];
-            let a_low = rw.build("stablehlo.shift_right_logical", operands, x.ty())?;
+            let a_low = rw.build_like("stablehlo.shift_right_logical", &[x, rhs])?;
             let rhs = rw.constant_like("stablehlo.constant", half, b)?;
-            let operands = &[b, rhs];
-            let b_high = rw.build("stablehlo.shift_right_logical", operands, b.ty())?;
+            let b_high = rw.build_like("stablehlo.shift_right_logical", &[b, rhs])?;
             let rhs = rw.constant_like("stablehlo.constant", half, b)?;
-            let x = rw.build("stablehlo.shift_left", &[b, rhs], b.ty())?;
+            let x = rw.build_like("stablehlo.shift_left", &[b, rhs])?;
             let rhs = rw.constant_like("stablehlo.constant", half, x)?;
-            let operands = &[x, rhs];
-            let b_low = rw.build("stablehlo.shift_right_logical", operands, x.ty())?;
+            let b_low = rw.build_like("stablehlo.shift_right_logical", &[x, rhs])?;
             let hadd_a = hmul(rw, a_high, b_low)?;
             let x = hmul(rw, a_low, b_low)?;
             let rhs = rw.constant_like("stablehlo.constant", half, x)?;
             let shift_right_logical = rw
-                .build("stablehlo.shift_right_logical", &[x, rhs], x.ty())?;
+                .build_like("stablehlo.shift_right_logical", &[x, rhs])?;
             let first = hadd(rw, hadd_a, shift_right_logical)?;
             let hadd_a = hmul(rw, a_low, b_high)?;
             let rhs = rw.constant_like("stablehlo.constant", half, first)?;
-            let x = rw.build("stablehlo.shift_left", &[first, rhs], first.ty())?;
+            let x = rw.build_like("stablehlo.shift_left", &[first, rhs])?;
             let rhs = rw.constant_like("stablehlo.constant", half, x)?;
             let shift_right_logical = rw
-                .build("stablehlo.shift_right_logical", &[x, rhs], x.ty())?;
+                .build_like("stablehlo.shift_right_logical", &[x, rhs])?;
             let second = hadd(rw, hadd_a, shift_right_logical)?;
             let hadd_a = hmul(rw, a_high, b_high)?;
             let rhs = rw.constant_like("stablehlo.constant", half, first)?;
             let shift_right_logical = rw
-                .build("stablehlo.shift_right_logical", &[first, rhs], first.ty())?;
+                .build_like("stablehlo.shift_right_logical", &[first, rhs])?;
             let rhs = rw.constant_like("stablehlo.constant", half, second)?;
-            let hadd_b = rw
-                .build("stablehlo.shift_right_logical", &[second, rhs], second.ty())?;
+            let hadd_b = rw.build_like("stablehlo.shift_right_logical", &[second, rhs])?;
             let unsigned = hadd(rw, hadd_a, hadd(rw, shift_right_logical, hadd_b)?)?;
             let result = if t.is_unsigned() {
                 unsigned
@@ -701,7 +691,7 @@ pub mod chlo_legalize_to_stablehlo {
         op.usual_types(&[])?;
         let chlo_broadcast_result = chlo_broadcast(rw, &operands, dimensions)?;
         let [a, b] = exactly(chlo_broadcast_result.iter().copied())?;
-        rw.replace([rw.build(op_name, &[a, b], a.ty())?])
+        rw.replace([rw.build_like(op_name, &[a, b])?])
     }
 
     rule_rows! {
@@ -800,8 +790,8 @@ pub mod chlo_legalize_to_stablehlo {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [pred, on_true, on_false] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let argument = &[pred, on_true, on_false];
-            let chlo_broadcast_result = chlo_broadcast(rw, argument, rw.attr("[]")?)?;
+            let operands = &[pred, on_true, on_false];
+            let chlo_broadcast_result = chlo_broadcast(rw, operands, rw.attr("[]")?)?;
             let [condition, a, b] = exactly(chlo_broadcast_result.iter().copied())?;
             rw.replace([hpick(rw, condition, a, b)?])
         }
@@ -814,7 +804,7 @@ pub mod chlo_legalize_to_stablehlo {
         flag: "chlo-legalize-to-stablehlo",
         summary: "Decomposes CHLO's elementwise ops into StableHLO. f16 and bf16 are computed in f32, and the gamma and zeta functions in f64.",
         claims: ACCURACY_CLAIMS,
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 

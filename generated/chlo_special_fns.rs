@@ -8,17 +8,17 @@ mod chlo_special_fns {
     /// erf(x) for |x| <= 1.
     pub fn chlo_small_erf<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
         let hfitted_x = hsquare(rw, x)?;
-        let argument = &[
+        let single = &[
             7.875875e-5, -0.00080168643, 0.0051890872, -0.026854211, 0.11283594, -0.37612626,
             0.12837917,
         ];
-        let other_argument = &[
+        let double = &[
             -7.795898827002142e-10, 1.3720064546777686e-8, -1.6208483801871705e-7,
             1.6447424703317362e-6, -1.492473690741966e-5, 0.00012055294904839707,
             -0.0008548325975389692, 0.0052239776071164225, -0.02686617064323777,
             0.11283791670945006, -0.37612638903183543, 0.12837916709551256,
         ];
-        let b = hfitted(rw, hfitted_x, argument, other_argument)?;
+        let b = hfitted(rw, hfitted_x, single, double)?;
         hadd(rw, x, hmul(rw, x, b)?)
     }
 
@@ -27,23 +27,21 @@ mod chlo_special_fns {
     pub fn chlo_large_erfc<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
         let lhs = habs(rw, x)?;
         let rhs = rw.constant_like("stablehlo.constant", 28.0, lhs)?;
-        let a = rw.build("stablehlo.minimum", &[lhs, rhs], lhs.ty())?;
-        let operand = hmul(rw, a, rw.constant_like("stablehlo.constant", 128.0, a)?)?;
-        let floor = rw.build("stablehlo.floor", &[operand], operand.ty())?;
+        let a = rw.build_like("stablehlo.minimum", &[lhs, rhs])?;
+        let b = rw.constant_like("stablehlo.constant", 128.0, a)?;
+        let floor = rw.build_like("stablehlo.floor", &[hmul(rw, a, b)?])?;
         let b = rw.constant_like("stablehlo.constant", 0.0078125, floor)?;
         let head = hmul(rw, floor, b)?;
         let operand = hmul(rw, hsub(rw, head, a)?, hadd(rw, head, a)?)?;
-        let operands = &[operand];
-        let result_type = operand.ty();
-        let correction = rw.build("stablehlo.exponential_minus_one", operands, result_type)?;
+        let correction = rw.build_like("stablehlo.exponential_minus_one", &[operand])?;
         let hdiv_a = hsub(rw, a, rw.constant_like("stablehlo.constant", 3.0, a)?)?;
         let b = rw.constant_like("stablehlo.constant", 3.0, a)?;
         let hfitted_x = hdiv(rw, hdiv_a, hadd(rw, a, b)?)?;
-        let argument = &[
+        let single = &[
             -0.00065504346, 0.001759628, 0.0024884955, -0.023713939, 0.0683109, -0.11928378,
             0.12964568, -0.047561664, -0.13562115, 0.25300804,
         ];
-        let other_argument = &[
+        let double = &[
             -1.521633033140763e-8, 2.256882657911408e-8, 1.1146158678991785e-7,
             -1.2083636652948415e-7, -6.298001063739035e-7, 3.439509454497199e-7,
             3.4817806731782856e-6, -7.265672930655164e-7, -2.010456038851426e-5,
@@ -53,7 +51,7 @@ mod chlo_special_fns {
             0.12964515870278576, -0.0475622943534504, -0.13562110612458136,
             0.25300805826972966,
         ];
-        let p = hfitted(rw, hfitted_x, argument, other_argument)?;
+        let p = hfitted(rw, hfitted_x, single, double)?;
         let hadd_a = hadd(rw, p, hadd(rw, correction, hmul(rw, p, correction)?)?)?;
         let b = rw.constant_like("stablehlo.constant", 1.0, hadd_a)?;
         let numerator = hadd(rw, hadd_a, b)?;
@@ -68,7 +66,7 @@ mod chlo_special_fns {
         let b = rw.constant_like("stablehlo.constant", 1.0, a)?;
         let condition = hbelow(rw, a, b)?;
         let then = chlo_small_erf(rw, x)?;
-        let sign = rw.build("stablehlo.sign", &[x], x.ty())?;
+        let sign = rw.build_like("stablehlo.sign", &[x])?;
         let b = chlo_large_erfc(rw, x)?;
         let a = rw.constant_like("stablehlo.constant", 1.0, b)?;
         let b = hsub(rw, a, b)?;
@@ -101,11 +99,11 @@ mod chlo_special_fns {
         let a = hdiv(rw, rw.constant_like("stablehlo.constant", 1.0, root)?, root)?;
         let b = rw.constant_like("stablehlo.constant", 0.28125, a)?;
         let hfitted_x = hsub(rw, a, b)?;
-        let argument = &[
+        let single = &[
             19620.312, 2524.4124, -1246.2676, -231.04868, 24.792517, 12.669473, 0.88305384,
             0.574169, 0.13269007, -0.19152492, 0.95384824,
         ];
-        let other_argument = &[
+        let double = &[
             4.630077890173589e16, -4923612994485590.0, -5281840030051669.0,
             753238147707019.3, 250441450091813.3, -52538736854619.9, -4966176215949.169,
             2162393051146.9128, -80884127950.20929, -53865348287.870636, 9323218187.362371,
@@ -115,16 +113,16 @@ mod chlo_special_fns {
             0.8757306900566442, 0.5736298697899955, 0.13269674795091513,
             -0.19152455453629058, 0.9538482434653854,
         ];
-        let b = hfitted(rw, hfitted_x, argument, other_argument)?;
+        let b = hfitted(rw, hfitted_x, single, double)?;
         let tail = hmul(rw, root, b)?;
         let condition = hbelow(rw, w, rw.constant_like("stablehlo.constant", 6.25, w)?)?;
         let hfitted_x = hsub(rw, w, rw.constant_like("stablehlo.constant", 3.0, w)?)?;
-        let argument = &[
+        let single = &[
             2.3575282e-12, 6.64436e-10, -5.4953984e-9, -1.9188178e-8, 4.4822468e-7,
             -1.7693311e-6, -1.2706146e-5, 0.00019510758, -0.0008362009, -0.005738172,
             0.24163042, 1.6235421,
         ];
-        let other_argument = &[
+        let double = &[
             3.240704459379902e-21, -1.043050909054992e-20, -3.340874533645157e-19,
             2.0534398898078222e-18, 1.1561312027384316e-17, -1.6284040165055872e-16,
             2.911415535513609e-16, 6.3429226844439766e-15, -5.306921363808187e-14,
@@ -134,7 +132,7 @@ mod chlo_special_fns {
             -1.2716422632749762e-5, 0.00019506132441463462, -0.0008361817769113967,
             -0.005738135221006186, 0.2416304041661585, 1.6235420064648298,
         ];
-        let then = hfitted(rw, hfitted_x, argument, other_argument)?;
+        let then = hfitted(rw, hfitted_x, single, double)?;
         let ratio = hpick(rw, condition, then, tail)?;
         let b = rw.constant_like("stablehlo.constant", f64::INFINITY, w)?;
         hmul(rw, x, hpick(rw, hequal(rw, w, b)?, w, ratio)?)
@@ -144,26 +142,26 @@ mod chlo_special_fns {
     pub fn chlo_bessel_i1e<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
         let a = habs(rw, x)?;
         let hfitted_x = hsquare(rw, a)?;
-        let argument = &[
+        let single = &[
             6.3589025e-21, 9.33866e-19, 5.6781166e-16, 1.4763215e-13, 3.3728024e-11,
             5.6494276e-9, 6.781957e-7, 5.425325e-5, 0.0026041677, 0.0625, 0.5,
         ];
-        let other_argument = &[
+        let double = &[
             2.716505589516919e-35, 1.3808181584914298e-32, 1.408926251589232e-29,
             9.956969230500738e-27, 6.2370206832638684e-24, 3.2918259018287706e-21,
             1.448455537254395e-18, 5.214425120919993e-16, 1.5017547367976848e-13,
             3.3639305668982475e-11, 5.651403356704746e-9, 6.781684027764357e-7,
             5.42534722222271e-5, 0.0026041666666666574, 0.06250000000000001, 0.5,
         ];
-        let b = hfitted(rw, hfitted_x, argument, other_argument)?;
+        let b = hfitted(rw, hfitted_x, single, double)?;
         let near = hmul(rw, hmul(rw, x, b)?, hexp(rw, hneg(rw, a)?)?)?;
         let hsub_a = hdiv(rw, rw.constant_like("stablehlo.constant", 1.0, a)?, a)?;
         let b = rw.constant_like("stablehlo.constant", 0.0625, hsub_a)?;
         let hfitted_x = hsub(rw, hsub_a, b)?;
-        let argument = &[
+        let single = &[
             -0.43210912, -0.13170359, -0.06150257, -0.056107078, -0.15599325, 0.38939846,
         ];
-        let other_argument = &[
+        let double = &[
             1.1102722039051611e17, -2.9375977914982748e16, -3149641386756246.0,
             818774974009926.1, 44357487722301.54, -10684071349310.59, -449162400058.0891,
             87876231922.67575, 4037260395.427996, -500398098.75728524, -34620302.12966188,
@@ -172,10 +170,10 @@ mod chlo_special_fns {
             -0.36530881523092695, -0.12025267810461403, -0.06159788932391632,
             -0.056124355540832706, -0.15599323509177224, 0.38939845902587233,
         ];
-        let hdiv_a = hfitted(rw, hfitted_x, argument, other_argument)?;
+        let hdiv_a = hfitted(rw, hfitted_x, single, double)?;
         let far = hdiv(rw, hdiv_a, hsqrt(rw, a)?)?;
         let condition = hbelow(rw, a, rw.constant_like("stablehlo.constant", 8.0, a)?)?;
-        let sign = rw.build("stablehlo.sign", &[x], x.ty())?;
+        let sign = rw.build_like("stablehlo.sign", &[x])?;
         hpick(rw, condition, near, hmul(rw, sign, far)?)
     }
 }

@@ -107,17 +107,17 @@ mod chlo_zeta_fns {
         let step = rw.constant_like("stablehlo.constant", 5, minus_s)?;
         let chlo_decay_result = chlo_decay(rw, minus_s, step, q)?;
         let step = rw.constant_like("stablehlo.constant", 4, minus_s)?;
-        let b_2 = chlo_decay(rw, minus_s, step, q)?;
+        let other_b = chlo_decay(rw, minus_s, step, q)?;
         let step = rw.constant_like("stablehlo.constant", 3, minus_s)?;
-        let b_3 = chlo_decay(rw, minus_s, step, q)?;
+        let b_2 = chlo_decay(rw, minus_s, step, q)?;
         let step = rw.constant_like("stablehlo.constant", 2, minus_s)?;
-        let b_4 = chlo_decay(rw, minus_s, step, q)?;
+        let b_3 = chlo_decay(rw, minus_s, step, q)?;
         let step = rw.constant_like("stablehlo.constant", 1, minus_s)?;
-        let b_5 = chlo_decay(rw, minus_s, step, q)?;
+        let b_4 = chlo_decay(rw, minus_s, step, q)?;
         let a = hadd(rw, a, b)?;
         let a = hadd(rw, hadd(rw, a, hadd_b)?, chlo_decay_result)?;
-        let a = hadd(rw, hadd(rw, a, b_2)?, b_3)?;
-        let terms = hadd(rw, hadd(rw, a, b_4)?, b_5)?;
+        let a = hadd(rw, hadd(rw, a, other_b)?, b_2)?;
+        let terms = hadd(rw, hadd(rw, a, b_3)?, b_4)?;
         let b = rw.constant_like("stablehlo.constant", 1.0, terms)?;
         let a = hdiv(rw, hadd(rw, terms, b)?, q)?;
         let b = rw.constant_like("stablehlo.constant", 0.0, weight)?;
@@ -141,8 +141,7 @@ mod chlo_zeta_fns {
         scale: &dyn Fn(Value<'r>) -> Outcome<(Value<'r>, Value<'r>)>,
     ) -> Outcome<Value<'r>> {
         let is_positive = habove(rw, q, rw.constant_like("stablehlo.constant", 0.0, q)?)?;
-        let round_nearest_even = rw.build("stablehlo.round_nearest_even", &[q], q.ty())?;
-        let t = hsub(rw, q, round_nearest_even)?;
+        let t = hsub(rw, q, rw.build_like("stablehlo.round_nearest_even", &[q])?)?;
         let u = hpick(rw, is_positive, q, habs(rw, t)?)?;
         let minus_s = hneg(rw, n)?;
         let b = hadd(rw, u, u)?;
@@ -211,9 +210,9 @@ mod chlo_zeta_fns {
         let is_even = his_whole(rw, hmul(rw, s, b)?)?;
         let scale = |base: Value<'r>| {
             let rhs = hmul(rw, n, rw.constant_like("stablehlo.constant", -0.5, n)?)?;
-            let power = rw.build("stablehlo.power", &[base, rhs], base.ty())?;
+            let power = rw.build_like("stablehlo.power", &[base, rhs])?;
             let rhs = rw.constant_like("stablehlo.constant", 2.0, base)?;
-            let minimum = rw.build("stablehlo.minimum", &[base, rhs], base.ty())?;
+            let minimum = rw.build_like("stablehlo.minimum", &[base, rhs])?;
             let otherwise = rw.constant_like("stablehlo.constant", 1.0, minimum)?;
             Ok((power, hpick(rw, is_huge, minimum, otherwise)?))
         };
@@ -252,9 +251,9 @@ mod chlo_zeta_fns {
         let (b_high, b_low) = chlo_halves(rw, b)?;
         let hadd_b = hmul(rw, a_high, b_low)?;
         let hmul_result = hmul(rw, a_low, b_high)?;
-        let b_2 = hmul(rw, a_low, b_low)?;
+        let other_b = hmul(rw, a_low, b_low)?;
         let hadd_a = hsub(rw, hmul(rw, a_high, b_high)?, c)?;
-        hadd(rw, hadd(rw, hadd(rw, hadd_a, hadd_b)?, hmul_result)?, b_2)
+        hadd(rw, hadd(rw, hadd(rw, hadd_a, hadd_b)?, hmul_result)?, other_b)
     }
 
     /// `[h, f]` with h^2 f = n! q^-n. From n = 8 on that is sqrt(2 pi n) (n / eq)^n times the exponential of Stirling's
@@ -318,7 +317,7 @@ mod chlo_zeta_fns {
         let a = hpick(rw, is_small, hneg(rw, n)?, exponent)?;
         let b = rw.constant_like("stablehlo.constant", 0.5, a)?;
         let rhs = hmul(rw, a, b)?;
-        let half = rw.build("stablehlo.power", &[lhs, rhs], lhs.ty())?;
+        let half = rw.build_like("stablehlo.power", &[lhs, rhs])?;
         Ok((half, hpick(rw, is_small, factorial, stirling)?))
     }
 
@@ -328,9 +327,8 @@ mod chlo_zeta_fns {
         n: Value<'r>,
         x: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let b = rw.constant_like("stablehlo.constant", 0.5, n)?;
-        let operand = his_whole(rw, hmul(rw, n, b)?)?;
-        let is_odd = rw.build("stablehlo.not", &[operand], operand.ty())?;
+        let a = hmul(rw, n, rw.constant_like("stablehlo.constant", 0.5, n)?)?;
+        let is_odd = rw.build_like("stablehlo.not", &[his_whole(rw, a)?])?;
         let s = hadd(rw, n, rw.constant_like("stablehlo.constant", 1.0, n)?)?;
         let scale = |base: Value<'r>| chlo_factorial_over_power(rw, n, base);
         let size = chlo_hurwitz(rw, n, s, x, is_odd, &scale)?;
@@ -339,7 +337,7 @@ mod chlo_zeta_fns {
         let b = rw.constant_like("stablehlo.constant", f64::INFINITY, n)?;
         let is_order = hboth(rw, a, hboth(rw, hboth_a, hbelow(rw, n, b)?)?)?;
         let condition = hequal(rw, n, rw.constant_like("stablehlo.constant", 0.0, n)?)?;
-        let digamma = rw.build("chlo.digamma", &[x], x.ty())?;
+        let digamma = rw.build_like("chlo.digamma", &[x])?;
         let then = hpick(rw, is_odd, size, hneg(rw, size)?)?;
         let otherwise = rw.constant_like("stablehlo.constant", f64::NAN, then)?;
         let otherwise = hpick(rw, is_order, then, otherwise)?;

@@ -45,8 +45,7 @@ mod complex_expand_fns {
     ) -> Outcome<Value<'r>> {
         let condition = equals(rw, large, small)?;
         let otherwise = fdiv(rw, small, large)?;
-        let then = rw.constant_like("arith.constant", 1.0, otherwise)?;
-        pick(rw, condition, then, otherwise)
+        pick(rw, condition, rw.number_like(1.0, otherwise)?, otherwise)
     }
 
     pub fn either_is_infinite<'r>(
@@ -55,12 +54,10 @@ mod complex_expand_fns {
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
         let a = fabs(rw, x)?;
-        let b = rw.constant_like("arith.constant", f64::INFINITY, a)?;
-        let lhs = equals(rw, a, b)?;
+        let lhs = equals(rw, a, rw.number_like(f64::INFINITY, a)?)?;
         let a = fabs(rw, y)?;
-        let b = rw.constant_like("arith.constant", f64::INFINITY, a)?;
-        let rhs = equals(rw, a, b)?;
-        rw.build("arith.ori", &[lhs, rhs], lhs.ty())
+        let rhs = equals(rw, a, rw.number_like(f64::INFINITY, a)?)?;
+        rw.build_like("arith.ori", &[lhs, rhs])
     }
 
     /// A power of two that takes a number away from the ends of the range, so that sums of its parts stay normal.
@@ -70,15 +67,11 @@ mod complex_expand_fns {
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
         let size = fadd(rw, fabs(rw, x)?, fabs(rw, y)?)?;
-        let b = rw.constant_like("arith.constant", 7.888609052210118e-31, size)?;
-        let condition = below(rw, size, b)?;
-        let then = rw.constant_like("arith.constant", 5.764607523034235e17, x)?;
-        let otherwise = rw.constant_like("arith.constant", 1.0, then)?;
-        let raised = pick(rw, condition, then, otherwise)?;
-        let b = rw.constant_like("arith.constant", 1.2676506002282294e30, size)?;
-        let condition = above(rw, size, b)?;
-        let then = rw.constant_like("arith.constant", 0.25, raised)?;
-        pick(rw, condition, then, raised)
+        let condition = below(rw, size, rw.number_like(7.888609052210118e-31, size)?)?;
+        let then = rw.number_like(5.764607523034235e17, x)?;
+        let raised = pick(rw, condition, then, rw.number_like(1.0, then)?)?;
+        let condition = above(rw, size, rw.number_like(1.2676506002282294e30, size)?)?;
+        pick(rw, condition, rw.number_like(0.25, raised)?, raised)
     }
 
     pub fn scaled_parts<'r>(
@@ -100,10 +93,9 @@ mod complex_expand_fns {
         let (large, small) = ordered_magnitudes(rw, x, y)?;
         let ratio = magnitude_ratio(rw, large, small)?;
         let condition = either_is_infinite(rw, x, y)?;
-        let c = rw.constant_like("arith.constant", 1.0, ratio)?;
-        let operand = mad(rw, ratio, ratio, c, has_fma)?;
-        let otherwise = fmul(rw, large, rw.build("math.sqrt", &[operand], operand.ty())?)?;
-        let then = rw.constant_like("arith.constant", f64::INFINITY, otherwise)?;
+        let operand = mad(rw, ratio, ratio, rw.number_like(1.0, ratio)?, has_fma)?;
+        let otherwise = fmul(rw, large, rw.build_like("math.sqrt", &[operand])?)?;
+        let then = rw.number_like(f64::INFINITY, otherwise)?;
         pick(rw, condition, then, otherwise)
     }
 
@@ -116,21 +108,19 @@ mod complex_expand_fns {
     ) -> Outcome<Value<'r>> {
         let (large, small) = ordered_magnitudes(rw, x, y)?;
         let ratio = magnitude_ratio(rw, large, small)?;
-        let lhs = above(rw, large, rw.constant_like("arith.constant", 0.5, large)?)?;
-        let rhs = below(rw, large, rw.constant_like("arith.constant", 2.0, large)?)?;
-        let near = rw.build("arith.andi", &[lhs, rhs], lhs.ty())?;
-        let mad_x = fsub(rw, large, rw.constant_like("arith.constant", 1.0, large)?)?;
-        let b = fadd(rw, large, rw.constant_like("arith.constant", 1.0, large)?)?;
+        let lhs = above(rw, large, rw.number_like(0.5, large)?)?;
+        let rhs = below(rw, large, rw.number_like(2.0, large)?)?;
+        let near = rw.build_like("arith.andi", &[lhs, rhs])?;
+        let mad_x = fsub(rw, large, rw.number_like(1.0, large)?)?;
+        let b = fadd(rw, large, rw.number_like(1.0, large)?)?;
         let then = mad(rw, mad_x, b, fmul(rw, small, small)?, has_fma)?;
         let excess = pick(rw, near, then, fmul(rw, ratio, ratio)?)?;
         let condition = either_is_infinite(rw, x, y)?;
-        let log1p = rw.build("math.log1p", &[excess], excess.ty())?;
-        let log = rw.build("math.log", &[large], large.ty())?;
-        let then = rw.constant_like("arith.constant", 0.0, log)?;
-        let c = pick(rw, near, then, log)?;
-        let b = rw.constant_like("arith.constant", 0.5, log1p)?;
-        let otherwise = mad(rw, log1p, b, c, has_fma)?;
-        let then = rw.constant_like("arith.constant", f64::INFINITY, otherwise)?;
+        let log1p = rw.build_like("math.log1p", &[excess])?;
+        let log = rw.build_like("math.log", &[large])?;
+        let c = pick(rw, near, rw.number_like(0.0, log)?, log)?;
+        let otherwise = mad(rw, log1p, rw.number_like(0.5, log1p)?, c, has_fma)?;
+        let then = rw.number_like(f64::INFINITY, otherwise)?;
         pick(rw, condition, then, otherwise)
     }
 
@@ -143,12 +133,10 @@ mod complex_expand_fns {
         share: Value<'r>,
     ) -> Outcome<Value<'r>> {
         let a = fabs(rw, size)?;
-        let b = rw.constant_like("arith.constant", f64::INFINITY, a)?;
-        let condition = equals(rw, a, b)?;
+        let condition = equals(rw, a, rw.number_like(f64::INFINITY, a)?)?;
         let then = fmul(rw, fmul(rw, fmul(rw, factor, share)?, root)?, root)?;
         let product = pick(rw, condition, then, fmul(rw, factor, size)?)?;
-        let b = rw.constant_like("arith.constant", 0.0, factor)?;
-        let condition = equals(rw, factor, b)?;
+        let condition = equals(rw, factor, rw.number_like(0.0, factor)?)?;
         pick(rw, condition, fmul(rw, factor, share)?, product)
     }
 
@@ -160,14 +148,12 @@ mod complex_expand_fns {
         b: Value<'r>,
     ) -> Outcome<(Value<'r>, Value<'r>)> {
         let fmul_a = fabs(rw, x)?;
-        let fmul_b = rw.constant_like("arith.constant", 0.5, fmul_a)?;
-        let operand = fmul(rw, fmul_a, fmul_b)?;
-        let root = rw.build("math.exp", &[operand], operand.ty())?;
-        let half = rw.constant_like("arith.constant", 0.5, x)?;
-        let cosh = rw.build("math.cosh", &[x], x.ty())?;
-        let result = times_huge(rw, a, cosh, root, half)?;
-        let sinh = rw.build("math.sinh", &[x], x.ty())?;
-        let copysign = rw.build("math.copysign", &[half, x], half.ty())?;
+        let fmul_b = rw.number_like(0.5, fmul_a)?;
+        let root = rw.build_like("math.exp", &[fmul(rw, fmul_a, fmul_b)?])?;
+        let half = rw.number_like(0.5, x)?;
+        let result = times_huge(rw, a, rw.build_like("math.cosh", &[x])?, root, half)?;
+        let sinh = rw.build_like("math.sinh", &[x])?;
+        let copysign = rw.build_like("math.copysign", &[half, x])?;
         Ok((result, times_huge(rw, b, sinh, root, copysign)?))
     }
 
@@ -177,11 +163,9 @@ mod complex_expand_fns {
         factor: Value<'r>,
         x: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let exp = rw.build("math.exp", &[x], x.ty())?;
-        let operand = fmul(rw, x, rw.constant_like("arith.constant", 0.5, x)?)?;
-        let root = rw.build("math.exp", &[operand], operand.ty())?;
-        let share = rw.constant_like("arith.constant", 1.0, x)?;
-        times_huge(rw, factor, exp, root, share)
+        let exp = rw.build_like("math.exp", &[x])?;
+        let root = rw.build_like("math.exp", &[fmul(rw, x, rw.number_like(0.5, x)?)?])?;
+        times_huge(rw, factor, exp, root, rw.number_like(1.0, x)?)
     }
 
     /// Kahan's formula, with t = tan y and s = sinh x. Past 20 the real part is 1 to the last bit.
@@ -191,26 +175,21 @@ mod complex_expand_fns {
         y: Value<'r>,
         has_fma: bool,
     ) -> Outcome<(Value<'r>, Value<'r>)> {
-        let t = rw.build("math.tan", &[y], y.ty())?;
-        let s = rw.build("math.sinh", &[x], x.ty())?;
-        let c = rw.constant_like("arith.constant", 1.0, t)?;
-        let secant_square = mad(rw, t, t, c, has_fma)?;
+        let t = rw.build_like("math.tan", &[y])?;
+        let s = rw.build_like("math.sinh", &[x])?;
+        let secant_square = mad(rw, t, t, rw.number_like(1.0, t)?, has_fma)?;
         let b = fmul(rw, s, s)?;
-        let c = rw.constant_like("arith.constant", 1.0, secant_square)?;
+        let c = rw.number_like(1.0, secant_square)?;
         let divisor = mad(rw, secant_square, b, c, has_fma)?;
         let a = fabs(rw, x)?;
-        let b = rw.constant_like("arith.constant", 20.0, a)?;
-        let far = above(rw, a, b)?;
-        let a = fmul(rw, secant_square, rw.build("math.cosh", &[x], x.ty())?)?;
+        let far = above(rw, a, rw.number_like(20.0, a)?)?;
+        let a = fmul(rw, secant_square, rw.build_like("math.cosh", &[x])?)?;
         let real = fdiv(rw, fmul(rw, a, s)?, divisor)?;
-        let b = rw.constant_like("arith.constant", 4.0, t)?;
-        let a = fdiv(rw, fmul(rw, t, b)?, secant_square)?;
+        let a = fdiv(rw, fmul(rw, t, rw.number_like(4.0, t)?)?, secant_square)?;
         let fmul_a = fabs(rw, x)?;
-        let b = rw.constant_like("arith.constant", -2.0, fmul_a)?;
-        let operand = fmul(rw, fmul_a, b)?;
-        let fading = fmul(rw, a, rw.build("math.exp", &[operand], operand.ty())?)?;
-        let lhs = rw.constant_like("arith.constant", 1.0, x)?;
-        let copysign = rw.build("math.copysign", &[lhs, x], lhs.ty())?;
+        let operand = fmul(rw, fmul_a, rw.number_like(-2.0, fmul_a)?)?;
+        let fading = fmul(rw, a, rw.build_like("math.exp", &[operand])?)?;
+        let copysign = rw.build_like("math.copysign", &[rw.number_like(1.0, x)?, x])?;
         let result = pick(rw, far, copysign, real)?;
         Ok((result, pick(rw, far, fading, fdiv(rw, t, divisor)?)?))
     }

@@ -380,13 +380,12 @@ pub mod convert_arith_to_llvm {
                 rw.constant("arith.constant", 0, op.result_type(0)?)?
             } else {
                 let lhs = flat(rw, a)?;
-                let rhs = rw.constant_like("arith.constant", -1, b)?;
+                let rhs = rw.number_like(-1, b)?;
                 let predicate = rw.case(&ARITH_CMP_I_PREDICATE, "eq")?;
                 let builder = rw.op("arith.cmpi").attr("predicate", predicate);
                 let cmpi = builder.build(&[b, rhs], b.ty().with_elem(rw.ty("i1")?)?)?;
-                let then = rw.constant_like("arith.constant", 1, b)?;
-                let rhs = flat(rw, pick(rw, cmpi, then, b)?)?;
-                let srem = rw.build("llvm.srem", &[lhs, rhs], lhs.ty())?;
+                let x = pick(rw, cmpi, rw.number_like(1, b)?, b)?;
+                let srem = rw.build_like("llvm.srem", &[lhs, flat(rw, x)?])?;
                 unflat(rw, srem, r)?
             };
             rw.replace([result])
@@ -536,7 +535,7 @@ pub mod convert_arith_to_llvm {
             let t = a.ty();
             ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             op.usual_types(&[])?;
-            let sum = rw.build("arith.addi", &[a, b], a.ty())?;
+            let sum = rw.build_like("arith.addi", &[a, b])?;
             let builder = rw.op("arith.cmpi");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?);
             let cmpi = builder.build(&[sum, a], sum.ty().with_elem(rw.ty("i1")?)?)?;
@@ -566,9 +565,9 @@ pub mod convert_arith_to_llvm {
         let wide = flat_type(rw, t)?.with_elem(int_type)?;
         let lhs = rw.build(extend, &[flat(rw, a)?], wide)?;
         let rhs = rw.build(extend, &[flat(rw, b)?], wide)?;
-        let product = rw.build("llvm.mul", &[lhs, rhs], lhs.ty())?;
+        let product = rw.build_like("llvm.mul", &[lhs, rhs])?;
         let rhs = rw.constant_like("llvm.mlir.constant", t.width()?, product)?;
-        let half = rw.build("llvm.lshr", &[product, rhs], product.ty())?;
+        let half = rw.build_like("llvm.lshr", &[product, rhs])?;
         let trunc = rw.build("llvm.trunc", &[product], flat_type(rw, t)?)?;
         let result = unflat(rw, trunc, t)?;
         let trunc = rw.build("llvm.trunc", &[half], flat_type(rw, t)?)?;
@@ -589,8 +588,8 @@ pub mod convert_arith_to_llvm {
     /// From `arith_to_llvm.haul`.
     fn index_type<'r>(ty: Type<'r>, rw: &Ir<'r>) -> Outcome<Type<'r>> {
         ensure(ty.elem() == rw.ty("index")?, "`elem(T) == index` does not hold")?;
-        let holds = ty.is_scalar() || ty.is_vector();
-        ensure(holds, "`(is_scalar(T) || is_vector(T))` does not hold")?;
+        let reason = "`(is_scalar(T) || is_vector(T))` does not hold";
+        ensure(ty.is_scalar() || ty.is_vector(), reason)?;
         ty.with_elem(rw.ty("i64")?)
     }
 
@@ -598,7 +597,7 @@ pub mod convert_arith_to_llvm {
     pub static PASS: Pass = Pass {
         flag: "convert-arith-to-llvm",
         summary: "Converts arith ops on scalars and vectors to the LLVM dialect, with index as i64.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -165,7 +165,7 @@ pub mod convert_basic_math_to_llvm {
         op.usual_types(&[])?;
         let result_type = t.with_elem(rw.ty("i64")?)?;
         let index_cast = rw.build("arith.index_cast", &[x], result_type)?;
-        let in_ = rw.build(op_name, &[index_cast], index_cast.ty())?;
+        let in_ = rw.build_like(op_name, &[index_cast])?;
         rw.replace([rw.build("arith.index_cast", &[in_], t)?])
     }
 
@@ -197,8 +197,7 @@ pub mod convert_basic_math_to_llvm {
             ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             ensure(t.elem() != rw.ty("index")?, "`elem(T) != index` does not hold")?;
             op.usual_types(&[])?;
-            let in_ = flat(rw, x)?;
-            let ctpop = rw.build("llvm.intr.ctpop", &[in_], in_.ty())?;
+            let ctpop = rw.build_like("llvm.intr.ctpop", &[flat(rw, x)?])?;
             rw.replace([unflat(rw, ctpop, t)?])
         }
     }
@@ -223,7 +222,7 @@ pub mod convert_basic_math_to_llvm {
             op.usual_types(&[])?;
             let result_type = t.with_elem(rw.ty("i64")?)?;
             let index_cast = rw.build("arith.index_cast", &[x], result_type)?;
-            let ctpop = rw.build("math.ctpop", &[index_cast], index_cast.ty())?;
+            let ctpop = rw.build_like("math.ctpop", &[index_cast])?;
             rw.replace([rw.build("arith.index_cast", &[ctpop], t)?])
         }
     }
@@ -269,13 +268,12 @@ pub mod convert_basic_math_to_llvm {
             let t = x.ty();
             ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             op.usual_types(&[])?;
-            let in_ = flat(rw, widened(rw, x)?)?;
-            let sqrt = rw.build("llvm.intr.sqrt", &[in_], in_.ty())?;
+            let sqrt = rw.build_like("llvm.intr.sqrt", &[flat(rw, widened(rw, x)?)?])?;
             let lhs = rw.constant_like("llvm.mlir.constant", 1.0, sqrt)?;
-            let fdiv = rw.build("llvm.fdiv", &[lhs, sqrt], lhs.ty())?;
+            let fdiv = rw.build_like("llvm.fdiv", &[lhs, sqrt])?;
             let else_ = if t.width()? < 32 { rw.ty("f32")? } else { t.elem() };
-            let with_elem = t.with_elem(else_)?;
-            let narrowed_x = unflat(rw, fdiv, with_elem)?;
+            let r = t.with_elem(else_)?;
+            let narrowed_x = unflat(rw, fdiv, r)?;
             rw.replace([narrowed(rw, narrowed_x, t)?])
         }
     }
@@ -296,12 +294,8 @@ pub mod convert_basic_math_to_llvm {
             ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             op.usual_types(&[])?;
             let a = flat(rw, x)?;
-            let b = flat(rw, high)?;
-            let operands = &[a, b];
-            let minimum = rw.build("llvm.intr.minimum", operands, a.ty())?;
-            let b = flat(rw, low)?;
-            let operands = &[minimum, b];
-            let maximum = rw.build("llvm.intr.maximum", operands, minimum.ty())?;
+            let minimum = rw.build_like("llvm.intr.minimum", &[a, flat(rw, high)?])?;
+            let maximum = rw.build_like("llvm.intr.maximum", &[minimum, flat(rw, low)?])?;
             rw.replace([unflat(rw, maximum, t)?])
         }
     }
@@ -375,15 +369,15 @@ pub mod convert_basic_math_to_llvm {
             };
             let lhs = fabs(rw, float_cast(rw, base, double)?)?;
             let sitofp = rw.build("arith.sitofp", &[count], double)?;
-            let powf = rw.build("math.powf", &[lhs, sitofp], lhs.ty())?;
+            let powf = rw.build_like("math.powf", &[lhs, sitofp])?;
             let size = float_cast(rw, powf, t)?;
-            let rhs = rw.constant_like("arith.constant", 1, exponent)?;
-            let andi = rw.build("arith.andi", &[exponent, rhs], exponent.ty())?;
-            let rhs = rw.constant_like("arith.constant", 0, andi)?;
+            let rhs = rw.number_like(1, exponent)?;
+            let andi = rw.build_like("arith.andi", &[exponent, rhs])?;
+            let rhs = rw.number_like(0, andi)?;
             let builder = rw.op("arith.cmpi");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?);
             let cmpi = builder.build(&[andi, rhs], andi.ty().with_elem(rw.ty("i1")?)?)?;
-            let copysign = rw.build("math.copysign", &[size, base], size.ty())?;
+            let copysign = rw.build_like("math.copysign", &[size, base])?;
             rw.replace([pick(rw, cmpi, copysign, size)?])
         }
     }
@@ -395,7 +389,7 @@ pub mod convert_basic_math_to_llvm {
         flag: "convert-basic-math-to-llvm",
         summary: "Converts the math ops that need no library on any target.",
         claims: ACCURACY_CLAIMS,
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 

@@ -153,8 +153,7 @@ pub mod convert_gpu_kernels {
         ensure(holds, "an attribute is not `Axis`")?;
         op.usual_types(&[])?;
         let in_ = rw.build(register, &[], rw.ty("i32")?)?;
-        let index_castui = rw.build("arith.index_castui", &[in_], rw.ty("index")?)?;
-        rw.replace([index_castui])
+        rw.replace([rw.build_index("arith.index_castui", &[in_])?])
     }
 
     rule_rows! {
@@ -312,8 +311,7 @@ pub mod convert_gpu_kernels {
                 .attr("mode", mode)
                 .operands([trunci, distance, width])
                 .results([rw.ty("i32")?, rw.ty("i1")?])?;
-            let rhs = rw.constant_like("arith.constant", 32, x)?;
-            let shrui = rw.build("arith.shrui", &[x, rhs], x.ty())?;
+            let shrui = rw.build_like("arith.shrui", &[x, rw.number_like(32, x)?])?;
             let trunci = rw.build("arith.trunci", &[shrui], rw.ty("i32")?)?;
             let [high, _valid] = rw
                 .op("gpu.shuffle")
@@ -322,9 +320,9 @@ pub mod convert_gpu_kernels {
                 .results([rw.ty("i32")?, rw.ty("i1")?])?;
             let extui = rw.build("arith.extui", &[low], rw.ty("i64")?)?;
             let lhs = rw.build("arith.extui", &[high], rw.ty("i64")?)?;
-            let rhs = rw.constant_like("arith.constant", 32, lhs)?;
-            let shli = rw.build("arith.shli", &[lhs, rhs], lhs.ty())?;
-            let ori = rw.build("arith.ori", &[extui, shli], extui.ty())?;
+            let rhs = rw.number_like(32, lhs)?;
+            let shli = rw.build_like("arith.shli", &[lhs, rhs])?;
+            let ori = rw.build_like("arith.ori", &[extui, shli])?;
             rw.replace([ori, is_valid])
         }
     }
@@ -358,7 +356,7 @@ pub mod convert_gpu_kernels {
             let builder = builder.attr("kind", rw.case(&NVVM_SHFL_KIND, "bfly")?);
             let sync = builder
                 .build(&[thread_mask, x, distance, mask_and_clamp], rw.ty("i32")?)?;
-            let rhs = rw.constant_like("arith.constant", 32, distance)?;
+            let rhs = rw.number_like(32, distance)?;
             let builder = rw.op("arith.cmpi");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?);
             let cmpi = builder
@@ -397,11 +395,11 @@ pub mod convert_gpu_kernels {
             let in1 = rw.constant("llvm.mlir.constant", 0, rw.ty("i32")?)?;
             let lo = rw.build("rocdl.mbcnt.lo", &[lo_in0, in1], rw.ty("i32")?)?;
             let lane = rw.build("rocdl.mbcnt.hi", &[in0, lo], rw.ty("i32")?)?;
-            let xori = rw.build("arith.xori", &[lane, distance], lane.ty())?;
-            let rhs = rw.constant_like("arith.constant", 2, xori)?;
-            let shli = rw.build("arith.shli", &[xori, rhs], xori.ty())?;
+            let xori = rw.build_like("arith.xori", &[lane, distance])?;
+            let rhs = rw.number_like(2, xori)?;
+            let shli = rw.build_like("arith.shli", &[xori, rhs])?;
             let ds_bpermute = rw.build("rocdl.ds_bpermute", &[shli, x], rw.ty("i32")?)?;
-            let rhs = rw.constant_like("arith.constant", 32, distance)?;
+            let rhs = rw.number_like(32, distance)?;
             let builder = rw.op("arith.cmpi");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?);
             let cmpi = builder
@@ -425,8 +423,8 @@ pub mod convert_gpu_kernels {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [holds] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let rhs = rw.constant_like("arith.constant", -1, holds)?;
-            let xori = rw.build("arith.xori", &[holds, rhs], holds.ty())?;
+            let rhs = rw.number_like(-1, holds)?;
+            let xori = rw.build_like("arith.xori", &[holds, rhs])?;
             let body = |_: Vec<Value<'r>>| {
                 rw.op("llvm.intr.trap").finish()?;
                 rw.op("scf.yield").finish()
@@ -444,7 +442,7 @@ pub mod convert_gpu_kernels {
     pub static PASS: Pass = Pass {
         flag: "convert-gpu-kernels",
         summary: "Turns gpu.func into func.func, and thread numbers, barriers and shuffles into the target's instructions.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

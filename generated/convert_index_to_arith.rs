@@ -45,7 +45,7 @@ pub mod convert_index_to_arith {
     ) -> Outcome<Replaced> {
         let [a, b] = rw.constant_last(op)?;
         op.usual_types(&[])?;
-        rw.replace([rw.build(arith, &[a, b], a.ty())?])
+        rw.replace([rw.build_like(arith, &[a, b])?])
     }
 
     rule_rows! {
@@ -69,7 +69,7 @@ pub mod convert_index_to_arith {
     ) -> Outcome<Replaced> {
         let [a, b] = exactly(op.operands())?;
         op.usual_types(&[])?;
-        rw.replace([rw.build(arith, &[a, b], a.ty())?])
+        rw.replace([rw.build_like(arith, &[a, b])?])
     }
 
     rule_rows! {
@@ -93,7 +93,7 @@ pub mod convert_index_to_arith {
     pub static PASS: Pass = Pass {
         flag: "convert-index-to-arith",
         summary: "Converts the arithmetic ops of the index dialect to arith.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

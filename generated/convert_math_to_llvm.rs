@@ -115,14 +115,14 @@ pub mod convert_math_to_llvm {
     fn like_expm1<'r>(
         op: Op<'r>,
         rw: &Rewriter<'r>,
-        text: &'static str,
-        text_2: &'static str,
+        single: &'static str,
+        double: &'static str,
     ) -> Outcome<Replaced> {
         let [x] = exactly(op.operands())?;
         let t = x.ty();
         ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
         op.usual_types(&[])?;
-        rw.replace([call_libm(rw, text, text_2, x)?])
+        rw.replace([call_libm(rw, single, double, x)?])
     }
 
     rule_rows! {
@@ -143,7 +143,7 @@ pub mod convert_math_to_llvm {
     pub static PASS: Pass = Pass {
         flag: "convert-math-to-llvm",
         summary: "Converts math ops on scalars and vectors to LLVM's intrinsics and to libm. It expands none of them.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

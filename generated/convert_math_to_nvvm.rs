@@ -61,14 +61,14 @@ pub mod convert_math_to_nvvm {
     fn like_acos<'r>(
         op: Op<'r>,
         rw: &Rewriter<'r>,
-        text: &'static str,
-        text_2: &'static str,
+        single: &'static str,
+        double: &'static str,
     ) -> Outcome<Replaced> {
         let operands = Vec::from_iter(op.operands());
         let r = op.result_type(0)?;
         ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
         op.usual_types(&[])?;
-        let result = call_libdevice(rw, text, text_2, &operands)?;
+        let result = call_libdevice(rw, single, double, &operands)?;
         rw.replace([result])
     }
 
@@ -110,7 +110,7 @@ pub mod convert_math_to_nvvm {
     fn like_approximate_cos<'r>(
         op: Op<'r>,
         rw: &Rewriter<'r>,
-        text: &'static str,
+        name: &'static str,
     ) -> Outcome<Replaced> {
         let flags = op.attr("fastmath");
         let [x] = exactly(op.operands())?;
@@ -122,7 +122,7 @@ pub mod convert_math_to_nvvm {
             "`has($flags, afn)` does not hold",
         )?;
         op.usual_types(&[])?;
-        rw.replace([call_approximation(rw, text, x)?])
+        rw.replace([call_approximation(rw, name, x)?])
     }
 
     rule_rows! {
@@ -141,7 +141,7 @@ pub mod convert_math_to_nvvm {
     pub static PASS: Pass = Pass {
         flag: "convert-math-to-nvvm",
         summary: "Converts math ops on scalars and vectors to calls of NVIDIA's libdevice.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

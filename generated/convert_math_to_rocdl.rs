@@ -65,15 +65,15 @@ pub mod convert_math_to_rocdl {
     fn like_acos<'r>(
         op: Op<'r>,
         rw: &Rewriter<'r>,
-        text: &'static str,
-        text_2: &'static str,
-        text_3: &'static str,
+        half: &'static str,
+        single: &'static str,
+        double: &'static str,
     ) -> Outcome<Replaced> {
         let operands = Vec::from_iter(op.operands());
         let r = op.result_type(0)?;
         ensure(fits_llvm(rw, r)?, "`fits_llvm(R)` does not hold")?;
         op.usual_types(&[])?;
-        let result = call_ocml(rw, text, text_2, text_3, &operands)?;
+        let result = call_ocml(rw, half, single, double, &operands)?;
         rw.replace([result])
     }
 
@@ -151,8 +151,7 @@ pub mod convert_math_to_rocdl {
                 "__ocml_expm1_f64",
                 &[x],
             )?;
-            let copysign = rw.build("math.copysign", &[lhs, x], lhs.ty())?;
-            rw.replace([copysign])
+            rw.replace([rw.build_like("math.copysign", &[lhs, x])?])
         }
     }
 
@@ -161,9 +160,9 @@ pub mod convert_math_to_rocdl {
         op: Op<'r>,
         rw: &Rewriter<'r>,
         type_name: &'static str,
-        text: &'static str,
-        text_2: &'static str,
-        text_3: &'static str,
+        half: &'static str,
+        single: &'static str,
+        double: &'static str,
     ) -> Outcome<Replaced> {
         let [x] = exactly(op.operands())?;
         let r = op.result_type(0)?;
@@ -173,9 +172,8 @@ pub mod convert_math_to_rocdl {
             "`elem(R) in Elements` does not hold",
         )?;
         op.usual_types(&[])?;
-        let lhs = call_ocml(rw, text, text_2, text_3, &[x])?;
-        let copysign = rw.build("math.copysign", &[lhs, x], lhs.ty())?;
-        rw.replace([copysign])
+        let lhs = call_ocml(rw, half, single, double, &[x])?;
+        rw.replace([rw.build_like("math.copysign", &[lhs, x])?])
     }
 
     rule_rows! {
@@ -197,7 +195,7 @@ pub mod convert_math_to_rocdl {
     fn like_approximate_cos<'r>(
         op: Op<'r>,
         rw: &Rewriter<'r>,
-        text: &'static str,
+        name: &'static str,
     ) -> Outcome<Replaced> {
         let flags = op.attr("fastmath");
         let [x] = exactly(op.operands())?;
@@ -209,7 +207,7 @@ pub mod convert_math_to_rocdl {
             "`has($flags, afn)` does not hold",
         )?;
         op.usual_types(&[])?;
-        rw.replace([call_approximation(rw, text, x)?])
+        rw.replace([call_approximation(rw, name, x)?])
     }
 
     rule_rows! {
@@ -228,7 +226,7 @@ pub mod convert_math_to_rocdl {
     pub static PASS: Pass = Pass {
         flag: "convert-math-to-rocdl",
         summary: "Converts math ops on scalars and vectors to calls of AMD's OCML.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -39,10 +39,9 @@ pub mod convert_powers_to_llvm {
             let t = x.ty();
             ensure(fits_llvm(rw, t)?, "`fits_llvm(T)` does not hold")?;
             op.usual_types(&[])?;
-            let b = rw.constant_like("arith.constant", -f64::INFINITY, x)?;
-            let condition = equals(rw, x, b)?;
-            let pick_otherwise = fabs(rw, rw.build("math.sqrt", &[x], x.ty())?)?;
-            let then = rw.constant_like("arith.constant", f64::INFINITY, pick_otherwise)?;
+            let condition = equals(rw, x, rw.number_like(-f64::INFINITY, x)?)?;
+            let pick_otherwise = fabs(rw, rw.build_like("math.sqrt", &[x])?)?;
+            let then = rw.number_like(f64::INFINITY, pick_otherwise)?;
             let root = pick(rw, condition, then, pick_otherwise)?;
             let a = flat(rw, x)?;
             let b = flat(rw, y)?;
@@ -54,16 +53,16 @@ pub mod convert_powers_to_llvm {
             let general = unflat(rw, pow, t)?;
             let then = rw.constant("arith.constant", 1.0, t)?;
             let pick_then = fmul(rw, x, x)?;
-            let fdiv_result = fdiv(rw, rw.constant_like("arith.constant", 1.0, x)?, x)?;
-            let b = rw.constant_like("arith.constant", 0.0, y)?;
+            let fdiv_result = fdiv(rw, rw.number_like(1.0, x)?, x)?;
+            let b = rw.number_like(0.0, y)?;
             let otherwise = pick(rw, equals(rw, y, b)?, then, general)?;
-            let b = rw.constant_like("arith.constant", 1.0, y)?;
+            let b = rw.number_like(1.0, y)?;
             let otherwise = pick(rw, equals(rw, y, b)?, x, otherwise)?;
-            let b = rw.constant_like("arith.constant", 2.0, y)?;
+            let b = rw.number_like(2.0, y)?;
             let otherwise = pick(rw, equals(rw, y, b)?, pick_then, otherwise)?;
-            let b = rw.constant_like("arith.constant", -1.0, y)?;
+            let b = rw.number_like(-1.0, y)?;
             let otherwise = pick(rw, equals(rw, y, b)?, fdiv_result, otherwise)?;
-            let condition = equals(rw, y, rw.constant_like("arith.constant", 0.5, y)?)?;
+            let condition = equals(rw, y, rw.number_like(0.5, y)?)?;
             rw.replace([pick(rw, condition, root, otherwise)?])
         }
     }
@@ -74,7 +73,7 @@ pub mod convert_powers_to_llvm {
     pub static PASS: Pass = Pass {
         flag: "convert-powers-to-llvm",
         summary: "Converts math.powf to a call of libm that the commonest exponents pass by. LLVM drops the call where the exponent is such a constant, and the result is the same as where it is not constant.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

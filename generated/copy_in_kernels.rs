@@ -50,7 +50,7 @@ pub mod copy_in_kernels {
     pub static PASS: Pass = Pass {
         flag: "copy-in-kernels",
         summary: "Makes memref.copy a linalg.generic, so that it runs where the data is and needs no runtime library.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -50,19 +50,19 @@ pub mod count_loop_steps {
             op.usual_types(&[])?;
             let is_signed_loop = !attributes.entry("unsignedCmp").is_present();
             let low = if is_signed_loop {
-                rw.build("arith.index_cast", &[from], rw.ty("index")?)?
+                rw.build_index("arith.index_cast", &[from])?
             } else {
-                rw.build("arith.index_castui", &[from], rw.ty("index")?)?
+                rw.build_index("arith.index_castui", &[from])?
             };
             let high = if is_signed_loop {
-                rw.build("arith.index_cast", &[to], rw.ty("index")?)?
+                rw.build_index("arith.index_cast", &[to])?
             } else {
-                rw.build("arith.index_castui", &[to], rw.ty("index")?)?
+                rw.build_index("arith.index_castui", &[to])?
             };
             let step = if is_signed_loop {
-                rw.build("arith.index_cast", &[by], rw.ty("index")?)?
+                rw.build_index("arith.index_cast", &[by])?
             } else {
-                rw.build("arith.index_castui", &[by], rw.ty("index")?)?
+                rw.build_index("arith.index_castui", &[by])?
             };
             let runs = if is_signed_loop {
                 let builder = rw.op("arith.cmpi");
@@ -75,31 +75,28 @@ pub mod count_loop_steps {
                     .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?);
                 builder.build(&[low, high], low.ty().with_elem(rw.ty("i1")?)?)?
             };
-            let subi = rw.build("arith.subi", &[high, low], high.ty())?;
-            let rhs = rw.constant_like("arith.constant", 1, subi)?;
-            let subi = rw.build("arith.subi", &[subi, rhs], subi.ty())?;
-            let rhs = rw.constant_like("arith.constant", 1, step)?;
-            let maxui = rw.build("arith.maxui", &[step, rhs], step.ty())?;
-            let operands = &[subi, maxui];
-            let later_steps = rw.build("arith.divui", operands, subi.ty())?;
-            let rhs = rw.constant_like("arith.constant", 1, later_steps)?;
-            let addi = rw.build("arith.addi", &[later_steps, rhs], later_steps.ty())?;
-            let rhs = rw.constant_like("arith.constant", 9223372036854775807_i64, addi)?;
-            let minui = rw.build("arith.minui", &[addi, rhs], addi.ty())?;
-            let otherwise = rw.constant_like("arith.constant", 0, minui)?;
-            let count = pick(rw, runs, minui, otherwise)?;
-            let constant = rw.index_constant(0)?;
-            let constant_2 = rw.index_constant(1)?;
+            let subi = rw.build_like("arith.subi", &[high, low])?;
+            let rhs = rw.number_like(1, subi)?;
+            let subi = rw.build_like("arith.subi", &[subi, rhs])?;
+            let maxui = rw.build_like("arith.maxui", &[step, rw.number_like(1, step)?])?;
+            let later_steps = rw.build_like("arith.divui", &[subi, maxui])?;
+            let rhs = rw.number_like(1, later_steps)?;
+            let addi = rw.build_like("arith.addi", &[later_steps, rhs])?;
+            let rhs = rw.number_like(9223372036854775807_i64, addi)?;
+            let minui = rw.build_like("arith.minui", &[addi, rhs])?;
+            let count = pick(rw, runs, minui, rw.number_like(0, minui)?)?;
+            let lower_bound = rw.index_constant(0)?;
+            let for_step = rw.index_constant(1)?;
             let region_body = |arguments: Vec<Value<'r>>| {
                 let ([number], carried, []) = around(arguments)?;
-                let muli = rw.build("arith.muli", &[number, step], number.ty())?;
-                let addi = rw.build("arith.addi", &[low, muli], low.ty())?;
+                let muli = rw.build_like("arith.muli", &[number, step])?;
+                let addi = rw.build_like("arith.addi", &[low, muli])?;
                 let index_cast = rw.build("arith.index_cast", &[addi], t)?;
                 let results = rw.inline(body, [&[index_cast][..], &carried[..]].concat())?;
                 rw.op("scf.yield").operands(&results).finish()
             };
             let region = rw.region([&[rw.ty("index")?][..], &rs[..]].concat(), region_body)?;
-            let operands = [&[constant, count, constant_2][..], &initial[..]].concat();
+            let operands = [&[lower_bound, count, for_step][..], &initial[..]].concat();
             let for_ = rw.op("scf.for").operands(operands).region(region).result_list(&rs)?;
             rw.replace(&for_)
         }
@@ -111,7 +108,7 @@ pub mod count_loop_steps {
     pub static PASS: Pass = Pass {
         flag: "count-loop-steps",
         summary: "Makes an scf.for over integers count its steps in `index`. MLIR's lowering would run on where a step overflows.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -12,26 +12,25 @@ mod error_function_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         let at_most_x = fabs(rw, x)?;
-        let limit = rw.constant_like("arith.constant", 4.0, at_most_x)?;
-        let a = at_most(rw, at_most_x, limit)?;
+        let a = at_most(rw, at_most_x, rw.number_like(4.0, at_most_x)?)?;
         let polynomial_x = fmul(rw, a, a)?;
-        let argument = &[
+        let coefficients = &[
             7.806903e-5, -0.0007997853, 0.005187162, -0.026853347, 0.11283579, -0.37612626,
             0.12837917,
         ];
-        let b = polynomial(rw, polynomial_x, argument, has_fma)?;
+        let b = polynomial(rw, polynomial_x, coefficients, has_fma)?;
         let near = mad(rw, a, b, a, has_fma)?;
-        let condition = above(rw, a, rw.constant_like("arith.constant", 1.0, a)?)?;
-        let polynomial_x = fsub(rw, a, rw.constant_like("arith.constant", 2.5, a)?)?;
-        let argument = &[
+        let condition = above(rw, a, rw.number_like(1.0, a)?)?;
+        let polynomial_x = fsub(rw, a, rw.number_like(2.5, a)?)?;
+        let coefficients = &[
             -8.961796e-7, -5.092481e-7, 1.5768366e-5, -1.7682369e-5, -8.1257844e-5,
             0.0002704, -0.0002584787, -0.0005600669, 0.0027973473, -0.006109301, 0.008622686,
             -0.008351716, 0.0054456764, -0.0021781889, 0.00040695266,
         ];
-        let b = polynomial(rw, polynomial_x, argument, has_fma)?;
-        let fsub_a = rw.constant_like("arith.constant", 1.0, b)?;
+        let b = polynomial(rw, polynomial_x, coefficients, has_fma)?;
+        let fsub_a = rw.number_like(1.0, b)?;
         let lhs = pick(rw, condition, fsub(rw, fsub_a, b)?, near)?;
-        rw.build("math.copysign", &[lhs, x], lhs.ty())
+        rw.build_like("math.copysign", &[lhs, x])
     }
 
     /// e^(-a^2) times a rational function, in f64, where the square loses nothing that shows. From 10.1 on it rounds to 0.
@@ -41,37 +40,36 @@ mod error_function_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         let at_most_x = fabs(rw, x)?;
-        let limit = rw.constant_like("arith.constant", 10.1, at_most_x)?;
+        let limit = rw.number_like(10.1, at_most_x)?;
         let a = as_double(rw, at_most(rw, at_most_x, limit)?)?;
-        let b = rw.constant_like("arith.constant", -1.4426950408889634, a)?;
-        let factor = fmul(rw, a, b)?;
-        let c = rw.constant_like("arith.constant", 6755399441056767.0, factor)?;
+        let factor = fmul(rw, a, rw.number_like(-1.4426950408889634, a)?)?;
+        let c = rw.number_like(6755399441056767.0, factor)?;
         let shifted = mad(rw, factor, a, c, has_fma)?;
-        let fsub_a = rw.constant_like("arith.constant", 6755399441056767.0, shifted)?;
+        let fsub_a = rw.number_like(6755399441056767.0, shifted)?;
         let polynomial_x = mad(rw, factor, a, fsub(rw, fsub_a, shifted)?, has_fma)?;
-        let argument = &[
+        let coefficients = &[
             0.00015345811573167425, 0.0013399931216010505, 0.00961848895872625,
             0.05550328776975104, 0.240226468906189, 0.6931472057372616, 1.0000000005541687,
         ];
-        let fraction = polynomial(rw, polynomial_x, argument, has_fma)?;
+        let fraction = polynomial(rw, polynomial_x, coefficients, has_fma)?;
         let lhs = bits_of(rw, shifted)?;
-        let rhs = rw.constant_like("arith.constant", 52, lhs)?;
-        let shli = rw.build("arith.shli", &[lhs, rhs], lhs.ty())?;
+        let rhs = rw.number_like(52, lhs)?;
+        let shli = rw.build_like("arith.shli", &[lhs, rhs])?;
         let scale = rw.build("arith.bitcast", &[shli], a.ty())?;
         let fmul_a = fmul(rw, fraction, scale)?;
-        let argument = &[
+        let coefficients = &[
             0.03279828485656011, 0.2292271879945642, 0.7316217089258368, 1.2384271727698788,
             1.0000000057401779,
         ];
-        let fdiv_a = polynomial(rw, a, argument, has_fma)?;
-        let argument = &[
+        let fdiv_a = polynomial(rw, a, coefficients, has_fma)?;
+        let coefficients = &[
             0.05813274755018133, 0.4063210119415175, 1.3254013955469919, 2.4022679818790387,
             2.366806918686895, 1.0,
         ];
-        let b = polynomial(rw, a, argument, has_fma)?;
+        let b = polynomial(rw, a, coefficients, has_fma)?;
         let tail = as_single(rw, fmul(rw, fmul_a, fdiv(rw, fdiv_a, b)?)?)?;
-        let condition = below(rw, x, rw.constant_like("arith.constant", 0.0, x)?)?;
-        let fsub_a = rw.constant_like("arith.constant", 2.0, tail)?;
+        let condition = below(rw, x, rw.number_like(0.0, x)?)?;
+        let fsub_a = rw.number_like(2.0, tail)?;
         pick(rw, condition, fsub(rw, fsub_a, tail)?, tail)
     }
 }

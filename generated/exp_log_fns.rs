@@ -7,10 +7,9 @@ mod exp_log_fns {
 
     /// 2^n, for n from -126 to 127.
     pub fn two_to<'r>(rw: &Rewriter<'r>, n: Value<'r>) -> Outcome<Value<'r>> {
-        let rhs = rw.constant_like("arith.constant", 127, n)?;
-        let addi = rw.build("arith.addi", &[n, rhs], n.ty())?;
-        let rhs = rw.constant_like("arith.constant", 23, addi)?;
-        let shli = rw.build("arith.shli", &[addi, rhs], addi.ty())?;
+        let addi = rw.build_like("arith.addi", &[n, rw.number_like(127, n)?])?;
+        let rhs = rw.number_like(23, addi)?;
+        let shli = rw.build_like("arith.shli", &[addi, rhs])?;
         rw.build("arith.bitcast", &[shli], n.ty().with_elem(rw.ty("f32")?)?)
     }
 
@@ -20,21 +19,18 @@ mod exp_log_fns {
         x: Value<'r>,
         has_fma: bool,
     ) -> Outcome<(Value<'r>, Value<'r>, Value<'r>)> {
-        let b = rw.constant_like("arith.constant", 1.44269504, x)?;
-        let c = rw.constant_like("arith.constant", 12582912.0, x)?;
-        let shifted = mad(rw, x, b, c, has_fma)?;
-        let b = rw.constant_like("arith.constant", 12582912.0, shifted)?;
-        let n = fsub(rw, shifted, b)?;
-        let b = rw.constant_like("arith.constant", -0.693359375, n)?;
-        let head = mad(rw, n, b, x, has_fma)?;
-        let low = fmul(rw, n, rw.constant_like("arith.constant", 0.00021219444, n)?)?;
+        let b = rw.number_like(1.44269504, x)?;
+        let shifted = mad(rw, x, b, rw.number_like(12582912.0, x)?, has_fma)?;
+        let n = fsub(rw, shifted, rw.number_like(12582912.0, shifted)?)?;
+        let head = mad(rw, n, rw.number_like(-0.693359375, n)?, x, has_fma)?;
+        let low = fmul(rw, n, rw.number_like(0.00021219444, n)?)?;
         let r = fadd(rw, head, low)?;
         let lhs = bits_of(rw, shifted)?;
-        let rhs = rw.constant_like("arith.constant", 1262485504, lhs)?;
-        let subi = rw.build("arith.subi", &[lhs, rhs], lhs.ty())?;
+        let rhs = rw.number_like(1262485504, lhs)?;
+        let subi = rw.build_like("arith.subi", &[lhs, rhs])?;
         let mad_x = fmul(rw, r, r)?;
-        let argument = &[0.0013870646, 0.008366259, 0.041667435, 0.16666546, 0.49999997];
-        let b = polynomial(rw, r, argument, has_fma)?;
+        let coefficients = &[0.0013870646, 0.008366259, 0.041667435, 0.16666546, 0.49999997];
+        let b = polynomial(rw, r, coefficients, has_fma)?;
         Ok((subi, head, mad(rw, mad_x, b, low, has_fma)?))
     }
 
@@ -45,15 +41,12 @@ mod exp_log_fns {
         n: Value<'r>,
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
-        let rhs = rw.constant_like("arith.constant", 254, n)?;
-        let both = rw.build("arith.addi", &[n, rhs], n.ty())?;
-        let rhs = rw.constant_like("arith.constant", 22, both)?;
-        let shli = rw.build("arith.shli", &[both, rhs], both.ty())?;
-        let rhs = rw.constant_like("arith.constant", 2139095040, shli)?;
-        let first = rw.build("arith.andi", &[shli, rhs], shli.ty())?;
-        let rhs = rw.constant_like("arith.constant", 23, both)?;
-        let shli = rw.build("arith.shli", &[both, rhs], both.ty())?;
-        let bits = rw.build("arith.subi", &[shli, first], shli.ty())?;
+        let both = rw.build_like("arith.addi", &[n, rw.number_like(254, n)?])?;
+        let shli = rw.build_like("arith.shli", &[both, rw.number_like(22, both)?])?;
+        let rhs = rw.number_like(2139095040, shli)?;
+        let first = rw.build_like("arith.andi", &[shli, rhs])?;
+        let shli = rw.build_like("arith.shli", &[both, rw.number_like(23, both)?])?;
+        let bits = rw.build_like("arith.subi", &[shli, first])?;
         let half = rw.build("arith.bitcast", &[first], excess.ty())?;
         let rest = rw.build("arith.bitcast", &[bits], excess.ty())?;
         fmul(rw, mad(rw, excess, half, half, has_fma)?, rest)
@@ -64,8 +57,8 @@ mod exp_log_fns {
         x: Value<'r>,
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
-        let at_most_x = at_least(rw, x, rw.constant_like("arith.constant", -104.0, x)?)?;
-        let limit = rw.constant_like("arith.constant", 89.0, at_most_x)?;
+        let at_most_x = at_least(rw, x, rw.number_like(-104.0, x)?)?;
+        let limit = rw.number_like(89.0, at_most_x)?;
         let (n, head, tail) = exp_parts(rw, at_most(rw, at_most_x, limit)?, has_fma)?;
         scaled(rw, fadd(rw, head, tail)?, n, has_fma)
     }
@@ -76,16 +69,16 @@ mod exp_log_fns {
         x: Value<'r>,
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
-        let at_most_x = at_least(rw, x, rw.constant_like("arith.constant", -20.0, x)?)?;
-        let limit = rw.constant_like("arith.constant", 89.0, at_most_x)?;
+        let at_most_x = at_least(rw, x, rw.number_like(-20.0, x)?)?;
+        let limit = rw.number_like(89.0, at_most_x)?;
         let (n, head, tail) = exp_parts(rw, at_most(rw, at_most_x, limit)?, has_fma)?;
-        let rhs = rw.constant_like("arith.constant", 1, n)?;
-        let scale = two_to(rw, rw.build("arith.subi", &[n, rhs], n.ty())?)?;
-        let b = rw.constant_like("arith.constant", 0.5, scale)?;
+        let rhs = rw.number_like(1, n)?;
+        let scale = two_to(rw, rw.build_like("arith.subi", &[n, rhs])?)?;
+        let b = rw.number_like(0.5, scale)?;
         let c = mad(rw, scale, head, fsub(rw, scale, b)?, has_fma)?;
         let half = mad(rw, scale, tail, c, has_fma)?;
         let a = fabs(rw, x)?;
-        let b = rw.constant_like("arith.constant", 2.9e-8, a)?;
+        let b = rw.number_like(2.9e-8, a)?;
         pick(rw, below(rw, a, b)?, x, fadd(rw, half, half)?)
     }
 
@@ -98,33 +91,29 @@ mod exp_log_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         let lhs = bits_of(rw, x)?;
-        let rhs = rw.constant_like("arith.constant", 1060439283, lhs)?;
-        let offset = rw.build("arith.subi", &[lhs, rhs], lhs.ty())?;
-        let rhs = rw.constant_like("arith.constant", 23, offset)?;
-        let shrsi = rw.build("arith.shrsi", &[offset, rhs], offset.ty())?;
-        let addi = rw.build("arith.addi", &[shrsi, n], shrsi.ty())?;
+        let rhs = rw.number_like(1060439283, lhs)?;
+        let offset = rw.build_like("arith.subi", &[lhs, rhs])?;
+        let rhs = rw.number_like(23, offset)?;
+        let shrsi = rw.build_like("arith.shrsi", &[offset, rhs])?;
+        let addi = rw.build_like("arith.addi", &[shrsi, n])?;
         let e = rw.build("arith.sitofp", &[addi], x.ty())?;
-        let rhs = rw.constant_like("arith.constant", 8388607, offset)?;
-        let andi = rw.build("arith.andi", &[offset, rhs], offset.ty())?;
-        let rhs = rw.constant_like("arith.constant", 1060439283, andi)?;
-        let addi = rw.build("arith.addi", &[andi, rhs], andi.ty())?;
+        let rhs = rw.number_like(8388607, offset)?;
+        let andi = rw.build_like("arith.andi", &[offset, rhs])?;
+        let rhs = rw.number_like(1060439283, andi)?;
+        let addi = rw.build_like("arith.addi", &[andi, rhs])?;
         let bitcast = rw.build("arith.bitcast", &[addi], x.ty())?;
-        let b = rw.constant_like("arith.constant", 1.0, bitcast)?;
-        let f = fsub(rw, bitcast, b)?;
+        let f = fsub(rw, bitcast, rw.number_like(1.0, bitcast)?)?;
         let mad_x = fmul(rw, f, f)?;
-        let argument = &[
+        let coefficients = &[
             -0.076343074, 0.12761362, -0.13159929, 0.14201707, -0.16623397, 0.20001237,
             -0.2500082, 0.3333333,
         ];
-        let b = polynomial(rw, f, argument, has_fma)?;
-        let c = rw.constant_like("arith.constant", -0.5, f)?;
-        let b = mad(rw, f, b, c, has_fma)?;
-        let mad_b = rw.constant_like("arith.constant", -0.00021219444, e)?;
-        let c = mad(rw, e, mad_b, small, has_fma)?;
+        let b = polynomial(rw, f, coefficients, has_fma)?;
+        let b = mad(rw, f, b, rw.number_like(-0.5, f)?, has_fma)?;
+        let c = mad(rw, e, rw.number_like(-0.00021219444, e)?, small, has_fma)?;
         let tail = mad(rw, mad_x, b, c, has_fma)?;
         let c = fadd(rw, f, tail)?;
-        let b = rw.constant_like("arith.constant", 0.693359375, e)?;
-        mad(rw, e, b, c, has_fma)
+        mad(rw, e, rw.number_like(0.693359375, e)?, c, has_fma)
     }
 
     /// The logarithm of `$x`, given its value for a positive and finite one.
@@ -133,12 +122,12 @@ mod exp_log_fns {
         x: Value<'r>,
         ordinary: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let condition = above(rw, x, rw.constant_like("arith.constant", 0.0, x)?)?;
-        let b = rw.constant_like("arith.constant", f64::INFINITY, x)?;
+        let condition = above(rw, x, rw.number_like(0.0, x)?)?;
+        let b = rw.number_like(f64::INFINITY, x)?;
         let then = pick(rw, equals(rw, x, b)?, x, ordinary)?;
-        let pick_condition = equals(rw, x, rw.constant_like("arith.constant", 0.0, x)?)?;
-        let pick_then = rw.constant_like("arith.constant", -f64::INFINITY, then)?;
-        let otherwise = rw.constant_like("arith.constant", f64::NAN, pick_then)?;
+        let pick_condition = equals(rw, x, rw.number_like(0.0, x)?)?;
+        let pick_then = rw.number_like(-f64::INFINITY, then)?;
+        let otherwise = rw.number_like(f64::NAN, pick_then)?;
         pick(rw, condition, then, pick(rw, pick_condition, pick_then, otherwise)?)
     }
 
@@ -147,15 +136,18 @@ mod exp_log_fns {
         x: Value<'r>,
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
-        let b = rw.constant_like("arith.constant", 1.17549435e-38, x)?;
-        let subnormal = below(rw, x, b)?;
+        let subnormal = below(rw, x, rw.number_like(1.17549435e-38, x)?)?;
         let then = rw.constant("arith.constant", -23, bits_type(rw, x.ty())?)?;
-        let otherwise = rw.constant_like("arith.constant", 0, then)?;
-        let n = pick(rw, subnormal, then, otherwise)?;
-        let b = rw.constant_like("arith.constant", 8388608.0, x)?;
+        let n = pick(rw, subnormal, then, rw.number_like(0, then)?)?;
+        let b = rw.number_like(8388608.0, x)?;
         let log_of_normal_x = pick(rw, subnormal, fmul(rw, x, b)?, x)?;
-        let small = rw.constant_like("arith.constant", -0.0, x)?;
-        let ordinary = log_of_normal(rw, log_of_normal_x, n, small, has_fma)?;
+        let ordinary = log_of_normal(
+            rw,
+            log_of_normal_x,
+            n,
+            rw.number_like(-0.0, x)?,
+            has_fma,
+        )?;
         with_log_limits(rw, x, ordinary)
     }
 
@@ -165,14 +157,12 @@ mod exp_log_fns {
         x: Value<'r>,
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
-        let u = fadd(rw, x, rw.constant_like("arith.constant", 1.0, x)?)?;
+        let u = fadd(rw, x, rw.number_like(1.0, x)?)?;
         let n = rw.constant("arith.constant", 0, bits_type(rw, x.ty())?)?;
-        let b = rw.constant_like("arith.constant", 1.0, u)?;
-        let a = fsub(rw, x, fsub(rw, u, b)?)?;
+        let a = fsub(rw, x, fsub(rw, u, rw.number_like(1.0, u)?)?)?;
         let ordinary = log_of_normal(rw, u, n, fdiv(rw, a, u)?, has_fma)?;
         let a = fabs(rw, x)?;
-        let b = rw.constant_like("arith.constant", 2.9e-8, a)?;
-        let condition = below(rw, a, b)?;
+        let condition = below(rw, a, rw.number_like(2.9e-8, a)?)?;
         pick(rw, condition, x, with_log_limits(rw, u, ordinary)?)
     }
 
@@ -195,35 +185,29 @@ mod exp_log_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         let at_most_x = fabs(rw, x)?;
-        let limit = rw.constant_like("arith.constant", 9.1, at_most_x)?;
-        let a = at_most(rw, at_most_x, limit)?;
-        let b = rw.constant_like("arith.constant", 2.88539008, a)?;
-        let c = rw.constant_like("arith.constant", -0.49, a)?;
-        let fadd_a = mad(rw, a, b, c, has_fma)?;
-        let b = rw.constant_like("arith.constant", 12583039.0, fadd_a)?;
-        let shifted = fadd(rw, fadd_a, b)?;
-        let b = rw.constant_like("arith.constant", 12583039.0, shifted)?;
-        let mad_x = fsub(rw, shifted, b)?;
-        let b = rw.constant_like("arith.constant", -0.34657359, mad_x)?;
+        let a = at_most(rw, at_most_x, rw.number_like(9.1, at_most_x)?)?;
+        let b = rw.number_like(2.88539008, a)?;
+        let fadd_a = mad(rw, a, b, rw.number_like(-0.49, a)?, has_fma)?;
+        let shifted = fadd(rw, fadd_a, rw.number_like(12583039.0, fadd_a)?)?;
+        let mad_x = fsub(rw, shifted, rw.number_like(12583039.0, shifted)?)?;
+        let b = rw.number_like(-0.34657359, mad_x)?;
         let odd_polynomial_x = mad(rw, mad_x, b, a, has_fma)?;
-        let argument = &[0.019472478, -0.053733762, 0.13332422, -0.33333322];
-        let t = odd_polynomial(rw, odd_polynomial_x, argument, has_fma)?;
+        let coefficients = &[0.019472478, -0.053733762, 0.13332422, -0.33333322];
+        let t = odd_polynomial(rw, odd_polynomial_x, coefficients, has_fma)?;
         let lhs = bits_of(rw, shifted)?;
-        let rhs = rw.constant_like("arith.constant", 23, lhs)?;
-        let shli = rw.build("arith.shli", &[lhs, rhs], lhs.ty())?;
+        let rhs = rw.number_like(23, lhs)?;
+        let shli = rw.build_like("arith.shli", &[lhs, rhs])?;
         let bitcast = rw.build("arith.bitcast", &[shli], x.ty())?;
-        let b = rw.constant_like("arith.constant", 1.0, bitcast)?;
-        let p = fadd(rw, bitcast, b)?;
-        let m = fsub(rw, p, rw.constant_like("arith.constant", 2.0, p)?)?;
+        let p = fadd(rw, bitcast, rw.number_like(1.0, bitcast)?)?;
+        let m = fsub(rw, p, rw.number_like(2.0, p)?)?;
         let b = mad(rw, m, t, p, has_fma)?;
-        let fdiv_a = rw.constant_like("arith.constant", 1.0, b)?;
-        let inverse = fdiv(rw, fdiv_a, b)?;
+        let inverse = fdiv(rw, rw.number_like(1.0, b)?, b)?;
         let rough = fmul(rw, mad(rw, p, t, m, has_fma)?, inverse)?;
         let b = mad(rw, fneg(rw, rough)?, m, p, has_fma)?;
         let mad_x = fneg(rw, rough)?;
         let remainder = mad(rw, t, b, mad(rw, mad_x, p, m, has_fma)?, has_fma)?;
         let lhs = mad(rw, remainder, inverse, rough, has_fma)?;
-        rw.build("math.copysign", &[lhs, x], lhs.ty())
+        rw.build_like("math.copysign", &[lhs, x])
     }
 
     /// e^a / 2 + sign / (2 e^a). The halving is part of the exponent, so nothing overflows before the result does.
@@ -233,20 +217,19 @@ mod exp_log_fns {
         sign: Value<'r>,
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
-        let limit = rw.constant_like("arith.constant", 90.0, a)?;
-        let (n, head, tail) = exp_parts(rw, at_most(rw, a, limit)?, has_fma)?;
+        let (n, head, tail) = exp_parts(
+            rw,
+            at_most(rw, a, rw.number_like(90.0, a)?)?,
+            has_fma,
+        )?;
         let excess = fadd(rw, head, tail)?;
-        let rhs = rw.constant_like("arith.constant", 30, n)?;
-        let minsi = rw.build("arith.minsi", &[n, rhs], n.ty())?;
-        let rhs = rw.constant_like("arith.constant", -2, minsi)?;
-        let muli = rw.build("arith.muli", &[minsi, rhs], minsi.ty())?;
-        let down = two_to(rw, muli)?;
+        let minsi = rw.build_like("arith.minsi", &[n, rw.number_like(30, n)?])?;
+        let rhs = rw.number_like(-2, minsi)?;
+        let down = two_to(rw, rw.build_like("arith.muli", &[minsi, rhs])?)?;
         let fdiv_a = fmul(rw, down, sign)?;
-        let b = rw.constant_like("arith.constant", 1.0, excess)?;
-        let other = fdiv(rw, fdiv_a, fadd(rw, excess, b)?)?;
+        let other = fdiv(rw, fdiv_a, fadd(rw, excess, rw.number_like(1.0, excess)?)?)?;
         let scaled_excess = fadd(rw, excess, other)?;
-        let rhs = rw.constant_like("arith.constant", 1, n)?;
-        let subi = rw.build("arith.subi", &[n, rhs], n.ty())?;
+        let subi = rw.build_like("arith.subi", &[n, rw.number_like(1, n)?])?;
         scaled(rw, scaled_excess, subi, has_fma)
     }
 
@@ -256,13 +239,12 @@ mod exp_log_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         let a = fabs(rw, x)?;
-        let condition = above(rw, a, rw.constant_like("arith.constant", 1.5, a)?)?;
-        let sign = rw.constant_like("arith.constant", -1.0, x)?;
-        let then = half_exp_sum(rw, a, sign, has_fma)?;
-        let argument = &[2.8934405e-6, 0.00019815772, 0.008333516, 0.16666663];
-        let otherwise = odd_polynomial(rw, a, argument, has_fma)?;
+        let condition = above(rw, a, rw.number_like(1.5, a)?)?;
+        let then = half_exp_sum(rw, a, rw.number_like(-1.0, x)?, has_fma)?;
+        let coefficients = &[2.8934405e-6, 0.00019815772, 0.008333516, 0.16666663];
+        let otherwise = odd_polynomial(rw, a, coefficients, has_fma)?;
         let lhs = pick(rw, condition, then, otherwise)?;
-        rw.build("math.copysign", &[lhs, x], lhs.ty())
+        rw.build_like("math.copysign", &[lhs, x])
     }
 
     pub fn cosh_f32<'r>(
@@ -270,9 +252,7 @@ mod exp_log_fns {
         x: Value<'r>,
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
-        let a = fabs(rw, x)?;
-        let sign = rw.constant_like("arith.constant", 1.0, x)?;
-        half_exp_sum(rw, a, sign, has_fma)
+        half_exp_sum(rw, fabs(rw, x)?, rw.number_like(1.0, x)?, has_fma)
     }
 
     /// The logarithm of an f64 of at least 1, as f32. Halving keeps twice the largest f32 in range.
@@ -281,7 +261,7 @@ mod exp_log_fns {
         u: Value<'r>,
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
-        let half = fmul(rw, u, rw.constant_like("arith.constant", 0.5, u)?)?;
+        let half = fmul(rw, u, rw.number_like(0.5, u)?)?;
         let head = as_single(rw, half)?;
         let lost = as_single(rw, fsub(rw, half, as_double(rw, head)?)?)?;
         let n = rw.constant("arith.constant", 1, bits_type(rw, head.ty())?)?;
@@ -296,9 +276,8 @@ mod exp_log_fns {
         magnitude: Value<'r>,
     ) -> Outcome<Value<'r>> {
         let a = fabs(rw, x)?;
-        let b = rw.constant_like("arith.constant", 0.000244140625, a)?;
-        let condition = below(rw, a, b)?;
-        let copysign = rw.build("math.copysign", &[magnitude, x], magnitude.ty())?;
+        let condition = below(rw, a, rw.number_like(0.000244140625, a)?)?;
+        let copysign = rw.build_like("math.copysign", &[magnitude, x])?;
         pick(rw, condition, x, copysign)
     }
 
@@ -308,9 +287,8 @@ mod exp_log_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         let a = as_double(rw, fabs(rw, x)?)?;
-        let c = rw.constant_like("arith.constant", 1.0, a)?;
-        let operand = mad(rw, a, a, c, has_fma)?;
-        let sqrt = rw.build("math.sqrt", &[operand], operand.ty())?;
+        let c = rw.number_like(1.0, a)?;
+        let sqrt = rw.build_like("math.sqrt", &[mad(rw, a, a, c, has_fma)?])?;
         odd_from(rw, x, log_of_double(rw, fadd(rw, a, sqrt)?, has_fma)?)
     }
 
@@ -320,13 +298,11 @@ mod exp_log_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         let a = as_double(rw, x)?;
-        let condition = below(rw, x, rw.constant_like("arith.constant", 1.0, x)?)?;
-        let c = rw.constant_like("arith.constant", -1.0, a)?;
-        let operand = mad(rw, a, a, c, has_fma)?;
-        let sqrt = rw.build("math.sqrt", &[operand], operand.ty())?;
+        let condition = below(rw, x, rw.number_like(1.0, x)?)?;
+        let c = rw.number_like(-1.0, a)?;
+        let sqrt = rw.build_like("math.sqrt", &[mad(rw, a, a, c, has_fma)?])?;
         let otherwise = log_of_double(rw, fadd(rw, a, sqrt)?, has_fma)?;
-        let then = rw.constant_like("arith.constant", f64::NAN, otherwise)?;
-        pick(rw, condition, then, otherwise)
+        pick(rw, condition, rw.number_like(f64::NAN, otherwise)?, otherwise)
     }
 
     pub fn atanh_f32<'r>(
@@ -335,10 +311,9 @@ mod exp_log_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         let a = as_double(rw, fabs(rw, x)?)?;
-        let fdiv_a = fadd(rw, rw.constant_like("arith.constant", 1.0, a)?, a)?;
-        let b = fsub(rw, rw.constant_like("arith.constant", 1.0, a)?, a)?;
+        let fdiv_a = fadd(rw, rw.number_like(1.0, a)?, a)?;
+        let b = fsub(rw, rw.number_like(1.0, a)?, a)?;
         let fmul_a = log_of_double(rw, fdiv(rw, fdiv_a, b)?, has_fma)?;
-        let b = rw.constant_like("arith.constant", 0.5, fmul_a)?;
-        odd_from(rw, x, fmul(rw, fmul_a, b)?)
+        odd_from(rw, x, fmul(rw, fmul_a, rw.number_like(0.5, fmul_a)?)?)
     }
 }

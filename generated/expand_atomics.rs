@@ -43,7 +43,7 @@ pub mod expand_atomics {
         op.usual_types(&[])?;
         let body = |arguments: Vec<Value<'r>>| {
             let [old] = exactly(arguments)?;
-            let result = rw.build(op_name, &[old, value], old.ty())?;
+            let result = rw.build_like(op_name, &[old, value])?;
             rw.op("memref.atomic_yield").operands([result]).finish()
         };
         let atomic_body = rw.region([t], body)?;
@@ -111,7 +111,7 @@ pub mod expand_atomics {
     pub static PASS: Pass = Pass {
         flag: "expand-atomics",
         summary: "Turns atomic updates without an instruction into compare-exchange loops on integers.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -54,8 +54,8 @@ pub mod expand_bf16 {
             op.usual_types(&[])?;
             let in_ = bits_of(rw, x)?;
             let extui = rw.build("arith.extui", &[in_], t.with_elem(rw.ty("i32")?)?)?;
-            let rhs = rw.constant_like("arith.constant", 16, extui)?;
-            let shli = rw.build("arith.shli", &[extui, rhs], extui.ty())?;
+            let rhs = rw.number_like(16, extui)?;
+            let shli = rw.build_like("arith.shli", &[extui, rhs])?;
             let result_type = t.with_elem(rw.ty("f32")?)?;
             let bitcast = rw.build("arith.bitcast", &[shli], result_type)?;
             rw.replace([float_cast(rw, bitcast, r)?])
@@ -201,7 +201,7 @@ pub mod expand_bf16 {
         options: &[
             ("only-in-kernels", "Leaves the ops outside linalg.generic as they are."),
         ],
-        populate: |set, given, target| {
+        populate: &|set, given, target| {
             let mut options = Options::default();
             given.read("only-in-kernels", &mut options.only_in_kernels)?;
             populate(set, &options, target);

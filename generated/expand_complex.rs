@@ -113,9 +113,8 @@ pub mod expand_complex {
             let (part, part_2) = parts(rw, z)?;
             let low = rw.build("arith.extui", &[bits_of(rw, part)?], rw.ty("i64")?)?;
             let high = rw.build("arith.extui", &[bits_of(rw, part_2)?], rw.ty("i64")?)?;
-            let rhs = rw.constant_like("arith.constant", 32, high)?;
-            let shli = rw.build("arith.shli", &[high, rhs], high.ty())?;
-            let bits = rw.build("arith.ori", &[low, shli], low.ty())?;
+            let shli = rw.build_like("arith.shli", &[high, rw.number_like(32, high)?])?;
+            let bits = rw.build_like("arith.ori", &[low, shli])?;
             let result = if r.is_float() {
                 rw.build("arith.bitcast", &[bits], r)?
             } else {
@@ -148,8 +147,8 @@ pub mod expand_complex {
             ensure(holds, "`T in [i64, f64]` does not hold")?;
             op.usual_types(&[])?;
             let bits = if t.is_float() { bits_of(rw, x)? } else { x };
-            let rhs = rw.constant_like("arith.constant", 32, bits)?;
-            let half = rw.build("arith.shrui", &[bits, rhs], bits.ty())?;
+            let rhs = rw.number_like(32, bits)?;
+            let half = rw.build_like("arith.shrui", &[bits, rhs])?;
             let trunci = rw.build("arith.trunci", &[bits], rw.ty("i32")?)?;
             let bitcast = rw.build("arith.bitcast", &[trunci], rw.ty("f32")?)?;
             let trunci = rw.build("arith.trunci", &[half], rw.ty("i32")?)?;
@@ -261,8 +260,8 @@ pub mod expand_complex {
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
             let lhs = im(rw, z)?;
-            let atan2 = rw.build("math.atan2", &[lhs, re(rw, z)?], lhs.ty())?;
-            rw.replace([atan2])
+            let rhs = re(rw, z)?;
+            rw.replace([rw.build_like("math.atan2", &[lhs, rhs])?])
         }
     }
 
@@ -281,8 +280,7 @@ pub mod expand_complex {
             op.usual_types(&[])?;
             let lhs = equals(rw, re(rw, z)?, re(rw, w)?)?;
             let rhs = equals(rw, im(rw, z)?, im(rw, w)?)?;
-            let andi = rw.build("arith.andi", &[lhs, rhs], lhs.ty())?;
-            rw.replace([andi])
+            rw.replace([rw.build_like("arith.andi", &[lhs, rhs])?])
         }
     }
 
@@ -299,9 +297,8 @@ pub mod expand_complex {
             let [z, w] = exactly(op.operands())?;
             op.usual_types(&[])?;
             let eq = rw.build("complex.eq", &[z, w], rw.ty("i1")?)?;
-            let rhs = rw.constant_like("arith.constant", true, eq)?;
-            let xori = rw.build("arith.xori", &[eq, rhs], eq.ty())?;
-            rw.replace([xori])
+            let rhs = rw.number_like(true, eq)?;
+            rw.replace([rw.build_like("arith.xori", &[eq, rhs])?])
         }
     }
 
@@ -368,28 +365,21 @@ pub mod expand_complex {
             let first = pick(rw, steep, b, a)?;
             let second = pick(rw, steep, a, b)?;
             let equals_a = fabs(rw, small)?;
-            let equals_b = rw.constant_like("arith.constant", f64::INFINITY, equals_a)?;
-            let condition = equals(rw, equals_a, equals_b)?;
+            let condition = equals(rw, equals_a, rw.number_like(f64::INFINITY, equals_a)?)?;
             let otherwise = fdiv(rw, small, large)?;
-            let then = rw.constant_like("arith.constant", 0.0, otherwise)?;
-            let slope = pick(rw, condition, then, otherwise)?;
-            let equals_b = rw.constant_like("arith.constant", 0.0, small)?;
+            let slope = pick(rw, condition, rw.number_like(0.0, otherwise)?, otherwise)?;
+            let equals_b = rw.number_like(0.0, small)?;
             let ratio = pick(rw, equals(rw, small, equals_b)?, small, slope)?;
-            let equals_b = rw.constant_like("arith.constant", 0.0, ratio)?;
-            let condition = equals(rw, ratio, equals_b)?;
+            let condition = equals(rw, ratio, rw.number_like(0.0, ratio)?)?;
             let fadd_b = fmul(rw, small, ratio)?;
             let divisor = pick(rw, condition, large, fadd(rw, large, fadd_b)?)?;
-            let equals_b = rw.constant_like("arith.constant", 0.0, ratio)?;
-            let condition = equals(rw, ratio, equals_b)?;
+            let condition = equals(rw, ratio, rw.number_like(0.0, ratio)?)?;
             let otherwise = fmul(rw, first, ratio)?;
-            let then = rw.constant_like("arith.constant", 0.0, otherwise)?;
-            let fsub_b = pick(rw, condition, then, otherwise)?;
+            let fsub_b = pick(rw, condition, rw.number_like(0.0, otherwise)?, otherwise)?;
             let across = fdiv(rw, fsub(rw, second, fsub_b)?, divisor)?;
-            let equals_b = rw.constant_like("arith.constant", 0.0, ratio)?;
-            let condition = equals(rw, ratio, equals_b)?;
+            let condition = equals(rw, ratio, rw.number_like(0.0, ratio)?)?;
             let otherwise = fmul(rw, second, ratio)?;
-            let then = rw.constant_like("arith.constant", 0.0, otherwise)?;
-            let fadd_b = pick(rw, condition, then, otherwise)?;
+            let fadd_b = pick(rw, condition, rw.number_like(0.0, otherwise)?, otherwise)?;
             let part = fdiv(rw, fadd(rw, first, fadd_b)?, divisor)?;
             let part_2 = pick(rw, steep, fneg(rw, across)?, across)?;
             let scale = fdiv(rw, w_scale, z_scale)?;
@@ -424,10 +414,8 @@ pub mod expand_complex {
                 taming_scale(rw, taming_scale_x, taming_scale_y)?,
             )?;
             let size = hypot(rw, x, y, self.has_fma)?;
-            let b = rw.constant_like("arith.constant", 0.0, size)?;
-            let condition = equals(rw, size, b)?;
-            let then = rw.constant_like("arith.constant", 1.0, size)?;
-            let divisor = pick(rw, condition, then, size)?;
+            let condition = equals(rw, size, rw.number_like(0.0, size)?)?;
+            let divisor = pick(rw, condition, rw.number_like(1.0, size)?, size)?;
             let from_parts_x = fdiv(rw, x, divisor)?;
             rw.replace([from_parts(rw, from_parts_x, fdiv(rw, y, divisor)?)?])
         }
@@ -449,8 +437,8 @@ pub mod expand_complex {
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
             let (x, y) = parts(rw, z)?;
-            let from_parts_x = times_exp(rw, rw.build("math.cos", &[y], y.ty())?, x)?;
-            let from_parts_y = times_exp(rw, rw.build("math.sin", &[y], y.ty())?, x)?;
+            let from_parts_x = times_exp(rw, rw.build_like("math.cos", &[y])?, x)?;
+            let from_parts_y = times_exp(rw, rw.build_like("math.sin", &[y])?, x)?;
             rw.replace([from_parts(rw, from_parts_x, from_parts_y)?])
         }
     }
@@ -477,21 +465,19 @@ pub mod expand_complex {
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
             let (x, y) = parts(rw, z)?;
-            let cosine = rw.build("math.cos", &[y], y.ty())?;
-            let operand = fmul(rw, y, rw.constant_like("arith.constant", 0.5, y)?)?;
-            let half_sine = rw.build("math.sin", &[operand], operand.ty())?;
-            let expm1 = rw.build("math.expm1", &[x], x.ty())?;
+            let cosine = rw.build_like("math.cos", &[y])?;
+            let b = rw.number_like(0.5, y)?;
+            let half_sine = rw.build_like("math.sin", &[fmul(rw, y, b)?])?;
+            let expm1 = rw.build_like("math.expm1", &[x])?;
             let a = fmul(rw, half_sine, half_sine)?;
-            let b = rw.constant_like("arith.constant", -2.0, a)?;
-            let c = fmul(rw, a, b)?;
+            let c = fmul(rw, a, rw.number_like(-2.0, a)?)?;
             let near = mad(rw, expm1, cosine, c, self.has_fma)?;
             let a = fabs(rw, x)?;
-            let b = rw.constant_like("arith.constant", 1.0, a)?;
-            let condition = below(rw, a, b)?;
+            let condition = below(rw, a, rw.number_like(1.0, a)?)?;
             let a = times_exp(rw, cosine, x)?;
-            let b = rw.constant_like("arith.constant", 1.0, a)?;
+            let b = rw.number_like(1.0, a)?;
             let from_parts_x = pick(rw, condition, near, fsub(rw, a, b)?)?;
-            let from_parts_y = times_exp(rw, rw.build("math.sin", &[y], y.ty())?, x)?;
+            let from_parts_y = times_exp(rw, rw.build_like("math.sin", &[y])?, x)?;
             rw.replace([from_parts(rw, from_parts_x, from_parts_y)?])
         }
     }
@@ -540,22 +526,19 @@ pub mod expand_complex {
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
             let (x, y) = parts(rw, z)?;
-            let shifted = fadd(rw, x, rw.constant_like("arith.constant", 1.0, x)?)?;
-            let b = fadd(rw, x, rw.constant_like("arith.constant", 2.0, x)?)?;
+            let shifted = fadd(rw, x, rw.number_like(1.0, x)?)?;
+            let b = fadd(rw, x, rw.number_like(2.0, x)?)?;
             let operand = mad(rw, x, b, fmul(rw, y, y)?, self.has_fma)?;
-            let log1p = rw.build("math.log1p", &[operand], operand.ty())?;
-            let b = rw.constant_like("arith.constant", 0.5, log1p)?;
-            let near = fmul(rw, log1p, b)?;
+            let log1p = rw.build_like("math.log1p", &[operand])?;
+            let near = fmul(rw, log1p, rw.number_like(0.5, log1p)?)?;
             let a = fabs(rw, x)?;
-            let b = rw.constant_like("arith.constant", 0.5, a)?;
-            let lhs = below(rw, a, b)?;
+            let lhs = below(rw, a, rw.number_like(0.5, a)?)?;
             let a = fabs(rw, y)?;
-            let b = rw.constant_like("arith.constant", 2.0, a)?;
-            let rhs = below(rw, a, b)?;
-            let is_near = rw.build("arith.andi", &[lhs, rhs], lhs.ty())?;
+            let rhs = below(rw, a, rw.number_like(2.0, a)?)?;
+            let is_near = rw.build_like("arith.andi", &[lhs, rhs])?;
             let otherwise = log_hypot(rw, shifted, y, self.has_fma)?;
             let from_parts_x = pick(rw, is_near, near, otherwise)?;
-            let atan2 = rw.build("math.atan2", &[y, shifted], y.ty())?;
+            let atan2 = rw.build_like("math.atan2", &[y, shifted])?;
             rw.replace([from_parts(rw, from_parts_x, atan2)?])
         }
     }
@@ -589,31 +572,27 @@ pub mod expand_complex {
             op.usual_types(&[])?;
             let (x, y) = parts(rw, z)?;
             let a = fadd(rw, fabs(rw, x)?, fabs(rw, y)?)?;
-            let b = rw.constant_like("arith.constant", 1.0, a)?;
-            let large = above(rw, a, b)?;
-            let then = rw.constant_like("arith.constant", 0.125, x)?;
-            let otherwise = rw.constant_like("arith.constant", 5.764607523034235e17, then)?;
+            let large = above(rw, a, rw.number_like(1.0, a)?)?;
+            let then = rw.number_like(0.125, x)?;
+            let otherwise = rw.number_like(5.764607523034235e17, then)?;
             let scale = pick(rw, large, then, otherwise)?;
             let scaled_x = fmul(rw, fabs(rw, x)?, scale)?;
             let b = hypot(rw, scaled_x, fmul(rw, y, scale)?, self.has_fma)?;
-            let operand = fadd(rw, scaled_x, b)?;
-            let root = rw.build("math.sqrt", &[operand], operand.ty())?;
-            let then = rw.constant_like("arith.constant", 2.0, root)?;
-            let otherwise = rw.constant_like("arith.constant", 9.313225746154785e-10, then)?;
+            let root = rw.build_like("math.sqrt", &[fadd(rw, scaled_x, b)?])?;
+            let then = rw.number_like(2.0, root)?;
+            let otherwise = rw.number_like(9.313225746154785e-10, then)?;
             let t = fmul(rw, root, pick(rw, large, then, otherwise)?)?;
-            let condition = equals(rw, t, rw.constant_like("arith.constant", 0.0, t)?)?;
+            let condition = equals(rw, t, rw.number_like(0.0, t)?)?;
             let a = fabs(rw, y)?;
-            let b = rw.constant_like("arith.constant", f64::INFINITY, a)?;
-            let pick_condition = equals(rw, a, b)?;
+            let pick_condition = equals(rw, a, rw.number_like(f64::INFINITY, a)?)?;
             let otherwise = fdiv(rw, fabs(rw, y)?, fadd(rw, t, t)?)?;
-            let then = rw.constant_like("arith.constant", f64::INFINITY, otherwise)?;
+            let then = rw.number_like(f64::INFINITY, otherwise)?;
             let otherwise = pick(rw, pick_condition, then, otherwise)?;
-            let then = rw.constant_like("arith.constant", 0.0, otherwise)?;
-            let other = pick(rw, condition, then, otherwise)?;
-            let left = below(rw, x, rw.constant_like("arith.constant", 0.0, x)?)?;
+            let other = pick(rw, condition, rw.number_like(0.0, otherwise)?, otherwise)?;
+            let left = below(rw, x, rw.number_like(0.0, x)?)?;
             let from_parts_x = pick(rw, left, other, t)?;
             let lhs = pick(rw, left, t, other)?;
-            let copysign = rw.build("math.copysign", &[lhs, y], lhs.ty())?;
+            let copysign = rw.build_like("math.copysign", &[lhs, y])?;
             rw.replace([from_parts(rw, from_parts_x, copysign)?])
         }
     }
@@ -635,9 +614,8 @@ pub mod expand_complex {
             let x = rw.constant("arith.constant", 1.0, t.real()?)?;
             let y = rw.constant("arith.constant", 0.0, t.real()?)?;
             let lhs = from_parts(rw, x, y)?;
-            let sqrt = rw.build("complex.sqrt", &[z], z.ty())?;
-            let div = rw.build("complex.div", &[lhs, sqrt], lhs.ty())?;
-            rw.replace([div])
+            let sqrt = rw.build_like("complex.sqrt", &[z])?;
+            rw.replace([rw.build_like("complex.div", &[lhs, sqrt])?])
         }
     }
 
@@ -665,8 +643,10 @@ pub mod expand_complex {
             let lhs = from_parts(rw, x, as_double(rw, im(rw, z)?)?)?;
             let x = as_double(rw, re(rw, w)?)?;
             let rhs = from_parts(rw, x, as_double(rw, im(rw, w)?)?)?;
-            let pow = rw.build("complex.pow", &[lhs, rhs], lhs.ty())?;
-            let (double, as_single_double) = parts(rw, pow)?;
+            let (double, as_single_double) = parts(
+                rw,
+                rw.build_like("complex.pow", &[lhs, rhs])?,
+            )?;
             let x = as_single(rw, double)?;
             rw.replace([from_parts(rw, x, as_single(rw, as_single_double)?)?])
         }
@@ -697,12 +677,11 @@ pub mod expand_complex {
             let zero = from_parts(rw, x, y)?;
             let eq = rw.build("complex.eq", &[z, zero], rw.ty("i1")?)?;
             let a = re(rw, w)?;
-            let b = rw.constant_like("arith.constant", 0.0, a)?;
-            let rhs = above(rw, a, b)?;
-            let vanishes = rw.build("arith.andi", &[eq, rhs], eq.ty())?;
-            let log = rw.build("complex.log", &[z], z.ty())?;
-            let mul = rw.build("complex.mul", &[w, log], w.ty())?;
-            let exp = rw.build("complex.exp", &[mul], mul.ty())?;
+            let rhs = above(rw, a, rw.number_like(0.0, a)?)?;
+            let vanishes = rw.build_like("arith.andi", &[eq, rhs])?;
+            let log = rw.build_like("complex.log", &[z])?;
+            let mul = rw.build_like("complex.mul", &[w, log])?;
+            let exp = rw.build_like("complex.exp", &[mul])?;
             let power = pick(rw, vanishes, zero, exp)?;
             let eq = rw.build("complex.eq", &[w, zero], rw.ty("i1")?)?;
             let x = rw.constant("arith.constant", 1.0, t.real()?)?;
@@ -729,7 +708,7 @@ pub mod expand_complex {
             let sitofp = rw.build("arith.sitofp", &[n], t.real()?)?;
             let y = rw.constant("arith.constant", 0.0, t.real()?)?;
             let rhs = from_parts(rw, sitofp, y)?;
-            rw.replace([rw.build("complex.pow", &[z, rhs], z.ty())?])
+            rw.replace([rw.build_like("complex.pow", &[z, rhs])?])
         }
     }
 
@@ -747,10 +726,8 @@ pub mod expand_complex {
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
             let x = im(rw, z)?;
-            let operand = re(rw, z)?;
-            let sin = rw.build("math.sin", &[operand], operand.ty())?;
-            let operand = re(rw, z)?;
-            let cos = rw.build("math.cos", &[operand], operand.ty())?;
+            let sin = rw.build_like("math.sin", &[re(rw, z)?])?;
+            let cos = rw.build_like("math.cos", &[re(rw, z)?])?;
             let (x, y) = times_cosh_and_sinh(rw, x, sin, cos)?;
             rw.replace([from_parts(rw, x, y)?])
         }
@@ -770,10 +747,8 @@ pub mod expand_complex {
             let [z] = exactly(op.operands())?;
             op.usual_types(&[])?;
             let x = im(rw, z)?;
-            let operand = re(rw, z)?;
-            let cos = rw.build("math.cos", &[operand], operand.ty())?;
-            let operand = re(rw, z)?;
-            let sin = rw.build("math.sin", &[operand], operand.ty())?;
+            let cos = rw.build_like("math.cos", &[re(rw, z)?])?;
+            let sin = rw.build_like("math.sin", &[re(rw, z)?])?;
             let (x, y) = times_cosh_and_sinh(rw, x, cos, fneg(rw, sin)?)?;
             rw.replace([from_parts(rw, x, y)?])
         }
@@ -842,14 +817,14 @@ pub mod expand_complex {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [y, x] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let mul = rw.build("complex.mul", &[x, x], x.ty())?;
-            let rhs = rw.build("complex.mul", &[y, y], y.ty())?;
-            let add = rw.build("complex.add", &[mul, rhs], mul.ty())?;
-            let length = rw.build("complex.sqrt", &[add], add.ty())?;
+            let mul = rw.build_like("complex.mul", &[x, x])?;
+            let rhs = rw.build_like("complex.mul", &[y, y])?;
+            let add = rw.build_like("complex.add", &[mul, rhs])?;
+            let length = rw.build_like("complex.sqrt", &[add])?;
             let from_parts_x = fsub(rw, re(rw, x)?, im(rw, y)?)?;
             let turned = from_parts(rw, from_parts_x, fadd(rw, im(rw, x)?, re(rw, y)?)?)?;
-            let div = rw.build("complex.div", &[turned, length], turned.ty())?;
-            let logarithm = rw.build("complex.log", &[div], div.ty())?;
+            let div = rw.build_like("complex.div", &[turned, length])?;
+            let logarithm = rw.build_like("complex.log", &[div])?;
             let from_parts_x = im(rw, logarithm)?;
             let a = re(rw, logarithm)?;
             rw.replace([from_parts(rw, from_parts_x, fneg(rw, a)?)?])
@@ -863,7 +838,7 @@ pub mod expand_complex {
         flag: "expand-complex",
         summary: "Expands complex ops into real arithmetic, leaving only complex.create, re, im and constant.",
         claims: ACCURACY_CLAIMS,
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 

@@ -36,21 +36,21 @@ pub mod expand_division {
     ) -> Outcome<Replaced> {
         let [a, b] = exactly(op.operands())?;
         op.usual_types(&[])?;
-        let quotient = rw.build("arith.divsi", &[a, b], a.ty())?;
-        let muli = rw.build("arith.muli", &[quotient, b], quotient.ty())?;
+        let quotient = rw.build_like("arith.divsi", &[a, b])?;
+        let muli = rw.build_like("arith.muli", &[quotient, b])?;
         let attribute = rw.case(&ARITH_CMP_I_PREDICATE, "ne")?;
         let result_type = muli.ty().with_elem(rw.ty("i1")?)?;
         let builder = rw.op("arith.cmpi").attr("predicate", attribute);
         let inexact = builder.build(&[muli, a], result_type)?;
-        let xori = rw.build("arith.xori", &[a, b], a.ty())?;
-        let rhs = rw.constant_like("arith.constant", 0, xori)?;
+        let xori = rw.build_like("arith.xori", &[a, b])?;
+        let rhs = rw.number_like(0, xori)?;
         let attribute = rw.case(&ARITH_CMP_I_PREDICATE, signs_agree)?;
         let result_type = xori.ty().with_elem(rw.ty("i1")?)?;
         let builder = rw.op("arith.cmpi").attr("predicate", attribute);
         let cmpi = builder.build(&[xori, rhs], result_type)?;
-        let corrects = rw.build("arith.andi", &[inexact, cmpi], inexact.ty())?;
-        let rhs = rw.constant_like("arith.constant", step, quotient)?;
-        let addi = rw.build("arith.addi", &[quotient, rhs], quotient.ty())?;
+        let corrects = rw.build_like("arith.andi", &[inexact, cmpi])?;
+        let rhs = rw.number_like(step, quotient)?;
+        let addi = rw.build_like("arith.addi", &[quotient, rhs])?;
         rw.replace([pick(rw, corrects, addi, quotient)?])
     }
 
@@ -75,13 +75,13 @@ pub mod expand_division {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [a, b] = exactly(op.operands())?;
             op.usual_types(&[])?;
-            let quotient = rw.build("arith.divui", &[a, b], a.ty())?;
-            let muli = rw.build("arith.muli", &[quotient, b], quotient.ty())?;
+            let quotient = rw.build_like("arith.divui", &[a, b])?;
+            let muli = rw.build_like("arith.muli", &[quotient, b])?;
             let builder = rw.op("arith.cmpi");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?);
             let cmpi = builder.build(&[muli, a], muli.ty().with_elem(rw.ty("i1")?)?)?;
-            let rhs = rw.constant_like("arith.constant", 1, quotient)?;
-            let addi = rw.build("arith.addi", &[quotient, rhs], quotient.ty())?;
+            let rhs = rw.number_like(1, quotient)?;
+            let addi = rw.build_like("arith.addi", &[quotient, rhs])?;
             rw.replace([pick(rw, cmpi, addi, quotient)?])
         }
     }
@@ -92,7 +92,7 @@ pub mod expand_division {
     pub static PASS: Pass = Pass {
         flag: "expand-division",
         summary: "Expands the ceiling and floor divisions.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -128,8 +128,8 @@ pub mod expand_math {
             let t = x.ty();
             ensure(t.width()? <= 32, "`width(T) <= 32` does not hold")?;
             op.usual_types(&[])?;
-            let sin = rw.build("math.sin", &[x], x.ty())?;
-            rw.replace([sin, rw.build("math.cos", &[x], x.ty())?])
+            let sin = rw.build_like("math.sin", &[x])?;
+            rw.replace([sin, rw.build_like("math.cos", &[x])?])
         }
     }
 
@@ -140,7 +140,7 @@ pub mod expand_math {
         flag: "expand-math",
         summary: "Expands transcendental functions of f32, f16 and bf16 into arithmetic that vectorises, on the CPU only.",
         claims: ACCURACY_CLAIMS,
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 

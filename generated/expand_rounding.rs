@@ -48,7 +48,7 @@ pub mod expand_rounding {
             op.usual_types(&[])?;
             let nearest = rw.build("arith.truncf", &[x], r)?;
             let back = rw.build("arith.extf", &[nearest], t)?;
-            let condition = above(rw, x, rw.constant_like("arith.constant", 0.0, x)?)?;
+            let condition = above(rw, x, rw.number_like(0.0, x)?)?;
             let condition = pick(rw, condition, above(rw, back, x)?, below(rw, back, x)?)?;
             let steps = rw.constant("arith.constant", -1, bits_type(rw, nearest.ty())?)?;
             let then = stepped_outwards(rw, nearest, steps)?;
@@ -83,13 +83,13 @@ pub mod expand_rounding {
         let result_type = x.ty().with_elem(rw.ty("i1")?)?;
         let builder = rw.op("arith.cmpf").attr("predicate", attribute);
         let falls_short = builder.build(&[x, extf], result_type)?;
-        let rhs = rw.constant_like("arith.constant", 0.0, x)?;
+        let rhs = rw.number_like(0.0, x)?;
         let attribute = rw.case(&ARITH_CMP_F_PREDICATE, beyond)?;
         let result_type = x.ty().with_elem(rw.ty("i1")?)?;
         let builder = rw.op("arith.cmpf").attr("predicate", attribute);
         let cmpf = builder.build(&[x, rhs], result_type)?;
         let then = rw.constant("arith.constant", 1, bits_type(rw, r)?)?;
-        let otherwise = rw.constant_like("arith.constant", -1, then)?;
+        let otherwise = rw.number_like(-1, then)?;
         let step = pick(rw, cmpf, then, otherwise)?;
         let then = stepped_outwards(rw, nearest, step)?;
         rw.replace([pick(rw, falls_short, then, nearest)?])
@@ -171,18 +171,16 @@ pub mod expand_rounding {
         op.usual_types(&[])?;
         let result_type = t.with_elem(rw.ty(float)?)?;
         let nearest = rw.build(op_name, &[x], result_type)?;
-        let rhs = rw.constant_like("arith.constant", excess, x)?;
-        let andi = rw.build("arith.andi", &[x, rhs], x.ty())?;
-        let rhs = rw.constant_like("arith.constant", excess, andi)?;
-        let addi = rw.build("arith.addi", &[andi, rhs], andi.ty())?;
-        let ori = rw.build("arith.ori", &[x, addi], x.ty())?;
-        let rhs = rw.constant_like("arith.constant", number, ori)?;
-        let odd = rw.build("arith.andi", &[ori, rhs], ori.ty())?;
-        let b = rw.constant_like("arith.constant", number_2, nearest)?;
-        let lhs = below(rw, nearest, b)?;
-        let b = rw.constant_like("arith.constant", number_3, nearest)?;
-        let rhs = above(rw, nearest, b)?;
-        let is_short = rw.build("arith.andi", &[lhs, rhs], lhs.ty())?;
+        let rhs = rw.number_like(excess, x)?;
+        let andi = rw.build_like("arith.andi", &[x, rhs])?;
+        let rhs = rw.number_like(excess, andi)?;
+        let addi = rw.build_like("arith.addi", &[andi, rhs])?;
+        let ori = rw.build_like("arith.ori", &[x, addi])?;
+        let rhs = rw.number_like(number, ori)?;
+        let odd = rw.build_like("arith.andi", &[ori, rhs])?;
+        let lhs = below(rw, nearest, rw.number_like(number_2, nearest)?)?;
+        let rhs = above(rw, nearest, rw.number_like(number_3, nearest)?)?;
+        let is_short = rw.build_like("arith.andi", &[lhs, rhs])?;
         let otherwise = rw.build(op_name, &[odd], nearest.ty())?;
         let in_ = pick(rw, is_short, nearest, otherwise)?;
         rw.replace([rw.build("arith.truncf", &[in_], r)?])
@@ -210,7 +208,7 @@ pub mod expand_rounding {
     pub static PASS: Pass = Pass {
         flag: "expand-rounding",
         summary: "Expands arith.truncf with a rounding mode, and the conversions of integers to bf16, which LLVM rounds twice.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

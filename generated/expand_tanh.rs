@@ -63,23 +63,19 @@ pub mod expand_tanh {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [x] = exactly(op.operands())?;
-            let t = x.ty();
-            ensure(t.elem() == rw.ty("f64")?, "`elem(T) == f64` does not hold")?;
+            let t_type = x.ty();
+            ensure(t_type.elem() == rw.ty("f64")?, "`elem(T) == f64` does not hold")?;
             op.usual_types(&[])?;
             let a = fabs(rw, x)?;
-            let large = above(rw, a, rw.constant_like("arith.constant", 1.0, a)?)?;
-            let then = rw.constant_like("arith.constant", 2.0, a)?;
-            let otherwise = rw.constant_like("arith.constant", -2.0, then)?;
-            let operand = fmul(rw, a, pick(rw, large, then, otherwise)?)?;
-            let t = rw.build("math.expm1", &[operand], operand.ty())?;
-            let then = rw.constant_like("arith.constant", 2.0, t)?;
-            let fdiv_a = pick(rw, large, then, t)?;
-            let b = rw.constant_like("arith.constant", 2.0, t)?;
-            let quotient = fdiv(rw, fdiv_a, fadd(rw, t, b)?)?;
-            let fsub_a = rw.constant_like("arith.constant", 1.0, quotient)?;
+            let large = above(rw, a, rw.number_like(1.0, a)?)?;
+            let then = rw.number_like(2.0, a)?;
+            let b = pick(rw, large, then, rw.number_like(-2.0, then)?)?;
+            let t = rw.build_like("math.expm1", &[fmul(rw, a, b)?])?;
+            let fdiv_a = pick(rw, large, rw.number_like(2.0, t)?, t)?;
+            let quotient = fdiv(rw, fdiv_a, fadd(rw, t, rw.number_like(2.0, t)?)?)?;
+            let fsub_a = rw.number_like(1.0, quotient)?;
             let lhs = pick(rw, large, fsub(rw, fsub_a, quotient)?, quotient)?;
-            let copysign = rw.build("math.copysign", &[lhs, x], lhs.ty())?;
-            rw.replace([copysign])
+            rw.replace([rw.build_like("math.copysign", &[lhs, x])?])
         }
     }
 
@@ -90,7 +86,7 @@ pub mod expand_tanh {
         flag: "expand-tanh",
         summary: "Expands math.tanh into arithmetic, on the CPU only.",
         claims: ACCURACY_CLAIMS,
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 

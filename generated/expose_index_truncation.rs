@@ -54,7 +54,7 @@ pub mod expose_index_truncation {
     pub static PASS: Pass = Pass {
         flag: "expose-index-truncation",
         summary: "Spells out the truncation in a cast from index, so that no later pass can lose it.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

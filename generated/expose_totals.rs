@@ -44,7 +44,7 @@ pub mod expose_totals {
                 "an operand does not come from arith.extf",
             )?;
         let [a] = exactly(extf.operands())?;
-        let a_2 = a.ty();
+        let a_type = a.ty();
         let other_value = rw
             .produced_by(
                 operand_extf_result,
@@ -53,11 +53,11 @@ pub mod expose_totals {
                 "an operand does not come from arith.extf",
             )?;
         let [b] = exactly(other_value.operands())?;
-        let b_2 = b.ty();
+        let b_type = b.ty();
         let wide = value.result_type(0)?;
         let r = op.result_type(0)?;
-        ensure(a_2 == r, "`A == R` does not hold")?;
-        ensure(b_2 == r, "`B == R` does not hold")?;
+        ensure(a_type == r, "`A == R` does not hold")?;
+        ensure(b_type == r, "`B == R` does not hold")?;
         let holds = [rw.ty("f16")?, rw.ty("bf16")?, rw.ty("f32")?].contains(&r);
         ensure(holds, "`R in [f16, bf16, f32]` does not hold")?;
         let holds = [rw.ty("f32")?, rw.ty("f64")?].contains(&wide);
@@ -68,7 +68,7 @@ pub mod expose_totals {
         value.usual_types(&[])?;
         extf.usual_types(&[])?;
         other_value.usual_types(&[])?;
-        rw.replace([rw.build(op_name, &[a, b], a.ty())?])
+        rw.replace([rw.build_like(op_name, &[a, b])?])
     }
 
     rule_rows! {
@@ -111,20 +111,20 @@ pub mod expose_totals {
                     "an operand does not come from arith.extf",
                 )?;
             let [a] = exactly(extf.operands())?;
-            let a_2 = a.ty();
-            let extf_2 = rw
+            let a_type = a.ty();
+            let other_extf = rw
                 .produced_by(
                     rhs,
                     "arith.extf",
                     0,
                     "an operand does not come from arith.extf",
                 )?;
-            let [b] = exactly(extf_2.operands())?;
-            let b_2 = b.ty();
+            let [b] = exactly(other_extf.operands())?;
+            let b_type = b.ty();
             let wide = subf.result_type(0)?;
             let r = op.result_type(0)?;
-            ensure(a_2 == r, "`A == R` does not hold")?;
-            ensure(b_2 == r, "`B == R` does not hold")?;
+            ensure(a_type == r, "`A == R` does not hold")?;
+            ensure(b_type == r, "`B == R` does not hold")?;
             let holds = [rw.ty("f16")?, rw.ty("bf16")?, rw.ty("f32")?].contains(&r);
             ensure(holds, "`R in [f16, bf16, f32]` does not hold")?;
             let holds = [rw.ty("f32")?, rw.ty("f64")?].contains(&wide);
@@ -134,8 +134,8 @@ pub mod expose_totals {
             op.usual_types(&[])?;
             subf.usual_types(&[])?;
             extf.usual_types(&[])?;
-            extf_2.usual_types(&[])?;
-            rw.replace([rw.build("arith.subf", &[a, b], a.ty())?])
+            other_extf.usual_types(&[])?;
+            rw.replace([rw.build_like("arith.subf", &[a, b])?])
         }
     }
 
@@ -155,18 +155,13 @@ pub mod expose_totals {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [taken, true_value, false_value] = exactly(op.operands())?;
-            let addf = rw
-                .produced_by(
-                    true_value,
-                    "arith.addf",
-                    0,
-                    "an operand does not come from arith.addf",
-                )?;
+            let reason = "an operand does not come from arith.addf";
+            let addf = rw.produced_by(true_value, "arith.addf", 0, reason)?;
             let [total, term] = rw.either_order(addf)?;
             ensure(false_value == total, "an operand is not `$total`")?;
             let r = op.result_type(0)?;
-            let holds = super::is_running_total(rw, total)?;
-            ensure(holds, "`is_running_total($total)` does not hold")?;
+            let reason = "`is_running_total($total)` does not hold";
+            ensure(super::is_running_total(rw, total)?, reason)?;
             op.usual_types(&[])?;
             addf.usual_types(&[])?;
             let b = pick(rw, taken, term, rw.constant("arith.constant", -0.0, r)?)?;
@@ -180,7 +175,7 @@ pub mod expose_totals {
     pub static PASS: Pass = Pass {
         flag: "expose-totals",
         summary: "Rewrites the step of a reduction as a plain sum or product, so that later passes recognise it.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

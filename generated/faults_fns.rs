@@ -16,23 +16,22 @@ mod faults_fns {
         let fsub_b = fsub(rw, sum, from_b)?;
         let error = fadd(rw, fsub(rw, a, fsub_b)?, fsub(rw, b, from_b)?)?;
         let lhs = bits_of(rw, sum)?;
-        let rhs = rw.constant_like("arith.constant", 1, lhs)?;
-        let andi = rw.build("arith.andi", &[lhs, rhs], lhs.ty())?;
-        let rhs = rw.constant_like("arith.constant", 0, andi)?;
+        let rhs = rw.number_like(1, lhs)?;
+        let andi = rw.build_like("arith.andi", &[lhs, rhs])?;
+        let rhs = rw.number_like(0, andi)?;
         let builder = rw.op("arith.cmpi");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?);
         let is_even = builder.build(&[andi, rhs], andi.ty().with_elem(rw.ty("i1")?)?)?;
-        let lhs = below(rw, error, rw.constant_like("arith.constant", 0.0, error)?)?;
-        let rhs = below(rw, sum, rw.constant_like("arith.constant", 0.0, sum)?)?;
-        let xori = rw.build("arith.xori", &[lhs, rhs], lhs.ty())?;
+        let lhs = below(rw, error, rw.number_like(0.0, error)?)?;
+        let below_b = rw.number_like(0.0, sum)?;
+        let xori = rw.build_like("arith.xori", &[lhs, below(rw, sum, below_b)?])?;
         let then = rw.constant("arith.constant", -1, bits_type(rw, sum.ty())?)?;
-        let otherwise = rw.constant_like("arith.constant", 1, then)?;
-        let step = pick(rw, xori, then, otherwise)?;
-        let rhs = rw.constant_like("arith.constant", 0.0, error)?;
+        let step = pick(rw, xori, then, rw.number_like(1, then)?)?;
+        let rhs = rw.number_like(0.0, error)?;
         let builder = rw.op("arith.cmpf");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "one")?);
         let cmpf = builder.build(&[error, rhs], error.ty().with_elem(rw.ty("i1")?)?)?;
-        let andi = rw.build("arith.andi", &[cmpf, is_even], cmpf.ty())?;
+        let andi = rw.build_like("arith.andi", &[cmpf, is_even])?;
         pick(rw, andi, stepped_outwards(rw, sum, step)?, sum)
     }
 }

@@ -43,8 +43,8 @@ pub mod fill_large_splats {
                 let builder = builder.attr("value", super::only_element(rw, value)?);
                 builder.build(&[], r.elem())
             };
-            let argument = pointwise_maps(rw, &[], r)?;
-            let result = generate(rw, argument, &[], empty, &body)?;
+            let maps = pointwise_maps(rw, &[], r)?;
+            let result = generate(rw, maps, &[], empty, &body)?;
             rw.replace([result])
         }
     }
@@ -55,7 +55,7 @@ pub mod fill_large_splats {
     pub static PASS: Pass = Pass {
         flag: "fill-large-splats",
         summary: "Computes the large constants of one repeated number that fusion has left, instead of storing them.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

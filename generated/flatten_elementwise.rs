@@ -67,7 +67,7 @@ pub mod flatten_elementwise {
     pub static PASS: Pass = Pass {
         flag: "flatten-elementwise",
         summary: "Makes one loop of a linalg.generic that walks all its buffers in order, so that short rows vectorise too.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

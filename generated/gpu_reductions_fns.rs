@@ -47,9 +47,9 @@ mod gpu_reductions_fns {
         thread: Value<'r>,
         slots: &[Value<'r>],
     ) -> Outcome<Vec<Value<'r>>> {
-        let rhs = rw.constant_like("arith.constant", 32, thread)?;
-        let remui = rw.build("arith.remui", &[thread, rhs], thread.ty())?;
-        let rhs = rw.constant_like("arith.constant", 0, remui)?;
+        let rhs = rw.number_like(32, thread)?;
+        let remui = rw.build_like("arith.remui", &[thread, rhs])?;
+        let rhs = rw.number_like(0, remui)?;
         let builder = rw.op("arith.cmpi");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?);
         let cmpi = builder.build(&[remui, rhs], remui.ty().with_elem(rw.ty("i1")?)?)?;
@@ -57,8 +57,8 @@ mod gpu_reductions_fns {
             let build = |number: i64| {
                 let value = at(values, number)?;
                 let memref = at(slots, number)?;
-                let rhs = rw.constant_like("arith.constant", 32, thread)?;
-                let divui = rw.build("arith.divui", &[thread, rhs], thread.ty())?;
+                let rhs = rw.number_like(32, thread)?;
+                let divui = rw.build_like("arith.divui", &[thread, rhs])?;
                 rw.op("memref.store").operands([value, memref, divui]).finish()
             };
             for_each_number(rw, values.len() as i64, &build)
@@ -67,8 +67,8 @@ mod gpu_reductions_fns {
         rw.op("gpu.barrier").finish()?;
         let mut of_warps = Vec::new();
         for array in slots.iter().copied() {
-            let rhs = rw.constant_like("arith.constant", 8, thread)?;
-            let remui = rw.build("arith.remui", &[thread, rhs], thread.ty())?;
+            let rhs = rw.number_like(8, thread)?;
+            let remui = rw.build_like("arith.remui", &[thread, rhs])?;
             let load = rw.build("memref.load", &[array, remui], array.ty().elem())?;
             of_warps.push(load);
         }
@@ -90,36 +90,35 @@ mod gpu_reductions_fns {
         add: &dyn Fn(Value<'r>, Value<'r>, &[Value<'r>]) -> Outcome<Vec<Value<'r>>>,
         finish: &dyn Fn(Value<'r>, &[Value<'r>]) -> Outcome<()>,
     ) -> Outcome<()> {
-        let jobs = rw.build("arith.muli", &[rows, parts], rw.ty("index")?)?;
+        let jobs = rw.build_index("arith.muli", &[rows, parts])?;
         let teams = rw.fits(i64::checked_div(256, team))?;
-        let rhs = rw.constant_like("arith.constant", teams, jobs)?;
-        let ceildivui = rw.build("arith.ceildivui", &[jobs, rhs], jobs.ty())?;
+        let rhs = rw.number_like(teams, jobs)?;
+        let ceildivui = rw.build_like("arith.ceildivui", &[jobs, rhs])?;
         let body = |block: Value<'r>, thread: Value<'r>, blocks: Value<'r>| {
             let rhs = rw.index_constant(teams)?;
-            let muli = rw.build("arith.muli", &[block, rhs], rw.ty("index")?)?;
+            let muli = rw.build_index("arith.muli", &[block, rhs])?;
             let rhs = rw.index_constant(teams)?;
-            let step = rw.build("arith.muli", &[blocks, rhs], rw.ty("index")?)?;
+            let step = rw.build_index("arith.muli", &[blocks, rhs])?;
             let body = |first_job: Value<'r>| {
-                let rhs = rw.constant_like("arith.constant", team, thread)?;
-                let divui = rw.build("arith.divui", &[thread, rhs], thread.ty())?;
-                let job = rw.build("arith.addi", &[first_job, divui], rw.ty("index")?)?;
-                let rhs = rw.constant_like("arith.constant", team, thread)?;
-                let member = rw.build("arith.remui", &[thread, rhs], thread.ty())?;
+                let rhs = rw.number_like(team, thread)?;
+                let divui = rw.build_like("arith.divui", &[thread, rhs])?;
+                let job = rw.build_index("arith.addi", &[first_job, divui])?;
+                let rhs = rw.number_like(team, thread)?;
+                let member = rw.build_like("arith.remui", &[thread, rhs])?;
                 let predicate = rw.case(&ARITH_CMP_I_PREDICATE, "ult")?;
                 let result_type = job.ty().with_elem(rw.ty("i1")?)?;
                 let builder = rw.op("arith.cmpi").attr("predicate", predicate);
                 let has_job = builder.build(&[job, jobs], result_type)?;
-                let remui = rw.build("arith.remui", &[job, parts], job.ty())?;
+                let remui = rw.build_like("arith.remui", &[job, parts])?;
                 let rhs = rw.index_constant(team)?;
-                let muli = rw.build("arith.muli", &[remui, rhs], rw.ty("index")?)?;
-                let start = rw.build("arith.addi", &[muli, member], rw.ty("index")?)?;
-                let otherwise = rw.constant_like("arith.constant", 0, chunks)?;
-                let to = pick(rw, has_job, chunks, otherwise)?;
+                let muli = rw.build_index("arith.muli", &[remui, rhs])?;
+                let start = rw.build_index("arith.addi", &[muli, member])?;
+                let to = pick(rw, has_job, chunks, rw.number_like(0, chunks)?)?;
                 let rhs = rw.index_constant(team)?;
-                let muli = rw.build("arith.muli", &[parts, rhs], rw.ty("index")?)?;
+                let muli = rw.build_index("arith.muli", &[parts, rhs])?;
                 let initial = super::neutral_elements(rw, generic)?;
                 let body = |chunk: Value<'r>, totals: &[Value<'r>]| {
-                    let divui = rw.build("arith.divui", &[job, parts], job.ty())?;
+                    let divui = rw.build_like("arith.divui", &[job, parts])?;
                     add(divui, chunk, totals)
                 };
                 let own = summing_loop(rw, start, to, muli, sums, lanes, &initial, &body)?;
@@ -133,12 +132,12 @@ mod gpu_reductions_fns {
                     }
                     across_warps(rw, generic, &of_warp, thread, &slots)?
                 };
-                let rhs = rw.constant_like("arith.constant", 0, member)?;
+                let rhs = rw.number_like(0, member)?;
                 let predicate = rw.case(&ARITH_CMP_I_PREDICATE, "eq")?;
                 let result_type = member.ty().with_elem(rw.ty("i1")?)?;
                 let builder = rw.op("arith.cmpi").attr("predicate", predicate);
                 let cmpi = builder.build(&[member, rhs], result_type)?;
-                let andi = rw.build("arith.andi", &[has_job, cmpi], has_job.ty())?;
+                let andi = rw.build_like("arith.andi", &[has_job, cmpi])?;
                 only_if(rw, andi, &|| finish(job, &of_team))
             };
             rolled_loop(rw, muli, jobs, step, &body)
@@ -181,8 +180,8 @@ mod gpu_reductions_fns {
     ) -> Outcome<Vec<Value<'r>>> {
         let mut result = Vec::new();
         for number in 0..list_length(length)? {
-            let fits = rw.fits(i64::checked_add(start, number))?;
-            let operand_at_result = operand_at(rw, generic, operands, fits, indices)?;
+            let operand = rw.fits(i64::checked_add(start, number))?;
+            let operand_at_result = operand_at(rw, generic, operands, operand, indices)?;
             result.push(operand_at_result);
         }
         Ok(result)
@@ -215,8 +214,8 @@ mod gpu_reductions_fns {
         let new = update(&operands_at_result)?;
         let build = |output: i64| {
             let value = at(&new, output)?;
-            let fits = rw.fits(i64::checked_add(inputs.len() as i64, output))?;
-            store_at(rw, value, generic, &operands, fits, &indices)
+            let operand = rw.fits(i64::checked_add(inputs.len() as i64, output))?;
+            store_at(rw, value, generic, &operands, operand, &indices)
         };
         for_each_number(rw, outputs.len() as i64, &build)
     }

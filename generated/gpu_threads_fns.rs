@@ -50,23 +50,21 @@ mod gpu_threads_fns {
         let mut inner = Vec::new();
         for before in 0..list_length(rw.fits(i64::checked_sub(sizes.len() as i64, 1))?)? {
             let axis = rw.fits(i64::checked_add(before, 1))?;
-            let fits = rw.fits(i64::checked_add(axis, 1))?;
-            let argument = rw.fits(i64::checked_sub(sizes.len() as i64, axis))?;
-            let checked_sub = i64::checked_sub(argument, 1);
-            let argument = rw.fits(checked_sub)?;
-            let product_sizes = sublist(rw, sizes, fits, argument)?;
-            let rhs = product(rw, &product_sizes)?;
-            let divui = rw.build("arith.divui", &[flat, rhs], rw.ty("index")?)?;
+            let start = rw.fits(i64::checked_add(axis, 1))?;
+            let fits = rw.fits(i64::checked_sub(sizes.len() as i64, axis))?;
+            let number = i64::checked_sub(fits, 1);
+            let length = rw.fits(number)?;
+            let product_sizes = sublist(rw, sizes, start, length)?;
+            let divui = rw
+                .build_index("arith.divui", &[flat, product(rw, &product_sizes)?])?;
             let rhs = at(sizes, rw.fits(i64::checked_add(before, 1))?)?;
-            let remui = rw.build("arith.remui", &[divui, rhs], divui.ty())?;
-            inner.push(remui);
+            inner.push(rw.build_like("arith.remui", &[divui, rhs])?);
         }
         let fits = rw.fits(i64::checked_sub(sizes.len() as i64, 0))?;
-        let checked_sub = i64::checked_sub(fits, 1);
-        let fits = rw.fits(checked_sub)?;
-        let product_sizes = sublist(rw, sizes, 1, fits)?;
-        let rhs = product(rw, &product_sizes)?;
-        let divui = rw.build("arith.divui", &[flat, rhs], rw.ty("index")?)?;
+        let number = i64::checked_sub(fits, 1);
+        let length = rw.fits(number)?;
+        let product_sizes = sublist(rw, sizes, 1, length)?;
+        let divui = rw.build_index("arith.divui", &[flat, product(rw, &product_sizes)?])?;
         sublist(rw, &[&[divui][..], &inner[..]].concat(), 0, sizes.len() as i64)
     }
 
@@ -80,17 +78,16 @@ mod gpu_threads_fns {
         let coordinates_result = coordinates(rw, flat, sizes)?;
         let numbers = range_to(sizes.len() as i64);
         let mut result = Vec::new();
-        for index_2 in 0..(numbers.len() as i64) {
-            let index = at(&coordinates_result, index_2)?;
-            let axis = at(&numbers, index_2)?;
+        for other_index in 0..(numbers.len() as i64) {
+            let index = at(&coordinates_result, other_index)?;
+            let axis = at(&numbers, other_index)?;
             let fits = rw.fits(i64::checked_add(axis, 1))?;
-            let checked_div = i64::checked_div(fits, sizes.len() as i64);
-            let fits = rw.fits(checked_div)?;
-            let checked_mul = i64::checked_mul(fits, lane);
-            let fits = rw.fits(checked_mul)?;
+            let number = i64::checked_div(fits, sizes.len() as i64);
+            let fits = rw.fits(number)?;
+            let number = i64::checked_mul(fits, lane);
+            let fits = rw.fits(number)?;
             let rhs = rw.index_constant(fits)?;
-            let addi = rw.build("arith.addi", &[index, rhs], rw.ty("index")?)?;
-            result.push(addi);
+            result.push(rw.build_index("arith.addi", &[index, rhs])?);
         }
         Ok(result)
     }
@@ -162,26 +159,26 @@ mod gpu_threads_fns {
     ) -> Outcome<Vec<Value<'r>>> {
         let stride = if (sums.len() as i64) > 0 {
             let rhs = rw.index_constant(rw.fits(i64::checked_div(128, terms))?)?;
-            rw.build("arith.muli", &[step, rhs], rw.ty("index")?)?
+            rw.build_index("arith.muli", &[step, rhs])?
         } else {
             rw.index_constant(1152921504606846976_i64)?
         };
         let carrying_loop_initial = super::first_state(rw, sums, initial)?;
         let carrying_loop_body = |start: Value<'r>, state: &[Value<'r>]| {
-            let addi = rw.build("arith.addi", &[start, stride], rw.ty("index")?)?;
-            let end = rw.build("arith.minui", &[addi, to], addi.ty())?;
+            let addi = rw.build_index("arith.addi", &[start, stride])?;
+            let end = rw.build_like("arith.minui", &[addi, to])?;
             let carrying_loop_initial = super::start_of_block(rw, sums, state)?;
             let carrying_loop_body = |position: Value<'r>, so_far: &[Value<'r>]| body(
                 position,
                 so_far,
             );
-            let argument = &carrying_loop_initial;
+            let carrying_loop_initial = &carrying_loop_initial;
             let carrying_loop_result = carrying_loop(
                 rw,
                 start,
                 end,
                 step,
-                argument,
+                carrying_loop_initial,
                 &carrying_loop_body,
             )?;
             super::state_after_block(rw, sums, state, &carrying_loop_result)
@@ -219,13 +216,13 @@ mod gpu_threads_fns {
     ) -> Outcome<()> {
         let one = rw.index_constant(1)?;
         let threads = rw.index_constant(256)?;
-        let rhs = rw.constant_like("arith.constant", 1048576, jobs)?;
-        let minui = rw.build("arith.minui", &[jobs, rhs], jobs.ty())?;
-        let blocks = rw.build("arith.maxui", &[minui, one], minui.ty())?;
+        let rhs = rw.number_like(1048576, jobs)?;
+        let minui = rw.build_like("arith.minui", &[jobs, rhs])?;
+        let blocks = rw.build_like("arith.maxui", &[minui, one])?;
         let region_body = |arguments: Vec<Value<'r>>| {
-            let [ids, _ids, _ids_2, ids_2, _ids_3, _ids_4, _ids_5, _ids_6, _ids_7, _ids_8,
-            _ids_9, _ids_10] = exactly(arguments)?;
-            body(ids, ids_2, blocks)?;
+            let [ids, _ids, _ids_2, other_ids, _ids_3, _ids_4, _ids_5, _ids_6, _ids_7,
+            _ids_8, _ids_9, _ids_10] = exactly(arguments)?;
+            body(ids, other_ids, blocks)?;
             rw.op("gpu.terminator").finish()
         };
         let launch_body = rw
@@ -258,14 +255,12 @@ mod gpu_threads_fns {
         count: Value<'r>,
         body: &dyn Fn(Value<'r>, Value<'r>) -> Outcome<()>,
     ) -> Outcome<()> {
-        let rhs = rw.constant_like("arith.constant", 256, count)?;
-        let ceildivui = rw.build("arith.ceildivui", &[count, rhs], count.ty())?;
+        let rhs = rw.number_like(256, count)?;
+        let ceildivui = rw.build_like("arith.ceildivui", &[count, rhs])?;
         let launch_body = |block: Value<'r>, thread: Value<'r>, blocks: Value<'r>| {
-            let rhs = rw.index_constant(256)?;
-            let muli = rw.build("arith.muli", &[block, rhs], rw.ty("index")?)?;
-            let addi = rw.build("arith.addi", &[muli, thread], rw.ty("index")?)?;
-            let rhs = rw.index_constant(256)?;
-            let muli = rw.build("arith.muli", &[blocks, rhs], rw.ty("index")?)?;
+            let muli = rw.build_index("arith.muli", &[block, rw.index_constant(256)?])?;
+            let addi = rw.build_index("arith.addi", &[muli, thread])?;
+            let muli = rw.build_index("arith.muli", &[blocks, rw.index_constant(256)?])?;
             body(addi, muli)
         };
         launch(rw, ceildivui, &launch_body)
@@ -324,9 +319,9 @@ mod gpu_threads_fns {
         operand: i64,
         indices: &[Value<'r>],
     ) -> Outcome<()> {
-        let operands_item = at(operands, operand)?;
+        let memref = at(operands, operand)?;
         let subscripts = super::subscripts(rw, generic, operand, indices)?;
         let builder = rw.op("memref.store");
-        builder.operands([&[value, operands_item][..], &subscripts[..]].concat()).finish()
+        builder.operands([&[value, memref][..], &subscripts[..]].concat()).finish()
     }
 }

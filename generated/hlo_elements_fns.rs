@@ -12,12 +12,11 @@ mod hlo_elements_fns {
     /// The integer that ranks as the float does in IEEE 754's total order.
     pub fn total_order_key<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
         let bits = bits_of(rw, x)?;
-        let fits = rw.fits(i64::checked_sub(x.ty().width()?, 1))?;
-        let rhs = rw.constant_like("arith.constant", fits, bits)?;
-        let shrsi = rw.build("arith.shrsi", &[bits, rhs], bits.ty())?;
-        let rhs = rw.constant_like("arith.constant", 1, shrsi)?;
-        let shrui = rw.build("arith.shrui", &[shrsi, rhs], shrsi.ty())?;
-        rw.build("arith.xori", &[bits, shrui], bits.ty())
+        let rhs = rw.number_like(rw.fits(i64::checked_sub(x.ty().width()?, 1))?, bits)?;
+        let shrsi = rw.build_like("arith.shrsi", &[bits, rhs])?;
+        let rhs = rw.number_like(1, shrsi)?;
+        let shrui = rw.build_like("arith.shrui", &[shrsi, rhs])?;
+        rw.build_like("arith.xori", &[bits, shrui])
     }
 
     pub fn compare_parts<'r>(
@@ -45,17 +44,17 @@ mod hlo_elements_fns {
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
         if t.is_float() {
-            rw.build("arith.maximumf", &[x, y], x.ty())
+            rw.build_like("arith.maximumf", &[x, y])
         } else if t.is_complex() {
-            let case = rw.case(&ARITH_CMP_F_PREDICATE, "oge")?;
-            let lhs = compare_parts(rw, case, x, y)?;
+            let predicate = rw.case(&ARITH_CMP_F_PREDICATE, "oge")?;
+            let lhs = compare_parts(rw, predicate, x, y)?;
             let rhs = is_nan(rw, re(rw, x)?)?;
-            let ori = rw.build("arith.ori", &[lhs, rhs], lhs.ty())?;
+            let ori = rw.build_like("arith.ori", &[lhs, rhs])?;
             pick(rw, ori, x, y)
         } else if is_unsigned_or_bool(rw, t)? {
-            rw.build("arith.maxui", &[x, y], x.ty())
+            rw.build_like("arith.maxui", &[x, y])
         } else {
-            rw.build("arith.maxsi", &[x, y], x.ty())
+            rw.build_like("arith.maxsi", &[x, y])
         }
     }
 
@@ -66,17 +65,17 @@ mod hlo_elements_fns {
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
         if t.is_float() {
-            rw.build("arith.minimumf", &[x, y], x.ty())
+            rw.build_like("arith.minimumf", &[x, y])
         } else if t.is_complex() {
-            let case = rw.case(&ARITH_CMP_F_PREDICATE, "ole")?;
-            let lhs = compare_parts(rw, case, x, y)?;
+            let predicate = rw.case(&ARITH_CMP_F_PREDICATE, "ole")?;
+            let lhs = compare_parts(rw, predicate, x, y)?;
             let rhs = is_nan(rw, re(rw, x)?)?;
-            let ori = rw.build("arith.ori", &[lhs, rhs], lhs.ty())?;
+            let ori = rw.build_like("arith.ori", &[lhs, rhs])?;
             pick(rw, ori, x, y)
         } else if is_unsigned_or_bool(rw, t)? {
-            rw.build("arith.minui", &[x, y], x.ty())
+            rw.build_like("arith.minui", &[x, y])
         } else {
-            rw.build("arith.minsi", &[x, y], x.ty())
+            rw.build_like("arith.minsi", &[x, y])
         }
     }
 
@@ -89,11 +88,11 @@ mod hlo_elements_fns {
         if t.is_float() {
             fadd(rw, x, y)
         } else if t.is_complex() {
-            rw.build("complex.add", &[x, y], x.ty())
+            rw.build_like("complex.add", &[x, y])
         } else if t.elem() == rw.ty("i1")? {
-            rw.build("arith.ori", &[x, y], x.ty())
+            rw.build_like("arith.ori", &[x, y])
         } else {
-            rw.build("arith.addi", &[x, y], x.ty())
+            rw.build_like("arith.addi", &[x, y])
         }
     }
 
@@ -106,9 +105,9 @@ mod hlo_elements_fns {
         if t.is_float() {
             fsub(rw, x, y)
         } else if t.is_complex() {
-            rw.build("complex.sub", &[x, y], x.ty())
+            rw.build_like("complex.sub", &[x, y])
         } else {
-            rw.build("arith.subi", &[x, y], x.ty())
+            rw.build_like("arith.subi", &[x, y])
         }
     }
 
@@ -121,9 +120,9 @@ mod hlo_elements_fns {
         if t.is_float() {
             fmul(rw, x, y)
         } else if t.is_complex() {
-            rw.build("complex.mul", &[x, y], x.ty())
+            rw.build_like("complex.mul", &[x, y])
         } else {
-            rw.build("arith.muli", &[x, y], x.ty())
+            rw.build_like("arith.muli", &[x, y])
         }
     }
 
@@ -134,19 +133,18 @@ mod hlo_elements_fns {
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
         let condition = if t.is_unsigned() {
-            let rhs = rw.constant_like("arith.constant", 0, y)?;
+            let rhs = rw.number_like(0, y)?;
             let builder = rw.op("arith.cmpi");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?);
             builder.build(&[y, rhs], y.ty().with_elem(rw.ty("i1")?)?)?
         } else {
-            let rhs = rw.constant_like("arith.constant", 1, y)?;
-            let addi = rw.build("arith.addi", &[y, rhs], y.ty())?;
-            let rhs = rw.constant_like("arith.constant", 1, addi)?;
+            let addi = rw.build_like("arith.addi", &[y, rw.number_like(1, y)?])?;
+            let rhs = rw.number_like(1, addi)?;
             let builder = rw.op("arith.cmpi");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?);
             builder.build(&[addi, rhs], addi.ty().with_elem(rw.ty("i1")?)?)?
         };
-        pick(rw, condition, rw.constant_like("arith.constant", 1, y)?, y)
+        pick(rw, condition, rw.number_like(1, y)?, y)
     }
 
     /// As in XLA, an integer divided by 0 has all bits set, and INT_MIN / -1 is INT_MIN.
@@ -159,28 +157,27 @@ mod hlo_elements_fns {
         if t.is_float() {
             fdiv(rw, x, y)
         } else if t.is_complex() {
-            rw.build("complex.div", &[x, y], x.ty())
+            rw.build_like("complex.div", &[x, y])
         } else {
             let divisor = safe_divisor(rw, t, y)?;
             let quotient = if t.is_unsigned() {
-                rw.build("arith.divui", &[x, divisor], x.ty())?
+                rw.build_like("arith.divui", &[x, divisor])?
             } else {
-                let rhs = rw.constant_like("arith.constant", -1, y)?;
+                let rhs = rw.number_like(-1, y)?;
                 let predicate = rw.case(&ARITH_CMP_I_PREDICATE, "eq")?;
                 let result_type = y.ty().with_elem(rw.ty("i1")?)?;
                 let builder = rw.op("arith.cmpi").attr("predicate", predicate);
                 let cmpi = builder.build(&[y, rhs], result_type)?;
-                let lhs = rw.constant_like("arith.constant", 0, x)?;
-                let subi = rw.build("arith.subi", &[lhs, x], lhs.ty())?;
-                let divsi = rw.build("arith.divsi", &[x, divisor], x.ty())?;
+                let lhs = rw.number_like(0, x)?;
+                let subi = rw.build_like("arith.subi", &[lhs, x])?;
+                let divsi = rw.build_like("arith.divsi", &[x, divisor])?;
                 pick(rw, cmpi, subi, divsi)?
             };
-            let rhs = rw.constant_like("arith.constant", 0, y)?;
+            let rhs = rw.number_like(0, y)?;
             let predicate = rw.case(&ARITH_CMP_I_PREDICATE, "eq")?;
             let builder = rw.op("arith.cmpi").attr("predicate", predicate);
             let cmpi = builder.build(&[y, rhs], y.ty().with_elem(rw.ty("i1")?)?)?;
-            let then = rw.constant_like("arith.constant", -1, quotient)?;
-            pick(rw, cmpi, then, quotient)
+            pick(rw, cmpi, rw.number_like(-1, quotient)?, quotient)
         }
     }
 
@@ -192,17 +189,17 @@ mod hlo_elements_fns {
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
         if t.is_float() {
-            rw.build("arith.remf", &[x, y], x.ty())
+            rw.build_like("arith.remf", &[x, y])
         } else {
             let divisor = safe_divisor(rw, t, y)?;
-            let rhs = rw.constant_like("arith.constant", 0, y)?;
+            let rhs = rw.number_like(0, y)?;
             let builder = rw.op("arith.cmpi");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?);
             let cmpi = builder.build(&[y, rhs], y.ty().with_elem(rw.ty("i1")?)?)?;
             let otherwise = if t.is_unsigned() {
-                rw.build("arith.remui", &[x, divisor], x.ty())?
+                rw.build_like("arith.remui", &[x, divisor])?
             } else {
-                rw.build("arith.remsi", &[x, divisor], x.ty())?
+                rw.build_like("arith.remsi", &[x, divisor])?
             };
             pick(rw, cmpi, x, otherwise)
         }
@@ -215,9 +212,9 @@ mod hlo_elements_fns {
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
         if t.is_float() {
-            rw.build("math.powf", &[x, y], x.ty())
+            rw.build_like("math.powf", &[x, y])
         } else if t.is_complex() {
-            rw.build("complex.pow", &[x, y], x.ty())
+            rw.build_like("complex.pow", &[x, y])
         } else if t.is_unsigned() {
             unsigned_power(rw, x, y)
         } else {
@@ -231,13 +228,12 @@ mod hlo_elements_fns {
         x: Value<'r>,
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let rhs = rw.constant_like("arith.constant", t.width()?, y)?;
+        let rhs = rw.number_like(t.width()?, y)?;
         let builder = rw.op("arith.cmpi");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?);
         let cmpi = builder.build(&[y, rhs], y.ty().with_elem(rw.ty("i1")?)?)?;
-        let shli = rw.build("arith.shli", &[x, y], x.ty())?;
-        let otherwise = rw.constant_like("arith.constant", 0, shli)?;
-        pick(rw, cmpi, shli, otherwise)
+        let shli = rw.build_like("arith.shli", &[x, y])?;
+        pick(rw, cmpi, shli, rw.number_like(0, shli)?)
     }
 
     pub fn hlo_shift_right_logical<'r>(
@@ -246,13 +242,12 @@ mod hlo_elements_fns {
         x: Value<'r>,
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let rhs = rw.constant_like("arith.constant", t.width()?, y)?;
+        let rhs = rw.number_like(t.width()?, y)?;
         let builder = rw.op("arith.cmpi");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?);
         let cmpi = builder.build(&[y, rhs], y.ty().with_elem(rw.ty("i1")?)?)?;
-        let shrui = rw.build("arith.shrui", &[x, y], x.ty())?;
-        let otherwise = rw.constant_like("arith.constant", 0, shrui)?;
-        pick(rw, cmpi, shrui, otherwise)
+        let shrui = rw.build_like("arith.shrui", &[x, y])?;
+        pick(rw, cmpi, shrui, rw.number_like(0, shrui)?)
     }
 
     pub fn hlo_shift_right_arithmetic<'r>(
@@ -261,10 +256,9 @@ mod hlo_elements_fns {
         x: Value<'r>,
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let fits = rw.fits(i64::checked_sub(t.width()?, 1))?;
-        let rhs = rw.constant_like("arith.constant", fits, y)?;
-        let minui = rw.build("arith.minui", &[y, rhs], y.ty())?;
-        rw.build("arith.shrsi", &[x, minui], x.ty())
+        let rhs = rw.number_like(rw.fits(i64::checked_sub(t.width()?, 1))?, y)?;
+        let minui = rw.build_like("arith.minui", &[y, rhs])?;
+        rw.build_like("arith.shrsi", &[x, minui])
     }
 
     pub fn hlo_abs<'r>(rw: &Rewriter<'r>, t: Type<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
@@ -273,7 +267,7 @@ mod hlo_elements_fns {
         } else if t.is_complex() {
             rw.build("complex.abs", &[x], x.ty().real()?)
         } else {
-            rw.build("math.absi", &[x], x.ty())
+            rw.build_like("math.absi", &[x])
         }
     }
 
@@ -285,30 +279,27 @@ mod hlo_elements_fns {
         if t.is_float() {
             fneg(rw, x)
         } else if t.is_complex() {
-            rw.build("complex.neg", &[x], x.ty())
+            rw.build_like("complex.neg", &[x])
         } else {
-            let lhs = rw.constant_like("arith.constant", 0, x)?;
-            rw.build("arith.subi", &[lhs, x], lhs.ty())
+            rw.build_like("arith.subi", &[rw.number_like(0, x)?, x])
         }
     }
 
     /// A zero keeps its sign, and NaN stays NaN.
     pub fn hlo_sign<'r>(rw: &Rewriter<'r>, t: Type<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
         if t.is_float() {
-            let rhs = rw.constant_like("arith.constant", 0.0, x)?;
+            let rhs = rw.number_like(0.0, x)?;
             let builder = rw.op("arith.cmpf");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "one")?);
             let cmpf = builder.build(&[x, rhs], x.ty().with_elem(rw.ty("i1")?)?)?;
-            let lhs = rw.constant_like("arith.constant", 1.0, x)?;
-            let copysign = rw.build("math.copysign", &[lhs, x], lhs.ty())?;
+            let copysign = rw.build_like("math.copysign", &[rw.number_like(1.0, x)?, x])?;
             pick(rw, cmpf, copysign, x)
         } else if t.is_complex() {
-            rw.build("complex.sign", &[x], x.ty())
+            rw.build_like("complex.sign", &[x])
         } else {
-            let rhs = rw.constant_like("arith.constant", 1, x)?;
-            let minsi = rw.build("arith.minsi", &[x, rhs], x.ty())?;
-            let rhs = rw.constant_like("arith.constant", -1, minsi)?;
-            rw.build("arith.maxsi", &[minsi, rhs], minsi.ty())
+            let minsi = rw.build_like("arith.minsi", &[x, rw.number_like(1, x)?])?;
+            let rhs = rw.number_like(-1, minsi)?;
+            rw.build_like("arith.maxsi", &[minsi, rhs])
         }
     }
 
@@ -340,15 +331,13 @@ mod hlo_elements_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         let x = widened(rw, narrow)?;
-        let operand = fneg(rw, fabs(rw, x)?)?;
-        let e = rw.build("math.exp", &[operand], operand.ty())?;
-        let negative = below(rw, x, rw.constant_like("arith.constant", 0.0, x)?)?;
-        let dividend = pick(rw, negative, e, rw.constant_like("arith.constant", 1.0, e)?)?;
-        let b = rw.constant_like("arith.constant", 1.0, e)?;
-        let quotient = fdiv(rw, dividend, fadd(rw, e, b)?)?;
+        let e = rw.build_like("math.exp", &[fneg(rw, fabs(rw, x)?)?])?;
+        let negative = below(rw, x, rw.number_like(0.0, x)?)?;
+        let dividend = pick(rw, negative, e, rw.number_like(1.0, e)?)?;
+        let quotient = fdiv(rw, dividend, fadd(rw, e, rw.number_like(1.0, e)?)?)?;
         let mad_x = fneg(rw, quotient)?;
         let remainder = mad(rw, mad_x, e, fsub(rw, dividend, quotient)?, has_fma)?;
-        let a = rw.constant_like("arith.constant", 1.0, quotient)?;
+        let a = rw.number_like(1.0, quotient)?;
         let b = pick(rw, negative, fsub(rw, a, quotient)?, quotient)?;
         let narrowed_x = mad(rw, remainder, b, quotient, has_fma)?;
         narrowed(rw, narrowed_x, narrow.ty())
@@ -358,10 +347,9 @@ mod hlo_elements_fns {
         let from_parts_x = rw.constant("arith.constant", 1.0, x.ty().real()?)?;
         let y = rw.constant("arith.constant", 0.0, x.ty().real()?)?;
         let one = from_parts(rw, from_parts_x, y)?;
-        let neg = rw.build("complex.neg", &[x], x.ty())?;
-        let exp = rw.build("complex.exp", &[neg], neg.ty())?;
-        let add = rw.build("complex.add", &[one, exp], one.ty())?;
-        rw.build("complex.div", &[one, add], one.ty())
+        let exp = rw.build_like("complex.exp", &[rw.build_like("complex.neg", &[x])?])?;
+        let add = rw.build_like("complex.add", &[one, exp])?;
+        rw.build_like("complex.div", &[one, add])
     }
 
     pub fn hlo_compare<'r>(
@@ -402,8 +390,8 @@ mod hlo_elements_fns {
 
     pub fn exponent_width<'r>(rw: &Ir<'r>, t: Type<'r>) -> Outcome<i64> {
         let fits = rw.fits(i64::checked_sub(t.width()?, 1))?;
-        let checked_sub = i64::checked_sub(fits, mantissa_width(rw, t)?);
-        rw.fits(checked_sub)
+        let number = i64::checked_sub(fits, mantissa_width(rw, t)?);
+        rw.fits(number)
     }
 
     /// The lesser of an attribute and a width, in the type of `$bits`. LLVM folds what is computed from it.
@@ -415,8 +403,8 @@ mod hlo_elements_fns {
     ) -> Outcome<Value<'r>> {
         let builder = rw.op("arith.constant").attr("value", wanted);
         let constant = builder.build(&[], rw.ty("i32")?)?;
-        let rhs = rw.constant_like("arith.constant", present, constant)?;
-        let minui = rw.build("arith.minui", &[constant, rhs], constant.ty())?;
+        let rhs = rw.number_like(present, constant)?;
+        let minui = rw.build_like("arith.minui", &[constant, rhs])?;
         int_cast(rw, minui, true, bits.ty())
     }
 
@@ -426,28 +414,26 @@ mod hlo_elements_fns {
         bits: Value<'r>,
         dropped: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let lhs = rw.constant_like("arith.constant", 1, dropped)?;
-        let shli = rw.build("arith.shli", &[lhs, dropped], lhs.ty())?;
-        let rhs = rw.constant_like("arith.constant", 1, shli)?;
-        let mask = rw.build("arith.subi", &[shli, rhs], shli.ty())?;
-        let shrui = rw.build("arith.shrui", &[bits, dropped], bits.ty())?;
-        let rhs = rw.constant_like("arith.constant", 1, shrui)?;
-        let odd = rw.build("arith.andi", &[shrui, rhs], shrui.ty())?;
-        let addi = rw.build("arith.addi", &[mask, odd], mask.ty())?;
-        let rhs = rw.constant_like("arith.constant", 1, addi)?;
-        let bias = rw.build("arith.shrui", &[addi, rhs], addi.ty())?;
-        let addi = rw.build("arith.addi", &[bits, bias], bits.ty())?;
-        let shrui = rw.build("arith.shrui", &[addi, dropped], addi.ty())?;
-        rw.build("arith.shli", &[shrui, dropped], shrui.ty())
+        let lhs = rw.number_like(1, dropped)?;
+        let shli = rw.build_like("arith.shli", &[lhs, dropped])?;
+        let rhs = rw.number_like(1, shli)?;
+        let mask = rw.build_like("arith.subi", &[shli, rhs])?;
+        let shrui = rw.build_like("arith.shrui", &[bits, dropped])?;
+        let rhs = rw.number_like(1, shrui)?;
+        let odd = rw.build_like("arith.andi", &[shrui, rhs])?;
+        let addi = rw.build_like("arith.addi", &[mask, odd])?;
+        let rhs = rw.number_like(1, addi)?;
+        let bias = rw.build_like("arith.shrui", &[addi, rhs])?;
+        let addi = rw.build_like("arith.addi", &[bits, bias])?;
+        let shrui = rw.build_like("arith.shrui", &[addi, dropped])?;
+        rw.build_like("arith.shli", &[shrui, dropped])
     }
 
     pub fn exponent_bias<'r>(rw: &Rewriter<'r>, width: Value<'r>) -> Outcome<Value<'r>> {
-        let rhs = rw.constant_like("arith.constant", 1, width)?;
-        let subi = rw.build("arith.subi", &[width, rhs], width.ty())?;
-        let lhs = rw.constant_like("arith.constant", 1, subi)?;
-        let shli = rw.build("arith.shli", &[lhs, subi], lhs.ty())?;
-        let rhs = rw.constant_like("arith.constant", 1, shli)?;
-        rw.build("arith.subi", &[shli, rhs], shli.ty())
+        let subi = rw.build_like("arith.subi", &[width, rw.number_like(1, width)?])?;
+        let lhs = rw.number_like(1, subi)?;
+        let shli = rw.build_like("arith.shli", &[lhs, subi])?;
+        rw.build_like("arith.subi", &[shli, rw.number_like(1, shli)?])
     }
 
     /// What `$kept` bits of exponent cannot hold as a normal number becomes infinite or zero.
@@ -456,30 +442,28 @@ mod hlo_elements_fns {
         x: Value<'r>,
         kept: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let width = rw.constant_like("arith.constant", exponent_width(rw, x.ty())?, kept)?;
+        let width = rw.number_like(exponent_width(rw, x.ty())?, kept)?;
         let own_bias = exponent_bias(rw, width)?;
         let lhs = bits_of(rw, fabs(rw, x)?)?;
-        let argument = mantissa_width(rw, x.ty())?;
-        let rhs = rw.constant_like("arith.constant", argument, lhs)?;
-        let shrui = rw.build("arith.shrui", &[lhs, rhs], lhs.ty())?;
-        let exponent = rw.build("arith.subi", &[shrui, own_bias], shrui.ty())?;
+        let rhs = rw.number_like(mantissa_width(rw, x.ty())?, lhs)?;
+        let shrui = rw.build_like("arith.shrui", &[lhs, rhs])?;
+        let exponent = rw.build_like("arith.subi", &[shrui, own_bias])?;
         let greatest = exponent_bias(rw, kept)?;
-        let lhs = rw.constant_like("arith.constant", 0, greatest)?;
-        let subi = rw.build("arith.subi", &[lhs, greatest], lhs.ty())?;
+        let lhs = rw.number_like(0, greatest)?;
+        let subi = rw.build_like("arith.subi", &[lhs, greatest])?;
         let builder = rw.op("arith.cmpi");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sle")?);
         let cmpi = builder.build(&[exponent, subi], exponent.ty().with_elem(rw.ty("i1")?)?)?;
-        let lhs = rw.constant_like("arith.constant", 0.0, x)?;
-        let copysign = rw.build("math.copysign", &[lhs, x], lhs.ty())?;
+        let copysign = rw.build_like("math.copysign", &[rw.number_like(0.0, x)?, x])?;
         let small = pick(rw, cmpi, copysign, x)?;
         let builder = rw.op("arith.cmpi");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sgt")?);
         let cmpi = builder
             .build(&[exponent, greatest], exponent.ty().with_elem(rw.ty("i1")?)?)?;
-        let lhs = rw.constant_like("arith.constant", f64::INFINITY, x)?;
-        let copysign = rw.build("math.copysign", &[lhs, x], lhs.ty())?;
+        let lhs = rw.number_like(f64::INFINITY, x)?;
+        let copysign = rw.build_like("math.copysign", &[lhs, x])?;
         let limited = pick(rw, cmpi, copysign, small)?;
-        let rhs = rw.constant_like("arith.constant", exponent_width(rw, x.ty())?, kept)?;
+        let rhs = rw.number_like(exponent_width(rw, x.ty())?, kept)?;
         let builder = rw.op("arith.cmpi");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ult")?);
         let cmpi = builder.build(&[kept, rhs], kept.ty().with_elem(rw.ty("i1")?)?)?;
@@ -494,9 +478,8 @@ mod hlo_elements_fns {
     ) -> Outcome<Value<'r>> {
         let bits = bits_of(rw, x)?;
         let rhs = kept_bits(rw, mantissa_bits, mantissa_width(rw, x.ty())?, bits)?;
-        let argument = mantissa_width(rw, x.ty())?;
-        let lhs = rw.constant_like("arith.constant", argument, rhs)?;
-        let dropped = rw.build("arith.subi", &[lhs, rhs], lhs.ty())?;
+        let lhs = rw.number_like(mantissa_width(rw, x.ty())?, rhs)?;
+        let dropped = rw.build_like("arith.subi", &[lhs, rhs])?;
         let in_ = round_off_bits(rw, bits, dropped)?;
         let rounded = rw.build("arith.bitcast", &[in_], x.ty())?;
         let condition = is_nan(rw, x)?;
@@ -516,7 +499,7 @@ mod hlo_elements_fns {
             if r.is_float() {
                 float_cast(rw, x, to)
             } else if to == rw.ty("i1")? {
-                let rhs = rw.constant_like("arith.constant", 0.0, x)?;
+                let rhs = rw.number_like(0.0, x)?;
                 let builder = rw.op("arith.cmpf");
                 let builder = builder
                     .attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "une")?);
@@ -531,7 +514,7 @@ mod hlo_elements_fns {
                 rw.build("arith.sitofp", &[x], to)
             }
         } else if to == rw.ty("i1")? {
-            let rhs = rw.constant_like("arith.constant", 0, x)?;
+            let rhs = rw.number_like(0, x)?;
             let builder = rw.op("arith.cmpi");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?);
             builder.build(&[x, rhs], x.ty().with_elem(rw.ty("i1")?)?)
@@ -554,7 +537,7 @@ mod hlo_elements_fns {
             let y = if t.is_complex() {
                 float_cast(rw, im(rw, x)?, real.ty())?
             } else {
-                rw.constant_like("arith.constant", 0.0, real)?
+                rw.number_like(0.0, real)?
             };
             from_parts(rw, real, y)
         }

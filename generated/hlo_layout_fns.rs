@@ -12,9 +12,9 @@ mod hlo_layout_fns {
         if t.elem() == rw.ty("index")? {
             Ok(x)
         } else if t.is_unsigned() {
-            rw.build("arith.index_castui", &[x], rw.ty("index")?)
+            rw.build_index("arith.index_castui", &[x])
         } else {
-            rw.build("arith.index_cast", &[x], rw.ty("index")?)
+            rw.build_index("arith.index_cast", &[x])
         }
     }
 
@@ -47,6 +47,7 @@ mod hlo_layout_fns {
     ) -> Outcome<Value<'r>> {
         let source = |i: &[AffineExpr<'r>]| {
             let shape = a.ty().shape()?;
+            rw.same_length(shape.len() as i64, dimensions.len() as i64)?;
             let mut result = Vec::new();
             for index in 0..(shape.len() as i64) {
                 let size = at(&shape, index)?;
@@ -89,9 +90,9 @@ mod hlo_layout_fns {
     pub fn flattened<'r>(
         rw: &Rewriter<'r>,
         x: Value<'r>,
-        flat: Type<'r>,
+        flat_type: Type<'r>,
     ) -> Outcome<Value<'r>> {
-        let flat_2 = if x.ty().rank()? == 1 {
+        let flat = if x.ty().rank()? == 1 {
             x
         } else if x.ty().rank()? == 0 {
             let builder = rw.op("tensor.expand_shape");
@@ -105,10 +106,10 @@ mod hlo_layout_fns {
                 .attr("reassociation", reassociation);
             builder.build(&[x], in_one_dimension(rw, x.ty())?)?
         };
-        if flat_2.ty() == rw.convert(flat) {
-            Ok(flat_2)
+        if flat.ty() == rw.convert(flat_type) {
+            Ok(flat)
         } else {
-            rw.build("tensor.cast", &[flat_2], flat)
+            rw.build("tensor.cast", &[flat], flat_type)
         }
     }
 
@@ -157,10 +158,9 @@ mod hlo_layout_fns {
                 let mut lhs = initial;
                 for d in 0..r.rank()? {
                     let rhs = at(sizes, d)?;
-                    let operands = &[lhs, rhs];
-                    let muli = rw.build("arith.muli", operands, rw.ty("index")?)?;
+                    let muli = rw.build_index("arith.muli", &[lhs, rhs])?;
                     let rhs = at(i, d)?;
-                    lhs = rw.build("arith.addi", &[muli, rhs], rw.ty("index")?)?;
+                    lhs = rw.build_index("arith.addi", &[muli, rhs])?;
                 }
                 rw.build("tensor.extract", &[flat, lhs], flat.ty().elem())
             };
@@ -184,16 +184,15 @@ mod hlo_layout_fns {
             let stride = at(strides, index)?;
             let lhs = is_in_order(rw, start, limit)?;
             let rhs = is_in_order(rw, limit, size)?;
-            let andi = rw.build("arith.andi", &[lhs, rhs], lhs.ty())?;
-            let rhs = rw.constant_like("arith.constant", 0, stride)?;
+            let andi = rw.build_like("arith.andi", &[lhs, rhs])?;
+            let rhs = rw.number_like(0, stride)?;
             let builder = rw.op("arith.cmpi");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "sgt")?);
             let cmpi = builder.build(&[stride, rhs], stride.ty().with_elem(rw.ty("i1")?)?)?;
-            let within = rw.build("arith.andi", &[andi, cmpi], andi.ty())?;
-            let subi = rw.build("arith.subi", &[limit, start], rw.ty("index")?)?;
+            let within = rw.build_like("arith.andi", &[andi, cmpi])?;
+            let subi = rw.build_index("arith.subi", &[limit, start])?;
             let rhs = checked(rw, stride, within, "a slice reaches outside its operand")?;
-            let operands = &[subi, rhs];
-            let ceildivui = rw.build("arith.ceildivui", operands, subi.ty())?;
+            let ceildivui = rw.build_like("arith.ceildivui", &[subi, rhs])?;
             result.push(ceildivui);
         }
         Ok(result)
@@ -210,10 +209,10 @@ mod hlo_layout_fns {
         let natural = if start.ty().is_unsigned() {
             wanted
         } else {
-            let rhs = rw.constant_like("arith.constant", 0, wanted)?;
-            rw.build("arith.maxsi", &[wanted, rhs], wanted.ty())?
+            let rhs = rw.number_like(0, wanted)?;
+            rw.build_like("arith.maxsi", &[wanted, rhs])?
         };
-        rw.build("arith.minui", &[natural, last], natural.ty())
+        rw.build_like("arith.minui", &[natural, last])
     }
 
     /// Each term is bounded first, so that the sum cannot wrap around.
@@ -231,39 +230,35 @@ mod hlo_layout_fns {
             let low = at(lows, index)?;
             let high = at(highs, index)?;
             let gap = at(gaps, index)?;
-            let rhs = rw.constant_like("arith.constant", 1, size)?;
-            let maxui = rw.build("arith.maxui", &[size, rhs], size.ty())?;
-            let rhs = rw.index_constant(1)?;
-            let spaces = rw.build("arith.subi", &[maxui, rhs], rw.ty("index")?)?;
-            let rhs = rw.constant_like("arith.constant", 1, spaces)?;
-            let maxui = rw.build("arith.maxui", &[spaces, rhs], spaces.ty())?;
-            let lhs = rw.constant_like("arith.constant", 281474976710656_i64, maxui)?;
-            let widest_gap = rw.build("arith.divui", &[lhs, maxui], lhs.ty())?;
+            let maxui = rw.build_like("arith.maxui", &[size, rw.number_like(1, size)?])?;
+            let spaces = rw.build_index("arith.subi", &[maxui, rw.index_constant(1)?])?;
+            let rhs = rw.number_like(1, spaces)?;
+            let maxui = rw.build_like("arith.maxui", &[spaces, rhs])?;
+            let lhs = rw.number_like(281474976710656_i64, maxui)?;
+            let widest_gap = rw.build_like("arith.divui", &[lhs, maxui])?;
             let arg = is_in_order(rw, gap, widest_gap)?;
             let msg = rw.string("the padding between elements is negative or too large");
             rw.op("cf.assert").attr("msg", msg).operands([arg]).finish()?;
             let rhs = rw.index_constant(281474976710656_i64)?;
-            let addi = rw.build("arith.addi", &[low, rhs], rw.ty("index")?)?;
-            let is_in_order_high = rw
-                .constant_like("arith.constant", 562949953421312_i64, addi)?;
+            let addi = rw.build_index("arith.addi", &[low, rhs])?;
+            let is_in_order_high = rw.number_like(562949953421312_i64, addi)?;
             let arg = is_in_order(rw, addi, is_in_order_high)?;
             let builder = rw.op("cf.assert");
             let builder = builder
                 .attr("msg", rw.string("the padding at an edge is too large"));
             builder.operands([arg]).finish()?;
             let rhs = rw.index_constant(281474976710656_i64)?;
-            let addi = rw.build("arith.addi", &[high, rhs], rw.ty("index")?)?;
-            let is_in_order_high = rw
-                .constant_like("arith.constant", 562949953421312_i64, addi)?;
+            let addi = rw.build_index("arith.addi", &[high, rhs])?;
+            let is_in_order_high = rw.number_like(562949953421312_i64, addi)?;
             let arg = is_in_order(rw, addi, is_in_order_high)?;
             let builder = rw.op("cf.assert");
             let builder = builder
                 .attr("msg", rw.string("the padding at an edge is too large"));
             builder.operands([arg]).finish()?;
-            let addi = rw.build("arith.addi", &[low, high], rw.ty("index")?)?;
-            let muli = rw.build("arith.muli", &[spaces, gap], rw.ty("index")?)?;
-            let rhs = rw.build("arith.addi", &[size, muli], rw.ty("index")?)?;
-            let addi = rw.build("arith.addi", &[addi, rhs], rw.ty("index")?)?;
+            let addi = rw.build_index("arith.addi", &[low, high])?;
+            let muli = rw.build_index("arith.muli", &[spaces, gap])?;
+            let rhs = rw.build_index("arith.addi", &[size, muli])?;
+            let addi = rw.build_index("arith.addi", &[addi, rhs])?;
             result.push(addi);
         }
         Ok(result)
@@ -280,36 +275,37 @@ mod hlo_layout_fns {
         gaps: &[Value<'r>],
     ) -> Outcome<Value<'r>> {
         let body = |i: &[Value<'r>]| {
+            rw.same_length(i.len() as i64, lows.len() as i64)?;
             let mut offsets = Vec::new();
-            for index_2 in 0..(i.len() as i64) {
-                let lhs = at(i, index_2)?;
-                let rhs = at(lows, index_2)?;
-                let subi = rw.build("arith.subi", &[lhs, rhs], rw.ty("index")?)?;
+            for other_index in 0..(i.len() as i64) {
+                let lhs = at(i, other_index)?;
+                let rhs = at(lows, other_index)?;
+                let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
                 offsets.push(subi);
             }
             let mut steps = Vec::new();
             for lhs in gaps.iter().copied() {
                 let rhs = rw.index_constant(1)?;
-                let addi = rw.build("arith.addi", &[lhs, rhs], rw.ty("index")?)?;
+                let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
                 steps.push(addi);
             }
+            rw.same_length(offsets.len() as i64, steps.len() as i64)?;
             let mut j = Vec::new();
-            for index_3 in 0..(offsets.len() as i64) {
-                let offset = at(&offsets, index_3)?;
-                let step = at(&steps, index_3)?;
-                let divui = rw.build("arith.divui", &[offset, step], offset.ty())?;
-                j.push(divui);
+            for other_index in 0..(offsets.len() as i64) {
+                let offset = at(&offsets, other_index)?;
+                let step = at(&steps, other_index)?;
+                j.push(rw.build_like("arith.divui", &[offset, step])?);
             }
             let sizes_result = sizes(rw, a)?;
             let mut hits = Vec::new();
-            for index_4 in 0..(offsets.len() as i64) {
-                let offset = at(&offsets, index_4)?;
-                let step = at(&steps, index_4)?;
-                let index = at(&j, index_4)?;
-                let size = at(&sizes_result, index_4)?;
-                let muli = rw.build("arith.muli", &[index, step], rw.ty("index")?)?;
-                let rhs = rw.constant_like("arith.constant", 0, offset)?;
-                let maxsi = rw.build("arith.maxsi", &[offset, rhs], offset.ty())?;
+            for other_index in 0..(offsets.len() as i64) {
+                let offset = at(&offsets, other_index)?;
+                let step = at(&steps, other_index)?;
+                let index = at(&j, other_index)?;
+                let size = at(&sizes_result, other_index)?;
+                let muli = rw.build_index("arith.muli", &[index, step])?;
+                let rhs = rw.number_like(0, offset)?;
+                let maxsi = rw.build_like("arith.maxsi", &[offset, rhs])?;
                 let predicate = rw.case(&ARITH_CMP_I_PREDICATE, "eq")?;
                 let result_type = muli.ty().with_elem(rw.ty("i1")?)?;
                 let builder = rw.op("arith.cmpi").attr("predicate", predicate);
@@ -318,23 +314,23 @@ mod hlo_layout_fns {
                 let result_type = index.ty().with_elem(rw.ty("i1")?)?;
                 let builder = rw.op("arith.cmpi").attr("predicate", predicate);
                 let rhs = builder.build(&[index, size], result_type)?;
-                let andi = rw.build("arith.andi", &[cmpi, rhs], cmpi.ty())?;
+                let andi = rw.build_like("arith.andi", &[cmpi, rhs])?;
                 hits.push(andi);
             }
             let initial = rw.constant("arith.constant", true, rw.ty("i1")?)?;
             let mut inside = initial;
             for hit in hits.iter().copied() {
-                inside = rw.build("arith.andi", &[inside, hit], inside.ty())?;
+                inside = rw.build_like("arith.andi", &[inside, hit])?;
             }
             if a.ty().is_static() && a.ty().count()? > 0 {
                 let shape = a.ty().shape()?;
+                rw.same_length(j.len() as i64, shape.len() as i64)?;
                 let mut minui_list = Vec::new();
-                for index_5 in 0..(j.len() as i64) {
-                    let index = at(&j, index_5)?;
-                    let size = at(&shape, index_5)?;
-                    let fits = rw.fits(i64::checked_sub(size, 1))?;
-                    let rhs = rw.constant_like("arith.constant", fits, index)?;
-                    let minui = rw.build("arith.minui", &[index, rhs], index.ty())?;
+                for other_index in 0..(j.len() as i64) {
+                    let index = at(&j, other_index)?;
+                    let size = at(&shape, other_index)?;
+                    let rhs = rw.number_like(rw.fits(i64::checked_sub(size, 1))?, index)?;
+                    let minui = rw.build_like("arith.minui", &[index, rhs])?;
                     minui_list.push(minui);
                 }
                 let operands = &[&[a][..], &minui_list[..]].concat();
@@ -378,7 +374,7 @@ mod hlo_layout_fns {
                 let next = at(&sizes_result, index)?;
                 let d = at(&numbers, index)?;
                 let chosen = if d == dimension {
-                    rw.build("arith.addi", &[size, next], rw.ty("index")?)?
+                    rw.build_index("arith.addi", &[size, next])?
                 } else {
                     agreed(rw, size, next)?
                 };

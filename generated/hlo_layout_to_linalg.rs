@@ -37,8 +37,9 @@ pub mod hlo_layout_to_linalg {
     /// As a constant it fuses into each of its users, however many there are.
     ///
     /// ```text
-    /// def BroadcastSplat : (stablehlo.broadcast_in_dim<_> (stablehlo.constant<$value>)):R if is_splat($value) benefit 2 =>
-    ///   (stablehlo.constant<resized_splat($value, R)>):R;
+    /// def BroadcastSplat : (stablehlo.broadcast_in_dim<_> (stablehlo.constant<$value>)):R
+    ///   if is_splat($value) && is_static(R) benefit 2 =>
+    ///   (stablehlo.constant<reinterpret(resized_splat($value, R), convert(R))>):R;
     /// ```
     /// From `hlo_layout.haul`.
     pub struct BroadcastSplat;
@@ -53,19 +54,15 @@ pub mod hlo_layout_to_linalg {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [operand] = exactly(op.operands())?;
-            let constant = rw
-                .produced_by(
-                    operand,
-                    "stablehlo.constant",
-                    0,
-                    "an operand does not come from stablehlo.constant",
-                )?;
+            let reason = "an operand does not come from stablehlo.constant";
+            let constant = rw.produced_by(operand, "stablehlo.constant", 0, reason)?;
             let value = constant.attr("value");
             let r = op.result_type(0)?;
             ensure(super::is_splat(rw, value)?, "`is_splat($value)` does not hold")?;
+            ensure(r.is_static(), "`is_static(R)` does not hold")?;
             op.usual_types(&[])?;
             constant.usual_types(&[])?;
-            let argument = super::resized_splat(rw, value, r)?;
+            let argument = super::resized_splat(rw, value, r)?.reinterpret(rw.convert(r))?;
             let builder = rw.op("stablehlo.constant").attr("value", argument);
             let constant = builder.build(&[], r)?;
             rw.replace([constant])
@@ -73,7 +70,7 @@ pub mod hlo_layout_to_linalg {
     }
 
     /// ```text
-    /// def BroadcastInDim : (stablehlo.broadcast_in_dim<$dimensions> $a:T):R if is_static(T) =>
+    /// def BroadcastInDim : (stablehlo.broadcast_in_dim<$dimensions> $a:T):R if is_static(T) && is_static(R) =>
     ///   broadcast_into((tensor.empty):R, $a, $dimensions);
     /// ```
     /// From `hlo_layout.haul`.
@@ -90,6 +87,7 @@ pub mod hlo_layout_to_linalg {
             let t = a.ty();
             let r = op.result_type(0)?;
             ensure(t.is_static(), "`is_static(T)` does not hold")?;
+            ensure(r.is_static(), "`is_static(R)` does not hold")?;
             op.usual_types(&[])?;
             let empty = rw.build("tensor.empty", &[], r)?;
             let result = broadcast_into(rw, empty, a, &dimensions.ints()?)?;
@@ -98,7 +96,7 @@ pub mod hlo_layout_to_linalg {
     }
 
     /// ```text
-    /// def BroadcastOpenSizes : (stablehlo.broadcast_in_dim<$dimensions> $a):R =>
+    /// def BroadcastOpenSizes : (stablehlo.broadcast_in_dim<$dimensions> $a):R if is_static(R) =>
     ///   (stablehlo.dynamic_broadcast_in_dim<$dimensions> $a,
     ///     (tensor.from_elements indices(shape(R))):tensor(index, [rank(R)])):R;
     /// ```
@@ -114,6 +112,7 @@ pub mod hlo_layout_to_linalg {
             let dimensions = op.attr("broadcast_dimensions");
             let [a] = exactly(op.operands())?;
             let r = op.result_type(0)?;
+            ensure(r.is_static(), "`is_static(R)` does not hold")?;
             op.usual_types(&[])?;
             let elements = indices(rw, &r.shape()?)?;
             let result_type = rw.ty("index")?.tensor(&[r.rank()?])?;
@@ -283,7 +282,7 @@ pub mod hlo_layout_to_linalg {
     }
 
     /// ```text
-    /// def Reshape : (stablehlo.reshape $a:T):R =>
+    /// def Reshape : (stablehlo.reshape $a:T):R if is_static(R) =>
     ///   if is_static(T) { reshaped($a, R, []) } else { checked_reshape($a, R, indices(shape(R))) };
     /// ```
     /// From `hlo_layout.haul`.
@@ -296,6 +295,7 @@ pub mod hlo_layout_to_linalg {
             let [a] = exactly(op.operands())?;
             let t = a.ty();
             let r = op.result_type(0)?;
+            ensure(r.is_static(), "`is_static(R)` does not hold")?;
             op.usual_types(&[])?;
             let result = if t.is_static() {
                 reshaped(rw, a, r, &[])?
@@ -347,10 +347,8 @@ pub mod hlo_layout_to_linalg {
                     let chosen = if dimensions.ints()?.contains(&d) {
                         let lhs = rw.dim(a, d)?;
                         let rhs = rw.index_constant(1)?;
-                        let operands = &[lhs, rhs];
-                        let subi = rw.build("arith.subi", operands, rw.ty("index")?)?;
-                        let rhs = at(i, d)?;
-                        rw.build("arith.subi", &[subi, rhs], rw.ty("index")?)?
+                        let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
+                        rw.build_index("arith.subi", &[subi, at(i, d)?])?
                     } else {
                         at(i, d)?
                     };
@@ -405,20 +403,20 @@ pub mod hlo_layout_to_linalg {
             };
             let empty = empty_for(rw, r, &[a.ty()], &sizes)?;
             let body = |i: &[Value<'r>]| {
+                rw.same_length(i.len() as i64, strides.ints()?.len() as i64)?;
                 let mut muli_list = Vec::new();
                 for index in 0..(i.len() as i64) {
                     let lhs = at(i, index)?;
                     let rhs = rw.index_constant(at(&strides.ints()?, index)?)?;
-                    let operands = &[lhs, rhs];
-                    let muli = rw.build("arith.muli", operands, rw.ty("index")?)?;
+                    let muli = rw.build_index("arith.muli", &[lhs, rhs])?;
                     muli_list.push(muli);
                 }
+                rw.same_length(starts.ints()?.len() as i64, muli_list.len() as i64)?;
                 let mut addi_list = Vec::new();
                 for index in 0..(starts.ints()?.len() as i64) {
                     let rhs = at(&muli_list, index)?;
                     let lhs = rw.index_constant(at(&starts.ints()?, index)?)?;
-                    let operands = &[lhs, rhs];
-                    let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                    let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
                     addi_list.push(addi);
                 }
                 let operands = &[&[a][..], &addi_list[..]].concat();
@@ -452,20 +450,20 @@ pub mod hlo_layout_to_linalg {
             let sizes = slice_sizes(rw, a, &starts, &limits, &strides)?;
             let empty = empty_with(rw, r, &sizes)?;
             let body = |i: &[Value<'r>]| {
+                rw.same_length(i.len() as i64, strides.len() as i64)?;
                 let mut muli_list = Vec::new();
                 for index in 0..(i.len() as i64) {
                     let lhs = at(i, index)?;
                     let rhs = at(&strides, index)?;
-                    let operands = &[lhs, rhs];
-                    let muli = rw.build("arith.muli", operands, rw.ty("index")?)?;
+                    let muli = rw.build_index("arith.muli", &[lhs, rhs])?;
                     muli_list.push(muli);
                 }
+                rw.same_length(starts.len() as i64, muli_list.len() as i64)?;
                 let mut addi_list = Vec::new();
                 for index in 0..(starts.len() as i64) {
                     let lhs = at(&starts, index)?;
                     let rhs = at(&muli_list, index)?;
-                    let operands = &[lhs, rhs];
-                    let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                    let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
                     addi_list.push(addi);
                 }
                 let operands = &[&[a][..], &addi_list[..]].concat();
@@ -478,13 +476,13 @@ pub mod hlo_layout_to_linalg {
     /// The window is moved until it lies inside the operand.
     ///
     /// ```text
-    /// def DynamicSlice : (stablehlo.dynamic_slice<_> $a:T, $starts...):R => {
-    ///   let [$sizes, $window] = [sizes($a), indices(shape(R))];
+    /// def DynamicSlice : (stablehlo.dynamic_slice<$slice_sizes> $a:T, $starts...):R => {
+    ///   let [$sizes, $window] = [sizes($a), indices($slice_sizes)];
     ///   if !is_static(T) {
     ///     map($window, $sizes, |$part, $size| checked($part, is_in_order($part, $size), OutsideOperand));
     ///   };
     ///   let $room = $sizes - $window;
-    ///   tabulate((tensor.empty):R, |$i| $a[$i + map($starts, $room, clamped_start)])
+    ///   tabulate((tensor.empty):with_shape(R, $slice_sizes), |$i| $a[$i + map($starts, $room, clamped_start)])
     /// };
     /// ```
     /// From `hlo_layout.haul`.
@@ -496,12 +494,13 @@ pub mod hlo_layout_to_linalg {
                 .origin(&ORIGIN)
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
+            let slice_sizes = op.attr("slice_sizes");
             let ([a], starts, []) = around(op.operands())?;
             let t = a.ty();
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
             let sizes = self::sizes(rw, a)?;
-            let window = indices(rw, &r.shape()?)?;
+            let window = indices(rw, &slice_sizes.ints()?)?;
             let _chosen = if !t.is_static() {
                 let mut result = Vec::new();
                 for index in 0..(window.len() as i64) {
@@ -520,14 +519,15 @@ pub mod hlo_layout_to_linalg {
             } else {
                 vec![]
             };
+            rw.same_length(sizes.len() as i64, window.len() as i64)?;
             let mut room = Vec::new();
             for index in 0..(sizes.len() as i64) {
                 let lhs = at(&sizes, index)?;
                 let rhs = at(&window, index)?;
-                let subi = rw.build("arith.subi", &[lhs, rhs], rw.ty("index")?)?;
+                let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
                 room.push(subi);
             }
-            let empty = rw.build("tensor.empty", &[], r)?;
+            let empty = rw.build("tensor.empty", &[], r.with_shape(&slice_sizes.ints()?)?)?;
             let body = |i: &[Value<'r>]| {
                 let mut clamped_start_list = Vec::new();
                 for index in 0..(starts.len() as i64) {
@@ -535,12 +535,12 @@ pub mod hlo_layout_to_linalg {
                     let last = at(&room, index)?;
                     clamped_start_list.push(clamped_start(rw, start, last)?);
                 }
+                rw.same_length(i.len() as i64, clamped_start_list.len() as i64)?;
                 let mut addi_list = Vec::new();
                 for index in 0..(i.len() as i64) {
                     let lhs = at(i, index)?;
                     let rhs = at(&clamped_start_list, index)?;
-                    let operands = &[lhs, rhs];
-                    let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                    let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
                     addi_list.push(addi);
                 }
                 let operands = &[&[a][..], &addi_list[..]].concat();
@@ -644,8 +644,8 @@ pub mod hlo_layout_to_linalg {
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
             let sizes = || joined_sizes(rw, &inputs, dimension.int()?);
-            let from_iter = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
-            let empty = empty_for(rw, r, from_iter, &sizes)?;
+            let operands = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
+            let empty = empty_for(rw, r, operands, &sizes)?;
             let parts = try_filter(
                 inputs.iter().copied(),
                 |input| Ok(!input.ty().shape()?.contains(&0)),
@@ -653,10 +653,10 @@ pub mod hlo_layout_to_linalg {
             let constant = rw.index_constant(0)?;
             let mut offsets = vec![constant];
             for part in parts.iter().copied() {
-                let fits = rw.fits(i64::checked_sub(offsets.len() as i64, 1))?;
-                let lhs = at(&offsets, fits)?;
+                let index = rw.fits(i64::checked_sub(offsets.len() as i64, 1))?;
+                let lhs = at(&offsets, index)?;
                 let rhs = rw.dim(part, dimension.int()?)?;
-                let addi = rw.build("arith.addi", &[lhs, rhs], rw.ty("index")?)?;
+                let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
                 offsets = [&offsets[..], &[addi][..]].concat();
             }
             let mut whole = empty;
@@ -690,8 +690,7 @@ pub mod hlo_layout_to_linalg {
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
             let size = rw.dim(a, dimension.int()?)?;
-            let high = rw.constant_like("arith.constant", 2147483647, size)?;
-            let condition = is_in_order(rw, size, high)?;
+            let condition = is_in_order(rw, size, rw.number_like(2147483647, size)?)?;
             let fitting = checked(
                 rw,
                 size,
@@ -709,7 +708,7 @@ pub mod hlo_layout_to_linalg {
     pub static PASS: Pass = Pass {
         flag: "hlo-layout-to-linalg",
         summary: "Converts the StableHLO ops that move elements or ask for sizes to linalg on tensors.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -121,6 +121,8 @@ pub mod hlo_legalize_to_stablehlo {
             set.add_if(enabled, reason, Tuple);
             set.add_if(enabled, reason, UniformDequantize);
             set.add_if(enabled, reason, UniformQuantize);
+            set.add_if(enabled, reason, Einsum);
+            set.add_if(enabled, reason, TorchIndexSelect);
             set.add(Compare);
             set.add(ReducePrecision);
             let reason = "it needs `Name == \"reduce\" || !only_lowered`";
@@ -153,7 +155,7 @@ pub mod hlo_legalize_to_stablehlo {
             set.unsupported(
                 &[
                     "mhlo.after_all", "mhlo.create_token", "mhlo.infeed", "mhlo.outfeed",
-                    "mhlo.recv", "mhlo.send",
+                    "mhlo.recv", "mhlo.send", "mhlo.cross-replica-sum",
                 ],
             );
         });
@@ -314,8 +316,6 @@ pub mod hlo_legalize_to_stablehlo {
         pub struct BatchNormInference: "mhlo.batch_norm_inference"
             => ("stablehlo.batch_norm_inference");
         pub struct Cholesky: "mhlo.cholesky" => ("stablehlo.cholesky");
-        pub struct CollectiveBroadcast: "mhlo.collective_broadcast"
-            => ("stablehlo.collective_broadcast");
         pub struct CollectivePermute: "mhlo.collective_permute"
             => ("stablehlo.collective_permute");
         pub struct Convolution: "mhlo.convolution" => ("stablehlo.convolution");
@@ -337,6 +337,9 @@ pub mod hlo_legalize_to_stablehlo {
             => ("stablehlo.uniform_dequantize");
         pub struct UniformQuantize: "mhlo.uniform_quantize"
             => ("stablehlo.uniform_quantize");
+        pub struct Einsum: "mhlo.einsum" => ("stablehlo.einsum");
+        pub struct TorchIndexSelect: "mhlo.torch_index_select"
+            => ("stablehlo.torch_index_select");
     }
 
     /// More of the rule `Name`.
@@ -384,6 +387,8 @@ pub mod hlo_legalize_to_stablehlo {
             => ("stablehlo.optimization_barrier");
         pub struct AllGather: "mhlo.all_gather" => ("stablehlo.all_gather");
         pub struct AllToAll: "mhlo.all_to_all" => ("stablehlo.all_to_all");
+        pub struct CollectiveBroadcast: "mhlo.collective_broadcast"
+            => ("stablehlo.collective_broadcast");
         pub struct Composite: "mhlo.composite" => ("stablehlo.composite");
         pub struct CustomCall: "mhlo.custom_call" => ("stablehlo.custom_call");
     }
@@ -439,13 +444,13 @@ pub mod hlo_legalize_to_stablehlo {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
             let initial_state = Vec::from_iter(op.operands());
-            let [item, item_2] = exactly(op.result_types())?;
+            let [item, other_item] = exactly(op.result_types())?;
             op.usual_types(&[])?;
             let [result, new_result] = rw
                 .op("stablehlo.rng_bit_generator")
                 .attrs(super::attributes_for(rw, "stablehlo.rng_bit_generator", attributes)?)
                 .operands(&initial_state)
-                .results([item, item_2])?;
+                .results([item, other_item])?;
             rw.replace([result, new_result])
         }
     }
@@ -654,8 +659,14 @@ pub mod hlo_legalize_to_stablehlo {
         let operands = Vec::from_iter(op.operands());
         let rs = Vec::from_iter(op.result_types());
         op.usual_types(&[])?;
-        let argument = chlo_unchanged(rw, attributes)?;
-        let result = chlo_custom_call(rw, mhlo, argument, &operands, &rs)?;
+        let chlo_custom_call_attributes = chlo_unchanged(rw, attributes)?;
+        let result = chlo_custom_call(
+            rw,
+            mhlo,
+            chlo_custom_call_attributes,
+            &operands,
+            &rs,
+        )?;
         rw.replace(&result)
     }
 
@@ -684,11 +695,11 @@ pub mod hlo_legalize_to_stablehlo {
             let operands = Vec::from_iter(op.operands());
             let rs = Vec::from_iter(op.result_types());
             op.usual_types(&[])?;
-            let encode_ragged_dot = super::encode_ragged_dot(rw, attributes)?;
+            let chlo_custom_call_attributes = super::encode_ragged_dot(rw, attributes)?;
             let result = chlo_custom_call(
                 rw,
                 "mhlo.ragged_dot",
-                encode_ragged_dot,
+                chlo_custom_call_attributes,
                 &operands,
                 &rs,
             )?;
@@ -708,7 +719,7 @@ pub mod hlo_legalize_to_stablehlo {
                 "Converts only the shared ops that Downhaul can compile, and leaves the others as they are.",
             ),
         ],
-        populate: |set, given, target| {
+        populate: &|set, given, target| {
             let mut options = Options::default();
             given.read("only-lowered", &mut options.only_lowered)?;
             populate(set, &options, target);

@@ -21,7 +21,8 @@ pub mod hlo_promote_reduction_operands {
 
     /// ```text
     /// def PromoteReduce : (stablehlo.reduce<$dimensions> [$inputs:Ts...], [$initial...], $body):[Rs...]
-    ///   if any(Ts, Rs, |T, R| elem(T) != elem(R)) benefit 2 terminates "the new operands have the results' elements" =>
+    ///   if any(Ts, $initial, Rs, |T, $value, R| elem(T) != elem(R) || elem($value) != elem(R)) benefit 2
+    ///   terminates "the new operands have the results' elements" =>
     ///   (stablehlo.reduce<$dimensions> map(Rs, $inputs, with_elements_of), map(Rs, $initial, with_elements_of), $body):Rs;
     /// ```
     /// From `hlo_reductions.haul`.
@@ -39,26 +40,27 @@ pub mod hlo_promote_reduction_operands {
             let rs = Vec::from_iter(op.result_types());
             let mut items = Vec::new();
             for index in 0..(ts.len() as i64) {
+                let value = at(&initial, index)?;
                 let t = at(&ts, index)?;
                 let r = at(&rs, index)?;
-                items.push(t.elem() != r.elem());
+                items.push(t.elem() != r.elem() || value.ty().elem() != r.elem());
             }
-            let holds = items.contains(&true);
-            ensure(holds, "`any(Ts, Rs, |T, R| elem(T) != elem(R))` does not hold")?;
+            let reason = "`any(Ts, $initial, Rs, |T, $value, R| elem(T) != elem(R) || elem($value) != elem(R))` does not hold";
+            ensure(items.contains(&true), reason)?;
             op.usual_types(&[])?;
-            let mut with_elements_of_list = Vec::new();
+            let mut reduce_inputs = Vec::new();
             for index in 0..(rs.len() as i64) {
                 let a = at(&inputs, index)?;
                 let with_elements_of_result = with_elements_of(rw, at(&rs, index)?, a)?;
-                with_elements_of_list.push(with_elements_of_result);
+                reduce_inputs.push(with_elements_of_result);
             }
-            let mut items = Vec::new();
+            let mut with_elements_of_list = Vec::new();
             for index in 0..(rs.len() as i64) {
                 let a = at(&initial, index)?;
                 let with_elements_of_result = with_elements_of(rw, at(&rs, index)?, a)?;
-                items.push(with_elements_of_result);
+                with_elements_of_list.push(with_elements_of_result);
             }
-            let operands = [&with_elements_of_list[..], &items[..]].concat();
+            let operands = [&reduce_inputs[..], &with_elements_of_list[..]].concat();
             let builder = rw.op("stablehlo.reduce").attr("dimensions", dimensions);
             let reduce = builder.operands(operands).region(body).result_list(&rs)?;
             rw.replace(&reduce)
@@ -80,13 +82,13 @@ pub mod hlo_promote_reduction_operands {
     ) -> Outcome<Replaced> {
         let attributes = rw.attrs_except(op, &[]);
         let [a, b] = exactly(op.operands())?;
-        let a_2 = a.ty();
-        let b_2 = b.ty();
+        let a_type = a.ty();
+        let b_type = b.ty();
         let r = op.result_type(0)?;
         let holds = [
-            a_2.elem() != sum_type(rw, a_2, b_2, r)?.elem(),
-            b_2.elem() != sum_type(rw, a_2, b_2, r)?.elem(),
-            r.elem() != sum_type(rw, a_2, b_2, r)?.elem(),
+            a_type.elem() != sum_type(rw, a_type, b_type, r)?.elem(),
+            b_type.elem() != sum_type(rw, a_type, b_type, r)?.elem(),
+            r.elem() != sum_type(rw, a_type, b_type, r)?.elem(),
         ]
             .contains(&true);
         ensure(
@@ -94,7 +96,7 @@ pub mod hlo_promote_reduction_operands {
             "`any([A, B, R], |T| elem(T) != elem(sum_type(A, B, R)))` does not hold",
         )?;
         op.usual_types(&[])?;
-        let sum = sum_type(rw, a_2, b_2, r)?;
+        let sum = sum_type(rw, a_type, b_type, r)?;
         let lhs = with_elements_of(rw, sum, a)?;
         let rhs = with_elements_of(rw, sum, b)?;
         let builder = rw.op(op_name).attrs(attributes);
@@ -114,7 +116,7 @@ pub mod hlo_promote_reduction_operands {
     pub static PASS: Pass = Pass {
         flag: "hlo-promote-reduction-operands",
         summary: "Converts the operands of StableHLO's reduce and dot_general to the type that the op computes in. This pass has no type rules, so the conversions that it builds still tell unsigned integers from signed ones.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -45,8 +45,8 @@ mod hlo_reductions_fns {
                 }
                 Ok(result)
             };
-            let from_iter = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
-            let empty = empty_for(rw, r, from_iter, &sizes)?;
+            let operands = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
+            let empty = empty_for(rw, r, operands, &sizes)?;
             outputs.push(broadcast_into(rw, empty, value, &[])?);
         }
         let i = rw.affine_dimensions(loops)?;
@@ -121,12 +121,12 @@ mod hlo_reductions_fns {
         let i = rw.affine_dimensions(loops)?;
         let mut items = Vec::new();
         for d in 0..t.rank()? {
-            let else_ = if paired.contains(&d) {
+            let index = if paired.contains(&d) {
                 at(paired_loops, index_of(paired, d)?)?
             } else {
                 rw.fits(i64::checked_add(first_free, index_of(&free, d)?))?
             };
-            let result = at(&i, else_)?;
+            let result = at(&i, index)?;
             items.push(result);
         }
         rw.affine_map(loops, 0, &items)
@@ -163,8 +163,8 @@ mod hlo_reductions_fns {
             &paired_loops,
             batches,
         )?;
-        let fits = rw.fits(i64::checked_add(batches, a_free.len() as i64))?;
-        let maps = factor_map(rw, b.ty(), loops, b_paired, &paired_loops, fits)?;
+        let first_free = rw.fits(i64::checked_add(batches, a_free.len() as i64))?;
+        let maps = factor_map(rw, b.ty(), loops, b_paired, &paired_loops, first_free)?;
         let affine_map = rw.affine_map(loops, 0, &items)?;
         let empty_for_sizes = || {
             let a_sizes = sizes(rw, a)?;
@@ -190,11 +190,11 @@ mod hlo_reductions_fns {
             for item in a_free.iter().copied() {
                 items.push(at(&a_sizes, item)?);
             }
-            let mut item_list_2 = Vec::new();
+            let mut other_item_list = Vec::new();
             for item in b_free.iter().copied() {
-                item_list_2.push(at(&b_sizes, item)?);
+                other_item_list.push(at(&b_sizes, item)?);
             }
-            Ok([&item_list[..], &items[..], &item_list_2[..]].concat())
+            Ok([&item_list[..], &items[..], &other_item_list[..]].concat())
         };
         let empty = empty_for(rw, r, &[a.ty(), b.ty()], &empty_for_sizes)?;
         let body = |elements: &[Value<'r>]| {

@@ -30,7 +30,7 @@ pub mod hlo_reductions_to_linalg {
 
     /// ```text
     /// def Sum : (stablehlo.reduce<$dimensions> [$input], [$initial], |$a, $b| (stablehlo.return (stablehlo.add $a, $b))):R
-    ///   if elem(R) in [f32, f64] =>
+    ///   if elem(R) in [f32, f64] && rank($initial) == 0 =>
     ///   reduction([R], [$input], [$initial], $dimensions, |$sums, $xs| [(arith.addf<fastmath = reassoc> $sums[0], $xs[0])]);
     /// ```
     /// From `hlo_reductions.haul`.
@@ -46,22 +46,18 @@ pub mod hlo_reductions_to_linalg {
             let [item] = exactly(op.regions())?;
             let [a, b] = exactly(item.body()?.0.arguments())?;
             let return_ = item.pure_body()?.1;
-            let holds = rw.is(return_, "stablehlo.return");
-            ensure(holds, "the region does not end in stablehlo.return")?;
+            let reason = "the region does not end in stablehlo.return";
+            ensure(rw.is(return_, "stablehlo.return"), reason)?;
             let [operand] = exactly(return_.operands())?;
-            let add = rw
-                .produced_by(
-                    operand,
-                    "stablehlo.add",
-                    0,
-                    "an operand does not come from stablehlo.add",
-                )?;
+            let reason = "an operand does not come from stablehlo.add";
+            let add = rw.produced_by(operand, "stablehlo.add", 0, reason)?;
             let [lhs, rhs] = rw.either_order(add)?;
             ensure(lhs == a, "an operand is not `$a`")?;
             ensure(rhs == b, "an operand is not `$b`")?;
             let [r] = exactly(op.result_types())?;
             let holds = [rw.ty("f32")?, rw.ty("f64")?].contains(&r.elem());
             ensure(holds, "`elem(R) in [f32, f64]` does not hold")?;
+            ensure(initial.ty().rank()? == 0, "`rank($initial) == 0` does not hold")?;
             op.usual_types(&[])?;
             return_.usual_types(&[])?;
             add.usual_types(&[])?;
@@ -73,14 +69,23 @@ pub mod hlo_reductions_to_linalg {
                 let addf = builder.build(&[lhs, rhs], lhs.ty())?;
                 Ok(vec![addf])
             };
-            let ints = &dimensions.ints()?;
-            let result = reduction(rw, &[r], &[input], &[initial], ints, &combine)?;
+            let reduction_dimensions = &dimensions.ints()?;
+            let result = reduction(
+                rw,
+                &[r],
+                &[input],
+                &[initial],
+                reduction_dimensions,
+                &combine,
+            )?;
             rw.replace(&result)
         }
     }
 
     /// ```text
-    /// def Reduce : (stablehlo.reduce<$dimensions> [$inputs...], [$initial...], $body):[Rs...] =>
+    /// def Reduce : (stablehlo.reduce<$dimensions> [$inputs...], [$initial...], $body):[Rs...]
+    ///   if require(all(argument_types($body), [Rs..., Rs...], |A, R| rank(A) == 0 && elem(A) == elem(R)),
+    ///     "its body must take single elements of the results") =>
     ///   reduction(Rs, $inputs, $initial, $dimensions, |$partial, $xs| {
     ///     let $arguments = map([$partial..., $xs...], |$x| (tensor.from_elements $x):tensor($x, []));
     ///     [$result[] for $result in $body($arguments...)]
@@ -98,6 +103,16 @@ pub mod hlo_reductions_to_linalg {
             let initial = op.group(1, &[true, true])?;
             let [body] = exactly(op.regions())?;
             let rs = Vec::from_iter(op.result_types());
+            let items = Vec::from_iter(body.body()?.0.arguments().map(Value::ty));
+            let other_items = [&rs[..], &rs[..]].concat();
+            let mut items_2 = Vec::new();
+            for index in 0..(items.len() as i64) {
+                let a = at(&items, index)?;
+                let r = at(&other_items, index)?;
+                items_2.push(a.rank()? == 0 && a.elem() == r.elem());
+            }
+            let reason = "its body must take single elements of the results";
+            ensure(all_hold(&items_2), reason)?;
             op.usual_types(&[])?;
             let combine = |partial: &[Value<'r>], xs: &[Value<'r>]| {
                 let mut arguments = Vec::new();
@@ -115,8 +130,15 @@ pub mod hlo_reductions_to_linalg {
                 }
                 Ok(own_result)
             };
-            let ints = &dimensions.ints()?;
-            let new_result = reduction(rw, &rs, &inputs, &initial, ints, &combine)?;
+            let reduction_dimensions = &dimensions.ints()?;
+            let new_result = reduction(
+                rw,
+                &rs,
+                &inputs,
+                &initial,
+                reduction_dimensions,
+                &combine,
+            )?;
             rw.replace(&new_result)
         }
     }
@@ -141,13 +163,8 @@ pub mod hlo_reductions_to_linalg {
             op.lacks(&["doc", "library_call"])?;
             let inputs = op.group(0, &[true, true])?;
             let [empty_result] = exactly(op.group(1, &[true, true])?)?;
-            let empty = rw
-                .produced_by(
-                    empty_result,
-                    "tensor.empty",
-                    0,
-                    "an operand does not come from tensor.empty",
-                )?;
+            let reason = "an operand does not come from tensor.empty";
+            let empty = rw.produced_by(empty_result, "tensor.empty", 0, reason)?;
             let [] = exactly(empty.operands())?;
             let [body] = exactly(op.regions())?;
             let [r] = exactly(op.result_types())?;
@@ -156,10 +173,11 @@ pub mod hlo_reductions_to_linalg {
             for input in inputs.iter().copied() {
                 items.push(input.ty().rank()? == 0);
             }
-            let holds = all_hold(&items);
-            ensure(holds, "`all($inputs, |$input| rank($input) == 0)` does not hold")?;
+            let reason = "`all($inputs, |$input| rank($input) == 0)` does not hold";
+            ensure(all_hold(&items), reason)?;
             let holds = super::is_inside(rw, op, "linalg.generic")?;
-            ensure(holds, "`is_inside(root, \"linalg.generic\")` does not hold")?;
+            let reason = "`is_inside(root, \"linalg.generic\")` does not hold";
+            ensure(holds, reason)?;
             op.usual_types(&[])?;
             empty.usual_types(&[])?;
             let mut elements = Vec::new();
@@ -189,13 +207,8 @@ pub mod hlo_reductions_to_linalg {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [tensor] = exactly(op.operands())?;
-            let from_elements = rw
-                .produced_by(
-                    tensor,
-                    "tensor.from_elements",
-                    0,
-                    "an operand does not come from tensor.from_elements",
-                )?;
+            let reason = "an operand does not come from tensor.from_elements";
+            let from_elements = rw.produced_by(tensor, "tensor.from_elements", 0, reason)?;
             let [x] = exactly(from_elements.operands())?;
             op.usual_types(&[])?;
             from_elements.usual_types(&[])?;
@@ -219,13 +232,8 @@ pub mod hlo_reductions_to_linalg {
         }
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [tensor] = exactly(op.operands())?;
-            let constant = rw
-                .produced_by(
-                    tensor,
-                    "arith.constant",
-                    0,
-                    "an operand does not come from arith.constant",
-                )?;
+            let reason = "an operand does not come from arith.constant";
+            let constant = rw.produced_by(tensor, "arith.constant", 0, reason)?;
             let value = constant.attr("value");
             let r = op.result_type(0)?;
             ensure(!r.is_complex(), "`!is_complex(R)` does not hold")?;
@@ -258,18 +266,18 @@ pub mod hlo_reductions_to_linalg {
             let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let concat = &[
+            let a_paired = &[
                 &numbers.field("lhs_batching_dimensions")?[..],
                 &numbers.field("lhs_contracting_dimensions")?[..],
             ]
                 .concat();
-            let argument = &[
+            let b_paired = &[
                 &numbers.field("rhs_batching_dimensions")?[..],
                 &numbers.field("rhs_contracting_dimensions")?[..],
             ]
                 .concat();
-            let i64 = numbers.field("lhs_batching_dimensions")?.len() as i64;
-            let result = contraction(rw, r, a, b, concat, argument, i64)?;
+            let batches = numbers.field("lhs_batching_dimensions")?.len() as i64;
+            let result = contraction(rw, r, a, b, a_paired, b_paired, batches)?;
             rw.replace([result])
         }
     }
@@ -287,8 +295,8 @@ pub mod hlo_reductions_to_linalg {
             let [a, b] = exactly(op.operands())?;
             let r = op.result_type(0)?;
             op.usual_types(&[])?;
-            let argument = &[rw.fits(i64::checked_sub(a.ty().rank()?, 1))?];
-            let result = contraction(rw, r, a, b, argument, &[0], 0)?;
+            let a_paired = &[rw.fits(i64::checked_sub(a.ty().rank()?, 1))?];
+            let result = contraction(rw, r, a, b, a_paired, &[0], 0)?;
             rw.replace([result])
         }
     }
@@ -299,7 +307,7 @@ pub mod hlo_reductions_to_linalg {
     pub static PASS: Pass = Pass {
         flag: "hlo-reductions-to-linalg",
         summary: "Converts StableHLO's reduce and dot_general to one linalg.generic each.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -112,14 +112,13 @@ pub mod launch_contractions {
                 super::steps_in(rw, op, &own_loops(rw, op, 1)?)? >= 16,
             ];
             let holds = all_hold(argument);
-            ensure(
-                holds,
-                "`all([0, 1], |input| steps_in(root, own_loops(root, input)) >= NarrowestTiled)` does not hold",
-            )?;
-            let holds = is_cheap_to_unroll(rw, op)?;
-            ensure(holds, "`is_cheap_to_unroll(root)` does not hold")?;
+            let reason = "`all([0, 1], |input| steps_in(root, own_loops(root, input)) >= NarrowestTiled)` does not hold";
+            ensure(holds, reason)?;
+            let reason = "`is_cheap_to_unroll(root)` does not hold";
+            ensure(is_cheap_to_unroll(rw, op)?, reason)?;
             let holds = !super::contains_any(rw, op, &["linalg.index"])?;
-            ensure(holds, "`!contains_any(root, [\"linalg.index\"])` does not hold")?;
+            let reason = "`!contains_any(root, [\"linalg.index\"])` does not hold";
+            ensure(holds, reason)?;
             op.usual_types(&[])?;
             let batch_loops = [
                 &super::loops_of_inputs(rw, op, true, true)?[..],
@@ -144,27 +143,24 @@ pub mod launch_contractions {
             let columns = product(rw, &column_sizes)?;
             let depth = product(rw, &depth_sizes)?;
             let product_result = product(rw, &batch_sizes)?;
-            let rhs = rw.constant_like("arith.constant", 64, rows)?;
-            let ceildivui = rw.build("arith.ceildivui", &[rows, rhs], rows.ty())?;
-            let rhs = rw.constant_like("arith.constant", 64, columns)?;
-            let operands = &[columns, rhs];
-            let ceildivui_2 = rw.build("arith.ceildivui", operands, columns.ty())?;
-            let jobs = product(rw, &[product_result, ceildivui, ceildivui_2])?;
+            let rhs = rw.number_like(64, rows)?;
+            let ceildivui = rw.build_like("arith.ceildivui", &[rows, rhs])?;
+            let rhs = rw.number_like(64, columns)?;
+            let other_ceildivui = rw.build_like("arith.ceildivui", &[columns, rhs])?;
+            let jobs = product(rw, &[product_result, ceildivui, other_ceildivui])?;
             let body = |block: Value<'r>, thread: Value<'r>, blocks: Value<'r>| {
                 let body = |job: Value<'r>| {
                     let tile = coordinates(
                         rw,
                         job,
-                        &[product_result, ceildivui, ceildivui_2],
+                        &[product_result, ceildivui, other_ceildivui],
                     )?;
                     let lhs = at(&tile, 1)?;
                     let rhs = rw.index_constant(64)?;
-                    let operands = &[lhs, rhs];
-                    let top = rw.build("arith.muli", operands, rw.ty("index")?)?;
+                    let top = rw.build_index("arith.muli", &[lhs, rhs])?;
                     let lhs = at(&tile, 2)?;
                     let rhs = rw.index_constant(64)?;
-                    let operands = &[lhs, rhs];
-                    let side = rw.build("arith.muli", operands, rw.ty("index")?)?;
+                    let side = rw.build_index("arith.muli", &[lhs, rhs])?;
                     let indices = |
                         row: Value<'r>,
                         column: Value<'r>,
@@ -175,53 +171,46 @@ pub mod launch_contractions {
                             at(&tile, 0)?,
                             &batch_sizes,
                         )?;
-                        let rhs = rw.constant_like("arith.constant", 1, rows)?;
-                        let subi = rw.build("arith.subi", &[rows, rhs], rows.ty())?;
-                        let minui = rw.build("arith.minui", &[row, subi], row.ty())?;
-                        let coordinates_2 = coordinates(rw, minui, &row_sizes)?;
-                        let rhs = rw.constant_like("arith.constant", 1, columns)?;
-                        let operands = &[columns, rhs];
-                        let subi = rw.build("arith.subi", operands, columns.ty())?;
-                        let operands = &[column, subi];
-                        let minui = rw.build("arith.minui", operands, column.ty())?;
-                        let coordinates_3 = coordinates(rw, minui, &column_sizes)?;
-                        let rhs = rw.constant_like("arith.constant", 1, depth)?;
-                        let subi = rw.build("arith.subi", &[depth, rhs], depth.ty())?;
-                        let minui = rw.build("arith.minui", &[step, subi], step.ty())?;
-                        let coordinates_4 = coordinates(rw, minui, &depth_sizes)?;
+                        let rhs = rw.number_like(1, rows)?;
+                        let subi = rw.build_like("arith.subi", &[rows, rhs])?;
+                        let minui = rw.build_like("arith.minui", &[row, subi])?;
+                        let other_coordinates = coordinates(rw, minui, &row_sizes)?;
+                        let rhs = rw.number_like(1, columns)?;
+                        let subi = rw.build_like("arith.subi", &[columns, rhs])?;
+                        let minui = rw.build_like("arith.minui", &[column, subi])?;
+                        let coordinates_2 = coordinates(rw, minui, &column_sizes)?;
+                        let rhs = rw.number_like(1, depth)?;
+                        let subi = rw.build_like("arith.subi", &[depth, rhs])?;
+                        let minui = rw.build_like("arith.minui", &[step, subi])?;
+                        let coordinates_3 = coordinates(rw, minui, &depth_sizes)?;
                         let concat = &[
                             &coordinates_result[..],
+                            &other_coordinates[..],
                             &coordinates_2[..],
                             &coordinates_3[..],
-                            &coordinates_4[..],
                         ]
                             .concat();
                         super::in_loop_order(rw, &loops, concat)
                     };
                     let array = shared_array(rw, left.ty().elem(), &[16, 68])?;
                     let array_2 = shared_array(rw, right.ty().elem(), &[16, 68])?;
-                    let rhs = rw.constant_like("arith.constant", 16, thread)?;
-                    let operands = &[thread, rhs];
-                    let number = rw.build("arith.divui", operands, thread.ty())?;
-                    let rhs = rw.constant_like("arith.constant", 16, thread)?;
-                    let operands = &[thread, rhs];
-                    let number_2 = rw.build("arith.remui", operands, thread.ty())?;
+                    let rhs = rw.number_like(16, thread)?;
+                    let number = rw.build_like("arith.divui", &[thread, rhs])?;
+                    let rhs = rw.number_like(16, thread)?;
+                    let number_2 = rw.build_like("arith.remui", &[thread, rhs])?;
                     let rhs = rw.index_constant(4)?;
-                    let operands = &[number, rhs];
-                    let first = rw.build("arith.muli", operands, rw.ty("index")?)?;
+                    let first = rw.build_index("arith.muli", &[number, rhs])?;
                     let rhs = rw.index_constant(4)?;
-                    let operands = &[number_2, rhs];
-                    let first_2 = rw.build("arith.muli", operands, rw.ty("index")?)?;
+                    let first_2 = rw.build_index("arith.muli", &[number_2, rhs])?;
                     let row_of = |cell: i64| -> Outcome<Value<'r>> {
-                        let addi = rw.build("arith.addi", &[top, first], rw.ty("index")?)?;
+                        let addi = rw.build_index("arith.addi", &[top, first])?;
                         let rhs = rw.index_constant(rw.fits(i64::checked_div(cell, 4))?)?;
-                        rw.build("arith.addi", &[addi, rhs], rw.ty("index")?)
+                        rw.build_index("arith.addi", &[addi, rhs])
                     };
                     let column_of = |cell: i64| -> Outcome<Value<'r>> {
-                        let operands = &[side, first_2];
-                        let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                        let addi = rw.build_index("arith.addi", &[side, first_2])?;
                         let rhs = rw.index_constant(rw.fits(i64::checked_rem(cell, 4))?)?;
-                        rw.build("arith.addi", &[addi, rhs], rw.ty("index")?)
+                        rw.build_index("arith.addi", &[addi, rhs])
                     };
                     let cells = super::numbers_below(rw, 16)?;
                     let mut initial = Vec::new();
@@ -233,11 +222,11 @@ pub mod launch_contractions {
                             column_of_result,
                             rw.index_constant(0)?,
                         )?;
-                        let argument = &[left, right, output];
+                        let operands = &[left, right, output];
                         let operand_at_result = operand_at(
                             rw,
                             op,
-                            argument,
+                            operands,
                             2,
                             &operand_at_indices,
                         )?;
@@ -261,41 +250,37 @@ pub mod launch_contractions {
                         let build = |load: i64| {
                             let input = rw.fits(i64::checked_div(load, 4))?;
                             let fits = rw.fits(i64::checked_rem(load, 4))?;
-                            let checked_mul = i64::checked_mul(fits, 256);
-                            let fits = rw.fits(checked_mul)?;
+                            let argument = i64::checked_mul(fits, 256);
+                            let fits = rw.fits(argument)?;
                             let rhs = rw.index_constant(fits)?;
-                            let operands = &[thread, rhs];
-                            let slot = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let slot = rw.build_index("arith.addi", &[thread, rhs])?;
                             let (step, across) = if super::reduces_along_rows(
                                 rw,
                                 op,
                                 input,
                             )? {
-                                let rhs = rw.constant_like("arith.constant", 16, slot)?;
+                                let rhs = rw.number_like(16, slot)?;
                                 let operands = &[slot, rhs];
-                                let remui = rw.build("arith.remui", operands, slot.ty())?;
-                                let rhs = rw.constant_like("arith.constant", 16, slot)?;
+                                let remui = rw.build_like("arith.remui", operands)?;
+                                let rhs = rw.number_like(16, slot)?;
                                 let operands = &[slot, rhs];
-                                let divui = rw.build("arith.divui", operands, slot.ty())?;
+                                let divui = rw.build_like("arith.divui", operands)?;
                                 (remui, divui)
                             } else {
-                                let rhs = rw.constant_like("arith.constant", 64, slot)?;
+                                let rhs = rw.number_like(64, slot)?;
                                 let operands = &[slot, rhs];
-                                let divui = rw.build("arith.divui", operands, slot.ty())?;
-                                let rhs = rw.constant_like("arith.constant", 64, slot)?;
+                                let divui = rw.build_like("arith.divui", operands)?;
+                                let rhs = rw.number_like(64, slot)?;
                                 let operands = &[slot, rhs];
-                                let remui = rw.build("arith.remui", operands, slot.ty())?;
+                                let remui = rw.build_like("arith.remui", operands)?;
                                 (divui, remui)
                             };
-                            let operands = &[top, across];
-                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
-                            let operands = &[side, across];
-                            let addi_2 = rw.build("arith.addi", operands, rw.ty("index")?)?;
-                            let operands = &[start, step];
-                            let addi_3 = rw.build("arith.addi", operands, rw.ty("index")?)?;
-                            let place = indices(addi, addi_2, addi_3)?;
-                            let argument = &[left, right, output];
-                            let value = operand_at(rw, op, argument, input, &place)?;
+                            let addi = rw.build_index("arith.addi", &[top, across])?;
+                            let other_addi = rw.build_index("arith.addi", &[side, across])?;
+                            let addi_2 = rw.build_index("arith.addi", &[start, step])?;
+                            let place = indices(addi, other_addi, addi_2)?;
+                            let operands = &[left, right, output];
+                            let value = operand_at(rw, op, operands, input, &place)?;
                             let memref = at(&[array, array_2], input)?;
                             let builder = rw.op("memref.store");
                             builder.operands([value, memref, step, across]).finish()
@@ -303,70 +288,61 @@ pub mod launch_contractions {
                         for_each_number(rw, 8, &build)?;
                         rw.op("gpu.barrier").finish()?;
                         let from = rw.index_constant(0)?;
-                        let subi = rw.build("arith.subi", &[depth, start], depth.ty())?;
-                        let rhs = rw.constant_like("arith.constant", 16, subi)?;
-                        let operands = &[subi, rhs];
-                        let minui = rw.build("arith.minui", operands, subi.ty())?;
+                        let subi = rw.build_like("arith.subi", &[depth, start])?;
+                        let rhs = rw.number_like(16, subi)?;
+                        let minui = rw.build_like("arith.minui", &[subi, rhs])?;
                         let carrying_loop_step = rw.index_constant(1)?;
                         let body = |step: Value<'r>, so_far: &[Value<'r>]| {
                             let rhs = rw.index_constant(0)?;
-                            let operands = &[first, rhs];
-                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let addi = rw.build_index("arith.addi", &[first, rhs])?;
+                            let operands = &[array, step, addi];
+                            let result_type = array.ty().elem();
+                            let other_load = rw.build("memref.load", operands, result_type)?;
+                            let rhs = rw.index_constant(1)?;
+                            let addi = rw.build_index("arith.addi", &[first, rhs])?;
                             let operands = &[array, step, addi];
                             let result_type = array.ty().elem();
                             let load_2 = rw.build("memref.load", operands, result_type)?;
-                            let rhs = rw.index_constant(1)?;
-                            let operands = &[first, rhs];
-                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let rhs = rw.index_constant(2)?;
+                            let addi = rw.build_index("arith.addi", &[first, rhs])?;
                             let operands = &[array, step, addi];
                             let result_type = array.ty().elem();
                             let load_3 = rw.build("memref.load", operands, result_type)?;
-                            let rhs = rw.index_constant(2)?;
-                            let operands = &[first, rhs];
-                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let rhs = rw.index_constant(3)?;
+                            let addi = rw.build_index("arith.addi", &[first, rhs])?;
                             let operands = &[array, step, addi];
                             let result_type = array.ty().elem();
                             let load_4 = rw.build("memref.load", operands, result_type)?;
-                            let rhs = rw.index_constant(3)?;
-                            let operands = &[first, rhs];
-                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
-                            let operands = &[array, step, addi];
-                            let result_type = array.ty().elem();
-                            let load_5 = rw.build("memref.load", operands, result_type)?;
                             let rhs = rw.index_constant(0)?;
-                            let operands = &[first_2, rhs];
-                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let addi = rw.build_index("arith.addi", &[first_2, rhs])?;
+                            let operands = &[array_2, step, addi];
+                            let result_type = array_2.ty().elem();
+                            let load_5 = rw.build("memref.load", operands, result_type)?;
+                            let rhs = rw.index_constant(1)?;
+                            let addi = rw.build_index("arith.addi", &[first_2, rhs])?;
                             let operands = &[array_2, step, addi];
                             let result_type = array_2.ty().elem();
                             let load_6 = rw.build("memref.load", operands, result_type)?;
-                            let rhs = rw.index_constant(1)?;
-                            let operands = &[first_2, rhs];
-                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let rhs = rw.index_constant(2)?;
+                            let addi = rw.build_index("arith.addi", &[first_2, rhs])?;
                             let operands = &[array_2, step, addi];
                             let result_type = array_2.ty().elem();
                             let load_7 = rw.build("memref.load", operands, result_type)?;
-                            let rhs = rw.index_constant(2)?;
-                            let operands = &[first_2, rhs];
-                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                            let rhs = rw.index_constant(3)?;
+                            let addi = rw.build_index("arith.addi", &[first_2, rhs])?;
                             let operands = &[array_2, step, addi];
                             let result_type = array_2.ty().elem();
                             let load_8 = rw.build("memref.load", operands, result_type)?;
-                            let rhs = rw.index_constant(3)?;
-                            let operands = &[first_2, rhs];
-                            let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
-                            let operands = &[array_2, step, addi];
-                            let result_type = array_2.ty().elem();
-                            let load_9 = rw.build("memref.load", operands, result_type)?;
                             let mut result = Vec::new();
                             for cell in cells.iter().copied() {
-                                let argument = &[load_2, load_3, load_4, load_5];
-                                let fits = rw.fits(i64::checked_div(cell, 4))?;
-                                let item = at(argument, fits)?;
-                                let argument = &[load_6, load_7, load_8, load_9];
-                                let fits = rw.fits(i64::checked_rem(cell, 4))?;
-                                let item_2 = at(argument, fits)?;
+                                let list = &[other_load, load_2, load_3, load_4];
+                                let index = rw.fits(i64::checked_div(cell, 4))?;
+                                let item = at(list, index)?;
+                                let list = &[load_5, load_6, load_7, load_8];
+                                let index = rw.fits(i64::checked_rem(cell, 4))?;
+                                let other_item = at(list, index)?;
                                 let so_far_item = at(so_far, cell)?;
-                                let argument = &[item, item_2, so_far_item];
+                                let argument = &[item, other_item, so_far_item];
                                 let apply_body = super::apply_body(rw, op, &[], argument)?;
                                 result.push(at(&apply_body, 0)?);
                             }
@@ -404,8 +380,7 @@ pub mod launch_contractions {
                         let result_type = column.ty().with_elem(rw.ty("i1")?)?;
                         let builder = rw.op("arith.cmpi").attr("predicate", predicate);
                         let rhs = builder.build(&[column, columns], result_type)?;
-                        let operands = &[cmpi, rhs];
-                        let andi = rw.build("arith.andi", operands, cmpi.ty())?;
+                        let andi = rw.build_like("arith.andi", &[cmpi, rhs])?;
                         let body = || {
                             let value = at(&sums, cell)?;
                             let store_at_indices = indices(
@@ -413,8 +388,8 @@ pub mod launch_contractions {
                                 column,
                                 rw.index_constant(0)?,
                             )?;
-                            let argument = &[left, right, output];
-                            store_at(rw, value, op, argument, 2, &store_at_indices)
+                            let operands = &[left, right, output];
+                            store_at(rw, value, op, operands, 2, &store_at_indices)
                         };
                         only_if(rw, andi, &body)
                     };
@@ -433,7 +408,7 @@ pub mod launch_contractions {
     pub static PASS: Pass = Pass {
         flag: "launch-contractions",
         summary: "Stages both inputs through shared memory, and keeps the results in registers.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

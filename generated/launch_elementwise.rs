@@ -142,17 +142,17 @@ pub mod launch_elementwise {
             let process = |first: Value<'r>, length: i64| -> Outcome<()> {
                 let place = |lane: i64, operand: i64| -> Outcome<Vec<Value<'r>>> {
                     let rhs = rw.index_constant(lane)?;
-                    let addi = rw.build("arith.addi", &[first, rhs], rw.ty("index")?)?;
+                    let addi = rw.build_index("arith.addi", &[first, rhs])?;
                     let fits = rw.fits(i64::checked_rem(lane, run))?;
-                    let checked_sub = i64::checked_sub(lane, fits);
-                    let fits = rw.fits(checked_sub)?;
+                    let number = i64::checked_sub(lane, fits);
+                    let fits = rw.fits(number)?;
                     let rhs = rw.index_constant(fits)?;
-                    let flat = rw.build("arith.addi", &[first, rhs], rw.ty("index")?)?;
-                    let fits = rw.fits(i64::checked_rem(lane, run))?;
+                    let flat = rw.build_index("arith.addi", &[first, rhs])?;
+                    let coordinates_in_row_lane = rw.fits(i64::checked_rem(lane, run))?;
                     let coordinates_in_row_result = coordinates_in_row(
                         rw,
                         flat,
-                        fits,
+                        coordinates_in_row_lane,
                         &sizes,
                     )?;
                     super::subscripts_in_view(
@@ -165,8 +165,8 @@ pub mod launch_elementwise {
                 };
                 let mut loaded = Vec::new();
                 for slot in 0..list_length(rw.fits(i64::checked_mul(length, arity))?)? {
-                    let fits = rw.fits(i64::checked_rem(slot, arity))?;
-                    let views_item = at(&views, fits)?;
+                    let index = rw.fits(i64::checked_rem(slot, arity))?;
+                    let views_item = at(&views, index)?;
                     let fits = rw.fits(i64::checked_div(slot, arity))?;
                     let argument = rw.fits(i64::checked_rem(slot, arity))?;
                     let place_result = place(fits, argument)?;
@@ -180,12 +180,12 @@ pub mod launch_elementwise {
                     )?;
                     loaded.push(read_operand);
                 }
-                let constant = rw.index_constant(0)?;
-                let constant_2 = rw.index_constant(length)?;
-                let constant_3 = rw.index_constant(1)?;
+                let lower_bound = rw.index_constant(0)?;
+                let upper_bound = rw.index_constant(length)?;
+                let step = rw.index_constant(1)?;
                 let body = |arguments: Vec<Value<'r>>| {
                     let ([lane], queue, []) = around(arguments)?;
-                    let addi = rw.build("arith.addi", &[first, lane], rw.ty("index")?)?;
+                    let addi = rw.build_index("arith.addi", &[first, lane])?;
                     let coordinates_result = coordinates(rw, addi, &sizes)?;
                     let sublist_result = sublist(rw, &queue, 0, arity)?;
                     let results = super::apply_body(
@@ -195,11 +195,11 @@ pub mod launch_elementwise {
                         &sublist_result,
                     )?;
                     let fits = rw.fits(i64::checked_sub(length, 1))?;
-                    let checked_mul = i64::checked_mul(fits, arity);
-                    let fits = rw.fits(checked_mul)?;
-                    let sublist_result = sublist(rw, &queue, arity, fits)?;
-                    let sublist_2 = sublist(rw, &queue, 0, inputs.len() as i64)?;
-                    let argument = [&sublist_result[..], &sublist_2[..], &results[..]]
+                    let number = i64::checked_mul(fits, arity);
+                    let sublist_length = rw.fits(number)?;
+                    let yield_results = sublist(rw, &queue, arity, sublist_length)?;
+                    let sublist_result = sublist(rw, &queue, 0, inputs.len() as i64)?;
+                    let argument = [&yield_results[..], &sublist_result[..], &results[..]]
                         .concat();
                     rw.op("scf.yield").operands(argument).finish()
                 };
@@ -209,23 +209,21 @@ pub mod launch_elementwise {
                 ]
                     .concat();
                 let region = rw.region(types, body)?;
-                let argument = [&[constant, constant_2, constant_3][..], &loaded[..]]
-                    .concat();
+                let argument = [&[lower_bound, upper_bound, step][..], &loaded[..]].concat();
                 let types = Vec::from_iter(loaded.iter().map(|value| value.ty()));
                 let builder = rw.op("scf.for").attrs(annotation).operands(argument);
                 let done = builder.region(region).result_list(types)?;
                 let build = |output: i64| {
                     let build = |lane: i64| {
-                        let checked_add = i64::checked_add(inputs.len() as i64, output);
-                        let operand = rw.fits(checked_add)?;
+                        let number = i64::checked_add(inputs.len() as i64, output);
+                        let operand = rw.fits(number)?;
                         let fits = rw.fits(i64::checked_mul(lane, arity))?;
-                        let checked_add = i64::checked_add(fits, operand);
-                        let fits = rw.fits(checked_add)?;
-                        let done_item = at(&done, fits)?;
-                        let views_item = at(&views, operand)?;
+                        let number = i64::checked_add(fits, operand);
+                        let index = rw.fits(number)?;
+                        let value = at(&done, index)?;
+                        let memref = at(&views, operand)?;
                         let place_result = place(lane, operand)?;
-                        let argument = [&[done_item, views_item][..], &place_result[..]]
-                            .concat();
+                        let argument = [&[value, memref][..], &place_result[..]].concat();
                         rw.op("memref.store").operands(argument).finish()
                     };
                     for_each_number(rw, length, &build)
@@ -233,21 +231,19 @@ pub mod launch_elementwise {
                 for_each_number(rw, outputs.len() as i64, &build)
             };
             let total = product(rw, &sizes)?;
-            let rhs = rw.constant_like("arith.constant", lanes, total)?;
-            let groups = rw.build("arith.divui", &[total, rhs], total.ty())?;
+            let rhs = rw.number_like(lanes, total)?;
+            let groups = rw.build_like("arith.divui", &[total, rhs])?;
             let body = |thread: Value<'r>, threads: Value<'r>| {
                 let body = |group: Value<'r>| {
                     let rhs = rw.index_constant(lanes)?;
-                    let muli = rw.build("arith.muli", &[group, rhs], rw.ty("index")?)?;
+                    let muli = rw.build_index("arith.muli", &[group, rhs])?;
                     process(muli, lanes)
                 };
                 rolled_loop(rw, thread, groups, threads, &body)?;
                 if rw.fits(i64::checked_rem(steps, lanes))? != 0 {
                     let rhs = rw.index_constant(lanes)?;
-                    let argument = &[groups, rhs];
-                    let muli = rw.build("arith.muli", argument, rw.ty("index")?)?;
-                    let argument = &[muli, thread];
-                    let rest = rw.build("arith.addi", argument, rw.ty("index")?)?;
+                    let muli = rw.build_index("arith.muli", &[groups, rhs])?;
+                    let rest = rw.build_index("arith.addi", &[muli, thread])?;
                     let predicate = rw.case(&ARITH_CMP_I_PREDICATE, "ult")?;
                     let result_type = rest.ty().with_elem(rw.ty("i1")?)?;
                     let builder = rw.op("arith.cmpi").attr("predicate", predicate);
@@ -267,7 +263,7 @@ pub mod launch_elementwise {
     pub static PASS: Pass = Pass {
         flag: "launch-elementwise",
         summary: "Each thread takes as many neighbouring elements as fill one access. It loads them all, computes, and stores them all, so LLVM joins the accesses wherever it can prove their alignment.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -38,10 +38,8 @@ pub mod launch_linalg {
             let holds = super::has_plain_loops(rw, generic)?;
             ensure(holds, "`has_plain_loops(root)` does not hold")?;
             let holds = row_count(rw, generic)? == 0 || row_length(rw, generic)? == 0;
-            ensure(
-                holds,
-                "`(row_count(root) == 0 || row_length(root) == 0)` does not hold",
-            )?;
+            let reason = "`(row_count(root) == 0 || row_length(root) == 0)` does not hold";
+            ensure(holds, reason)?;
             generic.usual_types(&[])?;
             rw.replace([])
         }
@@ -53,7 +51,7 @@ pub mod launch_linalg {
     pub static PASS: Pass = Pass {
         flag: "launch-linalg",
         summary: "Turns each linalg.generic on buffers into a GPU launch, unless its maps do more than pick loops.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -44,11 +44,10 @@ pub mod launch_parallel_loops {
                 let low = at(&lows, index)?;
                 let high = at(&highs, index)?;
                 let step = at(&steps, index)?;
-                let subi = rw.build("arith.subi", &[high, low], high.ty())?;
-                let rhs = rw.constant_like("arith.constant", 0, subi)?;
-                let maxsi = rw.build("arith.maxsi", &[subi, rhs], subi.ty())?;
-                let operands = &[maxsi, step];
-                let ceildivui = rw.build("arith.ceildivui", operands, maxsi.ty())?;
+                let subi = rw.build_like("arith.subi", &[high, low])?;
+                let rhs = rw.number_like(0, subi)?;
+                let maxsi = rw.build_like("arith.maxsi", &[subi, rhs])?;
+                let ceildivui = rw.build_like("arith.ceildivui", &[maxsi, step])?;
                 counts.push(ceildivui);
             }
             let count = product(rw, &counts)?;
@@ -59,8 +58,8 @@ pub mod launch_parallel_loops {
                     let low = at(&lows, index)?;
                     let step = at(&steps, index)?;
                     let number = at(&coordinates_result, index)?;
-                    let muli = rw.build("arith.muli", &[number, step], rw.ty("index")?)?;
-                    let addi = rw.build("arith.addi", &[low, muli], rw.ty("index")?)?;
+                    let muli = rw.build_index("arith.muli", &[number, step])?;
+                    let addi = rw.build_index("arith.addi", &[low, muli])?;
                     addi_list.push(addi);
                 }
                 let _yielded = rw.inline(body, &addi_list)?;
@@ -77,7 +76,7 @@ pub mod launch_parallel_loops {
     pub static PASS: Pass = Pass {
         flag: "launch-parallel-loops",
         summary: "Turns each outermost scf.parallel into a GPU launch. Neighbouring threads take neighbouring steps of the last loop.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

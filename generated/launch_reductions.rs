@@ -78,8 +78,8 @@ pub mod launch_reductions {
             ensure(is_on_host(rw, op)?, "`is_on_host(root)` does not hold")?;
             let holds = super::has_plain_loops(rw, op)?;
             ensure(holds, "`has_plain_loops(root)` does not hold")?;
-            let holds = row_length(rw, op)? >= 32;
-            ensure(holds, "`row_length(root) >= ThreadsPerWarp` does not hold")?;
+            let reason = "`row_length(root) >= ThreadsPerWarp` does not hold";
+            ensure(row_length(rw, op)? >= 32, reason)?;
             let holds = super::has_combiners(rw, op)?;
             ensure(holds, "`has_combiners(root)` does not hold")?;
             let chosen = if row_count(rw, op)? < 16384 {
@@ -91,10 +91,8 @@ pub mod launch_reductions {
                 }
                 items.contains(&true)
             };
-            ensure(
-                chosen,
-                "`(row_count(root) < ManyRows || any(range(len($inputs)), |input| reduces_along_rows(root, input)))` does not hold",
-            )?;
+            let reason = "`(row_count(root) < ManyRows || any(range(len($inputs)), |input| reduces_along_rows(root, input)))` does not hold";
+            ensure(chosen, reason)?;
             op.usual_types(&[])?;
             let rows = row_count(rw, op)?;
             let length = row_length(rw, op)?;
@@ -104,8 +102,8 @@ pub mod launch_reductions {
             let sizes = super::sizes_of_loops(rw, op, &loops)?;
             let from_iter = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
             let widest_element = super::widest_element(rw, from_iter)?;
-            let checked_div = i64::checked_div(128, widest_element);
-            let widest = rw.fits(checked_div)?;
+            let number = i64::checked_div(128, widest_element);
+            let widest = rw.fits(number)?;
             let fills_accesses = length >= rw.fits(i64::checked_mul(widest, 32))?
                 && rw
                     .fits(
@@ -138,8 +136,8 @@ pub mod launch_reductions {
             let sums = long_sums(rw, op, rw.fits(i64::checked_div(length, team))?)?;
             let rows_2 = product(rw, &row_sizes)?;
             let lhs = product(rw, &sizes)?;
-            let rhs = rw.constant_like("arith.constant", lanes, lhs)?;
-            let chunks = rw.build("arith.divui", &[lhs, rhs], lhs.ty())?;
+            let rhs = rw.number_like(lanes, lhs)?;
+            let chunks = rw.build_like("arith.divui", &[lhs, rhs])?;
             let add = |
                 row: Value<'r>,
                 chunk: Value<'r>,
@@ -147,7 +145,7 @@ pub mod launch_reductions {
             | -> Outcome<Vec<Value<'r>>> {
                 let indices = |lane: i64| -> Outcome<Vec<Value<'r>>> {
                     let rhs = rw.index_constant(lanes)?;
-                    let muli = rw.build("arith.muli", &[chunk, rhs], rw.ty("index")?)?;
+                    let muli = rw.build_index("arith.muli", &[chunk, rhs])?;
                     let position = coordinates_in_row(rw, muli, lane, &sizes)?;
                     indices_in_row(rw, op, row, &row_sizes, &position)
                 };
@@ -157,16 +155,22 @@ pub mod launch_reductions {
                 )? {
                     let fits = rw.fits(i64::checked_div(slot, inputs.len() as i64))?;
                     let operand_at_indices = indices(fits)?;
-                    let fits = rw.fits(i64::checked_rem(slot, inputs.len() as i64))?;
-                    let argument = &operand_at_indices;
-                    let operand_at_result = operand_at(rw, op, &inputs, fits, argument)?;
+                    let operand = rw.fits(i64::checked_rem(slot, inputs.len() as i64))?;
+                    let operand_at_indices = &operand_at_indices;
+                    let operand_at_result = operand_at(
+                        rw,
+                        op,
+                        &inputs,
+                        operand,
+                        operand_at_indices,
+                    )?;
                     loaded.push(operand_at_result);
                 }
                 let mut so_far = totals.to_vec();
                 for lane in 0..list_length(lanes)? {
                     let indices_result = indices(lane)?;
-                    let fits = rw.fits(i64::checked_mul(lane, inputs.len() as i64))?;
-                    let sublist_result = sublist(rw, &loaded, fits, inputs.len() as i64)?;
+                    let start = rw.fits(i64::checked_mul(lane, inputs.len() as i64))?;
+                    let sublist_result = sublist(rw, &loaded, start, inputs.len() as i64)?;
                     so_far = super::apply_body(
                         rw,
                         op,
@@ -196,13 +200,13 @@ pub mod launch_reductions {
                 )?;
             } else {
                 let lhs = product(rw, &sizes)?;
-                let rhs = rw.constant_like("arith.constant", 16384, lhs)?;
-                let divui = rw.build("arith.divui", &[lhs, rhs], lhs.ty())?;
+                let rhs = rw.number_like(16384, lhs)?;
+                let divui = rw.build_like("arith.divui", &[lhs, rhs])?;
                 let fits = rw.fits(i64::checked_div(1024, rows))?;
-                let rhs = rw.constant_like("arith.constant", fits, divui)?;
-                let minui = rw.build("arith.minui", &[divui, rhs], divui.ty())?;
-                let rhs = rw.constant_like("arith.constant", 1, minui)?;
-                let parts = rw.build("arith.maxui", &[minui, rhs], minui.ty())?;
+                let rhs = rw.number_like(fits, divui)?;
+                let minui = rw.build_like("arith.minui", &[divui, rhs])?;
+                let rhs = rw.number_like(1, minui)?;
+                let parts = rw.build_like("arith.maxui", &[minui, rhs])?;
                 let mut partials = Vec::new();
                 for output in outputs.iter().copied() {
                     let result_type = super::buffer_type(
@@ -243,9 +247,8 @@ pub mod launch_reductions {
                 {
                     let mut load_list = Vec::new();
                     for array in partials.iter().copied() {
-                        let muli = rw.build("arith.muli", &[row, parts], rw.ty("index")?)?;
-                        let operands = &[muli, part];
-                        let addi = rw.build("arith.addi", operands, rw.ty("index")?)?;
+                        let muli = rw.build_index("arith.muli", &[row, parts])?;
+                        let addi = rw.build_index("arith.addi", &[muli, part])?;
                         let operands = &[array, addi];
                         let load = rw.build("memref.load", operands, array.ty().elem())?;
                         load_list.push(load);
@@ -327,13 +330,13 @@ pub mod launch_reductions {
                         let concat = &[&operands_at_result[..], &totals[..]].concat();
                         super::apply_body(rw, op, &indices, concat)
                     };
-                    let argument = &long_sums(rw, op, row_length(rw, op)?)?;
+                    let sums = &long_sums(rw, op, row_length(rw, op)?)?;
                     summing_loop(
                         rw,
                         from,
                         length,
                         summing_loop_step,
-                        argument,
+                        sums,
                         1,
                         initial,
                         &body,
@@ -352,7 +355,7 @@ pub mod launch_reductions {
     pub static PASS: Pass = Pass {
         flag: "launch-reductions",
         summary: "Shares each row among a warp, a block or several blocks where that pays and the body allows any order.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -72,8 +72,7 @@ mod llvm_fns {
                     scalars.push(extractelement);
                 }
                 let value = function(&scalars)?;
-                lanes = rw
-                    .build("llvm.insertelement", &[lanes, value, position], lanes.ty())?;
+                lanes = rw.build_like("llvm.insertelement", &[lanes, value, position])?;
             }
             unflat(rw, lanes, r)
         }
@@ -96,8 +95,8 @@ mod llvm_fns {
             };
             wide.push(chosen);
         }
-        let else_ = if t == rw.ty("f64")? { double } else { single };
-        let result = call_function(rw, else_, &wide)?;
+        let name = if t == rw.ty("f64")? { double } else { single };
+        let result = call_function(rw, name, &wide)?;
         if t.width()? < 32 { rw.build("llvm.fptrunc", &[result], t) } else { Ok(result) }
     }
 }

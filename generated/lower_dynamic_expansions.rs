@@ -52,8 +52,8 @@ pub mod lower_dynamic_expansions {
             let ([buffer], dynamic_sizes, []) = around(op.operands())?;
             let t = buffer.ty();
             let r = op.result_type(0)?;
-            let holds = (dynamic_dimensions(rw, r)?.len() as i64) > 1;
-            ensure(holds, "`len(dynamic_dimensions(R)) > 1` does not hold")?;
+            let reason = "`len(dynamic_dimensions(R)) > 1` does not hold";
+            ensure((dynamic_dimensions(rw, r)?.len() as i64) > 1, reason)?;
             let sizes = mixed_sizes(rw, &static_sizes.ints()?, &dynamic_sizes)?;
             let types = [
                 &[t.with_shape(&[])?][..],
@@ -88,11 +88,11 @@ pub mod lower_dynamic_expansions {
                 for item in later_parts.iter().copied() {
                     item_list.push(at(&sizes, item)?);
                 }
-                let fits = rw.fits(i64::checked_add(t.rank()?, dimension))?;
-                let initial = at(&layout, fits)?;
+                let index = rw.fits(i64::checked_add(t.rank()?, dimension))?;
+                let initial = at(&layout, index)?;
                 let mut lhs = initial;
                 for size in item_list.iter().copied() {
-                    lhs = rw.build("arith.muli", &[lhs, size], rw.ty("index")?)?;
+                    lhs = rw.build_index("arith.muli", &[lhs, size])?;
                 }
                 strides.push(lhs);
             }
@@ -116,7 +116,7 @@ pub mod lower_dynamic_expansions {
     pub static PASS: Pass = Pass {
         flag: "lower-dynamic-expansions",
         summary: "Makes a memref.expand_shape with several dynamic sizes a memref.reinterpret_cast. MLIR's lowering crashes on it.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -35,7 +35,7 @@ pub mod make_integers_signless {
     pub static PASS: Pass = Pass {
         flag: "make-integers-signless",
         summary: "Makes the unsigned integers in the signatures of functions, and in the tensor ops that ask for or give sizes, signless.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -77,7 +77,7 @@ pub mod meet_result_accuracy {
             let else_ = if t.is_complex() { rw.ty("complex<f64>")? } else { rw.ty("f64")? };
             let double = t.with_elem(else_)?;
             let convert = rw.build("stablehlo.convert", &[x], double)?;
-            let operand = rw.build(op_name, &[convert], convert.ty())?;
+            let operand = rw.build_like(op_name, &[convert])?;
             rw.build("stablehlo.convert", &[operand], r)?
         } else {
             rw.build(op_name, &[x], r)?
@@ -156,7 +156,7 @@ pub mod meet_result_accuracy {
                 };
                 let double = t.with_elem(else_)?;
                 let convert = rw.build("stablehlo.convert", &[x], double)?;
-                let sqrt = rw.build("stablehlo.sqrt", &[convert], convert.ty())?;
+                let sqrt = rw.build_like("stablehlo.sqrt", &[convert])?;
                 rw.build("stablehlo.convert", &[sqrt], r)?
             } else {
                 rw.build("stablehlo.sqrt", &[x], r)?
@@ -183,14 +183,14 @@ pub mod meet_result_accuracy {
             let numbers = op.attr("dot_dimension_numbers");
             let algorithm = op.attr("algorithm");
             let [a, b] = exactly(op.operands())?;
-            let a_2 = a.ty();
-            let b_2 = b.ty();
+            let a_type = a.ty();
+            let b_type = b.ty();
             let r = op.result_type(0)?;
             ensure(algorithm.is_present(), "`present($algorithm)` does not hold")?;
             op.usual_types(&[])?;
-            let result_type = in_algorithm(rw, algorithm, "lhs_precision_type", a_2)?;
+            let result_type = in_algorithm(rw, algorithm, "lhs_precision_type", a_type)?;
             let lhs = rw.build("stablehlo.convert", &[a], result_type)?;
-            let result_type = in_algorithm(rw, algorithm, "rhs_precision_type", b_2)?;
+            let result_type = in_algorithm(rw, algorithm, "rhs_precision_type", b_type)?;
             let rhs = rw.build("stablehlo.convert", &[b], result_type)?;
             let sum = in_algorithm(rw, algorithm, "accumulation_type", r)?;
             let builder = rw.op("stablehlo.dot_general");
@@ -206,7 +206,7 @@ pub mod meet_result_accuracy {
     pub static PASS: Pass = Pass {
         flag: "meet-result-accuracy",
         summary: "Removes `result_accuracy` where the target's usual function meets it, and otherwise computes the op in f64. Replaces a product's `algorithm` with conversions to the types that it names.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -162,7 +162,7 @@ pub mod mhlo_to_lowerable {
     pub static PASS: Pass = Pass {
         flag: "mhlo-to-lowerable",
         summary: "Converts the MHLO ops that Downhaul can compile: to StableHLO, or to CHLO where only that has them.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -38,7 +38,8 @@ pub mod number_switch_cases {
             let ([default], regions, []) = around(op.regions())?;
             let rs = Vec::from_iter(op.result_types());
             let holds = !attributes.entry("downhaul.numbered").is_present();
-            ensure(holds, "`!present(entry($attributes, CasesNumbered))` does not hold")?;
+            let reason = "`!present(entry($attributes, CasesNumbered))` does not hold";
+            ensure(holds, reason)?;
             let numbers = range_to(cases.ints()?.len() as i64);
             let initial = rw.index_constant(-1)?;
             let mut found = initial;
@@ -66,7 +67,7 @@ pub mod number_switch_cases {
     pub static PASS: Pass = Pass {
         flag: "number-switch-cases",
         summary: "Has each scf.index_switch choose by the position of the matching case, which is a small number.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -6,27 +6,27 @@ mod numbers_fns {
     use super::enum_tables::*;
 
     pub fn fadd<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("arith.addf", &[a, b], a.ty())
+        rw.build_like("arith.addf", &[a, b])
     }
 
     pub fn fsub<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("arith.subf", &[a, b], a.ty())
+        rw.build_like("arith.subf", &[a, b])
     }
 
     pub fn fmul<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("arith.mulf", &[a, b], a.ty())
+        rw.build_like("arith.mulf", &[a, b])
     }
 
     pub fn fdiv<'r>(rw: &Rewriter<'r>, a: Value<'r>, b: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("arith.divf", &[a, b], a.ty())
+        rw.build_like("arith.divf", &[a, b])
     }
 
     pub fn fneg<'r>(rw: &Rewriter<'r>, a: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("arith.negf", &[a], a.ty())
+        rw.build_like("arith.negf", &[a])
     }
 
     pub fn fabs<'r>(rw: &Rewriter<'r>, a: Value<'r>) -> Outcome<Value<'r>> {
-        rw.build("math.absf", &[a], a.ty())
+        rw.build_like("math.absf", &[a])
     }
 
     pub fn pick<'r>(
@@ -88,10 +88,10 @@ mod numbers_fns {
 
     /// The integer of `$x`'s type that has only its highest bit set.
     pub fn sign_bit<'r>(rw: &Rewriter<'r>, x: Value<'r>) -> Outcome<Value<'r>> {
-        let lhs = rw.constant_like("arith.constant", 1, x)?;
+        let lhs = rw.number_like(1, x)?;
         let fits = rw.fits(i64::checked_sub(x.ty().width()?, 1))?;
-        let rhs = rw.constant_like("arith.constant", fits, lhs)?;
-        rw.build("arith.shli", &[lhs, rhs], lhs.ty())
+        let rhs = rw.number_like(fits, lhs)?;
+        rw.build_like("arith.shli", &[lhs, rhs])
     }
 
     /// `$a * $b + $c`, rounded once where the chip can do that.
@@ -103,7 +103,7 @@ mod numbers_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         if has_fma {
-            rw.build("math.fma", &[a, b, c], a.ty())
+            rw.build_like("math.fma", &[a, b, c])
         } else {
             fadd(rw, fmul(rw, a, b)?, c)
         }
@@ -126,10 +126,10 @@ mod numbers_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         let ([highest], lower, []) = around(coefficients.iter().copied())?;
-        let initial = rw.constant_like("arith.constant", highest, x)?;
+        let initial = rw.number_like(highest, x)?;
         let mut b = initial;
         for coefficient in lower.iter().copied() {
-            let c = rw.constant_like("arith.constant", coefficient, x)?;
+            let c = rw.number_like(coefficient, x)?;
             b = mad(rw, x, b, c, has_fma)?;
         }
         Ok(b)
@@ -200,24 +200,23 @@ mod numbers_fns {
         let x = widened(rw, float)?;
         let zero = rw.constant("arith.constant", 0, r)?;
         if unsigned {
-            let rhs = rw.constant_like("arith.constant", rw.power_of_two(r.width()?), x)?;
+            let rhs = rw.number_like(rw.power_of_two(r.width()?), x)?;
             let predicate = rw.case(&ARITH_CMP_F_PREDICATE, "oge")?;
             let builder = rw.op("arith.cmpf").attr("predicate", predicate);
             let too_large = builder.build(&[x, rhs], x.ty().with_elem(rw.ty("i1")?)?)?;
-            let condition = above(rw, x, rw.constant_like("arith.constant", 0.0, x)?)?;
+            let condition = above(rw, x, rw.number_like(0.0, x)?)?;
             let fptoui = rw.build("arith.fptoui", &[x], r)?;
-            let then = rw.constant_like("arith.constant", -1, fptoui)?;
-            let then = pick(rw, too_large, then, fptoui)?;
+            let then = pick(rw, too_large, rw.number_like(-1, fptoui)?, fptoui)?;
             pick(rw, condition, then, zero)
         } else {
             let power_of_two = rw.power_of_two(rw.fits(i64::checked_sub(r.width()?, 1))?);
-            let limit = rw.constant_like("arith.constant", power_of_two, x)?;
+            let limit = rw.number_like(power_of_two, x)?;
             let least = sign_bit(rw, zero)?;
             let builder = rw.op("arith.cmpf");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?);
             let cmpf = builder.build(&[x, limit], x.ty().with_elem(rw.ty("i1")?)?)?;
-            let rhs = rw.constant_like("arith.constant", -1, least)?;
-            let xori = rw.build("arith.xori", &[least, rhs], least.ty())?;
+            let rhs = rw.number_like(-1, least)?;
+            let xori = rw.build_like("arith.xori", &[least, rhs])?;
             let capped = pick(rw, cmpf, xori, rw.build("arith.fptosi", &[x], r)?)?;
             let condition = is_nan(rw, x)?;
             let pick_condition = below(rw, x, fneg(rw, limit)?)?;
@@ -231,21 +230,21 @@ mod numbers_fns {
         base: Value<'r>,
         exponent: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let one = rw.constant_like("arith.constant", 1, base)?;
+        let one = rw.number_like(1, base)?;
         let mut lhs = one;
         for step in 0..base.ty().width()? {
             let fits = rw.fits(i64::checked_sub(base.ty().width()?, 1))?;
-            let checked_sub = i64::checked_sub(fits, step);
-            let fits = rw.fits(checked_sub)?;
-            let rhs = rw.constant_like("arith.constant", fits, exponent)?;
-            let shrui = rw.build("arith.shrui", &[exponent, rhs], exponent.ty())?;
-            let bit = rw.build("arith.andi", &[shrui, one], shrui.ty())?;
-            let muli = rw.build("arith.muli", &[lhs, lhs], lhs.ty())?;
+            let number = i64::checked_sub(fits, step);
+            let fits = rw.fits(number)?;
+            let rhs = rw.number_like(fits, exponent)?;
+            let shrui = rw.build_like("arith.shrui", &[exponent, rhs])?;
+            let bit = rw.build_like("arith.andi", &[shrui, one])?;
+            let muli = rw.build_like("arith.muli", &[lhs, lhs])?;
             let builder = rw.op("arith.cmpi");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?);
             let cmpi = builder.build(&[bit, one], bit.ty().with_elem(rw.ty("i1")?)?)?;
             let rhs = pick(rw, cmpi, base, one)?;
-            lhs = rw.build("arith.muli", &[muli, rhs], muli.ty())?;
+            lhs = rw.build_like("arith.muli", &[muli, rhs])?;
         }
         Ok(lhs)
     }
@@ -256,18 +255,17 @@ mod numbers_fns {
         base: Value<'r>,
         exponent: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let rhs = rw.constant_like("arith.constant", 0, exponent)?;
+        let rhs = rw.number_like(0, exponent)?;
         let builder = rw.op("arith.cmpi");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "slt")?);
         let cmpi = builder.build(&[exponent, rhs], exponent.ty().with_elem(rw.ty("i1")?)?)?;
-        let absi = rw.build("math.absi", &[base], base.ty())?;
-        let rhs = rw.constant_like("arith.constant", 1, absi)?;
+        let absi = rw.build_like("math.absi", &[base])?;
+        let rhs = rw.number_like(1, absi)?;
         let builder = rw.op("arith.cmpi");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ne")?);
         let rhs = builder.build(&[absi, rhs], absi.ty().with_elem(rw.ty("i1")?)?)?;
-        let vanishes = rw.build("arith.andi", &[cmpi, rhs], cmpi.ty())?;
+        let vanishes = rw.build_like("arith.andi", &[cmpi, rhs])?;
         let otherwise = unsigned_power(rw, base, exponent)?;
-        let then = rw.constant_like("arith.constant", 0, otherwise)?;
-        pick(rw, vanishes, then, otherwise)
+        pick(rw, vanishes, rw.number_like(0, otherwise)?, otherwise)
     }
 }

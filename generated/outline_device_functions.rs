@@ -42,10 +42,8 @@ pub mod outline_device_functions {
             {
                 items.push(t.is_memref() && !t.is_contiguous());
             }
-            ensure(
-                items.contains(&true),
-                "`any([argument_types_of($type)..., result_types_of($type)...], |T| is_memref(T) && !is_contiguous(T))` does not hold",
-            )?;
+            let reason = "`any([argument_types_of($type)..., result_types_of($type)...], |T| is_memref(T) && !is_contiguous(T))` does not hold";
+            ensure(items.contains(&true), reason)?;
             op.usual_types(&[])?;
             let fresh_symbol = rw.fresh_symbol("functions")?;
             let body = |_: Vec<Value<'r>>| {
@@ -86,8 +84,8 @@ pub mod outline_device_functions {
             for item in super::result_types_of(rw, type_.to_type()?)? {
                 items.push(item.is_memref());
             }
-            let holds = !items.contains(&true);
-            ensure(holds, "`!any(result_types_of($type), is_memref)` does not hold")?;
+            let reason = "`!any(result_types_of($type), is_memref)` does not hold";
+            ensure(!items.contains(&true), reason)?;
             op.usual_types(&[])?;
             let builder = rw.op("func.func").attr("sym_name", name);
             let builder = builder.attr("function_type", type_);
@@ -119,7 +117,7 @@ pub mod outline_device_functions {
     pub static PASS: Pass = Pass {
         flag: "outline-device-functions",
         summary: "Makes a device function of each public function that computes only on scalars, vectors and memory that it is given.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -30,6 +30,7 @@ mod pointwise_fns {
         let rank = r.rank()?;
         let i = rw.affine_dimensions(rank)?;
         let shape = t.shape()?;
+        rw.same_length(shape.len() as i64, dimensions.len() as i64)?;
         let mut items = Vec::new();
         for index in 0..(shape.len() as i64) {
             let size = at(&shape, index)?;
@@ -131,8 +132,8 @@ mod pointwise_fns {
             rw.affine_map(rank, 0, &source_result)?,
             identity_map(rw, empty.ty())?,
         ];
-        let array = rw.array(argument);
-        generate(rw, array, &[operand], empty, &body)
+        let maps = rw.array(argument);
+        generate(rw, maps, &[operand], empty, &body)
     }
 
     pub fn empty_like<'r>(
@@ -161,13 +162,13 @@ mod pointwise_fns {
         body: &dyn Fn(&[Value<'r>]) -> Outcome<Value<'r>>,
     ) -> Outcome<Value<'r>> {
         let empty = empty_like(rw, r, operands)?;
-        let from_iter = &Vec::from_iter(operands.iter().map(|value| value.ty()));
-        let argument = pointwise_maps(rw, from_iter, r)?;
-        generate(rw, argument, operands, empty, body)
+        let ts = &Vec::from_iter(operands.iter().map(|value| value.ty()));
+        let maps = pointwise_maps(rw, ts, r)?;
+        generate(rw, maps, operands, empty, body)
     }
 
     pub fn is_one<'r>(rw: &Rewriter<'r>, size: Value<'r>) -> Outcome<Value<'r>> {
-        let rhs = rw.constant_like("arith.constant", 1, size)?;
+        let rhs = rw.number_like(1, size)?;
         let builder = rw.op("arith.cmpi");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?);
         builder.build(&[size, rhs], size.ty().with_elem(rw.ty("i1")?)?)
@@ -190,12 +191,13 @@ mod pointwise_fns {
         position: &[Value<'r>],
     ) -> Outcome<Value<'r>> {
         let sizes_result = sizes(rw, tensor)?;
+        rw.same_length(sizes_result.len() as i64, position.len() as i64)?;
         let mut pick_list = Vec::new();
-        for index_2 in 0..(sizes_result.len() as i64) {
-            let size = at(&sizes_result, index_2)?;
-            let index = at(position, index_2)?;
+        for other_index in 0..(sizes_result.len() as i64) {
+            let size = at(&sizes_result, other_index)?;
+            let index = at(position, other_index)?;
             let condition = is_one(rw, size)?;
-            let then = rw.constant_like("arith.constant", 0, index)?;
+            let then = rw.number_like(0, index)?;
             pick_list.push(pick(rw, condition, then, index)?);
         }
         let operands = &[&[tensor][..], &pick_list[..]].concat();
@@ -249,8 +251,8 @@ mod pointwise_fns {
         body: &dyn Fn(&[Value<'r>]) -> Outcome<Value<'r>>,
     ) -> Outcome<Value<'r>> {
         let sizes = || broadcast_sizes(rw, operands);
-        let from_iter = &Vec::from_iter(operands.iter().map(|value| value.ty()));
-        let empty = empty_for(rw, r, from_iter, &sizes)?;
+        let empty_for_operands = &Vec::from_iter(operands.iter().map(|value| value.ty()));
+        let empty = empty_for(rw, r, empty_for_operands, &sizes)?;
         let mut items = Vec::new();
         for item in operands.iter().copied() {
             items.push(item.ty().is_static());
@@ -268,9 +270,9 @@ mod pointwise_fns {
             };
             tabulate(rw, empty, &tabulate_body)
         } else {
-            let from_iter = &Vec::from_iter(operands.iter().map(|value| value.ty()));
-            let argument = pointwise_maps(rw, from_iter, r)?;
-            generate(rw, argument, operands, empty, body)
+            let ts = &Vec::from_iter(operands.iter().map(|value| value.ty()));
+            let maps = pointwise_maps(rw, ts, r)?;
+            generate(rw, maps, operands, empty, body)
         }
     }
 }

@@ -53,7 +53,7 @@ pub mod reassociate_reductions {
     pub static PASS: Pass = Pass {
         flag: "reassociate-reductions",
         summary: "Lets LLVM vectorise the sums and products of reductions, whose order of steps is unspecified.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -19,7 +19,7 @@ pub mod refuse_unlowered {
     pub static PASS: Pass = Pass {
         flag: "refuse-unlowered",
         summary: "Refuses what the lowerings to linalg leave.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

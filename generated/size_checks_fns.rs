@@ -20,8 +20,7 @@ mod size_checks_fns {
         dimension: i64,
     ) -> Outcome<Value<'r>> {
         if x.ty().is_memref() {
-            let index = rw.index_constant(dimension)?;
-            rw.build("memref.dim", &[x, index], rw.ty("index")?)
+            rw.build_index("memref.dim", &[x, rw.index_constant(dimension)?])
         } else {
             rw.dim(x, dimension)
         }

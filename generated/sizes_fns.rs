@@ -80,15 +80,15 @@ mod sizes_fns {
         sizes: &[Value<'r>],
     ) -> Outcome<Value<'r>> {
         let initial = rw.index_constant(281474976710656_i64)?;
-        let mut _folded = initial;
+        let mut rhs = initial;
         for size in sizes.iter().copied() {
             let builder = rw.op("arith.cmpi");
             let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "ule")?);
-            let cmpi = builder.build(&[size, _folded], size.ty().with_elem(rw.ty("i1")?)?)?;
+            let cmpi = builder.build(&[size, rhs], size.ty().with_elem(rw.ty("i1")?)?)?;
             let possible = checked(rw, size, cmpi, "a size is negative or too large")?;
-            let rhs = rw.constant_like("arith.constant", 1, possible)?;
-            let maxui = rw.build("arith.maxui", &[possible, rhs], possible.ty())?;
-            _folded = rw.build("arith.divui", &[_folded, maxui], _folded.ty())?;
+            let maxui_rhs = rw.number_like(1, possible)?;
+            let maxui = rw.build_like("arith.maxui", &[possible, maxui_rhs])?;
+            rhs = rw.build_like("arith.divui", &[rhs, maxui])?;
         }
         empty_with(rw, r, sizes)
     }

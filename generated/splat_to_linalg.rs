@@ -36,8 +36,8 @@ pub mod splat_to_linalg {
                 let [] = exactly(elements.iter().copied())?;
                 Ok(element)
             };
-            let argument = pointwise_maps(rw, &[], r)?;
-            let result = generate(rw, argument, &[], empty, &body)?;
+            let maps = pointwise_maps(rw, &[], r)?;
+            let result = generate(rw, maps, &[], empty, &body)?;
             rw.replace([result])
         }
     }
@@ -48,7 +48,7 @@ pub mod splat_to_linalg {
     pub static PASS: Pass = Pass {
         flag: "splat-to-linalg",
         summary: "Makes tensor.splat a linalg.generic, which fuses into its users. A rule's literal of a dynamic shape is such an op.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -88,8 +88,14 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
         let operands = Vec::from_iter(op.operands());
         let rs = Vec::from_iter(op.result_types());
         op.usual_types(&[])?;
-        let argument = chlo_unchanged(rw, attributes)?;
-        let result = chlo_custom_call(rw, mhlo, argument, &operands, &rs)?;
+        let chlo_custom_call_attributes = chlo_unchanged(rw, attributes)?;
+        let result = chlo_custom_call(
+            rw,
+            mhlo,
+            chlo_custom_call_attributes,
+            &operands,
+            &rs,
+        )?;
         rw.replace(&result)
     }
 
@@ -183,7 +189,7 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
             let [operand] = exactly(op.operands())?;
-            let [item, item_2] = exactly(op.result_types())?;
+            let [item, other_item] = exactly(op.result_types())?;
             ensure(
                 !super::is_in_own_decomposition(rw, op)?,
                 "`!is_in_own_decomposition(root)` does not hold",
@@ -196,11 +202,11 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
                     .op("chlo.top_k")
                     .attrs(attributes)
                     .operands([operand])
-                    .results([item, item_2])?;
+                    .results([item, other_item])?;
                 rw.op("func.return").operands([result, operands]).finish()
             };
             let body = rw.region([operand.ty()], body)?;
-            let attribute = rw.function_type(&[operand.ty()], &[item, item_2]).to_attr();
+            let attribute = rw.function_type(&[operand.ty()], &[item, other_item]).to_attr();
             let builder = rw.op("func.func").attr("sym_name", rw.string(name));
             let builder = builder.attr("function_type", attribute);
             let builder = builder.attr("sym_visibility", rw.string("private"));
@@ -212,7 +218,7 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
                     .attr("decomposition", rw.symbol(name))
                     .attr("version", rw.literal(1, rw.ty("i32")?)?)
                     .operands([operand])
-                    .results([item, item_2])?;
+                    .results([item, other_item])?;
                 (result, composite)
             } else {
                 let [result, composite] = rw
@@ -222,7 +228,7 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
                     .attr("decomposition", rw.symbol(name))
                     .attr("version", rw.literal(1, rw.ty("i32")?)?)
                     .operands([operand])
-                    .results([item, item_2])?;
+                    .results([item, other_item])?;
                 (result, composite)
             };
             rw.replace([result, new_result])
@@ -240,11 +246,11 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
             let operands = Vec::from_iter(op.operands());
             let rs = Vec::from_iter(op.result_types());
             op.usual_types(&[])?;
-            let encode_ragged_dot = super::encode_ragged_dot(rw, attributes)?;
+            let chlo_custom_call_attributes = super::encode_ragged_dot(rw, attributes)?;
             let result = chlo_custom_call(
                 rw,
                 "chlo.ragged_dot",
-                encode_ragged_dot,
+                chlo_custom_call_attributes,
                 &operands,
                 &rs,
             )?;
@@ -315,7 +321,7 @@ pub mod stablehlo_ext_chlo_preserve_high_level_ops {
                 "Writes custom calls. Otherwise each op becomes a composite, whose decomposition is a function that holds the op.",
             ),
         ],
-        populate: |set, given, target| {
+        populate: &|set, given, target| {
             let mut options = Options::default();
             given.read("use-custom-call-encoding", &mut options.use_custom_call_encoding)?;
             populate(set, &options, target);

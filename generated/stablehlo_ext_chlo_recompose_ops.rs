@@ -202,12 +202,12 @@ pub mod stablehlo_ext_chlo_recompose_ops {
             )?;
             op.usual_types(&[])?;
             let [operand] = exactly(operands.iter().copied())?;
-            let [item, item_2] = exactly(rs.iter().copied())?;
+            let [item, other_item] = exactly(rs.iter().copied())?;
             let [result, new_result] = rw
                 .op("chlo.top_k")
                 .attrs(chlo_unchanged(rw, rw.merged(others, encoded))?)
                 .operands([operand])
-                .results([item, item_2])?;
+                .results([item, other_item])?;
             rw.replace([result, new_result])
         }
     }
@@ -243,12 +243,12 @@ pub mod stablehlo_ext_chlo_recompose_ops {
             )?;
             op.usual_types(&[])?;
             let [operand] = exactly(operands.iter().copied())?;
-            let [item, item_2] = exactly(rs.iter().copied())?;
+            let [item, other_item] = exactly(rs.iter().copied())?;
             let [result, new_result] = rw
                 .op("chlo.top_k")
                 .attrs(chlo_unchanged(rw, chlo_payload(rw, others)?)?)
                 .operands([operand])
-                .results([item, item_2])?;
+                .results([item, other_item])?;
             rw.replace([result, new_result])
         }
     }
@@ -343,7 +343,7 @@ pub mod stablehlo_ext_chlo_recompose_ops {
     pub static PASS: Pass = Pass {
         flag: "stablehlo-ext-chlo-recompose-ops",
         summary: "Turns the composites and custom calls that stand for CHLO ops back into them.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

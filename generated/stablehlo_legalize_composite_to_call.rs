@@ -44,7 +44,7 @@ pub mod stablehlo_legalize_composite_to_call {
     pub static PASS: Pass = Pass {
         flag: "stablehlo-legalize-composite-to-call",
         summary: "Replaces each composite with a call of its decomposition.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

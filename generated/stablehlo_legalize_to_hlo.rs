@@ -121,6 +121,8 @@ pub mod stablehlo_legalize_to_hlo {
             set.add_if(enabled, reason, Tuple);
             set.add_if(enabled, reason, UniformDequantize);
             set.add_if(enabled, reason, UniformQuantize);
+            set.add_if(enabled, reason, Einsum);
+            set.add_if(enabled, reason, TorchIndexSelect);
             set.add(Compare);
             set.add(ReducePrecision);
             let reason = "it needs `Name == \"reduce\" || !only_lowered`";
@@ -154,6 +156,9 @@ pub mod stablehlo_legalize_to_hlo {
                 &[
                     "stablehlo.after_all", "stablehlo.create_token", "stablehlo.infeed",
                     "stablehlo.outfeed", "stablehlo.recv", "stablehlo.send",
+                    "stablehlo.cross-replica-sum", "stablehlo.async_done",
+                    "stablehlo.async_start", "stablehlo.collective_reduce",
+                    "stablehlo.unary_einsum",
                 ],
             );
         });
@@ -314,8 +319,6 @@ pub mod stablehlo_legalize_to_hlo {
         pub struct BatchNormInference: "stablehlo.batch_norm_inference"
             => ("mhlo.batch_norm_inference");
         pub struct Cholesky: "stablehlo.cholesky" => ("mhlo.cholesky");
-        pub struct CollectiveBroadcast: "stablehlo.collective_broadcast"
-            => ("mhlo.collective_broadcast");
         pub struct CollectivePermute: "stablehlo.collective_permute"
             => ("mhlo.collective_permute");
         pub struct Convolution: "stablehlo.convolution" => ("mhlo.convolution");
@@ -337,6 +340,9 @@ pub mod stablehlo_legalize_to_hlo {
             => ("mhlo.uniform_dequantize");
         pub struct UniformQuantize: "stablehlo.uniform_quantize"
             => ("mhlo.uniform_quantize");
+        pub struct Einsum: "stablehlo.einsum" => ("mhlo.einsum");
+        pub struct TorchIndexSelect: "stablehlo.torch_index_select"
+            => ("mhlo.torch_index_select");
     }
 
     /// More of the rule `Name`.
@@ -384,6 +390,8 @@ pub mod stablehlo_legalize_to_hlo {
             => ("mhlo.optimization_barrier");
         pub struct AllGather: "stablehlo.all_gather" => ("mhlo.all_gather");
         pub struct AllToAll: "stablehlo.all_to_all" => ("mhlo.all_to_all");
+        pub struct CollectiveBroadcast: "stablehlo.collective_broadcast"
+            => ("mhlo.collective_broadcast");
         pub struct Composite: "stablehlo.composite" => ("mhlo.composite");
         pub struct CustomCall: "stablehlo.custom_call" => ("mhlo.custom_call");
     }
@@ -439,13 +447,13 @@ pub mod stablehlo_legalize_to_hlo {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let attributes = rw.attrs_except(op, &[]);
             let initial_state = Vec::from_iter(op.operands());
-            let [item, item_2] = exactly(op.result_types())?;
+            let [item, other_item] = exactly(op.result_types())?;
             op.usual_types(&[])?;
             let [result, new_result] = rw
                 .op("mhlo.rng_bit_generator")
                 .attrs(super::attributes_for(rw, "mhlo.rng_bit_generator", attributes)?)
                 .operands(&initial_state)
-                .results([item, item_2])?;
+                .results([item, other_item])?;
             rw.replace([result, new_result])
         }
     }
@@ -743,7 +751,7 @@ pub mod stablehlo_legalize_to_hlo {
             )?;
             op.usual_types(&[])?;
             let [operand] = exactly(operands.iter().copied())?;
-            let [item, item_2] = exactly(rs.iter().copied())?;
+            let [item, other_item] = exactly(rs.iter().copied())?;
             let [result, new_result] = rw
                 .op("mhlo.topk")
                 .attrs(
@@ -754,7 +762,7 @@ pub mod stablehlo_legalize_to_hlo {
                     )?,
                 )
                 .operands([operand])
-                .results([item, item_2])?;
+                .results([item, other_item])?;
             rw.replace([result, new_result])
         }
     }
@@ -816,7 +824,7 @@ pub mod stablehlo_legalize_to_hlo {
                 "Converts only the shared ops that Downhaul can compile, and leaves the others as they are.",
             ),
         ],
-        populate: |set, given, target| {
+        populate: &|set, given, target| {
             let mut options = Options::default();
             given.read("only-lowered", &mut options.only_lowered)?;
             populate(set, &options, target);

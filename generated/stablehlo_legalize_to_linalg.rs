@@ -126,8 +126,12 @@ pub mod stablehlo_legalize_to_linalg {
                     "mhlo.triangular_solve", "stablehlo.tuple", "mhlo.tuple",
                     "stablehlo.uniform_dequantize", "mhlo.uniform_dequantize",
                     "stablehlo.uniform_quantize", "mhlo.uniform_quantize", "stablehlo.while",
-                    "mhlo.while", "chlo.top_k", "chlo.ragged_dot", "mhlo.topk",
-                    "mhlo.ragged_dot",
+                    "mhlo.while", "stablehlo.einsum", "mhlo.einsum",
+                    "stablehlo.torch_index_select", "mhlo.torch_index_select",
+                    "stablehlo.cross-replica-sum", "mhlo.cross-replica-sum",
+                    "stablehlo.async_done", "stablehlo.async_start",
+                    "stablehlo.collective_reduce", "stablehlo.unary_einsum", "chlo.top_k",
+                    "chlo.ragged_dot", "mhlo.topk", "mhlo.ragged_dot",
                 ],
             );
             set.unsupported_if(
@@ -205,8 +209,8 @@ pub mod stablehlo_legalize_to_linalg {
             let t = holds.ty();
             let [] = exactly(op.result_types())?;
             ensure(t == rw.ty("tensor<i1>")?, "`T == tensor<i1>` does not hold")?;
-            let argument = others.entry("error_message").is_present();
-            ensure(argument, "`present(entry($others, \"error_message\"))` does not hold")?;
+            let reason = "`present(entry($others, \"error_message\"))` does not hold";
+            ensure(others.entry("error_message").is_present(), reason)?;
             op.usual_types(&[])?;
             let extract = rw.build("tensor.extract", &[holds], holds.ty().elem())?;
             let builder = rw.op("cf.assert").attr("msg", others.entry("error_message"));
@@ -433,10 +437,10 @@ pub mod stablehlo_legalize_to_linalg {
         let body = |xs: &[Value<'r>]| {
             if r.is_complex() {
                 let [item] = exactly(xs.iter().copied())?;
-                rw.build(complex, &[item], item.ty())
+                rw.build_like(complex, &[item])
             } else {
                 let [operand] = exactly(xs.iter().copied())?;
-                rw.build(real, &[operand], operand.ty())
+                rw.build_like(real, &[operand])
             }
         };
         rw.replace([pointwise(rw, r, &operands, &body)?])
@@ -470,10 +474,10 @@ pub mod stablehlo_legalize_to_linalg {
             let body = |xs: &[Value<'r>]| {
                 if r.is_complex() {
                     let [lhs, rhs] = exactly(xs.iter().copied())?;
-                    rw.build("complex.atan2", &[lhs, rhs], lhs.ty())
+                    rw.build_like("complex.atan2", &[lhs, rhs])
                 } else {
                     let [lhs, rhs] = exactly(xs.iter().copied())?;
-                    rw.build("math.atan2", &[lhs, rhs], lhs.ty())
+                    rw.build_like("math.atan2", &[lhs, rhs])
                 }
             };
             rw.replace([pointwise(rw, r, &operands, &body)?])
@@ -584,8 +588,7 @@ pub mod stablehlo_legalize_to_linalg {
             op.usual_types(&[])?;
             let body = |elements: &[Value<'r>]| {
                 let [x] = exactly(elements.iter().copied())?;
-                let rhs = rw.constant_like("arith.constant", -1, x)?;
-                rw.build("arith.xori", &[x, rhs], x.ty())
+                rw.build_like("arith.xori", &[x, rw.number_like(-1, x)?])
             };
             rw.replace([pointwise(rw, r, &[a], &body)?])
         }
@@ -748,15 +751,15 @@ pub mod stablehlo_legalize_to_linalg {
                 let result_type = rw.int_type(t.width()?)?;
                 let part = rw.build("arith.index_cast", &[index], result_type)?;
                 let lhs = hlo_bits(rw, x)?;
-                let rhs = rw.constant_like("arith.constant", r.width()?, part)?;
-                let muli = rw.build("arith.muli", &[part, rhs], part.ty())?;
-                let shrui = rw.build("arith.shrui", &[lhs, muli], lhs.ty())?;
+                let rhs = rw.number_like(r.width()?, part)?;
+                let muli = rw.build_like("arith.muli", &[part, rhs])?;
+                let shrui = rw.build_like("arith.shrui", &[lhs, muli])?;
                 let result_type = rw.int_type(r.width()?)?;
                 let trunci = rw.build("arith.trunci", &[shrui], result_type)?;
                 from_bits(rw, trunci, r)
             };
-            let argument = broadcast_maps(rw, t, &range_to(t.rank()?), r)?;
-            let result = generate(rw, argument, &[a], empty, &body)?;
+            let maps = broadcast_maps(rw, t, &range_to(t.rank()?), r)?;
+            let result = generate(rw, maps, &[a], empty, &body)?;
             rw.replace([result])
         }
     }
@@ -803,9 +806,9 @@ pub mod stablehlo_legalize_to_linalg {
                     let extract = rw.build("tensor.extract", operands, a.ty().elem())?;
                     let piece = rw.build("arith.extui", &[hlo_bits(rw, extract)?], wide)?;
                     let fits = rw.fits(i64::checked_mul(part, t.width()?))?;
-                    let rhs = rw.constant_like("arith.constant", fits, piece)?;
-                    let shli = rw.build("arith.shli", &[piece, rhs], piece.ty())?;
-                    lhs = rw.build("arith.ori", &[lhs, shli], lhs.ty())?;
+                    let rhs = rw.number_like(fits, piece)?;
+                    let shli = rw.build_like("arith.shli", &[piece, rhs])?;
+                    lhs = rw.build_like("arith.ori", &[lhs, shli])?;
                 }
                 from_bits(rw, lhs, r)
             };
@@ -846,10 +849,18 @@ pub mod stablehlo_legalize_to_linalg {
                     .attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, signed)?);
                 builder.build(&[lhs, rhs], result_type)
             } else {
-                let case = rw.case(&ARITH_CMP_F_PREDICATE, float)?;
-                let argument = rw.case(&ARITH_CMP_I_PREDICATE, signed)?;
-                let other_argument = rw.case(&ARITH_CMP_I_PREDICATE, unsigned)?;
-                hlo_compare(rw, t, case, argument, other_argument, x, y)
+                let hlo_compare_float = rw.case(&ARITH_CMP_F_PREDICATE, float)?;
+                let hlo_compare_signed = rw.case(&ARITH_CMP_I_PREDICATE, signed)?;
+                let hlo_compare_unsigned = rw.case(&ARITH_CMP_I_PREDICATE, unsigned)?;
+                hlo_compare(
+                    rw,
+                    t,
+                    hlo_compare_float,
+                    hlo_compare_signed,
+                    hlo_compare_unsigned,
+                    x,
+                    y,
+                )
             }
         };
         rw.replace([pointwise(rw, r, &[a, b], &body)?])
@@ -884,7 +895,7 @@ pub mod stablehlo_legalize_to_linalg {
         flag: "stablehlo-legalize-to-linalg",
         summary: "Converts StableHLO, MHLO and CHLO to linalg on tensors. Unsigned integers become signless.",
         claims: ACCURACY_CLAIMS,
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 

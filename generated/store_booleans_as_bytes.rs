@@ -74,7 +74,7 @@ pub mod store_booleans_as_bytes {
     pub static PASS: Pass = Pass {
         flag: "store-booleans-as-bytes",
         summary: "Loads and stores i1 as a whole byte of 0 or 1, as NumPy keeps it. LLVM does not vectorise accesses of i1.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

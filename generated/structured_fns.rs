@@ -43,7 +43,7 @@ mod structured_fns {
         let initial = rw.index_constant(1)?;
         let mut lhs = initial;
         for size in sizes.iter().copied() {
-            lhs = rw.build("arith.muli", &[lhs, size], rw.ty("index")?)?;
+            lhs = rw.build_index("arith.muli", &[lhs, size])?;
         }
         Ok(lhs)
     }

@@ -163,7 +163,7 @@ pub mod tosa_to_linalg {
         op.usual_types(&[])?;
         let body = |elements: &[Value<'r>]| {
             let [x, y] = exactly(elements.iter().copied())?;
-            rw.build(scalar, &[x, y], x.ty())
+            rw.build_like(scalar, &[x, y])
         };
         rw.replace([broadcasting(rw, r, &[a, b], &body)?])
     }
@@ -189,8 +189,8 @@ pub mod tosa_to_linalg {
         op.usual_types(&[])?;
         let body = |elements: &[Value<'r>]| {
             let [x] = exactly(elements.iter().copied())?;
-            let rhs = rw.constant_like("arith.constant", -1, x)?;
-            rw.build("arith.xori", &[x, rhs], x.ty())
+            let rhs = rw.number_like(-1, x)?;
+            rw.build_like("arith.xori", &[x, rhs])
         };
         rw.replace([pointwise(rw, r, &[a], &body)?])
     }
@@ -287,7 +287,7 @@ pub mod tosa_to_linalg {
         op.usual_types(&[])?;
         let body = |elements: &[Value<'r>]| {
             let [x] = exactly(elements.iter().copied())?;
-            rw.build(scalar, &[x], x.ty())
+            rw.build_like(scalar, &[x])
         };
         rw.replace([pointwise(rw, r, &[a], &body)?])
     }
@@ -318,7 +318,7 @@ pub mod tosa_to_linalg {
             op.usual_types(&[])?;
             let body = |elements: &[Value<'r>]| {
                 let [x] = exactly(elements.iter().copied())?;
-                rw.build("math.ctlz", &[x], x.ty())
+                rw.build_like("math.ctlz", &[x])
             };
             rw.replace([pointwise(rw, r, &[a], &body)?])
         }
@@ -340,7 +340,7 @@ pub mod tosa_to_linalg {
             op.usual_types(&[])?;
             let body = |elements: &[Value<'r>]| {
                 let [x] = exactly(elements.iter().copied())?;
-                fdiv(rw, rw.constant_like("arith.constant", 1.0, x)?, x)
+                fdiv(rw, rw.number_like(1.0, x)?, x)
             };
             rw.replace([pointwise(rw, r, &[a], &body)?])
         }
@@ -438,7 +438,7 @@ pub mod tosa_to_linalg {
             let body = |elements: &[Value<'r>]| {
                 let [x] = exactly(elements.iter().copied())?;
                 let convert_real_x = if t.is_float() && counting(rw, r)? {
-                    rw.build("math.roundeven", &[x], x.ty())?
+                    rw.build_like("math.roundeven", &[x])?
                 } else {
                     x
                 };
@@ -500,10 +500,8 @@ pub mod tosa_to_linalg {
             let r = op.result_type(0)?;
             ensure(t.elem() == u.elem(), "`elem(T) == elem(U)` does not hold")?;
             let holds = t.elem() == r.elem() || counting(rw, t)? && counting(rw, r)?;
-            ensure(
-                holds,
-                "`(elem(T) == elem(R) || counting(T) && counting(R))` does not hold",
-            )?;
+            let reason = "`(elem(T) == elem(R) || counting(T) && counting(R))` does not hold";
+            ensure(holds, reason)?;
             op.usual_types(&[])?;
             let body = |elements: &[Value<'r>]| {
                 let [x, y] = exactly(elements.iter().copied())?;
@@ -519,7 +517,7 @@ pub mod tosa_to_linalg {
                 } else {
                     let lhs = convert_real(rw, t, r, x)?;
                     let rhs = convert_real(rw, t, r, y)?;
-                    rw.build("arith.muli", &[lhs, rhs], lhs.ty())
+                    rw.build_like("arith.muli", &[lhs, rhs])
                 }
             };
             rw.replace([broadcasting(rw, r, &[a, b], &body)?])
@@ -646,10 +644,10 @@ pub mod tosa_to_linalg {
             op.usual_types(&[])?;
             let body = |elements: &[Value<'r>]| {
                 let [x, y] = exactly(elements.iter().copied())?;
-                let case = rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?;
-                let argument = rw.case(&ARITH_CMP_I_PREDICATE, "eq")?;
-                let other_argument = rw.case(&ARITH_CMP_I_PREDICATE, "eq")?;
-                hlo_compare(rw, t, case, argument, other_argument, x, y)
+                let float = rw.case(&ARITH_CMP_F_PREDICATE, "oeq")?;
+                let signed = rw.case(&ARITH_CMP_I_PREDICATE, "eq")?;
+                let unsigned = rw.case(&ARITH_CMP_I_PREDICATE, "eq")?;
+                hlo_compare(rw, t, float, signed, unsigned, x, y)
             };
             rw.replace([broadcasting(rw, r, &[a, b], &body)?])
         }
@@ -669,10 +667,18 @@ pub mod tosa_to_linalg {
         op.usual_types(&[])?;
         let body = |elements: &[Value<'r>]| {
             let [x, y] = exactly(elements.iter().copied())?;
-            let case = rw.case(&ARITH_CMP_F_PREDICATE, float)?;
-            let argument = rw.case(&ARITH_CMP_I_PREDICATE, signed)?;
-            let other_argument = rw.case(&ARITH_CMP_I_PREDICATE, unsigned)?;
-            hlo_compare(rw, t, case, argument, other_argument, x, y)
+            let hlo_compare_float = rw.case(&ARITH_CMP_F_PREDICATE, float)?;
+            let hlo_compare_signed = rw.case(&ARITH_CMP_I_PREDICATE, signed)?;
+            let hlo_compare_unsigned = rw.case(&ARITH_CMP_I_PREDICATE, unsigned)?;
+            hlo_compare(
+                rw,
+                t,
+                hlo_compare_float,
+                hlo_compare_signed,
+                hlo_compare_unsigned,
+                x,
+                y,
+            )
         };
         rw.replace([broadcasting(rw, r, &[a, b], &body)?])
     }
@@ -707,12 +713,15 @@ pub mod tosa_to_linalg {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [a, table] = exactly(op.operands())?;
             let t = a.ty();
-            let table_2 = table.ty();
+            let table_type = table.ty();
             let r = op.result_type(0)?;
             ensure(t.elem() == rw.ty("i8")?, "`elem(T) == Input` does not hold")?;
-            ensure(table_2.elem() == rw.ty("i8")?, "`elem(Table) == Input` does not hold")?;
+            ensure(
+                table_type.elem() == rw.ty("i8")?,
+                "`elem(Table) == Input` does not hold",
+            )?;
             ensure(r.elem() == rw.ty("i8")?, "`elem(R) == Output` does not hold")?;
-            let at_ = &at(&table_2.shape()?, 0)?;
+            let at_ = &at(&table_type.shape()?, 0)?;
             let holds = [256, -9223372036854775808_i64].contains(at_);
             ensure(holds, "`shape(Table)[0] in [Entries, DynamicSize]` does not hold")?;
             op.usual_types(&[])?;
@@ -721,8 +730,8 @@ pub mod tosa_to_linalg {
             let body = |elements: &[Value<'r>]| {
                 let [x] = exactly(elements.iter().copied())?;
                 let extsi = rw.build("arith.extsi", &[x], rw.ty("i32")?)?;
-                let rhs = rw.constant_like("arith.constant", 128, extsi)?;
-                let addi = rw.build("arith.addi", &[extsi, rhs], extsi.ty())?;
+                let rhs = rw.number_like(128, extsi)?;
+                let addi = rw.build_like("arith.addi", &[extsi, rhs])?;
                 table_entry(rw, table, addi)
             };
             rw.replace([pointwise(rw, r, &[a], &body)?])
@@ -743,12 +752,15 @@ pub mod tosa_to_linalg {
         fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
             let [a, table] = exactly(op.operands())?;
             let t = a.ty();
-            let table_2 = table.ty();
+            let table_type = table.ty();
             let r = op.result_type(0)?;
             ensure(t.elem() == rw.ty("i16")?, "`elem(T) == Input` does not hold")?;
-            ensure(table_2.elem() == rw.ty("i16")?, "`elem(Table) == Input` does not hold")?;
+            ensure(
+                table_type.elem() == rw.ty("i16")?,
+                "`elem(Table) == Input` does not hold",
+            )?;
             ensure(r.elem() == rw.ty("i32")?, "`elem(R) == Output` does not hold")?;
-            let at_ = &at(&table_2.shape()?, 0)?;
+            let at_ = &at(&table_type.shape()?, 0)?;
             let holds = [513, -9223372036854775808_i64].contains(at_);
             ensure(holds, "`shape(Table)[0] in [Entries, DynamicSize]` does not hold")?;
             op.usual_types(&[])?;
@@ -772,7 +784,7 @@ pub mod tosa_to_linalg {
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
         if t.is_float() && nan_mode == rw.case(&TOSA_NAN_PROPAGATION_MODE, "IGNORE")? {
-            rw.build("arith.maxnumf", &[x, y], x.ty())
+            rw.build_like("arith.maxnumf", &[x, y])
         } else {
             hlo_maximum(rw, t, x, y)
         }
@@ -786,7 +798,7 @@ pub mod tosa_to_linalg {
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
         if t.is_float() && nan_mode == rw.case(&TOSA_NAN_PROPAGATION_MODE, "IGNORE")? {
-            rw.build("arith.minnumf", &[x, y], x.ty())
+            rw.build_like("arith.minnumf", &[x, y])
         } else {
             hlo_minimum(rw, t, x, y)
         }
@@ -797,7 +809,7 @@ pub mod tosa_to_linalg {
         flag: "tosa-to-linalg",
         summary: "Converts each elementwise TOSA op to one linalg.generic. Unsigned integers become signless.",
         claims: ACCURACY_CLAIMS,
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 

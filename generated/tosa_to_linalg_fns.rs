@@ -20,19 +20,17 @@ mod tosa_to_linalg_fns {
         x: Value<'r>,
         y: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let rhs = rw.constant_like("arith.constant", 1, y)?;
-        let subi = rw.build("arith.subi", &[y, rhs], y.ty())?;
+        let subi = rw.build_like("arith.subi", &[y, rw.number_like(1, y)?])?;
         let lhs = hlo_shift_right_arithmetic(rw, t, x, subi)?;
-        let rhs = rw.constant_like("arith.constant", 1, lhs)?;
-        let last = rw.build("arith.andi", &[lhs, rhs], lhs.ty())?;
+        let rhs = rw.number_like(1, lhs)?;
+        let last = rw.build_like("arith.andi", &[lhs, rhs])?;
         let lhs = hlo_shift_right_arithmetic(rw, t, x, y)?;
-        let rhs = rw.constant_like("arith.constant", 0, y)?;
+        let rhs = rw.number_like(0, y)?;
         let builder = rw.op("arith.cmpi");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "eq")?);
         let cmpi = builder.build(&[y, rhs], y.ty().with_elem(rw.ty("i1")?)?)?;
-        let then = rw.constant_like("arith.constant", 0, last)?;
-        let rhs = pick(rw, cmpi, then, last)?;
-        rw.build("arith.addi", &[lhs, rhs], lhs.ty())
+        let rhs = pick(rw, cmpi, rw.number_like(0, last)?, last)?;
+        rw.build_like("arith.addi", &[lhs, rhs])
     }
 
     /// The whole product over 2^shift, rounded half up.
@@ -43,17 +41,16 @@ mod tosa_to_linalg_fns {
         shift: Value<'r>,
     ) -> Outcome<Value<'r>> {
         let extui = rw.build("arith.extui", &[shift], rw.ty("i64")?)?;
-        let rhs = rw.constant_like("arith.constant", 63, extui)?;
-        let amount = rw.build("arith.minui", &[extui, rhs], extui.ty())?;
-        let lhs = rw.constant_like("arith.constant", 1, amount)?;
-        let shli = rw.build("arith.shli", &[lhs, amount], lhs.ty())?;
-        let rhs = rw.constant_like("arith.constant", 1, shli)?;
-        let half = rw.build("arith.shrui", &[shli, rhs], shli.ty())?;
+        let rhs = rw.number_like(63, extui)?;
+        let amount = rw.build_like("arith.minui", &[extui, rhs])?;
+        let shli = rw.build_like("arith.shli", &[rw.number_like(1, amount)?, amount])?;
+        let rhs = rw.number_like(1, shli)?;
+        let half = rw.build_like("arith.shrui", &[shli, rhs])?;
         let extsi = rw.build("arith.extsi", &[x], rw.ty("i64")?)?;
         let rhs = rw.build("arith.extsi", &[y], rw.ty("i64")?)?;
-        let muli = rw.build("arith.muli", &[extsi, rhs], extsi.ty())?;
-        let addi = rw.build("arith.addi", &[muli, half], muli.ty())?;
-        rw.build("arith.shrsi", &[addi, amount], addi.ty())
+        let muli = rw.build_like("arith.muli", &[extsi, rhs])?;
+        let addi = rw.build_like("arith.addi", &[muli, half])?;
+        rw.build_like("arith.shrsi", &[addi, amount])
     }
 
     /// Mirrors a quantised value, and saturates.
@@ -67,26 +64,26 @@ mod tosa_to_linalg_fns {
         let wide = int_cast(rw, x, t.is_unsigned(), rw.ty("i64")?)?;
         let from = int_cast(rw, input_zero, t.is_unsigned(), rw.ty("i64")?)?;
         let to = int_cast(rw, output_zero, t.is_unsigned(), rw.ty("i64")?)?;
-        let subi = rw.build("arith.subi", &[from, wide], from.ty())?;
-        let mirrored = rw.build("arith.addi", &[subi, to], subi.ty())?;
+        let subi = rw.build_like("arith.subi", &[from, wide])?;
+        let mirrored = rw.build_like("arith.addi", &[subi, to])?;
         if t.width()? == 64 {
             Ok(mirrored)
         } else {
             let lhs = rw.constant("arith.constant", -1, rw.ty("i64")?)?;
             let fits = rw.fits(i64::checked_sub(64, t.width()?))?;
             let else_ = if t.is_unsigned() { 0 } else { 1 };
-            let checked_add = i64::checked_add(fits, else_);
-            let fits = rw.fits(checked_add)?;
-            let rhs = rw.constant_like("arith.constant", fits, lhs)?;
-            let largest = rw.build("arith.shrui", &[lhs, rhs], lhs.ty())?;
+            let number = i64::checked_add(fits, else_);
+            let fits = rw.fits(number)?;
+            let rhs = rw.number_like(fits, lhs)?;
+            let largest = rw.build_like("arith.shrui", &[lhs, rhs])?;
             let least = if t.is_unsigned() {
                 rw.constant("arith.constant", 0, rw.ty("i64")?)?
             } else {
-                let rhs = rw.constant_like("arith.constant", -1, largest)?;
-                rw.build("arith.xori", &[largest, rhs], largest.ty())?
+                let rhs = rw.number_like(-1, largest)?;
+                rw.build_like("arith.xori", &[largest, rhs])?
             };
-            let maxsi = rw.build("arith.maxsi", &[mirrored, least], mirrored.ty())?;
-            let minsi = rw.build("arith.minsi", &[maxsi, largest], maxsi.ty())?;
+            let maxsi = rw.build_like("arith.maxsi", &[mirrored, least])?;
+            let minsi = rw.build_like("arith.minsi", &[maxsi, largest])?;
             rw.build("arith.trunci", &[minsi], x.ty())
         }
     }
@@ -96,7 +93,7 @@ mod tosa_to_linalg_fns {
         table: Value<'r>,
         position: Value<'r>,
     ) -> Outcome<Value<'r>> {
-        let index_cast = rw.build("arith.index_cast", &[position], rw.ty("index")?)?;
+        let index_cast = rw.build_index("arith.index_cast", &[position])?;
         rw.build("tensor.extract", &[table, index_cast], table.ty().elem())
     }
 
@@ -107,22 +104,19 @@ mod tosa_to_linalg_fns {
         x: Value<'r>,
     ) -> Outcome<Value<'r>> {
         let wide = rw.build("arith.extsi", &[x], rw.ty("i32")?)?;
-        let rhs = rw.constant_like("arith.constant", 7, wide)?;
-        let shrsi = rw.build("arith.shrsi", &[wide, rhs], wide.ty())?;
-        let rhs = rw.constant_like("arith.constant", 256, shrsi)?;
-        let position = rw.build("arith.addi", &[shrsi, rhs], shrsi.ty())?;
-        let rhs = rw.constant_like("arith.constant", 1, position)?;
-        let at_ = rw.build("arith.addi", &[position, rhs], position.ty())?;
+        let shrsi = rw.build_like("arith.shrsi", &[wide, rw.number_like(7, wide)?])?;
+        let rhs = rw.number_like(256, shrsi)?;
+        let position = rw.build_like("arith.addi", &[shrsi, rhs])?;
+        let rhs = rw.number_like(1, position)?;
+        let at_ = rw.build_like("arith.addi", &[position, rhs])?;
         let in_ = table_entry(rw, table, position)?;
         let base = rw.build("arith.extsi", &[in_], rw.ty("i32")?)?;
         let in_ = table_entry(rw, table, at_)?;
         let next = rw.build("arith.extsi", &[in_], rw.ty("i32")?)?;
-        let rhs = rw.constant_like("arith.constant", 7, base)?;
-        let shli = rw.build("arith.shli", &[base, rhs], base.ty())?;
-        let subi = rw.build("arith.subi", &[next, base], next.ty())?;
-        let rhs = rw.constant_like("arith.constant", 127, wide)?;
-        let andi = rw.build("arith.andi", &[wide, rhs], wide.ty())?;
-        let muli = rw.build("arith.muli", &[subi, andi], subi.ty())?;
-        rw.build("arith.addi", &[shli, muli], shli.ty())
+        let shli = rw.build_like("arith.shli", &[base, rw.number_like(7, base)?])?;
+        let subi = rw.build_like("arith.subi", &[next, base])?;
+        let andi = rw.build_like("arith.andi", &[wide, rw.number_like(127, wide)?])?;
+        let muli = rw.build_like("arith.muli", &[subi, andi])?;
+        rw.build_like("arith.addi", &[shli, muli])
     }
 }

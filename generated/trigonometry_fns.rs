@@ -22,38 +22,38 @@ mod trigonometry_fns {
     ) -> Outcome<(Value<'r>, Value<'r>, Value<'r>)> {
         let x = as_double(rw, single)?;
         let size = fabs(rw, x)?;
-        let rhs = rw.constant_like("arith.constant", 562949953421312.0, size)?;
+        let rhs = rw.number_like(562949953421312.0, size)?;
         let builder = rw.op("arith.cmpf");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?);
         let applies = builder.build(&[size, rhs], size.ty().with_elem(rw.ty("i1")?)?)?;
-        let then = rw.constant_like("arith.constant", 1.2841276597619355e-8, x)?;
-        let otherwise = rw.constant_like("arith.constant", 0.31830988451838493, then)?;
+        let then = rw.number_like(1.2841276597619355e-8, x)?;
+        let otherwise = rw.number_like(0.31830988451838493, then)?;
         let other = pick(rw, applies, then, otherwise)?;
-        let then = rw.constant_like("arith.constant", 3.5832474517591816e-17, x)?;
-        let otherwise = rw.constant_like("arith.constant", 1.6654057369280828e-9, then)?;
+        let then = rw.number_like(3.5832474517591816e-17, x)?;
+        let otherwise = rw.number_like(1.6654057369280828e-9, then)?;
         let other_2 = pick(rw, applies, then, otherwise)?;
-        let then = rw.constant_like("arith.constant", 3.848352432019786e-26, x)?;
-        let otherwise = rw.constant_like("arith.constant", 1.138005036539198e-18, then)?;
+        let then = rw.number_like(3.848352432019786e-26, x)?;
+        let otherwise = rw.number_like(1.138005036539198e-18, then)?;
         let other_3 = pick(rw, applies, then, otherwise)?;
-        let rhs = rw.constant_like("arith.constant", 3.777893186295716e22, size)?;
+        let rhs = rw.number_like(3.777893186295716e22, size)?;
         let builder = rw.op("arith.cmpf");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?);
         let applies = builder.build(&[size, rhs], size.ty().with_elem(rw.ty("i1")?)?)?;
-        let then = rw.constant_like("arith.constant", 1.4685477646311959e-16, x)?;
+        let then = rw.number_like(1.4685477646311959e-16, x)?;
         let other = pick(rw, applies, then, other)?;
-        let then = rw.constant_like("arith.constant", 5.554714066972398e-25, x)?;
+        let then = rw.number_like(5.554714066972398e-25, x)?;
         let other_4 = pick(rw, applies, then, other_2)?;
-        let then = rw.constant_like("arith.constant", 4.686003272204884e-34, x)?;
+        let then = rw.number_like(4.686003272204884e-34, x)?;
         let other_5 = pick(rw, applies, then, other_3)?;
-        let rhs = rw.constant_like("arith.constant", 2.535301200456459e30, size)?;
+        let rhs = rw.number_like(2.535301200456459e30, size)?;
         let builder = rw.op("arith.cmpf");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_F_PREDICATE, "oge")?);
         let applies = builder.build(&[size, rhs], size.ty().with_elem(rw.ty("i1")?)?)?;
-        let then = rw.constant_like("arith.constant", 3.037013239734091e-24, x)?;
+        let then = rw.number_like(3.037013239734091e-24, x)?;
         let part = pick(rw, applies, then, other)?;
-        let then = rw.constant_like("arith.constant", 5.090832174320361e-33, x)?;
+        let then = rw.number_like(5.090832174320361e-33, x)?;
         let part_2 = pick(rw, applies, then, other_4)?;
-        let then = rw.constant_like("arith.constant", 1.9429493537593412e-41, x)?;
+        let then = rw.number_like(1.9429493537593412e-41, x)?;
         let part_3 = pick(rw, applies, then, other_5)?;
         Ok((fmul(rw, x, part)?, fmul(rw, x, part_2)?, fmul(rw, x, part_3)?))
     }
@@ -66,22 +66,21 @@ mod trigonometry_fns {
         less: &dyn Fn(Value<'r>) -> Outcome<Value<'r>>,
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
-        let b = rw.constant_like("arith.constant", 6755399441055744.0, nearest)?;
-        let shifted = fadd(rw, nearest, b)?;
+        let shifted = fadd(rw, nearest, rw.number_like(6755399441055744.0, nearest)?)?;
         let a = at(terms, 0)?;
-        let b = rw.constant_like("arith.constant", 6755399441055744.0, shifted)?;
+        let b = rw.number_like(6755399441055744.0, shifted)?;
         let a = fsub(rw, a, less(fsub(rw, shifted, b)?)?)?;
         let fraction = fadd(rw, fadd(rw, a, at(terms, 1)?)?, at(terms, 2)?)?;
-        let argument = &[
+        let coefficients = &[
             -0.006818047717675197, 0.08189290364596033, -0.5992103179563452,
             2.5501587086612116, -5.167712584387179, 3.1415926523894173,
         ];
-        let sine = times_even_polynomial(rw, fraction, argument, has_fma)?;
+        let sine = times_even_polynomial(rw, fraction, coefficients, has_fma)?;
         let lhs = bits_of(rw, sine)?;
         let shli_lhs = bits_of(rw, shifted)?;
-        let rhs = rw.constant_like("arith.constant", 63, shli_lhs)?;
-        let shli = rw.build("arith.shli", &[shli_lhs, rhs], shli_lhs.ty())?;
-        let xori = rw.build("arith.xori", &[lhs, shli], lhs.ty())?;
+        let rhs = rw.number_like(63, shli_lhs)?;
+        let shli = rw.build_like("arith.shli", &[shli_lhs, rhs])?;
+        let xori = rw.build_like("arith.xori", &[lhs, shli])?;
         rw.build("arith.bitcast", &[xori], sine.ty())
     }
 
@@ -101,9 +100,9 @@ mod trigonometry_fns {
     ) -> Outcome<Value<'r>> {
         let a = at(terms, 0)?;
         let fadd_a = at(terms, 1)?;
-        let b = rw.constant_like("arith.constant", 0.5, fadd_a)?;
+        let b = rw.number_like(0.5, fadd_a)?;
         let nearest = fadd(rw, a, fadd(rw, fadd_a, b)?)?;
-        let less = |n: Value<'r>| fsub(rw, n, rw.constant_like("arith.constant", 0.5, n)?);
+        let less = |n: Value<'r>| fsub(rw, n, rw.number_like(0.5, n)?);
         sine_of(rw, terms, nearest, &less, has_fma)
     }
 
@@ -145,22 +144,20 @@ mod trigonometry_fns {
         has_fma: bool,
     ) -> Outcome<(Value<'r>, Value<'r>)> {
         let a = as_double(rw, fabs(rw, x)?)?;
-        let steep = above(rw, a, rw.constant_like("arith.constant", 0.5, a)?)?;
-        let b = rw.constant_like("arith.constant", -0.5, a)?;
-        let c = rw.constant_like("arith.constant", 0.5, a)?;
-        let then = mad(rw, a, b, c, has_fma)?;
+        let steep = above(rw, a, rw.number_like(0.5, a)?)?;
+        let b = rw.number_like(-0.5, a)?;
+        let then = mad(rw, a, b, rw.number_like(0.5, a)?, has_fma)?;
         let square = pick(rw, steep, then, fmul(rw, a, a)?)?;
-        let sqrt = rw.build("math.sqrt", &[square], square.ty())?;
-        let b = rw.constant_like("arith.constant", 2.0, sqrt)?;
+        let sqrt = rw.build_like("math.sqrt", &[square])?;
+        let b = rw.number_like(2.0, sqrt)?;
         let fmul_a = pick(rw, steep, fmul(rw, sqrt, b)?, a)?;
-        let argument = &[
+        let coefficients = &[
             0.0426351310756768, 0.023858520327185124, 0.045550097768699505,
             0.07494435714366475, 0.16666790067253032, 0.9999999955896328,
         ];
-        let b = polynomial(rw, square, argument, has_fma)?;
+        let b = polynomial(rw, square, coefficients, has_fma)?;
         let arc = fmul(rw, fmul_a, b)?;
-        let fsub_a = rw.constant_like("arith.constant", 1.5707963267948966, arc)?;
-        let other = fsub(rw, fsub_a, arc)?;
+        let other = fsub(rw, rw.number_like(1.5707963267948966, arc)?, arc)?;
         Ok((pick(rw, steep, other, arc)?, pick(rw, steep, arc, other)?))
     }
 
@@ -170,8 +167,7 @@ mod trigonometry_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         let (double, _second) = arcs_of(rw, x, has_fma)?;
-        let lhs = as_single(rw, double)?;
-        rw.build("math.copysign", &[lhs, x], lhs.ty())
+        rw.build_like("math.copysign", &[as_single(rw, double)?, x])
     }
 
     pub fn acos_f32<'r>(
@@ -180,8 +176,8 @@ mod trigonometry_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         let (_first, arc) = arcs_of(rw, x, has_fma)?;
-        let condition = below(rw, x, rw.constant_like("arith.constant", 0.0, x)?)?;
-        let a = rw.constant_like("arith.constant", 3.141592653589793, arc)?;
+        let condition = below(rw, x, rw.number_like(0.0, x)?)?;
+        let a = rw.number_like(3.141592653589793, arc)?;
         as_single(rw, pick(rw, condition, fsub(rw, a, arc)?, arc)?)
     }
 
@@ -192,14 +188,14 @@ mod trigonometry_fns {
         steep: Value<'r>,
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
-        let argument = &[
+        let coefficients = &[
             -0.0017539709449481088, 0.010727137666023437, -0.03080498395190327,
             0.05755252456681096, -0.08377342866489154, 0.10942041408946984,
             -0.14261935575132142, 0.19998266348328148, -0.3333328365895818,
             0.9999999976334513,
         ];
-        let arc = times_even_polynomial(rw, ratio, argument, has_fma)?;
-        let a = rw.constant_like("arith.constant", 1.5707963267948966, arc)?;
+        let arc = times_even_polynomial(rw, ratio, coefficients, has_fma)?;
+        let a = rw.number_like(1.5707963267948966, arc)?;
         pick(rw, steep, fsub(rw, a, arc)?, arc)
     }
 
@@ -209,11 +205,10 @@ mod trigonometry_fns {
         has_fma: bool,
     ) -> Outcome<Value<'r>> {
         let a = as_double(rw, fabs(rw, x)?)?;
-        let steep = above(rw, a, rw.constant_like("arith.constant", 1.0, a)?)?;
-        let fdiv_a = rw.constant_like("arith.constant", 1.0, a)?;
-        let ratio = pick(rw, steep, fdiv(rw, fdiv_a, a)?, a)?;
-        let lhs = as_single(rw, arc_tangent(rw, ratio, steep, has_fma)?)?;
-        rw.build("math.copysign", &[lhs, x], lhs.ty())
+        let steep = above(rw, a, rw.number_like(1.0, a)?)?;
+        let then = fdiv(rw, rw.number_like(1.0, a)?, a)?;
+        let double = arc_tangent(rw, pick(rw, steep, then, a)?, steep, has_fma)?;
+        rw.build_like("math.copysign", &[as_single(rw, double)?, x])
     }
 
     /// Two zeros lie on the real axis, and two infinities on the diagonal.
@@ -226,21 +221,20 @@ mod trigonometry_fns {
         let rise = as_double(rw, fabs(rw, y)?)?;
         let run = as_double(rw, fabs(rw, x)?)?;
         let steep = above(rw, rise, run)?;
-        let condition = equals(rw, rise, rw.constant_like("arith.constant", 0.0, rise)?)?;
-        let otherwise = rw.constant_like("arith.constant", 1.0, rise)?;
-        let tied = pick(rw, condition, rise, otherwise)?;
+        let condition = equals(rw, rise, rw.number_like(0.0, rise)?)?;
+        let tied = pick(rw, condition, rise, rw.number_like(1.0, rise)?)?;
         let condition = equals(rw, rise, run)?;
         let a = pick(rw, steep, run, rise)?;
         let b = pick(rw, steep, rise, run)?;
         let ratio = pick(rw, condition, tied, fdiv(rw, a, b)?)?;
         let arc = arc_tangent(rw, ratio, steep, has_fma)?;
         let lhs = bits_of(rw, x)?;
-        let rhs = rw.constant_like("arith.constant", 0, lhs)?;
+        let rhs = rw.number_like(0, lhs)?;
         let builder = rw.op("arith.cmpi");
         let builder = builder.attr("predicate", rw.case(&ARITH_CMP_I_PREDICATE, "slt")?);
         let cmpi = builder.build(&[lhs, rhs], lhs.ty().with_elem(rw.ty("i1")?)?)?;
-        let a = rw.constant_like("arith.constant", 3.141592653589793, arc)?;
-        let lhs = as_single(rw, pick(rw, cmpi, fsub(rw, a, arc)?, arc)?)?;
-        rw.build("math.copysign", &[lhs, y], lhs.ty())
+        let a = rw.number_like(3.141592653589793, arc)?;
+        let double = pick(rw, cmpi, fsub(rw, a, arc)?, arc)?;
+        rw.build_like("math.copysign", &[as_single(rw, double)?, y])
     }
 }

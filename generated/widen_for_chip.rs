@@ -88,7 +88,7 @@ pub mod widen_for_chip {
     pub static PASS: Pass = Pass {
         flag: "widen-for-chip",
         summary: "Computes in f32 what the chip cannot compute in f16 or bf16.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -53,8 +53,8 @@ pub mod widen_narrow_totals {
             let [body] = exactly(generic.regions())?;
             let rs = Vec::from_iter(generic.result_types());
             ensure((rs.len() as i64) > 0, "`len(Rs) > 0` does not hold")?;
-            let holds = (narrow_totals(rw, generic, &rs)?.len() as i64) > 0;
-            ensure(holds, "`len(narrow_totals(root, Rs)) > 0` does not hold")?;
+            let reason = "`len(narrow_totals(root, Rs)) > 0` does not hold";
+            ensure((narrow_totals(rw, generic, &rs)?.len() as i64) > 0, reason)?;
             let holds = !super::must_stay_in_place(rw, generic)?;
             ensure(holds, "`!must_stay_in_place(root)` does not hold")?;
             generic.usual_types(&[])?;
@@ -66,27 +66,27 @@ pub mod widen_narrow_totals {
                 let start = at(&outputs, index)?;
                 let output = at(&numbers, index)?;
                 let chosen = if narrow.contains(&output) {
-                    let pointwise_body = |elements_2: &[Value<'r>]| {
-                        let [widened_x] = exactly(elements_2.iter().copied())?;
+                    let pointwise_body = |other_elements: &[Value<'r>]| {
+                        let [widened_x] = exactly(other_elements.iter().copied())?;
                         widened(rw, widened_x)
                     };
-                    let with_elem = start.ty().with_elem(rw.ty("f32")?)?;
-                    pointwise(rw, with_elem, &[start], &pointwise_body)?
+                    let pointwise_r = start.ty().with_elem(rw.ty("f32")?)?;
+                    pointwise(rw, pointwise_r, &[start], &pointwise_body)?
                 } else {
                     start
                 };
                 starts.push(chosen);
             }
             let items = Vec::from_iter(body.body()?.0.arguments().map(Value::ty));
-            let mut items_2 = Vec::new();
+            let mut other_items = Vec::new();
             for item in 0..(inputs.len() as i64) {
-                items_2.push(at(&items, item)?);
+                other_items.push(at(&items, item)?);
             }
             let mut items = Vec::new();
             for item in starts.iter().copied() {
                 items.push(item.ty().elem());
             }
-            let elements = [&items_2[..], &items[..]].concat();
+            let elements_types = [&other_items[..], &items[..]].concat();
             let region_body = |elements: Vec<Value<'r>>| {
                 let so_far = sublist(rw, &elements, inputs.len() as i64, rs.len() as i64)?;
                 let mut neutral = Vec::new();
@@ -121,7 +121,7 @@ pub mod widen_narrow_totals {
                 }
                 rw.op("linalg.yield").operands(&values).finish()
             };
-            let region = rw.region(&elements, region_body)?;
+            let region = rw.region(&elements_types, region_body)?;
             let types = Vec::from_iter(starts.iter().map(|value| value.ty()));
             let builder = rw.op("linalg.generic").attr("indexing_maps", maps);
             let builder = builder.attr("iterator_types", iterators).segment(&inputs);
@@ -132,8 +132,8 @@ pub mod widen_narrow_totals {
                 let output = at(&numbers, index)?;
                 let r = at(&rs, index)?;
                 let chosen = if narrow.contains(&output) {
-                    let pointwise_body = |elements_3: &[Value<'r>]| {
-                        let [x] = exactly(elements_3.iter().copied())?;
+                    let pointwise_body = |other_elements: &[Value<'r>]| {
+                        let [x] = exactly(other_elements.iter().copied())?;
                         narrowed(rw, x, r.elem())
                     };
                     pointwise(rw, r, &[total], &pointwise_body)?
@@ -152,7 +152,7 @@ pub mod widen_narrow_totals {
     pub static PASS: Pass = Pass {
         flag: "widen-narrow-totals",
         summary: "Keeps the sums and products of f16 and bf16 tensors in f32, and rounds them once at the end.",
-        populate: |set, _, target| Ok(populate(set, &Options {}, target)),
+        populate: &|set, _, target| Ok(populate(set, &Options {}, target)),
         ..Pass::PLAIN
     };
 }

@@ -2,8 +2,8 @@
 
 /// CHLO: the ops that frameworks emit, and that a compiler decomposes or keeps whole.
 pub mod chlo {
-    use ::downhaul::support::{tables::*, *};
-    use super::hlo_fns::*;
+    use ::downhaul::{dialect::{Dialect, OpDeclaration}, support::*};
+    use super::{broadcasts_fns::*, guards_fns::*, products_fns::*, types_fns::*};
 
     /// The dialect, to register with a context.
     pub static DIALECT: Dialect = Dialect {
@@ -26,6 +26,7 @@ pub mod chlo {
             BESSEL_I1E_OP.named("chlo.erf_inv"),
             BESSEL_I1E_OP.named("chlo.erfc"),
             BESSEL_I1E_OP.named("chlo.lgamma"),
+            ASIN_ACOS_KERNEL_OP.named("chlo._asin_acos_kernel"),
             IS_INF_OP.named("chlo.is_inf"),
             IS_INF_OP.named("chlo.is_neg_inf"),
             IS_INF_OP.named("chlo.is_pos_inf"),
@@ -54,289 +55,382 @@ pub mod chlo {
             BROADCAST_COMPLEX_OP.named("chlo.broadcast_complex"),
             BROADCAST_COMPARE_OP.named("chlo.broadcast_compare"),
             BROADCAST_SELECT_OP.named("chlo.broadcast_select"),
-            super::stablehlo::CONSTANT_OP.named("chlo.constant"),
+            CONSTANT_OP.named("chlo.constant"),
             CONSTANT_LIKE_OP.named("chlo.constant_like"),
             TOP_K_OP.named("chlo.top_k"),
-            super::mhlo::RAGGED_DOT_OP.named("chlo.ragged_dot"),
+            RAGGED_DOT_OP.named("chlo.ragged_dot"),
         ],
+        definitions: &[],
+        defines_all: (false, false),
     };
 
-    pub(super) const ACOS_OP: OpDeclaration = OpDeclaration::new(verify_acos)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Any.optional("result_accuracy")])
-        .syntax(&[
-            Operands, Attributes, Token(":"), Syntax::OperandTypes, Token("->"),
-            Syntax::ResultTypes,
-        ]);
+    pub(super) const ACOS_OP: OpDeclaration = op_form! {
+        Some(&verify_acos);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Any.optional("result_accuracy")],
+        syntax: &[Operands, Attributes, Token(":"), OperandTypes, Token("->"), ResultTypes],
+    };
 
-    pub(super) const SQUARE_OP: OpDeclaration = OpDeclaration::new(verify_square)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Any.optional("result_accuracy")])
-        .syntax(&[
-            Operands, Attributes, Token(":"), Syntax::OperandTypes, Token("->"),
-            Syntax::ResultTypes,
-        ]);
+    pub(super) const SQUARE_OP: OpDeclaration = op_form! {
+        Some(&verify_square);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Any.optional("result_accuracy")],
+        syntax: &[Operands, Attributes, Token(":"), OperandTypes, Token("->"), ResultTypes],
+    };
 
-    pub(super) const BESSEL_I1E_OP: OpDeclaration = OpDeclaration::new(verify_bessel_i1e)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Any.optional("result_accuracy")])
-        .syntax(&[
-            Operands, Attributes, Token(":"), Syntax::OperandTypes, Token("->"),
-            Syntax::ResultTypes,
-        ]);
+    pub(super) const BESSEL_I1E_OP: OpDeclaration = op_form! {
+        Some(&verify_bessel_i1e);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Any.optional("result_accuracy")],
+        syntax: &[Operands, Attributes, Token(":"), OperandTypes, Token("->"), ResultTypes],
+    };
 
-    pub(super) const IS_INF_OP: OpDeclaration = OpDeclaration::new(verify_is_inf)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[
-            Operands, Attributes, Token(":"), Syntax::OperandTypes, Token("->"),
-            Syntax::ResultTypes,
-        ]);
+    pub(super) const ASIN_ACOS_KERNEL_OP: OpDeclaration = op_form! {
+        Some(&verify_asin_acos_kernel);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Any.optional("result_accuracy")],
+        syntax: &[Operands, Attributes, Token(":"), OperandTypes, Token("->"), ResultTypes],
+    };
 
-    pub(super) const NEXT_AFTER_OP: OpDeclaration = OpDeclaration::new(verify_next_after)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[
-            Operands, Attributes, Token(":"), Syntax::OperandTypes, Token("->"),
-            Syntax::ResultTypes,
-        ]);
+    pub(super) const IS_INF_OP: OpDeclaration = op_form! {
+        Some(&verify_is_inf);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), OperandTypes, Token("->"), ResultTypes],
+    };
 
-    pub(super) const MULHI_OP: OpDeclaration = OpDeclaration::new(verify_mulhi)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[
-            Operands, Attributes, Token(":"), Syntax::OperandTypes, Token("->"),
-            Syntax::ResultTypes,
-        ]);
+    pub(super) const NEXT_AFTER_OP: OpDeclaration = op_form! {
+        Some(&verify_next_after);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), OperandTypes, Token("->"), ResultTypes],
+    };
 
-    pub(super) const BROADCAST_ADD_OP: OpDeclaration = OpDeclaration::new(verify_broadcast_add)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Ints.optional("broadcast_dimensions")])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
+    pub(super) const MULHI_OP: OpDeclaration = op_form! {
+        Some(&verify_mulhi);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), OperandTypes, Token("->"), ResultTypes],
+    };
 
-    pub(super) const BROADCAST_AND_OP: OpDeclaration = OpDeclaration::new(verify_broadcast_and)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Ints.optional("broadcast_dimensions")])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
+    pub(super) const BROADCAST_ADD_OP: OpDeclaration = op_form! {
+        Some(&verify_broadcast_add);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.optional("broadcast_dimensions")],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
 
-    pub(super) const BROADCAST_SUBTRACT_OP: OpDeclaration = OpDeclaration::new(verify_broadcast_subtract)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Ints.optional("broadcast_dimensions")])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
+    pub(super) const BROADCAST_AND_OP: OpDeclaration = op_form! {
+        Some(&verify_broadcast_and);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.optional("broadcast_dimensions")],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
 
-    pub(super) const BROADCAST_SHIFT_LEFT_OP: OpDeclaration = OpDeclaration::new(verify_broadcast_shift_left)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Ints.optional("broadcast_dimensions")])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
+    pub(super) const BROADCAST_SUBTRACT_OP: OpDeclaration = op_form! {
+        Some(&verify_broadcast_subtract);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.optional("broadcast_dimensions")],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
 
-    pub(super) const BROADCAST_ATAN2_OP: OpDeclaration = OpDeclaration::new(verify_broadcast_atan2)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Ints.optional("broadcast_dimensions")])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
+    pub(super) const BROADCAST_SHIFT_LEFT_OP: OpDeclaration = op_form! {
+        Some(&verify_broadcast_shift_left);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.optional("broadcast_dimensions")],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
 
-    pub(super) const BROADCAST_NEXT_AFTER_OP: OpDeclaration = OpDeclaration::new(verify_broadcast_next_after)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Ints.optional("broadcast_dimensions")])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
+    pub(super) const BROADCAST_ATAN2_OP: OpDeclaration = op_form! {
+        Some(&verify_broadcast_atan2);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.optional("broadcast_dimensions")],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
 
-    pub(super) const BROADCAST_COMPLEX_OP: OpDeclaration = OpDeclaration::new(verify_broadcast_complex)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Ints.optional("broadcast_dimensions")])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
+    pub(super) const BROADCAST_NEXT_AFTER_OP: OpDeclaration = op_form! {
+        Some(&verify_broadcast_next_after);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.optional("broadcast_dimensions")],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
 
-    pub(super) const BROADCAST_COMPARE_OP: OpDeclaration = OpDeclaration::new(verify_broadcast_compare)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Enum("comparison_direction", &["EQ", "NE", "GE", "GT", "LE", "LT"]).required("comparison_direction"),
-            AttrKind::Enum("comparison_type", &["NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"]).optional("compare_type"),
-            AttrKind::Ints.optional("broadcast_dimensions"),
-        ])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
+    pub(super) const BROADCAST_COMPLEX_OP: OpDeclaration = op_form! {
+        Some(&verify_broadcast_complex);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.optional("broadcast_dimensions")],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
 
-    pub(super) const BROADCAST_SELECT_OP: OpDeclaration = OpDeclaration::new(verify_broadcast_select)
-        .operands(Exactly(3)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
+    pub(super) const BROADCAST_COMPARE_OP: OpDeclaration = op_form! {
+        Some(&verify_broadcast_compare);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Enum("comparison_direction", &["EQ", "NE", "GE", "GT", "LE",
+            "LT"]).required("comparison_direction"), Enum("comparison_type", &["NOTYPE", "FLOAT",
+            "TOTALORDER", "SIGNED", "UNSIGNED"]).optional("compare_type"),
+            Ints.optional("broadcast_dimensions")],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
 
-    pub(super) const CONSTANT_LIKE_OP: OpDeclaration = OpDeclaration::new(verify_constant_like)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Any.required("value")]);
+    pub(super) const BROADCAST_SELECT_OP: OpDeclaration = op_form! {
+        Some(&verify_broadcast_select);
+        operands: &[ONE, ONE, ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
 
-    pub(super) const TOP_K_OP: OpDeclaration = OpDeclaration::new(verify_top_k)
-        .operands(Exactly(1)).results(Exactly(2)).traits(&[Pure])
-        .attributes(&[AttrKind::I64.required("k"), AttrKind::Bool.optional("is_stable")])
-        .syntax(&[
-            Token("("), Operands, Token(","), Token("k"), Token("="), Syntax::Attr("k"),
-            Syntax::Optional(&[Token(","), Token("is_stable"), Token("="), Syntax::Attr("is_stable")]),
-            Token(")"), Attributes, Token(":"), Syntax::OperandTypes, Token("->"),
-            Token("("), Syntax::ResultTypes, Token(")"),
-        ]);
+    pub(super) const CONSTANT_OP: OpDeclaration = op_form! {
+        Some(&verify_constant);
+        results: &[ONE], traits: &[Pure, Constant],
+        attributes: &[Elements.required("value")],
+        syntax: &[Attributes, Typed("value")],
+    };
 
-    fn verify_acos<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    pub(super) const CONSTANT_LIKE_OP: OpDeclaration = op_form! {
+        Some(&verify_constant_like);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Any.required("value")],
+    };
+
+    pub(super) const TOP_K_OP: OpDeclaration = op_form! {
+        Some(&verify_top_k);
+        operands: &[ONE], results: &[ONE, ONE], traits: &[Pure],
+        attributes: &[I64.required("k"), Bool.optional("is_stable")],
+        syntax: &[Token("("), Operands, Token(","), Token("k"), Token("="), Attr("k"),
+            Optional(&[Token(","), Token("is_stable"), Token("="), Attr("is_stable")]),
+            Token(")"), Attributes, Token(":"), OperandTypes, Token("->"), Token("("),
+            ResultTypes, Token(")")],
+    };
+
+    pub(super) const RAGGED_DOT_OP: OpDeclaration = op_form! {
+        Some(&verify_ragged_dot);
+        operands: &[ONE, ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Any.required("ragged_dot_dimension_numbers"), Enums("precision",
+            &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config")],
+    };
+
+    fn verify_acos<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(inexact(rw, t)?, "`inexact(T)` does not hold")
+        let [item] = exactly(of.result_types())?;
+        ensure(item.compatible(t), "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, t)?;
+        inexact(rw, t)?;
+        client_elementwise(rw, of)
     }
 
-    fn verify_bessel_i1e<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_asin_acos_kernel<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(t.is_float(), "`is_float(T)` does not hold")
+        let [item] = exactly(of.result_types())?;
+        ensure(item.compatible(t), "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, t)?;
+        complex_numbers(rw, t)?;
+        client_elementwise(rw, of)
     }
 
-    fn verify_broadcast_add<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_bessel_i1e<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let t = operand.ty();
+        let [item] = exactly(of.result_types())?;
+        ensure(item.compatible(t), "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, t)?;
+        floats(rw, t)?;
+        client_elementwise(rw, of)
+    }
+
+    fn verify_broadcast_add<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let a = lhs.ty();
         let b = rhs.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, a, b)?, "`same_elements(A, B)` does not hold")?;
-        ensure(is_data(rw, r)?, "`is_data(R)` does not hold")?;
-        ensure(any_elements(rw, a)?, "`any_elements(A)` does not hold")?;
-        ensure(r.elem() == a.elem().elem(), "`elem(R) == elem(Gives(A))` does not hold")
+        let [r] = exactly(of.result_types())?;
+        same_elements(rw, rw.as_expressed(a), rw.as_expressed(b))?;
+        is_data(rw, rw.as_expressed(r))?;
+        any_elements(rw, rw.as_expressed(a))?;
+        let holds = rw.as_expressed(r).elem() == rw.as_expressed(a).elem().elem();
+        let reason = "the result's element type must follow from the operands'";
+        ensure(holds, reason)?;
+        broadcasting(rw, of, a, b, of.attr("broadcast_dimensions"), r)
     }
 
-    fn verify_broadcast_and<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_broadcast_and<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let a = lhs.ty();
         let b = rhs.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, a, b)?, "`same_elements(A, B)` does not hold")?;
-        ensure(is_data(rw, r)?, "`is_data(R)` does not hold")?;
-        ensure(a.is_int(), "`is_int(A)` does not hold")?;
-        ensure(r.elem() == a.elem().elem(), "`elem(R) == elem(Gives(A))` does not hold")
+        let [r] = exactly(of.result_types())?;
+        same_elements(rw, rw.as_expressed(a), rw.as_expressed(b))?;
+        is_data(rw, rw.as_expressed(r))?;
+        bits(rw, rw.as_expressed(a))?;
+        let holds = rw.as_expressed(r).elem() == rw.as_expressed(a).elem().elem();
+        let reason = "the result's element type must follow from the operands'";
+        ensure(holds, reason)?;
+        broadcasting(rw, of, a, b, of.attr("broadcast_dimensions"), r)
     }
 
-    fn verify_broadcast_atan2<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_broadcast_atan2<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let a = lhs.ty();
         let b = rhs.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, a, b)?, "`same_elements(A, B)` does not hold")?;
-        ensure(is_data(rw, r)?, "`is_data(R)` does not hold")?;
-        ensure(inexact(rw, a)?, "`inexact(A)` does not hold")?;
-        ensure(r.elem() == a.elem().elem(), "`elem(R) == elem(Gives(A))` does not hold")
+        let [r] = exactly(of.result_types())?;
+        same_elements(rw, rw.as_expressed(a), rw.as_expressed(b))?;
+        is_data(rw, rw.as_expressed(r))?;
+        inexact(rw, rw.as_expressed(a))?;
+        let holds = rw.as_expressed(r).elem() == rw.as_expressed(a).elem().elem();
+        let reason = "the result's element type must follow from the operands'";
+        ensure(holds, reason)?;
+        broadcasting(rw, of, a, b, of.attr("broadcast_dimensions"), r)
     }
 
-    fn verify_broadcast_compare<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_broadcast_compare<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let a = lhs.ty();
         let b = rhs.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, a, b)?, "`same_elements(A, B)` does not hold")?;
-        ensure(is_data(rw, r)?, "`is_data(R)` does not hold")?;
-        ensure(r.elem() == rw.ty("i1")?, "`elem(R) == i1` does not hold")
+        let [r] = exactly(of.result_types())?;
+        same_elements(rw, rw.as_expressed(a), rw.as_expressed(b))?;
+        is_data(rw, rw.as_expressed(r))?;
+        ensure(rw.as_expressed(r).elem() == rw.ty("i1")?, "the result must hold booleans")?;
+        broadcasting(rw, of, a, b, of.attr("broadcast_dimensions"), r)
     }
 
-    fn verify_broadcast_complex<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_broadcast_complex<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let a = lhs.ty();
         let b = rhs.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, a, b)?, "`same_elements(A, B)` does not hold")?;
-        ensure(is_data(rw, r)?, "`is_data(R)` does not hold")?;
-        ensure(is_complex_part(rw, a)?, "`is_complex_part(A)` does not hold")?;
-        ensure(r.elem() == a.complex()?.elem(), "`elem(R) == elem(Gives(A))` does not hold")
+        let [r] = exactly(of.result_types())?;
+        same_elements(rw, rw.as_expressed(a), rw.as_expressed(b))?;
+        is_data(rw, rw.as_expressed(r))?;
+        complex_parts(rw, rw.as_expressed(a))?;
+        let holds = rw.as_expressed(r).elem() == rw.as_expressed(a).complex()?.elem();
+        let reason = "the result's element type must follow from the operands'";
+        ensure(holds, reason)?;
+        broadcasting(rw, of, a, b, of.attr("broadcast_dimensions"), r)
     }
 
-    fn verify_broadcast_next_after<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_broadcast_next_after<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let a = lhs.ty();
         let b = rhs.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, a, b)?, "`same_elements(A, B)` does not hold")?;
-        ensure(is_data(rw, r)?, "`is_data(R)` does not hold")?;
-        ensure(a.is_float(), "`is_float(A)` does not hold")?;
-        ensure(r.elem() == a.elem().elem(), "`elem(R) == elem(Gives(A))` does not hold")
+        let [r] = exactly(of.result_types())?;
+        same_elements(rw, rw.as_expressed(a), rw.as_expressed(b))?;
+        is_data(rw, rw.as_expressed(r))?;
+        floats(rw, rw.as_expressed(a))?;
+        let holds = rw.as_expressed(r).elem() == rw.as_expressed(a).elem().elem();
+        let reason = "the result's element type must follow from the operands'";
+        ensure(holds, reason)?;
+        broadcasting(rw, of, a, b, of.attr("broadcast_dimensions"), r)
     }
 
-    fn verify_broadcast_select<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [pred, on_true, on_false] = exactly(op.operands())?;
+    fn verify_broadcast_select<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [pred, on_true, on_false] = exactly(of.operands())?;
         let p = pred.ty();
         let a = on_true.ty();
         let b = on_false.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(is_data(rw, p)?, "`is_data(P)` does not hold")?;
-        ensure(p.elem() == rw.ty("i1")?, "`elem(P) == i1` does not hold")?;
-        ensure(same_elements(rw, a, r)?, "`same_elements(A, R)` does not hold")?;
-        ensure(same_elements(rw, b, r)?, "`same_elements(B, R)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        is_data(rw, rw.as_expressed(p))?;
+        is_condition(rw, rw.as_expressed(p))?;
+        same_elements(rw, rw.as_expressed(a), rw.as_expressed(r))?;
+        same_elements(rw, rw.as_expressed(b), rw.as_expressed(r))?;
+        broadcast_select(rw, of, p, a, b, r)
     }
 
-    fn verify_broadcast_shift_left<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_broadcast_shift_left<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let a = lhs.ty();
         let b = rhs.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, a, b)?, "`same_elements(A, B)` does not hold")?;
-        ensure(is_data(rw, r)?, "`is_data(R)` does not hold")?;
-        ensure(counting(rw, a)?, "`counting(A)` does not hold")?;
-        ensure(r.elem() == a.elem().elem(), "`elem(R) == elem(Gives(A))` does not hold")
+        let [r] = exactly(of.result_types())?;
+        same_elements(rw, rw.as_expressed(a), rw.as_expressed(b))?;
+        is_data(rw, rw.as_expressed(r))?;
+        counting(rw, rw.as_expressed(a))?;
+        let holds = rw.as_expressed(r).elem() == rw.as_expressed(a).elem().elem();
+        let reason = "the result's element type must follow from the operands'";
+        ensure(holds, reason)?;
+        broadcasting(rw, of, a, b, of.attr("broadcast_dimensions"), r)
     }
 
-    fn verify_broadcast_subtract<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_broadcast_subtract<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let a = lhs.ty();
         let b = rhs.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, a, b)?, "`same_elements(A, B)` does not hold")?;
-        ensure(is_data(rw, r)?, "`is_data(R)` does not hold")?;
-        ensure(numeric(rw, a)?, "`numeric(A)` does not hold")?;
-        ensure(r.elem() == a.elem().elem(), "`elem(R) == elem(Gives(A))` does not hold")
+        let [r] = exactly(of.result_types())?;
+        same_elements(rw, rw.as_expressed(a), rw.as_expressed(b))?;
+        is_data(rw, rw.as_expressed(r))?;
+        numeric(rw, rw.as_expressed(a))?;
+        let holds = rw.as_expressed(r).elem() == rw.as_expressed(a).elem().elem();
+        let reason = "the result's element type must follow from the operands'";
+        ensure(holds, reason)?;
+        broadcasting(rw, of, a, b, of.attr("broadcast_dimensions"), r)
     }
 
-    fn verify_constant_like<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_constant<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [r] = exactly(of.result_types())?;
+        is_data(rw, r)?;
+        let reason = "the value must have the result's type";
+        ensure(r == of.attr("value").to_type()?, reason)?;
+        on_tensors(rw, of)
+    }
+
+    fn verify_constant_like<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(is_data(rw, r)?, "`is_data(R)` does not hold")?;
-        ensure(t.same_shape(r), "`same_shape(T, R)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        keeps_shape(rw, t, r)?;
+        constant_like(rw, of, of.attr("value"), r)
     }
 
-    fn verify_is_inf<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_is_inf<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        let holds = item.compatible(t.with_elem(rw.ty("i1")?)?);
-        ensure(holds, "a type is not `with_elem(T, i1)`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(t.is_float(), "`is_float(T)` does not hold")
+        let [item] = exactly(of.result_types())?;
+        let reason = "its types must fit `($operand:T) -> with_elem(T, i1)`";
+        ensure(item.compatible(t.with_elem(rw.ty("i1")?)?), reason)?;
+        is_data(rw, t)?;
+        floats(rw, t)?;
+        client_elementwise(rw, of)
     }
 
-    fn verify_mulhi<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_mulhi<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let t = lhs.ty();
-        ensure(rhs.ty().compatible(t), "a type is not `T`")?;
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(counting(rw, t)?, "`counting(T)` does not hold")
+        ensure(rhs.ty().compatible(t), "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        let [item] = exactly(of.result_types())?;
+        ensure(item.compatible(t), "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        is_data(rw, t)?;
+        counting(rw, t)?;
+        client_elementwise(rw, of)
     }
 
-    fn verify_next_after<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_next_after<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let t = lhs.ty();
-        ensure(rhs.ty().compatible(t), "a type is not `T`")?;
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(t.is_float(), "`is_float(T)` does not hold")
+        ensure(rhs.ty().compatible(t), "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        let [item] = exactly(of.result_types())?;
+        ensure(item.compatible(t), "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        is_data(rw, t)?;
+        floats(rw, t)?;
+        client_elementwise(rw, of)
     }
 
-    fn verify_square<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
-        let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(numeric(rw, t)?, "`numeric(T)` does not hold")
+    fn verify_ragged_dot<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs, group_sizes] = exactly(op.operands())?;
+        let [r] = exactly(op.result_types())?;
+        precisions(rw, op.attr("precision_config"))?;
+        let paired = op.attr("ragged_dot_dimension_numbers");
+        let numbers = op.attr("ragged_dot_dimension_numbers");
+        ragged_dot(rw, lhs.ty(), rhs.ty(), group_sizes.ty(), paired, numbers, r)
     }
 
-    fn verify_top_k<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_square<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [values, _indices] = exactly(op.result_types())?;
-        ensure(values.elem() == t.elem(), "`elem(Values) == elem(T)` does not hold")
+        let [item] = exactly(of.result_types())?;
+        ensure(item.compatible(t), "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, t)?;
+        numeric(rw, t)?;
+        client_elementwise(rw, of)
+    }
+
+    fn verify_top_k<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let t = operand.ty();
+        let [values, indices] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(values).elem() == rw.as_expressed(t).elem();
+        ensure(holds, "the values must have the operand's element type")?;
+        top_k(rw, of, t, of.attr("k").int()?, values, indices)
     }
 }

@@ -12,11 +12,51 @@ mod enum_tables {
         ],
     };
 
+    pub static MHLO_FFT_TYPE: Enum = Enum {
+        spelling: "#mhlo<fft_type {name}>",
+        flags: false,
+        cases: &[("FFT", 0), ("IFFT", 1), ("RFFT", 2), ("IRFFT", 3)],
+    };
+
+    pub static MHLO_RNG_DISTRIBUTION: Enum = Enum {
+        spelling: "#mhlo<rng_distribution {name}>",
+        flags: false,
+        cases: &[("UNIFORM", 0), ("NORMAL", 1)],
+    };
+
+    pub static MHLO_TRANSPOSE: Enum = Enum {
+        spelling: "#mhlo<transpose {name}>",
+        flags: false,
+        cases: &[
+            ("TRANSPOSE_INVALID", 0), ("NO_TRANSPOSE", 1), ("TRANSPOSE", 2), ("ADJOINT", 3),
+        ],
+    };
+
     pub static STABLEHLO_COMPARISON_TYPE: Enum = Enum {
         spelling: "#stablehlo<comparison_type {name}>",
         flags: false,
         cases: &[
             ("NOTYPE", 0), ("FLOAT", 1), ("TOTALORDER", 2), ("SIGNED", 3), ("UNSIGNED", 4),
+        ],
+    };
+
+    pub static STABLEHLO_FFT_TYPE: Enum = Enum {
+        spelling: "#stablehlo<fft_type {name}>",
+        flags: false,
+        cases: &[("FFT", 0), ("IFFT", 1), ("RFFT", 2), ("IRFFT", 3)],
+    };
+
+    pub static STABLEHLO_RNG_DISTRIBUTION: Enum = Enum {
+        spelling: "#stablehlo<rng_distribution {name}>",
+        flags: false,
+        cases: &[("UNIFORM", 0), ("NORMAL", 1)],
+    };
+
+    pub static STABLEHLO_TRANSPOSE: Enum = Enum {
+        spelling: "#stablehlo<transpose {name}>",
+        flags: false,
+        cases: &[
+            ("TRANSPOSE_INVALID", 0), ("NO_TRANSPOSE", 1), ("TRANSPOSE", 2), ("ADJOINT", 3),
         ],
     };
 }

@@ -2,8 +2,11 @@
 
 /// MHLO, XLA's own form of StableHLO.
 pub mod mhlo {
-    use ::downhaul::support::{tables::*, *};
-    use super::{enum_tables::*, hlo_fns::*};
+    use ::downhaul::{dialect::{Dialect, OpDeclaration}, support::*};
+    use super::{
+        broadcasts_fns::*, elementwise_fns::*, enum_tables::*, guards_fns::*,
+        indexing_fns::*, layout_fns::*, products_fns::*, reductions_fns::*, types_fns::*,
+    };
 
     /// The dialect, to register with a context.
     pub static DIALECT: Dialect = Dialect {
@@ -34,9 +37,9 @@ pub mod mhlo {
             super::stablehlo::REAL_OP.named("mhlo.real"),
             super::stablehlo::REAL_OP.named("mhlo.imag"),
             super::stablehlo::ADD_OP.named("mhlo.add"),
-            super::stablehlo::ADD_OP.named("mhlo.multiply"),
-            super::stablehlo::ADD_OP.named("mhlo.maximum"),
-            super::stablehlo::ADD_OP.named("mhlo.minimum"),
+            super::stablehlo::MULTIPLY_OP.named("mhlo.multiply"),
+            super::stablehlo::MULTIPLY_OP.named("mhlo.maximum"),
+            super::stablehlo::MULTIPLY_OP.named("mhlo.minimum"),
             super::stablehlo::AND_OP.named("mhlo.and"),
             super::stablehlo::AND_OP.named("mhlo.or"),
             super::stablehlo::AND_OP.named("mhlo.xor"),
@@ -57,7 +60,7 @@ pub mod mhlo {
             super::stablehlo::CLAMP_OP.named("mhlo.clamp"),
             super::stablehlo::REDUCE_PRECISION_OP.named("mhlo.reduce_precision"),
             super::stablehlo::UNIFORM_QUANTIZE_OP.named("mhlo.uniform_quantize"),
-            super::stablehlo::UNIFORM_QUANTIZE_OP.named("mhlo.uniform_dequantize"),
+            super::stablehlo::UNIFORM_DEQUANTIZE_OP.named("mhlo.uniform_dequantize"),
             super::stablehlo::CONSTANT_OP.named("mhlo.constant"),
             super::stablehlo::RESHAPE_OP.named("mhlo.reshape"),
             super::stablehlo::DYNAMIC_RESHAPE_OP.named("mhlo.dynamic_reshape"),
@@ -78,29 +81,31 @@ pub mod mhlo {
             GATHER_OP.named("mhlo.gather"),
             super::stablehlo::DYNAMIC_GATHER_OP.named("mhlo.dynamic_gather"),
             super::stablehlo::SCATTER_OP.named("mhlo.scatter"),
+            super::stablehlo::TORCH_INDEX_SELECT_OP.named("mhlo.torch_index_select"),
             super::stablehlo::DYNAMIC_UPDATE_SLICE_OP.named("mhlo.dynamic_update_slice"),
             super::stablehlo::REAL_DYNAMIC_SLICE_OP.named("mhlo.real_dynamic_slice"),
             super::stablehlo::DYNAMIC_PAD_OP.named("mhlo.dynamic_pad"),
             CONVOLUTION_OP.named("mhlo.convolution"),
             DYNAMIC_CONV_OP.named("mhlo.dynamic_conv"),
-            super::stablehlo::TRIANGULAR_SOLVE_OP.named("mhlo.triangular_solve"),
+            TRIANGULAR_SOLVE_OP.named("mhlo.triangular_solve"),
             super::stablehlo::BATCH_NORM_INFERENCE_OP.named("mhlo.batch_norm_inference"),
             super::stablehlo::BATCH_NORM_TRAINING_OP.named("mhlo.batch_norm_training"),
             super::stablehlo::BATCH_NORM_GRAD_OP.named("mhlo.batch_norm_grad"),
             super::stablehlo::CREATE_TOKEN_OP.named("mhlo.create_token"),
             super::stablehlo::AFTER_ALL_OP.named("mhlo.after_all"),
-            super::stablehlo::CREATE_TOKEN_OP.named("mhlo.partition_id"),
-            super::stablehlo::CREATE_TOKEN_OP.named("mhlo.replica_id"),
+            super::stablehlo::PARTITION_ID_OP.named("mhlo.partition_id"),
+            super::stablehlo::PARTITION_ID_OP.named("mhlo.replica_id"),
             super::stablehlo::INFEED_OP.named("mhlo.infeed"),
             super::stablehlo::OUTFEED_OP.named("mhlo.outfeed"),
             super::stablehlo::SEND_OP.named("mhlo.send"),
-            super::stablehlo::SEND_OP.named("mhlo.recv"),
+            super::stablehlo::RECV_OP.named("mhlo.recv"),
             super::stablehlo::ALL_GATHER_OP.named("mhlo.all_gather"),
             super::stablehlo::ALL_REDUCE_OP.named("mhlo.all_reduce"),
             super::stablehlo::REDUCE_SCATTER_OP.named("mhlo.reduce_scatter"),
             super::stablehlo::ALL_TO_ALL_OP.named("mhlo.all_to_all"),
             super::stablehlo::COLLECTIVE_BROADCAST_OP.named("mhlo.collective_broadcast"),
             super::stablehlo::COLLECTIVE_PERMUTE_OP.named("mhlo.collective_permute"),
+            super::stablehlo::CROSS_REPLICA_SUM_OP.named("mhlo.cross-replica-sum"),
             ACOS_OP.named("mhlo.acos"),
             ACOS_OP.named("mhlo.acosh"),
             ACOS_OP.named("mhlo.asin"),
@@ -127,317 +132,389 @@ pub mod mhlo {
             PAD_OP.named("mhlo.pad"),
             DOT_OP.named("mhlo.dot"),
             DOT_GENERAL_OP.named("mhlo.dot_general"),
+            EINSUM_OP.named("mhlo.einsum"),
             CHOLESKY_OP.named("mhlo.cholesky"),
             FFT_OP.named("mhlo.fft"),
             RNG_OP.named("mhlo.rng"),
             RNG_BIT_GENERATOR_OP.named("mhlo.rng_bit_generator"),
         ],
+        definitions: &[],
+        defines_all: (false, false),
     };
 
-    pub(super) const COMPARE_OP: OpDeclaration = OpDeclaration::new(verify_compare)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Enum("comparison_direction", &["EQ", "NE", "GE", "GT", "LE", "LT"]).required("comparison_direction"),
-            AttrKind::Enum("comparison_type", &["NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"]).optional("compare_type"),
-        ])
-        .syntax(&[
-            Syntax::Attr("comparison_direction"), Token(","), Operands,
-            Syntax::Optional(&[Token(","), Syntax::Attr("compare_type")]), Attributes,
-            Token(":"), Signature,
-        ]);
+    pub(super) const COMPARE_OP: OpDeclaration = op_form! {
+        Some(&verify_compare);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Enum("comparison_direction", &["EQ", "NE", "GE", "GT", "LE",
+            "LT"]).required("comparison_direction"), Enum("comparison_type", &["NOTYPE", "FLOAT",
+            "TOTALORDER", "SIGNED", "UNSIGNED"]).optional("compare_type")],
+        syntax: &[Attr("comparison_direction"), Token(","), Operands, Optional(&[Token(","),
+            Attr("compare_type")]), Attributes, Token(":"), Signature],
+    };
 
-    pub(super) const REDUCE_OP: OpDeclaration = OpDeclaration::new(verify_reduce)
-        .operands(AtLeast(0)).results(AtLeast(0)).regions(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::DenseInts.required("dimensions")])
-        .syntax(&[Syntax::Reduction("dimensions")]);
+    pub(super) const REDUCE_OP: OpDeclaration = op_form! {
+        Some(&verify_reduce);
+        operands: &[MANY, MANY], results: &[MANY], regions: &[ONE], traits: &[Pure,
+            OneBlockEach],
+        attributes: &[DenseInts.required("dimensions")],
+        syntax: &[Reduction("dimensions")],
+    };
 
-    pub(super) const REDUCE_WINDOW_OP: OpDeclaration = OpDeclaration::new(verify_reduce_window)
-        .operands(AtLeast(0)).results(AtLeast(0)).regions(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::DenseInts.required("window_dimensions"),
-            AttrKind::DenseInts.optional("window_strides"),
-            AttrKind::DenseInts.optional("base_dilations"),
-            AttrKind::DenseInts.optional("window_dilations"),
-            AttrKind::Pairs.optional("padding"),
-        ]);
+    pub(super) const REDUCE_WINDOW_OP: OpDeclaration = op_form! {
+        Some(&verify_reduce_window);
+        operands: &[MANY, MANY], results: &[MANY], regions: &[ONE], traits: &[Pure,
+            OneBlockEach],
+        attributes: &[DenseInts.required("window_dimensions"),
+            DenseInts.optional("window_strides"), DenseInts.optional("base_dilations"),
+            DenseInts.optional("window_dilations"), Pairs.optional("padding")],
+    };
 
-    pub(super) const SELECT_AND_SCATTER_OP: OpDeclaration = OpDeclaration::new(verify_select_and_scatter)
-        .operands(Exactly(3)).results(Exactly(1)).regions(Exactly(2)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::DenseInts.optional("window_dimensions"),
-            AttrKind::DenseInts.optional("window_strides"),
-            AttrKind::Pairs.optional("padding"),
-        ]);
+    pub(super) const SELECT_AND_SCATTER_OP: OpDeclaration = op_form! {
+        Some(&verify_select_and_scatter);
+        operands: &[ONE, ONE, ONE], results: &[ONE], regions: &[ONE, ONE], traits: &[Pure,
+            OneBlockEach],
+        attributes: &[DenseInts.optional("window_dimensions"),
+            DenseInts.optional("window_strides"), Pairs.optional("padding")],
+    };
 
-    pub(super) const MAP_OP: OpDeclaration = OpDeclaration::new(verify_select_and_scatter)
-        .operands(AtLeast(0)).results(Exactly(1)).regions(Exactly(1))
-        .attributes(&[AttrKind::DenseInts.required("dimensions")]);
+    pub(super) const MAP_OP: OpDeclaration = op_form! {
+        Some(&verify_map);
+        operands: &[MANY], results: &[ONE], regions: &[ONE], traits: &[OneBlockEach],
+        attributes: &[DenseInts.required("dimensions")],
+    };
 
-    pub(super) const GATHER_OP: OpDeclaration = OpDeclaration::new(verify_gather)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Struct("gather", &["offset_dims", "collapsed_slice_dims", "operand_batching_dims", "start_indices_batching_dims", "start_index_map", "index_vector_dim"]).required("dimension_numbers"),
-            AttrKind::DenseInts.required("slice_sizes"),
-            AttrKind::Bool.optional("indices_are_sorted"),
-        ]);
+    pub(super) const GATHER_OP: OpDeclaration = op_form! {
+        Some(&verify_gather);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Struct("gather", &["offset_dims", "collapsed_slice_dims",
+            "operand_batching_dims", "start_indices_batching_dims", "start_index_map",
+            "index_vector_dim"]).required("dimension_numbers"),
+            DenseInts.required("slice_sizes"), Bool.optional("indices_are_sorted")],
+    };
 
-    pub(super) const CONVOLUTION_OP: OpDeclaration = OpDeclaration::new(verify_select_and_scatter)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::DenseInts.optional("window_strides"),
-            AttrKind::Pairs.optional("padding"),
-            AttrKind::DenseInts.optional("lhs_dilation"),
-            AttrKind::DenseInts.optional("rhs_dilation"),
-            AttrKind::Bools.optional("window_reversal"),
-            AttrKind::Struct("conv", &[]).required("dimension_numbers"),
-            AttrKind::I64.required("feature_group_count"),
-            AttrKind::I64.required("batch_group_count"),
-            AttrKind::Enums("precision", &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config"),
-        ])
-        .syntax(&[
-            Token("("), Operands, Token(")"), Token("dim_numbers"), Token("="),
-            Syntax::Bare("dimension_numbers"), Token(","), Token("window"), Token("="),
-            Token("{"),
-            Syntax::Optional(&[Token(","), Token("stride"), Token("="), Syntax::Attr("window_strides")]),
-            Syntax::Optional(&[Token(","), Token("pad"), Token("="), Syntax::Attr("padding")]),
-            Syntax::Optional(&[Token(","), Token("lhs_dilate"), Token("="), Syntax::Attr("lhs_dilation")]),
-            Syntax::Optional(&[Token(","), Token("rhs_dilate"), Token("="), Syntax::Attr("rhs_dilation")]),
-            Syntax::Optional(&[Token(","), Token("reverse"), Token("="), Syntax::Attr("window_reversal")]),
-            Token("}"), Attributes, Token(":"), Signature,
-        ]);
+    pub(super) const CONVOLUTION_OP: OpDeclaration = op_form! {
+        Some(&verify_convolution);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[DenseInts.optional("window_strides"), Pairs.optional("padding"),
+            DenseInts.optional("lhs_dilation"), DenseInts.optional("rhs_dilation"),
+            Bools.optional("window_reversal"), Struct("conv", &[]).required("dimension_numbers"),
+            I64.required("feature_group_count"), I64.required("batch_group_count"),
+            Enums("precision", &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config")],
+        syntax: &[Token("("), Operands, Token(")"), Token("dim_numbers"), Token("="),
+            Bare("dimension_numbers"), Token(","), Token("window"), Token("="), Token("{"),
+            Optional(&[Token(","), Token("stride"), Token("="), Attr("window_strides")]),
+            Optional(&[Token(","), Token("pad"), Token("="), Attr("padding")]),
+            Optional(&[Token(","), Token("lhs_dilate"), Token("="), Attr("lhs_dilation")]),
+            Optional(&[Token(","), Token("rhs_dilate"), Token("="), Attr("rhs_dilation")]),
+            Optional(&[Token(","), Token("reverse"), Token("="), Attr("window_reversal")]),
+            Token("}"), Attributes, Token(":"), Signature],
+    };
 
-    pub(super) const DYNAMIC_CONV_OP: OpDeclaration = OpDeclaration::new(verify_select_and_scatter)
-        .operands(Exactly(3)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::DenseInts.optional("window_strides"),
-            AttrKind::DenseInts.optional("lhs_dilation"),
-            AttrKind::DenseInts.optional("rhs_dilation"),
-            AttrKind::Bools.optional("window_reversal"),
-            AttrKind::Struct("conv", &[]).required("dimension_numbers"),
-            AttrKind::I64.required("feature_group_count"),
-            AttrKind::I64.required("batch_group_count"),
-            AttrKind::Enums("precision", &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config"),
-        ]);
+    pub(super) const DYNAMIC_CONV_OP: OpDeclaration = op_form! {
+        Some(&verify_dynamic_conv);
+        operands: &[ONE, ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[DenseInts.optional("window_strides"),
+            DenseInts.optional("lhs_dilation"), DenseInts.optional("rhs_dilation"),
+            Bools.optional("window_reversal"), Struct("conv", &[]).required("dimension_numbers"),
+            I64.required("feature_group_count"), I64.required("batch_group_count"),
+            Enums("precision", &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config")],
+    };
 
-    pub(super) const ACOS_OP: OpDeclaration = OpDeclaration::new(verify_acos)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Any.optional("result_accuracy")])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
+    pub(super) const TRIANGULAR_SOLVE_OP: OpDeclaration = op_form! {
+        Some(&verify_triangular_solve);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Bool.required("left_side"), Bool.required("lower"),
+            Bool.required("unit_diagonal"), Enum("transpose", &["TRANSPOSE_INVALID",
+            "NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"]).required("transpose_a")],
+    };
 
-    pub(super) const COPY_OP: OpDeclaration = OpDeclaration::new(verify_copy)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::I32.optional("cross_program_prefetch_index")])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
+    pub(super) const ACOS_OP: OpDeclaration = op_form! {
+        Some(&verify_acos);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Any.optional("result_accuracy")],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
 
-    pub(super) const TOPK_OP: OpDeclaration = OpDeclaration::new(verify_select_and_scatter)
-        .operands(Exactly(1)).results(Exactly(2)).traits(&[Pure])
-        .attributes(&[AttrKind::I64.required("k"), AttrKind::Bool.optional("largest")])
-        .syntax(&[
-            Token("("), Operands, Token(","), Token("k"), Token("="), Syntax::Attr("k"),
-            Syntax::Optional(&[Token(","), Token("largest"), Token("="), Syntax::Attr("largest")]),
-            Token(")"), Attributes, Token(":"), Syntax::OperandTypes, Token("->"),
-            Token("("), Syntax::ResultTypes, Token(")"),
-        ]);
+    pub(super) const COPY_OP: OpDeclaration = op_form! {
+        Some(&verify_copy);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[I32.optional("cross_program_prefetch_index")],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
 
-    pub(super) const RAGGED_DOT_OP: OpDeclaration = OpDeclaration::new(verify_select_and_scatter)
-        .operands(Exactly(3)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Any.required("ragged_dot_dimension_numbers"),
-            AttrKind::Enums("precision", &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config"),
-        ]);
+    pub(super) const TOPK_OP: OpDeclaration = op_form! {
+        Some(&verify_topk);
+        operands: &[ONE], results: &[ONE, ONE], traits: &[Pure],
+        attributes: &[I64.required("k"), Bool.optional("largest")],
+        syntax: &[Token("("), Operands, Token(","), Token("k"), Token("="), Attr("k"),
+            Optional(&[Token(","), Token("largest"), Token("="), Attr("largest")]), Token(")"),
+            Attributes, Token(":"), OperandTypes, Token("->"), Token("("), ResultTypes,
+            Token(")")],
+    };
 
-    pub(super) const IOTA_OP: OpDeclaration = OpDeclaration::new(verify_iota)
-        .results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::I64.required("iota_dimension")]);
+    pub(super) const RAGGED_DOT_OP: OpDeclaration = op_form! {
+        Some(&verify_ragged_dot);
+        operands: &[ONE, ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Any.required("ragged_dot_dimension_numbers"), Enums("precision",
+            &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config")],
+    };
 
-    pub(super) const BROADCAST_IN_DIM_OP: OpDeclaration = OpDeclaration::new(verify_broadcast_in_dim)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::DenseInts.required("broadcast_dimensions")]);
+    pub(super) const IOTA_OP: OpDeclaration = op_form! {
+        Some(&verify_iota);
+        results: &[ONE], traits: &[Pure],
+        attributes: &[I64.required("iota_dimension")],
+    };
 
-    pub(super) const TRANSPOSE_OP: OpDeclaration = OpDeclaration::new(verify_transpose)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::DenseInts.required("permutation")]);
+    pub(super) const BROADCAST_IN_DIM_OP: OpDeclaration = op_form! {
+        Some(&verify_broadcast_in_dim);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[DenseInts.required("broadcast_dimensions")],
+    };
 
-    pub(super) const BROADCAST_OP: OpDeclaration = OpDeclaration::new(verify_broadcast)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::DenseInts.required("broadcast_sizes")]);
+    pub(super) const TRANSPOSE_OP: OpDeclaration = op_form! {
+        Some(&verify_transpose);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[DenseInts.required("permutation")],
+    };
 
-    pub(super) const DYNAMIC_BROADCAST_IN_DIM_OP: OpDeclaration = OpDeclaration::new(verify_dynamic_broadcast_in_dim)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::DenseInts.required("broadcast_dimensions"),
-            AttrKind::DenseInts.optional("known_expanding_dimensions"),
-            AttrKind::DenseInts.optional("known_nonexpanding_dimensions"),
-        ]);
+    pub(super) const BROADCAST_OP: OpDeclaration = op_form! {
+        Some(&verify_broadcast);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[DenseInts.required("broadcast_sizes")],
+    };
 
-    pub(super) const DYNAMIC_IOTA_OP: OpDeclaration = OpDeclaration::new(verify_dynamic_iota)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::I64.required("iota_dimension")]);
+    pub(super) const DYNAMIC_BROADCAST_IN_DIM_OP: OpDeclaration = op_form! {
+        Some(&verify_dynamic_broadcast_in_dim);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[DenseInts.required("broadcast_dimensions"),
+            DenseInts.optional("known_expanding_dimensions"),
+            DenseInts.optional("known_nonexpanding_dimensions")],
+    };
 
-    pub(super) const GET_DIMENSION_SIZE_OP: OpDeclaration = OpDeclaration::new(verify_get_dimension_size)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::I64.required("dimension")]);
+    pub(super) const DYNAMIC_IOTA_OP: OpDeclaration = op_form! {
+        Some(&verify_dynamic_iota);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[I64.required("iota_dimension")],
+    };
 
-    pub(super) const SET_DIMENSION_SIZE_OP: OpDeclaration = OpDeclaration::new(verify_select_and_scatter)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::I64.required("dimension")]);
+    pub(super) const GET_DIMENSION_SIZE_OP: OpDeclaration = op_form! {
+        Some(&verify_get_dimension_size);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[I64.required("dimension")],
+    };
 
-    pub(super) const CONCATENATE_OP: OpDeclaration = OpDeclaration::new(verify_concatenate)
-        .operands(AtLeast(0)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::I64.required("dimension")]);
+    pub(super) const SET_DIMENSION_SIZE_OP: OpDeclaration = op_form! {
+        Some(&verify_set_dimension_size);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[I64.required("dimension")],
+    };
 
-    pub(super) const REVERSE_OP: OpDeclaration = OpDeclaration::new(verify_reverse)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::DenseInts.required("dimensions")]);
+    pub(super) const CONCATENATE_OP: OpDeclaration = op_form! {
+        Some(&verify_concatenate);
+        operands: &[MANY], results: &[ONE], traits: &[Pure],
+        attributes: &[I64.required("dimension")],
+    };
 
-    pub(super) const SLICE_OP: OpDeclaration = OpDeclaration::new(verify_slice)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::DenseInts.required("start_indices"),
-            AttrKind::DenseInts.required("limit_indices"),
-            AttrKind::DenseInts.required("strides"),
-        ]);
+    pub(super) const REVERSE_OP: OpDeclaration = op_form! {
+        Some(&verify_reverse);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[DenseInts.required("dimensions")],
+    };
 
-    pub(super) const DYNAMIC_SLICE_OP: OpDeclaration = OpDeclaration::new(verify_dynamic_slice)
-        .operands(AtLeast(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::DenseInts.required("slice_sizes")]);
+    pub(super) const SLICE_OP: OpDeclaration = op_form! {
+        Some(&verify_slice);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[DenseInts.required("start_indices"),
+            DenseInts.required("limit_indices"), DenseInts.required("strides")],
+    };
 
-    pub(super) const PAD_OP: OpDeclaration = OpDeclaration::new(verify_pad)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::DenseInts.required("edge_padding_low"),
-            AttrKind::DenseInts.required("edge_padding_high"),
-            AttrKind::DenseInts.required("interior_padding"),
-        ]);
+    pub(super) const DYNAMIC_SLICE_OP: OpDeclaration = op_form! {
+        Some(&verify_dynamic_slice);
+        operands: &[ONE, MANY], results: &[ONE], traits: &[Pure],
+        attributes: &[DenseInts.required("slice_sizes")],
+    };
 
-    pub(super) const DOT_OP: OpDeclaration = OpDeclaration::new(verify_dot)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Enums("precision", &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config"),
-        ]);
+    pub(super) const PAD_OP: OpDeclaration = op_form! {
+        Some(&verify_pad);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[DenseInts.required("edge_padding_low"),
+            DenseInts.required("edge_padding_high"), DenseInts.required("interior_padding")],
+    };
 
-    pub(super) const DOT_GENERAL_OP: OpDeclaration = OpDeclaration::new(verify_dot_general)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Struct("dot", &["lhs_batching_dimensions", "rhs_batching_dimensions", "lhs_contracting_dimensions", "rhs_contracting_dimensions"]).required("dot_dimension_numbers"),
-            AttrKind::Enums("precision", &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config"),
-            AttrKind::Struct("dot_algorithm", &[]).optional("algorithm"),
-        ]);
+    pub(super) const DOT_OP: OpDeclaration = op_form! {
+        Some(&verify_dot);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Enums("precision", &["DEFAULT", "HIGH",
+            "HIGHEST"]).optional("precision_config")],
+    };
 
-    pub(super) const CHOLESKY_OP: OpDeclaration = OpDeclaration::new(verify_cholesky)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Bool.optional("lower")]);
+    pub(super) const DOT_GENERAL_OP: OpDeclaration = op_form! {
+        Some(&verify_dot_general);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Struct("dot", &["lhs_batching_dimensions", "rhs_batching_dimensions",
+            "lhs_contracting_dimensions",
+            "rhs_contracting_dimensions"]).required("dot_dimension_numbers"), Enums("precision",
+            &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config"),
+            Struct("dot_algorithm", &[]).optional("algorithm")],
+    };
 
-    pub(super) const FFT_OP: OpDeclaration = OpDeclaration::new(verify_select_and_scatter)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Enum("fft_type", &["FFT", "IFFT", "RFFT", "IRFFT"]).required("fft_type"),
-            AttrKind::DenseInts.required("fft_length"),
-        ]);
+    pub(super) const EINSUM_OP: OpDeclaration = op_form! {
+        Some(&verify_einsum);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[String.required("einsum_config")],
+    };
 
-    pub(super) const RNG_OP: OpDeclaration = OpDeclaration::new(verify_select_and_scatter)
-        .operands(Exactly(3)).results(Exactly(1))
-        .attributes(&[
-            AttrKind::Enum("rng_distribution", &["UNIFORM", "NORMAL"]).required("rng_distribution"),
-        ]);
+    pub(super) const CHOLESKY_OP: OpDeclaration = op_form! {
+        Some(&verify_cholesky);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Bool.optional("lower")],
+    };
 
-    pub(super) const RNG_BIT_GENERATOR_OP: OpDeclaration = OpDeclaration::new(verify_rng_bit_generator)
-        .operands(Exactly(1)).results(Exactly(2)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Enum("rng_algorithm", &["DEFAULT", "THREE_FRY", "PHILOX"]).required("rng_algorithm"),
-        ]);
+    pub(super) const FFT_OP: OpDeclaration = op_form! {
+        Some(&verify_fft);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Enum("fft_type", &["FFT", "IFFT", "RFFT",
+            "IRFFT"]).required("fft_type"), DenseInts.required("fft_length")],
+    };
 
-    fn verify_acos<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    pub(super) const RNG_OP: OpDeclaration = op_form! {
+        Some(&verify_rng);
+        operands: &[ONE, ONE, ONE], results: &[ONE],
+        attributes: &[Enum("rng_distribution", &["UNIFORM",
+            "NORMAL"]).required("rng_distribution")],
+    };
+
+    pub(super) const RNG_BIT_GENERATOR_OP: OpDeclaration = op_form! {
+        Some(&verify_rng_bit_generator);
+        operands: &[ONE], results: &[ONE, ONE], traits: &[Pure],
+        attributes: &[Enum("rng_algorithm", &["DEFAULT", "THREE_FRY",
+            "PHILOX"]).required("rng_algorithm")],
+    };
+
+    fn verify_acos<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        let holds = t.is_float() || t.is_complex();
-        ensure(holds, "`(is_float(T) || is_complex(T))` does not hold")
+        let [item] = exactly(of.result_types())?;
+        ensure(item.compatible(t), "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, t)?;
+        inexact(rw, t)?;
+        client_elementwise(rw, of)?;
+        accuracy(rw, of.attr("result_accuracy"))
     }
 
-    fn verify_broadcast<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_broadcast<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [r] = exactly(op.result_types())?;
-        let holds = prepends_sizes(rw, t, &op.attr("broadcast_sizes").ints()?, r)?;
-        ensure(holds, "`prepends_sizes(T, $broadcast_sizes, R)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        prepends_sizes(rw, t, &of.attr("broadcast_sizes").ints()?, r)?;
+        broadcast(rw, of, t, &of.attr("broadcast_sizes").ints()?, r)
     }
 
-    fn verify_broadcast_in_dim<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_broadcast_in_dim<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(r.is_static(), "`is_static(R)` does not hold")?;
-        let ints = &op.attr("broadcast_dimensions").ints()?;
-        let holds = broadcasts_to(rw, t, ints, r)?;
-        ensure(holds, "`broadcasts_to(T, $broadcast_dimensions, R)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        is_fixed_or_bounded(rw, rw.as_expressed(r))?;
+        let dims = &of.attr("broadcast_dimensions").ints()?;
+        broadcasts_to(rw, rw.as_expressed(t), dims, rw.as_expressed(r))?;
+        broadcast_in_dim(rw, of, t, &of.attr("broadcast_dimensions").ints()?, r)
     }
 
-    fn verify_cholesky<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        let [a] = exactly(op.operands())?;
+    fn verify_cholesky<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [a] = exactly(of.operands())?;
         let t = a.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($a:T) -> T`")?;
+        cholesky(rw, of, t)
     }
 
-    fn verify_compare<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_compare<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let t = lhs.ty();
-        ensure(rhs.ty().compatible(t), "a type is not `T`")?;
-        let [item] = exactly(op.result_types())?;
-        let holds = item.compatible(t.with_elem(rw.ty("i1")?)?);
-        ensure(holds, "a type is not `with_elem(T, i1)`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        let holds = op.attr("compare_type") != rw.case(&MHLO_COMPARISON_TYPE, "UNSIGNED")?
-            || t.is_unsigned() || t.elem() == rw.ty("i1")?;
-        ensure(
-            holds,
-            "`($compare_type != UNSIGNED || is_unsigned(T) || elem(T) == i1)` does not hold",
-        )?;
-        let holds = op.attr("compare_type") != rw.case(&MHLO_COMPARISON_TYPE, "SIGNED")?
-            || t.is_int() && !t.is_unsigned();
-        ensure(
-            holds,
-            "`($compare_type != SIGNED || is_int(T) && !is_unsigned(T))` does not hold",
-        )
+        let holds = rw.as_expressed(rhs.ty()).compatible(rw.as_expressed(t));
+        let reason = "its types must fit `($lhs:T, $rhs:T) -> with_elem(T, i1)`";
+        ensure(holds, reason)?;
+        let [item] = exactly(of.result_types())?;
+        let with_elem = rw.as_expressed(t).with_elem(rw.ty("i1")?)?;
+        let holds = rw.as_expressed(item).compatible(with_elem);
+        let reason = "its types must fit `($lhs:T, $rhs:T) -> with_elem(T, i1)`";
+        ensure(holds, reason)?;
+        is_data(rw, rw.as_expressed(t))?;
+        let holds = of.attr("compare_type") != rw.case(&MHLO_COMPARISON_TYPE, "UNSIGNED")?
+            || rw.as_expressed(t).is_unsigned() || rw.as_expressed(t).elem() == rw.ty("i1")?;
+        let reason = "UNSIGNED compares only unsigned integers and booleans";
+        ensure(holds, reason)?;
+        let holds = of.attr("compare_type") != rw.case(&MHLO_COMPARISON_TYPE, "SIGNED")?
+            || rw.as_expressed(t).is_int() && !rw.as_expressed(t).is_unsigned();
+        ensure(holds, "SIGNED compares only signed integers")?;
+        shape_preserving(rw, of)?;
+        let is_floating = of.attr("compare_type")
+            == rw.case(&MHLO_COMPARISON_TYPE, "FLOAT")?;
+        let is_total = of.attr("compare_type")
+            == rw.case(&MHLO_COMPARISON_TYPE, "TOTALORDER")?;
+        let is_signed = of.attr("compare_type") == rw.case(&MHLO_COMPARISON_TYPE, "SIGNED")?;
+        compare(rw, t, is_floating, is_total, is_signed)
     }
 
-    fn verify_concatenate<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let inputs = Vec::from_iter(op.operands());
+    fn verify_concatenate<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let inputs = Vec::from_iter(of.operands());
         let ts = Vec::from_iter(inputs.iter().map(|value| value.ty()));
-        let [r] = exactly(op.result_types())?;
-        let holds = is_dimension_of(rw, op.attr("dimension").int()?, r)?;
-        ensure(holds, "`is_dimension_of($dimension, R)` does not hold")?;
-        let holds = joins_along(rw, &ts, op.attr("dimension").int()?, r)?;
-        ensure(holds, "`joins_along(Ts, $dimension, R)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        is_dimension_of(rw, of.attr("dimension").int()?, r)?;
+        joins_along(rw, &ts, of.attr("dimension").int()?, r)?;
+        concatenate(rw, of, &ts, of.attr("dimension").int()?, r)
+    }
+
+    fn verify_convolution<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
+        let [r] = exactly(of.result_types())?;
+        factors(rw, of)?;
+        precisions(rw, of.attr("precision_config"))?;
+        convolution(
+            rw,
+            lhs.ty(),
+            rhs.ty(),
+            of.attr("dimension_numbers"),
+            of.attr("window_strides"),
+            &listed(rw, of.attr("padding"))?,
+            true,
+            of.attr("lhs_dilation"),
+            of.attr("rhs_dilation"),
+            of.attr("window_reversal"),
+            of.attr("feature_group_count").int()?,
+            of.attr("batch_group_count").int()?,
+            r,
+        )
     }
 
     fn verify_copy<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
         let [operand] = exactly(op.operands())?;
         let t = operand.ty();
         let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")
+        ensure(item.compatible(t), "its types must fit `($operand:T) -> T`")
     }
 
-    fn verify_dot<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_dot<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let a = lhs.ty();
         let b = rhs.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(multiplies_to(rw, a, b, r)?, "`multiplies_to(A, B, R)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        multiplies_to(rw, a, b, r)?;
+        factors(rw, of)?;
+        precisions(rw, of.attr("precision_config"))
     }
 
-    fn verify_dot_general<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_dot_general<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let a = lhs.ty();
         let b = rhs.ty();
-        let [r] = exactly(op.result_types())?;
-        let holds = pairs_dimensions(rw, a, b, op.attr("dot_dimension_numbers"))?;
-        ensure(holds, "`pairs_dimensions(A, B, $dot_dimension_numbers)` does not hold")?;
-        let holds = contracts_to(rw, a, b, op.attr("dot_dimension_numbers"), r)?;
-        ensure(holds, "`contracts_to(A, B, $dot_dimension_numbers, R)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        pairs_dimensions(rw, a, b, of.attr("dot_dimension_numbers"))?;
+        contracts_to(rw, a, b, of.attr("dot_dimension_numbers"), r)?;
+        let numbers = of.attr("dot_dimension_numbers");
+        let config = of.attr("precision_config");
+        dot_general(rw, of, a, b, numbers, config, of.attr("algorithm"), r)
     }
 
     fn verify_dynamic_broadcast_in_dim<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
@@ -445,155 +522,256 @@ pub mod mhlo {
         let t = operand.ty();
         let s = output_dimensions.ty();
         let [r] = exactly(op.result_types())?;
-        let ints = &op.attr("broadcast_dimensions").ints()?;
-        let holds = broadcasts_to(rw, t, ints, r)?;
-        ensure(holds, "`broadcasts_to(T, $broadcast_dimensions, R)` does not hold")?;
-        ensure(is_index_list(rw, s, r.rank()?)?, "`is_index_list(S, rank(R))` does not hold")
+        let dims = &op.attr("broadcast_dimensions").ints()?;
+        broadcasts_to(rw, rw.as_expressed(t), dims, rw.as_expressed(r))?;
+        is_index_list(rw, rw.as_expressed(s), rw.as_expressed(r).rank()?)?;
+        let dims = &op.attr("broadcast_dimensions").ints()?;
+        let expanding = op.attr("known_expanding_dimensions");
+        let others = op.attr("known_nonexpanding_dimensions");
+        dynamic_broadcast_in_dim(rw, t, output_dimensions, dims, expanding, others, r)
+    }
+
+    fn verify_dynamic_conv<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs, padding] = exactly(of.operands())?;
+        let [r] = exactly(of.result_types())?;
+        on_tensors(rw, of)?;
+        precisions(rw, of.attr("precision_config"))?;
+        is_padding_for(rw, padding.ty(), lhs.ty())?;
+        convolution(
+            rw,
+            lhs.ty(),
+            rhs.ty(),
+            of.attr("dimension_numbers"),
+            of.attr("window_strides"),
+            &listed(rw, padding.constant())?,
+            padding.constant().is_present(),
+            of.attr("lhs_dilation"),
+            of.attr("rhs_dilation"),
+            of.attr("window_reversal"),
+            of.attr("feature_group_count").int()?,
+            of.attr("batch_group_count").int()?,
+            r,
+        )
     }
 
     fn verify_dynamic_iota<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
         let [output_shape] = exactly(op.operands())?;
         let s = output_shape.ty();
         let [r] = exactly(op.result_types())?;
-        let holds = is_dimension_of(rw, op.attr("iota_dimension").int()?, r)?;
-        ensure(holds, "`is_dimension_of($iota_dimension, R)` does not hold")?;
-        ensure(is_index_list(rw, s, r.rank()?)?, "`is_index_list(S, rank(R))` does not hold")
+        is_dimension_of(rw, op.attr("iota_dimension").int()?, r)?;
+        is_index_list(rw, s, r.rank()?)?;
+        dynamic_iota(rw, output_shape, r)
     }
 
-    fn verify_dynamic_slice<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let ([operand], start_indices, []) = around(op.operands())?;
+    fn verify_dynamic_slice<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let ([operand], start_indices, []) = around(of.operands())?;
         let t = operand.ty();
         let starts = Vec::from_iter(start_indices.iter().map(|value| value.ty()));
-        let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, t, r)?, "`same_elements(T, R)` does not hold")?;
-        let holds = window_fits(rw, t, &op.attr("slice_sizes").ints()?)?;
-        ensure(holds, "`window_fits(T, $slice_sizes)` does not hold")?;
-        let holds = r.shape()?[..] == op.attr("slice_sizes").ints()?[..];
-        ensure(holds, "`shape(R) == $slice_sizes` does not hold")?;
-        ensure(is_position_in(rw, t, &starts)?, "`is_position_in(T, Starts)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        same_elements(rw, t, r)?;
+        window_fits(rw, t, &of.attr("slice_sizes").ints()?, r)?;
+        is_position_in(rw, t, &starts)?;
+        dynamic_slice(rw, of, t, &of.attr("slice_sizes").ints()?, r)
     }
 
-    fn verify_gather<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        let [operand, _start_indices] = exactly(op.operands())?;
-        let t = operand.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(t.elem() == r.elem(), "`elem(T) == elem(R)` does not hold")
+    fn verify_einsum<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        on_tensors(rw, of)
     }
 
-    fn verify_get_dimension_size<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+    fn verify_fft<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
         let [operand] = exactly(op.operands())?;
-        let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(rw.ty("tensor<i32>")?), "a type is not `tensor<i32>`")?;
-        let holds = is_dimension_of(rw, op.attr("dimension").int()?, t)?;
-        ensure(holds, "`is_dimension_of($dimension, T)` does not hold")
-    }
-
-    fn verify_iota<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
         let [r] = exactly(op.result_types())?;
-        let holds = is_dimension_of(rw, op.attr("iota_dimension").int()?, r)?;
-        ensure(holds, "`is_dimension_of($iota_dimension, R)` does not hold")?;
-        ensure(r.is_static(), "`is_static(R)` does not hold")
+        let from_real = op.attr("fft_type") == rw.case(&MHLO_FFT_TYPE, "RFFT")?;
+        let to_real = op.attr("fft_type") == rw.case(&MHLO_FFT_TYPE, "IRFFT")?;
+        fft(rw, operand.ty(), &op.attr("fft_length").ints()?, from_real, to_real, r)
     }
 
-    fn verify_pad<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand, padding_value] = exactly(op.operands())?;
+    fn verify_gather<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand, start_indices] = exactly(op.operands())?;
+        let t = operand.ty();
+        let [r] = exactly(op.result_types())?;
+        ensure(t.elem() == r.elem(), "the result must have the operand's element type")?;
+        let numbers = op.attr("dimension_numbers");
+        let sizes = &op.attr("slice_sizes").ints()?;
+        gather(rw, t, start_indices.ty(), numbers, sizes, true, r)
+    }
+
+    fn verify_get_dimension_size<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let t = operand.ty();
+        let [item] = exactly(of.result_types())?;
+        let reason = "its types must fit `($operand:T) -> tensor<i32>`";
+        ensure(item.compatible(rw.ty("tensor<i32>")?), reason)?;
+        is_dimension_of(rw, of.attr("dimension").int()?, t)?;
+        on_per_axis_tensors(rw, of)
+    }
+
+    fn verify_iota<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [r] = exactly(of.result_types())?;
+        is_dimension_of(rw, of.attr("iota_dimension").int()?, r)?;
+        is_fixed(rw, r)?;
+        iota(rw, of, r)
+    }
+
+    fn verify_map<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let inputs = Vec::from_iter(of.operands());
+        let [computation] = exactly(of.regions())?;
+        let [r] = exactly(of.result_types())?;
+        let ts = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
+        let dims = &of.attr("dimensions").ints()?;
+        map_elements(rw, of, ts, dims, computation, r)
+    }
+
+    fn verify_pad<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand, padding_value] = exactly(of.operands())?;
         let t = operand.ty();
         let v = padding_value.ty();
-        let [r] = exactly(op.result_types())?;
-        let holds = same_rank_and_elements(rw, t, r)?;
-        ensure(holds, "`same_rank_and_elements(T, R)` does not hold")?;
-        ensure(is_element_of(rw, v, t)?, "`is_element_of(V, T)` does not hold")?;
-        let ints = &op.attr("edge_padding_low").ints()?;
-        let argument = &op.attr("edge_padding_high").ints()?;
-        let other_argument = &op.attr("interior_padding").ints()?;
-        let holds = pads_to(rw, t, ints, argument, other_argument, r)?;
-        ensure(
-            holds,
-            "`pads_to(T, $edge_padding_low, $edge_padding_high, $interior_padding, R)` does not hold",
-        )
+        let [r] = exactly(of.result_types())?;
+        same_rank_and_elements(rw, t, r)?;
+        is_padding_of(rw, v, t)?;
+        let lows = &of.attr("edge_padding_low").ints()?;
+        let highs = &of.attr("edge_padding_high").ints()?;
+        pads_to(rw, t, lows, highs, &of.attr("interior_padding").ints()?, r)?;
+        let lows = &of.attr("edge_padding_low").ints()?;
+        let highs = &of.attr("edge_padding_high").ints()?;
+        let gaps = &of.attr("interior_padding").ints()?;
+        pad(rw, of, t, lows, highs, gaps, r)
     }
 
-    fn verify_reduce<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let inputs = op.group(0, &[true, true])?;
-        let init_values = op.group(1, &[true, true])?;
+    fn verify_ragged_dot<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs, group_sizes] = exactly(op.operands())?;
+        let [r] = exactly(op.result_types())?;
+        precisions(rw, op.attr("precision_config"))?;
+        let attr = op.attr("ragged_dot_dimension_numbers");
+        let paired = super::field_value(rw, attr, "dot_dimension_numbers")?;
+        let numbers = op.attr("ragged_dot_dimension_numbers");
+        ragged_dot(rw, lhs.ty(), rhs.ty(), group_sizes.ty(), paired, numbers, r)
+    }
+
+    fn verify_reduce<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let inputs = of.group(0, &[true, true])?;
+        let init_values = of.group(1, &[true, true])?;
         let ts = Vec::from_iter(inputs.iter().map(|value| value.ty()));
         let inits = Vec::from_iter(init_values.iter().map(|value| value.ty()));
-        let [body] = exactly(op.regions())?;
-        let rs = Vec::from_iter(op.result_types());
-        ensure((rs.len() as i64) > 0, "`len(Rs) > 0` does not hold")?;
-        ensure(
-            (ts.len() as i64) == (rs.len() as i64),
-            "`len(Ts) == len(Rs)` does not hold",
-        )?;
-        let mut items = Vec::new();
-        for index in 0..(inits.len() as i64) {
-            items.push(is_element_of(rw, at(&inits, index)?, at(&ts, index)?)?);
-        }
-        ensure(all_hold(&items), "`all(Inits, Ts, is_element_of)` does not hold")?;
-        let holds = reduces_to(rw, &ts, &op.attr("dimensions").ints()?, &rs)?;
-        ensure(holds, "`reduces_to(Ts, $dimensions, Rs)` does not hold")?;
-        ensure(combines(rw, body, &rs)?, "`combines($body, Rs)` does not hold")
+        let [body] = exactly(of.regions())?;
+        let rs = Vec::from_iter(of.result_types());
+        let reduces_to_ts = &rw.all_as_expressed(&ts);
+        let reduces_to_inits = &rw.all_as_expressed(&inits);
+        let dims = &of.attr("dimensions").ints()?;
+        reduces_to(rw, reduces_to_ts, reduces_to_inits, dims, &rw.all_as_expressed(&rs))?;
+        let arguments = &rw
+            .all_as_expressed(&Vec::from_iter(body.body()?.0.arguments().map(Value::ty)));
+        let yields = &rw.all_as_expressed(&Vec::from_iter(body.body()?.1.operand_types()));
+        combines(rw, arguments, yields, &rw.all_as_expressed(&rs))?;
+        reduce(rw, of, &ts, &inits, &of.attr("dimensions").ints()?, body, &rs)
     }
 
-    fn verify_reduce_window<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        let _inputs = op.group(0, &[true, true])?;
-        let _init_values = op.group(1, &[true, true])?;
-        Ok(())
-    }
-
-    fn verify_reverse<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
-        let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        let holds = distinct_below(rw, &op.attr("dimensions").ints()?, t.rank()?)?;
-        ensure(holds, "`distinct_below($dimensions, rank(T))` does not hold")
-    }
-
-    fn verify_rng_bit_generator<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        let [initial_state] = exactly(op.operands())?;
-        let s = initial_state.ty();
-        let [item, _r] = exactly(op.result_types())?;
-        ensure(item.compatible(s), "a type is not `S`")
-    }
-
-    fn verify_select_and_scatter<'r>(_op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        Ok(())
-    }
-
-    fn verify_slice<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
-        let t = operand.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, t, r)?, "`same_elements(T, R)` does not hold")?;
-        let ints = &op.attr("start_indices").ints()?;
-        let argument = &op.attr("limit_indices").ints()?;
-        let other_argument = &op.attr("strides").ints()?;
-        let holds = slices_within(rw, t, ints, argument, other_argument)?;
-        ensure(
-            holds,
-            "`slices_within(T, $start_indices, $limit_indices, $strides)` does not hold",
-        )?;
-        let argument = &sliced_sizes(
+    fn verify_reduce_window<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let inputs = of.group(0, &[true, true])?;
+        let init_values = of.group(1, &[true, true])?;
+        let [body] = exactly(of.regions())?;
+        let rs = Vec::from_iter(of.result_types());
+        let ts = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
+        let inits = &Vec::from_iter(init_values.iter().map(|value| value.ty()));
+        reduce_window(
             rw,
-            &op.attr("start_indices").ints()?,
-            &op.attr("limit_indices").ints()?,
-            &op.attr("strides").ints()?,
-        )?;
-        let holds = has_shape(rw, r, argument)?;
-        ensure(
-            holds,
-            "`has_shape(R, sliced_sizes($start_indices, $limit_indices, $strides))` does not hold",
+            of,
+            ts,
+            inits,
+            &of.attr("window_dimensions").ints()?,
+            of.attr("window_strides"),
+            of.attr("padding"),
+            of.attr("base_dilations"),
+            of.attr("window_dilations"),
+            body,
+            &rs,
         )
     }
 
-    fn verify_transpose<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_reverse<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
+        let [item] = exactly(of.result_types())?;
+        ensure(item.compatible(t), "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, t)?;
+        are_dimensions_of(rw, &of.attr("dimensions").ints()?, t)?;
+        reverse(rw, of)
+    }
+
+    fn verify_rng<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [a, b, shape] = exactly(op.operands())?;
         let [r] = exactly(op.result_types())?;
-        let holds = transposes_to(rw, t, &op.attr("permutation").ints()?, r)?;
-        ensure(holds, "`transposes_to(T, $permutation, R)` does not hold")
+        let is_normal = op.attr("rng_distribution")
+            == rw.case(&MHLO_RNG_DISTRIBUTION, "NORMAL")?;
+        rng(rw, a.ty(), b.ty(), shape, is_normal, r)
+    }
+
+    fn verify_rng_bit_generator<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [initial_state] = exactly(of.operands())?;
+        let s = initial_state.ty();
+        let [item, r] = exactly(of.result_types())?;
+        ensure(item.compatible(s), "its types must fit `($initial_state:S) -> [S, R]`")?;
+        rng_bit_generator(rw, of, r)
+    }
+
+    fn verify_select_and_scatter<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand, source, init_value] = exactly(op.operands())?;
+        let [select, scatter] = exactly(op.regions())?;
+        let [r] = exactly(op.result_types())?;
+        select_and_scatter(
+            rw,
+            operand.ty(),
+            source.ty(),
+            init_value.ty(),
+            op.attr("window_dimensions"),
+            op.attr("window_strides"),
+            op.attr("padding"),
+            select,
+            scatter,
+            r,
+        )
+    }
+
+    fn verify_set_dimension_size<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand, size] = exactly(of.operands())?;
+        let [r] = exactly(of.result_types())?;
+        let dim = of.attr("dimension").int()?;
+        set_dimension_size(rw, of, operand.ty(), size, dim, r)
+    }
+
+    fn verify_slice<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let t = operand.ty();
+        let [r] = exactly(of.result_types())?;
+        let starts = &of.attr("start_indices").ints()?;
+        let limits = &of.attr("limit_indices").ints()?;
+        slices_to(rw, t, starts, limits, &of.attr("strides").ints()?, r)?;
+        let starts = &of.attr("start_indices").ints()?;
+        let limits = &of.attr("limit_indices").ints()?;
+        slice(rw, of, t, starts, limits, &of.attr("strides").ints()?, r)
+    }
+
+    fn verify_topk<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let [values, indices] = exactly(of.result_types())?;
+        top_k(rw, of, operand.ty(), of.attr("k").int()?, values, indices)
+    }
+
+    fn verify_transpose<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let t = operand.ty();
+        let [r] = exactly(of.result_types())?;
+        let dims = &of.attr("permutation").ints()?;
+        transposes_to(rw, rw.as_expressed(t), dims, rw.as_expressed(r))?;
+        transpose(rw, of, t, &of.attr("permutation").ints()?, r)
+    }
+
+    fn verify_triangular_solve<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [a, b] = exactly(op.operands())?;
+        let [r] = exactly(op.result_types())?;
+        let is_left = op.attr("left_side").int()? != 0;
+        let is_valid = op.attr("transpose_a")
+            != rw.case(&MHLO_TRANSPOSE, "TRANSPOSE_INVALID")?;
+        triangular_solve(rw, a.ty(), b.ty(), is_left, is_valid, r)
     }
 }

@@ -2,7 +2,7 @@
 
 /// The part of Shardy that JAX writes into programs for one device.
 pub mod sdy {
-    use ::downhaul::support::{tables::*, *};
+    use ::downhaul::{dialect::{Dialect, OpDeclaration}, support::*};
 
     /// The dialect, to register with a context.
     pub static DIALECT: Dialect = Dialect {
@@ -11,19 +11,22 @@ pub mod sdy {
             MESH_OP.named("sdy.mesh"),
             SHARDING_CONSTRAINT_OP.named("sdy.sharding_constraint"),
         ],
+        definitions: &[],
+        defines_all: (false, false),
     };
 
-    pub(super) const MESH_OP: OpDeclaration = OpDeclaration::new(verify_mesh)
-        .attributes(&[
-            AttrKind::String.required("sym_name"),
-            AttrKind::Struct("mesh", &[]).required("mesh"),
-        ])
-        .syntax(&[Syntax::Symbol("sym_name"), Token("="), Syntax::Attr("mesh"), Attributes]);
+    pub(super) const MESH_OP: OpDeclaration = op_form! {
+        Some(&verify_mesh);
+        attributes: &[String.required("sym_name"), Struct("mesh", &[]).required("mesh")],
+        syntax: &[SymbolOf("sym_name"), Token("="), Attr("mesh"), Attributes],
+    };
 
-    pub(super) const SHARDING_CONSTRAINT_OP: OpDeclaration = OpDeclaration::new(verify_sharding_constraint)
-        .operands(Exactly(1)).results(Exactly(1))
-        .attributes(&[AttrKind::Struct("sharding", &[]).required("sharding")])
-        .syntax(&[Operands, Syntax::Attr("sharding"), Attributes, Token(":"), ShortTypes]);
+    pub(super) const SHARDING_CONSTRAINT_OP: OpDeclaration = op_form! {
+        Some(&verify_sharding_constraint);
+        operands: &[ONE], results: &[ONE],
+        attributes: &[Struct("sharding", &[]).required("sharding")],
+        syntax: &[Operands, Attr("sharding"), Attributes, Token(":"), ShortTypes],
+    };
 
     fn verify_mesh<'r>(_op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
         Ok(())
@@ -33,6 +36,6 @@ pub mod sdy {
         let [input] = exactly(op.operands())?;
         let t = input.ty();
         let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")
+        ensure(item.compatible(t), "its types must fit `($input:T) -> T`")
     }
 }

@@ -2,8 +2,12 @@
 
 /// StableHLO.
 pub mod stablehlo {
-    use ::downhaul::support::{tables::*, *};
-    use super::{enum_tables::*, hlo_fns::*};
+    use ::downhaul::{dialect::{Dialect, OpDeclaration}, support::*};
+    use super::{
+        calls_fns::*, collectives_fns::*, control_fns::*, elementwise_fns::*, enum_tables::*,
+        guards_fns::*, indexing_fns::*, layout_fns::*, products_fns::*, reductions_fns::*,
+        types_fns::*,
+    };
 
     /// The dialect, to register with a context.
     pub static DIALECT: Dialect = Dialect {
@@ -34,9 +38,9 @@ pub mod stablehlo {
             REAL_OP.named("stablehlo.real"),
             REAL_OP.named("stablehlo.imag"),
             ADD_OP.named("stablehlo.add"),
-            ADD_OP.named("stablehlo.multiply"),
-            ADD_OP.named("stablehlo.maximum"),
-            ADD_OP.named("stablehlo.minimum"),
+            MULTIPLY_OP.named("stablehlo.multiply"),
+            MULTIPLY_OP.named("stablehlo.maximum"),
+            MULTIPLY_OP.named("stablehlo.minimum"),
             AND_OP.named("stablehlo.and"),
             AND_OP.named("stablehlo.or"),
             AND_OP.named("stablehlo.xor"),
@@ -57,7 +61,7 @@ pub mod stablehlo {
             CLAMP_OP.named("stablehlo.clamp"),
             REDUCE_PRECISION_OP.named("stablehlo.reduce_precision"),
             UNIFORM_QUANTIZE_OP.named("stablehlo.uniform_quantize"),
-            UNIFORM_QUANTIZE_OP.named("stablehlo.uniform_dequantize"),
+            UNIFORM_DEQUANTIZE_OP.named("stablehlo.uniform_dequantize"),
             CONSTANT_OP.named("stablehlo.constant"),
             RESHAPE_OP.named("stablehlo.reshape"),
             DYNAMIC_RESHAPE_OP.named("stablehlo.dynamic_reshape"),
@@ -78,6 +82,7 @@ pub mod stablehlo {
             GATHER_OP.named("stablehlo.gather"),
             DYNAMIC_GATHER_OP.named("stablehlo.dynamic_gather"),
             SCATTER_OP.named("stablehlo.scatter"),
+            TORCH_INDEX_SELECT_OP.named("stablehlo.torch_index_select"),
             DYNAMIC_UPDATE_SLICE_OP.named("stablehlo.dynamic_update_slice"),
             REAL_DYNAMIC_SLICE_OP.named("stablehlo.real_dynamic_slice"),
             DYNAMIC_PAD_OP.named("stablehlo.dynamic_pad"),
@@ -89,18 +94,19 @@ pub mod stablehlo {
             BATCH_NORM_GRAD_OP.named("stablehlo.batch_norm_grad"),
             CREATE_TOKEN_OP.named("stablehlo.create_token"),
             AFTER_ALL_OP.named("stablehlo.after_all"),
-            CREATE_TOKEN_OP.named("stablehlo.partition_id"),
-            CREATE_TOKEN_OP.named("stablehlo.replica_id"),
+            PARTITION_ID_OP.named("stablehlo.partition_id"),
+            PARTITION_ID_OP.named("stablehlo.replica_id"),
             INFEED_OP.named("stablehlo.infeed"),
             OUTFEED_OP.named("stablehlo.outfeed"),
             SEND_OP.named("stablehlo.send"),
-            SEND_OP.named("stablehlo.recv"),
+            RECV_OP.named("stablehlo.recv"),
             ALL_GATHER_OP.named("stablehlo.all_gather"),
             ALL_REDUCE_OP.named("stablehlo.all_reduce"),
             REDUCE_SCATTER_OP.named("stablehlo.reduce_scatter"),
             ALL_TO_ALL_OP.named("stablehlo.all_to_all"),
             COLLECTIVE_BROADCAST_OP.named("stablehlo.collective_broadcast"),
             COLLECTIVE_PERMUTE_OP.named("stablehlo.collective_permute"),
+            CROSS_REPLICA_SUM_OP.named("stablehlo.cross-replica-sum"),
             IOTA_OP.named("stablehlo.iota"),
             BROADCAST_IN_DIM_OP.named("stablehlo.broadcast_in_dim"),
             TRANSPOSE_OP.named("stablehlo.transpose"),
@@ -116,775 +122,1114 @@ pub mod stablehlo {
             PAD_OP.named("stablehlo.pad"),
             DOT_OP.named("stablehlo.dot"),
             DOT_GENERAL_OP.named("stablehlo.dot_general"),
+            EINSUM_OP.named("stablehlo.einsum"),
             CHOLESKY_OP.named("stablehlo.cholesky"),
             FFT_OP.named("stablehlo.fft"),
             RNG_OP.named("stablehlo.rng"),
             RNG_BIT_GENERATOR_OP.named("stablehlo.rng_bit_generator"),
+            UNARY_EINSUM_OP.named("stablehlo.unary_einsum"),
+            COLLECTIVE_REDUCE_OP.named("stablehlo.collective_reduce"),
+            ASYNC_START_OP.named("stablehlo.async_start"),
+            ASYNC_DONE_OP.named("stablehlo.async_done"),
         ],
+        definitions: &[],
+        defines_all: (false, false),
     };
 
-    pub(super) const CBRT_OP: OpDeclaration = OpDeclaration::new(verify_cbrt)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Any.optional("result_accuracy")])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const CEIL_OP: OpDeclaration = OpDeclaration::new(verify_ceil)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const COUNT_LEADING_ZEROS_OP: OpDeclaration = OpDeclaration::new(verify_count_leading_zeros)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const NOT_OP: OpDeclaration = OpDeclaration::new(verify_not)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const NEGATE_OP: OpDeclaration = OpDeclaration::new(verify_negate)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const SIGN_OP: OpDeclaration = OpDeclaration::new(verify_sign)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const ABS_OP: OpDeclaration = OpDeclaration::new(verify_abs)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const REAL_OP: OpDeclaration = OpDeclaration::new(verify_real)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const ADD_OP: OpDeclaration = OpDeclaration::new(verify_add)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure, Commutative])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const AND_OP: OpDeclaration = OpDeclaration::new(verify_and)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure, Commutative])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const SUBTRACT_OP: OpDeclaration = OpDeclaration::new(verify_subtract)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const ATAN2_OP: OpDeclaration = OpDeclaration::new(verify_atan2)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const SHIFT_LEFT_OP: OpDeclaration = OpDeclaration::new(verify_shift_left)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const IS_FINITE_OP: OpDeclaration = OpDeclaration::new(verify_is_finite)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
-
-    pub(super) const COMPLEX_OP: OpDeclaration = OpDeclaration::new(verify_complex)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), Syntax::ComplexTypes]);
-
-    pub(super) const CONVERT_OP: OpDeclaration = OpDeclaration::new(verify_convert)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const BITCAST_CONVERT_OP: OpDeclaration = OpDeclaration::new(verify_bitcast_convert)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
-
-    pub(super) const COMPARE_OP: OpDeclaration = OpDeclaration::new(verify_compare)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Enum("comparison_direction", &["EQ", "NE", "GE", "GT", "LE", "LT"]).required("comparison_direction"),
-            AttrKind::Enum("comparison_type", &["NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"]).optional("compare_type"),
-        ])
-        .syntax(&[
-            Syntax::Attr("comparison_direction"), Token(","), Operands,
-            Syntax::Optional(&[Token(","), Syntax::Attr("compare_type")]), Attributes,
-            Token(":"), Signature,
-        ]);
-
-    pub(super) const SELECT_OP: OpDeclaration = OpDeclaration::new(verify_select)
-        .operands(Exactly(3)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), Syntax::SelectTypes]);
-
-    pub(super) const CLAMP_OP: OpDeclaration = OpDeclaration::new(verify_clamp)
-        .operands(Exactly(3)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const REDUCE_PRECISION_OP: OpDeclaration = OpDeclaration::new(verify_reduce_precision)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::I32.required("exponent_bits"), AttrKind::I32.required("mantissa_bits"),
-        ])
-        .syntax(&[
-            Operands, Token(","), Token("format"), Token("="),
-            Syntax::FloatFormat("exponent_bits", "mantissa_bits"), Attributes, Token(":"),
-            ShortTypes,
-        ]);
-
-    pub(super) const UNIFORM_QUANTIZE_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const CONSTANT_OP: OpDeclaration = OpDeclaration::new(verify_constant)
-        .results(Exactly(1)).traits(&[Pure, Constant])
-        .attributes(&[AttrKind::Elements.required("value")])
-        .syntax(&[Attributes, Syntax::Typed("value")]);
-
-    pub(super) const RESHAPE_OP: OpDeclaration = OpDeclaration::new(verify_reshape)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
-
-    pub(super) const DYNAMIC_RESHAPE_OP: OpDeclaration = OpDeclaration::new(verify_dynamic_reshape)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
-
-    pub(super) const TUPLE_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(AtLeast(0)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), Syntax::TupleType]);
-
-    pub(super) const GET_TUPLE_ELEMENT_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::I32.required("index")])
-        .syntax(&[
-            Operands, Token("["), Syntax::Attr("index"), Token("]"), Attributes, Token(":"),
-            Signature,
-        ]);
-
-    pub(super) const RETURN_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(AtLeast(0)).traits(&[Pure, Terminator])
-        .syntax(&[
-            Operands, Attributes, Syntax::Optional(&[Token(":"), Syntax::OperandTypes]),
-        ]);
-
-    pub(super) const REDUCE_OP: OpDeclaration = OpDeclaration::new(verify_reduce)
-        .operands(AtLeast(0)).results(AtLeast(0)).regions(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Ints.required("dimensions")])
-        .syntax(&[Syntax::Reduction("dimensions")]);
-
-    pub(super) const REDUCE_WINDOW_OP: OpDeclaration = OpDeclaration::new(verify_reduce_window)
-        .operands(AtLeast(0)).results(AtLeast(0)).regions(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Ints.required("window_dimensions"),
-            AttrKind::Ints.optional("window_strides"),
-            AttrKind::Ints.optional("base_dilations"),
-            AttrKind::Ints.optional("window_dilations"), AttrKind::Pairs.optional("padding"),
-        ]);
-
-    pub(super) const SELECT_AND_SCATTER_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(3)).results(Exactly(1)).regions(Exactly(2)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Ints.optional("window_dimensions"),
-            AttrKind::Ints.optional("window_strides"), AttrKind::Pairs.optional("padding"),
-        ]);
-
-    pub(super) const MAP_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(AtLeast(0)).results(Exactly(1)).regions(Exactly(1))
-        .attributes(&[AttrKind::Ints.required("dimensions")]);
-
-    pub(super) const SORT_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(AtLeast(0)).results(AtLeast(0)).regions(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::I64.optional("dimension"), AttrKind::Bool.optional("is_stable"),
-        ]);
-
-    pub(super) const IF_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(1)).results(AtLeast(0)).regions(Exactly(2));
-
-    pub(super) const CASE_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(1)).results(AtLeast(0)).regions(AtLeast(0));
-
-    pub(super) const WHILE_OP: OpDeclaration = OpDeclaration::new(verify_while)
-        .operands(AtLeast(0)).results(AtLeast(0)).regions(Exactly(2))
-        .syntax(&[Syntax::Loop]);
-
-    pub(super) const OPTIMIZATION_BARRIER_OP: OpDeclaration = OpDeclaration::new(verify_optimization_barrier)
-        .operands(AtLeast(0)).results(AtLeast(0)).traits(&[Pure])
-        .syntax(&[
-            Attributes, Operands, Syntax::Optional(&[Token(":"), Syntax::PairwiseTypes]),
-        ]);
-
-    pub(super) const COMPOSITE_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(AtLeast(0)).results(AtLeast(0))
-        .attributes(&[
-            AttrKind::String.required("name"),
-            AttrKind::Dictionary.optional("composite_attributes"),
-            AttrKind::Symbol.required("decomposition"), AttrKind::I32.optional("version"),
-        ])
-        .syntax(&[Syntax::Attr("name"), Operands, Attributes, Token(":"), Signature]);
-
-    pub(super) const CUSTOM_CALL_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(AtLeast(0)).results(AtLeast(0))
-        .attributes(&[
-            AttrKind::String.required("call_target_name"),
-            AttrKind::Bool.optional("has_side_effect"),
-            AttrKind::Any.optional("backend_config"), AttrKind::I32.optional("api_version"),
-            AttrKind::Any.optional("called_computations"),
-            AttrKind::Any.optional("operand_layouts"),
-            AttrKind::Any.optional("result_layouts"),
-            AttrKind::Any.optional("output_operand_aliases"),
-        ])
-        .syntax(&[
-            Syntax::Symbol("call_target_name"), Token("("), Operands, Token(")"), Attributes,
-            Token(":"), Signature,
-        ]);
-
-    pub(super) const GATHER_OP: OpDeclaration = OpDeclaration::new(verify_gather)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Struct("gather", &["offset_dims", "collapsed_slice_dims", "operand_batching_dims", "start_indices_batching_dims", "start_index_map", "index_vector_dim"]).required("dimension_numbers"),
-            AttrKind::Ints.required("slice_sizes"),
-            AttrKind::Bool.optional("indices_are_sorted"),
-        ]);
-
-    pub(super) const DYNAMIC_GATHER_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(3)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Struct("gather", &["offset_dims", "collapsed_slice_dims", "operand_batching_dims", "start_indices_batching_dims", "start_index_map", "index_vector_dim"]).required("dimension_numbers"),
-            AttrKind::Bool.optional("indices_are_sorted"),
-        ]);
-
-    pub(super) const SCATTER_OP: OpDeclaration = OpDeclaration::new(verify_scatter)
-        .operands(AtLeast(1)).results(AtLeast(0)).regions(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Struct("scatter", &["update_window_dims", "inserted_window_dims", "input_batching_dims", "scatter_indices_batching_dims", "scatter_dims_to_operand_dims", "index_vector_dim"]).required("scatter_dimension_numbers"),
-            AttrKind::Bool.optional("indices_are_sorted"),
-            AttrKind::Bool.optional("unique_indices"),
-        ]);
-
-    pub(super) const DYNAMIC_UPDATE_SLICE_OP: OpDeclaration = OpDeclaration::new(verify_dynamic_update_slice)
-        .operands(AtLeast(2)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
-
-    pub(super) const REAL_DYNAMIC_SLICE_OP: OpDeclaration = OpDeclaration::new(verify_real_dynamic_slice)
-        .operands(Exactly(4)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
-
-    pub(super) const DYNAMIC_PAD_OP: OpDeclaration = OpDeclaration::new(verify_dynamic_pad)
-        .operands(Exactly(5)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), Signature]);
-
-    pub(super) const CONVOLUTION_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Ints.optional("window_strides"), AttrKind::Pairs.optional("padding"),
-            AttrKind::Ints.optional("lhs_dilation"), AttrKind::Ints.optional("rhs_dilation"),
-            AttrKind::Bools.optional("window_reversal"),
-            AttrKind::Struct("conv", &[]).required("dimension_numbers"),
-            AttrKind::I64.required("feature_group_count"),
-            AttrKind::I64.required("batch_group_count"),
-            AttrKind::Enums("precision", &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config"),
-        ])
-        .syntax(&[
-            Token("("), Operands, Token(")"), Token("dim_numbers"), Token("="),
-            Syntax::Bare("dimension_numbers"), Token(","), Token("window"), Token("="),
-            Token("{"),
-            Syntax::Optional(&[Token(","), Token("stride"), Token("="), Syntax::Attr("window_strides")]),
-            Syntax::Optional(&[Token(","), Token("pad"), Token("="), Syntax::Attr("padding")]),
-            Syntax::Optional(&[Token(","), Token("lhs_dilate"), Token("="), Syntax::Attr("lhs_dilation")]),
-            Syntax::Optional(&[Token(","), Token("rhs_dilate"), Token("="), Syntax::Attr("rhs_dilation")]),
-            Syntax::Optional(&[Token(","), Token("reverse"), Token("="), Syntax::Attr("window_reversal")]),
-            Token("}"), Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const DYNAMIC_CONV_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(3)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Ints.optional("window_strides"),
-            AttrKind::Ints.optional("lhs_dilation"), AttrKind::Ints.optional("rhs_dilation"),
-            AttrKind::Bools.optional("window_reversal"),
-            AttrKind::Struct("conv", &[]).required("dimension_numbers"),
-            AttrKind::I64.required("feature_group_count"),
-            AttrKind::I64.required("batch_group_count"),
-            AttrKind::Enums("precision", &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config"),
-        ]);
-
-    pub(super) const TRIANGULAR_SOLVE_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Bool.required("left_side"), AttrKind::Bool.required("lower"),
-            AttrKind::Bool.required("unit_diagonal"),
-            AttrKind::Enum("transpose", &["TRANSPOSE_INVALID", "NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"]).required("transpose_a"),
-        ]);
-
-    pub(super) const BATCH_NORM_INFERENCE_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(5)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Any.required("epsilon"), AttrKind::I64.required("feature_index"),
-        ]);
-
-    pub(super) const BATCH_NORM_TRAINING_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(3)).results(Exactly(3)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Any.required("epsilon"), AttrKind::I64.required("feature_index"),
-        ]);
-
-    pub(super) const BATCH_NORM_GRAD_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(5)).results(Exactly(3)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Any.required("epsilon"), AttrKind::I64.required("feature_index"),
-        ]);
-
-    pub(super) const CREATE_TOKEN_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Attributes, Token(":"), Syntax::ResultTypes]);
-
-    pub(super) const AFTER_ALL_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(AtLeast(0)).results(Exactly(1)).traits(&[Pure])
-        .syntax(&[Operands, Attributes, Token(":"), ShortTypes]);
-
-    pub(super) const INFEED_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(1)).results(AtLeast(0))
-        .attributes(&[
-            AttrKind::String.optional("infeed_config"), AttrKind::Any.optional("layout"),
-        ]);
-
-    pub(super) const OUTFEED_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(AtLeast(1)).results(Exactly(1))
-        .attributes(&[AttrKind::String.optional("outfeed_config")]);
-
-    pub(super) const SEND_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(AtLeast(1)).results(AtLeast(0))
-        .attributes(&[
-            AttrKind::Any.required("channel_handle"),
-            AttrKind::Bool.optional("is_host_transfer"),
-            AttrKind::Any.optional("source_target_pairs"),
-        ]);
-
-    pub(super) const ALL_GATHER_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(AtLeast(0)).results(AtLeast(0))
-        .attributes(&[
-            AttrKind::I64.required("all_gather_dim"),
-            AttrKind::Any.required("replica_groups"),
-            AttrKind::Any.optional("channel_handle"),
-            AttrKind::Any.optional("use_global_device_ids"),
-        ]);
-
-    pub(super) const ALL_REDUCE_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(AtLeast(0)).results(AtLeast(0)).regions(Exactly(1))
-        .attributes(&[
-            AttrKind::Any.required("replica_groups"),
-            AttrKind::Any.optional("channel_handle"),
-            AttrKind::Any.optional("use_global_device_ids"),
-        ]);
-
-    pub(super) const REDUCE_SCATTER_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(1)).results(Exactly(1)).regions(Exactly(1))
-        .attributes(&[
-            AttrKind::I64.required("scatter_dimension"),
-            AttrKind::Any.required("replica_groups"),
-            AttrKind::Any.optional("channel_handle"),
-            AttrKind::Any.optional("use_global_device_ids"),
-        ]);
-
-    pub(super) const ALL_TO_ALL_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(AtLeast(0)).results(AtLeast(0))
-        .attributes(&[
-            AttrKind::I64.required("split_dimension"),
-            AttrKind::I64.required("concat_dimension"),
-            AttrKind::I64.required("split_count"), AttrKind::Any.required("replica_groups"),
-            AttrKind::Any.optional("channel_handle"),
-        ]);
-
-    pub(super) const COLLECTIVE_BROADCAST_OP: OpDeclaration = OpDeclaration::new(verify_collective_broadcast)
-        .operands(Exactly(1)).results(Exactly(1))
-        .attributes(&[
-            AttrKind::Any.required("replica_groups"),
-            AttrKind::Any.optional("channel_handle"),
-        ]);
-
-    pub(super) const COLLECTIVE_PERMUTE_OP: OpDeclaration = OpDeclaration::new(verify_collective_broadcast)
-        .operands(Exactly(1)).results(Exactly(1))
-        .attributes(&[
-            AttrKind::Any.required("source_target_pairs"),
-            AttrKind::Any.optional("channel_handle"),
-        ]);
-
-    pub(super) const IOTA_OP: OpDeclaration = OpDeclaration::new(verify_iota)
-        .results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::I64.required("iota_dimension")])
-        .syntax(&[
-            Token("dim"), Token("="), Syntax::Attr("iota_dimension"), Attributes, Token(":"),
-            Syntax::ResultTypes,
-        ]);
-
-    pub(super) const BROADCAST_IN_DIM_OP: OpDeclaration = OpDeclaration::new(verify_broadcast_in_dim)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Ints.required("broadcast_dimensions")])
-        .syntax(&[
-            Operands, Token(","), Token("dims"), Token("="),
-            Syntax::Attr("broadcast_dimensions"), Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const TRANSPOSE_OP: OpDeclaration = OpDeclaration::new(verify_transpose)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Ints.required("permutation")])
-        .syntax(&[
-            Operands, Token(","), Token("dims"), Token("="), Syntax::Attr("permutation"),
-            Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const BROADCAST_OP: OpDeclaration = OpDeclaration::new(verify_broadcast)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Ints.required("broadcast_sizes")])
-        .syntax(&[
-            Operands, Token(","), Token("sizes"), Token("="),
-            Syntax::Attr("broadcast_sizes"), Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const DYNAMIC_BROADCAST_IN_DIM_OP: OpDeclaration = OpDeclaration::new(verify_dynamic_broadcast_in_dim)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Ints.required("broadcast_dimensions"),
-            AttrKind::Ints.optional("known_expanding_dimensions"),
-            AttrKind::Ints.optional("known_nonexpanding_dimensions"),
-        ])
-        .syntax(&[
-            Operands, Token(","), Token("dims"), Token("="),
-            Syntax::Attr("broadcast_dimensions"), Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const DYNAMIC_IOTA_OP: OpDeclaration = OpDeclaration::new(verify_dynamic_iota)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::I64.required("iota_dimension")])
-        .syntax(&[
-            Operands, Token(","), Token("dim"), Token("="), Syntax::Attr("iota_dimension"),
-            Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const GET_DIMENSION_SIZE_OP: OpDeclaration = OpDeclaration::new(verify_get_dimension_size)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::I64.required("dimension")])
-        .syntax(&[
-            Operands, Token(","), Token("dim"), Token("="), Syntax::Attr("dimension"),
-            Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const SET_DIMENSION_SIZE_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::I64.required("dimension")])
-        .syntax(&[
-            Operands, Token(","), Token("dim"), Token("="), Syntax::Attr("dimension"),
-            Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const CONCATENATE_OP: OpDeclaration = OpDeclaration::new(verify_concatenate)
-        .operands(AtLeast(0)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::I64.required("dimension")])
-        .syntax(&[
-            Operands, Token(","), Token("dim"), Token("="), Syntax::Attr("dimension"),
-            Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const REVERSE_OP: OpDeclaration = OpDeclaration::new(verify_reverse)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Ints.required("dimensions")])
-        .syntax(&[
-            Operands, Token(","), Token("dims"), Token("="), Syntax::Attr("dimensions"),
-            Attributes, Token(":"), ShortTypes,
-        ]);
-
-    pub(super) const SLICE_OP: OpDeclaration = OpDeclaration::new(verify_slice)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Ints.required("start_indices"),
-            AttrKind::Ints.required("limit_indices"), AttrKind::Ints.required("strides"),
-        ])
-        .syntax(&[
-            Operands, Syntax::Slices("start_indices", "limit_indices", "strides"),
-            Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const DYNAMIC_SLICE_OP: OpDeclaration = OpDeclaration::new(verify_dynamic_slice)
-        .operands(AtLeast(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Ints.required("slice_sizes")])
-        .syntax(&[
-            Operands, Token(","), Token("sizes"), Token("="), Syntax::Attr("slice_sizes"),
-            Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const PAD_OP: OpDeclaration = OpDeclaration::new(verify_pad)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Ints.required("edge_padding_low"),
-            AttrKind::Ints.required("edge_padding_high"),
-            AttrKind::Ints.required("interior_padding"),
-        ])
-        .syntax(&[
-            Operands, Token(","), Token("low"), Token("="), Syntax::Attr("edge_padding_low"),
-            Token(","), Token("high"), Token("="), Syntax::Attr("edge_padding_high"),
-            Token(","), Token("interior"), Token("="), Syntax::Attr("interior_padding"),
-            Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const DOT_OP: OpDeclaration = OpDeclaration::new(verify_dot)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Enums("precision", &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config"),
-        ])
-        .syntax(&[
-            Operands,
-            Syntax::Optional(&[Token(","), Token("precision"), Token("="), Syntax::Attr("precision_config")]),
-            Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const DOT_GENERAL_OP: OpDeclaration = OpDeclaration::new(verify_dot_general)
-        .operands(Exactly(2)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Struct("dot", &["lhs_batching_dimensions", "rhs_batching_dimensions", "lhs_contracting_dimensions", "rhs_contracting_dimensions"]).required("dot_dimension_numbers"),
-            AttrKind::Enums("precision", &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config"),
-            AttrKind::Struct("dot_algorithm", &[]).optional("algorithm"),
-        ])
-        .syntax(&[
-            Operands,
-            Syntax::Optional(&[Token(","), Token("batching_dims"), Token("="), Syntax::Field("dot_dimension_numbers", "lhs_batching_dimensions"), Token("x"), Syntax::Field("dot_dimension_numbers", "rhs_batching_dimensions")]),
-            Token(","), Token("contracting_dims"), Token("="),
-            Syntax::Field("dot_dimension_numbers", "lhs_contracting_dimensions"), Token("x"),
-            Syntax::Field("dot_dimension_numbers", "rhs_contracting_dimensions"),
-            Syntax::Optional(&[Token(","), Token("precision"), Token("="), Syntax::Attr("precision_config")]),
-            Syntax::Optional(&[Token(","), Token("algorithm"), Token("="), Syntax::Attr("algorithm")]),
-            Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const CHOLESKY_OP: OpDeclaration = OpDeclaration::new(verify_cholesky)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[AttrKind::Bool.optional("lower")])
-        .syntax(&[
-            Operands,
-            Syntax::Optional(&[Token(","), Token("lower"), Token("="), Syntax::Attr("lower")]),
-            Attributes, Token(":"), ShortTypes,
-        ]);
-
-    pub(super) const FFT_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(1)).results(Exactly(1)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Enum("fft_type", &["FFT", "IFFT", "RFFT", "IRFFT"]).required("fft_type"),
-            AttrKind::Ints.required("fft_length"),
-        ])
-        .syntax(&[
-            Operands, Token(","), Token("type"), Token("="), Syntax::Attr("fft_type"),
-            Token(","), Token("length"), Token("="), Syntax::Attr("fft_length"), Attributes,
-            Token(":"), Signature,
-        ]);
-
-    pub(super) const RNG_OP: OpDeclaration = OpDeclaration::new(verify_uniform_quantize)
-        .operands(Exactly(3)).results(Exactly(1))
-        .attributes(&[
-            AttrKind::Enum("rng_distribution", &["UNIFORM", "NORMAL"]).required("rng_distribution"),
-        ])
-        .syntax(&[
-            Operands, Token(","), Token("distribution"), Token("="),
-            Syntax::Attr("rng_distribution"), Attributes, Token(":"), Signature,
-        ]);
-
-    pub(super) const RNG_BIT_GENERATOR_OP: OpDeclaration = OpDeclaration::new(verify_rng_bit_generator)
-        .operands(Exactly(1)).results(Exactly(2)).traits(&[Pure])
-        .attributes(&[
-            AttrKind::Enum("rng_algorithm", &["DEFAULT", "THREE_FRY", "PHILOX"]).required("rng_algorithm"),
-        ])
-        .syntax(&[
-            Operands, Token(","), Token("algorithm"), Token("="),
-            Syntax::Attr("rng_algorithm"), Attributes, Token(":"), Signature,
-        ]);
-
-    fn verify_abs<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    pub(super) const CBRT_OP: OpDeclaration = op_form! {
+        Some(&verify_cbrt);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Any.optional("result_accuracy")],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const CEIL_OP: OpDeclaration = op_form! {
+        Some(&verify_ceil);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const COUNT_LEADING_ZEROS_OP: OpDeclaration = op_form! {
+        Some(&verify_count_leading_zeros);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const NOT_OP: OpDeclaration = op_form! {
+        Some(&verify_not);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const NEGATE_OP: OpDeclaration = op_form! {
+        Some(&verify_negate);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const SIGN_OP: OpDeclaration = op_form! {
+        Some(&verify_sign);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const ABS_OP: OpDeclaration = op_form! {
+        Some(&verify_abs);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const REAL_OP: OpDeclaration = op_form! {
+        Some(&verify_real);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const ADD_OP: OpDeclaration = op_form! {
+        Some(&verify_add);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure, Commutative],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const MULTIPLY_OP: OpDeclaration = op_form! {
+        Some(&verify_multiply);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure, Commutative],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const AND_OP: OpDeclaration = op_form! {
+        Some(&verify_and);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure, Commutative],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const SUBTRACT_OP: OpDeclaration = op_form! {
+        Some(&verify_subtract);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const ATAN2_OP: OpDeclaration = op_form! {
+        Some(&verify_atan2);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const SHIFT_LEFT_OP: OpDeclaration = op_form! {
+        Some(&verify_shift_left);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const IS_FINITE_OP: OpDeclaration = op_form! {
+        Some(&verify_is_finite);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const COMPLEX_OP: OpDeclaration = op_form! {
+        Some(&verify_complex);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ComplexTypes],
+    };
+
+    pub(super) const CONVERT_OP: OpDeclaration = op_form! {
+        Some(&verify_convert);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const BITCAST_CONVERT_OP: OpDeclaration = op_form! {
+        Some(&verify_bitcast_convert);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const COMPARE_OP: OpDeclaration = op_form! {
+        Some(&verify_compare);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Enum("comparison_direction", &["EQ", "NE", "GE", "GT", "LE",
+            "LT"]).required("comparison_direction"), Enum("comparison_type", &["NOTYPE", "FLOAT",
+            "TOTALORDER", "SIGNED", "UNSIGNED"]).optional("compare_type")],
+        syntax: &[Attr("comparison_direction"), Token(","), Operands, Optional(&[Token(","),
+            Attr("compare_type")]), Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const SELECT_OP: OpDeclaration = op_form! {
+        Some(&verify_select);
+        operands: &[ONE, ONE, ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), SelectTypes],
+    };
+
+    pub(super) const CLAMP_OP: OpDeclaration = op_form! {
+        Some(&verify_clamp);
+        operands: &[ONE, ONE, ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const REDUCE_PRECISION_OP: OpDeclaration = op_form! {
+        Some(&verify_reduce_precision);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[I32.required("exponent_bits"), I32.required("mantissa_bits")],
+        syntax: &[Operands, Token(","), Token("format"), Token("="),
+            FloatFormat("exponent_bits", "mantissa_bits"), Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const UNIFORM_QUANTIZE_OP: OpDeclaration = op_form! {
+        Some(&verify_uniform_quantize);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const UNIFORM_DEQUANTIZE_OP: OpDeclaration = op_form! {
+        Some(&verify_uniform_dequantize);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const CONSTANT_OP: OpDeclaration = op_form! {
+        Some(&verify_constant);
+        results: &[ONE], traits: &[Pure, Constant],
+        attributes: &[Elements.required("value")],
+        syntax: &[Attributes, Typed("value")],
+    };
+
+    pub(super) const RESHAPE_OP: OpDeclaration = op_form! {
+        Some(&verify_reshape);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const DYNAMIC_RESHAPE_OP: OpDeclaration = op_form! {
+        Some(&verify_dynamic_reshape);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const TUPLE_OP: OpDeclaration = op_form! {
+        Some(&verify_tuple);
+        operands: &[MANY], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), TupleType],
+    };
+
+    pub(super) const GET_TUPLE_ELEMENT_OP: OpDeclaration = op_form! {
+        Some(&verify_get_tuple_element);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[I32.required("index")],
+        syntax: &[Operands, Token("["), Attr("index"), Token("]"), Attributes, Token(":"),
+            Signature],
+    };
+
+    pub(super) const RETURN_OP: OpDeclaration = op_form! {
+        Some(&verify_return);
+        operands: &[MANY], traits: &[Pure, Terminator],
+        syntax: &[Operands, Attributes, Optional(&[Token(":"), OperandTypes])],
+    };
+
+    pub(super) const REDUCE_OP: OpDeclaration = op_form! {
+        Some(&verify_reduce);
+        operands: &[MANY, MANY], results: &[MANY], regions: &[ONE], traits: &[Pure,
+            OneBlockEach],
+        attributes: &[Ints.required("dimensions")],
+        syntax: &[Reduction("dimensions")],
+    };
+
+    pub(super) const REDUCE_WINDOW_OP: OpDeclaration = op_form! {
+        Some(&verify_reduce_window);
+        operands: &[MANY, MANY], results: &[MANY], regions: &[ONE], traits: &[Pure,
+            OneBlockEach],
+        attributes: &[Ints.required("window_dimensions"), Ints.optional("window_strides"),
+            Ints.optional("base_dilations"), Ints.optional("window_dilations"),
+            Pairs.optional("padding")],
+    };
+
+    pub(super) const SELECT_AND_SCATTER_OP: OpDeclaration = op_form! {
+        Some(&verify_select_and_scatter);
+        operands: &[ONE, ONE, ONE], results: &[ONE], regions: &[ONE, ONE], traits: &[Pure,
+            OneBlockEach],
+        attributes: &[Ints.optional("window_dimensions"), Ints.optional("window_strides"),
+            Pairs.optional("padding")],
+    };
+
+    pub(super) const MAP_OP: OpDeclaration = op_form! {
+        Some(&verify_map);
+        operands: &[MANY], results: &[ONE], regions: &[ONE], traits: &[OneBlockEach],
+        attributes: &[Ints.required("dimensions")],
+    };
+
+    pub(super) const SORT_OP: OpDeclaration = op_form! {
+        Some(&verify_sort);
+        operands: &[MANY], results: &[MANY], regions: &[ONE], traits: &[Pure, OneBlockEach],
+        attributes: &[I64.optional("dimension"), Bool.optional("is_stable")],
+    };
+
+    pub(super) const IF_OP: OpDeclaration = op_form! {
+        Some(&verify_if);
+        operands: &[ONE], results: &[MANY], regions: &[ONE, ONE], traits: &[OneBlockEach],
+    };
+
+    pub(super) const CASE_OP: OpDeclaration = op_form! {
+        Some(&verify_case);
+        operands: &[ONE], results: &[MANY], regions: &[MANY], traits: &[OneBlockEach],
+    };
+
+    pub(super) const WHILE_OP: OpDeclaration = op_form! {
+        Some(&verify_while);
+        operands: &[MANY], results: &[MANY], regions: &[ONE, ONE], traits: &[OneBlockEach],
+        syntax: &[Loop],
+    };
+
+    pub(super) const OPTIMIZATION_BARRIER_OP: OpDeclaration = op_form! {
+        Some(&verify_optimization_barrier);
+        operands: &[MANY], results: &[MANY], traits: &[Pure],
+        syntax: &[Attributes, Operands, Optional(&[Token("("), Token(")")]),
+            Optional(&[Token(":"), PairwiseTypes])],
+    };
+
+    pub(super) const COMPOSITE_OP: OpDeclaration = op_form! {
+        Some(&verify_composite);
+        operands: &[MANY], results: &[MANY],
+        attributes: &[String.required("name"), Dictionary.optional("composite_attributes"),
+            Symbol.required("decomposition"), I32.optional("version")],
+        syntax: &[Attr("name"), Operands, Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const CUSTOM_CALL_OP: OpDeclaration = op_form! {
+        Some(&verify_custom_call);
+        operands: &[MANY], results: &[MANY],
+        attributes: &[String.required("call_target_name"), Bool.optional("has_side_effect"),
+            Any.optional("backend_config"), I32.optional("api_version"),
+            Any.optional("called_computations"), Any.optional("operand_layouts"),
+            Any.optional("result_layouts"), Any.optional("output_operand_aliases"),
+            Any.optional("result_tilings"), Any.optional("custom_call_schedule")],
+        syntax: &[SymbolOf("call_target_name"), Token("("), Operands, Token(")"), Attributes,
+            Token(":"), Signature],
+    };
+
+    pub(super) const GATHER_OP: OpDeclaration = op_form! {
+        Some(&verify_gather);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Struct("gather", &["offset_dims", "collapsed_slice_dims",
+            "operand_batching_dims", "start_indices_batching_dims", "start_index_map",
+            "index_vector_dim"]).required("dimension_numbers"), Ints.required("slice_sizes"),
+            Bool.optional("indices_are_sorted")],
+    };
+
+    pub(super) const DYNAMIC_GATHER_OP: OpDeclaration = op_form! {
+        Some(&verify_dynamic_gather);
+        operands: &[ONE, ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Struct("gather", &["offset_dims", "collapsed_slice_dims",
+            "operand_batching_dims", "start_indices_batching_dims", "start_index_map",
+            "index_vector_dim"]).required("dimension_numbers"),
+            Bool.optional("indices_are_sorted")],
+    };
+
+    pub(super) const SCATTER_OP: OpDeclaration = op_form! {
+        Some(&verify_scatter);
+        operands: &[MANY, ONE, MANY], results: &[MANY], regions: &[ONE], traits: &[Pure,
+            OneBlockEach],
+        attributes: &[Struct("scatter", &["update_window_dims", "inserted_window_dims",
+            "input_batching_dims", "scatter_indices_batching_dims",
+            "scatter_dims_to_operand_dims",
+            "index_vector_dim"]).required("scatter_dimension_numbers"),
+            Bool.optional("indices_are_sorted"), Bool.optional("unique_indices")],
+    };
+
+    pub(super) const TORCH_INDEX_SELECT_OP: OpDeclaration = op_form! {
+        Some(&verify_torch_index_select);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[I64.required("dim"), I64.required("batch_dims")],
+    };
+
+    pub(super) const DYNAMIC_UPDATE_SLICE_OP: OpDeclaration = op_form! {
+        Some(&verify_dynamic_update_slice);
+        operands: &[ONE, ONE, MANY], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const REAL_DYNAMIC_SLICE_OP: OpDeclaration = op_form! {
+        Some(&verify_real_dynamic_slice);
+        operands: &[ONE, ONE, ONE, ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const DYNAMIC_PAD_OP: OpDeclaration = op_form! {
+        Some(&verify_dynamic_pad);
+        operands: &[ONE, ONE, ONE, ONE, ONE], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const CONVOLUTION_OP: OpDeclaration = op_form! {
+        Some(&verify_convolution);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.optional("window_strides"), Pairs.optional("padding"),
+            Ints.optional("lhs_dilation"), Ints.optional("rhs_dilation"),
+            Bools.optional("window_reversal"), Struct("conv", &[]).required("dimension_numbers"),
+            I64.required("feature_group_count"), I64.required("batch_group_count"),
+            Enums("precision", &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config")],
+        syntax: &[Token("("), Operands, Token(")"), Token("dim_numbers"), Token("="),
+            Bare("dimension_numbers"), Token(","), Token("window"), Token("="), Token("{"),
+            Optional(&[Token(","), Token("stride"), Token("="), Attr("window_strides")]),
+            Optional(&[Token(","), Token("pad"), Token("="), Attr("padding")]),
+            Optional(&[Token(","), Token("lhs_dilate"), Token("="), Attr("lhs_dilation")]),
+            Optional(&[Token(","), Token("rhs_dilate"), Token("="), Attr("rhs_dilation")]),
+            Optional(&[Token(","), Token("reverse"), Token("="), Attr("window_reversal")]),
+            Token("}"), Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const DYNAMIC_CONV_OP: OpDeclaration = op_form! {
+        Some(&verify_dynamic_conv);
+        operands: &[ONE, ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.optional("window_strides"), Ints.optional("lhs_dilation"),
+            Ints.optional("rhs_dilation"), Bools.optional("window_reversal"), Struct("conv",
+            &[]).required("dimension_numbers"), I64.required("feature_group_count"),
+            I64.required("batch_group_count"), Enums("precision", &["DEFAULT", "HIGH",
+            "HIGHEST"]).optional("precision_config")],
+    };
+
+    pub(super) const TRIANGULAR_SOLVE_OP: OpDeclaration = op_form! {
+        Some(&verify_triangular_solve);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Bool.required("left_side"), Bool.required("lower"),
+            Bool.required("unit_diagonal"), Enum("transpose", &["TRANSPOSE_INVALID",
+            "NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"]).required("transpose_a")],
+    };
+
+    pub(super) const BATCH_NORM_INFERENCE_OP: OpDeclaration = op_form! {
+        Some(&verify_batch_norm_inference);
+        operands: &[ONE, ONE, ONE, ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Any.required("epsilon"), I64.required("feature_index")],
+    };
+
+    pub(super) const BATCH_NORM_TRAINING_OP: OpDeclaration = op_form! {
+        Some(&verify_batch_norm_training);
+        operands: &[ONE, ONE, ONE], results: &[ONE, ONE, ONE], traits: &[Pure],
+        attributes: &[Any.required("epsilon"), I64.required("feature_index")],
+    };
+
+    pub(super) const BATCH_NORM_GRAD_OP: OpDeclaration = op_form! {
+        Some(&verify_batch_norm_grad);
+        operands: &[ONE, ONE, ONE, ONE, ONE], results: &[ONE, ONE, ONE], traits: &[Pure],
+        attributes: &[Any.required("epsilon"), I64.required("feature_index")],
+    };
+
+    pub(super) const CREATE_TOKEN_OP: OpDeclaration = op_form! {
+        Some(&verify_create_token);
+        results: &[ONE], traits: &[Pure],
+        syntax: &[Attributes, Token(":"), ResultTypes],
+    };
+
+    pub(super) const AFTER_ALL_OP: OpDeclaration = op_form! {
+        Some(&verify_create_token);
+        operands: &[MANY], results: &[ONE], traits: &[Pure],
+        syntax: &[Operands, Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const PARTITION_ID_OP: OpDeclaration = op_form! {
+        Some(&verify_partition_id);
+        results: &[ONE], traits: &[Pure],
+        syntax: &[Attributes, Token(":"), ResultTypes],
+    };
+
+    pub(super) const INFEED_OP: OpDeclaration = op_form! {
+        Some(&verify_infeed);
+        operands: &[ONE], results: &[MANY],
+        attributes: &[String.optional("infeed_config"), Any.optional("layout")],
+    };
+
+    pub(super) const OUTFEED_OP: OpDeclaration = op_form! {
+        Some(&verify_outfeed);
+        operands: &[MANY, ONE], results: &[ONE],
+        attributes: &[String.optional("outfeed_config")],
+    };
+
+    pub(super) const SEND_OP: OpDeclaration = op_form! {
+        Some(&verify_send);
+        operands: &[MANY, ONE], results: &[MANY],
+        attributes: &[Struct("channel_handle", &["handle",
+            "type"]).required("channel_handle"), Bool.optional("is_host_transfer"),
+            Any.optional("source_target_pairs")],
+    };
+
+    pub(super) const RECV_OP: OpDeclaration = op_form! {
+        Some(&verify_recv);
+        operands: &[MANY, ONE], results: &[MANY],
+        attributes: &[Struct("channel_handle", &["handle",
+            "type"]).required("channel_handle"), Bool.optional("is_host_transfer"),
+            Any.optional("source_target_pairs")],
+    };
+
+    pub(super) const ALL_GATHER_OP: OpDeclaration = op_form! {
+        Some(&verify_all_gather);
+        operands: &[MANY], results: &[MANY],
+        attributes: &[I64.required("all_gather_dim"), Any.required("replica_groups"),
+            Struct("channel_handle", &["handle", "type"]).optional("channel_handle"),
+            Any.optional("use_global_device_ids")],
+    };
+
+    pub(super) const ALL_REDUCE_OP: OpDeclaration = op_form! {
+        Some(&verify_all_reduce);
+        operands: &[MANY], results: &[MANY], regions: &[ONE], traits: &[OneBlockEach],
+        attributes: &[Any.required("replica_groups"), Struct("channel_handle", &["handle",
+            "type"]).optional("channel_handle"), Any.optional("use_global_device_ids")],
+    };
+
+    pub(super) const REDUCE_SCATTER_OP: OpDeclaration = op_form! {
+        Some(&verify_reduce_scatter);
+        operands: &[ONE], results: &[ONE], regions: &[ONE], traits: &[OneBlockEach],
+        attributes: &[I64.required("scatter_dimension"), Any.required("replica_groups"),
+            Struct("channel_handle", &["handle", "type"]).optional("channel_handle"),
+            Any.optional("use_global_device_ids")],
+    };
+
+    pub(super) const ALL_TO_ALL_OP: OpDeclaration = op_form! {
+        Some(&verify_all_to_all);
+        operands: &[MANY], results: &[MANY],
+        attributes: &[I64.required("split_dimension"), I64.required("concat_dimension"),
+            I64.required("split_count"), Any.required("replica_groups"), Struct("channel_handle",
+            &["handle", "type"]).optional("channel_handle")],
+    };
+
+    pub(super) const COLLECTIVE_BROADCAST_OP: OpDeclaration = op_form! {
+        Some(&verify_collective_broadcast);
+        operands: &[MANY], results: &[MANY],
+        attributes: &[Any.required("replica_groups"), Struct("channel_handle", &["handle",
+            "type"]).optional("channel_handle"), Any.optional("has_dynamic_root")],
+    };
+
+    pub(super) const COLLECTIVE_PERMUTE_OP: OpDeclaration = op_form! {
+        Some(&verify_collective_permute);
+        operands: &[ONE], results: &[ONE],
+        attributes: &[Any.required("source_target_pairs"), Struct("channel_handle",
+            &["handle", "type"]).optional("channel_handle")],
+    };
+
+    pub(super) const CROSS_REPLICA_SUM_OP: OpDeclaration = op_form! {
+        Some(&verify_cross_replica_sum);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Elements.required("replica_groups")],
+    };
+
+    pub(super) const IOTA_OP: OpDeclaration = op_form! {
+        Some(&verify_iota);
+        results: &[ONE], traits: &[Pure],
+        attributes: &[I64.required("iota_dimension")],
+        syntax: &[Token("dim"), Token("="), Attr("iota_dimension"), Attributes, Token(":"),
+            ResultTypes],
+    };
+
+    pub(super) const BROADCAST_IN_DIM_OP: OpDeclaration = op_form! {
+        Some(&verify_broadcast_in_dim);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.required("broadcast_dimensions")],
+        syntax: &[Operands, Token(","), Token("dims"), Token("="),
+            Attr("broadcast_dimensions"), Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const TRANSPOSE_OP: OpDeclaration = op_form! {
+        Some(&verify_transpose);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.required("permutation")],
+        syntax: &[Operands, Token(","), Token("dims"), Token("="), Attr("permutation"),
+            Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const BROADCAST_OP: OpDeclaration = op_form! {
+        Some(&verify_broadcast);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.required("broadcast_sizes")],
+        syntax: &[Operands, Token(","), Token("sizes"), Token("="), Attr("broadcast_sizes"),
+            Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const DYNAMIC_BROADCAST_IN_DIM_OP: OpDeclaration = op_form! {
+        Some(&verify_dynamic_broadcast_in_dim);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.required("broadcast_dimensions"),
+            Ints.optional("known_expanding_dimensions"),
+            Ints.optional("known_nonexpanding_dimensions")],
+        syntax: &[Operands, Token(","), Token("dims"), Token("="),
+            Attr("broadcast_dimensions"), Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const DYNAMIC_IOTA_OP: OpDeclaration = op_form! {
+        Some(&verify_dynamic_iota);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[I64.required("iota_dimension")],
+        syntax: &[Operands, Token(","), Token("dim"), Token("="), Attr("iota_dimension"),
+            Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const GET_DIMENSION_SIZE_OP: OpDeclaration = op_form! {
+        Some(&verify_get_dimension_size);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[I64.required("dimension")],
+        syntax: &[Operands, Token(","), Token("dim"), Token("="), Attr("dimension"),
+            Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const SET_DIMENSION_SIZE_OP: OpDeclaration = op_form! {
+        Some(&verify_set_dimension_size);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[I64.required("dimension")],
+        syntax: &[Operands, Token(","), Token("dim"), Token("="), Attr("dimension"),
+            Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const CONCATENATE_OP: OpDeclaration = op_form! {
+        Some(&verify_concatenate);
+        operands: &[MANY], results: &[ONE], traits: &[Pure],
+        attributes: &[I64.required("dimension")],
+        syntax: &[Operands, Token(","), Token("dim"), Token("="), Attr("dimension"),
+            Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const REVERSE_OP: OpDeclaration = op_form! {
+        Some(&verify_reverse);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.required("dimensions")],
+        syntax: &[Operands, Token(","), Token("dims"), Token("="), Attr("dimensions"),
+            Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const SLICE_OP: OpDeclaration = op_form! {
+        Some(&verify_slice);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.required("start_indices"), Ints.required("limit_indices"),
+            Ints.required("strides")],
+        syntax: &[Operands, Slices("start_indices", "limit_indices", "strides"), Attributes,
+            Token(":"), Signature],
+    };
+
+    pub(super) const DYNAMIC_SLICE_OP: OpDeclaration = op_form! {
+        Some(&verify_dynamic_slice);
+        operands: &[ONE, MANY], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.required("slice_sizes")],
+        syntax: &[Operands, Token(","), Token("sizes"), Token("="), Attr("slice_sizes"),
+            Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const PAD_OP: OpDeclaration = op_form! {
+        Some(&verify_pad);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Ints.required("edge_padding_low"), Ints.required("edge_padding_high"),
+            Ints.required("interior_padding")],
+        syntax: &[Operands, Token(","), Token("low"), Token("="), Attr("edge_padding_low"),
+            Token(","), Token("high"), Token("="), Attr("edge_padding_high"), Token(","),
+            Token("interior"), Token("="), Attr("interior_padding"), Attributes, Token(":"),
+            Signature],
+    };
+
+    pub(super) const DOT_OP: OpDeclaration = op_form! {
+        Some(&verify_dot);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Enums("precision", &["DEFAULT", "HIGH",
+            "HIGHEST"]).optional("precision_config")],
+        syntax: &[Operands, Optional(&[Token(","), Token("precision"), Token("="),
+            Attr("precision_config")]), Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const DOT_GENERAL_OP: OpDeclaration = op_form! {
+        Some(&verify_dot_general);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Struct("dot", &["lhs_batching_dimensions", "rhs_batching_dimensions",
+            "lhs_contracting_dimensions",
+            "rhs_contracting_dimensions"]).required("dot_dimension_numbers"), Enums("precision",
+            &["DEFAULT", "HIGH", "HIGHEST"]).optional("precision_config"),
+            Struct("dot_algorithm", &[]).optional("algorithm")],
+        syntax: &[Operands, Optional(&[Token(","), Token("batching_dims"), Token("="),
+            Field("dot_dimension_numbers", "lhs_batching_dimensions"), Token("x"),
+            Field("dot_dimension_numbers", "rhs_batching_dimensions")]), Token(","),
+            Token("contracting_dims"), Token("="), Field("dot_dimension_numbers",
+            "lhs_contracting_dimensions"), Token("x"), Field("dot_dimension_numbers",
+            "rhs_contracting_dimensions"), Optional(&[Token(","), Token("precision"), Token("="),
+            Attr("precision_config")]), Optional(&[Token(","), Token("algorithm"), Token("="),
+            Attr("algorithm")]), Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const EINSUM_OP: OpDeclaration = op_form! {
+        Some(&verify_torch_index_select);
+        operands: &[ONE, ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[String.required("einsum_config")],
+        syntax: &[Operands, Token(","), Token("config"), Token("="), Attr("einsum_config"),
+            Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const CHOLESKY_OP: OpDeclaration = op_form! {
+        Some(&verify_cholesky);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Bool.optional("lower")],
+        syntax: &[Operands, Optional(&[Token(","), Token("lower"), Token("="),
+            Attr("lower")]), Attributes, Token(":"), ShortTypes],
+    };
+
+    pub(super) const FFT_OP: OpDeclaration = op_form! {
+        Some(&verify_fft);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[Enum("fft_type", &["FFT", "IFFT", "RFFT",
+            "IRFFT"]).required("fft_type"), Ints.required("fft_length")],
+        syntax: &[Operands, Token(","), Token("type"), Token("="), Attr("fft_type"),
+            Token(","), Token("length"), Token("="), Attr("fft_length"), Attributes, Token(":"),
+            Signature],
+    };
+
+    pub(super) const RNG_OP: OpDeclaration = op_form! {
+        Some(&verify_rng);
+        operands: &[ONE, ONE, ONE], results: &[ONE],
+        attributes: &[Enum("rng_distribution", &["UNIFORM",
+            "NORMAL"]).required("rng_distribution")],
+        syntax: &[Operands, Token(","), Token("distribution"), Token("="),
+            Attr("rng_distribution"), Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const RNG_BIT_GENERATOR_OP: OpDeclaration = op_form! {
+        Some(&verify_rng_bit_generator);
+        operands: &[ONE], results: &[ONE, ONE], traits: &[Pure],
+        attributes: &[Enum("rng_algorithm", &["DEFAULT", "THREE_FRY",
+            "PHILOX"]).required("rng_algorithm")],
+        syntax: &[Operands, Token(","), Token("algorithm"), Token("="),
+            Attr("rng_algorithm"), Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const UNARY_EINSUM_OP: OpDeclaration = op_form! {
+        Some(&verify_torch_index_select);
+        operands: &[ONE], results: &[ONE], traits: &[Pure],
+        attributes: &[String.required("einsum_config")],
+        syntax: &[Operands, Token(","), Token("config"), Token("="), Attr("einsum_config"),
+            Attributes, Token(":"), Signature],
+    };
+
+    pub(super) const COLLECTIVE_REDUCE_OP: OpDeclaration = op_form! {
+        Some(&verify_collective_reduce);
+        operands: &[MANY], results: &[MANY], regions: &[ONE], traits: &[OneBlockEach],
+        attributes: &[Any.required("replica_groups"), Struct("channel_handle", &["handle",
+            "type"]).optional("channel_handle"), Any.optional("use_global_device_ids"),
+            Any.optional("has_dynamic_root")],
+    };
+
+    pub(super) const ASYNC_START_OP: OpDeclaration = op_form! {
+        Some(&verify_async_start);
+        operands: &[MANY], results: &[ONE], regions: &[ONE], traits: &[OneBlockEach],
+    };
+
+    pub(super) const ASYNC_DONE_OP: OpDeclaration = op_form! {
+        Some(&verify_async_done);
+        operands: &[ONE], results: &[ONE],
+    };
+
+    fn verify_abs<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t.real()?), "a type is not `real(T)`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(signed(rw, t)?, "`signed(T)` does not hold")
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t).real()?);
+        ensure(holds, "its types must fit `($operand:T) -> real(T)`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        signed(rw, rw.as_expressed(t))?;
+        abs(rw, of, t)
     }
 
-    fn verify_add<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_add<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let t = lhs.ty();
-        ensure(rhs.ty().compatible(t), "a type is not `T`")?;
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(any_elements(rw, t)?, "`any_elements(T)` does not hold")
+        let holds = rw.as_expressed(rhs.ty()).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        any_elements(rw, rw.as_expressed(t))?;
+        add(rw, of)
     }
 
-    fn verify_and<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
-        let t = lhs.ty();
-        ensure(rhs.ty().compatible(t), "a type is not `T`")?;
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(t.is_int(), "`is_int(T)` does not hold")
+    fn verify_all_gather<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let operands = Vec::from_iter(op.operands());
+        let rs = Vec::from_iter(op.result_types());
+        let ts = &Vec::from_iter(operands.iter().map(|value| value.ty()));
+        all_gather(
+            rw,
+            ts,
+            op.attr("all_gather_dim").int()?,
+            op.attr("replica_groups"),
+            op.attr("channel_handle"),
+            op.attr("use_global_device_ids"),
+            &rs,
+        )
     }
 
-    fn verify_atan2<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_all_reduce<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let operands = Vec::from_iter(op.operands());
+        let [computation] = exactly(op.regions())?;
+        let rs = Vec::from_iter(op.result_types());
+        let ts = &Vec::from_iter(operands.iter().map(|value| value.ty()));
+        all_reduce(
+            rw,
+            ts,
+            op.attr("replica_groups"),
+            op.attr("channel_handle"),
+            op.attr("use_global_device_ids"),
+            computation,
+            &rs,
+        )
+    }
+
+    fn verify_all_to_all<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let operands = Vec::from_iter(op.operands());
+        let rs = Vec::from_iter(op.result_types());
+        let ts = &Vec::from_iter(operands.iter().map(|value| value.ty()));
+        all_to_all(
+            rw,
+            ts,
+            op.attr("split_dimension").int()?,
+            op.attr("concat_dimension").int()?,
+            op.attr("split_count").int()?,
+            op.attr("replica_groups"),
+            &rs,
+        )
+    }
+
+    fn verify_and<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let t = lhs.ty();
-        ensure(rhs.ty().compatible(t), "a type is not `T`")?;
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(inexact(rw, t)?, "`inexact(T)` does not hold")
+        let holds = rw.as_expressed(rhs.ty()).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        bits(rw, rw.as_expressed(t))?;
+        elementwise(rw, of)
+    }
+
+    fn verify_async_done<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(op.operands())?;
+        let [r] = exactly(op.result_types())?;
+        async_done(rw, operand.ty(), r)
+    }
+
+    fn verify_async_start<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let operands = Vec::from_iter(op.operands());
+        let [body] = exactly(op.regions())?;
+        let [r] = exactly(op.result_types())?;
+        async_start(rw, &Vec::from_iter(operands.iter().map(|value| value.ty())), body, r)
+    }
+
+    fn verify_atan2<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
+        let t = lhs.ty();
+        let holds = rw.as_expressed(rhs.ty()).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        inexact(rw, rw.as_expressed(t))?;
+        elementwise(rw, of)
+    }
+
+    fn verify_batch_norm_grad<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand, scale, mean, variance, grad_output] = exactly(op.operands())?;
+        let [r, scale_type, offset] = exactly(op.result_types())?;
+        let wide = &[operand.ty(), grad_output.ty(), r];
+        let narrow = &[scale.ty(), mean.ty(), variance.ty(), scale_type, offset];
+        let feature = op.attr("feature_index").int()?;
+        batch_norm(rw, wide, narrow, op.attr("epsilon"), feature)
+    }
+
+    fn verify_batch_norm_inference<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand, scale, offset, mean, variance] = exactly(op.operands())?;
+        let [r] = exactly(op.result_types())?;
+        let narrow = &[scale.ty(), offset.ty(), mean.ty(), variance.ty()];
+        let feature = op.attr("feature_index").int()?;
+        batch_norm(rw, &[operand.ty(), r], narrow, op.attr("epsilon"), feature)
+    }
+
+    fn verify_batch_norm_training<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand, scale, offset] = exactly(op.operands())?;
+        let [r, mean, variance] = exactly(op.result_types())?;
+        let narrow = &[scale.ty(), offset.ty(), mean, variance];
+        let feature = op.attr("feature_index").int()?;
+        batch_norm(rw, &[operand.ty(), r], narrow, op.attr("epsilon"), feature)
     }
 
     fn verify_bitcast_convert<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
         let [operand] = exactly(op.operands())?;
         let t = operand.ty();
         let [r] = exactly(op.result_types())?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(is_data(rw, r)?, "`is_data(R)` does not hold")?;
-        let holds = t.is_complex() == r.is_complex();
-        ensure(holds, "`is_complex(T) == is_complex(R)` does not hold")?;
-        ensure(has_the_bits_of(rw, t, r)?, "`has_the_bits_of(T, R)` does not hold")
+        is_data(rw, t)?;
+        is_data(rw, r)?;
+        has_the_bits_of(rw, t, r)?;
+        bitcast_convert(rw, t, r)
     }
 
-    fn verify_broadcast<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_broadcast<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [r] = exactly(op.result_types())?;
-        let holds = prepends_sizes(rw, t, &op.attr("broadcast_sizes").ints()?, r)?;
-        ensure(holds, "`prepends_sizes(T, $broadcast_sizes, R)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        prepends_sizes(rw, t, &of.attr("broadcast_sizes").ints()?, r)?;
+        broadcast(rw, of, t, &of.attr("broadcast_sizes").ints()?, r)
     }
 
-    fn verify_broadcast_in_dim<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_broadcast_in_dim<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(r.is_static(), "`is_static(R)` does not hold")?;
-        let ints = &op.attr("broadcast_dimensions").ints()?;
-        let holds = broadcasts_to(rw, t, ints, r)?;
-        ensure(holds, "`broadcasts_to(T, $broadcast_dimensions, R)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        is_fixed_or_bounded(rw, rw.as_expressed(r))?;
+        let dims = &of.attr("broadcast_dimensions").ints()?;
+        broadcasts_to(rw, rw.as_expressed(t), dims, rw.as_expressed(r))?;
+        broadcast_in_dim(rw, of, t, &of.attr("broadcast_dimensions").ints()?, r)
     }
 
-    fn verify_cbrt<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_case<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [index] = exactly(op.operands())?;
+        let branches = Vec::from_iter(op.regions());
+        let rs = Vec::from_iter(op.result_types());
+        self::branches(rw, index.ty(), rw.ty("i32")?, &branches, &rs)
+    }
+
+    fn verify_cbrt<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(inexact(rw, t)?, "`inexact(T)` does not hold")
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        inexact(rw, rw.as_expressed(t))?;
+        elementwise(rw, of)?;
+        accuracy(rw, of.attr("result_accuracy"))
     }
 
-    fn verify_ceil<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_ceil<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(t.is_float(), "`is_float(T)` does not hold")
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        floats(rw, rw.as_expressed(t))?;
+        elementwise(rw, of)
     }
 
-    fn verify_cholesky<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        let [a] = exactly(op.operands())?;
+    fn verify_cholesky<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [a] = exactly(of.operands())?;
         let t = a.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($a:T) -> T`")?;
+        cholesky(rw, of, t)
     }
 
-    fn verify_clamp<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [min, operand, max] = exactly(op.operands())?;
-        let min = min.ty();
+    fn verify_clamp<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [min, operand, max] = exactly(of.operands())?;
+        let min_type = min.ty();
         let t = operand.ty();
-        let max = max.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(same_elements(rw, min, t)?, "`same_elements(Min, T)` does not hold")?;
-        ensure(same_elements(rw, max, t)?, "`same_elements(Max, T)` does not hold")?;
-        ensure(scalar_or_like(rw, min, t)?, "`scalar_or_like(Min, T)` does not hold")?;
-        ensure(scalar_or_like(rw, max, t)?, "`scalar_or_like(Max, T)` does not hold")
+        let max_type = max.ty();
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        let reason = "its types must fit `($min:Min, $operand:T, $max:Max) -> T`";
+        ensure(holds, reason)?;
+        same_elements(rw, rw.as_expressed(min_type), rw.as_expressed(t))?;
+        same_elements(rw, rw.as_expressed(max_type), rw.as_expressed(t))?;
+        scalar_or_like(rw, rw.as_expressed(min_type), rw.as_expressed(t))?;
+        scalar_or_like(rw, rw.as_expressed(max_type), rw.as_expressed(t))?;
+        clamp(rw, of)
     }
 
-    fn verify_collective_broadcast<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
-        let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")
-    }
-
-    fn verify_compare<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
-        let t = lhs.ty();
-        ensure(rhs.ty().compatible(t), "a type is not `T`")?;
-        let [item] = exactly(op.result_types())?;
-        let holds = item.compatible(t.with_elem(rw.ty("i1")?)?);
-        ensure(holds, "a type is not `with_elem(T, i1)`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        let holds = op.attr("compare_type")
-            != rw.case(&STABLEHLO_COMPARISON_TYPE, "UNSIGNED")? || t.is_unsigned()
-            || t.elem() == rw.ty("i1")?;
-        ensure(
-            holds,
-            "`($compare_type != UNSIGNED || is_unsigned(T) || elem(T) == i1)` does not hold",
+    fn verify_collective_broadcast<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let operands = Vec::from_iter(op.operands());
+        let rs = Vec::from_iter(op.result_types());
+        let ts = &without_roots(
+            rw,
+            &Vec::from_iter(operands.iter().map(|value| value.ty())),
+            op.attr("has_dynamic_root"),
         )?;
-        let holds = op.attr("compare_type") != rw.case(&STABLEHLO_COMPARISON_TYPE, "SIGNED")?
-            || t.is_int() && !t.is_unsigned();
-        ensure(
-            holds,
-            "`($compare_type != SIGNED || is_int(T) && !is_unsigned(T))` does not hold",
+        collective_broadcast(rw, ts, op.attr("replica_groups"), &rs)
+    }
+
+    fn verify_collective_permute<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let t = operand.ty();
+        let [item] = exactly(of.result_types())?;
+        ensure(item.compatible(t), "its types must fit `($operand:T) -> T`")?;
+        collective_permute(rw, of, of.attr("source_target_pairs"))
+    }
+
+    fn verify_collective_reduce<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let operands = Vec::from_iter(op.operands());
+        let [computation] = exactly(op.regions())?;
+        let rs = Vec::from_iter(op.result_types());
+        let ts = &without_roots(
+            rw,
+            &Vec::from_iter(operands.iter().map(|value| value.ty())),
+            op.attr("has_dynamic_root"),
+        )?;
+        all_reduce(
+            rw,
+            ts,
+            op.attr("replica_groups"),
+            op.attr("channel_handle"),
+            op.attr("use_global_device_ids"),
+            computation,
+            &rs,
         )
     }
 
-    fn verify_complex<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_compare<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let t = lhs.ty();
-        ensure(rhs.ty().compatible(t), "a type is not `T`")?;
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t.complex()?), "a type is not `complex(T)`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(is_complex_part(rw, t)?, "`is_complex_part(T)` does not hold")
+        let holds = rw.as_expressed(rhs.ty()).compatible(rw.as_expressed(t));
+        let reason = "its types must fit `($lhs:T, $rhs:T) -> with_elem(T, i1)`";
+        ensure(holds, reason)?;
+        let [item] = exactly(of.result_types())?;
+        let with_elem = rw.as_expressed(t).with_elem(rw.ty("i1")?)?;
+        let holds = rw.as_expressed(item).compatible(with_elem);
+        let reason = "its types must fit `($lhs:T, $rhs:T) -> with_elem(T, i1)`";
+        ensure(holds, reason)?;
+        is_data(rw, rw.as_expressed(t))?;
+        let holds = of.attr("compare_type")
+            != rw.case(&STABLEHLO_COMPARISON_TYPE, "UNSIGNED")?
+            || rw.as_expressed(t).is_unsigned() || rw.as_expressed(t).elem() == rw.ty("i1")?;
+        let reason = "UNSIGNED compares only unsigned integers and booleans";
+        ensure(holds, reason)?;
+        let holds = of.attr("compare_type") != rw.case(&STABLEHLO_COMPARISON_TYPE, "SIGNED")?
+            || rw.as_expressed(t).is_int() && !rw.as_expressed(t).is_unsigned();
+        ensure(holds, "SIGNED compares only signed integers")?;
+        shape_preserving(rw, of)?;
+        let is_floating = of.attr("compare_type")
+            == rw.case(&STABLEHLO_COMPARISON_TYPE, "FLOAT")?;
+        let is_total = of.attr("compare_type")
+            == rw.case(&STABLEHLO_COMPARISON_TYPE, "TOTALORDER")?;
+        let is_signed = of.attr("compare_type")
+            == rw.case(&STABLEHLO_COMPARISON_TYPE, "SIGNED")?;
+        compare(rw, t, is_floating, is_total, is_signed)
     }
 
-    fn verify_concatenate<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let inputs = Vec::from_iter(op.operands());
+    fn verify_complex<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
+        let t = lhs.ty();
+        let reason = "its types must fit `($lhs:T, $rhs:T) -> complex(T)`";
+        ensure(rhs.ty().compatible(t), reason)?;
+        let [item] = exactly(of.result_types())?;
+        let reason = "its types must fit `($lhs:T, $rhs:T) -> complex(T)`";
+        ensure(item.compatible(t.complex()?), reason)?;
+        is_data(rw, t)?;
+        complex_parts(rw, t)?;
+        shape_preserving(rw, of)
+    }
+
+    fn verify_composite<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let decomposition = of.attr("decomposition");
+        composite(rw, of, of.attr("name").text()?, decomposition)
+    }
+
+    fn verify_concatenate<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let inputs = Vec::from_iter(of.operands());
         let ts = Vec::from_iter(inputs.iter().map(|value| value.ty()));
-        let [r] = exactly(op.result_types())?;
-        let holds = is_dimension_of(rw, op.attr("dimension").int()?, r)?;
-        ensure(holds, "`is_dimension_of($dimension, R)` does not hold")?;
-        let holds = joins_along(rw, &ts, op.attr("dimension").int()?, r)?;
-        ensure(holds, "`joins_along(Ts, $dimension, R)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        is_dimension_of(rw, of.attr("dimension").int()?, r)?;
+        joins_along(rw, &ts, of.attr("dimension").int()?, r)?;
+        concatenate(rw, of, &ts, of.attr("dimension").int()?, r)
     }
 
-    fn verify_constant<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [r] = exactly(op.result_types())?;
-        ensure(is_data(rw, r)?, "`is_data(R)` does not hold")?;
-        ensure(r == op.attr("value").to_type()?, "`R == type_of($value)` does not hold")
+    fn verify_constant<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [r] = exactly(of.result_types())?;
+        is_data(rw, r)?;
+        let holds = r == of.attr("value").to_type()? || is_foreign(rw, r)?;
+        ensure(holds, "the value must have the result's type")?;
+        constant(rw, of, of.attr("value"), r)
     }
 
-    fn verify_convert<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_convert<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(is_data(rw, r)?, "`is_data(R)` does not hold")?;
-        ensure(t.same_shape(r), "`same_shape(T, R)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        keeps_shape(rw, t, r)?;
+        on_unquantized(rw, of)
     }
 
-    fn verify_count_leading_zeros<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_convolution<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
+        let [r] = exactly(of.result_types())?;
+        factors(rw, of)?;
+        precisions(rw, of.attr("precision_config"))?;
+        convolution(
+            rw,
+            lhs.ty(),
+            rhs.ty(),
+            of.attr("dimension_numbers"),
+            of.attr("window_strides"),
+            &listed(rw, of.attr("padding"))?,
+            true,
+            of.attr("lhs_dilation"),
+            of.attr("rhs_dilation"),
+            of.attr("window_reversal"),
+            of.attr("feature_group_count").int()?,
+            of.attr("batch_group_count").int()?,
+            r,
+        )
+    }
+
+    fn verify_count_leading_zeros<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(counting(rw, t)?, "`counting(T)` does not hold")
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        counting(rw, rw.as_expressed(t))?;
+        elementwise(rw, of)
     }
 
-    fn verify_dot<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_create_token<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        on_tokens(rw, of)
+    }
+
+    fn verify_cross_replica_sum<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let t = operand.ty();
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($operand:T) -> T`")?;
+        elementwise(rw, of)
+    }
+
+    fn verify_custom_call<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let inputs = Vec::from_iter(op.operands());
+        let rs = Vec::from_iter(op.result_types());
+        let ts = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
+        custom_call(
+            rw,
+            ts,
+            op.attr("call_target_name").text()?,
+            op.attr("backend_config"),
+            op.attr("api_version"),
+            op.attr("called_computations"),
+            op.attr("operand_layouts"),
+            op.attr("result_layouts"),
+            op.attr("output_operand_aliases"),
+            &rs,
+        )
+    }
+
+    fn verify_dot<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let a = lhs.ty();
         let b = rhs.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(multiplies_to(rw, a, b, r)?, "`multiplies_to(A, B, R)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        multiplies_to(rw, a, b, r)?;
+        factors(rw, of)?;
+        precisions(rw, of.attr("precision_config"))
     }
 
-    fn verify_dot_general<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
+    fn verify_dot_general<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
         let a = lhs.ty();
         let b = rhs.ty();
-        let [r] = exactly(op.result_types())?;
-        let holds = pairs_dimensions(rw, a, b, op.attr("dot_dimension_numbers"))?;
-        ensure(holds, "`pairs_dimensions(A, B, $dot_dimension_numbers)` does not hold")?;
-        let holds = contracts_to(rw, a, b, op.attr("dot_dimension_numbers"), r)?;
-        ensure(holds, "`contracts_to(A, B, $dot_dimension_numbers, R)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        pairs_dimensions(rw, a, b, of.attr("dot_dimension_numbers"))?;
+        contracts_to(rw, a, b, of.attr("dot_dimension_numbers"), r)?;
+        let numbers = of.attr("dot_dimension_numbers");
+        let config = of.attr("precision_config");
+        dot_general(rw, of, a, b, numbers, config, of.attr("algorithm"), r)
     }
 
     fn verify_dynamic_broadcast_in_dim<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
@@ -892,19 +1237,52 @@ pub mod stablehlo {
         let t = operand.ty();
         let s = output_dimensions.ty();
         let [r] = exactly(op.result_types())?;
-        let ints = &op.attr("broadcast_dimensions").ints()?;
-        let holds = broadcasts_to(rw, t, ints, r)?;
-        ensure(holds, "`broadcasts_to(T, $broadcast_dimensions, R)` does not hold")?;
-        ensure(is_index_list(rw, s, r.rank()?)?, "`is_index_list(S, rank(R))` does not hold")
+        let dims = &op.attr("broadcast_dimensions").ints()?;
+        broadcasts_to(rw, rw.as_expressed(t), dims, rw.as_expressed(r))?;
+        is_index_list(rw, rw.as_expressed(s), rw.as_expressed(r).rank()?)?;
+        let dims = &op.attr("broadcast_dimensions").ints()?;
+        let expanding = op.attr("known_expanding_dimensions");
+        let others = op.attr("known_nonexpanding_dimensions");
+        dynamic_broadcast_in_dim(rw, t, output_dimensions, dims, expanding, others, r)
+    }
+
+    fn verify_dynamic_conv<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs, padding] = exactly(of.operands())?;
+        let [r] = exactly(of.result_types())?;
+        on_tensors(rw, of)?;
+        precisions(rw, of.attr("precision_config"))?;
+        is_padding_for(rw, padding.ty(), lhs.ty())?;
+        convolution(
+            rw,
+            lhs.ty(),
+            rhs.ty(),
+            of.attr("dimension_numbers"),
+            of.attr("window_strides"),
+            &listed(rw, padding.constant())?,
+            padding.constant().is_present(),
+            of.attr("lhs_dilation"),
+            of.attr("rhs_dilation"),
+            of.attr("window_reversal"),
+            of.attr("feature_group_count").int()?,
+            of.attr("batch_group_count").int()?,
+            r,
+        )
+    }
+
+    fn verify_dynamic_gather<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand, start_indices, slice_sizes] = exactly(op.operands())?;
+        let [r] = exactly(op.result_types())?;
+        let numbers = op.attr("dimension_numbers");
+        dynamic_gather(rw, operand.ty(), start_indices.ty(), slice_sizes, numbers, r)
     }
 
     fn verify_dynamic_iota<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
         let [output_shape] = exactly(op.operands())?;
         let s = output_shape.ty();
         let [r] = exactly(op.result_types())?;
-        let holds = is_dimension_of(rw, op.attr("iota_dimension").int()?, r)?;
-        ensure(holds, "`is_dimension_of($iota_dimension, R)` does not hold")?;
-        ensure(is_index_list(rw, s, r.rank()?)?, "`is_index_list(S, rank(R))` does not hold")
+        is_dimension_of(rw, op.attr("iota_dimension").int()?, r)?;
+        is_index_list(rw, s, r.rank()?)?;
+        dynamic_iota(rw, output_shape, r)
     }
 
     fn verify_dynamic_pad<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
@@ -913,13 +1291,15 @@ pub mod stablehlo {
         let t = operand.ty();
         let v = padding_value.ty();
         let s = edge_padding_low.ty();
-        ensure(edge_padding_high.ty().compatible(s), "a type is not `S`")?;
-        ensure(interior_padding.ty().compatible(s), "a type is not `S`")?;
+        let reason = "its types must fit `($operand:T, $padding_value:V, $edge_padding_low:S, $edge_padding_high:S, $interior_padding:S) -> R`";
+        ensure(edge_padding_high.ty().compatible(s), reason)?;
+        let reason = "its types must fit `($operand:T, $padding_value:V, $edge_padding_low:S, $edge_padding_high:S, $interior_padding:S) -> R`";
+        ensure(interior_padding.ty().compatible(s), reason)?;
         let [r] = exactly(op.result_types())?;
-        let holds = same_rank_and_elements(rw, t, r)?;
-        ensure(holds, "`same_rank_and_elements(T, R)` does not hold")?;
-        ensure(is_element_of(rw, v, t)?, "`is_element_of(V, T)` does not hold")?;
-        ensure(is_index_list(rw, s, t.rank()?)?, "`is_index_list(S, rank(T))` does not hold")
+        same_rank_and_elements(rw, t, r)?;
+        is_padding_of(rw, v, t)?;
+        is_index_list(rw, s, t.rank()?)?;
+        dynamic_pad(rw, t, v, edge_padding_low, edge_padding_high, interior_padding, r)
     }
 
     fn verify_dynamic_reshape<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
@@ -927,290 +1307,505 @@ pub mod stablehlo {
         let t = operand.ty();
         let s = output_shape.ty();
         let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, t, r)?, "`same_elements(T, R)` does not hold")?;
-        ensure(is_index_list(rw, s, r.rank()?)?, "`is_index_list(S, rank(R))` does not hold")
+        same_elements(rw, rw.as_expressed(t), rw.as_expressed(r))?;
+        is_index_list(rw, rw.as_expressed(s), rw.as_expressed(r).rank()?)?;
+        dynamic_reshape(rw, t, output_shape, r)
     }
 
-    fn verify_dynamic_slice<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let ([operand], start_indices, []) = around(op.operands())?;
+    fn verify_dynamic_slice<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let ([operand], start_indices, []) = around(of.operands())?;
         let t = operand.ty();
         let starts = Vec::from_iter(start_indices.iter().map(|value| value.ty()));
-        let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, t, r)?, "`same_elements(T, R)` does not hold")?;
-        let holds = window_fits(rw, t, &op.attr("slice_sizes").ints()?)?;
-        ensure(holds, "`window_fits(T, $slice_sizes)` does not hold")?;
-        let holds = r.shape()?[..] == op.attr("slice_sizes").ints()?[..];
-        ensure(holds, "`shape(R) == $slice_sizes` does not hold")?;
-        ensure(is_position_in(rw, t, &starts)?, "`is_position_in(T, Starts)` does not hold")
+        let [r] = exactly(of.result_types())?;
+        same_elements(rw, t, r)?;
+        window_fits(rw, t, &of.attr("slice_sizes").ints()?, r)?;
+        is_position_in(rw, t, &starts)?;
+        dynamic_slice(rw, of, t, &of.attr("slice_sizes").ints()?, r)
     }
 
-    fn verify_dynamic_update_slice<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        let ([operand, _update], _start_indices, []) = around(op.operands())?;
+    fn verify_dynamic_update_slice<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let ([operand, update], start_indices, []) = around(of.operands())?;
         let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")
+        let [item] = exactly(of.result_types())?;
+        ensure(item.compatible(t), "its types must fit `($operand:T) -> T`")?;
+        let starts = &Vec::from_iter(start_indices.iter().map(|value| value.ty()));
+        dynamic_update_slice(rw, of, t, update.ty(), starts)
     }
 
-    fn verify_gather<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        let [operand, _start_indices] = exactly(op.operands())?;
-        let t = operand.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(t.elem() == r.elem(), "`elem(T) == elem(R)` does not hold")
-    }
-
-    fn verify_get_dimension_size<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+    fn verify_fft<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
         let [operand] = exactly(op.operands())?;
-        let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(rw.ty("tensor<i32>")?), "a type is not `tensor<i32>`")?;
-        let holds = is_dimension_of(rw, op.attr("dimension").int()?, t)?;
-        ensure(holds, "`is_dimension_of($dimension, T)` does not hold")
-    }
-
-    fn verify_iota<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
         let [r] = exactly(op.result_types())?;
-        let holds = is_dimension_of(rw, op.attr("iota_dimension").int()?, r)?;
-        ensure(holds, "`is_dimension_of($iota_dimension, R)` does not hold")?;
-        ensure(r.is_static(), "`is_static(R)` does not hold")
+        let from_real = op.attr("fft_type") == rw.case(&STABLEHLO_FFT_TYPE, "RFFT")?;
+        let to_real = op.attr("fft_type") == rw.case(&STABLEHLO_FFT_TYPE, "IRFFT")?;
+        fft(rw, operand.ty(), &op.attr("fft_length").ints()?, from_real, to_real, r)
     }
 
-    fn verify_is_finite<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [x] = exactly(op.operands())?;
+    fn verify_gather<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand, start_indices] = exactly(op.operands())?;
+        let t = operand.ty();
+        let [r] = exactly(op.result_types())?;
+        ensure(t.elem() == r.elem(), "the result must have the operand's element type")?;
+        let numbers = op.attr("dimension_numbers");
+        let sizes = &op.attr("slice_sizes").ints()?;
+        gather(rw, t, start_indices.ty(), numbers, sizes, true, r)
+    }
+
+    fn verify_get_dimension_size<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let t = operand.ty();
+        let [item] = exactly(of.result_types())?;
+        let reason = "its types must fit `($operand:T) -> tensor<i32>`";
+        ensure(item.compatible(rw.ty("tensor<i32>")?), reason)?;
+        is_dimension_of(rw, of.attr("dimension").int()?, t)?;
+        on_per_axis_tensors(rw, of)
+    }
+
+    fn verify_get_tuple_element<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(op.operands())?;
+        let [r] = exactly(op.result_types())?;
+        get_tuple_element(rw, operand.ty(), op.attr("index").int()?, r)
+    }
+
+    fn verify_if<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [pred] = exactly(op.operands())?;
+        let [true_branch, false_branch] = exactly(op.regions())?;
+        let rs = Vec::from_iter(op.result_types());
+        branches(rw, pred.ty(), rw.ty("i1")?, &[true_branch, false_branch], &rs)
+    }
+
+    fn verify_infeed<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let rs = Vec::from_iter(of.result_types());
+        receives(rw, of, &rs)?;
+        infeed_layout(rw, of.attr("layout"), &rs)
+    }
+
+    fn verify_iota<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [r] = exactly(of.result_types())?;
+        is_dimension_of(rw, of.attr("iota_dimension").int()?, r)?;
+        is_fixed(rw, r)?;
+        iota(rw, of, r)
+    }
+
+    fn verify_is_finite<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [x] = exactly(of.operands())?;
         let t = x.ty();
-        let [item] = exactly(op.result_types())?;
-        let holds = item.compatible(t.with_elem(rw.ty("i1")?)?);
-        ensure(holds, "a type is not `with_elem(T, i1)`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(t.is_float(), "`is_float(T)` does not hold")
+        let [item] = exactly(of.result_types())?;
+        let with_elem = rw.as_expressed(t).with_elem(rw.ty("i1")?)?;
+        let holds = rw.as_expressed(item).compatible(with_elem);
+        ensure(holds, "its types must fit `($x:T) -> with_elem(T, i1)`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        floats(rw, rw.as_expressed(t))?;
+        shape_preserving(rw, of)
     }
 
-    fn verify_negate<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_map<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let inputs = Vec::from_iter(of.operands());
+        let [computation] = exactly(of.regions())?;
+        let [r] = exactly(of.result_types())?;
+        let ts = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
+        let dims = &of.attr("dimensions").ints()?;
+        map_elements(rw, of, ts, dims, computation, r)
+    }
+
+    fn verify_multiply<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
+        let t = lhs.ty();
+        let holds = rw.as_expressed(rhs.ty()).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        any_elements(rw, rw.as_expressed(t))?;
+        elementwise(rw, of)
+    }
+
+    fn verify_negate<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(numeric(rw, t)?, "`numeric(T)` does not hold")
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        numeric(rw, rw.as_expressed(t))?;
+        elementwise(rw, of)
     }
 
-    fn verify_not<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_not<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(t.is_int(), "`is_int(T)` does not hold")
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        bits(rw, rw.as_expressed(t))?;
+        elementwise(rw, of)
     }
 
-    fn verify_optimization_barrier<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
+    fn verify_optimization_barrier<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
         let operands = Vec::from_iter(op.operands());
         let rs = Vec::from_iter(op.result_types());
         let holds = Vec::from_iter(operands.iter().map(|value| value.ty()))[..] == rs[..];
-        ensure(holds, "`type_of($operands) == Rs` does not hold")
+        ensure(holds, "the results must have the operands' types")?;
+        barrier(rw, &rs)
     }
 
-    fn verify_pad<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand, padding_value] = exactly(op.operands())?;
+    fn verify_outfeed<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let ([], inputs, [token]) = around(op.operands())?;
+        let [r] = exactly(op.result_types())?;
+        let ts = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
+        sends(rw, ts, token.ty(), &[r])
+    }
+
+    fn verify_pad<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand, padding_value] = exactly(of.operands())?;
         let t = operand.ty();
         let v = padding_value.ty();
+        let [r] = exactly(of.result_types())?;
+        same_rank_and_elements(rw, t, r)?;
+        is_padding_of(rw, v, t)?;
+        let lows = &of.attr("edge_padding_low").ints()?;
+        let highs = &of.attr("edge_padding_high").ints()?;
+        pads_to(rw, t, lows, highs, &of.attr("interior_padding").ints()?, r)?;
+        let lows = &of.attr("edge_padding_low").ints()?;
+        let highs = &of.attr("edge_padding_high").ints()?;
+        let gaps = &of.attr("interior_padding").ints()?;
+        pad(rw, of, t, lows, highs, gaps, r)
+    }
+
+    fn verify_partition_id<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
         let [r] = exactly(op.result_types())?;
-        let holds = same_rank_and_elements(rw, t, r)?;
-        ensure(holds, "`same_rank_and_elements(T, R)` does not hold")?;
-        ensure(is_element_of(rw, v, t)?, "`is_element_of(V, T)` does not hold")?;
-        let ints = &op.attr("edge_padding_low").ints()?;
-        let argument = &op.attr("edge_padding_high").ints()?;
-        let other_argument = &op.attr("interior_padding").ints()?;
-        let holds = pads_to(rw, t, ints, argument, other_argument, r)?;
-        ensure(
-            holds,
-            "`pads_to(T, $edge_padding_low, $edge_padding_high, $interior_padding, R)` does not hold",
-        )
+        gives_id(rw, r)
     }
 
-    fn verify_real<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_real<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t.real()?), "a type is not `real(T)`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(inexact(rw, t)?, "`inexact(T)` does not hold")
+        let [item] = exactly(of.result_types())?;
+        let reason = "its types must fit `($operand:T) -> real(T)`";
+        ensure(item.compatible(t.real()?), reason)?;
+        is_data(rw, t)?;
+        inexact(rw, t)?;
+        shape_preserving(rw, of)
     }
 
-    fn verify_real_dynamic_slice<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand, start_indices, limit_indices, strides] = exactly(op.operands())?;
+    fn verify_real_dynamic_slice<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand, start_indices, limit_indices, strides] = exactly(of.operands())?;
         let t = operand.ty();
         let s = start_indices.ty();
-        ensure(limit_indices.ty().compatible(s), "a type is not `S`")?;
-        ensure(strides.ty().compatible(s), "a type is not `S`")?;
-        let [r] = exactly(op.result_types())?;
-        let holds = same_rank_and_elements(rw, t, r)?;
-        ensure(holds, "`same_rank_and_elements(T, R)` does not hold")?;
-        ensure(is_index_list(rw, s, t.rank()?)?, "`is_index_list(S, rank(T))` does not hold")
+        let reason = "its types must fit `($operand:T, $start_indices:S, $limit_indices:S, $strides:S) -> R`";
+        ensure(limit_indices.ty().compatible(s), reason)?;
+        let reason = "its types must fit `($operand:T, $start_indices:S, $limit_indices:S, $strides:S) -> R`";
+        ensure(strides.ty().compatible(s), reason)?;
+        let [r] = exactly(of.result_types())?;
+        same_rank_and_elements(rw, t, r)?;
+        is_index_list(rw, s, t.rank()?)?;
+        real_dynamic_slice(rw, of)
     }
 
-    fn verify_reduce<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let inputs = op.group(0, &[true, true])?;
-        let init_values = op.group(1, &[true, true])?;
+    fn verify_recv<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let rs = Vec::from_iter(of.result_types());
+        receives(rw, of, &rs)?;
+        let is_host_transfer = of.attr("is_host_transfer");
+        let pairs = of.attr("source_target_pairs");
+        transfer(rw, of.attr("channel_handle"), is_host_transfer, 3, pairs)
+    }
+
+    fn verify_reduce<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let inputs = of.group(0, &[true, true])?;
+        let init_values = of.group(1, &[true, true])?;
         let ts = Vec::from_iter(inputs.iter().map(|value| value.ty()));
         let inits = Vec::from_iter(init_values.iter().map(|value| value.ty()));
-        let [body] = exactly(op.regions())?;
-        let rs = Vec::from_iter(op.result_types());
-        ensure((rs.len() as i64) > 0, "`len(Rs) > 0` does not hold")?;
-        ensure(
-            (ts.len() as i64) == (rs.len() as i64),
-            "`len(Ts) == len(Rs)` does not hold",
-        )?;
-        let mut items = Vec::new();
-        for index in 0..(inits.len() as i64) {
-            items.push(is_element_of(rw, at(&inits, index)?, at(&ts, index)?)?);
-        }
-        ensure(all_hold(&items), "`all(Inits, Ts, is_element_of)` does not hold")?;
-        let holds = reduces_to(rw, &ts, &op.attr("dimensions").ints()?, &rs)?;
-        ensure(holds, "`reduces_to(Ts, $dimensions, Rs)` does not hold")?;
-        ensure(combines(rw, body, &rs)?, "`combines($body, Rs)` does not hold")
+        let [body] = exactly(of.regions())?;
+        let rs = Vec::from_iter(of.result_types());
+        let reduces_to_ts = &rw.all_as_expressed(&ts);
+        let reduces_to_inits = &rw.all_as_expressed(&inits);
+        let dims = &of.attr("dimensions").ints()?;
+        reduces_to(rw, reduces_to_ts, reduces_to_inits, dims, &rw.all_as_expressed(&rs))?;
+        let arguments = &rw
+            .all_as_expressed(&Vec::from_iter(body.body()?.0.arguments().map(Value::ty)));
+        let yields = &rw.all_as_expressed(&Vec::from_iter(body.body()?.1.operand_types()));
+        combines(rw, arguments, yields, &rw.all_as_expressed(&rs))?;
+        reduce(rw, of, &ts, &inits, &of.attr("dimensions").ints()?, body, &rs)
     }
 
-    fn verify_reduce_precision<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
+    fn verify_reduce_precision<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
         let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(t.is_float(), "`is_float(T)` does not hold")?;
-        let holds = op.attr("exponent_bits").int()? > 0;
-        ensure(holds, "`$exponent_bits > 0` does not hold")?;
-        let holds = op.attr("mantissa_bits").int()? >= 0;
-        ensure(holds, "`$mantissa_bits >= 0` does not hold")
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        floats(rw, rw.as_expressed(t))?;
+        let holds = of.attr("exponent_bits").int()? > 0
+            && of.attr("mantissa_bits").int()? >= 0;
+        let reason = "it needs at least 1 bit of exponent, and 0 of mantissa";
+        ensure(holds, reason)?;
+        elementwise(rw, of)
     }
 
-    fn verify_reduce_window<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        let _inputs = op.group(0, &[true, true])?;
-        let _init_values = op.group(1, &[true, true])?;
-        Ok(())
-    }
-
-    fn verify_reshape<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+    fn verify_reduce_scatter<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
         let [operand] = exactly(op.operands())?;
-        let t = operand.ty();
+        let [computation] = exactly(op.regions())?;
         let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, t, r)?, "`same_elements(T, R)` does not hold")?;
-        ensure(r.is_static(), "`is_static(R)` does not hold")?;
-        let holds = !t.is_static() || t.count()? == r.count()?;
-        ensure(holds, "`(!is_static(T) || count(T) == count(R))` does not hold")
-    }
-
-    fn verify_reverse<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
-        let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        let holds = distinct_below(rw, &op.attr("dimensions").ints()?, t.rank()?)?;
-        ensure(holds, "`distinct_below($dimensions, rank(T))` does not hold")
-    }
-
-    fn verify_rng_bit_generator<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        let [initial_state] = exactly(op.operands())?;
-        let s = initial_state.ty();
-        let [item, _r] = exactly(op.result_types())?;
-        ensure(item.compatible(s), "a type is not `S`")
-    }
-
-    fn verify_scatter<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        let _inputs = op.group(0, &[true, false, true])?;
-        let [_scatter_indices] = exactly(op.group(1, &[true, false, true])?)?;
-        let _updates = op.group(2, &[true, false, true])?;
-        Ok(())
-    }
-
-    fn verify_select<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [pred, on_true, on_false] = exactly(op.operands())?;
-        let p = pred.ty();
-        let t = on_true.ty();
-        ensure(on_false.ty().compatible(t), "a type is not `T`")?;
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(p.elem() == rw.ty("i1")?, "`elem(P) == i1` does not hold")?;
-        ensure(scalar_or_like(rw, p, t)?, "`scalar_or_like(P, T)` does not hold")
-    }
-
-    fn verify_shift_left<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
-        let t = lhs.ty();
-        ensure(rhs.ty().compatible(t), "a type is not `T`")?;
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(counting(rw, t)?, "`counting(T)` does not hold")
-    }
-
-    fn verify_sign<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
-        let t = operand.ty();
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(signed(rw, t)?, "`signed(T)` does not hold")
-    }
-
-    fn verify_slice<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [operand] = exactly(op.operands())?;
-        let t = operand.ty();
-        let [r] = exactly(op.result_types())?;
-        ensure(same_elements(rw, t, r)?, "`same_elements(T, R)` does not hold")?;
-        let ints = &op.attr("start_indices").ints()?;
-        let argument = &op.attr("limit_indices").ints()?;
-        let other_argument = &op.attr("strides").ints()?;
-        let holds = slices_within(rw, t, ints, argument, other_argument)?;
-        ensure(
-            holds,
-            "`slices_within(T, $start_indices, $limit_indices, $strides)` does not hold",
-        )?;
-        let argument = &sliced_sizes(
+        reduce_scatter(
             rw,
-            &op.attr("start_indices").ints()?,
-            &op.attr("limit_indices").ints()?,
-            &op.attr("strides").ints()?,
-        )?;
-        let holds = has_shape(rw, r, argument)?;
-        ensure(
-            holds,
-            "`has_shape(R, sliced_sizes($start_indices, $limit_indices, $strides))` does not hold",
+            operand.ty(),
+            op.attr("scatter_dimension").int()?,
+            op.attr("replica_groups"),
+            op.attr("channel_handle"),
+            op.attr("use_global_device_ids"),
+            computation,
+            r,
         )
     }
 
-    fn verify_subtract<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
-        let [lhs, rhs] = exactly(op.operands())?;
-        let t = lhs.ty();
-        ensure(rhs.ty().compatible(t), "a type is not `T`")?;
-        let [item] = exactly(op.result_types())?;
-        ensure(item.compatible(t), "a type is not `T`")?;
-        ensure(is_data(rw, t)?, "`is_data(T)` does not hold")?;
-        ensure(numeric(rw, t)?, "`numeric(T)` does not hold")
+    fn verify_reduce_window<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let inputs = of.group(0, &[true, true])?;
+        let init_values = of.group(1, &[true, true])?;
+        let [body] = exactly(of.regions())?;
+        let rs = Vec::from_iter(of.result_types());
+        let ts = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
+        let inits = &Vec::from_iter(init_values.iter().map(|value| value.ty()));
+        reduce_window(
+            rw,
+            of,
+            ts,
+            inits,
+            &of.attr("window_dimensions").ints()?,
+            of.attr("window_strides"),
+            of.attr("padding"),
+            of.attr("base_dilations"),
+            of.attr("window_dilations"),
+            body,
+            &rs,
+        )
     }
 
-    fn verify_transpose<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+    fn verify_reshape<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let t = operand.ty();
+        let [r] = exactly(of.result_types())?;
+        same_elements(rw, rw.as_expressed(t), rw.as_expressed(r))?;
+        is_fixed_or_bounded(rw, rw.as_expressed(r))?;
+        reshapes_to(rw, rw.as_expressed(t), rw.as_expressed(r))?;
+        reshape(rw, of, t, r)
+    }
+
+    fn verify_return<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let results = Vec::from_iter(op.operands());
+        values(rw, &Vec::from_iter(results.iter().map(|value| value.ty())), true)
+    }
+
+    fn verify_reverse<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let t = operand.ty();
+        let [item] = exactly(of.result_types())?;
+        ensure(item.compatible(t), "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, t)?;
+        are_dimensions_of(rw, &of.attr("dimensions").ints()?, t)?;
+        reverse(rw, of)
+    }
+
+    fn verify_rng<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [a, b, shape] = exactly(op.operands())?;
+        let [r] = exactly(op.result_types())?;
+        let is_normal = op.attr("rng_distribution")
+            == rw.case(&STABLEHLO_RNG_DISTRIBUTION, "NORMAL")?;
+        rng(rw, a.ty(), b.ty(), shape, is_normal, r)
+    }
+
+    fn verify_rng_bit_generator<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [initial_state] = exactly(of.operands())?;
+        let s = initial_state.ty();
+        let [item, r] = exactly(of.result_types())?;
+        ensure(item.compatible(s), "its types must fit `($initial_state:S) -> [S, R]`")?;
+        rng_bit_generator(rw, of, r)
+    }
+
+    fn verify_scatter<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let inputs = of.group(0, &[true, false, true])?;
+        let [scatter_indices] = exactly(of.group(1, &[true, false, true])?)?;
+        let updates = of.group(2, &[true, false, true])?;
+        let [update_computation] = exactly(of.regions())?;
+        let rs = Vec::from_iter(of.result_types());
+        let ts = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
+        let scatter_updates = &Vec::from_iter(updates.iter().map(|value| value.ty()));
+        scatter(
+            rw,
+            of,
+            ts,
+            scatter_indices.ty(),
+            scatter_updates,
+            of.attr("scatter_dimension_numbers"),
+            update_computation,
+            &rs,
+        )
+    }
+
+    fn verify_select<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [pred, on_true, on_false] = exactly(of.operands())?;
+        let p = pred.ty();
+        let t = on_true.ty();
+        let holds = rw.as_expressed(on_false.ty()).compatible(rw.as_expressed(t));
+        let reason = "its types must fit `($pred:P, $on_true:T, $on_false:T) -> T`";
+        ensure(holds, reason)?;
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        let reason = "its types must fit `($pred:P, $on_true:T, $on_false:T) -> T`";
+        ensure(holds, reason)?;
+        is_data(rw, rw.as_expressed(t))?;
+        is_condition(rw, rw.as_expressed(p))?;
+        scalar_or_like(rw, rw.as_expressed(p), rw.as_expressed(t))?;
+        select(rw, of)
+    }
+
+    fn verify_select_and_scatter<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand, source, init_value] = exactly(op.operands())?;
+        let [select, scatter] = exactly(op.regions())?;
+        let [r] = exactly(op.result_types())?;
+        select_and_scatter(
+            rw,
+            operand.ty(),
+            source.ty(),
+            init_value.ty(),
+            op.attr("window_dimensions"),
+            op.attr("window_strides"),
+            op.attr("padding"),
+            select,
+            scatter,
+            r,
+        )
+    }
+
+    fn verify_send<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let ([], inputs, [token]) = around(op.operands())?;
+        let rs = Vec::from_iter(op.result_types());
+        let ts = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
+        sends(rw, ts, token.ty(), &rs)?;
+        let is_host_transfer = op.attr("is_host_transfer");
+        let pairs = op.attr("source_target_pairs");
+        transfer(rw, op.attr("channel_handle"), is_host_transfer, 2, pairs)
+    }
+
+    fn verify_set_dimension_size<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand, size] = exactly(of.operands())?;
+        let [r] = exactly(of.result_types())?;
+        let dim = of.attr("dimension").int()?;
+        set_dimension_size(rw, of, operand.ty(), size, dim, r)
+    }
+
+    fn verify_shift_left<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
+        let t = lhs.ty();
+        let holds = rw.as_expressed(rhs.ty()).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        counting(rw, rw.as_expressed(t))?;
+        elementwise(rw, of)
+    }
+
+    fn verify_sign<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let t = operand.ty();
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($operand:T) -> T`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        signed(rw, rw.as_expressed(t))?;
+        elementwise(rw, of)
+    }
+
+    fn verify_slice<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let t = operand.ty();
+        let [r] = exactly(of.result_types())?;
+        let starts = &of.attr("start_indices").ints()?;
+        let limits = &of.attr("limit_indices").ints()?;
+        slices_to(rw, t, starts, limits, &of.attr("strides").ints()?, r)?;
+        let starts = &of.attr("start_indices").ints()?;
+        let limits = &of.attr("limit_indices").ints()?;
+        slice(rw, of, t, starts, limits, &of.attr("strides").ints()?, r)
+    }
+
+    fn verify_sort<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let inputs = Vec::from_iter(of.operands());
+        let [comparator] = exactly(of.regions())?;
+        let rs = Vec::from_iter(of.result_types());
+        let ts = &Vec::from_iter(inputs.iter().map(|value| value.ty()));
+        sort(rw, of, ts, of.attr("dimension"), comparator, &rs)
+    }
+
+    fn verify_subtract<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [lhs, rhs] = exactly(of.operands())?;
+        let t = lhs.ty();
+        let holds = rw.as_expressed(rhs.ty()).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        let [item] = exactly(of.result_types())?;
+        let holds = rw.as_expressed(item).compatible(rw.as_expressed(t));
+        ensure(holds, "its types must fit `($lhs:T, $rhs:T) -> T`")?;
+        is_data(rw, rw.as_expressed(t))?;
+        numeric(rw, rw.as_expressed(t))?;
+        elementwise(rw, of)
+    }
+
+    fn verify_torch_index_select<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        on_tensors(rw, of)
+    }
+
+    fn verify_transpose<'r>(of: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(of.operands())?;
+        let t = operand.ty();
+        let [r] = exactly(of.result_types())?;
+        let dims = &of.attr("permutation").ints()?;
+        transposes_to(rw, rw.as_expressed(t), dims, rw.as_expressed(r))?;
+        transpose(rw, of, t, &of.attr("permutation").ints()?, r)
+    }
+
+    fn verify_triangular_solve<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [a, b] = exactly(op.operands())?;
+        let [r] = exactly(op.result_types())?;
+        let is_left = op.attr("left_side").int()? != 0;
+        let is_valid = op.attr("transpose_a")
+            != rw.case(&STABLEHLO_TRANSPOSE, "TRANSPOSE_INVALID")?;
+        triangular_solve(rw, a.ty(), b.ty(), is_left, is_valid, r)
+    }
+
+    fn verify_tuple<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let values = Vec::from_iter(op.operands());
+        let [r] = exactly(op.result_types())?;
+        tuple(rw, &Vec::from_iter(values.iter().map(|value| value.ty())), r)
+    }
+
+    fn verify_uniform_dequantize<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
         let [operand] = exactly(op.operands())?;
         let t = operand.ty();
         let [r] = exactly(op.result_types())?;
-        let holds = transposes_to(rw, t, &op.attr("permutation").ints()?, r)?;
-        ensure(holds, "`transposes_to(T, $permutation, R)` does not hold")
+        quantizes(rw, r, t, false)
     }
 
-    fn verify_uniform_quantize<'r>(_op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
-        Ok(())
+    fn verify_uniform_quantize<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
+        let [operand] = exactly(op.operands())?;
+        let t = operand.ty();
+        let [r] = exactly(op.result_types())?;
+        quantizes(rw, t, r, true)
     }
 
-    fn verify_while<'r>(op: Op<'r>, _rw: &Ir<'r>) -> Outcome<()> {
+    fn verify_while<'r>(op: Op<'r>, rw: &Ir<'r>) -> Outcome<()> {
         let operands = Vec::from_iter(op.operands());
         let [cond, body] = exactly(op.regions())?;
         let rs = Vec::from_iter(op.result_types());
-        let holds = Vec::from_iter(operands.iter().map(|value| value.ty()))[..] == rs[..];
-        ensure(holds, "`type_of($operands) == Rs` does not hold")?;
-        let holds = Vec::from_iter(cond.body()?.0.arguments().map(Value::ty))[..] == rs[..];
-        ensure(holds, "`argument_types($cond) == Rs` does not hold")?;
-        let holds = Vec::from_iter(body.body()?.0.arguments().map(Value::ty))[..] == rs[..];
-        ensure(holds, "`argument_types($body) == Rs` does not hold")
+        let ts = &rw
+            .all_as_expressed(&Vec::from_iter(operands.iter().map(|value| value.ty())));
+        let tested = &rw
+            .all_as_expressed(&Vec::from_iter(cond.body()?.0.arguments().map(Value::ty)));
+        let carried = &rw
+            .all_as_expressed(&Vec::from_iter(body.body()?.0.arguments().map(Value::ty)));
+        carries(rw, ts, tested, carried, &rw.all_as_expressed(&rs))?;
+        let ts = &Vec::from_iter(operands.iter().map(|value| value.ty()));
+        loop_(rw, ts, cond, body, &rs)
     }
 }
