@@ -41,11 +41,9 @@ fn only_the_users_own_ods_gets_a_module() {
 }
 
 #[test]
-fn an_ods_op_is_declared_or_warned_about() {
-    let compiled = with_ods(r#"def F : Op<My, "f.g">; def G : Op<My, "f-g">;"#);
-    let code = expansion(&compiled);
-    assert!(code.contains(r#""my.f.g""#) && !code.contains("f-g"), "{code}");
-    assert!(compiled.render().starts_with("a.haul:1:9: warning: `my.f-g` is left out"));
+fn an_ods_op_is_declared_whatever_its_name() {
+    let code = expansion(&with_ods(r#"def F : Op<My, "f.g">; def G : Op<My, "f-g">; def H : Op<My, "2d">;"#));
+    assert!([r#""my.f.g""#, r#""my.f-g""#, r#""my.2d""#].iter().all(|name| code.contains(name)), "{code}");
 }
 
 #[test]
@@ -63,7 +61,7 @@ fn known_lists_are_folded() {
 fn a_filter_that_is_known_in_part_runs_with_the_rule() {
     let code =
         code("pass p { def A : (d.f $x:T) if len(filter([0, 1], |n| n == 0 || rank(T) > n)) > 1 => $x; }");
-    assert_eq!(code.matches("for n in [0, 1]").count(), 1, "{code}");
+    assert_eq!(code.matches("try_filter([0, 1]").count(), 1, "{code}");
 }
 
 #[test]

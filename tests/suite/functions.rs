@@ -184,8 +184,11 @@ fn each_function_of_the_library_has_a_signature() {
 /// As ordinary files, the built-in ones have no call expanded that does not fit its signature.
 #[test]
 fn the_library_keeps_to_the_signatures_of_the_built_in_files() {
-    let mut command = Command::new(DOWNHAUL);
-    command.env("DOWNHAUL_INCLUDE_PATH", in_repository("dsl/library"));
+    let (mut command, copies) = (Command::new(DOWNHAUL), tempfile::tempdir().unwrap());
+    for name in ["numbers.haul", "pointwise.haul", "sizes.haul"] {
+        std::fs::copy(in_repository("dsl/library").join(name), copies.path().join(name)).unwrap();
+    }
+    command.env("DOWNHAUL_INCLUDE_PATH", copies.path());
     let done = finish(command.arg("check").arg(in_repository("patterns/rules/library.haul")), "");
     assert_eq!((done.code, &done.stderr[..]), (0, ""));
 }

@@ -3,19 +3,21 @@
 use super::{
     catalog::{Catalog, plain_class},
     text,
+    value::INTEGERS,
 };
 use downhaul_schema::{AttrKind, Definition, Enumeration, Syntax, intern};
 
 /// Whether the C++ makes a value from nothing, as `T()`, `{}` and `std::nullopt` do.
 pub(super) fn is_empty(cpp: &str) -> bool {
     let made = cpp.strip_suffix("()").or_else(|| cpp.strip_suffix("{}"));
-    // A function's name starts with a small letter, as only those of the types of numbers and of `std` do too.
+    // Any other name may be a function's.
     let is_type = |name: &str| {
-        let last = name.split('<').next().unwrap_or(name).rsplit("::").next().unwrap_or(name);
-        !name.contains('(')
-            && (name.contains("std::")
-                || !last.contains(char::is_uppercase)
-                || last.starts_with(char::is_uppercase))
+        let name = plain_class(name);
+        ["", "bool", "float", "double", "std::string", "StringRef"].contains(&name.as_str())
+            || INTEGERS.iter().any(|integer| integer.0 == name)
+            || ["ArrayRef<", "SmallVector<", "std::vector<", "std::optional<"]
+                .iter()
+                .any(|start| name.starts_with(start))
     };
     made.is_some_and(is_type) || matches!(cpp, "std::nullopt" | "::std::nullopt" | "nullptr")
 }
@@ -95,7 +97,9 @@ pub(super) fn number(cpp: &str, ty: &str) -> Option<String> {
 
 /// The value of `Enum::a | Enum::b`.
 fn case(catalog: &Catalog, enumeration: &Enumeration, cpp: &str) -> Option<u64> {
-    if is_empty(cpp) {
+    if is_empty(cpp)
+        || cpp.strip_suffix("()").is_some_and(|class| class.rsplit("::").next() == Some(enumeration.name))
+    {
         return enumeration.names_of(0).map(|_| 0);
     }
     let value = |flag: &str| {
@@ -115,9 +119,7 @@ fn case(catalog: &Catalog, enumeration: &Enumeration, cpp: &str) -> Option<u64> 
 /// An attribute that holds one enum, whose default ODS gives as the case.
 fn enum_attribute(catalog: &Catalog, definition: &Definition, cpp: &str) -> Option<String> {
     let AttrKind::Keywords(enumeration) = definition.parameters.first()?.kind else { return None };
-    // `T()` is no attribute at all.
-    let names =
-        enumeration.names_of(case(catalog, enumeration, cpp).filter(|_| !cpp.ends_with("Attr()"))?)?;
+    let names = enumeration.names_of(case(catalog, enumeration, cpp).filter(|_| !is_empty(cpp))?)?;
     let cases = match &names[..] {
         [name] if downhaul_schema::is_keyword(name) => (*name).to_owned(),
         _ => format!("\"{}\"", names.join(enumeration.separator.unwrap_or_default())),

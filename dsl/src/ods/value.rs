@@ -8,7 +8,7 @@ use downhaul_schema::{AttrKind, Attribute, Enumeration, intern, intern_list, int
 use tblgen::record::Record;
 
 /// C++'s integers: the name without white space, the width, and whether it is signed.
-const INTEGERS: [(&str, u32, bool); 18] = [
+pub(super) const INTEGERS: [(&str, u32, bool); 18] = [
     ("int8_t", 8, true),
     ("int16_t", 16, true),
     ("int32_t", 32, true),

@@ -203,7 +203,8 @@ fn parts_that_cannot_be_told_apart_are_refused() {
 #[test]
 fn defaults_are_read_as_cpp_reads_them() {
     let record = r#"def D_A : Op<D, "a"> {
-        let arguments = (ins DefaultValuedAttr<I32Attr, "0644">:$mode, DefaultValuedAttr<I64ArrayAttr, "{1, -0x10}">:$list);
+        let arguments = (ins DefaultValuedAttr<I32Attr, "0644">:$mode, DefaultValuedAttr<I64ArrayAttr, "{1, -0x10}">:$list,
+            DefaultValuedAttr<I32Attr, "computed()">:$absent);
     }"#;
     let printed = with_ods(record, &[], &["opt", "-", "--rules"], "\"d.a\"() : () -> ()").output();
     assert!(printed.contains("<{list = [1, -16], mode = 420 : i32}>"), "{printed}");

@@ -215,6 +215,8 @@ fn read(name: &str, classes: &[String], attribute: &Term, rest: &[Term]) -> Opti
             Sort::Constant(value) => integer(expr::call("count", [Expr::TypeOf(value)])),
             _ => None,
         },
+        // An `APInt` takes the top bit for the sign, which a rule does not for an unsigned attribute.
+        (".getValue", AttrKind::Int(ty), []) if ty.starts_with('u') => None,
         (".getInt", AttrKind::Int(_) | AttrKind::Other, [])
         | (".getValue" | ".getSInt", AttrKind::Int(_), []) => integer(it),
         (".getValue", AttrKind::Enum(_), []) => Some(attribute.clone()),
