@@ -7,10 +7,7 @@ use downhaul_dsl::{
     ops::EnumDef,
     typed::{self, Callee},
 };
-use std::{
-    collections::{BTreeSet, HashMap},
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{collections::HashMap, sync::Arc};
 
 pub(crate) type Translated<T> = Result<T, Error>;
 
@@ -19,16 +16,8 @@ pub(crate) fn leak<T>(value: T) -> &'static T {
     Box::leak(Box::new(value))
 }
 
-/// One copy of each text. The driver recognises a text by its address.
-pub(crate) fn intern(text: &str) -> &'static str {
-    static TEXTS: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-    let mut texts = TEXTS.lock().unwrap_or_else(PoisonError::into_inner);
-    texts.get(text).copied().unwrap_or_else(|| {
-        let copy = &*text.to_owned().leak();
-        texts.insert(copy);
-        copy
-    })
-}
+/// The driver recognises a text by its address, so there is one copy of each.
+pub(crate) use downhaul_schema::intern;
 
 pub(crate) fn intern_all(texts: &[String]) -> &'static [&'static str] {
     Vec::from_iter(texts.iter().map(|text| intern(text))).leak()

@@ -2,7 +2,9 @@
 
 use super::evaluate;
 use crate::{Attr, Ir, Mismatch, Op, Outcome, Type};
-use downhaul_schema::{Arity, Group, Inference, OPERAND_SEGMENTS, OpForm, RESULT_SEGMENTS, TypeSource};
+use downhaul_schema::{
+    Arity, Group, Inference, OPERAND_SEGMENTS, OpForm, Place, RESULT_SEGMENTS, TypeSource,
+};
 use std::ops::Range;
 
 /// The positions of each group's members among `count` things of this name. `recorded` has the sizes, if the op records
@@ -90,9 +92,21 @@ impl Groups {
     }
 }
 
-/// The source of an inference from an attribute. That of a plain string is `none`.
-pub(super) fn type_of_value<'r>(ir: &Ir<'r>, value: Attr<'r>) -> Vec<Type<'r>> {
-    Vec::from_iter(value.own_type().or_else(|| ir.ty("none").ok().filter(|_| value.is_string())))
+/// The types from which an inference starts. That of a plain string is `none`.
+pub(super) fn source_types<'r>(
+    from: TypeSource,
+    ir: &Ir<'r>,
+    types: impl FnOnce(Place) -> Vec<Type<'r>>,
+    attribute: impl FnOnce(&str) -> Attr<'r>,
+) -> Vec<Type<'r>> {
+    match from {
+        TypeSource::Spelt(_) | TypeSource::Built => Vec::new(),
+        TypeSource::FirstOf(place) | TypeSource::EachOf(place) => types(place),
+        TypeSource::ValueOf(name) => {
+            let value = attribute(name);
+            Vec::from_iter(value.own_type().or_else(|| ir.ty("none").ok().filter(|_| value.is_string())))
+        }
+    }
 }
 
 /// The types of a group of `count` members that follow from those of the inference's source.

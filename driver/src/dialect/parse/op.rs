@@ -9,7 +9,7 @@ use crate::{
         parser::{Operand, Parsed, Parser},
     },
 };
-use downhaul_schema::{Arity, Group, OPERAND_SEGMENTS, Place, RESULT_SEGMENTS, Syntax, Trait, TypeSource};
+use downhaul_schema::{Arity, Group, OPERAND_SEGMENTS, Place, RESULT_SEGMENTS, Syntax, Trait};
 
 pub(crate) fn parse_op(declaration: &'static OpDeclaration, parser: Parser) -> Parsed {
     let mut reader = Reader::new(parser, declaration.dialect(), &declaration.form);
@@ -278,11 +278,9 @@ impl<'a> Reader<'a> {
             .and_then(|()| result_types.divide(form.results, recorded(RESULT_SEGMENTS), "result"))
             .map_err(|reason| self.parser.error_at_name(&reason.to_string()))?;
         for inference in form.inferences {
-            let source = match inference.from {
-                TypeSource::Spelt(_) | TypeSource::Built => Vec::new(),
-                TypeSource::FirstOf(place) | TypeSource::EachOf(place) => self.parts.types(place).clone(),
-                TypeSource::ValueOf(name) => groups::type_of_value(&self.ir, self.parser.given(name)),
-            };
+            let (types, attribute) =
+                (|place| self.parts.types(place).clone(), |name: &str| self.parser.given(name));
+            let source = groups::source_types(inference.from, &self.ir, types, attribute);
             let count = if let Place::OfOperand(group) = inference.to {
                 self.parts.operands.of(Some(group)).len()
             } else {

@@ -5,7 +5,7 @@ use crate::{
     Attr,
     dialect::{groups, kinds},
 };
-use downhaul_schema::{Arity, AttrKind, Group, OPERAND_SEGMENTS, Place, RESULT_SEGMENTS, Syntax, TypeSource};
+use downhaul_schema::{Arity, AttrKind, Group, OPERAND_SEGMENTS, Place, RESULT_SEGMENTS, Syntax};
 use std::{cell::RefCell, ops::Range};
 
 /// The attributes that the pieces give their values, or `None` if something would be lost.
@@ -124,11 +124,12 @@ fn has_all_types<'a>(subject: &Subject<'_, 'a>, parts: &OpParts<'a>, written: &[
         let Some(inference) = parts.form.inferences.iter().find(|inference| inference.to == place) else {
             return false;
         };
-        let source = match inference.from {
-            TypeSource::Spelt(_) | TypeSource::Built => Vec::new(),
-            TypeSource::FirstOf(source) | TypeSource::EachOf(source) => parts.types(source),
-            TypeSource::ValueOf(name) => groups::type_of_value(subject.ir, parts.op.attr(name)),
-        };
+        let source = groups::source_types(
+            inference.from,
+            subject.ir,
+            |from| parts.types(from),
+            |name| parts.op.attr(name),
+        );
         let types = parts.types(place);
         let count = if let Place::OfOperand(_) = place { types.len() } else { 1 };
         groups::inferred(inference, subject.ir, &source, count) == Some(types)
