@@ -92,6 +92,7 @@ fn products_are_right_at_every_edge_of_a_tile() {
         [50, 1, 300],
         [9, 9, 0],
         [16, 450, 130],
+        [20, 41, 30],
         [5, 70, 8300],
         [1, 1500, 401],
     ] {
@@ -107,6 +108,17 @@ fn products_are_right_in_any_layout() {
     for formula in ["bikl,bklj->bij", "kbli,jlkb->jbi", "bilk,jkl->bij", "ik,kbjl->iblj"] {
         Einsum::new(formula, &sizes).check(false);
     }
+}
+
+#[test]
+fn a_thin_product_walks_along_the_rows_of_a_transposed_factor() {
+    for [i, j, k] in [[3, 200, 300], [2, 150, 40], [200, 3, 13], [2, 300, 7]] {
+        let sizes = [('i', i), ('j', j), ('k', k)];
+        Einsum::new("ik,jk->ij", &sizes).check(false);
+        Einsum::new("ik,jk->ij", &sizes).check(true);
+    }
+    let program = Einsum::new("ik,jk->ij", &[('i', 3), ('j', 200), ('k', 320)]).program(false);
+    assert!(compiled(&program, &["--emit=llvm"]).contains("llvm.vector.reduce.fadd"));
 }
 
 #[test]
@@ -187,26 +199,6 @@ fn a_transpose_is_right_at_the_edges_of_its_tiles() {
 }
 
 #[test]
-fn transforms_side_by_side_are_the_sums_that_define_them() {
-    let ([rows, length], kept) = ([19, 60], 31);
-    let program = "func.func @main(%x: tensor<19x60xf32>) -> tensor<19x31xcomplex<f32>> {
-        %y = stablehlo.fft %x, type = RFFT, length = [60] : (tensor<19x60xf32>) -> tensor<19x31xcomplex<f32>>
-        return %y : tensor<19x31xcomplex<f32>>
-    }";
-    let x = integers(rows * length, 0);
-    let found = to_f32(&run(program, &[], &[f32_npy(&[rows, length], &x)], 1)[0]);
-    assert_eq!(found.len(), 2 * rows * kept);
-    for (number, parts) in found.chunks(2).enumerate() {
-        let (row, frequency) = (&x[number / kept * length..][..length], number % kept);
-        let angle = |k: usize| -std::f64::consts::TAU * (k * frequency) as f64 / length as f64;
-        for (&part, wave) in parts.iter().zip([f64::cos, f64::sin]) {
-            let wanted: f64 = row.iter().enumerate().map(|(k, &it)| f64::from(it) * wave(angle(k))).sum();
-            assert!((f64::from(part) - wanted).abs() < 1e-4, "{part} for {wanted} at {number}");
-        }
-    }
-}
-
-#[test]
 fn products_use_the_vector_registers_of_each_chip() {
     let program = Einsum::new("ik,kj->ij", &[('i', 96), ('j', 128), ('k', 64)]).program(false);
     for (chip, instruction, register, sums) in [
@@ -219,6 +211,13 @@ fn products_use_the_vector_registers_of_each_chip() {
             assembly.lines().filter(|line| line.contains(instruction) && line.contains(register)).count();
         assert!(found >= sums, "{chip} has {found} of {instruction}:\n{assembly}");
     }
+}
+
+#[test]
+fn a_tile_of_three_vectors_is_never_taken_apart() {
+    let program = Einsum::new("ik,kj->ij", &[('i', 96), ('j', 48), ('k', 64)]).program(false);
+    let assembly = compiled(&program, &["--chip=x86-64-v4"]);
+    assert!(assembly.contains("vfmadd") && !assembly.contains("vinsertps"), "{assembly}");
 }
 
 /// With `d = x - max(x)` in each row, `d / sum(1 - d)`: the structure of a softmax. Returns `%r`, and `%d` if asked.

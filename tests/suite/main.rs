@@ -42,6 +42,7 @@ mod plugin;
 mod prover;
 mod reductions;
 mod released;
+mod row_lanes;
 mod rust_corners;
 mod samples;
 mod setup;

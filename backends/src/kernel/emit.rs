@@ -1,5 +1,6 @@
 //! Short ways to build index arithmetic, loops and memory accesses.
 
+use super::nest::parts;
 use crate::ffi::LoopHint;
 use downhaul_driver::prelude::*;
 
@@ -118,7 +119,7 @@ impl<'e, 'r> Emitter<'e, 'r> {
     /// How many blocks of this size it takes to cover `length`.
     pub(super) fn blocks(self, length: Value<'r>, block: i64) -> Outcome<Value<'r>> {
         match length.constant().as_int() {
-            Some(known) => self.number(known / block + i64::from(known % block != 0)),
+            Some(known) => self.number(parts(known, block)),
             None => {
                 self.binary("arith.divui", self.add(length, self.number(block - 1)?)?, self.number(block)?)
             }

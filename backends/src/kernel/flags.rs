@@ -40,7 +40,7 @@ pub static PASSES: &[&Pass] = &[
     },
     &Pass {
         flag: "launch-reductions",
-        summary: "Turns each reduction on buffers into GPU launches that give a row to a thread, a warp or some blocks.",
+        summary: "Turns each reduction on buffers, such as a sum of rows or columns or an argmax, into GPU launches.",
         populate: &|set, _, target| add(set, &Schedule::all(&[REDUCTIONS], target)),
         ..Pass::PLAIN
     },

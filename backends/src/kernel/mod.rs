@@ -2,7 +2,7 @@
 //!
 //! | part | modules |
 //! |---|---|
-//! | the description | `nest` (loops, maps and body), `fusion` (the nests of one kernel), `product`, `factors`, `parallel`, `buffers` |
+//! | the description | `nest` (loops, maps and body), `fusion` (the nests of one kernel), `expression`, `product`, `factors`, `parallel`, `buffers` |
 //! | which nests share a kernel | `fuse`, with the cost model in `fuse::cost` |
 //! | the schedules | `cpu` and `gpu`, each with its chip's figures in `chip`; `flags` makes passes of some |
 //! | what both build with | `emit`, `sums`, `cache` |
@@ -11,6 +11,7 @@ mod buffers;
 mod cache;
 pub(crate) mod cpu;
 mod emit;
+mod expression;
 mod factors;
 mod flags;
 mod fuse;

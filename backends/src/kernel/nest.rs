@@ -7,6 +7,11 @@ use downhaul_patterns::combiners::{Combiner, combiners, reducing_loops};
 /// Stands for a number of steps that is known only at run time: more than any other, and odd.
 pub(super) const UNKNOWN_STEPS: i64 = i64::MAX;
 
+/// How many parts of this size it takes to cover some steps, which may be [`UNKNOWN_STEPS`].
+pub(super) fn parts(steps: i64, size: i64) -> i64 {
+    steps / size + i64::from(steps % size > 0)
+}
+
 /// An operand, and for each of its dimensions the loop that runs along it; `None` stays at 0.
 #[derive(Clone)]
 pub(super) struct Access<'r> {

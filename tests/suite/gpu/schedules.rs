@@ -1,7 +1,7 @@
 //! Transposes, sums of columns, argmax, slices, masks, and the width of indices.
 
 use super::{agrees_with_cpu, compile, launches, unary};
-use crate::samples::{any_values, floats, reduction, tensor};
+use crate::samples::{any_values, argmax, floats, reduction, tensor};
 use rayon::prelude::*;
 
 fn ptx(program: &str) -> String {
@@ -47,34 +47,6 @@ fn columns_are_summed_in_strips() {
         assert_eq!((launches(&plan).len(), ptx.contains("ld.global.nc.v4")), (kernels, is_wide), "{shape:?}");
         assert!(ptx.contains("st.shared") && !ptx.contains("shfl"), "{ptx}");
     });
-}
-
-/// As JAX writes it, if `direction` is `GT`.
-fn argmax(shape: [usize; 2], direction: &str) -> String {
-    let [rows, length] = shape;
-    format!(
-        "!all = tensor<{rows}x{length}xf32>  !at = tensor<{rows}x{length}xi32>  !f = tensor<f32>  !i = tensor<i32>  !b = tensor<i1>
-        func.func @main(%x: !all) -> (tensor<{rows}xf32>, tensor<{rows}xi32>) {{
-            %at = stablehlo.iota dim = 1 : !at
-            %least = stablehlo.constant dense<0xFF800000> : !f
-            %zero = stablehlo.constant dense<0> : !i
-            %r:2 = stablehlo.reduce(%x init: %least), (%at init: %zero) across dimensions = [1]
-                : (!all, !at, !f, !i) -> (tensor<{rows}xf32>, tensor<{rows}xi32>)
-            reducer(%a: !f, %b: !f) (%i: !i, %j: !i) {{
-                %wins = stablehlo.compare {direction}, %a, %b, FLOAT : (!f, !f) -> !b
-                %is_nan = stablehlo.compare NE, %a, %a, FLOAT : (!f, !f) -> !b
-                %keeps = stablehlo.or %wins, %is_nan : !b
-                %ties = stablehlo.compare EQ, %a, %b, FLOAT : (!f, !f) -> !b
-                %is_earlier = stablehlo.compare LT, %i, %j, SIGNED : (!i, !i) -> !b
-                %wins_tie = stablehlo.and %ties, %is_earlier : !b
-                %keeps_place = stablehlo.or %keeps, %wins_tie : !b
-                %value = stablehlo.select %keeps, %a, %b : !b, !f
-                %place = stablehlo.select %keeps_place, %i, %j : !b, !i
-                stablehlo.return %value, %place : !f, !i
-            }}
-            return %r#0, %r#1 : tensor<{rows}xf32>, tensor<{rows}xi32>
-        }}"
-    )
 }
 
 #[test]

@@ -6,6 +6,9 @@ use crate::kernel::{
 };
 use downhaul_driver::prelude::*;
 
+/// LLVM would mask the lanes of a shorter one, and a load then waits until such stores have reached the cache.
+const SHORTEST_VECTOR_LOOP: i64 = 4;
+
 /// The first of some steps, and how many they are.
 pub(super) type Span<'r> = [Value<'r>; 2];
 
@@ -86,7 +89,8 @@ impl<'n, 'r> Axis<'n, 'r> {
         let along_run = |[first, count]: Span<'r>| {
             self.place(emit, first, &mut point)?;
             let (index, done) = (point[self.innermost], emit.binary("arith.subi", first, start)?);
-            emit.repeat(count, |step| {
+            let is_short = count.constant().as_int().is_some_and(|count| count < SHORTEST_VECTOR_LOOP);
+            if is_short { emit.with_lanes(1)? } else { emit }.repeat(count, |step| {
                 point[self.innermost] = emit.add(index, step)?;
                 body(&point, emit.add(done, step)?)
             })

@@ -1,6 +1,6 @@
 //! The figures of a CPU that its kernels are shaped by.
 
-use super::product::Tiling;
+use super::{across::Across, product::Tiling};
 use crate::{
     Machine,
     kernel::{
@@ -54,6 +54,7 @@ impl Chip for Cpu {
             && fusion.sweeps().all(|member| {
                 member.nest.order().pop().is_some_and(|innermost| member.inner_loops.contains(&innermost))
                     && Tiling::of(&member.nest, self).is_none()
+                    && Across::of(&member.nest).is_err()
             })
     }
 }

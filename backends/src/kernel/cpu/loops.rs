@@ -1,13 +1,20 @@
 //! The order of a nest's loops on a CPU, and the code for some of those loops.
 
 use super::{launch::ensure_outermost, stages::Stages};
-use crate::kernel::{emit::Emitter, nest::Nest};
+use crate::kernel::{
+    emit::Emitter,
+    nest::{Access, Nest},
+};
 use downhaul_driver::prelude::*;
 
 /// Interleaving and stages make more code to compile and a longer remainder, so they take a loop of this many steps,
 const LONG_STEPS: i64 = 128;
 /// and this many points in the whole nest.
 const LONG_POINTS: i64 = 1 << 14;
+/// A reduction of up to this many terms and ops is written out, so that the loop around it gets the vectors.
+const FEW_TERMS: i64 = 12;
+const FEW_OPS: i64 = 192;
+const FEW_ROWS: i64 = 8;
 
 impl<'r> Nest<'r> {
     /// Fails unless threads can share out its parallel loops.
@@ -16,23 +23,47 @@ impl<'r> Nest<'r> {
         ensure_outermost(self.op)
     }
 
-    /// The loops of more than one step, outermost first: parallel ones, then reductions. The loop that walks
-    /// through the operand with the most loops element by element comes last even if it is parallel.
+    /// The loops of more than one step, outermost first: parallel ones, then reductions. The loop that walks through
+    /// the operands element by element comes last even if it is parallel.
     pub(super) fn order(&self) -> Vec<usize> {
-        let runs = |number: &usize| self.sizes[*number] != 1;
-        let largest = self
-            .outputs
-            .iter()
-            .chain(&self.inputs)
-            .rev()
-            .max_by_key(|access| access.used_loops().filter(runs).count());
-        let innermost = largest.and_then(|access| access.used_loops().rfind(runs));
+        let innermost = self.innermost();
         let place = |number| self.outputs[0].used_loops().position(|other| other == number);
-        let mut order: Vec<_> = (0..self.sizes.len()).filter(runs).collect();
+        // The few rows of a thin product each need a row of the other factor, which is then still in the cache.
+        let is_thin = |number: usize| {
+            innermost.is_some_and(|innermost| self.reduces[innermost])
+                && !self.reduces[number]
+                && self.steps([number]) <= FEW_ROWS
+                && self.inputs.iter().any(|input| input.long_dimensions(0).count() > 1 && !input.has(number))
+        };
+        let mut order: Vec<_> = (0..self.sizes.len()).filter(|&number| self.sizes[number] != 1).collect();
         order.sort_by_key(|&number| {
-            (Some(number) == innermost && !self.reduces[number], self.reduces[number], place(number))
+            let reduces = self.reduces[number];
+            (Some(number) == innermost && !reduces, reduces, is_thin(number), place(number))
         });
         order
+    }
+
+    /// The last loop of the operand with the most loops, unless a long reduction skips through fewer operands.
+    fn innermost(&self) -> Option<usize> {
+        let runs = |number: &usize| self.sizes[*number] != 1;
+        let last_of = |access: &Access| access.used_loops().rfind(runs);
+        let accesses = self.outputs.iter().chain(&self.inputs);
+        let usual = last_of(accesses.rev().max_by_key(|access| access.used_loops().filter(runs).count())?);
+        let reductions = self.loops(true).filter(|&number| self.steps([number]) > FEW_TERMS);
+        let skipped = |&number: &usize| {
+            self.accesses().filter(|access| access.has(number) && last_of(access) != Some(number)).count()
+        };
+        let is_walked = |&number: &usize| self.inputs.iter().any(|input| last_of(input) == Some(number));
+        usual.into_iter().chain(reductions.filter(is_walked)).min_by_key(skipped)
+    }
+
+    /// Whether the innermost loop reduces, and all those that do are written out.
+    pub(super) fn has_few_terms(&self) -> bool {
+        let terms = self.steps(self.loops(true));
+        self.order().pop().is_some_and(|innermost| self.reduces[innermost])
+            && self.steps(self.loops(false)) >= LONG_STEPS
+            && (1..=FEW_TERMS).contains(&terms)
+            && terms.saturating_mul(self.cost()) <= FEW_OPS
     }
 
     /// Builds these loops, each a number and a range, at a point of the others.
@@ -99,6 +130,12 @@ impl<'r> Nest<'r> {
         so_far: &[Value<'r>],
     ) -> Outcome<Vec<Value<'r>>> {
         if let Some((outer, inner)) = loops.split_first() {
+            if let Some(count) = outer.count.constant().as_int().filter(|_| self.has_few_terms()) {
+                return (0..count).try_fold(so_far.to_vec(), |so_far, step| {
+                    point[outer.number] = outer.index(emit, emit.number(step)?)?;
+                    self.accumulate(emit, inner, point, &so_far)
+                });
+            }
             return self.tuned(emit, loops)?.fold([emit.number(0)?, outer.count], so_far, |step, so_far| {
                 point[outer.number] = outer.index(emit, step)?;
                 self.accumulate(emit, inner, point, so_far)

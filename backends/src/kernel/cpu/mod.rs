@@ -2,6 +2,7 @@
 //! threads. Their innermost loops are scalar and in a form that LLVM vectorises, except in matrix products.
 //! MLIR outlines only for OpenMP's runtime and for GPUs.
 
+mod across;
 mod axis;
 mod blocks;
 mod chip;
@@ -17,6 +18,7 @@ mod single;
 mod split;
 mod stages;
 mod transpose;
+mod turned;
 mod vectors;
 
 pub(super) use chip::Cpu;
@@ -41,9 +43,11 @@ pub(crate) fn split_reductions(module: &mut Module, machine: &Machine) -> Result
     apply([split::SplitReduction { cache: KernelCache::default(), chip: Cpu::of(machine) }], module)
 }
 
-/// Makes a tiled kernel of each elementwise op whose inputs lie across its output.
+/// Makes a tiled kernel of each elementwise op whose inputs lie across its output, and of such reductions.
 pub(crate) fn tile_transposes(module: &mut Module, machine: &Machine) -> Result<()> {
-    apply([transpose::TileTranspose { cache: KernelCache::default(), chip: Cpu::of(machine) }], module)
+    let chip = Cpu::of(machine);
+    apply([transpose::TileTranspose { cache: KernelCache::default(), chip }], module)?;
+    apply([across::ReduceAcross { cache: KernelCache::default(), chip }], module)
 }
 
 /// Makes one loop of each linalg.generic that goes through its buffers in order.

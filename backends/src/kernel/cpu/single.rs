@@ -22,8 +22,9 @@ impl Pattern for OutlineGeneric {
     fn rewrite<'r>(&self, op: Op<'r>, rw: &Rewriter<'r>) -> Outcome<Replaced> {
         let nest = Nest::on_buffers(op, rw)?;
         nest.ensure_parallel()?;
-        let order = nest.order();
-        let stripped = order.last().copied().filter(|&last| !nest.reduces[last]);
+        let (order, has_few_terms) = (nest.order(), nest.has_few_terms());
+        let stripped = order.iter().copied().rfind(|&number| !has_few_terms || !nest.reduces[number]);
+        let stripped = stripped.filter(|&number| !nest.reduces[number]);
         let (outer, reductions): (Vec<_>, Vec<_>) = order
             .into_iter()
             .filter(|&number| Some(number) != stripped)
@@ -48,7 +49,8 @@ impl Pattern for OutlineGeneric {
                     if let Some(number) = stripped {
                         let [start, count] =
                             emit.block(indices[outer.len()], nest.size(emit, number)?, strip)?;
-                        loops.push(Loop { number, start: Some(start), count });
+                        let place = if has_few_terms { 0 } else { loops.len() };
+                        loops.insert(place, Loop { number, start: Some(start), count });
                     }
                     schedule.build(emit, &loops, &mut nest.point(emit, &outer, &indices)?)
                 })

@@ -6,7 +6,7 @@ use crate::kernel::{
     cache::KernelCache,
     emit::Emitter,
     fusion::MARK,
-    nest::{Access, Nest, UNKNOWN_STEPS},
+    nest::{Access, Nest, UNKNOWN_STEPS, parts},
 };
 use downhaul_driver::prelude::*;
 use downhaul_patterns::{combiners::Combiner, helpers::parallel_iterators};
@@ -59,8 +59,8 @@ impl Pattern for SplitReduction {
         )?;
         let most_parts = (terms / FEWEST_TERMS).min(MOST_PARTS).min(nest.sizes[cut]);
         ensure(most_parts > 1, "the op has few terms")?;
-        let length = (nest.sizes[cut] - 1) / most_parts + 1;
-        let parts = (nest.sizes[cut] - 1) / length + 1;
+        let length = parts(nest.sizes[cut], most_parts);
+        let parts = parts(nest.sizes[cut], length);
 
         // One part, with a further loop that picks its totals.
         let (mut part, parallel) =

@@ -1,10 +1,10 @@
 //! Explicit vectors, in buffers on the stack.
 
-use crate::kernel::emit::Emitter;
+use crate::kernel::{emit::Emitter, nest::parts};
 use downhaul_driver::prelude::*;
 
 pub(super) fn round_up(number: i64, multiple: i64) -> i64 {
-    (number + multiple - 1) / multiple * multiple
+    parts(number, multiple) * multiple
 }
 
 impl<'r> Emitter<'_, 'r> {
@@ -34,7 +34,7 @@ impl<'r> Emitter<'_, 'r> {
         if has_gaps {
             let zero = self.rw.constant("arith.constant", 0, element)?;
             let [rows, columns] = shape.map(|size| self.number(size));
-            self.repeat(rows?, |row| {
+            self.unrolling(false)?.repeat(rows?, |row| {
                 self.repeat(columns?, |column| self.store(zero, buffer, &[row, column]))
             })?;
         }

@@ -10,7 +10,7 @@
 
 use crate::{
     ffi::Edge,
-    kernel::{factors::can_be_repeated, fusion::Fusion, nest::Nest, product::Product},
+    kernel::{expression::can_be_repeated, fusion::Fusion, nest::Nest, product::Product},
 };
 use downhaul_driver::{Ir, Op, Type};
 

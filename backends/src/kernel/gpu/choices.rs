@@ -3,13 +3,13 @@
 
 use super::{
     chip::Gpu,
-    expression::Expression,
     registers::Registers,
     teams::{Combiners, Team, can_shuffle},
     threads::{barrier, counting_loop, neighbours, select},
 };
 use crate::kernel::{
     emit::{Emitter, Predicate},
+    expression::Expression,
     fusion::Fusion,
     nest::{Nest, UNKNOWN_STEPS},
 };

@@ -11,7 +11,7 @@ use super::{
 use crate::kernel::{
     emit::{Emitter, Predicate},
     fusion::{Fusion, Member},
-    nest::{Access, UNKNOWN_STEPS},
+    nest::{Access, UNKNOWN_STEPS, parts},
     sums::TERMS,
 };
 use downhaul_driver::prelude::*;
@@ -54,7 +54,7 @@ pub(super) fn launch<'r>(fusion: &Fusion<'r>, emit: Emitter<'_, 'r>, chip: &Gpu)
     // A strip is as wide as a cache line, or half of that if there would be too few.
     let (lanes, widest) = lanes.map_or((1, chip.warp), |lanes| (lanes, 8));
     let across = if count / lanes / widest >= chip.enough_tiles { widest } else { widest / 2 };
-    let strips = (count / lanes - 1) / across + 1;
+    let strips = parts(count / lanes, across).max(1);
     let parts = (chip.enough_parts / strips)
         .min(length / (chip.block / across * FEWEST_TURNS_IN_PART))
         .clamp(1, TERMS);

@@ -5,7 +5,6 @@ mod chip;
 mod choices;
 mod columns;
 mod elementwise;
-mod expression;
 mod matrix;
 mod merge;
 mod registers;

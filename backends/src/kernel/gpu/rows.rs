@@ -13,7 +13,7 @@ use crate::kernel::{
     buffers,
     emit::{Emitter, Predicate},
     fusion::{Fusion, Member},
-    nest::{Access, Nest, UNKNOWN_STEPS},
+    nest::{Access, Nest, UNKNOWN_STEPS, parts},
     sums::TERMS,
 };
 use downhaul_driver::prelude::*;
@@ -108,9 +108,9 @@ impl<'f, 'r> Rows<'f, 'r> {
     /// Gives each row to a team of this size.
     fn launch_whole(mut self, emit: Emitter<'_, 'r>, size: i64) -> Outcome<()> {
         let (chip, jobs, lanes) = (self.chip, emit.product(&self.sizes)?, self.lanes);
-        let own = |length: i64| if length == 1 { 0 } else { turns(length, size * lanes) * lanes };
+        let own = |length: i64| if length == 1 { 0 } else { parts(length, size * lanes) * lanes };
         let temporaries =
-            self.fusion.temporaries_within(chip.row_registers, |length, bits| own(length) * turns(bits, 32));
+            self.fusion.temporaries_within(chip.row_registers, |length, bits| own(length) * parts(bits, 32));
         chip.launch(emit, jobs, size, |grid| {
             for temporary in temporaries.iter().filter(|temporary| temporary.length > 1) {
                 let array = emit.scratch(&[own(temporary.length)], temporary.allocation.ty().elem())?;
@@ -237,7 +237,7 @@ impl<'f, 'r> Rows<'f, 'r> {
             });
         }
         // An array becomes registers if its indices are constants. It is shorter than a block of a sum.
-        let count = emit.number(turns(member.steps_in_row(), team.size * self.lanes))?;
+        let count = emit.number(parts(member.steps_in_row(), team.size * self.lanes))?;
         emit.unrolling(self.chip.unrolls([member]))?.fold(
             [emit.number(0)?, count],
             initial,
@@ -289,9 +289,4 @@ impl<'f, 'r> Rows<'f, 'r> {
         }
         Ok(Vec::new())
     }
-}
-
-/// How many turns it takes to cover a length.
-fn turns(length: i64, each: i64) -> i64 {
-    (length + each - 1) / each
 }

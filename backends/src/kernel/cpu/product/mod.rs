@@ -16,7 +16,7 @@ use crate::kernel::{
     cache::KernelCache,
     emit::{Emitter, Predicate},
     fusion::MARK,
-    nest::Nest,
+    nest::{Nest, parts},
     sums::{empty_sum, two_sum},
 };
 use downhaul_driver::prelude::*;
@@ -191,43 +191,50 @@ impl<'r> Product<'_, 'r> {
 
     /// Adds the band's products with each strip of the panel to its sums.
     fn multiply(&self, emit: Emitter<'_, 'r>, stack: &Stack<'_, 'r>, band: Band<'_, 'r>) -> Outcome<()> {
-        let (&Tiling { element, tile, panel_depth, .. }, Panel { strips, depths }) =
+        let (&Tiling { element, tile, lanes, panel_depth, .. }, Panel { strips, depths }) =
             (self.tiling, band.panel);
-        let (rw, rolled, row_type) = (emit.rw, emit.unrolling(false)?, emit.vector_type(tile[1], element)?);
+        // Each sum is one register. LLVM would pass a row of three between blocks as single numbers.
+        let (rw, rolled, vector) = (emit.rw, emit.unrolling(false)?, emit.vector_type(lanes, element)?);
+        let in_row = tile[1] / lanes;
         let left = stack.panels.pack_left(emit, band.rows, depths, band.point)?;
         let zero = if element.is_float() {
-            empty_sum(rw, row_type)?
+            empty_sum(rw, vector)?
         } else {
-            rw.constant("arith.constant", 0, row_type)?
+            rw.constant("arith.constant", 0, vector)?
         };
         rolled.repeat(strips[1], |strip| {
             let one_step = |step, sums: &[Value<'r>]| {
                 let right = stack.panels.right_row(emit, strip, step)?;
-                let next = |(left, &sum)| {
-                    self.multiply_add(
-                        emit,
-                        [rw.op("vector.broadcast").operands([left]).result(row_type)?, right, sum],
-                    )
-                };
-                left(step)?.into_iter().zip(sums).map(next).collect()
+                let mut next = Vec::new();
+                for (left, sums) in left(step)?.into_iter().zip(sums.chunks(right.len())) {
+                    let left = rw.op("vector.broadcast").operands([left]).result(vector)?;
+                    for (&right, &sum) in right.iter().zip(sums) {
+                        next.push(self.multiply_add(emit, [left, right, sum])?);
+                    }
+                }
+                Ok(next)
             };
             let earlier_bursts =
-                emit.times(emit.add(band.earlier_tiles, strip)?, (panel_depth - 1) / PREFETCH_STEPS + 1)?;
+                emit.times(emit.add(band.earlier_tiles, strip)?, parts(panel_depth, PREFETCH_STEPS))?;
             let bursts = [emit.number(0)?, emit.blocks(depths[1], PREFETCH_STEPS)?];
-            let mut sums = rolled.fold(bursts, &vec![zero; tile[0] as usize], |burst, sums| {
+            let mut sums = rolled.fold(bursts, &vec![zero; (tile[0] * in_row) as usize], |burst, sums| {
                 stack.panels.prefetch(emit, band.next_panel, emit.add(earlier_bursts, burst)?, band.point)?;
                 let [start, count] = emit.block(burst, depths[1], PREFETCH_STEPS)?;
                 rolled.fold([start, emit.add(start, count)?], sums, one_step)
             })?;
 
-            let place = |row| Ok([emit.plus(band.top, row)?, emit.times(strip, tile[1])?]);
+            let first = emit.times(strip, tile[1])?;
+            let rows = (0..tile[0]).map(|row| emit.plus(band.top, row)).collect::<Outcome<Vec<_>>>()?;
+            let columns = (0..in_row).map(|it| emit.plus(first, it * lanes)).collect::<Outcome<Vec<_>>>()?;
+            let places = || rows.iter().flat_map(|&row| columns.iter().map(move |&column| [row, column]));
             if !self.tiling.has_one_panel() {
-                let with_earlier =
-                    |(row, &sum)| self.add(emit, emit.load_lanes(tile[1], stack.sums, &place(row)?)?, sum);
+                let with_earlier = |(place, &sum): ([_; 2], _)| {
+                    self.add(emit, emit.load_lanes(lanes, stack.sums, &place)?, sum)
+                };
                 let is_later = emit.compare(band.number, Predicate::Greater, emit.number(0)?)?;
-                sums = emit.update_if(is_later, &sums, || (0..).zip(&sums).map(with_earlier).collect())?;
+                sums = emit.update_if(is_later, &sums, || places().zip(&sums).map(with_earlier).collect())?;
             }
-            (0..).zip(sums).try_for_each(|(row, sum)| emit.store_lanes(sum, stack.sums, &place(row)?))
+            places().zip(sums).try_for_each(|(place, sum)| emit.store_lanes(sum, stack.sums, &place))
         })
     }
 

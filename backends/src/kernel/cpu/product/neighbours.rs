@@ -4,7 +4,6 @@
 use crate::kernel::{
     buffers,
     emit::Emitter,
-    factors::can_be_repeated,
     fusion::MARK,
     nest::{Access, Nest},
 };
@@ -25,8 +24,7 @@ fn covers(nest: &Nest, access: &Access) -> bool {
 }
 
 fn only_reads(nest: &Nest) -> bool {
-    !nest.reduces.contains(&true)
-        && nest.op.children().all(|op| can_be_repeated(op) || op.name() == "linalg.yield")
+    !nest.reduces.contains(&true) && nest.plain_body().is_some()
 }
 
 /// Gives each sum of a product the same start.

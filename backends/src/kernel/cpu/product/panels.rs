@@ -79,15 +79,18 @@ impl<'t, 'r> Panels<'t, 'r> {
         })
     }
 
-    /// The row of a strip at this step along the depth.
+    /// The vectors in the row of a strip at this step along the depth.
     pub(super) fn right_row(
         &self,
         emit: Emitter<'_, 'r>,
         strip: Value<'r>,
         step: Value<'r>,
-    ) -> Outcome<Value<'r>> {
+    ) -> Outcome<Vec<Value<'r>>> {
+        let Tiling { lanes, tile: [_, width], .. } = *self.tiling;
         let row = emit.add(emit.times(strip, self.strip_rows)?, step)?;
-        emit.load_lanes(self.tiling.tile[1], self.right, &[row, emit.number(0)?])
+        (0..width / lanes)
+            .map(|it| emit.load_lanes(lanes, self.right, &[row, emit.number(it * lanes)?]))
+            .collect()
     }
 
     /// Makes these rows ready for a tile. Returns the function that builds their elements at a step along the depth.

@@ -3,7 +3,7 @@
 use crate::kernel::{
     cpu::{axis::Axis, chip::Cpu, vectors::round_up},
     factors::{Factor, factors},
-    nest::{Nest, UNKNOWN_STEPS},
+    nest::{Nest, UNKNOWN_STEPS, parts},
     sums::TERMS,
 };
 use downhaul_driver::prelude::*;
@@ -40,10 +40,6 @@ pub(in crate::kernel::cpu) struct Tiling<'n, 'r> {
     pub(super) block_rows: i64,
     pub(super) panel_strips: i64,
     pub(super) panel_depth: i64,
-}
-
-fn parts(steps: i64, size: i64) -> i64 {
-    (steps - 1) / size + 1
 }
 
 impl<'n, 'r> Tiling<'n, 'r> {

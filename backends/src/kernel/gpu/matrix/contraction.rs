@@ -7,11 +7,8 @@ use super::{
 };
 use crate::kernel::{
     emit::Emitter,
-    gpu::{
-        axis::Axis,
-        chip::Gpu,
-        expression::{Expression, is_read},
-    },
+    expression::{Expression, is_read},
+    gpu::{axis::Axis, chip::Gpu},
     nest::Nest,
 };
 use downhaul_driver::prelude::*;

@@ -6,10 +6,7 @@ use super::{
     instructions::Family,
     memory::{CHUNK_BYTES, Tile, global_address, intrinsic, load, vector_of},
 };
-use crate::kernel::{
-    emit::Emitter,
-    gpu::{expression::Expression, threads::select},
-};
+use crate::kernel::{emit::Emitter, expression::Expression, gpu::threads::select};
 use downhaul_driver::prelude::*;
 
 /// A chunk that is in registers, and where it goes in shared memory.

@@ -6,7 +6,7 @@ use super::{
     pipeline::{Pipeline, Totals},
     results::Results,
 };
-use crate::kernel::{emit::Emitter, fusion::Fusion, gpu::chip::Gpu};
+use crate::kernel::{emit::Emitter, fusion::Fusion, gpu::chip::Gpu, nest::parts};
 use downhaul_driver::prelude::*;
 
 /// The rows and columns of a tile, and the bytes of its depth, largest first. Three stages of each fit in the 48 KB
@@ -35,7 +35,7 @@ fn shape(contraction: &Contraction, is_long: bool, chip: &Gpu) -> ([i64; 2], i64
     };
     let lengths = [0, 1].map(|side| contraction.steps(&contraction.sides[side]));
     let suits = |&&(sides, _): &&([i64; 2], i64)| {
-        let tiles = [0, 1].map(|side| (lengths[side] - 1) / sides[side] + 1);
+        let tiles = [0, 1].map(|side| parts(lengths[side], sides[side]));
         let blocks = tiles.into_iter().fold(contraction.steps(&contraction.batch), i64::saturating_mul);
         sides[0] * sides[1] <= most_totals * chip.block
             && (0..2).all(|side| lengths[side] > sides[side] / 2 || sides[side] == 32)

@@ -1,11 +1,13 @@
 //! A part of a nest's body: the ops that some of its values are computed by.
 
-use crate::kernel::{emit::Emitter, nest::Nest};
+use super::{emit::Emitter, nest::Nest};
 use downhaul_driver::prelude::*;
+use std::collections::{HashMap, HashSet};
 
 pub(super) struct Expression<'r> {
     results: Vec<Value<'r>>,
-    ops: Vec<Op<'r>>,
+    /// In the order of the body.
+    pub ops: Vec<Op<'r>>,
     /// The body's arguments that it needs, each with the number of its operand.
     arguments: Vec<(usize, Value<'r>)>,
     /// The loops along which it varies.
@@ -14,6 +16,11 @@ pub(super) struct Expression<'r> {
 
 pub(super) fn is_read(op: Op) -> bool {
     matches!(op.name(), "memref.load" | "tensor.extract")
+}
+
+/// Whether the op may run at another time, and more than once.
+pub(super) fn can_be_repeated(op: Op) -> bool {
+    op.regions().len() == 0 && (op.is_pure() || is_read(op))
 }
 
 impl<'r> Nest<'r> {
@@ -30,7 +37,7 @@ impl<'r> Nest<'r> {
     /// The body's arguments and what it yields, if it has no regions and no effect but to read.
     pub(super) fn plain_body(&self) -> Option<(Vec<Value<'r>>, Vec<Value<'r>>)> {
         let (block, last) = self.body.body().ok()?;
-        let is_plain = |op: Op<'r>| op == last || op.regions().len() == 0 && (op.is_pure() || is_read(op));
+        let is_plain = |op: Op<'r>| op == last || can_be_repeated(op);
         block.ops().all(is_plain).then(|| (block.arguments().collect(), last.operands().collect()))
     }
 }
@@ -39,21 +46,24 @@ impl<'r> Expression<'r> {
     /// It starts from the `given` values. `None` if it needs an output's element that is not among them.
     pub(super) fn of(nest: &Nest<'r>, results: &[Value<'r>], given: &[Value<'r>]) -> Option<Self> {
         let (arguments, _) = nest.plain_body()?;
-        let (mut wanted, mut ops) = (results.to_vec(), Vec::new());
-        let is_wanted =
-            |wanted: &[Value<'r>], value: Value<'r>| wanted.contains(&value) && !given.contains(&value);
+        let (mut wanted, mut ops) = (HashSet::from_iter(results.iter().copied()), Vec::new());
+        let is_wanted = |wanted: &HashSet<Value<'r>>, value: Value<'r>| {
+            wanted.contains(&value) && !given.contains(&value)
+        };
         for op in Vec::from_iter(nest.op.children()).into_iter().rev() {
             if op.results().any(|result| is_wanted(&wanted, result)) {
                 wanted.extend(op.operands());
-                ops.insert(0, op);
+                ops.push(op);
             }
         }
+        ops.reverse();
         let arguments: Vec<_> =
             arguments.into_iter().enumerate().filter(|&(_, argument)| is_wanted(&wanted, argument)).collect();
-        let mut loops: Vec<_> = ops.iter().filter_map(|op| nest.loop_of(op.results().next()?)).collect();
+        let mut loops = Vec::new();
         for &(number, _) in &arguments {
             loops.extend(nest.inputs.get(number)?.used_loops());
         }
+        loops.extend(ops.iter().filter_map(|op| nest.loop_of(op.results().next()?)));
         Some(Self { results: results.to_vec(), ops, arguments, loops })
     }
 
@@ -80,11 +90,10 @@ impl<'r> Expression<'r> {
         nest: &Nest<'r>,
         point: &[Value<'r>],
         elements: &[Value<'r>],
-        mut known: Vec<(Value<'r>, Value<'r>)>,
+        known: Vec<(Value<'r>, Value<'r>)>,
     ) -> Outcome<Vec<Value<'r>>> {
-        let find = |known: &[(Value<'r>, Value<'r>)], value: Value<'r>| {
-            known.iter().find(|&&(old, _)| old == value).map_or(value, |&(_, new)| new)
-        };
+        let find = |known: &HashMap<_, _>, value| known.get(&value).copied().unwrap_or(emit.here(value));
+        let mut known = HashMap::from_iter(known);
         known.extend(self.arguments.iter().map(|&(_, argument)| argument).zip(elements.iter().copied()));
         for &op in &self.ops {
             let results = match op.results().next().and_then(|result| nest.loop_of(result)) {
