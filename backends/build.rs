@@ -1,5 +1,5 @@
-//! Compiles the C++ shim, which steers MLIR's fusion and folding, and annotates loops, and the runtime that an object
-//! file carries.
+//! Compiles the C++ shim, which steers MLIR's fusion and folding and LLVM's loops and passes, and the runtime that an
+//! object file carries.
 
 use std::{
     env,
@@ -17,7 +17,7 @@ fn main() {
     build
         .opt_level(1)
         .debug(false)
-        .files(["shim/folds.cpp", "shim/fusion.cpp", "shim/hints.cpp"])
+        .files(["shim/folds.cpp", "shim/fusion.cpp", "shim/gate.cpp", "shim/hints.cpp"])
         .compile("downhaul_backends_shim");
     ["x86_64", "aarch64"].into_iter().for_each(|architecture| compile_runtime(&prefix, architecture));
 }

@@ -59,21 +59,26 @@ impl Kernels {
 fn define_launch<'m>(code: &'m Module, launch: Function<'m>, kernel: Function<'m>, runner: Function<'m>) {
     let (mut range, word) = (launch.parameters(), code.word());
     let captures = range.split_off(2);
-    let record = code.struct_type(&kernel.parameter_types()[2..]);
+    // Most of a memref's descriptor is static, and the kernel never reads it.
+    let is_used = Vec::from_iter(kernel.parameters()[2..].iter().map(|parameter| parameter.is_used()));
+    let used =
+        Vec::from_iter(captures.iter().zip(&is_used).filter_map(|(&it, is_used)| is_used.then_some(it)));
+    let record = code.struct_type(&Vec::from_iter(used.iter().map(|it| it.ty())));
 
     let piece = code.add_function("downhaul.piece", &[code.pointer(0), word, word], None);
     let (at, mut arguments) = (code.define(piece), piece.parameters());
-    let address = arguments.remove(0);
-    arguments.extend(
-        (0..).zip(&captures).map(|(number, it)| at.load(it.ty(), at.member(record, address, number), 1)),
-    );
+    let (address, mut loaded) = (arguments.remove(0), 0);
+    for (ty, is_used) in captures.iter().map(|it| it.ty()).zip(is_used) {
+        arguments.push(if is_used { at.load(ty, at.member(record, address, loaded), 1) } else { ty.zero() });
+        loaded += usize::from(is_used);
+    }
     at.call(kernel, &arguments);
     at.ret(None);
     piece.make_internal();
 
     let at = code.define(launch);
     let address = at.alloca(record);
-    (0..).zip(captures).for_each(|(number, it)| at.store(it, at.member(record, address, number), 1));
+    (0..).zip(used).for_each(|(number, it)| at.store(it, at.member(record, address, number), 1));
     at.call(runner, &[piece.address(), address, range[0], range[1]]);
     at.ret(None);
     launch.make_internal();

@@ -6,6 +6,7 @@ mod glue;
 mod header;
 mod library;
 mod objects;
+mod optimiser;
 
 pub use executable::Executable;
 
@@ -23,6 +24,7 @@ use downhaul_runtime::{
 };
 use glue::Kernels;
 use melior::ir::Module;
+use optimiser::Optimiser;
 use std::collections::HashSet;
 
 const ENTRY: &str = "downhaul.entry";
@@ -30,19 +32,13 @@ const ENTRY: &str = "downhaul.entry";
 /// Functions take this in front of their names, so that one called `exp` does not stand in for libm's.
 const OWN: &str = "downhaul.program.";
 
-/// What LLVM's `default<O3>` gains on kernels comes from these, in a third of its time.
-const PASSES: [&str; 2] = [
-    "function(instcombine<no-verify-fixpoint>,simplifycfg),deadargelim,globaldce,\
-    function(loop-mssa(loop-rotate,licm),loop-vectorize)",
-    "function(loop-unroll<O2;no-partial;no-runtime;no-peeling>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)",
-];
-
 /// A program in LLVM IR that calls the runtime, and is not yet optimised.
 struct Hosted<'l, 'c> {
     code: ffi::Module<'l>,
     weights: Section<'c>,
     sites: Vec<Error>,
     kernels: Kernels,
+    optimiser: Optimiser,
 }
 
 impl<'l, 'c> Hosted<'l, 'c> {
@@ -53,13 +49,13 @@ impl<'l, 'c> Hosted<'l, 'c> {
         generator: &Generator,
     ) -> Result<Self> {
         pipeline::to_kernels(module, machine)?;
-        let (kernels, sites) = (Kernels::of(Op::of(module)), calls::use_runtime(module)?);
+        let (kernels, mut sites) = (Kernels::of(Op::of(module)), calls::use_runtime(module)?);
         pipeline::lower(module, machine)?;
         let weights = Section::take(module)?;
         let code = generator.adopt(ffi::translate(llvm, module, None)?.remove(0));
-        kernels.define(&code, "downhaul_launch");
         glue::describe_runtime(&code);
-        Ok(Self { code, weights, sites, kernels })
+        sites.push(Error::new("an integer division by zero, or one that overflows"));
+        Ok(Self { code, weights, sites, kernels, optimiser: Optimiser::of(module) })
     }
 
     fn function(&self, name: &str) -> Result<Function<'_>> {
@@ -68,11 +64,18 @@ impl<'l, 'c> Hosted<'l, 'c> {
             .ok_or_else(|| failure(format!("`{name}` is lost in compilation")))
     }
 
-    fn finish(&mut self, llvm: &'l Context, module: &Module, generator: &Generator) -> Result<()> {
-        finish(llvm, &mut self.code, module, generator)?;
-        glue::check_divisions(&self.code, self.sites.len());
-        self.sites.push(Error::new("an integer division by zero, or one that overflows"));
-        generator.optimise(&mut self.code, &["always-inline"])
+    /// Returns the function that optimises the code, or a part of it.
+    fn prepare(
+        &mut self,
+        generator: &Generator,
+    ) -> Result<impl Fn(&mut ffi::Module, &Generator) -> Result<()> + Sync + use<>> {
+        optimiser::prepare(&mut self.code, &self.kernels, "downhaul_launch", generator)?;
+        let (optimiser, last_site) = (self.optimiser, self.sites.len() - 1);
+        Ok(move |code: &mut ffi::Module, generator: &Generator| {
+            optimiser.run(code, generator)?;
+            glue::check_divisions(code, last_site);
+            generator.optimise(code, &["always-inline"])
+        })
     }
 }
 
@@ -89,11 +92,11 @@ pub(crate) fn load(
         return Err(failure(format!("code for {chip} cannot run on this CPU, which lacks {missing}")));
     }
     rename_functions(module, |_| true);
-    let (llvm, generator) = (Context::new(), machine.generator()?);
+    let (llvm, generator) = (optimiser::context(machine), machine.generator()?);
     let mut program = Hosted::new(&llvm, module, machine, &generator)?;
     program.code.functions().filter(|function| function.has_body()).for_each(Function::make_internal);
     glue::define_entry(&program.code, ENTRY, program.function(function)?, results);
-    program.finish(&llvm, module, &generator)?;
+    let optimise = program.prepare(&generator)?;
     let declared = program.code.functions().filter(|function| !function.has_body()).map(Function::name);
     if let Some(name) =
         declared.filter(|name| !name.starts_with("llvm.")).find(|name| !ffi::is_provided(name))
@@ -102,9 +105,17 @@ pub(crate) fn load(
             format!("the function `{name}` has no body, and no library of this process provides it");
         return Err(error_at_call(module, &name, &message));
     }
-    let weights = program.weights.load(&mut program.code);
-    let objects =
-        objects::generate(&program.code, |name| program.kernels.contains(name), machine, &generator)?;
+    let (weights, place_weights) = program.weights.load();
+    let finish = |code: &mut ffi::Module, generator: &Generator| {
+        optimise(code, generator).map(|()| place_weights(code))
+    };
+    let objects = objects::generate(
+        &mut program.code,
+        |name| program.kernels.contains(name),
+        machine,
+        &generator,
+        finish,
+    )?;
     let code = ffi::load(&objects, ENTRY, weights)?;
     Ok(Runner::Native(Native::new(code, program.sites, threads)))
 }
@@ -118,13 +129,13 @@ pub(crate) fn compile(module: &mut Module, machine: &Machine, emit: Emit) -> Res
         // A text spells them out.
         weights::to_dense(module).map(|()| kernels)
     };
-    let (llvm, generator) = (Context::new(), machine.generator()?);
+    let (llvm, generator) = (optimiser::context(machine), machine.generator()?);
     let optimised = |module: &mut Module| -> Result<_> {
         let (kernels, runner) = (text(module)?, "downhaul_parallel_for");
         let mut code = generator.adopt(ffi::translate(&llvm, module, None)?.remove(0));
-        kernels.define(&code, runner);
+        optimiser::prepare(&mut code, &kernels, runner, &generator)?;
         glue::define_serial_runner(&code, runner);
-        finish(&llvm, &mut code, module, &generator).map(|()| code)
+        Optimiser::of(module).run(&mut code, &generator).map(|()| code)
     };
     let code = match emit {
         Emit::Mlir => text(module).map(|_| tools::print(module, false, false).into_bytes())?,
@@ -150,14 +161,14 @@ fn object(module: &mut Module, machine: &Machine, naming: Naming, runner: &str) 
     let exported: HashSet<_> = exports.iter().map(|export| export.function.as_str()).collect();
     rename_functions(module, |function| !is_public(function) || exported.contains(name_of(function)));
 
-    let (llvm, generator) = (Context::new(), machine.generator()?);
+    let (llvm, generator) = (optimiser::context(machine), machine.generator()?);
     let mut program = Hosted::new(&llvm, module, machine, &generator)?;
     let is_own = |function: &Function| function.has_body() && function.name().starts_with(OWN);
     program.code.functions().filter(is_own).for_each(Function::make_internal);
     for export in &exports {
         library::define_export(&program.code, export, program.function(&export.function)?, runner);
     }
-    program.finish(&llvm, module, &generator)?;
+    program.prepare(&generator)?(&mut program.code, &generator)?;
     library::link_runtime(&llvm, &mut program.code, &program.sites, machine, &generator)?;
     let (code, text) = (program.weights.object(&mut program.code, &generator)?, header::text(&exports));
     Ok(Compiled { code, interface: Ok(Box::new(move |out| out.write_all(text.as_bytes()))) })
@@ -168,30 +179,4 @@ fn rename_functions(module: &mut Module, is_chosen: impl Fn(Op) -> bool) {
     let chosen = functions(module).filter(|&function| is_chosen(function)).map(name_of);
     let names = chosen.map(|name| (name.to_owned(), format!("{OWN}{name}"))).collect();
     ffi::rename_symbols(module, &names);
-}
-
-fn finish<'c>(
-    llvm: &'c Context,
-    code: &mut ffi::Module<'c>,
-    module: &Module,
-    generator: &Generator,
-) -> Result<()> {
-    // By default LLVM holds back from 512-bit registers.
-    code.functions()
-        .filter(|function| function.has_body())
-        .for_each(|function| function.set_attribute("prefer-vector-width", "512"));
-    code.verify()?;
-    generator.guard(code)?;
-    generator.optimise(code, &PASSES)?;
-    if mentions_bf16(module) {
-        code.link(generator.adopt(llvm.parse("bf16.ll", include_bytes!("bf16.ll"))?))?;
-    }
-    Ok(())
-}
-
-fn mentions_bf16(module: &Module) -> bool {
-    let mut elements = HashSet::new();
-    Op::of(module)
-        .walk(&mut |op| elements.extend(op.result_types().chain(op.operand_types()).map(|ty| ty.elem())));
-    elements.iter().any(|ty| ty.is_bf16())
 }

@@ -1,21 +1,24 @@
-//! Generates the machine code of a program's kernels on several threads.
+//! Compiles a program's kernels on several threads.
 
+use super::optimiser;
 use crate::{
     Machine, Result,
-    ffi::{Context, Function, Generator, Module},
+    ffi::{Function, Generator, Module},
 };
 use rayon::prelude::*;
 use std::{cmp::Reverse, collections::HashMap};
 
 /// Fewer instructions do not pay for reading the module once more.
-const LEAST_PART: usize = 1000;
+const LEAST_PART: usize = 200;
 
-/// Object files that together hold the optimised code. The first has all but the kernels that the others take.
+/// Object files that together hold the code. The first has all but the kernels that the others take. `finish` optimises
+/// one part.
 pub(super) fn generate(
-    code: &Module,
+    code: &mut Module,
     is_kernel: impl Fn(&str) -> bool,
     machine: &Machine,
     generator: &Generator,
+    finish: impl Fn(&mut Module, &Generator) -> Result<()> + Sync,
 ) -> Result<Vec<Vec<u8>>> {
     let sizes = code.functions().map(|function| (function.name(), function.instruction_count()));
     let (mut kernels, others): (Vec<_>, Vec<_>) = sizes.partition(|(name, _)| is_kernel(name));
@@ -23,6 +26,7 @@ pub(super) fn generate(
     let count =
         ((size(&kernels) + size(&others)) / LEAST_PART).min(kernels.len()).min(rayon::current_num_threads());
     if count < 2 || !code.has_only_private_constants() {
+        finish(code, generator)?;
         return Ok(vec![generator.object(code)?]);
     }
 
@@ -37,7 +41,7 @@ pub(super) fn generate(
 
     let bitcode = code.bitcode();
     let object = |part: usize| {
-        let (llvm, generator) = (Context::new(), machine.generator()?);
+        let (llvm, generator) = (optimiser::context(machine), machine.generator()?);
         let mut own = llvm.parse("program", &bitcode)?;
         let assign = |function: Function| match owners.get(&function.name()) {
             Some(&owner) if owner == part => function.export(),
@@ -46,6 +50,7 @@ pub(super) fn generate(
         };
         own.functions().filter(|function| function.has_body()).for_each(assign);
         generator.run(&mut own, "elim-avail-extern,globaldce")?;
+        finish(&mut own, &generator)?;
         generator.object(&own)
     };
     (0..count).into_par_iter().map(object).collect()

@@ -44,6 +44,12 @@ fn list<Handle, Raw>(handles: &[Handle]) -> (*mut Raw, u32) {
     (handles.as_ptr().cast_mut().cast(), handles.len() as u32)
 }
 
+impl Value<'_> {
+    pub(crate) fn is_used(self) -> bool {
+        !live!(LLVMGetFirstUse(self.0)).is_null()
+    }
+}
+
 impl<'m> Type<'m> {
     pub(crate) fn is_pointer(self) -> bool {
         live!(LLVMGetTypeKind(self.0)) == LLVMPointerTypeKind

@@ -7,6 +7,10 @@ use llvm_sys::{
 };
 use std::{cell::RefCell, ffi::c_void, iter::successors, marker::PhantomData, ptr::null_mut};
 
+unsafe extern "C" {
+    fn dh_skip_slow_passes(context: LLVMContextRef);
+}
+
 pub(crate) struct Context {
     pub(super) raw: LLVMContextRef,
     /// Without a handler that keeps them, LLVM exits on an error.
@@ -42,6 +46,11 @@ impl Context {
         context
     }
 
+    /// Has the code generator leave out strength reduction and its last scheduler.
+    pub(crate) fn skip_slow_passes(&self) {
+        live!(dh_skip_slow_passes(self.raw));
+    }
+
     /// Fails with the errors that LLVM has reported since the last call.
     pub(super) fn check(&self) -> Result<()> {
         let errors = self.errors.take();
@@ -71,6 +80,10 @@ impl Drop for Context {
 impl<'c> Module<'c> {
     pub(super) fn own(context: &'c Context, raw: LLVMModuleRef) -> Option<Self> {
         (!raw.is_null()).then(|| Self { raw, context })
+    }
+
+    pub(crate) fn context(&self) -> &'c Context {
+        self.context
     }
 
     pub(crate) fn link(&mut self, other: Module<'c>) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Cuts an optimised module into parts, whose machine code threads can generate apart.
+//! Cuts a module into parts that threads can compile apart.
 
 use super::{Function, Module, guards::instructions, present, take_bytes};
 use llvm_sys::{LLVMLinkage::*, bit_writer::LLVMWriteBitcodeToMemoryBuffer, core::*};
@@ -9,12 +9,13 @@ impl Module<'_> {
         take_bytes(live!(LLVMWriteBitcodeToMemoryBuffer(self.raw)))
     }
 
-    /// Whether each part can have a copy of its own of the globals: they are constants, and nothing else sees them.
+    /// Whether each part can have a copy of the globals that it defines: they are constants, and nothing else sees them.
     pub(crate) fn has_only_private_constants(&self) -> bool {
         let first = present(live!(LLVMGetFirstGlobal(self.raw)));
         successors(first, |&last| present(live!(LLVMGetNextGlobal(last)))).all(|global| {
-            live!(LLVMIsGlobalConstant(global)) != 0
-                && matches!(live!(LLVMGetLinkage(global)), LLVMInternalLinkage | LLVMPrivateLinkage)
+            live!(LLVMIsDeclaration(global)) != 0
+                || live!(LLVMIsGlobalConstant(global)) != 0
+                    && matches!(live!(LLVMGetLinkage(global)), LLVMInternalLinkage | LLVMPrivateLinkage)
         })
     }
 }

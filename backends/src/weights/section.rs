@@ -48,15 +48,16 @@ impl<'c> Section<'c> {
         to_dense(module).map(|()| section)
     }
 
-    /// Puts the weights in this process's memory, and their addresses in the optimised code. What it returns must
-    /// live as long as that code can run.
-    pub(crate) fn load(&self, code: &mut ffi::Module) -> Vec<u8> {
+    /// Puts the weights in this process's memory, which must live as long as the code can run. The function puts their
+    /// addresses in optimised code.
+    pub(crate) fn load(&self) -> (Vec<u8>, impl Fn(&mut ffi::Module) + Sync) {
         let mut memory = Vec::<u8>::with_capacity(self.size + ALIGNMENT);
         let base = memory.as_ptr() as usize;
-        let address = base.next_multiple_of(ALIGNMENT);
+        let (address, placements) = (base.next_multiple_of(ALIGNMENT), Vec::from_iter(self.placements()));
         self.write(&mut memory, address - base);
-        code.place_globals(Start::Address(address), self.placements());
-        memory
+        (memory, move |code: &mut ffi::Module| {
+            code.place_globals(Start::Address(address), placements.iter().copied())
+        })
     }
 
     /// The object file of the optimised code, with the weights at its end.
