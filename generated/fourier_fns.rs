@@ -41,6 +41,10 @@ mod fourier_fns {
         from_parts(rw, x, fadd(rw, a, b)?)
     }
 
+    pub fn times_i<'r>(rw: &Rewriter<'r>, z: Value<'r>) -> Outcome<Value<'r>> {
+        from_parts(rw, fneg(rw, im(rw, z)?)?, re(rw, z)?)
+    }
+
     /// e^(-2 pi i k / n), computed in f64.
     pub fn root_of_unity<'r>(
         rw: &Rewriter<'r>,
@@ -67,7 +71,7 @@ mod fourier_fns {
         tabulate(rw, empty, &body)
     }
 
-    /// The transform of a few numbers. `$root` gives the powers of their root of unity.
+    /// The transform of 2, 4 or a small odd count of numbers. `$root` gives the powers of their root of unity.
     pub fn butterfly<'r>(
         rw: &Rewriter<'r>,
         zs: &[Value<'r>],
@@ -90,28 +94,91 @@ mod fourier_fns {
             let other_sub = rw.build_like("complex.sub", &[near, turned])?;
             Ok(vec![add, other_add, sub, other_sub])
         } else {
-            let mut result = Vec::new();
-            for p in 0..list_length(radix)? {
-                let mut items = Vec::new();
-                for item in 0..list_length(rw.fits(i64::checked_sub(radix, 1))?)? {
-                    items.push(rw.fits(i64::checked_add(1, item))?);
-                }
+            let mut pairs = Vec::new();
+            for item in 0..list_length(rw.fits(i64::checked_div(radix, 2))?)? {
+                pairs.push(rw.fits(i64::checked_add(1, item))?);
+            }
+            let mut sums = Vec::new();
+            for q in pairs.iter().copied() {
+                let lhs = at(zs, q)?;
+                let rhs = at(zs, rw.fits(i64::checked_sub(radix, q))?)?;
+                let add = rw.build_like("complex.add", &[lhs, rhs])?;
+                sums.push(add);
+            }
+            let mut differences = Vec::new();
+            for q in pairs.iter().copied() {
+                let lhs = at(zs, q)?;
+                let rhs = at(zs, rw.fits(i64::checked_sub(radix, q))?)?;
+                let sub = rw.build_like("complex.sub", &[lhs, rhs])?;
+                differences.push(times_i(rw, sub)?);
+            }
+            let mut evens = Vec::new();
+            for p in pairs.iter().copied() {
                 let initial = at(zs, 0)?;
                 let mut lhs = initial;
-                for q in items.iter().copied() {
-                    let rhs = if p == 0 {
-                        at(zs, q)?
-                    } else {
-                        let z = at(zs, q)?;
-                        let fits = rw.fits(i64::checked_mul(p, q))?;
-                        let number = i64::checked_rem(fits, radix);
-                        let fits = rw.fits(number)?;
-                        let w = root(fits)?;
-                        times(rw, z, w)?
-                    };
+                for q in pairs.iter().copied() {
+                    let z = at(&sums, rw.fits(i64::checked_sub(q, 1))?)?;
+                    let fits = rw.fits(i64::checked_mul(p, q))?;
+                    let number = i64::checked_rem(fits, radix);
+                    let fits = rw.fits(number)?;
+                    let re_z = root(fits)?;
+                    let rhs = scaled_by(rw, z, re(rw, re_z)?)?;
                     lhs = rw.build_like("complex.add", &[lhs, rhs])?;
                 }
-                result.push(lhs);
+                evens.push(lhs);
+            }
+            let mut odds = Vec::new();
+            for p in pairs.iter().copied() {
+                let mut items = Vec::new();
+                for item in 0..list_length(
+                    rw.fits(i64::checked_sub(rw.fits(i64::checked_div(radix, 2))?, 1))?,
+                )? {
+                    items.push(rw.fits(i64::checked_add(2, item))?);
+                }
+                let z = at(&differences, 0)?;
+                let fits = rw.fits(i64::checked_mul(p, 1))?;
+                let number = i64::checked_rem(fits, radix);
+                let fits = rw.fits(number)?;
+                let im_z = root(fits)?;
+                let initial = scaled_by(rw, z, im(rw, im_z)?)?;
+                let mut lhs = initial;
+                for q in items.iter().copied() {
+                    let z = at(&differences, rw.fits(i64::checked_sub(q, 1))?)?;
+                    let fits = rw.fits(i64::checked_mul(p, q))?;
+                    let number = i64::checked_rem(fits, radix);
+                    let fits = rw.fits(number)?;
+                    let im_z = root(fits)?;
+                    let rhs = scaled_by(rw, z, im(rw, im_z)?)?;
+                    lhs = rw.build_like("complex.add", &[lhs, rhs])?;
+                }
+                odds.push(lhs);
+            }
+            let mut result = Vec::new();
+            for p in 0..list_length(radix)? {
+                let chosen = if p == 0 {
+                    let initial = at(zs, 0)?;
+                    let mut lhs = initial;
+                    for q in pairs.iter().copied() {
+                        let rhs = at(&sums, rw.fits(i64::checked_sub(q, 1))?)?;
+                        lhs = rw.build_like("complex.add", &[lhs, rhs])?;
+                    }
+                    lhs
+                } else if pairs.contains(&p) {
+                    let lhs = at(&evens, rw.fits(i64::checked_sub(p, 1))?)?;
+                    let rhs = at(&odds, rw.fits(i64::checked_sub(p, 1))?)?;
+                    rw.build_like("complex.add", &[lhs, rhs])?
+                } else {
+                    let fits = rw.fits(i64::checked_sub(radix, p))?;
+                    let number = i64::checked_sub(fits, 1);
+                    let index = rw.fits(number)?;
+                    let lhs = at(&evens, index)?;
+                    let fits = rw.fits(i64::checked_sub(radix, p))?;
+                    let number = i64::checked_sub(fits, 1);
+                    let index = rw.fits(number)?;
+                    let rhs = at(&odds, index)?;
+                    rw.build_like("complex.sub", &[lhs, rhs])?
+                };
+                result.push(chosen);
             }
             Ok(result)
         }
@@ -234,64 +301,135 @@ mod fourier_fns {
         Ok(result)
     }
 
-    /// The first `kept` frequencies of a real or complex tensor, with the elements of `Z`. A thread takes a bundle of rows
-    /// through all passes, with each row in one lane of its vectors.
+    /// Whether a real signal of this length is transformed as half as many complex numbers.
+    pub fn is_paired<'r>(rw: &Ir<'r>, length: i64) -> Outcome<bool> {
+        Ok(rw.fits(i64::checked_rem(length, 2))? == 0 && length > 2)
+    }
+
+    /// The transform of this length, with the elements of `R`. Of a real signal it gives the first half of the frequencies.
+    /// For a real `R` it takes such a half, and the length must be paired. A thread takes a bundle of rows through all
+    /// passes, with each row in one lane of its vectors.
     pub fn bundled_fourier<'r>(
         rw: &Rewriter<'r>,
-        z_type: Type<'r>,
+        r: Type<'r>,
         x: Value<'r>,
         axis: i64,
-        kept: i64,
+        length: i64,
     ) -> Outcome<Value<'r>> {
+        let z_type = if r.is_complex() { r } else { x.ty() };
+        let takes_pairs = !x.ty().is_complex() && is_paired(rw, length)?;
+        let gives_pairs = !r.is_complex();
+        let n = if takes_pairs || gives_pairs {
+            rw.fits(i64::checked_div(length, 2))?
+        } else {
+            length
+        };
+        let kept = if x.ty().is_complex() {
+            length
+        } else {
+            rw.fits(i64::checked_add(rw.fits(i64::checked_div(length, 2))?, 1))?
+        };
         let sizes_result = sizes(rw, x)?;
         let mut others = Vec::new();
         for item in other_dimensions(rw, x.ty(), &[axis])? {
             others.push(at(&sizes_result, item)?);
         }
-        let length = at(&x.ty().shape()?, axis)?;
         let rows = product(rw, &others)?;
-        let roots = roots_of_unity(rw, z_type, rw.index_constant(length)?)?;
-        let factors = super::radices(rw, length)?;
+        let roots = roots_of_unity(rw, z_type, rw.index_constant(n)?)?;
+        let factors = super::radices(rw, n)?;
+        let turns = if n == length {
+            roots
+        } else {
+            roots_of_unity(rw, z_type, rw.index_constant(length)?)?
+        };
         let list = sizes(rw, x)?;
         let item = rw.index_constant(kept)?;
-        let result = new_buffer(rw, z_type, &with_item(rw, &list, axis, item)?)?;
+        let result = new_buffer(rw, r, &with_item(rw, &list, axis, item)?)?;
         let blocks_result = blocks(rw, rows, rw.index_constant(16)?)?;
         let step = |bundle: &[Value<'r>]| {
-            let buffer = new_buffer(rw, z_type.real()?, &indices(rw, &[length, 2, 16])?)?;
-            let new_buffer_sizes = &indices(rw, &[length, 2, 16])?;
-            let new_buffer_result = new_buffer(rw, z_type.real()?, new_buffer_sizes)?;
-            let from = rw.index_constant(0)?;
-            let to = blocks(rw, rw.index_constant(length)?, rw.index_constant(16)?)?;
-            let step = |square: Value<'r>| {
+            let new_buffer_sizes = indices(rw, &[rw.fits(i64::checked_add(n, 1))?, 2, 16])?;
+            let buffer = new_buffer(rw, z_type.real()?, &new_buffer_sizes)?;
+            let new_buffer_sizes = indices(rw, &[rw.fits(i64::checked_add(n, 1))?, 2, 16])?;
+            let store_buffer = new_buffer(rw, z_type.real()?, &new_buffer_sizes)?;
+            let zero = rw.constant("arith.constant", 0.0, z_type.real()?.elem())?;
+            let last = rw.fits(i64::checked_rem(factors.len() as i64, 2))?;
+            if gives_pairs {
+                let count = rw.fits(i64::checked_add(n, 1))?;
                 let from = rw.index_constant(0)?;
-                let to = rw.index_constant(16)?;
-                let step = |lane: Value<'r>| {
-                    let lhs = at(bundle, 0)?;
-                    let rhs = rw.index_constant(16)?;
-                    let muli = rw.build_index("arith.muli", &[lhs, rhs])?;
-                    let addi = rw.build_index("arith.addi", &[muli, lane])?;
-                    let rhs = rw.index_constant(1)?;
-                    let subi = rw.build_index("arith.subi", &[rows, rhs])?;
-                    let row = position_at(rw, least(rw, addi, subi)?, &others)?;
-                    let rhs = rw.index_constant(16)?;
-                    let muli = rw.build_index("arith.muli", &[square, rhs])?;
-                    let rhs = rw.index_constant(16)?;
-                    let lhs = rw.build_index("arith.muli", &[square, rhs])?;
-                    let rhs = rw.index_constant(16)?;
-                    let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
-                    let to = least(rw, addi, rw.index_constant(length)?)?;
-                    let step = |k: Value<'r>| {
-                        let i = spliced(rw, &row, axis, 0, &[k])?;
-                        let z = if x.ty().is_complex() {
-                            let operands = &[&[x][..], &i[..]].concat();
-                            rw.build("tensor.extract", operands, x.ty().elem())?
-                        } else {
-                            let operands = &[&[x][..], &i[..]].concat();
-                            let result_type = x.ty().elem();
-                            let extract = rw.build("tensor.extract", operands, result_type)?;
-                            let y = rw.constant("arith.constant", 0.0, x.ty().elem())?;
-                            from_parts(rw, extract, y)?
+                let to = blocks(rw, rw.index_constant(count)?, rw.index_constant(16)?)?;
+                let step = |square: Value<'r>| {
+                    let from = rw.index_constant(0)?;
+                    let to = rw.index_constant(16)?;
+                    let step = |lane: Value<'r>| {
+                        let lhs = at(bundle, 0)?;
+                        let rhs = rw.index_constant(16)?;
+                        let muli = rw.build_index("arith.muli", &[lhs, rhs])?;
+                        let addi = rw.build_index("arith.addi", &[muli, lane])?;
+                        let rhs = rw.index_constant(1)?;
+                        let subi = rw.build_index("arith.subi", &[rows, rhs])?;
+                        let flat = least(rw, addi, subi)?;
+                        let row = position_at(rw, flat, &others)?;
+                        let rhs = rw.index_constant(16)?;
+                        let muli = rw.build_index("arith.muli", &[square, rhs])?;
+                        let rhs = rw.index_constant(16)?;
+                        let lhs = rw.build_index("arith.muli", &[square, rhs])?;
+                        let rhs = rw.index_constant(16)?;
+                        let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                        let to = least(rw, addi, rw.index_constant(count)?)?;
+                        let step = |k: Value<'r>| {
+                            let spliced_result = spliced(rw, &row, axis, 0, &[k])?;
+                            let operands = &[&[x][..], &spliced_result[..]].concat();
+                            let z = rw.build("tensor.extract", operands, x.ty().elem())?;
+                            let store_x = re(rw, z)?;
+                            let constant = rw.index_constant(0)?;
+                            store(rw, store_x, store_buffer, &[k, constant, lane])?;
+                            let store_x = im(rw, z)?;
+                            let constant = rw.index_constant(1)?;
+                            store(rw, store_x, store_buffer, &[k, constant, lane])
                         };
+                        each(rw, muli, to, &step)
+                    };
+                    each(rw, from, to, &step)
+                };
+                each(rw, from, to, &step)?;
+                let from = rw.index_constant(0)?;
+                let to = rw.index_constant(2)?;
+                let step = |k: Value<'r>| {
+                    let from = rw.index_constant(0)?;
+                    let to = rw.index_constant(16)?;
+                    let step = |lane: Value<'r>| {
+                        let rhs = rw.index_constant(n)?;
+                        let muli = rw.build_index("arith.muli", &[k, rhs])?;
+                        let constant = rw.index_constant(1)?;
+                        store(rw, zero, store_buffer, &[muli, constant, lane])
+                    };
+                    each(rw, from, to, &step)
+                };
+                each(rw, from, to, &step)?;
+                let from = rw.index_constant(0)?;
+                let to = rw.index_constant(n)?;
+                let step = |k: Value<'r>| {
+                    let from = rw.index_constant(0)?;
+                    let to = rw.index_constant(16)?;
+                    let step = |lane: Value<'r>| {
+                        let constant = rw.index_constant(0)?;
+                        let from_parts_x = load(rw, store_buffer, &[k, constant, lane])?;
+                        let constant = rw.index_constant(1)?;
+                        let y = load(rw, store_buffer, &[k, constant, lane])?;
+                        let z = from_parts(rw, from_parts_x, y)?;
+                        let lhs = rw.index_constant(n)?;
+                        let k_2 = rw.build_index("arith.subi", &[lhs, k])?;
+                        let constant = rw.index_constant(0)?;
+                        let from_parts_x = load(rw, store_buffer, &[k_2, constant, lane])?;
+                        let constant = rw.index_constant(1)?;
+                        let y = load(rw, store_buffer, &[k_2, constant, lane])?;
+                        let mirrored = conjugate(rw, from_parts(rw, from_parts_x, y)?)?;
+                        let add = rw.build_like("complex.add", &[z, mirrored])?;
+                        let sub = rw.build_like("complex.sub", &[z, mirrored])?;
+                        let result_type = turns.ty().elem();
+                        let extract = rw.build("tensor.extract", &[turns, k], result_type)?;
+                        let rhs = times_i(rw, times(rw, sub, extract)?)?;
+                        let z = rw.build_like("complex.add", &[add, rhs])?;
                         let store_x = re(rw, z)?;
                         let constant = rw.index_constant(0)?;
                         store(rw, store_x, buffer, &[k, constant, lane])?;
@@ -299,11 +437,76 @@ mod fourier_fns {
                         let constant = rw.index_constant(1)?;
                         store(rw, store_x, buffer, &[k, constant, lane])
                     };
-                    each(rw, muli, to, &step)
+                    each(rw, from, to, &step)
                 };
-                each(rw, from, to, &step)
-            };
-            each(rw, from, to, &step)?;
+                each(rw, from, to, &step)?;
+            } else {
+                let from = rw.index_constant(0)?;
+                let to = blocks(rw, rw.index_constant(n)?, rw.index_constant(16)?)?;
+                let step = |square: Value<'r>| {
+                    let from = rw.index_constant(0)?;
+                    let to = rw.index_constant(16)?;
+                    let step = |lane: Value<'r>| {
+                        let lhs = at(bundle, 0)?;
+                        let rhs = rw.index_constant(16)?;
+                        let muli = rw.build_index("arith.muli", &[lhs, rhs])?;
+                        let addi = rw.build_index("arith.addi", &[muli, lane])?;
+                        let rhs = rw.index_constant(1)?;
+                        let subi = rw.build_index("arith.subi", &[rows, rhs])?;
+                        let flat = least(rw, addi, subi)?;
+                        let row = position_at(rw, flat, &others)?;
+                        let rhs = rw.index_constant(16)?;
+                        let muli = rw.build_index("arith.muli", &[square, rhs])?;
+                        let rhs = rw.index_constant(16)?;
+                        let lhs = rw.build_index("arith.muli", &[square, rhs])?;
+                        let rhs = rw.index_constant(16)?;
+                        let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                        let to = least(rw, addi, rw.index_constant(n)?)?;
+                        let step = |k: Value<'r>| {
+                            let z = if x.ty().is_complex() {
+                                let spliced_result = spliced(rw, &row, axis, 0, &[k])?;
+                                let operands = &[&[x][..], &spliced_result[..]].concat();
+                                rw.build("tensor.extract", operands, x.ty().elem())?
+                            } else if takes_pairs {
+                                let lhs = rw.index_constant(2)?;
+                                let k_3 = rw.build_index("arith.muli", &[lhs, k])?;
+                                let spliced_result = spliced(rw, &row, axis, 0, &[k_3])?;
+                                let operands = &[&[x][..], &spliced_result[..]].concat();
+                                let result_type = x.ty().elem();
+                                let extract = rw
+                                    .build("tensor.extract", operands, result_type)?;
+                                let lhs = rw.index_constant(2)?;
+                                let operands = &[lhs, k];
+                                let muli = rw.build_index("arith.muli", operands)?;
+                                let rhs = rw.index_constant(1)?;
+                                let operands = &[muli, rhs];
+                                let k = rw.build_index("arith.addi", operands)?;
+                                let spliced_result = spliced(rw, &row, axis, 0, &[k])?;
+                                let operands = &[&[x][..], &spliced_result[..]].concat();
+                                let result_type = x.ty().elem();
+                                let y = rw.build("tensor.extract", operands, result_type)?;
+                                from_parts(rw, extract, y)?
+                            } else {
+                                let spliced_result = spliced(rw, &row, axis, 0, &[k])?;
+                                let operands = &[&[x][..], &spliced_result[..]].concat();
+                                let result_type = x.ty().elem();
+                                let extract = rw
+                                    .build("tensor.extract", operands, result_type)?;
+                                from_parts(rw, extract, zero)?
+                            };
+                            let store_x = re(rw, z)?;
+                            let constant = rw.index_constant(0)?;
+                            store(rw, store_x, buffer, &[k, constant, lane])?;
+                            let store_x = im(rw, z)?;
+                            let constant = rw.index_constant(1)?;
+                            store(rw, store_x, buffer, &[k, constant, lane])
+                        };
+                        each(rw, muli, to, &step)
+                    };
+                    each(rw, from, to, &step)
+                };
+                each(rw, from, to, &step)?;
+            }
             let numbers = range_to(factors.len() as i64);
             let mut radix_list = Vec::new();
             for index in 0..(numbers.len() as i64) {
@@ -314,27 +517,27 @@ mod fourier_fns {
                 let from = rw.index_constant(0)?;
                 let to = rw.index_constant(done)?;
                 let step = |l: Value<'r>| {
-                    let from = rw.index_constant(0)?;
-                    let fits = rw.fits(i64::checked_div(length, radix))?;
+                    let fits = rw.fits(i64::checked_div(n, radix))?;
                     let number = i64::checked_div(fits, done);
-                    let fits = rw.fits(number)?;
-                    let to = rw.index_constant(fits)?;
-                    let step = |m: Value<'r>| {
+                    let count = rw.fits(number)?;
+                    let from = rw.index_constant(0)?;
+                    let to = rw.index_constant(count)?;
+                    let step = |k: Value<'r>| {
                         let from = rw.index_constant(0)?;
                         let to = rw.index_constant(16)?;
                         let step = |lane: Value<'r>| {
-                            let fits = rw.fits(i64::checked_div(length, radix))?;
+                            let fits = rw.fits(i64::checked_div(n, radix))?;
                             let part = rw.index_constant(fits)?;
                             let stockham_step_done = rw.index_constant(done)?;
                             let read = |k: Value<'r>| {
-                                let load_buffer = at(&[buffer, new_buffer_result], side)?;
+                                let load_buffer = at(&[buffer, store_buffer], side)?;
                                 let constant = rw.index_constant(0)?;
                                 let from_parts_x = load(
                                     rw,
                                     load_buffer,
                                     &[k, constant, lane],
                                 )?;
-                                let buffer = at(&[buffer, new_buffer_result], side)?;
+                                let buffer = at(&[buffer, store_buffer], side)?;
                                 let constant = rw.index_constant(1)?;
                                 let y = load(rw, buffer, &[k, constant, lane])?;
                                 from_parts(rw, from_parts_x, y)
@@ -342,11 +545,11 @@ mod fourier_fns {
                             let write = |k: Value<'r>, z: Value<'r>| {
                                 let side = rw.fits(i64::checked_sub(1, side))?;
                                 let store_x = re(rw, z)?;
-                                let store_buffer = at(&[buffer, new_buffer_result], side)?;
+                                let item = at(&[buffer, store_buffer], side)?;
                                 let constant = rw.index_constant(0)?;
-                                store(rw, store_x, store_buffer, &[k, constant, lane])?;
+                                store(rw, store_x, item, &[k, constant, lane])?;
                                 let store_x = im(rw, z)?;
-                                let buffer = at(&[buffer, new_buffer_result], side)?;
+                                let buffer = at(&[buffer, store_buffer], side)?;
                                 let constant = rw.index_constant(1)?;
                                 store(rw, store_x, buffer, &[k, constant, lane])
                             };
@@ -357,7 +560,7 @@ mod fourier_fns {
                                 stockham_step_done,
                                 radix,
                                 l,
-                                m,
+                                k,
                                 &read,
                                 &write,
                             )
@@ -369,43 +572,199 @@ mod fourier_fns {
                 each(rw, from, to, &step)?;
                 radix_list.push(radix);
             }
-            let from = rw.index_constant(0)?;
-            let to = blocks(rw, rw.index_constant(kept)?, rw.index_constant(16)?)?;
-            let step = |square: Value<'r>| {
+            if gives_pairs {
                 let from = rw.index_constant(0)?;
-                let to = rw.index_constant(16)?;
-                let step = |lane: Value<'r>| {
-                    let lhs = at(bundle, 0)?;
-                    let rhs = rw.index_constant(16)?;
-                    let muli = rw.build_index("arith.muli", &[lhs, rhs])?;
-                    let addi = rw.build_index("arith.addi", &[muli, lane])?;
-                    let rhs = rw.index_constant(1)?;
-                    let subi = rw.build_index("arith.subi", &[rows, rhs])?;
-                    let row = position_at(rw, least(rw, addi, subi)?, &others)?;
-                    let rhs = rw.index_constant(16)?;
-                    let muli = rw.build_index("arith.muli", &[square, rhs])?;
-                    let rhs = rw.index_constant(16)?;
-                    let lhs = rw.build_index("arith.muli", &[square, rhs])?;
-                    let rhs = rw.index_constant(16)?;
-                    let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
-                    let to = least(rw, addi, rw.index_constant(kept)?)?;
-                    let step = |k: Value<'r>| {
-                        let i = spliced(rw, &row, axis, 0, &[k])?;
-                        let side = rw.fits(i64::checked_rem(factors.len() as i64, 2))?;
-                        let load_buffer = at(&[buffer, new_buffer_result], side)?;
-                        let constant = rw.index_constant(0)?;
-                        let from_parts_x = load(rw, load_buffer, &[k, constant, lane])?;
-                        let buffer = at(&[buffer, new_buffer_result], side)?;
-                        let constant = rw.index_constant(1)?;
-                        let y = load(rw, buffer, &[k, constant, lane])?;
-                        let store_x = from_parts(rw, from_parts_x, y)?;
-                        store(rw, store_x, result, &i)
+                let to = blocks(rw, rw.index_constant(n)?, rw.index_constant(16)?)?;
+                let step = |square: Value<'r>| {
+                    let from = rw.index_constant(0)?;
+                    let to = rw.index_constant(16)?;
+                    let step = |lane: Value<'r>| {
+                        let lhs = at(bundle, 0)?;
+                        let rhs = rw.index_constant(16)?;
+                        let muli = rw.build_index("arith.muli", &[lhs, rhs])?;
+                        let addi = rw.build_index("arith.addi", &[muli, lane])?;
+                        let rhs = rw.index_constant(1)?;
+                        let subi = rw.build_index("arith.subi", &[rows, rhs])?;
+                        let flat = least(rw, addi, subi)?;
+                        let row = position_at(rw, flat, &others)?;
+                        let rhs = rw.index_constant(16)?;
+                        let muli = rw.build_index("arith.muli", &[square, rhs])?;
+                        let rhs = rw.index_constant(16)?;
+                        let lhs = rw.build_index("arith.muli", &[square, rhs])?;
+                        let rhs = rw.index_constant(16)?;
+                        let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                        let to = least(rw, addi, rw.index_constant(n)?)?;
+                        let step = |k: Value<'r>| {
+                            let load_buffer = at(&[buffer, store_buffer], last)?;
+                            let constant = rw.index_constant(0)?;
+                            let from_parts_x = load(rw, load_buffer, &[k, constant, lane])?;
+                            let buffer = at(&[buffer, store_buffer], last)?;
+                            let constant = rw.index_constant(1)?;
+                            let y = load(rw, buffer, &[k, constant, lane])?;
+                            let z = from_parts(rw, from_parts_x, y)?;
+                            let store_x = re(rw, z)?;
+                            let lhs = rw.index_constant(2)?;
+                            let k_4 = rw.build_index("arith.muli", &[lhs, k])?;
+                            let position = spliced(rw, &row, axis, 0, &[k_4])?;
+                            store(rw, store_x, result, &position)?;
+                            let store_x = im(rw, z)?;
+                            let lhs = rw.index_constant(2)?;
+                            let muli = rw.build_index("arith.muli", &[lhs, k])?;
+                            let rhs = rw.index_constant(1)?;
+                            let k = rw.build_index("arith.addi", &[muli, rhs])?;
+                            let position = spliced(rw, &row, axis, 0, &[k])?;
+                            store(rw, store_x, result, &position)
+                        };
+                        each(rw, muli, to, &step)
                     };
-                    each(rw, muli, to, &step)
+                    each(rw, from, to, &step)
                 };
-                each(rw, from, to, &step)
-            };
-            each(rw, from, to, &step)
+                each(rw, from, to, &step)?;
+            } else if takes_pairs {
+                let from = rw.index_constant(0)?;
+                let to = rw.index_constant(kept)?;
+                let step = |k: Value<'r>| {
+                    let from = rw.index_constant(0)?;
+                    let to = rw.index_constant(16)?;
+                    let step = |lane: Value<'r>| {
+                        let k_5 = remainder(rw, k, rw.index_constant(n)?)?;
+                        let load_buffer = at(&[buffer, store_buffer], last)?;
+                        let constant = rw.index_constant(0)?;
+                        let from_parts_x = load(rw, load_buffer, &[k_5, constant, lane])?;
+                        let load_buffer = at(&[buffer, store_buffer], last)?;
+                        let constant = rw.index_constant(1)?;
+                        let y = load(rw, load_buffer, &[k_5, constant, lane])?;
+                        let z = from_parts(rw, from_parts_x, y)?;
+                        let lhs = rw.index_constant(n)?;
+                        let subi = rw.build_index("arith.subi", &[lhs, k])?;
+                        let k_6 = remainder(rw, subi, rw.index_constant(n)?)?;
+                        let load_buffer = at(&[buffer, store_buffer], last)?;
+                        let constant = rw.index_constant(0)?;
+                        let from_parts_x = load(rw, load_buffer, &[k_6, constant, lane])?;
+                        let load_buffer = at(&[buffer, store_buffer], last)?;
+                        let constant = rw.index_constant(1)?;
+                        let y = load(rw, load_buffer, &[k_6, constant, lane])?;
+                        let conjugate_z = from_parts(rw, from_parts_x, y)?;
+                        let mirrored = conjugate(rw, conjugate_z)?;
+                        let sub = rw.build_like("complex.sub", &[mirrored, z])?;
+                        let operands = &[turns, k];
+                        let result_type = turns.ty().elem();
+                        let extract = rw.build("tensor.extract", operands, result_type)?;
+                        let odd = times_i(rw, times(rw, sub, extract)?)?;
+                        let add = rw.build_like("complex.add", &[z, mirrored])?;
+                        let add = rw.build_like("complex.add", &[add, odd])?;
+                        let result_type = z_type.real()?.elem();
+                        let scaled_by_x = rw.constant("arith.constant", 0.5, result_type)?;
+                        let z = scaled_by(rw, add, scaled_by_x)?;
+                        let side = rw.fits(i64::checked_sub(1, last))?;
+                        let store_x = re(rw, z)?;
+                        let item = at(&[buffer, store_buffer], side)?;
+                        let constant = rw.index_constant(0)?;
+                        store(rw, store_x, item, &[k, constant, lane])?;
+                        let store_x = im(rw, z)?;
+                        let buffer = at(&[buffer, store_buffer], side)?;
+                        let constant = rw.index_constant(1)?;
+                        store(rw, store_x, buffer, &[k, constant, lane])
+                    };
+                    each(rw, from, to, &step)
+                };
+                each(rw, from, to, &step)?;
+                let from = rw.index_constant(0)?;
+                let to = rw.index_constant(2)?;
+                let step = |k: Value<'r>| {
+                    let from = rw.index_constant(0)?;
+                    let to = rw.index_constant(16)?;
+                    let step = |lane: Value<'r>| {
+                        let index = rw.fits(i64::checked_sub(1, last))?;
+                        let buffer = at(&[buffer, store_buffer], index)?;
+                        let rhs = rw.index_constant(n)?;
+                        let muli = rw.build_index("arith.muli", &[k, rhs])?;
+                        let constant = rw.index_constant(1)?;
+                        store(rw, zero, buffer, &[muli, constant, lane])
+                    };
+                    each(rw, from, to, &step)
+                };
+                each(rw, from, to, &step)?;
+                let from = rw.index_constant(0)?;
+                let blocks_length = rw.index_constant(kept)?;
+                let to = blocks(rw, blocks_length, rw.index_constant(16)?)?;
+                let step = |square: Value<'r>| {
+                    let from = rw.index_constant(0)?;
+                    let to = rw.index_constant(16)?;
+                    let step = |lane: Value<'r>| {
+                        let lhs = at(bundle, 0)?;
+                        let rhs = rw.index_constant(16)?;
+                        let muli = rw.build_index("arith.muli", &[lhs, rhs])?;
+                        let addi = rw.build_index("arith.addi", &[muli, lane])?;
+                        let rhs = rw.index_constant(1)?;
+                        let subi = rw.build_index("arith.subi", &[rows, rhs])?;
+                        let flat = least(rw, addi, subi)?;
+                        let row = position_at(rw, flat, &others)?;
+                        let rhs = rw.index_constant(16)?;
+                        let muli = rw.build_index("arith.muli", &[square, rhs])?;
+                        let rhs = rw.index_constant(16)?;
+                        let lhs = rw.build_index("arith.muli", &[square, rhs])?;
+                        let rhs = rw.index_constant(16)?;
+                        let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                        let to = least(rw, addi, rw.index_constant(kept)?)?;
+                        let step = |k: Value<'r>| {
+                            let side = rw.fits(i64::checked_sub(1, last))?;
+                            let load_buffer = at(&[buffer, store_buffer], side)?;
+                            let constant = rw.index_constant(0)?;
+                            let from_parts_x = load(rw, load_buffer, &[k, constant, lane])?;
+                            let buffer = at(&[buffer, store_buffer], side)?;
+                            let constant = rw.index_constant(1)?;
+                            let y = load(rw, buffer, &[k, constant, lane])?;
+                            let store_x = from_parts(rw, from_parts_x, y)?;
+                            let position = spliced(rw, &row, axis, 0, &[k])?;
+                            store(rw, store_x, result, &position)
+                        };
+                        each(rw, muli, to, &step)
+                    };
+                    each(rw, from, to, &step)
+                };
+                each(rw, from, to, &step)?;
+            } else {
+                let from = rw.index_constant(0)?;
+                let blocks_length = rw.index_constant(kept)?;
+                let to = blocks(rw, blocks_length, rw.index_constant(16)?)?;
+                let step = |square: Value<'r>| {
+                    let from = rw.index_constant(0)?;
+                    let to = rw.index_constant(16)?;
+                    let step = |lane: Value<'r>| {
+                        let lhs = at(bundle, 0)?;
+                        let rhs = rw.index_constant(16)?;
+                        let muli = rw.build_index("arith.muli", &[lhs, rhs])?;
+                        let addi = rw.build_index("arith.addi", &[muli, lane])?;
+                        let rhs = rw.index_constant(1)?;
+                        let subi = rw.build_index("arith.subi", &[rows, rhs])?;
+                        let flat = least(rw, addi, subi)?;
+                        let row = position_at(rw, flat, &others)?;
+                        let rhs = rw.index_constant(16)?;
+                        let muli = rw.build_index("arith.muli", &[square, rhs])?;
+                        let rhs = rw.index_constant(16)?;
+                        let lhs = rw.build_index("arith.muli", &[square, rhs])?;
+                        let rhs = rw.index_constant(16)?;
+                        let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                        let to = least(rw, addi, rw.index_constant(kept)?)?;
+                        let step = |k: Value<'r>| {
+                            let load_buffer = at(&[buffer, store_buffer], last)?;
+                            let constant = rw.index_constant(0)?;
+                            let from_parts_x = load(rw, load_buffer, &[k, constant, lane])?;
+                            let buffer = at(&[buffer, store_buffer], last)?;
+                            let constant = rw.index_constant(1)?;
+                            let y = load(rw, buffer, &[k, constant, lane])?;
+                            let store_x = from_parts(rw, from_parts_x, y)?;
+                            let position = spliced(rw, &row, axis, 0, &[k])?;
+                            store(rw, store_x, result, &position)
+                        };
+                        each(rw, muli, to, &step)
+                    };
+                    each(rw, from, to, &step)
+                };
+                each(rw, from, to, &step)?;
+            }
+            Ok(())
         };
         in_parallel(rw, &[blocks_result], &step)?;
         as_tensor(rw, result)

@@ -109,7 +109,7 @@ mod hlo_fft_fns {
         let last = rw.fits(i64::checked_sub(r.rank()?, 1))?;
         let kept = half_of(rw, at(&x.ty().shape()?, last)?)?;
         let half = if is_bundled(rw, x.ty(), last, target_kind)? {
-            bundled_fourier(rw, r, x, last, kept)?
+            bundled_fourier(rw, r, x, last, at(&x.ty().shape()?, last)?)?
         } else {
             let body = |elements: &[Value<'r>]| {
                 let [real] = exactly(elements.iter().copied())?;
@@ -152,29 +152,54 @@ mod hlo_fft_fns {
         let along = &but_last(rw, &last_axes(rw, r, lengths)?)?;
         let half = fourier(rw, fourier_x, along, target_kind)?;
         let sizes = with_item(rw, &self::sizes(rw, x)?, last, rw.index_constant(length)?)?;
-        let empty = scratch(rw, x.ty(), &sizes)?;
-        let body = |i: &[Value<'r>]| {
-            let is_given = is_below(rw, at(i, last)?, rw.dim(x, last)?)?;
-            let then = at(i, last)?;
-            let rhs = at(i, last)?;
-            let lhs = rw.index_constant(length)?;
-            let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
-            let with_item_result = with_item(rw, i, last, pick(rw, is_given, then, subi)?)?;
-            let operands = &[&[half][..], &with_item_result[..]].concat();
-            let z = rw.build("tensor.extract", operands, half.ty().elem())?;
-            pick(rw, is_given, z, conjugate(rw, z)?)
-        };
-        let whole = tabulate(rw, empty, &body)?;
-        let fourier_result = fourier(rw, whole, &[last], target_kind)?;
-        let body = |elements: &[Value<'r>]| {
-            let [z] = exactly(elements.iter().copied())?;
-            let a = re(rw, z)?;
-            let mut product_sizes = Vec::new();
-            for item in last_axes(rw, r, lengths)? {
-                product_sizes.push(at(&sizes, item)?);
-            }
-            fdiv(rw, a, as_float(rw, r, product(rw, &product_sizes)?)?)
-        };
-        pointwise(rw, r, &[fourier_result], &body)
+        if is_paired(rw, length)?
+            && is_bundled(
+                rw,
+                x
+                    .ty()
+                    .with_shape(
+                        &[&but_last(rw, &x.ty().shape()?)?[..], &[length][..]].concat(),
+                    )?,
+                last,
+                target_kind,
+            )?
+        {
+            let bundled_fourier_result = bundled_fourier(rw, r, half, last, length)?;
+            let body = |elements: &[Value<'r>]| {
+                let [y] = exactly(elements.iter().copied())?;
+                let mut product_sizes = Vec::new();
+                for item in last_axes(rw, r, lengths)? {
+                    product_sizes.push(at(&sizes, item)?);
+                }
+                fdiv(rw, y, as_float(rw, r, product(rw, &product_sizes)?)?)
+            };
+            pointwise(rw, r, &[bundled_fourier_result], &body)
+        } else {
+            let empty = scratch(rw, x.ty(), &sizes)?;
+            let body = |i: &[Value<'r>]| {
+                let is_given = is_below(rw, at(i, last)?, rw.dim(x, last)?)?;
+                let then = at(i, last)?;
+                let rhs = at(i, last)?;
+                let lhs = rw.index_constant(length)?;
+                let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
+                let item = pick(rw, is_given, then, subi)?;
+                let with_item_result = with_item(rw, i, last, item)?;
+                let operands = &[&[half][..], &with_item_result[..]].concat();
+                let z = rw.build("tensor.extract", operands, half.ty().elem())?;
+                pick(rw, is_given, z, conjugate(rw, z)?)
+            };
+            let whole = tabulate(rw, empty, &body)?;
+            let fourier_result = fourier(rw, whole, &[last], target_kind)?;
+            let body = |elements: &[Value<'r>]| {
+                let [z] = exactly(elements.iter().copied())?;
+                let y = re(rw, z)?;
+                let mut product_sizes = Vec::new();
+                for item in last_axes(rw, r, lengths)? {
+                    product_sizes.push(at(&sizes, item)?);
+                }
+                fdiv(rw, y, as_float(rw, r, product(rw, &product_sizes)?)?)
+            };
+            pointwise(rw, r, &[fourier_result], &body)
+        }
     }
 }

@@ -17,6 +17,7 @@ mod features;
 mod filecheck;
 mod folded;
 mod folding;
+mod fourier;
 mod functions;
 mod fusion;
 mod generated;
