@@ -4,6 +4,7 @@
 use crate::{Diagnostic, Diagnostics, Op, Position, ffi::tools as ffi, hex_booleans};
 pub use downhaul_schema::did_you_mean;
 use melior::{Context, dialect::DialectRegistry, ir::Module, utility};
+use std::collections::HashSet;
 
 /// MLIR parses, verifies and prints by recursion, so brackets may nest only this deep.
 pub const MAX_NESTING: usize = 256;
@@ -71,7 +72,7 @@ fn read<'c>(
 
 /// The first place outside strings and comments at which MLIR's parser would crash, and what is wrong there.
 fn hazard(source: &str) -> Option<(usize, String)> {
-    let (mut depth, mut rest) = (0_usize, source.as_bytes());
+    let (mut depth, mut rest, mut indices) = (0_usize, source.as_bytes(), HashSet::from(["index"]));
     while let [byte, after @ ..] = rest {
         let offset = source.len() - rest.len();
         rest = after;
@@ -83,7 +84,12 @@ fn hazard(source: &str) -> Option<(usize, String)> {
             b'(' | b'[' | b'{' | b'<' if depth == MAX_NESTING => {
                 return Some((offset, format!("brackets nest more than {MAX_NESTING} deep")));
             }
-            b'<' if is_array_of_indices(&source[..offset], &source[offset + 1..]) => {
+            b'!' if depth == 0 => {
+                let (alias, after) = split_name(&source[offset..]);
+                let meaning = after.strip_prefix('=').map(|it| split_name(it.trim_start()).0);
+                indices.extend(meaning.is_some_and(|name| indices.contains(name)).then_some(alias));
+            }
+            b'<' if is_array_of_indices(&source[..offset], &source[offset + 1..], &indices) => {
                 return Some((offset, "a dense array cannot hold `index`; use i64".to_owned()));
             }
             b'(' | b'[' | b'{' | b'<' => depth += 1,
@@ -95,13 +101,22 @@ fn hazard(source: &str) -> Option<(usize, String)> {
 }
 
 /// Whether these stand around the `<` of `array<index: …>` or of `= array<index>`, which no dialect's type looks like.
-fn is_array_of_indices(before: &str, after: &str) -> bool {
-    let parts = before.trim_end().strip_suffix("array").zip(after.trim_start().strip_prefix("index"));
-    parts.is_some_and(|(before, after)| {
-        let after = after.trim_start();
-        after.starts_with(':') && before.ends_with(|last: char| last.is_whitespace() || "=[,".contains(last))
-            || after.starts_with('>') && before.trim_end().ends_with('=')
+/// `indices` has the names of that type.
+fn is_array_of_indices(before: &str, after: &str, indices: &HashSet<&str>) -> bool {
+    before.trim_end().strip_suffix("array").is_some_and(|before| {
+        let (element, after) = split_name(after.trim_start());
+        let is_attribute = after.starts_with(':')
+            && before.ends_with(|last: char| last.is_whitespace() || "=[,".contains(last))
+            || after.starts_with('>') && before.trim_end().ends_with('=');
+        is_attribute && indices.contains(element)
     })
+}
+
+/// The keyword or type alias that the text starts with, and what follows it and its white space.
+fn split_name(text: &str) -> (&str, &str) {
+    let is_in_name = |next: char| next.is_ascii_alphanumeric() || "_$.-".contains(next);
+    let after = text.strip_prefix('!').unwrap_or(text).trim_start_matches(is_in_name);
+    (&text[..text.len() - after.len()], after.trim_start())
 }
 
 /// Where the string ends that has begun before this text. Weights make strings long, so it goes from quote to quote.

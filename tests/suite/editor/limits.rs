@@ -97,13 +97,13 @@ fn a_dense_array_of_indices() {
     let with = |value| {
         downhaul(
             &["opt", "--allow-unregistered-dialect"],
-            &format!("module attributes {{a.b = {value}}} {{}}"),
+            &format!("!i = index !j = !i !k = i64 module attributes {{a.b = {value}}} {{}}"),
         )
     };
-    for value in ["array<index: 1>", "array<index>", "[array< index : 1>]"] {
+    for value in ["array<index: 1>", "array<index>", "[array< index : 1>]", "array<!i: 1>", "array<!j>"] {
         with(value).fails(1, &["<stdin>:1:", "a dense array cannot hold `index`"]);
     }
-    for value in ["!a.array<index>", "!a.list<array<index>>", "\"= array<index>\""] {
+    for value in ["array<!k: 1>", "!a.array<index>", "!a.list<array<index>>", "\"= array<index>\""] {
         with(value).output();
     }
 }
