@@ -125,14 +125,16 @@ def kinds(scratch: Path) -> str:
 
 
 def memory(scratch: Path) -> str:
-    def peak(program: Program) -> int:
-        return int(run(sys.executable, "-c", PEAK, DOWNHAUL, "run", program.source, *program.flags).output)
+    def peaks(program: Program) -> NDArray[np.float64]:
+        xla = [sys.executable, Path(__file__).with_name("xla_once.py"), program.source, *program.files]
+        commands = [xla, [DOWNHAUL, "run", program.source, *program.flags]]
+        return np.array([int(run(sys.executable, "-c", PEAK, *command).output) for command in commands]) / 1e6
 
-    idle, lines = peak(Program(scratch, jnp.negative, [noise(1)])), []
+    idle, lines = peaks(Program(scratch, jnp.negative, [noise(1)])), []
     for name, case in large_models().items():
         program = Program(scratch, *case)
         sizes: Any = program.xla.memory_analysis()
-        xla = sizes.argument_size_in_bytes + sizes.output_size_in_bytes + sizes.temp_size_in_bytes
-        ours = peak(program) - idle
-        lines.append([name, f"{xla / 1e6:.0f}", f"{ours / 1e6:.0f}", f"{ours / xla:.2f}×"])
-    return table(["program", "XLA's buffers, MB", "Downhaul, MB", "memory"], lines)
+        buffers = (sizes.argument_size_in_bytes + sizes.output_size_in_bytes + sizes.temp_size_in_bytes) / 1e6
+        xla, ours = peaks(program) - idle
+        lines.append([name, f"{buffers:.0f}", f"{xla:.0f}", f"{ours:.0f}", f"{ours / xla:.2f}×"])
+    return table(["program", "XLA's buffers alone, MB", "XLA, MB", "Downhaul, MB", "memory"], lines)

@@ -33,10 +33,10 @@ class Program:
         self.xla, self.on_xla = lowered.compile(), [jax.device_put(array) for array in inputs]
         self.wanted = jax.tree.leaves(self.xla(*self.on_xla))
         self.results = [scratch / f"result{number}.npy" for number in range(len(self.wanted))]
-        files = [scratch / f"{number}.npy" for number in range(len(inputs))]
-        for file, array in zip(files, inputs, strict=True):
+        self.files = [scratch / f"{number}.npy" for number in range(len(inputs))]
+        for file, array in zip(self.files, inputs, strict=True):
             np.save(file, array)
-        self.flags = ["--input", *files, "--output", *self.results]
+        self.flags = ["--input", *self.files, "--output", *self.results]
 
     def ours(self, stage: str) -> float:
         calls = CALLS if stage == "execute" else 1
@@ -115,7 +115,7 @@ def depth(scratch: Path) -> str:
     for layers in (3, 6, 12, 24):
         program = Program(scratch, transformer, transformer_inputs(layers))
         xla, ours = medians(program.xla_compile, partial(program.ours, "compile"), rounds=3)
-        runs = medians(program.xla_run, partial(program.ours, "execute"), rounds=1)
+        runs = medians(program.xla_run, partial(program.ours, "execute"), rounds=3)
         compiling = [f"{time * 1e3:.0f}" for time in (xla, ours, ours / layers)]
         rows.append([str(layers), *compiling, *(f"{time * 1e3:.1f}" for time in runs)])
     header = [

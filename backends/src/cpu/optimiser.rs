@@ -15,8 +15,8 @@ const PASSES: [&str; 2] = [
     "function(loop-unroll<O2;no-partial;no-runtime;no-peeling>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)",
 ];
 
-/// On x86, which scales indices as it loads and reorders instructions itself, a quarter of the code generator's time
-/// gains nothing.
+/// On x86, which scales indices as it loads and reorders instructions itself, a fifth of the code generator's time
+/// gains next to nothing.
 pub(super) fn context(machine: &Machine) -> Context {
     let context = Context::new();
     if machine.architecture() == "x86_64" {
