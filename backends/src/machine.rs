@@ -1,16 +1,23 @@
 //! A chip, as the rules and as LLVM see it.
 
-use crate::{Result, ffi};
+use crate::{Result, ffi, kernel::gpu::Family};
 use downhaul_driver::{
     Pass, Target, TargetKind,
     chip::{Chip, Host},
 };
+use std::ffi::CStr;
 
 /// These convert to bf16 with subnormals flushed to zero.
 const FLUSHING_FEATURES: &str = "-avx512bf16,-avxneconvert";
 
 /// AMD's cores take longer for these instructions than for the single loads and stores.
 const SLOW_ON_ZEN: &str = "+prefer-no-gather,+prefer-no-scatter";
+
+/// An x86 core scales indices as it loads, so these gain next to nothing. They take a sixth of the code generator's time.
+const NEEDLESS_ON_X86: &CStr = c"Loop Strength Reduction,Canonicalize Freeze Instructions in Loops";
+
+/// LLVM 22 moves a WMMA instruction into the branch that uses its result, where some lanes of the wave may be off.
+const UNSOUND_WITH_WMMA: &CStr = c"machine-sink";
 
 /// What to compile for.
 pub struct Machine {
@@ -80,6 +87,17 @@ impl Machine {
 
     pub(crate) fn vector_registers(&self) -> (i64, i64) {
         self.vector_registers
+    }
+
+    /// Where its LLVM IR lives.
+    pub(crate) fn context(&self) -> ffi::Context {
+        let context = ffi::Context::new();
+        if self.architecture() == "x86_64" {
+            context.skip_passes(NEEDLESS_ON_X86);
+        } else if Family::of(&self.target) == Some(Family::Wmma) {
+            context.skip_passes(UNSOUND_WITH_WMMA);
+        }
+        context
     }
 
     pub(crate) fn generator(&self) -> Result<ffi::Generator> {

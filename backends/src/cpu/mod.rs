@@ -92,7 +92,7 @@ pub(crate) fn load(
         return Err(failure(format!("code for {chip} cannot run on this CPU, which lacks {missing}")));
     }
     rename_functions(module, |_| true);
-    let (llvm, generator) = (optimiser::context(machine), machine.generator()?);
+    let (llvm, generator) = (machine.context(), machine.generator()?);
     let mut program = Hosted::new(&llvm, module, machine, &generator)?;
     program.code.functions().filter(|function| function.has_body()).for_each(Function::make_internal);
     glue::define_entry(&program.code, ENTRY, program.function(function)?, results);
@@ -129,7 +129,7 @@ pub(crate) fn compile(module: &mut Module, machine: &Machine, emit: Emit) -> Res
         // A text spells them out.
         weights::to_dense(module).map(|()| kernels)
     };
-    let (llvm, generator) = (optimiser::context(machine), machine.generator()?);
+    let (llvm, generator) = (machine.context(), machine.generator()?);
     let optimised = |module: &mut Module| -> Result<_> {
         let (kernels, runner) = (text(module)?, "downhaul_parallel_for");
         let mut code = generator.adopt(ffi::translate(&llvm, module, None)?.remove(0));
@@ -161,7 +161,7 @@ fn object(module: &mut Module, machine: &Machine, naming: Naming, runner: &str) 
     let exported: HashSet<_> = exports.iter().map(|export| export.function.as_str()).collect();
     rename_functions(module, |function| !is_public(function) || exported.contains(name_of(function)));
 
-    let (llvm, generator) = (optimiser::context(machine), machine.generator()?);
+    let (llvm, generator) = (machine.context(), machine.generator()?);
     let mut program = Hosted::new(&llvm, module, machine, &generator)?;
     let is_own = |function: &Function| function.has_body() && function.name().starts_with(OWN);
     program.code.functions().filter(is_own).for_each(Function::make_internal);

@@ -1,6 +1,5 @@
 //! Compiles a program's kernels on several threads.
 
-use super::optimiser;
 use crate::{
     Machine, Result,
     ffi::{Function, Generator, Module},
@@ -41,7 +40,7 @@ pub(super) fn generate(
 
     let bitcode = code.bitcode();
     let object = |part: usize| {
-        let (llvm, generator) = (optimiser::context(machine), machine.generator()?);
+        let (llvm, generator) = (machine.context(), machine.generator()?);
         let mut own = llvm.parse("program", &bitcode)?;
         let assign = |function: Function| match owners.get(&function.name()) {
             Some(&owner) if owner == part => function.export(),

@@ -2,8 +2,8 @@
 
 use super::glue::Kernels;
 use crate::{
-    Machine, Result,
-    ffi::{self, Context, Generator},
+    Result,
+    ffi::{self, Generator},
 };
 use downhaul_driver::Op;
 use melior::ir::Module;
@@ -14,16 +14,6 @@ const PASSES: [&str; 2] = [
     "function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),loop-vectorize)",
     "function(loop-unroll<O2;no-partial;no-runtime;no-peeling>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)",
 ];
-
-/// On x86, which scales indices as it loads and reorders instructions itself, a fifth of the code generator's time
-/// gains next to nothing.
-pub(super) fn context(machine: &Machine) -> Context {
-    let context = Context::new();
-    if machine.architecture() == "x86_64" {
-        context.skip_slow_passes();
-    }
-    context
-}
 
 /// The steps that need the whole program. The launches call the function named `runner`.
 pub(super) fn prepare(

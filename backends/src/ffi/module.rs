@@ -5,10 +5,16 @@ use crate::{Result, failure};
 use llvm_sys::{
     analysis::*, core::*, ir_reader::LLVMParseIRInContext2, linker::LLVMLinkModules2, prelude::*, *,
 };
-use std::{cell::RefCell, ffi::c_void, iter::successors, marker::PhantomData, ptr::null_mut};
+use std::{
+    cell::RefCell,
+    ffi::{CStr, c_char, c_void},
+    iter::successors,
+    marker::PhantomData,
+    ptr::null_mut,
+};
 
 unsafe extern "C" {
-    fn dh_skip_slow_passes(context: LLVMContextRef);
+    fn dh_skip_passes(context: LLVMContextRef, names: *const c_char);
 }
 
 pub(crate) struct Context {
@@ -46,9 +52,9 @@ impl Context {
         context
     }
 
-    /// Has the code generator leave out strength reduction and its last scheduler.
-    pub(crate) fn skip_slow_passes(&self) {
-        live!(dh_skip_slow_passes(self.raw));
+    /// Has the code generator leave out these passes. They are named as `llc -opt-bisect-limit` prints them, with commas between.
+    pub(crate) fn skip_passes(&self, names: &'static CStr) {
+        live!(dh_skip_passes(self.raw, names.as_ptr()));
     }
 
     /// Fails with the errors that LLVM has reported since the last call.

@@ -9,11 +9,7 @@ mod vendor;
 
 pub use vendor::{Requirement, Toolkits, gpu_requirements};
 
-use crate::{
-    Compiled, Emit, Interface, Loading, Machine, Result, diagnose, failure,
-    ffi::{self, Context},
-    pipeline,
-};
+use crate::{Compiled, Emit, Interface, Loading, Machine, Result, diagnose, failure, ffi, pipeline};
 use downhaul_driver::{TargetKind, tools};
 use downhaul_runtime::{
     load::{Driver, Runner},
@@ -42,7 +38,7 @@ pub(crate) fn compile(
     toolkits: &Toolkits,
     emit: Emit,
 ) -> Result<Compiled> {
-    let ((plan, kernels), llvm) = (lower(module, machine)?, Context::new());
+    let ((plan, kernels), llvm) = (lower(module, machine)?, machine.context());
     let device_code = || code::device_code(&llvm, module, &kernels, machine, toolkits);
     let code = match emit {
         Emit::Mlir => tools::print(module, false, false).into_bytes(),
@@ -60,7 +56,7 @@ pub(crate) fn compile(
 
 /// Compiles the module's only public function for the first GPU, or for the simulator.
 pub(crate) fn load(module: &mut Module, name: &str, machine: &Machine, loading: &Loading) -> Result<Runner> {
-    let ((plan, kernels), llvm, toolkits) = (lower(module, machine)?, Context::new(), &loading.toolkits);
+    let ((plan, kernels), llvm, toolkits) = (lower(module, machine)?, machine.context(), &loading.toolkits);
     let function = plan.functions.into_iter().find(|function| function.name == name);
     let function = function.ok_or_else(|| failure(format!("`{name}` is lost in compilation")))?;
     let code = code::device_code(&llvm, module, &kernels, machine, toolkits)?;

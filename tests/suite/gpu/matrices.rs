@@ -3,7 +3,7 @@
 use super::{compile, launches};
 use crate::{
     samples::{are_same, decode, floats, reals, tensor},
-    support::{finish, run},
+    support::{f32_npy, finish, run},
 };
 use downhaul_backends::{Toolkits, gpu_requirements};
 use rayon::prelude::*;
@@ -94,6 +94,37 @@ fn f32_is_rounded_to_tf32_only_where_the_precision_allows() {
     assert!(uses_tf32(
         &convolution(shapes, FEATURES_LAST, 1).replace("bf16", "f32").replace("{batch_group", high)
     ));
+}
+
+#[test]
+fn tf32_is_the_nearest_number_on_every_chip() {
+    let ty = "tensor<16x16xf32>";
+    let program = product([ty; 3], "contracting_dims = [1] x [0], precision = [HIGH, HIGH]");
+    let (one, infinity) = (1_f32.to_bits(), f32::INFINITY.to_bits());
+    let cases = [
+        (one + 0xfff, 1.0),
+        (one + 0x1001, 1.0 + 1.0 / 1024.0),
+        (infinity, f32::INFINITY),
+        (u32::MAX, f32::NAN),
+    ];
+    // Each row is one of the cases and then zeros, and is added up.
+    let left = Vec::from_iter(
+        (0..256).map(|at| if at % 16 == 0 { f32::from_bits(cases[at / 16 % 4].0) } else { 0.0 }),
+    );
+    let wanted = Vec::from_iter((0..256).flat_map(|at| cases[at / 16 % 4].1.to_le_bytes()));
+    for (chip, _) in &FAMILIES[..2] {
+        let inputs = [f32_npy(&[16, 16], &left), f32_npy(&[16, 16], &[1.0; 256])];
+        let found = run(&program, &[chip[0], chip[1], "--simulate"], &inputs, 1);
+        assert!(are_same("f32", &found[0], &wanted), "{chip:?}");
+    }
+}
+
+#[test]
+fn wmma_stays_outside_the_branch_that_stores_its_result() {
+    let types = ["tensor<20x16xbf16>", "tensor<16x24xbf16>", "tensor<20x24xbf16>"];
+    let (assembly, _) = compile(&product(types, "contracting_dims = [1] x [0]"), &FAMILIES[2].0);
+    let before = &assembly[..assembly.rfind("v_wmma").unwrap()];
+    assert!(!before[before.rfind("s_barrier").unwrap()..].contains("s_cbranch_execz"), "{assembly}");
 }
 
 #[test]

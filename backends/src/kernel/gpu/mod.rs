@@ -16,7 +16,7 @@ mod transpose;
 
 pub(super) use chip::Gpu;
 pub(super) use matrix::factors::read_inside_products;
-pub(crate) use matrix::factors::widen_inside_products;
+pub(crate) use matrix::{Family, factors::widen_inside_products};
 pub(crate) use merge::merge_equal;
 
 use super::{emit::Emitter, fuse::Chip, fusion::Fusion, parallel::ParallelLoop};

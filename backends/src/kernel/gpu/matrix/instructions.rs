@@ -1,14 +1,17 @@
 //! The matrix instructions. Here each multiplies 16 rows by 16 columns, to a depth that depends on the elements.
 
 use super::memory::{CHUNK_BYTES, Tile, bitcast, field, intrinsic, lane_of, load, vector_of};
-use crate::kernel::emit::Emitter;
+use crate::kernel::{
+    emit::{Emitter, Predicate},
+    gpu::threads::select,
+};
 use downhaul_driver::{chip::isa_version, prelude::*};
 
 /// The rows and the columns of one step.
 pub(super) const SIDE: i64 = 16;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::kernel) enum Family {
+pub(crate) enum Family {
     /// NVIDIA's `mma.sync`, which comes with `ldmatrix` and `cp.async`.
     Mma,
     /// AMD's CDNA.
@@ -35,7 +38,7 @@ pub(super) struct Instruction {
 pub(super) type Fragment<'r> = Vec<Value<'r>>;
 
 impl Family {
-    pub(in crate::kernel) fn of(target: &Target) -> Option<Self> {
+    pub(crate) fn of(target: &Target) -> Option<Self> {
         match target.kind() {
             TargetKind::Nvvm => {
                 let number = target.chip().strip_prefix("sm_")?.trim_end_matches(char::is_alphabetic);
@@ -151,7 +154,8 @@ impl Instruction {
                 run * element.bytes(),
             )?;
             for number in 0..run {
-                elements.push(lane_of(emit, loaded, number)?);
+                let one = lane_of(emit, loaded, number)?;
+                elements.push(if element == Element::Tf32 { nearest_tf32(emit, one)? } else { one });
             }
         }
         Ok(vec![vector_of(emit, &elements)?])
@@ -241,4 +245,17 @@ impl Instruction {
             (Family::Wmma, Element::Bf16) => "llvm.amdgcn.wmma.f32.16x16x16.bf16",
         }
     }
+}
+
+/// AMD's instruction cuts the last bits off too, and has no other to round with. Ties go away from zero, as on NVIDIA.
+fn nearest_tf32<'r>(emit: Emitter<'_, 'r>, number: Value<'r>) -> Outcome<Value<'r>> {
+    const HALF: i32 = 1 << 12;
+    const QUIET: i32 = 1 << 22;
+    let bits = bitcast(emit, number, emit.rw.ty("i32")?)?;
+    let word = |value: i32| emit.rw.constant("arith.constant", i64::from(value), bits.ty());
+    let size = emit.binary("arith.andi", bits, word(i32::MAX)?)?;
+    let is_nan = emit.compare(size, Predicate::Greater, word(f32::INFINITY.to_bits().cast_signed())?)?;
+    let raised =
+        select(emit, is_nan, emit.binary("arith.ori", bits, word(QUIET)?)?, emit.add(bits, word(HALF)?)?)?;
+    bitcast(emit, emit.binary("arith.andi", raised, word(-2 * HALF)?)?, number.ty())
 }

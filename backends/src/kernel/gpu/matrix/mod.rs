@@ -19,7 +19,7 @@ pub(super) mod product;
 mod results;
 
 pub(super) use contraction::Contraction;
-pub(super) use instructions::Family;
+pub(crate) use instructions::Family;
 
 use super::{chip::Gpu, threads::Grid};
 use crate::kernel::{emit::Emitter, fusion::Fusion};
