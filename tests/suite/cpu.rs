@@ -93,6 +93,7 @@ fn products_are_right_at_every_edge_of_a_tile() {
         [9, 9, 0],
         [16, 450, 130],
         [20, 41, 30],
+        [50, 3, 200],
         [5, 70, 8300],
         [1, 1500, 401],
     ] {
@@ -158,6 +159,20 @@ fn a_convolution_with_its_epilogue_is_one_kernel() {
           return %y : !y
         }";
     has_kernels_and_is_right(program, &[&[2, 9, 10, 5], &[3, 3, 5, 20], &[2, 5, 5, 20]], 1, 1);
+}
+
+#[test]
+fn a_product_that_is_transposed_is_tiled_as_it_is_stored() {
+    let program =
+        "!a = tensor<20x70xf32>\n!b = tensor<20x130xf32>\n!s = tensor<70x130xf32>\n!y = tensor<130x70xf32>
+        func.func @main(%a: !a, %b: !b, %other: !y) -> !y {
+          %sums = stablehlo.dot_general %a, %b, contracting_dims = [0] x [0] : (!a, !b) -> !s
+          %turned = stablehlo.transpose %sums, dims = [1, 0] : (!s) -> !y
+          %y = stablehlo.subtract %turned, %other : !y
+          return %y : !y
+        }";
+    has_kernels_and_is_right(program, &[&[20, 70], &[20, 130], &[130, 70]], 1, 1);
+    assert!(compiled(program, &["--emit=llvm", "--chip=x86-64-v3"]).contains("store <8 x float>"));
 }
 
 #[test]

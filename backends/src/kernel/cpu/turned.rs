@@ -51,7 +51,9 @@ impl<'n, 'r> Crossing<'n, 'r> {
     /// Allocates on the stack, so `emit` must stand outside all loops.
     pub(super) fn tiles(self, emit: Emitter<'_, 'r>, chip: Cpu) -> Outcome<Tiles<'n, 'r>> {
         let room = |input: &Access<'r>| {
-            let element = input.value.ty().elem();
+            // LLVM moves floats of 16 bits one at a time.
+            let own = input.value.ty().elem();
+            let element = if own.width()? == 16 { emit.rw.int_type(16)? } else { own };
             let lanes = (8 * chip.vector_bytes / element.width()?).min(SHORTEST);
             Ok((Transposer::new(emit, lanes, TILE, element)?, emit.scratch(&[TILE; 2], element)?))
         };
@@ -93,7 +95,8 @@ impl<'r> Tiles<'_, 'r> {
             let Some((transposer, tile)) = *tile else { continue };
             transposer.write(emit, [columns, rows], (tile, emit.number(0)?), |column, put| {
                 emit.repeat(rows, |row| {
-                    put(input.load(emit, &self.point(emit, window, [row, column])?)?, row)
+                    let element = input.load(emit, &self.point(emit, window, [row, column])?)?;
+                    put(same_bits(emit, element, tile.ty().elem())?, row)
                 })
             })?;
         }
@@ -107,7 +110,9 @@ impl<'r> Tiles<'_, 'r> {
             emit.repeat(window.columns[1], |column| {
                 let point = self.point(emit, window, [row, column])?;
                 let element = |(number, access): (usize, &Access<'r>)| match self.tiles.get(number) {
-                    Some(&Some((_, tile))) => emit.load(tile, &[row, column]),
+                    Some(&Some((_, tile))) => {
+                        same_bits(emit, emit.load(tile, &[row, column])?, access.value.ty().elem())
+                    }
                     _ => access.load(emit, &point),
                 };
                 let elements = nest.accesses().enumerate().map(element).collect::<Outcome<Vec<_>>>()?;
@@ -116,4 +121,8 @@ impl<'r> Tiles<'_, 'r> {
             })
         })
     }
+}
+
+fn same_bits<'r>(emit: Emitter<'_, 'r>, value: Value<'r>, ty: Type<'r>) -> Outcome<Value<'r>> {
+    if value.ty() == ty { Ok(value) } else { emit.rw.op("arith.bitcast").operands([value]).result(ty) }
 }

@@ -54,6 +54,9 @@ impl Pattern for TileProduct {
         let is_local = ops.len() == 3
             && !is_overwritten
             && buffers::users_through_reshapes(sums).iter().all(|user| ops.contains(user));
+        // A gradient's product is often transposed afterwards, and the tiles should lie as what is stored does.
+        let stored = epilogue.as_ref().filter(|_| is_local).and_then(Epilogue::stored_loops);
+        let tiling = stored.and_then(|loops| Tiling::along(&nest, &self.chip, loops)).unwrap_or(tiling);
         let product = Product { tiling: &tiling, fill, epilogue, stores_sums: !is_local && !is_overwritten };
         product.launch(rw, &self.cache, &ops, is_local.then_some(sums).as_slice())
     }

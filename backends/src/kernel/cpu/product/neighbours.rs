@@ -108,6 +108,14 @@ impl<'r> Epilogue<'r> {
         self.nest.outputs.iter().any(|output| buffers::root(output.value) == self.sums)
     }
 
+    /// The product's loops along the dimensions of the first output.
+    pub(super) fn stored_loops(&self) -> Option<Vec<usize>> {
+        let of_product =
+            |own: Option<usize>| Some(self.loops[1][self.loops[0].iter().position(|&it| Some(it) == own)?]);
+        let loops: Vec<_> = self.nest.outputs[0].long_dimensions(0).map(of_product).collect::<Option<_>>()?;
+        (loops.len() == self.loops[1].len()).then_some(loops)
+    }
+
     /// Builds the step that uses the sum at this point of the product.
     pub(super) fn build(
         &self,

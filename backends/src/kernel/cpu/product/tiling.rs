@@ -21,6 +21,7 @@ const PANEL_BYTES: i64 = 768;
 pub(super) const PLAIN_PANELS: i64 = 64;
 /// Below this many rows or columns, a plain loop nest does as well.
 const FEWEST: i64 = 4;
+const SHALLOWEST_NARROW: i64 = 16;
 
 pub(in crate::kernel::cpu) struct Tiling<'n, 'r> {
     pub(super) nest: &'n Nest<'r>,
@@ -45,11 +46,16 @@ pub(in crate::kernel::cpu) struct Tiling<'n, 'r> {
 impl<'n, 'r> Tiling<'n, 'r> {
     /// `None` unless the nest is a product that is worth tiles.
     pub(in crate::kernel::cpu) fn of(nest: &'n Nest<'r>, chip: &Cpu) -> Option<Self> {
+        let parallel = nest.outputs.first()?.used_loops().filter(|&number| nest.sizes[number] != 1);
+        Self::along(nest, chip, parallel.collect())
+    }
+
+    /// For results that are stored with these loops along their dimensions.
+    pub(super) fn along(nest: &'n Nest<'r>, chip: &Cpu, parallel: Vec<usize>) -> Option<Self> {
         let [mut left, mut right] = factors(nest).filter(|_| !nest.sizes.contains(&0))?;
         let element = nest.outputs[0].value.ty().elem();
         let bytes = element.width().ok().filter(|width| element.is_scalar() && [32, 64].contains(width))? / 8;
 
-        let parallel = Vec::from_iter(nest.outputs[0].used_loops().filter(|&number| nest.sizes[number] != 1));
         let only_in = |own: &Factor, other: &Factor| {
             let (own, other) = (own.loops(), other.loops());
             Vec::from_iter(parallel.iter().copied().filter(|it| own.contains(it) && !other.contains(it)))
@@ -67,7 +73,10 @@ impl<'n, 'r> Tiling<'n, 'r> {
         });
         let [rows, columns, depth] = [rows, columns, depth].map(|loops| Axis::new(nest, loops));
         let (rows, columns, depth) = (rows?, columns?, depth?);
-        (rows.steps() >= FEWEST && columns.steps() >= FEWEST && nest.has_distinct_outputs()).then_some(())?;
+        // With fewer columns, a plain nest fills its vectors only if it can walk along the depth of both factors.
+        let is_deep = depth.steps() >= SHALLOWEST_NARROW && contiguous != [Some(depth.innermost); 2];
+        let is_wide = rows.steps() >= FEWEST && (columns.steps() >= FEWEST || is_deep);
+        (is_wide && nest.has_distinct_outputs()).then_some(())?;
 
         let lanes = chip.vector_bytes / bytes;
         let tile = [
