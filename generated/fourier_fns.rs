@@ -634,28 +634,33 @@ mod fourier_fns {
                         let load_buffer = at(&[buffer, store_buffer], last)?;
                         let constant = rw.index_constant(1)?;
                         let y = load(rw, load_buffer, &[k_5, constant, lane])?;
-                        let z = from_parts(rw, from_parts_x, y)?;
+                        let scaled_by_z = from_parts(rw, from_parts_x, y)?;
+                        let result_type = z_type.real()?.elem();
+                        let scaled_by_x = rw.constant("arith.constant", 0.5, result_type)?;
+                        let z = scaled_by(rw, scaled_by_z, scaled_by_x)?;
                         let lhs = rw.index_constant(n)?;
-                        let subi = rw.build_index("arith.subi", &[lhs, k])?;
-                        let k_6 = remainder(rw, subi, rw.index_constant(n)?)?;
+                        let at_ = rw.build_index("arith.subi", &[lhs, k])?;
+                        let k_6 = remainder(rw, at_, rw.index_constant(n)?)?;
                         let load_buffer = at(&[buffer, store_buffer], last)?;
                         let constant = rw.index_constant(0)?;
                         let from_parts_x = load(rw, load_buffer, &[k_6, constant, lane])?;
                         let load_buffer = at(&[buffer, store_buffer], last)?;
                         let constant = rw.index_constant(1)?;
                         let y = load(rw, load_buffer, &[k_6, constant, lane])?;
-                        let conjugate_z = from_parts(rw, from_parts_x, y)?;
-                        let mirrored = conjugate(rw, conjugate_z)?;
+                        let scaled_by_z = from_parts(rw, from_parts_x, y)?;
+                        let result_type = z_type.real()?.elem();
+                        let scaled_by_x = rw.constant("arith.constant", 0.5, result_type)?;
+                        let mirrored = conjugate(
+                            rw,
+                            scaled_by(rw, scaled_by_z, scaled_by_x)?,
+                        )?;
                         let sub = rw.build_like("complex.sub", &[mirrored, z])?;
                         let operands = &[turns, k];
                         let result_type = turns.ty().elem();
                         let extract = rw.build("tensor.extract", operands, result_type)?;
                         let odd = times_i(rw, times(rw, sub, extract)?)?;
                         let add = rw.build_like("complex.add", &[z, mirrored])?;
-                        let add = rw.build_like("complex.add", &[add, odd])?;
-                        let result_type = z_type.real()?.elem();
-                        let scaled_by_x = rw.constant("arith.constant", 0.5, result_type)?;
-                        let z = scaled_by(rw, add, scaled_by_x)?;
+                        let z = rw.build_like("complex.add", &[add, odd])?;
                         let side = rw.fits(i64::checked_sub(1, last))?;
                         let store_x = re(rw, z)?;
                         let item = at(&[buffer, store_buffer], side)?;

@@ -627,6 +627,7 @@ mod hlo_windows_fns {
             &dilations,
             &strides,
             flipped,
+            target_kind,
         )
     }
 }

@@ -20,9 +20,10 @@ pub mod tosa_structured_to_linalg {
             super::make_integers_signless::populate(set, &Default::default(), target);
             super::tosa_fold_shapes::populate(set, &Default::default(), target);
             set.add(Matmul);
-            set.add(Conv2d);
-            set.add(Conv3d);
-            set.add(TransposeConv2d);
+            let target_kind = target.kind();
+            set.add(Conv2d { target_kind });
+            set.add(Conv3d { target_kind });
+            set.add(TransposeConv2d { target_kind });
             set.add(DepthwiseConv2d);
             set.add(AvgPool2d);
             set.add(MaxPool2d);
@@ -46,7 +47,6 @@ pub mod tosa_structured_to_linalg {
             set.add(Tile);
             set.add(Gather);
             set.add(Scatter);
-            let target_kind = target.kind();
             set.add(Fft2d { target_kind });
             set.add(Rfft2d { target_kind });
             set.add(CondIf);
@@ -111,7 +111,9 @@ pub mod tosa_structured_to_linalg {
     /// };
     /// ```
     /// From `tosa_structured.haul`, with `Op = tosa.conv2d`.
-    pub struct Conv2d;
+    pub struct Conv2d {
+        target_kind: TargetKind,
+    }
     impl Pattern for Conv2d {
         fn rule(&self) -> Rule {
             Rule::new("Conv2d", "tosa.conv2d").converts_types().origin(&ORIGIN)
@@ -150,13 +152,16 @@ pub mod tosa_structured_to_linalg {
                 &dilations.ints()?,
                 &strides.ints()?,
                 &[0, 0],
+                self.target_kind,
             )?;
             rw.replace([with_bias(rw, r, sums, bias)?])
         }
     }
 
     /// More of the rule `Op`, with `Op = tosa.conv3d`.
-    pub struct Conv3d;
+    pub struct Conv3d {
+        target_kind: TargetKind,
+    }
     impl Pattern for Conv3d {
         fn rule(&self) -> Rule {
             Rule::new("Conv3d", "tosa.conv3d").converts_types().origin(&ORIGIN)
@@ -197,6 +202,7 @@ pub mod tosa_structured_to_linalg {
                 &dilations.ints()?,
                 &strides.ints()?,
                 flipped,
+                self.target_kind,
             )?;
             rw.replace([with_bias(rw, r, sums, bias)?])
         }
@@ -213,7 +219,9 @@ pub mod tosa_structured_to_linalg {
     /// };
     /// ```
     /// From `tosa_structured.haul`.
-    pub struct TransposeConv2d;
+    pub struct TransposeConv2d {
+        target_kind: TargetKind,
+    }
     impl Pattern for TransposeConv2d {
         fn rule(&self) -> Rule {
             Rule::new("TransposeConv2d", "tosa.transpose_conv2d")
@@ -260,6 +268,7 @@ pub mod tosa_structured_to_linalg {
                 &[1, 1],
                 &[1, 1],
                 &[1, 1],
+                self.target_kind,
             )?;
             rw.replace([with_bias(rw, r, sums, bias)?])
         }

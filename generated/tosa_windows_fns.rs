@@ -105,6 +105,7 @@ mod tosa_windows_fns {
         dilations: &[i64],
         strides: &[i64],
         flipped: &[i64],
+        target_kind: TargetKind,
     ) -> Outcome<Value<'r>> {
         let mut items = Vec::new();
         for item in 0..list_length(rw.fits(i64::checked_sub(x.ty().rank()?, 2))?)? {
@@ -131,6 +132,7 @@ mod tosa_windows_fns {
             &convolved_dilations,
             &convolved_strides,
             flipped,
+            target_kind,
         )
     }
 

@@ -250,16 +250,16 @@ mod windows_fns {
         dilations: &[Value<'r>],
         strides: &[Value<'r>],
         flipped: &[i64],
+        target_kind: TargetKind,
     ) -> Outcome<Value<'r>> {
-        let sizes_result = self::sizes(rw, x)?;
+        let sizes_result = sizes(rw, x)?;
         let item_list = try_map(input.iter().copied(), |item| at(&sizes_result, item))?;
         let ([all_batches, all_features], base, []) = around(item_list.iter().copied())?;
-        let sizes_result = self::sizes(rw, weights)?;
+        let sizes_result = sizes(rw, weights)?;
         let item_list = try_map(kernel.iter().copied(), |item| at(&sizes_result, item))?;
         let ([features, all_filters], window, []) = around(item_list.iter().copied())?;
         let fits = rw.fits(i64::checked_mul(feature_groups, batch_groups))?;
         let groups = rw.index_constant(fits)?;
-        let spatial = base.len() as i64;
         let batches = quotient(rw, all_batches, rw.index_constant(batch_groups)?)?;
         let filters = quotient(rw, all_filters, groups)?;
         let rhs = rw.index_constant(batch_groups)?;
@@ -286,6 +286,104 @@ mod windows_fns {
             dilations,
             strides,
         )?;
+        let lows_2 = super::known_numbers(rw, lows)?;
+        let spreads_2 = super::known_numbers(rw, spreads)?;
+        let counts_2 = super::known_numbers(rw, &counts)?;
+        let mut items = Vec::new();
+        for number in super::known_numbers(
+            rw,
+            &[&[groups][..], &dilations[..], &strides[..]].concat(),
+        )? {
+            items.push(number == 1);
+        }
+        let condition = if all_hold(&items) {
+            let items = try_map(spreads_2.iter().copied(), |spread| Ok(spread > 1))?;
+            items.contains(&true)
+        } else {
+            false
+        };
+        let is_transposed = if condition {
+            let mut items = Vec::new();
+            for spread in spreads_2.iter().copied() {
+                items.push(spread >= 1 && spread <= 8);
+            }
+            all_hold(&items)
+        } else {
+            false
+        };
+        let is_known = if x.ty().is_static() && weights.ty().is_static()
+            && !lows_2.contains(&-9223372036854775808_i64)
+        {
+            let mut items = Vec::new();
+            for size in [&x.ty().shape()?[..], &weights.ty().shape()?[..], &counts_2[..]]
+                .concat()
+            {
+                items.push(size > 0);
+            }
+            all_hold(&items)
+        } else {
+            false
+        };
+        if target_kind == TargetKind::Cpu && is_transposed && is_known {
+            convolved_by_phases(
+                rw,
+                x,
+                weights,
+                input,
+                kernel,
+                output,
+                &lows_2,
+                &spreads_2,
+                &counts_2,
+                flipped,
+            )
+        } else {
+            convolved_by_patches(
+                rw,
+                is_tf32,
+                x,
+                weights,
+                input,
+                kernel,
+                output,
+                feature_groups,
+                batch_groups,
+                lows,
+                highs,
+                spreads,
+                dilations,
+                strides,
+                flipped,
+                &[groups, batches, filters],
+                &counts,
+            )
+        }
+    }
+
+    pub fn convolved_by_patches<'r>(
+        rw: &Rewriter<'r>,
+        is_tf32: bool,
+        x: Value<'r>,
+        weights: Value<'r>,
+        input: &[i64],
+        kernel: &[i64],
+        output: &[i64],
+        feature_groups: i64,
+        batch_groups: i64,
+        lows: &[Value<'r>],
+        highs: &[Value<'r>],
+        spreads: &[Value<'r>],
+        dilations: &[Value<'r>],
+        strides: &[Value<'r>],
+        flipped: &[i64],
+        grouping: &[Value<'r>],
+        counts: &[Value<'r>],
+    ) -> Outcome<Value<'r>> {
+        let sizes_result = self::sizes(rw, weights)?;
+        let item_list = try_map(kernel.iter().copied(), |item| at(&sizes_result, item))?;
+        let ([features, all_filters], window, []) = around(item_list.iter().copied())?;
+        let [groups, batches, filters] = exactly(grouping.iter().copied())?;
+        let spatial = window.len() as i64;
         let large_scratch_sizes = &[
             &[batches][..],
             &counts[..],
@@ -466,6 +564,497 @@ mod windows_fns {
             .tensor(&super::known_numbers(rw, &arranged_result)?)?;
         let builder = rw.op("tensor.collapse_shape");
         builder.attr("reassociation", joining(rw, output)?).build(&[sums], result_type)
+    }
+
+    /// A transposed convolution, without its products with the holes. A position's phase is its remainder by the spread.
+    /// The positions of one phase meet the input's elements at the same steps of the window, which are their taps.
+    pub fn convolved_by_phases<'r>(
+        rw: &Rewriter<'r>,
+        x: Value<'r>,
+        weights: Value<'r>,
+        input: &[i64],
+        kernel: &[i64],
+        output: &[i64],
+        lows: &[i64],
+        spreads: &[i64],
+        counts: &[i64],
+        flipped: &[i64],
+    ) -> Outcome<Value<'r>> {
+        let sizes_result = sizes(rw, weights)?;
+        let item_list = try_map(kernel.iter().copied(), |item| at(&sizes_result, item))?;
+        let ([features, filters], window, []) = around(item_list.iter().copied())?;
+        let batches = at(&sizes(rw, x)?, at(input, 0)?)?;
+        let spreads_2 = indices(rw, spreads)?;
+        let spatial = lows.len() as i64;
+        let indices_result = indices(rw, counts)?;
+        let mut places = Vec::new();
+        for index in 0..(indices_result.len() as i64) {
+            let length = at(&indices_result, index)?;
+            places.push(blocks(rw, length, at(&spreads_2, index)?)?);
+        }
+        let mut taps = Vec::new();
+        for index in 0..(window.len() as i64) {
+            let length = at(&window, index)?;
+            taps.push(blocks(rw, length, at(&spreads_2, index)?)?);
+        }
+        let mut shifts = Vec::new();
+        for index in 0..(lows.len() as i64) {
+            let low = at(lows, index)?;
+            let spread = at(spreads, index)?;
+            let fits = rw.fits(i64::checked_rem(low, spread))?;
+            let number = i64::checked_add(fits, spread);
+            let fits = rw.fits(number)?;
+            let number = i64::checked_rem(fits, spread);
+            let result = rw.fits(number)?;
+            shifts.push(result);
+        }
+        let large_scratch_sizes = &[
+            &spreads_2[..],
+            &[batches][..],
+            &places[..],
+            &taps[..],
+            &[features][..],
+        ]
+            .concat();
+        let empty = large_scratch(rw, x.ty(), large_scratch_sizes)?;
+        let body = |i: &[Value<'r>]| {
+            let phase = sublist(rw, i, 0, spatial)?;
+            let place = sublist(rw, i, rw.fits(i64::checked_add(spatial, 1))?, spatial)?;
+            let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 1);
+            let start = rw.fits(number)?;
+            let tap = sublist(rw, i, start, spatial)?;
+            let indices_result = indices(rw, &shifts)?;
+            rw.same_length(indices_result.len() as i64, spreads_2.len() as i64)?;
+            let mut addi_list = Vec::new();
+            for index in 0..(indices_result.len() as i64) {
+                let lhs = at(&indices_result, index)?;
+                let rhs = at(&spreads_2, index)?;
+                let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                addi_list.push(addi);
+            }
+            rw.same_length(addi_list.len() as i64, phase.len() as i64)?;
+            let mut subi_list = Vec::new();
+            for index in 0..(addi_list.len() as i64) {
+                let lhs = at(&addi_list, index)?;
+                let rhs = at(&phase, index)?;
+                let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
+                subi_list.push(subi);
+            }
+            let mut remainder_list = Vec::new();
+            for index in 0..(subi_list.len() as i64) {
+                let a = at(&subi_list, index)?;
+                let b = at(&spreads_2, index)?;
+                remainder_list.push(remainder(rw, a, b)?);
+            }
+            rw.same_length(phase.len() as i64, remainder_list.len() as i64)?;
+            let mut addi_list = Vec::new();
+            for index in 0..(phase.len() as i64) {
+                let lhs = at(&phase, index)?;
+                let rhs = at(&remainder_list, index)?;
+                let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                addi_list.push(addi);
+            }
+            let indices_result = indices(rw, &shifts)?;
+            rw.same_length(addi_list.len() as i64, indices_result.len() as i64)?;
+            let mut subi_list = Vec::new();
+            for index in 0..(addi_list.len() as i64) {
+                let lhs = at(&addi_list, index)?;
+                let rhs = at(&indices_result, index)?;
+                let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
+                subi_list.push(subi);
+            }
+            let mut later = Vec::new();
+            for index in 0..(subi_list.len() as i64) {
+                let a = at(&subi_list, index)?;
+                let b = at(&spreads_2, index)?;
+                later.push(quotient(rw, a, b)?);
+            }
+            let indices_result = indices(rw, &shifts)?;
+            rw.same_length(indices_result.len() as i64, spreads_2.len() as i64)?;
+            let mut addi_list = Vec::new();
+            for index in 0..(indices_result.len() as i64) {
+                let lhs = at(&indices_result, index)?;
+                let rhs = at(&spreads_2, index)?;
+                let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                addi_list.push(addi);
+            }
+            rw.same_length(addi_list.len() as i64, phase.len() as i64)?;
+            let mut subi_list = Vec::new();
+            for index in 0..(addi_list.len() as i64) {
+                let lhs = at(&addi_list, index)?;
+                let rhs = at(&phase, index)?;
+                let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
+                subi_list.push(subi);
+            }
+            let mut remainder_list = Vec::new();
+            for index in 0..(subi_list.len() as i64) {
+                let a = at(&subi_list, index)?;
+                let b = at(&spreads_2, index)?;
+                remainder_list.push(remainder(rw, a, b)?);
+            }
+            rw.same_length(tap.len() as i64, spreads_2.len() as i64)?;
+            let mut muli_list = Vec::new();
+            for index in 0..(tap.len() as i64) {
+                let lhs = at(&tap, index)?;
+                let rhs = at(&spreads_2, index)?;
+                let muli = rw.build_index("arith.muli", &[lhs, rhs])?;
+                muli_list.push(muli);
+            }
+            rw.same_length(remainder_list.len() as i64, muli_list.len() as i64)?;
+            let mut steps = Vec::new();
+            for index in 0..(remainder_list.len() as i64) {
+                let lhs = at(&remainder_list, index)?;
+                let rhs = at(&muli_list, index)?;
+                let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                steps.push(addi);
+            }
+            let mut conditions = Vec::new();
+            for index in 0..(steps.len() as i64) {
+                let is_below_low = at(&steps, index)?;
+                let high = at(&window, index)?;
+                conditions.push(is_below(rw, is_below_low, high)?);
+            }
+            let condition = all_hold_(rw, &conditions)?;
+            let mut subi_list = Vec::new();
+            for lhs in window.iter().copied() {
+                let rhs = rw.index_constant(1)?;
+                let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
+                subi_list.push(subi);
+            }
+            let mut v = Vec::new();
+            for index in 0..(steps.len() as i64) {
+                let a = at(&steps, index)?;
+                v.push(least(rw, a, at(&subi_list, index)?)?);
+            }
+            let padding = zero_of(rw, x.ty())?;
+            let i_item = at(i, spatial)?;
+            let number = i64::checked_add(rw.fits(i64::checked_mul(3, spatial))?, 1);
+            let index = rw.fits(number)?;
+            let item = at(i, index)?;
+            rw.same_length(place.len() as i64, tap.len() as i64)?;
+            let mut addi_list = Vec::new();
+            for index in 0..(place.len() as i64) {
+                let lhs = at(&place, index)?;
+                let rhs = at(&tap, index)?;
+                let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                addi_list.push(addi);
+            }
+            rw.same_length(addi_list.len() as i64, later.len() as i64)?;
+            let mut items = Vec::new();
+            for index in 0..(addi_list.len() as i64) {
+                let lhs = at(&addi_list, index)?;
+                let rhs = at(&later, index)?;
+                let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                items.push(addi);
+            }
+            let values = &[&[i_item, item][..], &items[..]].concat();
+            let padded_element_position = arranged(rw, values, input)?;
+            let mut numbers = Vec::new();
+            for index in 0..(lows.len() as i64) {
+                let low = at(lows, index)?;
+                let shift = at(&shifts, index)?;
+                let spread = at(spreads, index)?;
+                let fits = rw.fits(i64::checked_sub(low, shift))?;
+                let number = i64::checked_div(fits, spread);
+                let result = rw.fits(number)?;
+                numbers.push(result);
+            }
+            let list = indices(rw, &numbers)?;
+            let constant = rw.index_constant(0)?;
+            let other_constant = rw.index_constant(0)?;
+            let values = &[&[constant, other_constant][..], &list[..]].concat();
+            let padded_element_lows = arranged(rw, values, input)?;
+            let constant = rw.index_constant(0)?;
+            let other_constant = rw.index_constant(0)?;
+            let values = &[&[constant, other_constant][..], &window[..]].concat();
+            let highs = arranged(rw, values, input)?;
+            let constant = rw.index_constant(1)?;
+            let padded_element_spreads = &repeated(
+                constant,
+                list_length(rw.fits(i64::checked_add(spatial, 2))?)?,
+            );
+            let then = padded_element(
+                rw,
+                x,
+                padding,
+                &padded_element_position,
+                &padded_element_lows,
+                &highs,
+                padded_element_spreads,
+            )?;
+            pick(rw, condition, then, zero_of(rw, x.ty())?)
+        };
+        let patches = tabulate(rw, empty, &body)?;
+        let large_scratch_sizes = &[&spreads_2[..], &taps[..], &[features, filters][..]]
+            .concat();
+        let empty = large_scratch(rw, x.ty(), large_scratch_sizes)?;
+        let body = |i: &[Value<'r>]| {
+            let phase = sublist(rw, i, 0, spatial)?;
+            let tap = sublist(rw, i, spatial, spatial)?;
+            let indices_result = indices(rw, &shifts)?;
+            rw.same_length(indices_result.len() as i64, spreads_2.len() as i64)?;
+            let mut addi_list = Vec::new();
+            for index in 0..(indices_result.len() as i64) {
+                let lhs = at(&indices_result, index)?;
+                let rhs = at(&spreads_2, index)?;
+                let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                addi_list.push(addi);
+            }
+            rw.same_length(addi_list.len() as i64, phase.len() as i64)?;
+            let mut subi_list = Vec::new();
+            for index in 0..(addi_list.len() as i64) {
+                let lhs = at(&addi_list, index)?;
+                let rhs = at(&phase, index)?;
+                let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
+                subi_list.push(subi);
+            }
+            let mut remainder_list = Vec::new();
+            for index in 0..(subi_list.len() as i64) {
+                let a = at(&subi_list, index)?;
+                let b = at(&spreads_2, index)?;
+                remainder_list.push(remainder(rw, a, b)?);
+            }
+            rw.same_length(tap.len() as i64, spreads_2.len() as i64)?;
+            let mut muli_list = Vec::new();
+            for index in 0..(tap.len() as i64) {
+                let lhs = at(&tap, index)?;
+                let rhs = at(&spreads_2, index)?;
+                let muli = rw.build_index("arith.muli", &[lhs, rhs])?;
+                muli_list.push(muli);
+            }
+            rw.same_length(remainder_list.len() as i64, muli_list.len() as i64)?;
+            let mut steps = Vec::new();
+            for index in 0..(remainder_list.len() as i64) {
+                let lhs = at(&remainder_list, index)?;
+                let rhs = at(&muli_list, index)?;
+                let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                steps.push(addi);
+            }
+            let mut conditions = Vec::new();
+            for index in 0..(steps.len() as i64) {
+                let is_below_low = at(&steps, index)?;
+                let high = at(&window, index)?;
+                conditions.push(is_below(rw, is_below_low, high)?);
+            }
+            let condition = all_hold_(rw, &conditions)?;
+            let mut subi_list = Vec::new();
+            for lhs in window.iter().copied() {
+                let rhs = rw.index_constant(1)?;
+                let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
+                subi_list.push(subi);
+            }
+            let mut steps_2 = Vec::new();
+            for index in 0..(steps.len() as i64) {
+                let a = at(&steps, index)?;
+                steps_2.push(least(rw, a, at(&subi_list, index)?)?);
+            }
+            let feature = at(i, rw.fits(i64::checked_mul(2, spatial))?)?;
+            let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 1);
+            let index = rw.fits(number)?;
+            let filter = at(i, index)?;
+            let mut chosen_list = Vec::new();
+            for d in 0..list_length(spatial)? {
+                let chosen = if at(flipped, d)? == 1 {
+                    let lhs = at(&window, d)?;
+                    let rhs = rw.index_constant(1)?;
+                    let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
+                    let rhs = at(&steps_2, d)?;
+                    rw.build_index("arith.subi", &[subi, rhs])?
+                } else {
+                    at(&steps_2, d)?
+                };
+                chosen_list.push(chosen);
+            }
+            let values = &[&[feature, filter][..], &chosen_list[..]].concat();
+            let arranged_result = arranged(rw, values, kernel)?;
+            let operands = &[&[weights][..], &arranged_result[..]].concat();
+            let extract = rw.build("tensor.extract", operands, weights.ty().elem())?;
+            pick(rw, condition, extract, zero_of(rw, x.ty())?)
+        };
+        let kernel_2 = tabulate(rw, empty, &body)?;
+        let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 1);
+        let operand = rw.fits(number)?;
+        let mut summed = Vec::new();
+        for item in 0..list_length(rw.fits(i64::checked_add(spatial, 1))?)? {
+            summed.push(rw.fits(i64::checked_add(operand, item))?);
+        }
+        let phases = range_to(list_length(spatial)?);
+        let number = i64::checked_add(rw.fits(i64::checked_mul(3, spatial))?, 3);
+        let loops = rw.fits(number)?;
+        let large_scratch_sizes = &[
+            &spreads_2[..],
+            &[batches][..],
+            &places[..],
+            &[filters][..],
+        ]
+            .concat();
+        let empty = large_scratch(rw, x.ty(), large_scratch_sizes)?;
+        let i = rw.affine_dimensions(loops)?;
+        let mut items = Vec::new();
+        for item in 0..list_length(rw.fits(i64::checked_sub(loops, 1))?)? {
+            items.push(at(&i, item)?);
+        }
+        let i = rw.affine_dimensions(loops)?;
+        let mut other_items = Vec::new();
+        for item in [&phases[..], &summed[..], &[rw.fits(i64::checked_sub(loops, 1))?][..]]
+            .concat()
+        {
+            other_items.push(at(&i, item)?);
+        }
+        let i = rw.affine_dimensions(loops)?;
+        let mut items_2 = Vec::new();
+        for item in [
+            &range_to(
+                list_length(
+                    rw.fits(i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 1))?,
+                )?,
+            )[..],
+            &[rw.fits(i64::checked_sub(loops, 1))?][..],
+        ]
+            .concat()
+        {
+            items_2.push(at(&i, item)?);
+        }
+        let argument = &[
+            rw.affine_map(loops, 0, &items)?,
+            rw.affine_map(loops, 0, &other_items)?,
+            rw.affine_map(loops, 0, &items_2)?,
+        ];
+        let maps = rw.array(argument);
+        let iterators = reducing_iterators(rw, loops, &summed)?;
+        let sums = sum_of_products(rw, empty, patches, kernel_2, maps, iterators)?;
+        let large_scratch_sizes = &[&spreads_2[..], &window[..], &[features, filters][..]]
+            .concat();
+        let empty = large_scratch(rw, x.ty(), large_scratch_sizes)?;
+        let body = |i: &[Value<'r>]| {
+            let steps = sublist(rw, i, spatial, spatial)?;
+            let mut remainder_list = Vec::new();
+            for index in 0..(steps.len() as i64) {
+                let a = at(&steps, index)?;
+                let b = at(&spreads_2, index)?;
+                remainder_list.push(remainder(rw, a, b)?);
+            }
+            let phase = sublist(rw, i, 0, spatial)?;
+            let indices_result = indices(rw, &shifts)?;
+            rw.same_length(indices_result.len() as i64, spreads_2.len() as i64)?;
+            let mut addi_list = Vec::new();
+            for index in 0..(indices_result.len() as i64) {
+                let lhs = at(&indices_result, index)?;
+                let rhs = at(&spreads_2, index)?;
+                let addi = rw.build_index("arith.addi", &[lhs, rhs])?;
+                addi_list.push(addi);
+            }
+            rw.same_length(addi_list.len() as i64, phase.len() as i64)?;
+            let mut subi_list = Vec::new();
+            for index in 0..(addi_list.len() as i64) {
+                let lhs = at(&addi_list, index)?;
+                let rhs = at(&phase, index)?;
+                let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
+                subi_list.push(subi);
+            }
+            let mut items = Vec::new();
+            for index in 0..(subi_list.len() as i64) {
+                let a = at(&subi_list, index)?;
+                let b = at(&spreads_2, index)?;
+                items.push(remainder(rw, a, b)?);
+            }
+            let mut conditions = Vec::new();
+            for index in 0..(remainder_list.len() as i64) {
+                let a = at(&remainder_list, index)?;
+                let b = at(&items, index)?;
+                conditions.push(is_same(rw, a, b)?);
+            }
+            let condition = all_hold_(rw, &conditions)?;
+            let then = zero_of(rw, x.ty())?;
+            let feature = at(i, rw.fits(i64::checked_mul(2, spatial))?)?;
+            let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 1);
+            let index = rw.fits(number)?;
+            let filter = at(i, index)?;
+            let mut chosen_list = Vec::new();
+            for d in 0..list_length(spatial)? {
+                let chosen = if at(flipped, d)? == 1 {
+                    let lhs = at(&window, d)?;
+                    let rhs = rw.index_constant(1)?;
+                    let subi = rw.build_index("arith.subi", &[lhs, rhs])?;
+                    let rhs = at(&steps, d)?;
+                    rw.build_index("arith.subi", &[subi, rhs])?
+                } else {
+                    at(&steps, d)?
+                };
+                chosen_list.push(chosen);
+            }
+            let values = &[&[feature, filter][..], &chosen_list[..]].concat();
+            let arranged_result = arranged(rw, values, kernel)?;
+            let operands = &[&[weights][..], &arranged_result[..]].concat();
+            let extract = rw.build("tensor.extract", operands, weights.ty().elem())?;
+            pick(rw, condition, then, extract)
+        };
+        let at_holes = tabulate(rw, empty, &body)?;
+        let empty = scratch(rw, x.ty(), &[&spreads_2[..], &[filters][..]].concat())?;
+        let a = zeros(rw, scratch(rw, x.ty(), &[])?)?;
+        let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 2);
+        let count = rw.fits(number)?;
+        let _i = rw.affine_dimensions(count)?;
+        let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 2);
+        let other_count = rw.fits(number)?;
+        let i = rw.affine_dimensions(other_count)?;
+        let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 2);
+        let count_2 = rw.fits(number)?;
+        let i_2 = rw.affine_dimensions(count_2)?;
+        let mut items = Vec::new();
+        for item in [
+            &phases[..],
+            &[rw.fits(i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 1))?][..],
+        ]
+            .concat()
+        {
+            items.push(at(&i_2, item)?);
+        }
+        let mut reduced = Vec::new();
+        for item in 0..list_length(rw.fits(i64::checked_add(spatial, 1))?)? {
+            reduced.push(rw.fits(i64::checked_add(spatial, item))?);
+        }
+        let argument = &[
+            rw.affine_map(count, 0, &[])?,
+            rw.affine_map(other_count, 0, &i)?,
+            rw.affine_map(count_2, 0, &items)?,
+        ];
+        let maps = rw.array(argument);
+        let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 2);
+        let reducing_iterators_loops = rw.fits(number)?;
+        let iterators = reducing_iterators(rw, reducing_iterators_loops, &reduced)?;
+        let of_holes = sum_of_products(rw, empty, a, at_holes, maps, iterators)?;
+        let indices_result = indices(rw, counts)?;
+        let values = &[&[batches, filters][..], &indices_result[..]].concat();
+        let large_scratch_sizes = arranged(rw, values, output)?;
+        let empty = large_scratch(rw, x.ty(), &large_scratch_sizes)?;
+        let body = |i: &[Value<'r>]| {
+            let item_list = try_map(output.iter().copied(), |item| at(i, item))?;
+            let ([batch, filter], position, []) = around(item_list.iter().copied())?;
+            let mut place = Vec::new();
+            for index in 0..(position.len() as i64) {
+                let a = at(&position, index)?;
+                let b = at(&spreads_2, index)?;
+                place.push(quotient(rw, a, b)?);
+            }
+            let mut phase = Vec::new();
+            for index in 0..(position.len() as i64) {
+                let a = at(&position, index)?;
+                let b = at(&spreads_2, index)?;
+                phase.push(remainder(rw, a, b)?);
+            }
+            let operands = &[
+                &[sums][..],
+                &[&phase[..], &[batch][..], &place[..], &[filter][..]].concat()[..],
+            ]
+                .concat();
+            let extract = rw.build("tensor.extract", operands, sums.ty().elem())?;
+            let operands = &[&[of_holes][..], &[&phase[..], &[filter][..]].concat()[..]]
+                .concat();
+            let y = rw.build("tensor.extract", operands, of_holes.ty().elem())?;
+            hlo_add(rw, x.ty(), extract, y)
+        };
+        tabulate(rw, empty, &body)
     }
 
     /// The loop along each dimension of a kernel or result whose second listed dimension is split into groups and filters.

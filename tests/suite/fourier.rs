@@ -58,6 +58,13 @@ fn of_real_signals() {
 }
 
 #[test]
+fn no_step_is_larger_than_the_result() {
+    let impulses = Vec::from_iter((0..ROWS * 8).map(|at| if at % 8 == 0 { f32::MAX } else { 0.0 }));
+    let found = transform("RFFT", 8, real_and_half(8), f32_npy(&[ROWS, 8], &impulses));
+    assert_eq!(found, [f32::MAX, 0.0].repeat(5 * ROWS));
+}
+
+#[test]
 fn back_to_real_signals() {
     LENGTHS.par_iter().for_each(|&length| {
         let (half, [real, complex]) = (length / 2 + 1, real_and_half(length));

@@ -37,6 +37,7 @@ of each target's pipeline, and a test fails if one is neither lowered nor listed
 both complex types. A `*` means that some shapes, attributes or combinations of types are refused. The type is that of
 the first operand that is no condition. [The library](library.md) says what the ops compute.
 [Narrow and quantized elements](element-types.md), and with them `uniform_quantize` and `uniform_dequantize`, have their own page.
+Although `custom_call` is listed as unsupported, [some targets of it](structured-ops.md#custom-calls) compile.
 ";
 
 #[test]

@@ -55,6 +55,7 @@ mod sums;
 mod support;
 mod testing;
 mod threads;
+mod transposed_convolutions;
 mod tutorial;
 mod verdicts;
 mod weights;
