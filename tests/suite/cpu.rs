@@ -1,6 +1,9 @@
 //! The CPU's kernels against plain loops. Inputs are small integers, so sums are exact in any order.
 
-use crate::support::{DOWNHAUL, downhaul, f32_npy, finish, npy, run, to_f32};
+use crate::{
+    samples::{any_values, are_same},
+    support::{DOWNHAUL, downhaul, f32_npy, finish, npy, run, to_f32},
+};
 use std::{fs, process::Command};
 
 fn integers(count: usize, seed: u64) -> Vec<f32> {
@@ -458,4 +461,23 @@ fn a_large_constant_of_one_number_is_computed_and_not_stored() {
     }";
     assert!(!compiled(program, &["--emit", "llvm"]).contains("[100 x [100 x float]]"));
     assert_eq!(to_f32(&run(program, &[], &[], 1)[0]), [1.5; 10_000]);
+}
+
+#[test]
+fn bf16_is_moved_and_chosen_in_whole_vectors() {
+    let program = "!t = tensor<4096xbf16>
+        func.func @main(%x: !t, %y: !t) -> (!t, !t) {
+          %size = stablehlo.abs %x : !t
+          %negated = stablehlo.negate %y : !t
+          %most = stablehlo.maximum %size, %negated : !t
+          %signed = math.copysign %x, %y : !t
+          %least = stablehlo.minimum %x, %signed : !t
+          return %most, %least : !t, !t
+        }";
+    let inputs = [0, 1].map(|seed| any_values("bf16", &[4096], seed));
+    let [ours, judged] =
+        [&[][..], &["--target=nvvm", "--simulate"]].map(|flags| run(program, flags, &inputs, 2));
+    assert!(ours.iter().zip(&judged).all(|(ours, judged)| are_same("bf16", ours, judged)));
+    let code = compiled(program, &["--emit=llvm", "--chip=x86-64-v3"]);
+    assert!(code.contains(" x i16>") && !code.contains(" x bfloat>"), "{code}");
 }

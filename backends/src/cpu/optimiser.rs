@@ -48,6 +48,11 @@ impl Optimiser {
         code.functions()
             .filter(|function| function.has_body())
             .for_each(|function| function.set_attribute("prefer-vector-width", "512"));
+        if self.mentions_bf16 {
+            code.move_bf16_as_integers();
+            // InstCombine would follow a cast back to bf16 before it sees that another undoes it.
+            generator.run(code, "function(instsimplify,dce)")?;
+        }
         generator.optimise(code, &PASSES)?;
         if self.mentions_bf16 {
             code.link(generator.adopt(code.context().parse("bf16.ll", include_bytes!("bf16.ll"))?))?;

@@ -147,16 +147,16 @@ fn narrow_side(instruction: LLVMValueRef) -> Option<LLVMTypeKind> {
     Some(live!(LLVMGetTypeKind(if lanes(narrow).is_some() { LLVMGetElementType(narrow) } else { narrow })))
 }
 
-fn lanes(ty: LLVMTypeRef) -> Option<u32> {
+pub(super) fn lanes(ty: LLVMTypeRef) -> Option<u32> {
     (live!(LLVMGetTypeKind(ty)) == LLVMTypeKind::LLVMVectorTypeKind).then(|| live!(LLVMGetVectorSize(ty)))
 }
 
-fn with_element(ty: LLVMTypeRef, element: LLVMTypeRef) -> LLVMTypeRef {
+pub(super) fn with_element(ty: LLVMTypeRef, element: LLVMTypeRef) -> LLVMTypeRef {
     lanes(ty).map_or(element, |count| live!(LLVMVectorType(element, count)))
 }
 
 /// An integer constant, scalar or splat.
-fn filled(ty: LLVMTypeRef, number: u64) -> LLVMValueRef {
+pub(super) fn filled(ty: LLVMTypeRef, number: u64) -> LLVMValueRef {
     let Some(count) = lanes(ty) else { return live!(LLVMConstInt(ty, number, 0)) };
     let mut elements = vec![filled(live!(LLVMGetElementType(ty)), number); count as usize];
     live!(LLVMConstVector(elements.as_mut_ptr(), count))

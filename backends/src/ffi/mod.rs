@@ -9,6 +9,7 @@ macro_rules! live {
     }};
 }
 
+mod bf16;
 mod build;
 mod child;
 mod edit;
