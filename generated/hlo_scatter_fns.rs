@@ -174,15 +174,21 @@ mod hlo_scatter_fns {
             let result = at(&scattered, index)?;
             batching.push(result);
         }
+        let mut items = Vec::new();
+        for d in scattered.iter().copied() {
+            items.push(batching.contains(&d) || at(&updates.shape()?, d)? == 1);
+        }
+        let has_one_window = all_hold(&items);
         try_filter(
             0..updates.rank()?,
             |d| {
                 let result = batching.contains(&d)
                     || window.contains(&d)
-                        && !index_map_of(rw, numbers)?
-                            .contains(
-                                &at(&sliced_by(rw, a, numbers)?, index_of(&window, d)?)?,
-                            );
+                        && (has_one_window
+                            || !index_map_of(rw, numbers)?
+                                .contains(
+                                    &at(&sliced_by(rw, a, numbers)?, index_of(&window, d)?)?,
+                                ));
                 Ok(result)
             },
         )

@@ -848,10 +848,7 @@ mod windows_fns {
                 let a = at(&steps, index)?;
                 steps_2.push(least(rw, a, at(&subi_list, index)?)?);
             }
-            let feature = at(i, rw.fits(i64::checked_mul(2, spatial))?)?;
-            let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 1);
-            let index = rw.fits(number)?;
-            let filter = at(i, index)?;
+            let sublist_result = sublist(rw, i, rw.fits(i64::checked_mul(2, spatial))?, 2)?;
             let mut chosen_list = Vec::new();
             for d in 0..list_length(spatial)? {
                 let chosen = if at(flipped, d)? == 1 {
@@ -865,8 +862,11 @@ mod windows_fns {
                 };
                 chosen_list.push(chosen);
             }
-            let values = &[&[feature, filter][..], &chosen_list[..]].concat();
-            let arranged_result = arranged(rw, values, kernel)?;
+            let arranged_result = arranged(
+                rw,
+                &[&sublist_result[..], &chosen_list[..]].concat(),
+                kernel,
+            )?;
             let operands = &[&[weights][..], &arranged_result[..]].concat();
             let extract = rw.build("tensor.extract", operands, weights.ty().elem())?;
             pick(rw, condition, extract, zero_of(rw, x.ty())?)
@@ -923,8 +923,33 @@ mod windows_fns {
         let maps = rw.array(argument);
         let iterators = reducing_iterators(rw, loops, &summed)?;
         let sums = sum_of_products(rw, empty, patches, kernel_2, maps, iterators)?;
-        let large_scratch_sizes = &[&spreads_2[..], &window[..], &[features, filters][..]]
-            .concat();
+        let mut items = Vec::new();
+        for item in phases.iter().copied() {
+            items.push(rw.fits(i64::checked_add(2, item))?);
+        }
+        let items = try_map(items.iter().copied(), |item| at(kernel, item))?;
+        let kept = [&items[..], &[at(kernel, 1)?][..]].concat();
+        let sizes_result = sizes(rw, weights)?;
+        let scratch_sizes = try_map(kept.iter().copied(), |item| at(&sizes_result, item))?;
+        let empty = scratch(rw, x.ty(), &scratch_sizes)?;
+        let a = zeros(rw, scratch(rw, x.ty(), &[])?)?;
+        let rank = weights.ty().rank()?;
+        let _i = rw.affine_dimensions(rank)?;
+        let rank_result = weights.ty().rank()?;
+        let i = rw.affine_dimensions(rank_result)?;
+        let count = weights.ty().rank()?;
+        let i_2 = rw.affine_dimensions(count)?;
+        let items = try_map(kept.iter().copied(), |item| at(&i_2, item))?;
+        let argument = &[
+            rw.affine_map(rank, 0, &[])?,
+            rw.affine_map(rank_result, 0, &i)?,
+            rw.affine_map(count, 0, &items)?,
+        ];
+        let maps = rw.array(argument);
+        let reduced = &other_dimensions(rw, weights.ty(), &kept)?;
+        let iterators = reducing_iterators(rw, weights.ty().rank()?, reduced)?;
+        let of_steps = sum_of_products(rw, empty, a, weights, maps, iterators)?;
+        let large_scratch_sizes = &[&spreads_2[..], &window[..], &[filters][..]].concat();
         let empty = large_scratch(rw, x.ty(), large_scratch_sizes)?;
         let body = |i: &[Value<'r>]| {
             let steps = sublist(rw, i, spatial, spatial)?;
@@ -966,10 +991,6 @@ mod windows_fns {
             }
             let condition = all_hold_(rw, &conditions)?;
             let then = zero_of(rw, x.ty())?;
-            let feature = at(i, rw.fits(i64::checked_mul(2, spatial))?)?;
-            let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 1);
-            let index = rw.fits(number)?;
-            let filter = at(i, index)?;
             let mut chosen_list = Vec::new();
             for d in 0..list_length(spatial)? {
                 let chosen = if at(flipped, d)? == 1 {
@@ -983,47 +1004,37 @@ mod windows_fns {
                 };
                 chosen_list.push(chosen);
             }
-            let values = &[&[feature, filter][..], &chosen_list[..]].concat();
-            let arranged_result = arranged(rw, values, kernel)?;
-            let operands = &[&[weights][..], &arranged_result[..]].concat();
-            let extract = rw.build("tensor.extract", operands, weights.ty().elem())?;
+            let i_item = at(i, rw.fits(i64::checked_mul(2, spatial))?)?;
+            let operands = &[
+                &[of_steps][..],
+                &[&chosen_list[..], &[i_item][..]].concat()[..],
+            ]
+                .concat();
+            let extract = rw.build("tensor.extract", operands, of_steps.ty().elem())?;
             pick(rw, condition, then, extract)
         };
-        let at_holes = tabulate(rw, empty, &body)?;
-        let empty = scratch(rw, x.ty(), &[&spreads_2[..], &[filters][..]].concat())?;
+        let y = tabulate(rw, empty, &body)?;
+        let kept = [&phases[..], &[rw.fits(i64::checked_mul(2, spatial))?][..]].concat();
+        let sizes_result = sizes(rw, y)?;
+        let scratch_sizes = try_map(kept.iter().copied(), |item| at(&sizes_result, item))?;
+        let empty = scratch(rw, x.ty(), &scratch_sizes)?;
         let a = zeros(rw, scratch(rw, x.ty(), &[])?)?;
-        let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 2);
-        let count = rw.fits(number)?;
-        let _i = rw.affine_dimensions(count)?;
-        let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 2);
-        let other_count = rw.fits(number)?;
-        let i = rw.affine_dimensions(other_count)?;
-        let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 2);
-        let count_2 = rw.fits(number)?;
-        let i_2 = rw.affine_dimensions(count_2)?;
-        let mut items = Vec::new();
-        for item in [
-            &phases[..],
-            &[rw.fits(i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 1))?][..],
-        ]
-            .concat()
-        {
-            items.push(at(&i_2, item)?);
-        }
-        let mut reduced = Vec::new();
-        for item in 0..list_length(rw.fits(i64::checked_add(spatial, 1))?)? {
-            reduced.push(rw.fits(i64::checked_add(spatial, item))?);
-        }
+        let rank = y.ty().rank()?;
+        let _i_2 = rw.affine_dimensions(rank)?;
+        let rank_result = y.ty().rank()?;
+        let i = rw.affine_dimensions(rank_result)?;
+        let count = y.ty().rank()?;
+        let i_3 = rw.affine_dimensions(count)?;
+        let items = try_map(kept.iter().copied(), |item| at(&i_3, item))?;
         let argument = &[
-            rw.affine_map(count, 0, &[])?,
-            rw.affine_map(other_count, 0, &i)?,
-            rw.affine_map(count_2, 0, &items)?,
+            rw.affine_map(rank, 0, &[])?,
+            rw.affine_map(rank_result, 0, &i)?,
+            rw.affine_map(count, 0, &items)?,
         ];
         let maps = rw.array(argument);
-        let number = i64::checked_add(rw.fits(i64::checked_mul(2, spatial))?, 2);
-        let reducing_iterators_loops = rw.fits(number)?;
-        let iterators = reducing_iterators(rw, reducing_iterators_loops, &reduced)?;
-        let of_holes = sum_of_products(rw, empty, a, at_holes, maps, iterators)?;
+        let reduced = &other_dimensions(rw, y.ty(), &kept)?;
+        let iterators = reducing_iterators(rw, y.ty().rank()?, reduced)?;
+        let of_holes = sum_of_products(rw, empty, a, y, maps, iterators)?;
         let indices_result = indices(rw, counts)?;
         let values = &[&[batches, filters][..], &indices_result[..]].concat();
         let large_scratch_sizes = arranged(rw, values, output)?;
@@ -1051,8 +1062,8 @@ mod windows_fns {
             let extract = rw.build("tensor.extract", operands, sums.ty().elem())?;
             let operands = &[&[of_holes][..], &[&phase[..], &[filter][..]].concat()[..]]
                 .concat();
-            let y = rw.build("tensor.extract", operands, of_holes.ty().elem())?;
-            hlo_add(rw, x.ty(), extract, y)
+            let hlo_add_y = rw.build("tensor.extract", operands, of_holes.ty().elem())?;
+            hlo_add(rw, x.ty(), extract, hlo_add_y)
         };
         tabulate(rw, empty, &body)
     }

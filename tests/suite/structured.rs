@@ -113,6 +113,28 @@ fn long_transforms_agree_with_the_definition() {
     }
 }
 
+#[test]
+fn a_scatter_of_one_window_is_shared_out_and_cut_at_the_edges() {
+    let body = format!(
+        "%at = stablehlo.constant dense<[-1, 3]> : tensor<2xi32>
+        %y = \"stablehlo.scatter\"(%x, %at, %new) {SUM} {{scatter_dimension_numbers = #stablehlo.scatter<
+          update_window_dims = [0, 1], scatter_dims_to_operand_dims = [0, 1], index_vector_dim = 0>}}
+          : (tensor<400x500xf32>, tensor<2xi32>, tensor<400x500xf32>) -> tensor<400x500xf32>"
+    );
+    let program =
+        main_of("%x: tensor<400x500xf32>, %new: tensor<400x500xf32>", &body, "%y", "tensor<400x500xf32>");
+    let x = Vec::from_iter((0..200_000).map(|at| at as f32));
+    let found = run(&program, &["--threads=3"], &[(); 2].map(|()| f32_npy(&[400, 500], &x)), 1);
+    let wanted =
+        (0..x.len()).map(|at| x[at] + if at < 399 * 500 && at % 500 >= 3 { x[at + 497] } else { 0.0 });
+    assert!(to_f32(&found[0]).into_iter().eq(wanted));
+    let code = downhaul(&["compile", "-", "--emit=llvm"], &program).output();
+    assert!(
+        code.contains(".launch(i64 800,"),
+        "each half of a row is a step that a thread can take:\n{code}"
+    );
+}
+
 fn segment_sum(operand: &str) -> String {
     format!(
         "\"stablehlo.scatter\"({operand}, %at, %rows) {SUM} {{scatter_dimension_numbers = #stablehlo.scatter<
