@@ -93,7 +93,8 @@ pub(crate) fn load(
     }
     rename_functions(module, |_| true);
     let (llvm, generator) = (machine.context(), machine.generator()?);
-    let mut program = Hosted::new(&llvm, module, machine, &generator)?;
+    let mut program =
+        optimiser::while_warming_up(machine, || Hosted::new(&llvm, module, machine, &generator))?;
     program.code.functions().filter(|function| function.has_body()).for_each(Function::make_internal);
     glue::define_entry(&program.code, ENTRY, program.function(function)?, results);
     let optimise = program.prepare(&generator)?;

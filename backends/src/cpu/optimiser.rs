@@ -2,18 +2,41 @@
 
 use super::glue::Kernels;
 use crate::{
-    Result,
+    Machine, Result,
     ffi::{self, Generator},
 };
 use downhaul_driver::Op;
 use melior::ir::Module;
-use std::collections::HashSet;
+use std::{
+    collections::HashSet,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 /// What LLVM's `default<O3>` gains on kernels comes from these, in a third of its time.
 const PASSES: [&str; 2] = [
     "function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),loop-vectorize)",
     "function(loop-unroll<O2;no-partial;no-runtime;no-peeling>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)",
 ];
+
+/// Runs `work`. The first time, another thread has LLVM compile something meanwhile, since most of a small kernel's
+/// time would go to loading LLVM's code and filling its tables.
+pub(super) fn while_warming_up<T>(machine: &Machine, work: impl FnOnce() -> T) -> T {
+    static IS_WARM: AtomicBool = AtomicBool::new(false);
+    let warm_up = || {
+        let (llvm, generator) = (machine.context(), machine.generator()?);
+        let mut code = generator.adopt(llvm.parse("warm_up.ll", include_bytes!("warm_up.ll"))?);
+        generator.guard(&mut code)?;
+        Optimiser { mentions_bf16: false }.run(&mut code, &generator)?;
+        generator.object(&code)
+    };
+    rayon::in_place_scope(|scope| {
+        if rayon::current_num_threads() > 1 && !IS_WARM.swap(true, Ordering::Relaxed) {
+            // What fails here fails again for the program, which reports it.
+            scope.spawn(|_| drop(warm_up()));
+        }
+        work()
+    })
+}
 
 /// The steps that need the whole program. The launches call the function named `runner`.
 pub(super) fn prepare(
