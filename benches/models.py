@@ -128,7 +128,7 @@ def memory(scratch: Path) -> str:
     def peaks(program: Program) -> NDArray[np.float64]:
         xla = [sys.executable, Path(__file__).with_name("xla_once.py"), program.source, *program.files]
         commands = [xla, [DOWNHAUL, "run", program.source, *program.flags]]
-        return np.array([int(run(sys.executable, "-c", PEAK, *command).output) for command in commands]) / 1e6
+        return np.array([int(run(sys.executable, "-c", PEAK, *command).output) / 1e6 for command in commands])
 
     idle, lines = peaks(Program(scratch, jnp.negative, [noise(1)])), []
     for name, case in large_models().items():

@@ -31,7 +31,6 @@ mod language;
 mod layouts;
 mod library;
 mod loops;
-mod macros;
 mod manual;
 mod meanings;
 mod memory;

@@ -1,6 +1,6 @@
 //! A warning points into the macro's call, or into the rule file.
 
-downhaul::rules! {
+downhaul_macros::rules! {
     include "mlir/Dialect/Arith/IR/ArithOps.td";
 
     pass inline {
@@ -8,7 +8,7 @@ downhaul::rules! {
     }
 }
 
-downhaul::include_rules!("warnings_shown.haul");
+downhaul_macros::include_rules!("warnings_shown.haul");
 
 compile_error!("trybuild compares the messages only of a build that fails");
 

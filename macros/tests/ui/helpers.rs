@@ -1,6 +1,6 @@
 //! Rust helpers that are missing or have another signature.
 
-downhaul::rules! {
+downhaul_macros::rules! {
     include "mlir/Dialect/Arith/IR/ArithOps.td";
 
     helper is_cheap(x: value) -> bool;

@@ -1,6 +1,6 @@
 //! Ops that would be invalid, and a replacement of another type.
 
-downhaul::rules! {
+downhaul_macros::rules! {
     include "mlir/Dialect/Arith/IR/ArithOps.td";
 
     pass types {

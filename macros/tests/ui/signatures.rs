@@ -1,6 +1,6 @@
 //! A mistake in a function with a signature is reported once, in the function, and one in a call at the argument.
 
-downhaul::rules! {
+downhaul_macros::rules! {
     include "mlir/Dialect/Arith/IR/ArithOps.td";
 
     fn bits($x: value) -> int = $x;

@@ -1,6 +1,6 @@
 //! Syntax errors, and an escape without its reason.
 
-downhaul::rules! {
+downhaul_macros::rules! {
     include "mlir/Dialect/Arith/IR/ArithOps.td";
 
     pass syntax {

@@ -1,7 +1,7 @@
 //! An unused helper, option and binding, in a crate that denies warnings.
 #![deny(warnings)]
 
-downhaul::rules! {
+downhaul_macros::rules! {
     include "mlir/Dialect/Arith/IR/ArithOps.td";
 
     fn twice($x) = (arith.addf $x, $x);

@@ -1,6 +1,6 @@
 //! A rule that changes the result, and one that cannot be proved where it must be.
 
-downhaul::rules! {
+downhaul_macros::rules! {
     include "mlir/Dialect/Arith/IR/ArithOps.td";
 
     helper cheaper(x: value) -> value;

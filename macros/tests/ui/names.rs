@@ -1,6 +1,6 @@
 //! Names, arity, attributes, cases and result counts: all in one run.
 
-downhaul::rules! {
+downhaul_macros::rules! {
     include "mlir/Dialect/Arith/IR/ArithOps.td";
 
     pass names {

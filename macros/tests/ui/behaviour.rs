@@ -1,6 +1,6 @@
 //! Rules that never fire, never stop, or leave an illegal op.
 
-downhaul::rules! {
+downhaul_macros::rules! {
     include "mlir/Dialect/Arith/IR/ArithOps.td";
 
     pass never {
