@@ -18,8 +18,8 @@ const PASSES: [&str; 2] = [
     "function(loop-unroll<O2;no-partial;no-runtime;no-peeling>,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)",
 ];
 
-/// Runs `work`. The first time, another thread has LLVM compile something meanwhile, since most of a small kernel's
-/// time would go to loading LLVM's code and filling its tables.
+/// Runs `work`. The first time, another thread has LLVM compile something meanwhile, so that loading LLVM's code
+/// and filling its tables is done before the program needs them.
 pub(super) fn while_warming_up<T>(machine: &Machine, work: impl FnOnce() -> T) -> T {
     static IS_WARM: AtomicBool = AtomicBool::new(false);
     let warm_up = || {

@@ -14,6 +14,7 @@ const LONG_POINTS: i64 = 1 << 14;
 /// A reduction of up to this many terms and ops is written out, so that the loop around it gets the vectors.
 const FEW_TERMS: i64 = 12;
 const FEW_OPS: i64 = 192;
+/// A product with up to this many rows is thin.
 const FEW_ROWS: i64 = 8;
 
 impl<'r> Nest<'r> {

@@ -21,6 +21,7 @@ const PANEL_BYTES: i64 = 768;
 pub(super) const PLAIN_PANELS: i64 = 64;
 /// Below this many rows or columns, a plain loop nest does as well.
 const FEWEST: i64 = 4;
+/// From this depth on, two or three columns get tiles all the same.
 const SHALLOWEST_NARROW: i64 = 16;
 
 pub(in crate::kernel::cpu) struct Tiling<'n, 'r> {
